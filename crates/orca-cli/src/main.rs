@@ -1,0 +1,3 @@
+//! The `orca-viz` binary.
+
+fn main() {}
