@@ -1,0 +1,109 @@
+//! The only code that opens Orca's database, and the reason it stays byte for byte as it was.
+//!
+//! `SQLITE_OPEN_READ_ONLY` is not enough: it creates `-wal` and `-shm` files, writes to the latter,
+//! and can delete the former. So each read picks a [`Strategy`] from the files it finds, goes
+//! through a [`vfs`] that cannot write, and closes again. A connection held between reads would
+//! keep Orca from its final checkpoint, and would go on serving a file that has been replaced.
+
+mod filesystem;
+mod identity;
+mod strategy;
+mod token;
+mod vfs;
+
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::Duration;
+
+use rusqlite::Connection;
+
+use self::strategy::Session;
+#[cfg(doc)]
+use self::strategy::Strategy;
+pub(crate) use self::token::ChangeToken;
+use self::token::Files;
+use crate::Error;
+
+/// The name of the database in Orca's data directory.
+pub(crate) const DATABASE_NAME: &str = "orchestration.db";
+
+/// How often a read that a write overtook is started again.
+const ATTEMPTS: u32 = 6;
+
+/// The pause before the second attempt; later pauses grow by as much.
+const RETRY_PAUSE: Duration = Duration::from_millis(10);
+
+/// Resolves a database file, or a directory that holds one, to the file's canonical path.
+pub(crate) fn locate(path: &Path) -> Result<PathBuf, Error> {
+    let file = if path.is_dir() {
+        path.join(DATABASE_NAME)
+    } else {
+        path.to_owned()
+    };
+    let path = dunce::canonicalize(&file).map_err(|error| Error::from_io(&file, error))?;
+    match filesystem::network_kind(&path) {
+        Some(kind) => Err(Error::NetworkFilesystem {
+            path,
+            filesystem: kind.to_owned(),
+        }),
+        None => Ok(path),
+    }
+}
+
+/// Takes a token that differs from an earlier one if anything was committed in between.
+pub(crate) fn change_token(path: &Path) -> Result<ChangeToken, Error> {
+    let _turn = take_turn();
+    ChangeToken::take(&Files::of(path)?)
+}
+
+/// Runs `read` in one read transaction, and returns its result with the token taken just before.
+///
+/// `read` is called again if a write overtakes it, so it must keep nothing from an earlier call. It
+/// must not call back into this module.
+pub(crate) fn read<T>(
+    path: &Path,
+    mut read: impl FnMut(&Connection) -> Result<T, Error>,
+) -> Result<(T, ChangeToken), Error> {
+    for attempt in 0..ATTEMPTS {
+        thread::sleep(RETRY_PAUSE * attempt);
+        if let Some(result) = read_once(path, &mut read)? {
+            return Ok(result);
+        }
+    }
+    Err(Error::KeptChanging {
+        path: path.to_owned(),
+    })
+}
+
+/// Gives `None` if the outcome, good or bad, may be the work of a concurrent write.
+fn read_once<T>(
+    path: &Path,
+    read: &mut impl FnMut(&Connection) -> Result<T, Error>,
+) -> Result<Option<(T, ChangeToken)>, Error> {
+    let _turn = take_turn();
+    let files = Files::of(path)?;
+    let token = ChangeToken::take(&files)?;
+    // The session is dropped, and its connection closed, before the next token is taken.
+    let outcome = Session::begin(&files, &token)
+        .and_then(|session| Ok((read(session.connection())?, session.is_isolated())));
+    match outcome {
+        Ok((value, true)) => Ok(Some((value, token))),
+        _ if ChangeToken::take(&files)? != token => Ok(None),
+        Ok((value, false)) => Ok(Some((value, token))),
+        Err(error) => Err(error),
+    }
+}
+
+/// Waits until no other thread has a database open.
+///
+/// POSIX drops all of a process's locks on a file when any descriptor for it is closed. A token
+/// taken during another thread's read would do that, and Orca could then delete the log from under
+/// that read.
+fn take_turn() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,215 @@
+//! Choosing how to open the database from the files that lie beside it, and doing so.
+#![allow(
+    clippy::disallowed_methods,
+    reason = "this is the one place that opens SQLite"
+)]
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+use std::time::Duration;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, ErrorCode, OpenFlags};
+use tempfile::TempDir;
+
+use super::token::{ChangeToken, Files, first_bytes};
+use super::{DATABASE_NAME, vfs};
+use crate::Error;
+
+const DATABASE_MAGIC: &[u8] = b"SQLite format 3\0";
+const DATABASE_HEADER_BYTES: usize = 100;
+const LOG_MAGIC: &[u8] = &[0x37, 0x7f, 0x06];
+const LOG_HEADER_BYTES: u64 = 32;
+
+/// Orca blocks readers only while it recovers after a crash or checkpoints on its way out.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// A way to see every commit without writing beside the database.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Strategy {
+    /// The main file holds everything. Read it without locks, and check afterwards that it stood
+    /// still.
+    Immutable,
+    /// The log holds commits. Read through its index, which is mapped read-only.
+    SharedIndex,
+    /// SQLite would have to write before it could read, so let it do that to a private copy.
+    PrivateCopy,
+}
+
+impl Strategy {
+    pub(super) fn choose(files: &Files, token: &ChangeToken) -> Result<Self, Error> {
+        if token.journal.as_ref().is_some_and(|file| file.size > 0) {
+            return Ok(Self::PrivateCopy);
+        }
+        // Given a read-only index and a log that is only a header, or has a broken one, SQLite
+        // retries for ten seconds and then gives up.
+        if (token.log.as_ref()).is_none_or(|log| log.size <= LOG_HEADER_BYTES) {
+            return Ok(Self::Immutable);
+        }
+        let magic = first_bytes(&files.log, LOG_MAGIC.len())
+            .map_err(|error| Error::from_io(&files.log, error))?;
+        if magic == LOG_MAGIC && token.index_header.is_some() {
+            Ok(Self::SharedIndex)
+        } else {
+            Ok(Self::PrivateCopy)
+        }
+    }
+}
+
+/// An open read transaction.
+pub(super) struct Session {
+    // Fields drop in order, and Windows cannot remove a file that is still open.
+    connection: Connection,
+    _copy: Option<TempDir>,
+    strategy: Strategy,
+}
+
+impl Session {
+    pub(super) fn begin(files: &Files, token: &ChangeToken) -> Result<Self, Error> {
+        let path = &files.database;
+        let sqlite_error = |error| Error::from_sqlite(path, error);
+        check_header(path)?;
+        let strategy = Strategy::choose(files, token)?;
+        let connection = match strategy {
+            Strategy::Immutable => {
+                let connection = open_in_place(path, "immutable=1").map_err(sqlite_error)?;
+                check_length(path, &connection, token.database.size)?;
+                connection
+            }
+            Strategy::SharedIndex => match open_in_place(path, "readonly_shm=1") {
+                Err(error) if needs_to_write(&error) => return Self::on_copy(files, token),
+                opened => opened.map_err(sqlite_error)?,
+            },
+            Strategy::PrivateCopy => return Self::on_copy(files, token),
+        };
+        Ok(Self {
+            connection,
+            _copy: None,
+            strategy,
+        })
+    }
+
+    fn on_copy(files: &Files, token: &ChangeToken) -> Result<Self, Error> {
+        let path = &files.database;
+        let directory = copy_files(files, token).map_err(|error| Error::Read {
+            path: path.clone(),
+            cause: format!("it must be read from a temporary copy, and copying failed: {error}"),
+        })?;
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection = Connection::open_with_flags(directory.path().join(DATABASE_NAME), flags)
+            .and_then(begin_reading)
+            .map_err(|error| Error::from_sqlite(path, error))?;
+        Ok(Self {
+            connection,
+            _copy: Some(directory),
+            strategy: Strategy::PrivateCopy,
+        })
+    }
+
+    pub(super) fn connection(&self) -> &Connection {
+        &self.connection
+    }
+
+    /// Whether SQLite's own locks keep concurrent writes out of what this session sees.
+    pub(super) fn is_isolated(&self) -> bool {
+        self.strategy == Strategy::SharedIndex
+    }
+}
+
+/// SQLite reports a file it may not open, or one cut off within its header, without the reason.
+fn check_header(path: &Path) -> Result<(), Error> {
+    let header =
+        first_bytes(path, DATABASE_HEADER_BYTES).map_err(|error| Error::from_io(path, error))?;
+    let path = path.to_owned();
+    if !header.starts_with(DATABASE_MAGIC) {
+        Err(Error::NotADatabase { path })
+    } else if header.len() < DATABASE_HEADER_BYTES {
+        let cause = "it ends within its header".to_owned();
+        Err(Error::Corrupt { path, cause })
+    } else {
+        Ok(())
+    }
+}
+
+/// SQLite notices missing pages, but silently fills a partial last page with zeros.
+fn check_length(path: &Path, connection: &Connection, size: u64) -> Result<(), Error> {
+    let pragma = |name| {
+        connection
+            .pragma_query_value(None, name, |row| row.get::<_, u32>(0))
+            .map(u64::from)
+            .map_err(|error| Error::from_sqlite(path, error))
+    };
+    let expected = pragma("page_count")? * pragma("page_size")?;
+    if size < expected {
+        return Err(Error::Corrupt {
+            path: path.to_owned(),
+            cause: format!("it has {size} of its {expected} bytes"),
+        });
+    }
+    Ok(())
+}
+
+fn open_in_place(path: &Path, parameter: &str) -> rusqlite::Result<Connection> {
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY
+        | OpenFlags::SQLITE_OPEN_URI
+        | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let uri = format!("{}?mode=ro&{parameter}", file_uri(path));
+    Connection::open_with_flags_and_vfs(uri, flags, vfs::read_only()?).and_then(begin_reading)
+}
+
+/// Escapes a path so that `?`, `#` and `%` in it stay part of the name. SQLite decodes it back to
+/// the same bytes, so Windows paths need no rule of their own.
+pub(super) fn file_uri(path: &Path) -> String {
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-');
+    let bytes = path.as_os_str().as_encoded_bytes();
+    format!("file:{}", percent_encode(bytes, ESCAPED))
+}
+
+/// Starts the transaction. The schema is as untrusted as the rows, so none of its code may run.
+fn begin_reading(connection: Connection) -> rusqlite::Result<Connection> {
+    for (setting, value) in [
+        (DbConfig::SQLITE_DBCONFIG_DEFENSIVE, true),
+        (DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA, false),
+        (DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false),
+        (DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false),
+        // Otherwise a quoted name that matches no column is read as a string.
+        (DbConfig::SQLITE_DBCONFIG_DQS_DML, false),
+        (DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true),
+    ] {
+        connection.set_db_config(setting, value)?;
+    }
+    connection.busy_timeout(BUSY_TIMEOUT)?;
+    connection.execute_batch("PRAGMA query_only = ON; PRAGMA cell_size_check = ON; BEGIN")?;
+    // `BEGIN` is lazy: the first read is what takes the snapshot.
+    connection.query_row("SELECT count(*) FROM sqlite_schema", [], |_| Ok(()))?;
+    Ok(connection)
+}
+
+/// Whether opening failed because the log's index would first have to be made or repaired.
+fn needs_to_write(error: &rusqlite::Error) -> bool {
+    matches!(
+        error.sqlite_error_code(),
+        Some(ErrorCode::FileLockingProtocolFailed | ErrorCode::ReadOnly | ErrorCode::CannotOpen)
+    )
+}
+
+fn copy_files(files: &Files, token: &ChangeToken) -> io::Result<TempDir> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    let directory = builder.prefix("orca-viz-").tempdir()?;
+    let copy = Files::beside(directory.path().join(DATABASE_NAME));
+    for (present, from, to) in [
+        (true, &files.database, &copy.database),
+        (token.log.is_some(), &files.log, &copy.log),
+        (token.journal.is_some(), &files.journal, &copy.journal),
+    ] {
+        if present {
+            // `fs::copy` would carry over a read-only mode.
+            io::copy(&mut File::open(from)?, &mut File::create(to)?)?;
+        }
+    }
+    Ok(directory)
+}

@@ -1,0 +1,1 @@
+//! Reading real files in every state that Orca can leave them in.

@@ -1,0 +1,113 @@
+//! The parts of the user's environment that decide where things are.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use crate::Platform;
+
+/// The only variables that are captured, so that an environment holds no secrets.
+const VARIABLES: &[&str] = &[
+    "APPDATA",
+    "LOCALAPPDATA",
+    "ORCA_CLI_COMMAND",
+    "ORCA_DEV_USER_DATA_PATH",
+    "ORCA_USER_DATA",
+    "ORCA_USER_DATA_PATH",
+    "ORCA_VIZ_DB",
+    "ORCA_VIZ_HOME",
+    "PATH",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+];
+
+/// A platform, a home directory and environment variables, as plain values.
+///
+/// Nothing else in this crate consults the real environment to find a file, so a program or a test
+/// can substitute its own.
+///
+/// ```
+/// use orca_model::{Environment, Platform};
+///
+/// let mine = Environment::current();
+/// let sealed = Environment::new(Platform::Linux)
+///     .with_home("/home/kim")
+///     .with_variable("XDG_CONFIG_HOME", "/srv/config");
+/// ```
+#[derive(Debug, Clone)]
+pub struct Environment {
+    platform: Platform,
+    home: Option<PathBuf>,
+    variables: BTreeMap<String, OsString>,
+    database: Option<PathBuf>,
+}
+
+impl Environment {
+    /// The environment of this process.
+    pub fn current() -> Self {
+        let variables = VARIABLES
+            .iter()
+            .filter_map(|&name| Some((name.to_owned(), env::var_os(name)?)));
+        Self {
+            home: env::home_dir(),
+            variables: variables.collect(),
+            ..Self::new(Platform::current())
+        }
+    }
+
+    /// An environment with no home directory and no variables.
+    pub fn new(platform: Platform) -> Self {
+        Self {
+            platform,
+            home: None,
+            variables: BTreeMap::new(),
+            database: None,
+        }
+    }
+
+    /// Sets the user's home directory.
+    #[must_use]
+    pub fn with_home(mut self, home: impl Into<PathBuf>) -> Self {
+        self.home = Some(home.into());
+        self
+    }
+
+    /// Sets a variable. An empty value counts as unset.
+    #[must_use]
+    pub fn with_variable(mut self, name: &str, value: impl Into<OsString>) -> Self {
+        self.variables.insert(name.to_owned(), value.into());
+        self
+    }
+
+    /// Names the database, or the directory that holds it. This outranks `ORCA_VIZ_DB`.
+    #[must_use]
+    pub fn with_database(mut self, path: impl Into<PathBuf>) -> Self {
+        self.database = Some(path.into());
+        self
+    }
+
+    /// The platform whose conventions apply.
+    pub fn platform(&self) -> Platform {
+        self.platform
+    }
+
+    pub(crate) fn database(&self) -> Option<&Path> {
+        self.database.as_deref()
+    }
+
+    pub(crate) fn variable(&self, name: &str) -> Option<&OsStr> {
+        let value = self.variables.get(name)?;
+        (!value.is_empty()).then_some(value)
+    }
+
+    pub(crate) fn path_variable(&self, name: &str) -> Option<PathBuf> {
+        self.variable(name).map(PathBuf::from)
+    }
+
+    pub(crate) fn in_home(&self, relative: &str) -> Option<PathBuf> {
+        let mut path = self.home.clone()?;
+        path.extend(relative.split('/'));
+        Some(path)
+    }
+}

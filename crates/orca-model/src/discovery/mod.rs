@@ -1,0 +1,149 @@
+//! Finding Orca's database.
+
+mod environment;
+mod places;
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+
+use chrono::{DateTime, Utc};
+use rusqlite::Connection;
+use schemars::JsonSchema;
+use serde::{Serialize, Serializer};
+
+pub use self::environment::Environment;
+pub use self::places::Origin;
+use self::places::places;
+use crate::access::{self, ChangeToken};
+use crate::{Error, Liveness, liveness};
+
+/// A place where Orca's database could be, and what was found there.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Candidate {
+    /// The database file; canonical if it exists.
+    #[serde(serialize_with = "serialize_lossily")]
+    #[schemars(with = "String")]
+    pub path: PathBuf,
+    /// Why this place was looked in.
+    pub origin: Origin,
+    /// Whether [`discover`] returns this one.
+    pub chosen: bool,
+    /// Whether there is a file at all.
+    pub exists: bool,
+    /// Whether its Orca is running. Absent if there is no file.
+    pub liveness: Option<Liveness>,
+    /// The schema version that the file claims.
+    pub schema_version: Option<i64>,
+    /// When it was last written.
+    pub last_write: Option<DateTime<Utc>>,
+    /// Why it cannot be used, if it cannot.
+    pub refused: Option<String>,
+}
+
+/// Returns the canonical path of the database to read.
+///
+/// A path given to [`Environment::with_database`] or in `ORCA_VIZ_DB` is used or fails; nothing
+/// stands in for it. Otherwise the database of the Orca whose terminal this is wins, then that of
+/// any running Orca, then the one written last.
+///
+/// # Errors
+///
+/// Fails with the reason a named path is unusable, or with [`Error::NothingFound`].
+pub fn discover(environment: &Environment) -> Result<PathBuf, Error> {
+    if let Some((origin, named)) = places(environment).first()
+        && origin.is_named()
+    {
+        let path = access::locate(named)?;
+        schema_version(&path)?;
+        return Ok(path);
+    }
+    let looked = candidates(environment);
+    match looked.iter().find(|candidate| candidate.chosen) {
+        Some(chosen) => Ok(chosen.path.clone()),
+        None => Err(Error::NothingFound { looked }),
+    }
+}
+
+/// Lists every place that [`discover`] considers, in its order of choice. A file that several
+/// places lead to is listed once.
+pub fn candidates(environment: &Environment) -> Vec<Candidate> {
+    let mut candidates: Vec<Candidate> = Vec::new();
+    let mut seen: Vec<ChangeToken> = Vec::new();
+    for (origin, path) in places(environment) {
+        let (candidate, token) = inspect(origin, &path);
+        let is_repeat = candidates.iter().any(|other| other.path == candidate.path)
+            || (token.iter()).any(|token| seen.iter().any(|other| other.same_file(token)));
+        if !is_repeat {
+            candidates.push(candidate);
+            seen.extend(token);
+        }
+    }
+    candidates.sort_by_key(|candidate| {
+        (
+            candidate.origin.rank(),
+            candidate.refused.is_some(),
+            candidate.liveness != Some(Liveness::Running),
+            Reverse(candidate.last_write),
+        )
+    });
+    let decisive = (candidates.iter_mut())
+        .find(|candidate| candidate.refused.is_none() || candidate.origin.is_named());
+    if let Some(candidate) = decisive {
+        candidate.chosen = candidate.refused.is_none();
+    }
+    candidates
+}
+
+fn inspect(origin: Origin, place: &Path) -> (Candidate, Option<ChangeToken>) {
+    let located = access::locate(place);
+    let path = located.as_deref().unwrap_or(place).to_owned();
+    let token = (located.as_ref().ok()).and_then(|path| access::change_token(path).ok());
+    let liveness = located.is_ok().then(|| liveness::observe(&path).liveness);
+    let version = located.and_then(|path| schema_version(&path));
+    let candidate = Candidate {
+        path,
+        origin,
+        chosen: false,
+        exists: !matches!(version, Err(Error::Missing { .. })),
+        liveness,
+        schema_version: version.as_ref().ok().copied(),
+        last_write: token.as_ref().and_then(ChangeToken::last_write),
+        refused: version.err().map(|error| error.to_string()),
+    };
+    (candidate, token)
+}
+
+/// Fails unless the file opens and has the two columns that every version of Orca has had.
+fn schema_version(path: &Path) -> Result<i64, Error> {
+    let (version, _) = access::read(path, |connection| {
+        let sqlite_error = |error| Error::from_sqlite(path, error);
+        match missing_essential(connection).map_err(sqlite_error)? {
+            Some(missing) => Err(Error::NoTaskTable {
+                path: path.to_owned(),
+                missing,
+            }),
+            None => connection
+                .pragma_query_value(None, "user_version", |row| row.get(0))
+                .map_err(sqlite_error),
+        }
+    })?;
+    Ok(version)
+}
+
+fn missing_essential(connection: &Connection) -> rusqlite::Result<Option<String>> {
+    if !connection.table_exists(None, "tasks")? {
+        return Ok(Some("`tasks` table".to_owned()));
+    }
+    for column in ["id", "status"] {
+        if !connection.column_exists(None, "tasks", column)? {
+            return Ok(Some(format!("`tasks.{column}` column")));
+        }
+    }
+    Ok(None)
+}
+
+/// JSON cannot hold a path that is not Unicode, and serde would fail the whole document for it.
+fn serialize_lossily<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
+}

@@ -1,0 +1,175 @@
+//! Where each kind of Orca installation keeps its database. Nothing here touches the disk.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Environment;
+use crate::Platform;
+use crate::access::DATABASE_NAME;
+
+/// Why a place was looked in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Origin {
+    /// It was given to [`Environment::with_database`].
+    Argument,
+    /// `ORCA_VIZ_DB` names it.
+    Variable,
+    /// `ORCA_USER_DATA_PATH` names it, as it does in Orca's own terminals.
+    OrcaTerminal,
+    /// The installed app and `orca serve` keep their data there.
+    App,
+    /// A development build keeps its data there.
+    DevBuild,
+    /// `orcad`, the runtime without a window, keeps its data there.
+    Daemon,
+    /// The community Flatpak keeps its data there.
+    Flatpak,
+}
+
+impl Origin {
+    /// A word or two for a table.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Argument => "--db",
+            Self::Variable => "ORCA_VIZ_DB",
+            Self::OrcaTerminal => "ORCA_USER_DATA_PATH",
+            Self::App => "app",
+            Self::DevBuild => "dev build",
+            Self::Daemon => "orcad",
+            Self::Flatpak => "Flatpak",
+        }
+    }
+
+    /// Whether the user chose the place, so that no other may stand in for it.
+    pub(super) fn is_named(self) -> bool {
+        matches!(self, Self::Argument | Self::Variable)
+    }
+
+    /// Lower ranks win outright. Within a rank, the databases themselves decide.
+    pub(super) fn rank(self) -> u8 {
+        match self {
+            Self::Argument => 0,
+            Self::Variable => 1,
+            Self::OrcaTerminal => 2,
+            Self::App | Self::DevBuild | Self::Daemon | Self::Flatpak => 3,
+        }
+    }
+}
+
+/// Every path worth trying, in order of rank.
+pub(super) fn places(environment: &Environment) -> Vec<(Origin, PathBuf)> {
+    let variable = |name| environment.path_variable(name);
+    let home = |relative| environment.in_home(relative);
+    let platform = environment.platform();
+    let config = match platform {
+        Platform::Linux => variable("XDG_CONFIG_HOME").or_else(|| home(".config")),
+        Platform::MacOs => home("Library/Application Support"),
+        Platform::Windows => variable("APPDATA").or_else(|| home("AppData/Roaming")),
+    };
+    let in_config = |name| config.as_ref().map(|config| config.join(name));
+    let daemon = variable("ORCA_USER_DATA")
+        .or_else(|| Some(variable("XDG_DATA_HOME")?.join("Orca")))
+        .or_else(|| home(".orca"));
+    let flatpak = |relative| home(relative).filter(|_| platform == Platform::Linux);
+
+    let named = [
+        (Origin::Argument, environment.database().map(PathBuf::from)),
+        (Origin::Variable, variable("ORCA_VIZ_DB")),
+    ];
+    // Orca renames itself while it starts, so its directory is found in either case.
+    let directories = [
+        (Origin::OrcaTerminal, variable("ORCA_USER_DATA_PATH")),
+        (Origin::App, in_config("orca")),
+        (Origin::App, in_config("Orca")),
+        (Origin::DevBuild, variable("ORCA_DEV_USER_DATA_PATH")),
+        (Origin::DevBuild, in_config("orca-dev")),
+        (Origin::Daemon, daemon),
+        (
+            Origin::Flatpak,
+            flatpak(".var/app/com.stablyai.orca/config/orca"),
+        ),
+    ];
+    let files = directories.map(|(origin, path)| (origin, path.map(|p| p.join(DATABASE_NAME))));
+    (named.into_iter().chain(files))
+        .filter_map(|(origin, path)| Some((origin, path?)))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn list(environment: &Environment) -> String {
+        let lines = places(environment).into_iter().map(|(origin, path)| {
+            let path = path.to_string_lossy().replace('\\', "/");
+            format!("{}: {path}\n", origin.label())
+        });
+        lines.collect()
+    }
+
+    #[test]
+    fn linux() {
+        let environment = Environment::new(Platform::Linux)
+            .with_home("/home/kim")
+            .with_variable("XDG_CONFIG_HOME", "");
+        insta::assert_snapshot!(list(&environment), @r"
+        app: /home/kim/.config/orca/orchestration.db
+        app: /home/kim/.config/Orca/orchestration.db
+        dev build: /home/kim/.config/orca-dev/orchestration.db
+        orcad: /home/kim/.orca/orchestration.db
+        Flatpak: /home/kim/.var/app/com.stablyai.orca/config/orca/orchestration.db
+        ");
+    }
+
+    #[test]
+    fn linux_with_variables_and_no_home() {
+        let environment = Environment::new(Platform::Linux)
+            .with_database("copy.db")
+            .with_variable("ORCA_VIZ_DB", "/backup")
+            .with_variable("ORCA_USER_DATA_PATH", "/instance")
+            .with_variable("ORCA_DEV_USER_DATA_PATH", "/dev-data")
+            .with_variable("XDG_CONFIG_HOME", "/config")
+            .with_variable("XDG_DATA_HOME", "/data");
+        insta::assert_snapshot!(list(&environment), @r"
+        --db: copy.db
+        ORCA_VIZ_DB: /backup
+        ORCA_USER_DATA_PATH: /instance/orchestration.db
+        app: /config/orca/orchestration.db
+        app: /config/Orca/orchestration.db
+        dev build: /dev-data/orchestration.db
+        dev build: /config/orca-dev/orchestration.db
+        orcad: /data/Orca/orchestration.db
+        ");
+    }
+
+    #[test]
+    fn macos() {
+        let environment = Environment::new(Platform::MacOs)
+            .with_home("/Users/kim")
+            .with_variable("XDG_CONFIG_HOME", "/ignored")
+            .with_variable("ORCA_USER_DATA", "/srv/orcad");
+        insta::assert_snapshot!(list(&environment), @r"
+        app: /Users/kim/Library/Application Support/orca/orchestration.db
+        app: /Users/kim/Library/Application Support/Orca/orchestration.db
+        dev build: /Users/kim/Library/Application Support/orca-dev/orchestration.db
+        orcad: /srv/orcad/orchestration.db
+        ");
+    }
+
+    #[test]
+    fn windows() {
+        let environment = Environment::new(Platform::Windows)
+            .with_home(r"C:\Users\kim")
+            .with_variable("APPDATA", r"D:\Roaming");
+        insta::assert_snapshot!(list(&environment), @r"
+        app: D:/Roaming/orca/orchestration.db
+        app: D:/Roaming/Orca/orchestration.db
+        dev build: D:/Roaming/orca-dev/orchestration.db
+        orcad: C:/Users/kim/.orca/orchestration.db
+        ");
+    }
+}
