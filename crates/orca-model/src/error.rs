@@ -95,6 +95,48 @@ pub enum Error {
         /// The database.
         path: PathBuf,
     },
+
+    /// No run or task has this id, or an id that starts so.
+    #[error("no {noun} matches {typed:?}")]
+    UnknownId {
+        /// `run` or `task`.
+        noun: &'static str,
+        /// What was asked for.
+        typed: String,
+        /// The id and label of each one there is.
+        candidates: Vec<(String, String)>,
+    },
+
+    /// Several runs or tasks have an id that starts so.
+    #[error("{typed:?} matches {} {noun}s", candidates.len())]
+    AmbiguousId {
+        /// `run` or `task`.
+        noun: &'static str,
+        /// What was asked for.
+        typed: String,
+        /// The id and label of each match.
+        candidates: Vec<(String, String)>,
+    },
+
+    /// A file is not a run archive that can be read.
+    #[error("{} is not a readable run archive: {reason}", path.display())]
+    BadArchive {
+        /// The file, or the directory that holds no archive.
+        path: PathBuf,
+        /// What is wrong and, for a fault in the text, where.
+        reason: String,
+        /// Whether it was written by a newer orca-viz, which may be able to read it.
+        newer: bool,
+    },
+
+    /// A file could not be saved. What was there before is intact.
+    #[error("could not write {} ({cause})", path.display())]
+    Write {
+        /// The file being saved.
+        path: PathBuf,
+        /// What the operating system said, or why the file was refused.
+        cause: String,
+    },
 }
 
 impl Error {

@@ -1,12 +1,37 @@
 //! orca-model.
 
+#![allow(dead_code)]
+
 mod access;
+mod atomic_file;
+mod data;
 mod discovery;
 mod error;
+mod id;
 mod liveness;
+mod lookup;
+mod notice;
+mod options;
 mod platform;
+mod reconstruct;
+mod text;
+mod time;
+mod vocabulary;
 
+pub use data::{
+    Agent, AgentState, Attempt, Command, CommandPurpose, Evidence, Finding, FindingKind,
+    Heartbeats, Host, LiveActivity, LiveContext, LiveStatus, Observation, Party, Question,
+    QuestionKind, QuestionState, Rejection, Report, Run, RunDetail, RunKind, RunParent, RunState,
+    RunSummary, SavedOutput, Severity, Side, Snapshot, SourceInfo, Task, TaskText, Thread, Turn,
+    TurnKind, Wave, Worktree,
+};
 pub use discovery::{Candidate, Environment, Origin, candidates, discover};
 pub use error::Error;
+pub use id::{AgentName, AttemptId, Handle, QuestionId, RunId, TaskId, TurnId};
 pub use liveness::Liveness;
+pub use notice::{Notice, NoticeKind};
+pub use options::Options;
 pub use platform::Platform;
+pub use text::{excerpt, printable};
+pub use time::{Timestamp, format_age, format_duration};
+pub use vocabulary::{AttemptStatus, MessageType, Outcome, Priority, TaskStatus, WorkerState};

@@ -1,0 +1,210 @@
+//! What is wrong with a run, and what to do about it.
+
+use std::cmp::Reverse;
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::{AgentName, AttemptId, RunId, TaskId, Timestamp};
+
+/// One reason why a run is, or may be, stuck.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// Stays the same for as long as the same thing is wrong.
+    pub id: String,
+    /// The rule that raised it.
+    pub kind: FindingKind,
+    /// How sure it is that nothing moves.
+    pub severity: Severity,
+    /// Whether it counts in totals, alerts and exit codes. It does not in a dormant run, for a
+    /// question that was only just asked, or for a deliberate stop that nothing waits on.
+    pub needs_person: bool,
+    /// Its run.
+    pub run_id: RunId,
+    /// The task it is about. A finding about the coordinator has none.
+    pub task_id: Option<TaskId>,
+    /// The attempt it is about.
+    pub attempt_id: Option<AttemptId>,
+    /// The agent of that attempt.
+    pub agent: Option<AgentName>,
+    /// What is wrong, in one line.
+    pub summary: String,
+    /// Further sentences: what else was seen, and what to beware of.
+    pub details: Vec<String>,
+    /// Since when.
+    pub since: Option<Timestamp>,
+    /// The unfinished tasks that wait on it.
+    pub waiting: Vec<TaskId>,
+    /// The rows that show it.
+    pub evidence: Vec<Evidence>,
+    /// What to run: first to look, then to fix. orca-viz never runs them.
+    pub commands: Vec<Command>,
+}
+
+impl Finding {
+    /// Whether it needs a person and nothing moves until they act.
+    pub fn blocks(&self) -> bool {
+        self.needs_person && self.severity == Severity::Blocked
+    }
+
+    /// Sorts the most pressing first.
+    pub(crate) fn rank(&self) -> impl Ord + use<> {
+        let waiting = Reverse(self.waiting.len());
+        (
+            self.severity,
+            !self.needs_person,
+            waiting,
+            self.since.is_none(),
+            self.since,
+        )
+    }
+}
+
+/// How sure a [`Finding`] is. The worse sorts first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Severity {
+    /// Nothing moves until someone acts.
+    Blocked,
+    /// It could be healthy.
+    Suspect,
+}
+
+impl Severity {
+    /// The word that every screen uses for the severity.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Blocked => "blocked",
+            Self::Suspect => "suspect",
+        }
+    }
+}
+
+/// A row that shows a [`Finding`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Evidence {
+    /// The row's table.
+    pub table: &'static str,
+    /// The row's id.
+    pub id: String,
+    /// What the row says.
+    pub text: String,
+}
+
+/// A command line for a person to paste.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Command {
+    /// Whether it only looks or changes something.
+    pub purpose: CommandPurpose,
+    /// One line, quoted for the platform's shell. A `'<placeholder>'` is to be replaced.
+    pub line: String,
+    /// What it does, and which terminal to paste it in.
+    pub note: String,
+}
+
+/// What a [`Command`] is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum CommandPurpose {
+    /// To see more.
+    Look,
+    /// To put it right.
+    Fix,
+}
+
+impl CommandPurpose {
+    /// The word that every screen uses for the purpose.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Look => "look",
+            Self::Fix => "fix",
+        }
+    }
+}
+
+macro_rules! finding_kinds {
+    ($($(#[$doc:meta])* $variant:ident = $name:literal, $label:literal;)*) => {
+        /// The rule behind a [`Finding`]. It displays and serialises as its name.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+        #[non_exhaustive]
+        pub enum FindingKind {
+            $($(#[$doc])* #[serde(rename = $name)] $variant,)*
+        }
+
+        impl FindingKind {
+            /// Every rule.
+            pub const ALL: &'static [Self] = &[$(Self::$variant),*];
+
+            /// The rule's name, such as `question-unanswered`.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+
+            /// A word or two for a badge or a column, such as `question`.
+            pub fn label(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $label,)*
+                }
+            }
+        }
+    };
+}
+
+finding_kinds! {
+    /// A worker waits for an answer.
+    QuestionUnanswered = "question-unanswered", "question";
+    /// A task waits for a decision.
+    GatePending = "gate-pending", "gate";
+    /// A worker asked for help and got no reply.
+    EscalationOpen = "escalation-open", "escalation";
+    /// The coordinator has not read reports, questions or escalations.
+    CoordinatorMailUnread = "coordinator-mail-unread", "unread mail";
+    /// The coordinator fetched a batch of mail and never acknowledged it.
+    DeliveryUnacked = "delivery-unacked", "mail held up";
+    /// No terminal coordinates an open Run.
+    CoordinatorUnbound = "coordinator-unbound", "no coordinator";
+    /// Tasks are ready and nothing is running.
+    RunIdle = "run-idle", "idle";
+    /// Orca refused a worker's report, so the work may be done.
+    ReportRejected = "report-rejected", "report rejected";
+    /// A worker that Orca wrote off is still sending mail.
+    FailedButAlive = "failed-but-alive", "still alive";
+    /// A worker has not been heard from.
+    WorkerSilent = "worker-silent", "silent";
+    /// Orca does not know whether a worker started or stopped.
+    WorkerLimbo = "worker-limbo", "in limbo";
+    /// A worker has not read new instructions.
+    GuidanceUnread = "guidance-unread", "unread guidance";
+    /// An attempt ended without a report and was not retried.
+    AttemptDropped = "attempt-dropped", "dropped";
+    /// Tasks wait on something that can never complete.
+    DependencyDead = "dependency-dead", "dead dependency";
+    /// A task's status contradicts its attempts or dependencies.
+    StateMismatch = "state-mismatch", "wrong status";
+    /// Mail for another Orca server is not getting through.
+    RelayBacklog = "relay-backlog", "relay backlog";
+    /// An agent waits at a permission prompt.
+    PermissionPrompt = "permission-prompt", "permission";
+    /// A worker stopped without reporting.
+    WorkerStopped = "worker-stopped", "stopped";
+}
+
+impl FindingKind {
+    /// The rule with this [`name`](Self::name).
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|kind| kind.name() == name)
+    }
+}
+
+impl fmt::Display for FindingKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

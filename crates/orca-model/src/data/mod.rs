@@ -1,0 +1,21 @@
+//! The plain data that front-ends present. Nothing here knows how it was worked out.
+
+mod agent;
+mod finding;
+mod live;
+mod place;
+mod question;
+mod run;
+mod snapshot;
+mod task;
+mod turn;
+
+pub use agent::{Agent, AgentState, Observation};
+pub use finding::{Command, CommandPurpose, Evidence, Finding, FindingKind, Severity};
+pub use live::{LiveActivity, LiveContext, LiveStatus};
+pub use place::{Host, Worktree};
+pub use question::{Question, QuestionKind, QuestionState};
+pub use run::{Run, RunDetail, RunKind, RunParent, RunState, RunSummary, Wave};
+pub use snapshot::{Snapshot, SourceInfo};
+pub use task::{Attempt, SavedOutput, Task, TaskText};
+pub use turn::{Heartbeats, Party, Rejection, Report, Side, Thread, Turn, TurnKind};

@@ -1,0 +1,246 @@
+//! A run at three levels of detail: a row in a list, its structure, and everything said in it.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Agent, AgentName, AttemptId, Command, Finding, Handle, Notice, Question, QuestionId, RunId,
+    Severity, Task, TaskId, TaskStatus, TaskText, Thread, Timestamp, Turn,
+};
+
+/// A run as a row in a list.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct RunSummary {
+    /// Its id.
+    pub id: RunId,
+    /// One line: the objective or, before Orca had Runs, the title of the first task.
+    pub label: String,
+    /// Whether Orca recorded the run or it was inferred.
+    pub kind: RunKind,
+    /// Whether work remains. Orca records no status for a Run, so this follows from its tasks.
+    pub state: RunState,
+    /// Whether nothing has happened for a day. Its findings then raise no alert.
+    pub dormant: bool,
+    /// The attempt, in another run, that coordinates this one.
+    pub parent: Option<RunParent>,
+    /// How many tasks it has.
+    pub task_count: usize,
+    /// How many tasks have each status. A status with none is left out.
+    pub status_counts: BTreeMap<TaskStatus, usize>,
+    /// How many of its findings need a person.
+    pub attention_count: usize,
+    /// The worst severity among those findings.
+    pub attention: Option<Severity>,
+    /// The earliest recorded time.
+    pub started_at: Option<Timestamp>,
+    /// The latest recorded time.
+    pub last_activity_at: Option<Timestamp>,
+}
+
+impl RunSummary {
+    /// How many tasks have this status.
+    pub fn count(&self, status: &TaskStatus) -> usize {
+        self.status_counts.get(status).copied().unwrap_or(0)
+    }
+}
+
+/// What a run stands for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum RunKind {
+    /// The tasks that one terminal created, from before Orca had Runs.
+    Creator,
+    /// Tasks from before Orca had Runs whose creator was not recorded.
+    Unattributed,
+    /// Mail that fits no run.
+    Unplaced,
+    /// A Run that Orca recorded.
+    #[default]
+    #[serde(other)]
+    Run,
+}
+
+impl RunKind {
+    /// How the grouping was inferred, to show beside it. A Run that Orca recorded needs no note.
+    pub fn note(self) -> Option<&'static str> {
+        match self {
+            Self::Run => None,
+            Self::Creator => Some("Inferred: the tasks that one terminal created"),
+            Self::Unattributed => Some("Tasks with no recorded creator; they may be unrelated"),
+            Self::Unplaced => Some("Mail that fits no run"),
+        }
+    }
+}
+
+/// Whether a run has work left.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum RunState {
+    /// It has no tasks.
+    Empty,
+    /// Some task is neither completed nor failed.
+    Open,
+    /// Every task is completed or failed.
+    Finished,
+}
+
+/// The attempt that coordinates a nested Run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct RunParent {
+    /// The run of that attempt.
+    pub run_id: RunId,
+    /// Its task.
+    pub task_id: TaskId,
+    /// The attempt.
+    pub attempt_id: AttemptId,
+    /// True when Orca recorded no link, and the coordinator was matched to a live worker.
+    pub inferred: bool,
+}
+
+/// A run's tasks, agents and findings, without the long texts.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Run {
+    /// Its row in the list of runs.
+    pub summary: RunSummary,
+    /// The terminal or chat that coordinates it now.
+    pub coordinator: Option<Handle>,
+    /// The project that most of its workers are in. See [`Worktree::project`](crate::Worktree).
+    pub project: Option<String>,
+    /// Its tasks, in the order they were created.
+    pub tasks: Vec<Task>,
+    /// Its agents, in the order they were first dispatched.
+    pub agents: Vec<Agent>,
+    /// Its tasks, cut where more than six hours passed without a new one.
+    pub waves: Vec<Wave>,
+    /// What is wrong, the most pressing first.
+    pub findings: Vec<Finding>,
+    /// For each finished worker whose terminal is still open, the command that releases it.
+    pub leftover_terminals: Vec<Command>,
+    pub(crate) positions: HashMap<TaskId, usize>,
+}
+
+impl Run {
+    /// The task with this id.
+    pub fn task(&self, id: &TaskId) -> Option<&Task> {
+        self.tasks.get(*self.positions.get(id)?)
+    }
+
+    /// The agent with this name.
+    pub fn agent(&self, name: &AgentName) -> Option<&Agent> {
+        let number: usize = name.strip_prefix('A')?.parse().ok()?;
+        self.agents.get(number.checked_sub(1)?)
+    }
+
+    /// The agents as a cast list shows them: those with an attempt in hand first.
+    pub fn cast(&self) -> Vec<&Agent> {
+        let mut cast: Vec<_> = self.agents.iter().collect();
+        cast.sort_by_key(|agent| !agent.active);
+        cast
+    }
+
+    /// The findings about one task, the most pressing first.
+    pub fn findings_of<'a>(&'a self, id: &'a TaskId) -> impl Iterator<Item = &'a Finding> {
+        let about_task = move |finding: &&Finding| finding.task_id.as_ref() == Some(id);
+        self.findings.iter().filter(about_task)
+    }
+
+    /// The tasks of this run that a task depends on, directly or through others, nearest first.
+    pub fn upstream(&self, id: &TaskId) -> Vec<&Task> {
+        self.reachable(id, |task| &task.deps)
+    }
+
+    /// The tasks of this run that depend on a task, directly or through others, nearest first.
+    pub fn downstream(&self, id: &TaskId) -> Vec<&Task> {
+        self.reachable(id, |task| &task.dependants)
+    }
+
+    fn reachable(&self, start: &TaskId, next: impl Fn(&Task) -> &Vec<TaskId>) -> Vec<&Task> {
+        let mut seen = HashSet::from([start]);
+        let mut found = Vec::new();
+        let mut current = self.task(start);
+        let mut visited = 0;
+        while let Some(task) = current {
+            let unseen = next(task).iter().filter(|id| seen.insert(id));
+            found.extend(unseen.filter_map(|id| self.task(id)));
+            current = found.get(visited).copied();
+            visited += 1;
+        }
+        found
+    }
+}
+
+/// A burst of tasks.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Wave {
+    /// Its place in the run, from 1.
+    pub number: usize,
+    /// Its tasks, in the order they were created.
+    pub task_ids: Vec<TaskId>,
+    /// When its first task was created.
+    pub started_at: Option<Timestamp>,
+    /// The seconds between the previous wave's last task and this one's first.
+    pub idle_seconds_before: Option<i64>,
+}
+
+/// A run with everything that was said in it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RunDetail {
+    /// Its tasks, agents and findings.
+    pub run: Arc<Run>,
+    /// The whole objective, which [`RunSummary::label`] may cut short.
+    pub objective: Option<String>,
+    /// Its questions and gates, oldest first.
+    pub questions: Vec<Question>,
+    /// The conversation, oldest first.
+    pub turns: Vec<Turn>,
+    /// How many messages it has, counting every heartbeat and each copy of a broadcast.
+    pub message_count: usize,
+    /// What a reader should know about this run, beyond the snapshot's notices.
+    pub notices: Vec<Notice>,
+    /// The fixed time that this run's ages are judged from. Archives in one directory differ.
+    pub as_of: Option<Timestamp>,
+    pub(crate) texts: Vec<TaskText>,
+}
+
+impl RunDetail {
+    /// The spec and result of a task.
+    pub fn text(&self, id: &TaskId) -> Option<&TaskText> {
+        self.texts.get(*self.run.positions.get(id)?)
+    }
+
+    /// The question or gate with this id.
+    pub fn question(&self, id: &QuestionId) -> Option<&Question> {
+        self.questions.iter().find(|question| question.id == *id)
+    }
+
+    /// The conversation as it is read: oldest first, with replies gathered under what they answer.
+    pub fn threads(&self) -> Vec<Thread<'_>> {
+        let mut threads: Vec<Thread<'_>> = Vec::new();
+        let mut positions = HashMap::with_capacity(self.turns.len());
+        for turn in &self.turns {
+            let answered = turn
+                .reply_to
+                .as_ref()
+                .and_then(|id| positions.get(id).copied());
+            positions.insert(&turn.id, answered.unwrap_or(threads.len()));
+            match answered.and_then(|position| threads.get_mut(position)) {
+                Some(thread) => thread.replies.push(turn),
+                None => threads.push(Thread {
+                    turn,
+                    replies: Vec::new(),
+                }),
+            }
+        }
+        threads
+    }
+}

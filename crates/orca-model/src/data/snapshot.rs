@@ -1,0 +1,143 @@
+//! Everything that is known about a source at one moment.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use chrono::Utc;
+use serde::Serialize;
+
+use crate::{
+    Error, Finding, LiveContext, Liveness, Notice, Run, RunId, RunKind, RunSummary, Timestamp, time,
+};
+
+/// An immutable view of every run. It holds no spec or conversation: ask
+/// [`Source::run`](crate::Source::run) for those.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Snapshot {
+    /// Where the data comes from.
+    pub source: SourceInfo,
+    /// What a reader should know about the source as a whole.
+    pub notices: Vec<Notice>,
+    /// Every run, the most recently active first.
+    pub runs: Vec<Arc<RunSummary>>,
+    /// The tasks, agents and findings of each run that is not dormant, in the same order.
+    pub recent: Vec<Arc<Run>>,
+    /// What Orca's CLI says agents are doing, if it is being asked.
+    pub live: LiveContext,
+    pub(crate) revisions: HashMap<RunId, u64>,
+}
+
+/// Where a [`Snapshot`] comes from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct SourceInfo {
+    /// The database, or the archive or directory of archives. An archive in memory has none.
+    #[serde(serialize_with = "lossy_path")]
+    pub path: Option<PathBuf>,
+    /// The database's `user_version`.
+    pub schema_version: Option<i64>,
+    /// Whether Orca is running.
+    pub liveness: Liveness,
+    /// Whether the data is a simulation.
+    pub demo: bool,
+    /// The fixed time that ages are judged from. It is absent while they follow the clock.
+    pub as_of: Option<Timestamp>,
+}
+
+fn lossy_path<S: serde::Serializer>(path: &Option<PathBuf>, out: S) -> Result<S::Ok, S::Error> {
+    path.as_ref()
+        .map(|path| path.to_string_lossy())
+        .serialize(out)
+}
+
+impl SourceInfo {
+    /// Two or three words for a header: `Orca running`, `Archived`.
+    pub fn label(&self) -> &'static str {
+        match self.liveness {
+            _ if self.demo => "Demo",
+            Liveness::Running => "Orca running",
+            Liveness::Stopped => "Orca stopped",
+            Liveness::Unknown => "Orca state unknown",
+            Liveness::Archived => "Archived",
+        }
+    }
+
+    /// The sentence to show over everything when the data is not live, or not real.
+    pub fn banner(&self) -> Option<String> {
+        self.banner_with(|at| time::in_words(at).to_string())
+    }
+
+    /// As [`banner`](Self::banner), with its time worded by the caller.
+    pub fn banner_with(&self, word_time: impl FnOnce(Timestamp) -> String) -> Option<String> {
+        Some(match (self.liveness, self.as_of.map(word_time)) {
+            _ if self.demo => "This is a demo: the runs and agents are simulated".to_owned(),
+            (Liveness::Running, _) => return None,
+            (Liveness::Stopped, Some(at)) => {
+                format!("Orca isn't running; showing last-known state from {at}")
+            }
+            (Liveness::Stopped, None) => "Orca isn't running".to_owned(),
+            (Liveness::Archived, Some(at)) => {
+                format!("This is archived; showing the state at {at}")
+            }
+            (Liveness::Archived, None) => "This is archived".to_owned(),
+            (Liveness::Unknown, _) => "Can't tell whether Orca is running".to_owned(),
+        })
+    }
+}
+
+impl Snapshot {
+    /// The time to judge ages from: [`SourceInfo::as_of`], or else the clock.
+    pub fn now(&self) -> Timestamp {
+        self.source.as_of.unwrap_or_else(Utc::now)
+    }
+
+    /// The run with exactly this id.
+    pub fn summary(&self, id: &RunId) -> Option<&RunSummary> {
+        self.runs.iter().map(Arc::as_ref).find(|run| run.id == *id)
+    }
+
+    /// The most recently active run. Mail that fits no run is chosen only if there is nothing else.
+    pub fn latest(&self) -> Option<&RunSummary> {
+        let real = self.runs.iter().find(|run| run.kind != RunKind::Unplaced);
+        real.or(self.runs.first()).map(Arc::as_ref)
+    }
+
+    /// Finds a run by its id, a unique prefix of it (with or without `run_`), or `latest`.
+    ///
+    /// # Errors
+    /// [`Error::UnknownId`] or [`Error::AmbiguousId`], with the candidates.
+    pub fn find_run(&self, text: &str) -> Result<&RunSummary, Error> {
+        if let Some(run) = self.latest().filter(|_| text == "latest") {
+            return Ok(run);
+        }
+        let runs = self
+            .runs
+            .iter()
+            .map(|run| (run.id.as_str(), run.label.as_str(), run.as_ref()));
+        crate::lookup::by_prefix("run", text, runs)
+    }
+
+    /// Every run once, with its depth: nested Runs follow their parent, and a family stands where
+    /// its most recently active member would.
+    pub fn nested_runs(&self) -> Vec<(usize, &RunSummary)> {
+        crate::reconstruct::nest(&self.runs)
+    }
+
+    /// The findings of every run that is not dormant, the most pressing first.
+    pub fn findings(&self) -> Vec<&Finding> {
+        let mut findings: Vec<_> = self.recent.iter().flat_map(|run| &run.findings).collect();
+        findings.sort_by_key(|finding| finding.rank());
+        findings
+    }
+
+    /// The runs that were added, changed or removed since an earlier snapshot of the same source.
+    pub fn changed_since(&self, earlier: &Self) -> Vec<RunId> {
+        let differs = |id: &&RunId| self.revisions.get(*id) != earlier.revisions.get(*id);
+        let removed = |id: &&RunId| !self.revisions.contains_key(*id);
+        let present = self.runs.iter().map(|run| &run.id).filter(differs);
+        let gone = earlier.runs.iter().map(|run| &run.id).filter(removed);
+        present.chain(gone).cloned().collect()
+    }
+}

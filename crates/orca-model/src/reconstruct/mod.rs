@@ -1,0 +1,5 @@
+//! Rebuilding runs from records.
+
+mod nesting;
+
+pub(crate) use nesting::nest;

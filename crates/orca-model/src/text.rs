@@ -1,0 +1,120 @@
+//! Making text that agents wrote safe to keep and to show.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// Compiles a pattern that is written in this crate's source.
+#[expect(
+    clippy::expect_used,
+    reason = "patterns are constants, and tests run each one"
+)]
+pub(crate) fn pattern(source: &'static str) -> Regex {
+    Regex::new(source).expect("a valid pattern")
+}
+
+/// Removes capability tokens, which agents paste into their mail and Orca stores as they come.
+pub(crate) fn redact(text: &str) -> Cow<'_, str> {
+    // A token has 43 characters. A terminal may wrap it, so a shorter start takes along the
+    // beginning of the next line. Inside JSON that line break is spelled `\n`.
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?x) dcap_ (?: [A-Za-z0-9_-]{43,}
+                | [A-Za-z0-9_-]{20,42} (?: (?:\r?\n|(?:\\r)?\\n) [A-Za-z0-9_-]{1,23} )?
+                | [A-Za-z0-9_-]{0,19} (?:\r?\n|(?:\\r)?\\n) [A-Za-z0-9_-]{24,} )",
+        )
+    });
+    if text.len() < 25 || !text.contains("dcap_") {
+        return Cow::Borrowed(text);
+    }
+    TOKEN.replace_all(text, "[capability redacted]")
+}
+
+/// Removes what a terminal would obey: escape sequences, control characters other than newline
+/// and tab, and the marks that reorder text.
+///
+/// ```
+/// assert_eq!(orca_model::printable("\x1b[31mred\x1b[0m\x07\r\n"), "red\n");
+/// ```
+pub fn printable(text: &str) -> Cow<'_, str> {
+    static OBEYED: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?x) (?:\x1b\[|\x9b) [0-?]* [\x20-/]* [@-~]
+                | (?:\x1b[\]PX^_]|[\x90\x98\x9d-\x9f]) [^\x07\x1b\x9c\n]* (?:\x07|\x1b\\|\x9c)
+                | \x1b [\x20-/]* [0-~]
+                | [\x00-\x08\x0b-\x1f\x7f-\x9f\u{2028}-\u{202e}\u{2066}-\u{2069}]",
+        )
+    });
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\n')) {
+        return Cow::Borrowed(text);
+    }
+    let shown = OBEYED.replace_all(text, "");
+    // Taking out an escape can join the halves of a token that it had split.
+    match redact(&shown) {
+        Cow::Owned(redacted) => Cow::Owned(redacted),
+        Cow::Borrowed(_) => shown,
+    }
+}
+
+/// The start of `text` as one [`printable`] line of at most `limit` characters, ending in `…` if
+/// it was cut.
+///
+/// ```
+/// assert_eq!(orca_model::excerpt("Fix the\n  flaky test", 12), "Fix the fla…");
+/// ```
+pub fn excerpt(text: &str, limit: usize) -> String {
+    // The rest of a very long body cannot reach the excerpt.
+    let text = text.trim_start();
+    let head = &text[..text.floor_char_boundary(limit.saturating_mul(4).saturating_add(1024))];
+    let line = printable(head)
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ");
+    if line.chars().count() <= limit && head.len() == text.len() {
+        return line;
+    }
+    let kept: String = line.chars().take(limit.saturating_sub(1)).collect();
+    format!("{}…", kept.trim_end())
+}
+
+/// `1 task`, `2 tasks`.
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SECRET: &str = "0123456789abcdefghijABCDEFGHIJ_-0123456789x";
+
+    #[test]
+    fn a_token_is_redacted_wherever_it_is_wrapped() {
+        for line_break in ["", "\n", "\r\n", r"\n"] {
+            for cut in 0..SECRET.len() {
+                let (head, tail) = SECRET.split_at(cut);
+                let text = format!("use dcap_{head}{line_break}{tail} now");
+                assert_eq!(redact(&text), "use [capability redacted] now", "{text}");
+            }
+        }
+    }
+
+    #[test]
+    fn talk_about_tokens_is_kept() {
+        let text = "Tokens start with dcap_ and dcap_short is not one.";
+        assert_eq!(redact(text), text);
+    }
+
+    #[test]
+    fn a_token_split_by_an_escape_is_not_put_back_together() {
+        let text = format!("dca\x1b[0mp_{SECRET}");
+        assert_eq!(printable(&text), "[capability redacted]");
+    }
+
+    #[test]
+    fn nothing_that_a_terminal_obeys_survives() {
+        let text = "a\x1b]52;c;ZXZpbA==\x07b\u{9b}2Jc\x1bPq\x1b\\d\u{202e}e\x08\x7f\x1b\t日本語";
+        assert_eq!(printable(text), "abcde\t日本語");
+    }
+}
