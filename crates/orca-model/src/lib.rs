@@ -16,6 +16,7 @@ mod platform;
 mod reconstruct;
 mod text;
 mod time;
+mod views;
 mod vocabulary;
 
 pub use data::{
@@ -34,4 +35,9 @@ pub use options::Options;
 pub use platform::Platform;
 pub use text::{excerpt, printable};
 pub use time::{Timestamp, format_age, format_duration};
+pub use views::{
+    ActiveAgent, AgentStatistics, Alerts, Bar, CriticalPath, Filter, FindingNeed, FinishedTask,
+    Gap, KindStatistics, Lane, Mark, MarkKind, Need, Overview, Phase, Project, PromptNeed, Scale,
+    Segment, Span, Statistics, Step, Tally, TaskRow, TaskSort, TaskTable, Timeline, Totals,
+};
 pub use vocabulary::{AttemptStatus, MessageType, Outcome, Priority, TaskStatus, WorkerState};

@@ -1,0 +1,24 @@
+//! Selections, orders and sums that more than one front-end shows. Each is a pure function of the
+//! public data types.
+
+mod alerts;
+mod critical_path;
+mod filter;
+mod need;
+mod overview;
+mod scale;
+mod span;
+mod statistics;
+mod table;
+mod timeline;
+
+pub use alerts::Alerts;
+pub use critical_path::{CriticalPath, Phase, Segment, Step};
+pub use filter::Filter;
+pub use need::{FindingNeed, Need, PromptNeed};
+pub use overview::{ActiveAgent, FinishedTask, Overview, Project, Totals};
+pub use scale::{Gap, Scale};
+pub use span::Span;
+pub use statistics::{AgentStatistics, KindStatistics, Statistics, Tally};
+pub use table::{TaskRow, TaskSort, TaskTable};
+pub use timeline::{Bar, Lane, Mark, MarkKind, Timeline};
