@@ -8,6 +8,7 @@ mod data;
 mod discovery;
 mod error;
 mod id;
+mod interface;
 mod liveness;
 mod lookup;
 mod notice;
@@ -29,6 +30,10 @@ pub use data::{
 pub use discovery::{Candidate, Environment, Origin, candidates, discover};
 pub use error::Error;
 pub use id::{AgentName, AttemptId, Handle, QuestionId, RunId, TaskId, TurnId};
+pub use interface::{
+    Archive, Follow, SaveOutcome, Saved, SearchField, SearchHit, SearchResults, Source, Watcher,
+    json, save_file,
+};
 pub use liveness::Liveness;
 pub use notice::{Notice, NoticeKind};
 pub use options::Options;
