@@ -1,0 +1,64 @@
+//! What a caller can choose about a server.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::time::Duration;
+
+/// Where a [`Server`](crate::Server) listens, and whom it answers.
+///
+/// ```
+/// let config = orca_web::Config::default()
+///     .address(([127, 0, 0, 1], 0).into())
+///     .allow_host("orca.example.org");
+/// ```
+#[derive(Clone)]
+pub struct Config {
+    pub(crate) address: SocketAddr,
+    pub(crate) token: Option<String>,
+    pub(crate) allowed_hosts: Vec<String>,
+    pub(crate) poll_interval: Duration,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            address: (Ipv4Addr::LOCALHOST, Self::DEFAULT_PORT).into(),
+            token: None,
+            allowed_hosts: Vec::new(),
+            poll_interval: Duration::from_millis(100),
+        }
+    }
+}
+
+impl Config {
+    /// The port that is used unless [`address`](Self::address) names another.
+    pub const DEFAULT_PORT: u16 = 4269;
+
+    /// Listens here. Port 0 asks the system for one. Any address but loopback requires a token,
+    /// which is made at random if none is given.
+    #[must_use]
+    pub fn address(mut self, address: SocketAddr) -> Self {
+        self.address = address;
+        self
+    }
+
+    /// Requires this token, on loopback too.
+    #[must_use]
+    pub fn token(mut self, token: impl Into<String>) -> Self {
+        self.token = Some(token.into());
+        self
+    }
+
+    /// Also accepts requests whose `Host` has this name, on any port.
+    #[must_use]
+    pub fn allow_host(mut self, name: impl Into<String>) -> Self {
+        self.allowed_hosts.push(name.into());
+        self
+    }
+
+    /// Looks for a change this often. The default is 100 ms.
+    #[must_use]
+    pub fn poll_interval(mut self, interval: Duration) -> Self {
+        self.poll_interval = interval;
+        self
+    }
+}

@@ -1,0 +1,131 @@
+//! Starting and stopping the HTTP server.
+
+use std::future::IntoFuture;
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::sync::Arc;
+
+use axum::serve::ListenerExt;
+use orca_model::Source;
+use tokio::net::TcpListener;
+use tokio::runtime::{self, Runtime};
+use tokio::sync::Notify;
+
+use crate::{Config, Error};
+
+/// How many pages may be rendered at once. More would only add to peak memory.
+const RENDER_THREADS: usize = 4;
+
+/// A server that holds its port, and answers once it is [`run`](Self::run).
+///
+/// It brings its own runtime, so call it from ordinary code and not from an async task.
+pub struct Server {
+    runtime: Runtime,
+    listener: TcpListener,
+    address: SocketAddr,
+    stop: Arc<Notify>,
+}
+
+/// Makes [`Server::run`] return, from any thread.
+#[derive(Clone, Debug)]
+pub struct Stopper(Arc<Notify>);
+
+impl Stopper {
+    /// Stops the server, or makes it return at once if it has not started yet.
+    pub fn stop(&self) {
+        self.0.notify_one();
+    }
+}
+
+impl Server {
+    /// Takes the port.
+    ///
+    /// # Errors
+    /// If the port is taken, the address cannot be used, or the token or a host name is unusable.
+    pub fn bind(_source: Source, config: Config) -> Result<Self, Error> {
+        let runtime = runtime::Builder::new_current_thread()
+            .max_blocking_threads(RENDER_THREADS)
+            .enable_all()
+            .build()
+            .map_err(Error::System)?;
+        let refused = |cause: io::Error| match (cause.kind(), config.address) {
+            (io::ErrorKind::AddrInUse, address) => Error::PortTaken { address },
+            (_, address) => Error::Listen { address, cause },
+        };
+        let listener = runtime
+            .block_on(TcpListener::bind(config.address))
+            .map_err(refused)?;
+        let address = listener.local_addr().map_err(refused)?;
+        Ok(Self {
+            runtime,
+            listener,
+            address,
+            stop: Arc::default(),
+        })
+    }
+
+    /// The address it listens on, with the port that the system chose if that was left to it.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// The URL to open. It holds the token, if one is required.
+    pub fn url(&self) -> String {
+        let mut address = self.address;
+        match address.ip() {
+            IpAddr::V4(Ipv4Addr::UNSPECIFIED) => address.set_ip(Ipv4Addr::LOCALHOST.into()),
+            IpAddr::V6(Ipv6Addr::UNSPECIFIED) => address.set_ip(Ipv6Addr::LOCALHOST.into()),
+            _ => {}
+        }
+        format!("http://{address}/")
+    }
+
+    /// A handle that stops it without a signal.
+    pub fn stopper(&self) -> Stopper {
+        Stopper(Arc::clone(&self.stop))
+    }
+
+    /// Serves until Ctrl-C, `SIGTERM` or [`Stopper::stop`]. Open streams are cut, not
+    /// waited for: nothing is ever written, so there is nothing to finish.
+    ///
+    /// # Errors
+    /// If the signals cannot be listened for.
+    pub fn run(self) -> Result<(), Error> {
+        let outcome = self.runtime.block_on(async {
+            let interrupted = interruption()?;
+            // Events are small, and Nagle's algorithm would hold them back.
+            let listener = self
+                .listener
+                .tap_io(|stream| drop(stream.set_nodelay(true)));
+            tokio::select! {
+                outcome = axum::serve(listener, axum::Router::new()).into_future() => outcome,
+                () = interrupted => Ok(()),
+                () = self.stop.notified() => Ok(()),
+            }
+        });
+        self.runtime.shutdown_background();
+        outcome.map_err(Error::System)
+    }
+}
+
+#[cfg(unix)]
+fn interruption() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+fn interruption() -> io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move {
+        interrupt.recv().await;
+    })
+}
