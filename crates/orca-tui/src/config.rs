@@ -1,0 +1,42 @@
+//! What the caller chooses about the view.
+
+use std::time::Duration;
+
+/// How the view starts and what the terminal can show.
+///
+/// The first four fields are the parts of a [`Filter`](orca_model::Filter). They are given one by
+/// one because keys change each of them while the view runs.
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// A glob over `run/task`, or nothing.
+    pub pattern: String,
+    /// The statuses to keep, or none to keep all.
+    pub statuses: Vec<String>,
+    /// The name or kind of the agent to keep.
+    pub agent: Option<String>,
+    /// Whether to keep only what needs a person.
+    pub needs_me: bool,
+    /// Whether finished and dormant work starts unfolded.
+    pub all: bool,
+    /// Whether to draw with ASCII characters only. Letters from the database are left as they are.
+    pub ascii: bool,
+    /// Whether to use colour. Everything that a colour says is also said by a glyph or a word.
+    pub colour: bool,
+    /// How often to look for a change.
+    pub poll_interval: Duration,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            pattern: String::new(),
+            statuses: Vec::new(),
+            agent: None,
+            needs_me: false,
+            all: false,
+            ascii: false,
+            colour: true,
+            poll_interval: Duration::from_millis(100),
+        }
+    }
+}
