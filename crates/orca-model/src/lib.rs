@@ -9,12 +9,16 @@ mod discovery;
 mod error;
 mod id;
 mod interface;
+#[cfg(feature = "ledger")]
+pub mod ledger;
 mod liveness;
 mod lookup;
 mod notice;
 mod options;
 mod platform;
 mod reconstruct;
+#[cfg(any(feature = "ledger", feature = "live-context"))]
+mod subprocess;
 mod text;
 mod time;
 mod views;

@@ -1,0 +1,316 @@
+//! Weighing what Orca says, what Git shows and what people recorded. Nothing here does any I/O.
+
+use super::git::Inspection;
+use super::history::{History, Proof, Requirement, Standing};
+use super::store::Record;
+use super::subject::{Progress, Subject};
+use super::{
+    Acceptance, Action, Check, Criterion, Entry, EntryState, Event, GitState, Verification,
+};
+use crate::{Host, Liveness, Source, TaskStatus, Timestamp, excerpt};
+
+/// Where a task's [`Subject`] was read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Provenance {
+    Database,
+    Archive,
+    Demo,
+    /// Only the ledger still has the task.
+    Ledger,
+}
+
+impl Provenance {
+    pub(super) fn of(source: &Source) -> Self {
+        let source = &source.snapshot().source;
+        match source.liveness {
+            Liveness::Archived => Self::Archive,
+            _ if source.demo => Self::Demo,
+            _ => Self::Database,
+        }
+    }
+}
+
+/// What Git showed, and when. A worktree that was not looked for has no time.
+#[derive(Clone, Debug)]
+pub(super) struct Reading {
+    pub(super) state: GitState,
+    pub(super) at: Option<Timestamp>,
+}
+
+/// Everything that is known about one task.
+pub(super) struct Case<'a> {
+    subject: &'a Subject,
+    provenance: Provenance,
+    events: &'a [Event],
+    pub(super) history: History<'a>,
+    host: Option<Host>,
+    pub(super) worktree: Option<&'a str>,
+    pub(super) branch: Option<String>,
+    pub(super) git: Reading,
+}
+
+impl<'a> Case<'a> {
+    /// Calls `inspect` only for a worktree that is known to be on this machine.
+    pub(super) fn new(
+        subject: &'a Subject,
+        provenance: Provenance,
+        record: Option<&'a Record>,
+        inspect: impl FnOnce(Inspection) -> Reading,
+    ) -> Self {
+        let events = record.map_or(&[][..], |record| &record.events);
+        let history = History::of(events);
+        let (host, worktree) = match history.located.filter(|_| subject.can_be_located()) {
+            Some(path) => (Some(Host::Local), Some(path)),
+            None => (subject.host.clone(), subject.worktree.as_deref()),
+        };
+        let unread = |state| Reading { state, at: None };
+        let git = match (&host, worktree) {
+            (Some(Host::Local) | None, None) => unread(GitState::NoWorktree),
+            _ if provenance == Provenance::Archive => unread(GitState::Archived),
+            (Some(Host::Local), _) if provenance == Provenance::Demo => unread(GitState::Simulated),
+            (None, Some(_)) => unread(GitState::UnknownHost),
+            (Some(Host::Local), Some(path)) => inspect(Inspection {
+                path: path.to_owned(),
+                base: subject.base_branch.clone(),
+                with_digest: history.proof.is_some(),
+            }),
+            (Some(_), _) => unread(GitState::Remote),
+        };
+        let branch = match git.state.checkout() {
+            Some(checkout) => checkout.branch.clone(),
+            None => (record.map(|record| &record.task))
+                .filter(|then| (&then.host, &then.worktree) == (&subject.host, &subject.worktree))
+                .and_then(|then| then.branch.clone()),
+        };
+        Self {
+            subject,
+            provenance,
+            events,
+            history,
+            host,
+            worktree,
+            branch,
+            git,
+        }
+    }
+
+    /// What stands between the task and its acceptance, a sentence each.
+    pub(super) fn obstacles(&self) -> Vec<String> {
+        let criteria = self.history.criteria.iter().zip(1..);
+        let unmet = criteria.filter_map(|(criterion, number)| {
+            let (lack, text) = (self.lack_of(criterion)?, excerpt(criterion.text, 120));
+            Some(format!("Criterion {number} {lack}: {text}"))
+        });
+        unmet.chain(self.lack_of_proof()).collect()
+    }
+
+    /// Whether an acceptance covers the work as it is now.
+    pub(super) fn is_accepted(&self) -> bool {
+        (self.acceptance()).is_some_and(|acceptance| acceptance.outdated.is_none())
+    }
+
+    pub(super) fn into_entry(self) -> Entry {
+        let subject = self.subject;
+        let state = self.state();
+        let seen_by_git = self.git.state.checkout().and(self.git.at);
+        let seen_by_person = self.events.last().map(|event| event.at);
+        Entry {
+            task_id: subject.task_id.clone(),
+            run_id: subject.run_id.clone(),
+            title: excerpt(&subject.title, 200),
+            in_orca: self.provenance != Provenance::Ledger,
+            expected_output: subject.expected_output.clone(),
+            state,
+            task_status: subject.status.clone(),
+            agent_complete: subject.status == TaskStatus::Completed,
+            report: subject.report.clone(),
+            agent_observed_at: subject.observed_at,
+            criteria: self.criteria(),
+            verification: self.history.proof.map(|proof| Verification {
+                attested: matches!(proof, Proof::Attested(..)),
+                passed: !proof.failed(),
+                current: self.is_current(proof),
+                event: proof.event().clone(),
+            }),
+            human_accepted: state == EntryState::Accepted,
+            acceptance: self.acceptance(),
+            last_observed_at: subject.observed_at.max(seen_by_git).max(seen_by_person),
+            missing: self
+                .missing(state)
+                .iter()
+                .map(|line| excerpt(line, 600))
+                .collect(),
+            events: self.events.to_vec(),
+            host: self.host,
+            worktree: self.worktree.map(str::to_owned),
+            branch: self.branch,
+            git: self.git.state,
+            git_observed_at: self.git.at,
+        }
+    }
+
+    fn state(&self) -> EntryState {
+        let check_failed = (self.history.proof)
+            .is_some_and(|proof| proof.failed() && self.is_of_latest_attempt(proof.event()));
+        match (self.history.standing, self.subject.progress) {
+            (Standing::Dropped, _) => EntryState::Dropped,
+            (Standing::OnHold, _) => EntryState::OnHold,
+            _ if self.is_accepted() => EntryState::Accepted,
+            _ if check_failed => EntryState::ChecksFailed,
+            (_, Progress::Finished) => EntryState::AwaitingReview,
+            (_, Progress::LostContact) => EntryState::Disconnected,
+            (_, Progress::Working) if self.provenance != Provenance::Ledger => EntryState::Working,
+            _ => EntryState::Unknown,
+        }
+    }
+
+    fn missing(&self, state: EntryState) -> Vec<String> {
+        match (state, &self.git.state) {
+            (EntryState::Accepted, GitState::Unreadable(_)) => {
+                return vec![format!(
+                    "{}, so later changes would not show",
+                    self.git.state
+                )];
+            }
+            (EntryState::Accepted | EntryState::Dropped, _) => return Vec::new(),
+            _ => {}
+        }
+        let report = match self.subject.progress {
+            Progress::Finished => None,
+            _ if self.provenance == Provenance::Ledger => {
+                Some("Orca no longer has the task, and no report was seen before it went")
+            }
+            // The rest goes without saying.
+            Progress::NotStarted if self.events.is_empty() => {
+                return vec!["No agent has started on it".to_owned()];
+            }
+            Progress::NotStarted => Some("No agent has started on it"),
+            Progress::Working => Some("The agent has not reported yet"),
+            Progress::LostContact => {
+                Some("Contact with the agent was lost, so the work may or may not be done")
+            }
+            Progress::Interrupted => Some("The last attempt ended without a report"),
+        };
+        let acceptance = match self.acceptance().and_then(|acceptance| acceptance.outdated) {
+            Some(change) => format!("The acceptance is outdated: {change}"),
+            None => "Nobody has accepted it".to_owned(),
+        };
+        let report = report.map(str::to_owned).into_iter();
+        report.chain(self.obstacles()).chain([acceptance]).collect()
+    }
+
+    fn criteria(&self) -> Vec<Criterion> {
+        let numbered = self.history.criteria.iter().zip(1..);
+        let criteria = numbered.map(|(criterion, number)| Criterion {
+            number,
+            text: criterion.text.to_owned(),
+            met: self.lack_of(criterion).is_none(),
+            decided_by: criterion.decided_by.cloned(),
+        });
+        criteria.collect()
+    }
+
+    /// Why a criterion is not met, as a predicate.
+    fn lack_of(&self, criterion: &Requirement<'_>) -> Option<&'static str> {
+        let Some(event) = criterion.decided_by else {
+            return Some("is not met");
+        };
+        match &event.action {
+            Action::Check(check) if !check.passed() => Some("failed its check"),
+            Action::Check(check) if self.is_on_this_tree(check) == Some(true) => None,
+            Action::Check(check) if self.is_on_this_tree(check) == Some(false) => {
+                Some("was checked before the tree changed")
+            }
+            _ if self.is_of_latest_attempt(event) => None,
+            _ => Some("was met only by an earlier attempt"),
+        }
+    }
+
+    fn lack_of_proof(&self) -> Option<String> {
+        let git = &self.git.state;
+        let quoted = |check: &Check| format!("`{}`", excerpt(&check.command_line(), 80));
+        let attestation = "an attestation with a diff reference";
+        Some(match (self.history.proof, git) {
+            (Some(proof), _) if !proof.failed() && self.is_current(proof) => return None,
+            (_, GitState::Unreadable(_)) => {
+                format!("{git}, so no check can be matched to the tree")
+            }
+            (Some(Proof::Check(_, check)), GitState::Read(_)) if !check.passed() => {
+                format!("The latest check, {}, {}", quoted(check), check.outcome())
+            }
+            (Some(Proof::Check(_, check)), GitState::Read(_)) => {
+                format!("The tree has changed since {} passed", quoted(check))
+            }
+            (_, GitState::Read(_)) => "No check has been run".to_owned(),
+            (Some(Proof::Attested(..)), _) => {
+                format!(
+                    "The task was attempted again since it was attested; it needs {attestation}"
+                )
+            }
+            (Some(Proof::Check(_, check)), _) if !check.passed() => format!(
+                "The latest check, {}, {}, and {git}; only {attestation} can overrule it",
+                quoted(check),
+                check.outcome()
+            ),
+            _ => format!("It needs {attestation} in place of a check, because {git}"),
+        })
+    }
+
+    fn acceptance(&self) -> Option<Acceptance> {
+        let Standing::Accepted { event, proof } = self.history.standing else {
+            return None;
+        };
+        Some(Acceptance {
+            actor: event.actor.clone(),
+            at: event.at,
+            attested: matches!(proof, Proof::Attested(..)),
+            outdated: self.change_since(event, proof).map(str::to_owned),
+        })
+    }
+
+    /// What has changed since an acceptance. Removing the worktree afterwards is no change.
+    fn change_since(&self, acceptance: &Event, basis: Proof<'_>) -> Option<&'static str> {
+        let mut criteria = self.history.criteria.iter();
+        match (basis, self.history.proof) {
+            _ if !self.is_of_latest_attempt(acceptance) => Some("the task was attempted again"),
+            (Proof::Check(_, check), _) if self.is_on_this_tree(check) == Some(false) => {
+                Some("the tree has changed")
+            }
+            (_, Some(latest)) if latest.failed() => Some("a later check failed"),
+            (Proof::Check(_, then), Some(Proof::Check(_, latest)))
+                if !then.diff.same_tree(&latest.diff) && self.git.state.checkout().is_none() =>
+            {
+                Some("the tree has changed")
+            }
+            (Proof::Attested(_, then), Some(Proof::Attested(_, latest))) if then != latest => {
+                Some("other work has been attested")
+            }
+            (Proof::Attested(..), _) if self.git.state.checkout().is_some() => {
+                Some("it rests on an attestation, and the worktree can now be checked")
+            }
+            _ if criteria.any(|criterion| self.lack_of(criterion).is_some()) => {
+                Some("a criterion is not met")
+            }
+            _ => None,
+        }
+    }
+
+    fn is_current(&self, proof: Proof<'_>) -> bool {
+        match proof {
+            Proof::Check(_, check) => self.is_on_this_tree(check) == Some(true),
+            Proof::Attested(event, _) => {
+                self.git.state.is_out_of_reach() && self.is_of_latest_attempt(event)
+            }
+        }
+    }
+
+    /// `None` if there is no tree to compare with.
+    fn is_on_this_tree(&self, check: &Check) -> Option<bool> {
+        Some(self.git.state.checkout()?.diff.same_tree(&check.diff))
+    }
+
+    fn is_of_latest_attempt(&self, event: &Event) -> bool {
+        // Orca prunes a Run's attempts before its tasks, and that undoes nothing.
+        self.subject.attempt_id.is_none() || event.attempt_id == self.subject.attempt_id
+    }
+}

@@ -1,0 +1,154 @@
+//! An entry in words, so that every screen says the same.
+
+use super::{Action, Criterion, Entry, Event, GitState, Tone, Verification};
+use crate::text::count;
+use crate::{Outcome, TaskStatus, Timestamp, excerpt};
+
+const MAX_FACT_CHARACTERS: usize = 600;
+
+/// One labelled line about a task.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fact {
+    /// `Expected`, `Agent`, `Git`, `Criterion`, `Check`, `Attested`, `Accepted` or `Note`.
+    pub label: &'static str,
+    /// One printable line.
+    pub text: String,
+    /// When it was last observed.
+    pub at: Option<Timestamp>,
+    /// How to colour it.
+    pub tone: Tone,
+}
+
+impl Fact {
+    fn new(label: &'static str, text: &str, at: Option<Timestamp>, tone: Tone) -> Self {
+        let text = excerpt(text, MAX_FACT_CHARACTERS);
+        Self {
+            label,
+            text,
+            at,
+            tone,
+        }
+    }
+}
+
+impl Entry {
+    /// The evidence that there is, in the order to show it. What there is not is in
+    /// [`missing`](Self::missing).
+    pub fn facts(&self) -> Vec<Fact> {
+        let expected = Fact::new("Expected", &self.expected_output, None, Tone::Neutral);
+        let mut facts = vec![expected, self.agent_fact(), self.git_fact()];
+        facts.extend(self.criteria.iter().map(criterion_fact));
+        facts.extend(self.verification.as_ref().map(verification_fact));
+        facts.extend(self.acceptance_fact());
+        facts.extend(self.events.iter().filter_map(note_fact));
+        facts.retain(|fact| !fact.text.is_empty());
+        facts
+    }
+
+    fn agent_fact(&self) -> Fact {
+        let outcome = self
+            .report
+            .as_ref()
+            .and_then(|report| report.outcome.as_ref());
+        let mut text = match outcome {
+            Some(Outcome::Succeeded) => "reported success".to_owned(),
+            Some(Outcome::Failed) => "reported failure".to_owned(),
+            Some(other) => format!("reported {other}"),
+            None => format!("{} in Orca", self.task_status),
+        };
+        if !self.in_orca {
+            text += " (as last recorded; Orca no longer has the task)";
+        }
+        if let Some(report) = &self.report {
+            if report.file_count > 0 {
+                text += &format!(", naming {}", count(report.file_count, "file"));
+            }
+            if !report.summary.is_empty() {
+                text += &format!(": {}", report.summary);
+            }
+        }
+        // A reported success stays neutral: it is the claim that the rest puts to the test.
+        let tone = match self.task_status {
+            TaskStatus::Failed if self.report.is_some() => Tone::Bad,
+            _ => Tone::Neutral,
+        };
+        Fact::new("Agent", &text, self.agent_observed_at, tone)
+    }
+
+    fn git_fact(&self) -> Fact {
+        let tone = match &self.git {
+            GitState::Read(checkout) if checkout.diff.uncommitted.total() > 0 => Tone::Warning,
+            GitState::Read(checkout) if checkout.merged => Tone::Good,
+            GitState::Unreadable(_) => Tone::Warning,
+            _ => Tone::Neutral,
+        };
+        Fact::new("Git", &self.git.to_string(), self.git_observed_at, tone)
+    }
+
+    fn acceptance_fact(&self) -> Option<Fact> {
+        let acceptance = self.acceptance.as_ref()?;
+        let basis = match acceptance.attested {
+            true => "an attestation, not a check",
+            false => "a passing check",
+        };
+        let text = format!("by {}, on {basis}", acceptance.actor);
+        let (text, tone) = match &acceptance.outdated {
+            Some(change) => (format!("outdated, as {change}; was {text}"), Tone::Warning),
+            None => (text, Tone::Good),
+        };
+        Some(Fact::new("Accepted", &text, Some(acceptance.at), tone))
+    }
+}
+
+fn criterion_fact(criterion: &Criterion) -> Fact {
+    let decided_by = criterion.decided_by.as_ref();
+    let (verdict, tone) = match decided_by.filter(|_| criterion.met) {
+        Some(Event {
+            action: Action::Check(check),
+            ..
+        }) => (format!("met, by `{}`", check.command_line()), Tone::Good),
+        Some(event) => (format!("met, as {} attests", event.actor), Tone::Good),
+        None => ("not met".to_owned(), Tone::Warning),
+    };
+    let text = format!(
+        "{}. {} ({verdict})",
+        criterion.number,
+        excerpt(&criterion.text, 400)
+    );
+    Fact::new("Criterion", &text, decided_by.map(|event| event.at), tone)
+}
+
+fn verification_fact(verification: &Verification) -> Fact {
+    let Event {
+        actor, action, at, ..
+    } = &verification.event;
+    let label = if verification.attested {
+        "Attested"
+    } else {
+        "Check"
+    };
+    let tone = match (verification.passed, verification.current) {
+        (false, _) => Tone::Bad,
+        (true, false) => Tone::Neutral,
+        (true, true) => Tone::Good,
+    };
+    Fact::new(label, &format!("{actor} {action}"), Some(*at), tone)
+}
+
+fn note_fact(
+    Event {
+        actor, action, at, ..
+    }: &Event,
+) -> Option<Fact> {
+    let text = match action {
+        Action::Note { text } | Action::Accept { note: Some(text) } => format!("{actor}: {text}"),
+        Action::Locate { .. }
+        | Action::Hold { .. }
+        | Action::Resume { .. }
+        | Action::Drop { .. }
+        | Action::Reopen { .. } => format!("{actor} {action}"),
+        _ => return None,
+    };
+    Some(Fact::new("Note", &text, Some(*at), Tone::Neutral))
+}

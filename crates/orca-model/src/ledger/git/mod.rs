@@ -1,0 +1,249 @@
+//! What Git shows of a worktree. It is only ever read.
+
+mod base;
+mod command;
+mod status;
+
+use std::fmt;
+use std::io;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use self::command::{Git, GitError};
+use self::status::Status;
+use crate::text::count;
+
+/// What Git shows of a task's worktree, or why it shows nothing.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "status", content = "detail", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum GitState {
+    /// The worktree was read.
+    Read(Box<Checkout>),
+    /// Reading it failed, for this reason.
+    Unreadable(String),
+    /// This machine has nothing at that path.
+    Gone,
+    /// The directory is not the root of a Git working tree.
+    NotARepository,
+    /// The worktree is on another host, so its path means nothing here.
+    Remote,
+    /// Orca did not record the host, so the path may be another machine's.
+    UnknownHost,
+    /// Orca did not record a worktree.
+    NoWorktree,
+    /// The run comes from an archive, which may have been made anywhere.
+    Archived,
+    /// The run is part of the demo, whose worktrees do not exist.
+    Simulated,
+}
+
+impl GitState {
+    /// The checkout, if it was read.
+    pub fn checkout(&self) -> Option<&Checkout> {
+        match self {
+            Self::Read(checkout) => Some(checkout),
+            _ => None,
+        }
+    }
+
+    /// Whether there is no tree here to run a check in, so that an attestation must stand in.
+    pub(super) fn is_out_of_reach(&self) -> bool {
+        !matches!(self, Self::Read(_) | Self::Unreadable(_))
+    }
+}
+
+impl fmt::Display for GitState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Read(checkout) => return checkout.fmt(f),
+            Self::Unreadable(reason) => return write!(f, "Git could not be read ({reason})"),
+            Self::Gone => "the worktree is gone from this machine",
+            Self::NotARepository => "the directory is not a Git worktree",
+            Self::Remote => "the worktree is remote and is not inspected",
+            Self::UnknownHost => "the host is not recorded, so the path is not inspected",
+            Self::NoWorktree => "no worktree is recorded",
+            Self::Archived => "worktrees in an archive are not inspected",
+            Self::Simulated => "the demo has no real worktrees",
+        })
+    }
+}
+
+/// A worktree as it is now.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Checkout {
+    /// The branch, unless `HEAD` is detached.
+    pub branch: Option<String>,
+    /// Whether the base has its commits or, after a squash, every file as they left it.
+    pub merged: bool,
+    /// Its commit and changes.
+    pub diff: DiffReference,
+}
+
+impl fmt::Display for Checkout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let diff = &self.diff;
+        match (&diff.base, diff.commits_ahead) {
+            _ if diff.commit.is_none() => write!(f, "no commits yet"),
+            (Some(base), Some(0)) if self.merged => write!(f, "merged into {base}"),
+            (Some(base), _) if self.merged => write!(f, "merged into {base} as other commits"),
+            (Some(base), Some(0)) => write!(f, "no commits ahead of {base}"),
+            (Some(base), Some(ahead)) => {
+                let files = count(diff.files_committed.unwrap_or(0), "file");
+                let commits = count(ahead, "commit");
+                write!(f, "{commits} ahead of {base} ({files}), not merged")
+            }
+            _ => write!(f, "no base branch to compare with"),
+        }?;
+        write!(f, "; {}", diff.uncommitted)
+    }
+}
+
+/// Identifies the content of a worktree without holding any of it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct DiffReference {
+    /// The branch that the work is compared with.
+    pub base: Option<String>,
+    /// The last commit that it shares with that branch.
+    pub base_commit: Option<String>,
+    /// The commit that is checked out. A new repository has none.
+    pub commit: Option<String>,
+    /// How many commits the base lacks.
+    pub commits_ahead: Option<usize>,
+    /// How many files those commits change.
+    pub files_committed: Option<usize>,
+    /// What differs from the commit.
+    pub uncommitted: FileCounts,
+    /// A digest of that uncommitted content. A review takes one only if it has another to compare.
+    pub digest: Option<String>,
+}
+
+impl DiffReference {
+    /// Whether both describe the same content. The base may have moved in between.
+    pub(super) fn same_tree(&self, other: &Self) -> bool {
+        self.digest.is_some() && self.digest == other.digest && self.commit == other.commit
+    }
+}
+
+impl fmt::Display for DiffReference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:.10}", self.commit.as_deref().unwrap_or("no commit"))?;
+        match self.uncommitted.total() {
+            0 => Ok(()),
+            files => write!(f, " with {}", count(files, "uncommitted file")),
+        }
+    }
+}
+
+/// Uncommitted files by kind. Ignored files are not counted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct FileCounts {
+    /// Tracked and changed.
+    pub modified: usize,
+    /// New and staged.
+    pub added: usize,
+    /// Tracked and removed.
+    pub deleted: usize,
+    /// New and not staged.
+    pub untracked: usize,
+    /// Left in conflict by a merge.
+    pub conflicted: usize,
+}
+
+impl FileCounts {
+    /// How many files are uncommitted.
+    pub fn total(&self) -> usize {
+        let counts = self.by_kind().map(|(files, _)| files);
+        counts.into_iter().fold(0, usize::saturating_add)
+    }
+
+    fn by_kind(&self) -> [(usize, &'static str); 5] {
+        [
+            (self.modified, "modified"),
+            (self.added, "added"),
+            (self.deleted, "deleted"),
+            (self.untracked, "untracked"),
+            (self.conflicted, "in conflict"),
+        ]
+    }
+}
+
+impl fmt::Display for FileCounts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let present = self.by_kind().into_iter().filter(|&(files, _)| files > 0);
+        let kinds: Vec<_> = present
+            .map(|(files, kind)| format!("{files} {kind}"))
+            .collect();
+        if kinds.is_empty() {
+            return f.write_str("nothing uncommitted");
+        }
+        let files = count(self.total(), "uncommitted file");
+        write!(f, "{files} ({})", kinds.join(", "))
+    }
+}
+
+/// A worktree on this machine, and how closely to look at it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Inspection {
+    pub(super) path: String,
+    pub(super) base: Option<String>,
+    /// Whether to read the uncommitted files, which only a comparison with a check needs.
+    pub(super) with_digest: bool,
+}
+
+impl Inspection {
+    pub(super) fn run(&self) -> GitState {
+        let path = Path::new(&self.path);
+        // A path in another platform's spelling would be looked up in the working directory.
+        if !path.is_absolute() {
+            return GitState::Gone;
+        }
+        match dunce::canonicalize(path) {
+            Ok(root) if !root.join(".git").exists() => GitState::NotARepository,
+            Ok(root) => self
+                .read(&root)
+                .unwrap_or_else(|error| GitState::Unreadable(error.0)),
+            Err(error) => match error.kind() {
+                io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => GitState::Gone,
+                _ => GitState::Unreadable(error.to_string()),
+            },
+        }
+    }
+
+    fn read(&self, root: &Path) -> Result<GitState, GitError> {
+        let git = Git::new(root)?;
+        // Given a broken `.git`, Git goes on to the repository around it.
+        let top = git.answer(&["rev-parse", "--show-toplevel"])?;
+        if top.and_then(|top| dunce::canonicalize(top).ok()).as_deref() != Some(root) {
+            return Ok(GitState::NotARepository);
+        }
+        let status = Status::read(&git)?;
+        let digest = self.with_digest.then(|| status.digest(root)).transpose()?;
+        let comparison = match &status.commit {
+            Some(commit) => {
+                base::compare(&git, commit, status.branch.as_deref(), self.base.as_deref())?
+            }
+            None => None,
+        };
+        let comparison = comparison.as_ref();
+        Ok(GitState::Read(Box::new(Checkout {
+            branch: status.branch,
+            merged: comparison.is_some_and(|comparison| comparison.merged),
+            diff: DiffReference {
+                base: comparison.map(|comparison| comparison.base.clone()),
+                base_commit: comparison.map(|comparison| comparison.fork_point.clone()),
+                commit: status.commit,
+                commits_ahead: comparison.map(|comparison| comparison.commits_ahead),
+                files_committed: comparison.map(|comparison| comparison.files),
+                uncommitted: status.counts,
+                digest,
+            },
+        })))
+    }
+}

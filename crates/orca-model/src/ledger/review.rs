@@ -1,0 +1,105 @@
+//! A run's entries, and their grouping by host and worktree.
+
+use std::collections::BTreeMap;
+
+use super::{Entry, EntryState};
+use crate::{Host, RunId, excerpt};
+
+/// The evidence for every task of one run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Review {
+    /// The run.
+    pub run_id: RunId,
+    /// Its label, as one printable line.
+    pub run_label: String,
+    /// One for each task, in the order of [`places`](Self::places) and then of creation.
+    pub entries: Vec<Entry>,
+    /// A printable sentence on what the entries lack because the ledger or the run could not be
+    /// read. It must be shown with them.
+    pub problem: Option<String>,
+}
+
+/// One worktree on one host, with the tasks that were done there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Place<'a> {
+    /// The host, if it was recorded.
+    pub host: Option<&'a Host>,
+    /// The path on that host, if it was recorded.
+    pub worktree: Option<&'a str>,
+    /// The branch that Git shows there, or showed last.
+    pub branch: Option<&'a str>,
+    /// Its tasks.
+    pub entries: &'a [Entry],
+}
+
+impl Place<'_> {
+    /// The host as a printable heading.
+    pub fn host_label(&self) -> String {
+        (self.host).map_or("unknown host".to_owned(), |host| {
+            excerpt(&host.to_string(), 200)
+        })
+    }
+
+    /// The worktree as a printable heading.
+    pub fn worktree_label(&self) -> String {
+        excerpt(self.worktree.unwrap_or("no recorded worktree"), 1000)
+    }
+}
+
+impl Review {
+    pub(super) fn new(run_id: &RunId, label: &str, mut entries: Vec<Entry>) -> Self {
+        entries.sort_by(|a, b| place_order(a).cmp(&place_order(b)));
+        Self {
+            run_id: run_id.clone(),
+            run_label: excerpt(label, 200),
+            entries,
+            problem: None,
+        }
+    }
+
+    /// The entries by place: this machine first, then other hosts, then what was not recorded.
+    pub fn places(&self) -> Vec<Place<'_>> {
+        let groups = (self.entries).chunk_by(|a, b| place_order(a) == place_order(b));
+        let places = groups.filter_map(|entries| {
+            let first = entries.first()?;
+            Some(Place {
+                host: first.host.as_ref(),
+                worktree: first.worktree.as_deref(),
+                branch: entries
+                    .iter()
+                    .rev()
+                    .find_map(|entry| entry.branch.as_deref()),
+                entries,
+            })
+        });
+        places.collect()
+    }
+
+    /// How many entries are in each state, the most pressing first. A state with none is left out.
+    pub fn state_counts(&self) -> BTreeMap<EntryState, usize> {
+        let mut counts = BTreeMap::new();
+        for entry in &self.entries {
+            *counts.entry(entry.state).or_default() += 1;
+        }
+        counts
+    }
+
+    /// The counts as one line: `2 awaiting review · 1 working · 4 accepted`.
+    pub fn summary(&self) -> String {
+        let counts = self.state_counts().into_iter();
+        let parts: Vec<_> = counts
+            .map(|(state, n)| format!("{n} {}", state.label()))
+            .collect();
+        if parts.is_empty() {
+            return "no tasks".to_owned();
+        }
+        parts.join(" · ")
+    }
+}
+
+fn place_order(entry: &Entry) -> impl Ord {
+    let (host, worktree) = (entry.host.as_ref(), entry.worktree.as_deref());
+    (host.is_none(), host, worktree.is_none(), worktree)
+}

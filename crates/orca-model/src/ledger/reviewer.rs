@@ -1,0 +1,130 @@
+//! Making reviews from Orca's runs, the ledger's records and readings of Git.
+
+use std::collections::HashMap;
+
+use chrono::TimeDelta;
+
+use super::case::{Case, Provenance, Reading};
+use super::git::Inspection;
+use super::store::Records;
+use super::subject::Subject;
+use super::{LedgerError, Review};
+use crate::{Error, RunDetail, RunId, Source, excerpt};
+
+/// How far behind the time of an unchanged reading may fall. Without this, a review that is being
+/// watched would differ every time.
+const SAME_READING: TimeDelta = TimeDelta::seconds(30);
+
+/// Makes reviews, and reads a worktree once however many tasks share it.
+#[derive(Default)]
+pub(super) struct Reviewer {
+    readings: HashMap<Inspection, Reading>,
+    earlier: HashMap<Inspection, Reading>,
+}
+
+impl Reviewer {
+    /// Makes the next review read every worktree again.
+    pub(super) fn forget(&mut self) {
+        self.earlier = std::mem::take(&mut self.readings);
+    }
+
+    pub(super) fn inspect(&mut self, inspection: Inspection) -> Reading {
+        let reading = self
+            .readings
+            .entry(inspection)
+            .or_insert_with_key(|inspection| {
+                let (state, now) = (inspection.run(), super::now());
+                let unchanged = self
+                    .earlier
+                    .get(inspection)
+                    .filter(|then| then.state == state);
+                let recent = unchanged
+                    .and_then(|then| then.at)
+                    .filter(|&at| now - at < SAME_READING);
+                let at = recent.or(Some(now));
+                Reading { state, at }
+            });
+        reading.clone()
+    }
+
+    /// Reviews as much as can be read, and says in [`Review::problem`] what could not.
+    pub(super) fn salvage(
+        &mut self,
+        source: &Source,
+        id: &RunId,
+        loaded: &Result<Records, LedgerError>,
+    ) -> Review {
+        let none = Records::new();
+        let records = loaded.as_ref().unwrap_or(&none);
+        let mut problems = Vec::new();
+        let mut review = match source.run(id) {
+            Ok(detail) => self.review(&detail, Provenance::of(source), records),
+            Err(Error::UnknownId { .. }) => self.recall(id, records),
+            Err(error) => {
+                problems.push(format!("Orca's tasks are not shown: {error}"));
+                Review::new(id, id, Vec::new())
+            }
+        };
+        if let Err(error) = loaded {
+            problems.push(format!("Checks and acceptances are not shown: {error}"));
+        }
+        review.problem = (!problems.is_empty()).then(|| excerpt(&problems.join(". "), 1000));
+        review
+    }
+
+    /// Reviews a run that Orca has, with any of its tasks that only the ledger still knows.
+    pub(super) fn review(
+        &mut self,
+        detail: &RunDetail,
+        provenance: Provenance,
+        records: &Records,
+    ) -> Review {
+        let run = &detail.run;
+        let in_orca = run
+            .tasks
+            .iter()
+            .map(|task| (Subject::of(detail, task), provenance));
+        let deleted = remembered(records, &run.summary.id)
+            .filter(|(subject, _)| run.task(&subject.task_id).is_none());
+        self.assemble(
+            &run.summary.id,
+            &run.summary.label,
+            in_orca.chain(deleted),
+            records,
+        )
+    }
+
+    /// Reviews a run that only the ledger still knows.
+    pub(super) fn recall(&mut self, id: &RunId, records: &Records) -> Review {
+        let label = remembered(records, id)
+            .next()
+            .map(|(subject, _)| subject.run_label);
+        self.assemble(
+            id,
+            label.as_deref().unwrap_or(id),
+            remembered(records, id),
+            records,
+        )
+    }
+
+    fn assemble(
+        &mut self,
+        id: &RunId,
+        label: &str,
+        subjects: impl Iterator<Item = (Subject, Provenance)>,
+        records: &Records,
+    ) -> Review {
+        let entries = subjects.map(|(subject, provenance)| {
+            let record = records.get(&subject.task_id);
+            Case::new(&subject, provenance, record, |what| self.inspect(what)).into_entry()
+        });
+        Review::new(id, label, entries.collect())
+    }
+}
+
+fn remembered(records: &Records, run: &RunId) -> impl Iterator<Item = (Subject, Provenance)> {
+    let of_run = records
+        .values()
+        .filter(move |record| record.task.run_id == *run);
+    of_run.map(|record| (record.task.clone(), Provenance::Ledger))
+}

@@ -1,0 +1,128 @@
+//! What Orca says about a task. A copy is stored with each change, so that it outlives the Run.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    AgentState, Attempt, AttemptId, Host, Outcome, Run, RunDetail, RunId, Task, TaskId, TaskStatus,
+    Timestamp, WorkerState, excerpt,
+};
+
+/// How much of a spec or a report is kept.
+const EXCERPT_CHARACTERS: usize = 280;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Subject {
+    pub(super) task_id: TaskId,
+    pub(super) run_id: RunId,
+    pub(super) run_label: String,
+    pub(super) title: String,
+    pub(super) expected_output: String,
+    pub(super) status: TaskStatus,
+    pub(super) progress: Progress,
+    pub(super) attempt_id: Option<AttemptId>,
+    pub(super) host: Option<Host>,
+    pub(super) worktree: Option<String>,
+    pub(super) base_branch: Option<String>,
+    /// Orca stores no branch. This is the one that Git showed last.
+    pub(super) branch: Option<String>,
+    pub(super) report: Option<AgentReport>,
+    pub(super) observed_at: Option<Timestamp>,
+}
+
+/// How far the agent got, by Orca's account.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Progress {
+    NotStarted,
+    Working,
+    LostContact,
+    /// The attempt crashed or was stopped, and left no result.
+    Interrupted,
+    /// The task is completed, or its agent reported that it failed.
+    Finished,
+}
+
+/// What an agent says of its own work.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct AgentReport {
+    /// Success or failure, where Orca asks for one.
+    pub outcome: Option<Outcome>,
+    /// The start of its summary, as one line.
+    pub summary: String,
+    /// How many files it says it changed.
+    pub file_count: usize,
+}
+
+impl Subject {
+    pub(super) fn of(detail: &RunDetail, task: &Task) -> Self {
+        let attempt = task.attempt();
+        let text = detail.text(&task.id);
+        // A task that was reopened can still carry the result of an earlier attempt.
+        let report = text.and_then(|text| text.report.as_ref());
+        let report = report.filter(|_| task.status.is_finished());
+        let attempt_times = attempt.into_iter().flat_map(|attempt| {
+            let last_seen = attempt.last_seen.map(|seen| seen.at);
+            [attempt.dispatched_at, attempt.ended_at, last_seen]
+        });
+        Self {
+            task_id: task.id.clone(),
+            run_id: task.run_id.clone(),
+            run_label: detail.run.summary.label.clone(),
+            title: task.title.clone(),
+            expected_output: excerpt(text.map_or("", |text| &text.spec), EXCERPT_CHARACTERS),
+            status: task.status.clone(),
+            progress: Progress::of(&detail.run, task, report.is_some()),
+            attempt_id: attempt.map(|attempt| attempt.id.clone()),
+            host: attempt.and_then(|attempt| attempt.host.clone()),
+            worktree: attempt.and_then(|attempt| attempt.worktree.as_ref()?.path.clone()),
+            base_branch: attempt.and_then(|attempt| attempt.base_branch.clone()),
+            branch: None,
+            report: report.map(|report| AgentReport {
+                outcome: report.outcome.clone(),
+                summary: excerpt(&report.summary, EXCERPT_CHARACTERS),
+                file_count: report.files.len(),
+            }),
+            observed_at: attempt_times.chain([task.completed_at]).flatten().max(),
+        }
+    }
+
+    /// Whether Orca left it open where the work is, so that a person may say.
+    pub(super) fn can_be_located(&self) -> bool {
+        match self.host {
+            None => true,
+            Some(Host::Local) => self.worktree.is_none(),
+            Some(_) => false,
+        }
+    }
+}
+
+impl Progress {
+    fn of(run: &Run, task: &Task, has_report: bool) -> Self {
+        if task.status == TaskStatus::Completed || has_report {
+            return Self::Finished;
+        }
+        match task.attempt() {
+            None => Self::NotStarted,
+            Some(attempt) if lost_contact(run, attempt) => Self::LostContact,
+            Some(attempt) if attempt.status.is_active() && !task.status.is_finished() => {
+                Self::Working
+            }
+            Some(_) => Self::Interrupted,
+        }
+    }
+}
+
+/// Whether the agent may be alive or dead, and its work done or not.
+fn lost_contact(run: &Run, attempt: &Attempt) -> bool {
+    let agent = attempt.agent.as_ref().and_then(|name| run.agent(name));
+    let unheard = |state| matches!(state, AgentState::Quiet | AgentState::Unknown);
+    matches!(
+        attempt.worker_state,
+        Some(WorkerState::StartUnknown | WorkerState::StopUnknown | WorkerState::Abandoned)
+    ) || attempt.stage.as_deref() == Some("terminal_missing")
+        || attempt.termination_reason.as_deref() == Some("unknown")
+        || (attempt.status.is_active() && agent.is_some_and(|agent| unheard(agent.state)))
+}

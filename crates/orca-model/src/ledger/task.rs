@@ -1,0 +1,230 @@
+//! Recording a person's evidence about one task.
+
+use std::borrow::Cow;
+use std::path::Path;
+use std::process::Command;
+
+use super::case::{Case, Provenance, Reading};
+use super::git::Inspection;
+use super::history::History;
+use super::reviewer::Reviewer;
+use super::store::{self, Record, Records};
+use super::subject::Subject;
+use super::{Action, Attestation, Check, Entry, Event, Ledger, LedgerError};
+use crate::TaskId;
+use crate::text::redact;
+
+const MAX_TEXT_CHARACTERS: usize = 10_000;
+const MAX_ACTOR_CHARACTERS: usize = 100;
+
+/// A task that [`Ledger::task`] found.
+#[derive(Clone, Debug)]
+pub struct LedgerTask {
+    ledger: Ledger,
+    subject: Subject,
+    provenance: Provenance,
+}
+
+impl LedgerTask {
+    pub(super) fn new(ledger: Ledger, subject: Subject, provenance: Provenance) -> Self {
+        Self {
+            ledger,
+            subject,
+            provenance,
+        }
+    }
+
+    /// The task's full id.
+    pub fn id(&self) -> &TaskId {
+        &self.subject.task_id
+    }
+
+    /// Reads its evidence as it is now.
+    ///
+    /// # Errors
+    /// Fails if the ledger cannot be read.
+    pub fn entry(&self) -> Result<Entry, LedgerError> {
+        let records = store::load(&self.ledger.path)?;
+        Ok(self.case(&records, &mut Reviewer::default()).into_entry())
+    }
+
+    /// Records an action in the name of `actor`, and returns once it is safely on disk.
+    ///
+    /// # Errors
+    /// [`LedgerError::Refused`] if the action does not fit the task's state, or is a check, which
+    /// only [`check`](Self::check) records; [`LedgerError::EvidenceMissing`] for an acceptance that
+    /// is not yet earned; or any failure to read or write the ledger.
+    pub fn record(&self, actor: &str, mut action: Action) -> Result<Entry, LedgerError> {
+        let refuse = self.refusal(action.verb());
+        match &mut action {
+            Action::Check(_) => {
+                return Err(refuse("a check is recorded only by running it".into()));
+            }
+            Action::Locate { path } => *path = self.locatable(Path::new(path)).map_err(refuse)?,
+            _ => {}
+        }
+        self.commit(self.event(actor, action)?)
+    }
+
+    /// Runs `command` in the task's worktree and records how it exited, with a reference to the
+    /// tree it started on. It decides the `criteria` with these numbers. The caller chooses where
+    /// its output goes; none of it is recorded.
+    ///
+    /// # Errors
+    /// [`LedgerError::Refused`], with nothing run or recorded, if the worktree is not on this
+    /// machine, the task was dropped or the command cannot be started. A command that fails is no
+    /// error: see [`Entry::verification`].
+    pub fn check(
+        &self,
+        actor: &str,
+        criteria: &[usize],
+        command: &mut Command,
+    ) -> Result<Entry, LedgerError> {
+        let refuse = self.refusal("check");
+        let records = store::load(&self.ledger.path)?;
+        let case = Case::new(
+            &self.subject,
+            self.provenance,
+            records.get(self.id()),
+            |what| {
+                let with_digest = true;
+                Reviewer::default().inspect(Inspection {
+                    with_digest,
+                    ..what
+                })
+            },
+        );
+        let Reading { state: git, .. } = &case.git;
+        let (Some(checkout), Some(worktree)) = (git.checkout(), case.worktree) else {
+            return Err(refuse(git.to_string()));
+        };
+        let words = [command.get_program()]
+            .into_iter()
+            .chain(command.get_args());
+        let mut check = Check {
+            command: words
+                .map(|word| redact(&word.to_string_lossy()).into_owned())
+                .collect(),
+            exit_code: None,
+            criteria: criteria.to_vec(),
+            diff: checkout.diff.clone(),
+        };
+        // Refuse now what would be refused after a long run.
+        let trial = self.event(actor, Action::Check(check.clone()))?;
+        case.history.clone().apply(&trial).map_err(&refuse)?;
+
+        let status = command.current_dir(worktree).status().map_err(|error| {
+            let program = command.get_program().display();
+            refuse(format!("`{program}` could not be started ({error})"))
+        })?;
+        check.exit_code = status.code();
+        self.commit(self.event(actor, Action::Check(check))?)
+    }
+
+    fn commit(&self, mut event: Event) -> Result<Entry, LedgerError> {
+        // Git is read before the lock is taken, so that a large repository holds nobody up.
+        let mut reviewer = Reviewer::default();
+        self.case(&store::load(&self.ledger.path)?, &mut reviewer);
+
+        let record = store::update(&self.ledger.path, |records| {
+            event.at = super::now();
+            let case = self.case(records, &mut reviewer);
+            self.admit(&case, &event)?;
+            let task = Subject {
+                branch: case.branch,
+                ..self.subject.clone()
+            };
+            let mut events = records
+                .remove(self.id())
+                .map_or(Vec::new(), |record| record.events);
+            events.push(event.clone());
+            let record = Record { task, events };
+            records.insert(self.id().clone(), record.clone());
+            Ok(record)
+        })?;
+        let inspect = |what| reviewer.inspect(what);
+        Ok(Case::new(&self.subject, self.provenance, Some(&record), inspect).into_entry())
+    }
+
+    /// Puts an event to the state machine, and to the rules that depend on the tree as it is now.
+    fn admit(&self, case: &Case<'_>, event: &Event) -> Result<(), LedgerError> {
+        let refuse = self.refusal(event.action.verb());
+        case.history.permits(&event.action).map_err(&refuse)?;
+        match &event.action {
+            Action::Accept { .. } if case.is_accepted() => {
+                return Err(refuse("it is already accepted".into()));
+            }
+            Action::Accept { .. } => {
+                let missing = case.obstacles();
+                if !missing.is_empty() {
+                    let task_id = self.id().clone();
+                    return Err(LedgerError::EvidenceMissing { task_id, missing });
+                }
+            }
+            Action::Attest(Attestation { diff: Some(_), .. })
+                if !case.git.state.is_out_of_reach() =>
+            {
+                let reason = "its worktree is on this machine, so nothing can stand in for a check";
+                return Err(refuse(reason.into()));
+            }
+            _ => {}
+        }
+        History::clone(&case.history).apply(event).map_err(refuse)
+    }
+
+    fn event(&self, actor: &str, mut action: Action) -> Result<Event, LedgerError> {
+        let refuse = self.refusal(action.verb());
+        match self.provenance {
+            Provenance::Archive => return Err(refuse("it is read from an archive".into())),
+            Provenance::Demo => return Err(refuse("it is only simulated".into())),
+            Provenance::Database | Provenance::Ledger => {}
+        }
+        for text in action.texts_mut() {
+            *text = tidy("text", text, MAX_TEXT_CHARACTERS).map_err(&refuse)?;
+        }
+        Ok(Event {
+            at: super::now(),
+            actor: tidy("actor's name", actor, MAX_ACTOR_CHARACTERS).map_err(refuse)?,
+            attempt_id: self.subject.attempt_id.clone(),
+            action,
+        })
+    }
+
+    /// The canonical form of a path that a person gave for the work.
+    fn locatable(&self, path: &Path) -> Result<String, String> {
+        if !self.subject.can_be_located() {
+            return Err("Orca has recorded where it is".to_owned());
+        }
+        let shown = path.display();
+        let root = dunce::canonicalize(path).map_err(|error| format!("{shown}: {error}"))?;
+        if !root.join(".git").exists() {
+            return Err(format!("{shown} is not the root of a Git worktree"));
+        }
+        (root.into_os_string().into_string()).map_err(|_| format!("{shown} is not Unicode"))
+    }
+
+    fn case<'a>(&'a self, records: &'a Records, reviewer: &mut Reviewer) -> Case<'a> {
+        let record = records.get(self.id());
+        Case::new(&self.subject, self.provenance, record, |what| {
+            reviewer.inspect(what)
+        })
+    }
+
+    fn refusal(&self, verb: &'static str) -> impl Fn(String) -> LedgerError {
+        move |reason| LedgerError::Refused {
+            verb,
+            task_id: self.id().clone(),
+            reason,
+        }
+    }
+}
+
+fn tidy(noun: &str, text: &str, limit: usize) -> Result<String, String> {
+    match text.trim() {
+        "" => Err(format!("the {noun} is empty")),
+        long if long.chars().count() > limit => {
+            Err(format!("the {noun} is longer than {limit} characters"))
+        }
+        text => Ok(Cow::into_owned(redact(text))),
+    }
+}

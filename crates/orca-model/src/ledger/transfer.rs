@@ -1,0 +1,65 @@
+//! Moving a ledger between machines.
+
+use std::io::Read;
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::store::{self, Records};
+use super::{Ledger, LedgerError};
+
+/// What an import did, in tasks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Imported {
+    /// The ledger had nothing on them.
+    pub added: usize,
+    /// The import continued their history.
+    pub extended: usize,
+    /// The ledger already had every event.
+    pub unchanged: usize,
+}
+
+impl Ledger {
+    /// The whole ledger as JSON, in an envelope that names its format and version.
+    ///
+    /// # Errors
+    /// Fails if the ledger cannot be read or is damaged.
+    pub fn export(&self) -> Result<String, LedgerError> {
+        store::encode(&self.path, &store::load(&self.path)?)
+    }
+
+    /// Takes in an export, or a copy of another ledger's file. Doing so twice changes nothing.
+    /// `name` is what errors call it.
+    ///
+    /// # Errors
+    /// Imports nothing if either file is damaged or of an unknown version, or if both have events
+    /// for a task that the other lacks.
+    pub fn import(&self, name: &Path, reader: impl Read) -> Result<Imported, LedgerError> {
+        let incoming = store::decode(name, reader)?;
+        store::update(&self.path, |records| merge(records, &incoming))
+    }
+}
+
+/// Histories only grow, so of two that agree as far as both go, the longer is the later.
+fn merge(records: &mut Records, incoming: &Records) -> Result<Imported, LedgerError> {
+    let mut imported = Imported::default();
+    let mut task_ids = Vec::new();
+    for (id, theirs) in incoming {
+        match records.get(id) {
+            None => imported.added += 1,
+            Some(ours) if ours.events.starts_with(&theirs.events) => {
+                imported.unchanged += 1;
+                continue;
+            }
+            Some(ours) if theirs.events.starts_with(&ours.events) => imported.extended += 1,
+            Some(_) => task_ids.push(id.clone()),
+        }
+        records.insert(id.clone(), theirs.clone());
+    }
+    if task_ids.is_empty() {
+        Ok(imported)
+    } else {
+        Err(LedgerError::Conflict { task_ids })
+    }
+}
