@@ -11,6 +11,8 @@ mod id;
 mod interface;
 #[cfg(feature = "ledger")]
 pub mod ledger;
+#[cfg(feature = "live-context")]
+mod live;
 mod liveness;
 mod lookup;
 mod notice;
@@ -38,6 +40,10 @@ pub use interface::{
     Archive, Follow, SaveOutcome, Saved, SearchField, SearchHit, SearchResults, Source, Watcher,
     json, save_file,
 };
+#[cfg(feature = "live-context")]
+pub(crate) use interface::{Sighting, Sightings};
+#[cfg(feature = "live-context")]
+pub use live::LiveWatcher;
 pub use liveness::Liveness;
 pub use notice::{Notice, NoticeKind};
 pub use options::Options;

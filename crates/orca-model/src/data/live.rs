@@ -46,7 +46,8 @@ pub struct LiveActivity {
     pub branch: Option<String>,
     /// The program, such as `claude`.
     pub agent_kind: Option<String>,
-    /// Orca's word: `working`, `blocked`, `waiting` or `done`.
+    /// Orca's word: `working`, `blocked`, `waiting` or `done`. It is `stale` once a report is half
+    /// an hour old or its terminal has exited.
     pub state: Option<String>,
     /// Whether it waits on a prompt.
     pub needs_person: bool,

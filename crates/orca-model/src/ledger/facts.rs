@@ -1,6 +1,6 @@
 //! An entry in words, so that every screen says the same.
 
-use super::{Action, Criterion, Entry, Event, GitState, Tone, Verification};
+use super::{Action, Criterion, Entry, EntryState, Event, GitState, Tone, Verification};
 use crate::text::count;
 use crate::{Outcome, TaskStatus, Timestamp, excerpt};
 
@@ -44,6 +44,36 @@ impl Entry {
         facts.extend(self.events.iter().filter_map(note_fact));
         facts.retain(|fact| !fact.text.is_empty());
         facts
+    }
+
+    /// The `orca-viz` command that would supply the next piece of evidence, if it is a person's
+    /// turn. A word in capitals is for them to fill in.
+    pub fn next_command(&self) -> Option<String> {
+        use EntryState::{AwaitingReview, ChecksFailed, OnHold};
+
+        let is_verified = (self.verification.as_ref()).is_some_and(|it| it.passed && it.current);
+        let unmet = self.criteria.iter().find(|criterion| !criterion.met);
+        let (verb, rest) = match (self.state, &self.git, unmet) {
+            (OnHold, ..) => ("resume", String::new()),
+            (state, ..) if !matches!(state, AwaitingReview | ChecksFailed) => return None,
+            (_, GitState::Unreadable(_) | GitState::Archived | GitState::Simulated, _) => {
+                return None;
+            }
+            (_, _, None) if is_verified => ("accept", String::new()),
+            (_, _, Some(unmet)) if is_verified => {
+                ("attest", format!(" --criterion {}", unmet.number))
+            }
+            (_, GitState::Read(_), _) => ("check", " -- COMMAND".to_owned()),
+            (_, GitState::NoWorktree | GitState::UnknownHost, _) => ("locate", " PATH".to_owned()),
+            _ => ("attest", " --diff COMMIT".to_owned()),
+        };
+        // No shell gives these a meaning, and Orca's own ids have no others.
+        let id = &self.task_id;
+        let is_plain = id.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && id
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+        is_plain.then(|| format!("orca-viz ledger {verb} {id}{rest}"))
     }
 
     fn agent_fact(&self) -> Fact {

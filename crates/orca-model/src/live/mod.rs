@@ -1,0 +1,152 @@
+//! Asking Orca's command line what agents are doing right now.
+//!
+//! Nothing here can fail a caller. Whatever goes wrong becomes the reason that the live context is
+//! unavailable, and what was read from the database stays as it is.
+
+mod answer;
+mod program;
+mod sightings;
+
+#[cfg(test)]
+#[cfg(unix)]
+mod tests;
+
+use std::convert::Infallible;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use chrono::Utc;
+
+use self::answer::{Terminals, Worktrees};
+use self::program::Program;
+use crate::subprocess::Limits;
+use crate::{
+    Environment, LiveStatus, Liveness, Sighting, Sightings, Snapshot, Source, excerpt, liveness,
+};
+
+/// Orca allows itself five seconds for each repository that it has to scan.
+const LIMITS: Limits = Limits {
+    time: Duration::from_secs(15),
+    output_mebibytes: 32,
+};
+
+/// The shortest rest between two rounds. Each starts Electron twice.
+const INTERVAL: Duration = Duration::from_secs(5);
+
+/// The rest is at least this many times as long as the round, so a struggling Orca is asked less.
+const REST_FACTOR: u32 = 2;
+
+/// Keeps the live context fresh, and switches it off when dropped.
+/// See [`Source::watch_live_context`].
+#[derive(Debug)]
+#[must_use = "dropping it switches the live context off"]
+pub struct LiveWatcher {
+    _stop: Sender<Infallible>,
+}
+
+impl Source {
+    /// Asks Orca's command line once what agents are doing, and waits up to 15 seconds for it.
+    ///
+    /// The answer, or the reason that there is none, is in [`Snapshot::live`] and
+    /// [`Agent::live`](crate::Agent::live). Nothing is started unless Orca is running.
+    ///
+    /// ```no_run
+    /// use orca_model::{Environment, Source, discover};
+    ///
+    /// let environment = Environment::current();
+    /// let source = Source::open(discover(&environment)?)?;
+    /// for agent in &source.refresh_live_context(&environment).live.unmanaged {
+    ///     println!("{:?} is {:?}", agent.worktree, agent.state);
+    /// }
+    /// # Ok::<(), orca_model::Error>(())
+    /// ```
+    pub fn refresh_live_context(&self, environment: &Environment) -> Arc<Snapshot> {
+        let snapshot = self.snapshot();
+        let seen = match (&snapshot.source.path, snapshot.source.liveness) {
+            (None, _) | (_, Liveness::Archived) => Err("An archive has no Orca to ask".to_owned()),
+            _ if snapshot.source.demo => Err("The demo has no Orca to ask".to_owned()),
+            (Some(database), _) => look(database, environment, LIMITS),
+        };
+        self.set_sightings(match seen {
+            Ok(agents) => Sightings {
+                status: LiveStatus::Available,
+                reason: None,
+                agents,
+            },
+            Err(reason) => Sightings {
+                status: LiveStatus::Unavailable,
+                reason: Some(excerpt(&reason, 400)),
+                agents: Vec::new(),
+            },
+        });
+        self.snapshot()
+    }
+
+    /// Does what [`refresh_live_context`](Self::refresh_live_context) does every few seconds, on a
+    /// thread of its own. Changes reach [`Source::watch`] like any others.
+    ///
+    /// ```no_run
+    /// # use orca_model::{Environment, Source};
+    /// # use std::time::Duration;
+    /// # fn show(source: &Source) {
+    /// let _live = source.watch_live_context(&Environment::current());
+    /// let _watcher = source.watch(Duration::from_millis(100), |snapshot| {
+    ///     println!("{:?}", snapshot.live.status);
+    /// });
+    /// # }
+    /// ```
+    pub fn watch_live_context(&self, environment: &Environment) -> LiveWatcher {
+        if self.snapshot().live.status == LiveStatus::Off {
+            self.set_sightings(Sightings {
+                status: LiveStatus::Pending,
+                ..Sightings::default()
+            });
+        }
+        let (stop, stopped) = mpsc::channel();
+        let (source, environment) = (self.clone(), environment.clone());
+        thread::spawn(move || source.keep_looking(&environment, &stopped));
+        LiveWatcher { _stop: stop }
+    }
+
+    fn keep_looking(&self, environment: &Environment, stopped: &Receiver<Infallible>) {
+        loop {
+            let started = Instant::now();
+            self.refresh_live_context(environment);
+            let rest = INTERVAL.max(started.elapsed() * REST_FACTOR);
+            if stopped.recv_timeout(rest) != Err(RecvTimeoutError::Timeout) {
+                return self.set_sightings(Sightings::default());
+            }
+        }
+    }
+}
+
+/// One round of both commands. The error is a sentence on why there is no live context.
+fn look(
+    database: &Path,
+    environment: &Environment,
+    limits: Limits,
+) -> Result<Vec<Sighting>, String> {
+    let runtime = liveness::observe(database);
+    let runtime_id = match (runtime.liveness, &runtime.id) {
+        (Liveness::Running, Some(id)) => id,
+        (Liveness::Running, None) => {
+            return Err("Orca's runtime file has no id to check an answer against".to_owned());
+        }
+        (Liveness::Stopped, _) => return Err("Orca isn't running".to_owned()),
+        _ => return Err("Can't tell whether Orca is running, so it was not asked".to_owned()),
+    };
+    let program = Program::find(environment, &runtime.directory)?;
+    // Side by side, the two lists describe nearly the same moment.
+    let (worktrees, terminals) = thread::scope(|scope| {
+        let terminals = scope.spawn(|| program.ask::<Terminals>(runtime_id, limits));
+        let worktrees = program.ask::<Worktrees>(runtime_id, limits);
+        let terminals = terminals
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        (worktrees, terminals)
+    });
+    Ok(sightings::merge(&worktrees?, &terminals?, Utc::now()))
+}
