@@ -20,8 +20,7 @@ use crate::Error;
 
 const DATABASE_MAGIC: &[u8] = b"SQLite format 3\0";
 const DATABASE_HEADER_BYTES: usize = 100;
-const LOG_MAGIC: &[u8] = &[0x37, 0x7f, 0x06];
-const LOG_HEADER_BYTES: u64 = 32;
+const LOG_HEADER_BYTES: usize = 32;
 
 /// Orca blocks readers only while it recovers after a crash or checkpoints on its way out.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(2);
@@ -45,17 +44,35 @@ impl Strategy {
         }
         // Given a read-only index and a log that is only a header, or has a broken one, SQLite
         // retries for ten seconds and then gives up.
-        if (token.log.as_ref()).is_none_or(|log| log.size <= LOG_HEADER_BYTES) {
+        if (token.log.as_ref()).is_none_or(|log| log.size <= LOG_HEADER_BYTES as u64) {
             return Ok(Self::Immutable);
         }
-        let magic = first_bytes(&files.log, LOG_MAGIC.len())
+        let header = first_bytes(&files.log, LOG_HEADER_BYTES)
             .map_err(|error| Error::from_io(&files.log, error))?;
-        if magic == LOG_MAGIC && token.index_header.is_some() {
+        if is_log_header(&header) && token.index_header.is_some() {
             Ok(Self::SharedIndex)
         } else {
             Ok(Self::PrivateCopy)
         }
     }
+}
+
+/// Whether these bytes have the magic number of a write-ahead log and end in their own checksum.
+fn is_log_header(header: &[u8]) -> bool {
+    // The magic number gives the byte order in which words are added up.
+    let word = match header {
+        [0x37, 0x7f, 0x06, 0x82, ..] => u32::from_le_bytes,
+        [0x37, 0x7f, 0x06, 0x83, ..] => u32::from_be_bytes,
+        _ => return false,
+    };
+    let Some((stored, summed)) = header.as_chunks().0.as_chunks().0.split_last() else {
+        return false;
+    };
+    let sums = summed.iter().fold([0_u32; 2], |[first, second], &[a, b]| {
+        let first = first.wrapping_add(word(a)).wrapping_add(second);
+        [first, second.wrapping_add(word(b)).wrapping_add(first)]
+    });
+    sums == stored.map(u32::from_be_bytes)
 }
 
 /// An open read transaction.

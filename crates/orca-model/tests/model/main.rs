@@ -1,0 +1,4 @@
+//! The library as its users call it, on real SQLite files.
+#![cfg(test)]
+
+mod discovery;
