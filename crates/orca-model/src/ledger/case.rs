@@ -39,49 +39,48 @@ pub(super) struct Reading {
 
 /// Everything that is known about one task.
 pub(super) struct Case<'a> {
-    subject: &'a Subject,
+    pub(super) subject: Subject,
     provenance: Provenance,
     events: &'a [Event],
     pub(super) history: History<'a>,
     host: Option<Host>,
-    pub(super) worktree: Option<&'a str>,
-    pub(super) branch: Option<String>,
+    pub(super) worktree: Option<String>,
     pub(super) git: Reading,
 }
 
 impl<'a> Case<'a> {
     /// Calls `inspect` only for a worktree that is known to be on this machine.
     pub(super) fn new(
-        subject: &'a Subject,
+        mut subject: Subject,
         provenance: Provenance,
         record: Option<&'a Record>,
         inspect: impl FnOnce(Inspection) -> Reading,
     ) -> Self {
+        if let Some(record) = record {
+            subject.remember(&record.task);
+        }
         let events = record.map_or(&[][..], |record| &record.events);
         let history = History::of(events);
         let (host, worktree) = match history.located.filter(|_| subject.can_be_located()) {
-            Some(path) => (Some(Host::Local), Some(path)),
-            None => (subject.host.clone(), subject.worktree.as_deref()),
+            Some(path) => (Some(Host::Local), Some(path.to_owned())),
+            None => (subject.host.clone(), subject.worktree.clone()),
         };
         let unread = |state| Reading { state, at: None };
-        let git = match (&host, worktree) {
+        let git = match (&host, &worktree) {
             (Some(Host::Local) | None, None) => unread(GitState::NoWorktree),
             _ if provenance == Provenance::Archive => unread(GitState::Archived),
             (Some(Host::Local), _) if provenance == Provenance::Demo => unread(GitState::Simulated),
             (None, Some(_)) => unread(GitState::UnknownHost),
             (Some(Host::Local), Some(path)) => inspect(Inspection {
-                path: path.to_owned(),
+                path: path.clone(),
                 base: subject.base_branch.clone(),
                 with_digest: history.proof.is_some(),
             }),
             (Some(_), _) => unread(GitState::Remote),
         };
-        let branch = match git.state.checkout() {
-            Some(checkout) => checkout.branch.clone(),
-            None => (record.map(|record| &record.task))
-                .filter(|then| (&then.host, &then.worktree) == (&subject.host, &subject.worktree))
-                .and_then(|then| then.branch.clone()),
-        };
+        if let Some(checkout) = git.state.checkout() {
+            subject.branch.clone_from(&checkout.branch);
+        }
         Self {
             subject,
             provenance,
@@ -89,7 +88,6 @@ impl<'a> Case<'a> {
             history,
             host,
             worktree,
-            branch,
             git,
         }
     }
@@ -110,7 +108,7 @@ impl<'a> Case<'a> {
     }
 
     pub(super) fn into_entry(self) -> Entry {
-        let subject = self.subject;
+        let subject = &self.subject;
         let state = self.state();
         let seen_by_git = self.git.state.checkout().and(self.git.at);
         let seen_by_person = self.events.last().map(|event| event.at);
@@ -142,8 +140,8 @@ impl<'a> Case<'a> {
                 .collect(),
             events: self.events.to_vec(),
             host: self.host,
-            worktree: self.worktree.map(str::to_owned),
-            branch: self.branch,
+            worktree: self.worktree,
+            branch: self.subject.branch,
             git: self.git.state,
             git_observed_at: self.git.at,
         }
@@ -310,7 +308,6 @@ impl<'a> Case<'a> {
     }
 
     fn is_of_latest_attempt(&self, event: &Event) -> bool {
-        // Orca prunes a Run's attempts before its tasks, and that undoes nothing.
-        self.subject.attempt_id.is_none() || event.attempt_id == self.subject.attempt_id
+        event.attempt_id == self.subject.attempt_id
     }
 }

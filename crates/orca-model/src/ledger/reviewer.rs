@@ -116,7 +116,7 @@ impl Reviewer {
     ) -> Review {
         let entries = subjects.map(|(subject, provenance)| {
             let record = records.get(&subject.task_id);
-            Case::new(&subject, provenance, record, |what| self.inspect(what)).into_entry()
+            Case::new(subject, provenance, record, |what| self.inspect(what)).into_entry()
         });
         Review::new(id, label, entries.collect())
     }

@@ -89,6 +89,23 @@ impl Subject {
         }
     }
 
+    /// Adds what only the stored copy still knows. Orca prunes a Run a table at a time, and where
+    /// an attempt ran is the first thing to go.
+    pub(super) fn remember(&mut self, stored: &Self) {
+        if self.attempt_id.is_none() || self.attempt_id == stored.attempt_id {
+            self.attempt_id.clone_from(&stored.attempt_id);
+            self.host = self.host.take().or_else(|| stored.host.clone());
+            self.worktree = self.worktree.take().or_else(|| stored.worktree.clone());
+            self.base_branch = self
+                .base_branch
+                .take()
+                .or_else(|| stored.base_branch.clone());
+        }
+        if (&self.host, &self.worktree) == (&stored.host, &stored.worktree) {
+            self.branch.clone_from(&stored.branch);
+        }
+    }
+
     /// Whether Orca left it open where the work is, so that a person may say.
     pub(super) fn can_be_located(&self) -> bool {
         match self.host {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::Path;
 use std::process::Command;
 
-use super::case::{Case, Provenance, Reading};
+use super::case::{Case, Provenance};
 use super::git::Inspection;
 use super::history::History;
 use super::reviewer::Reviewer;
@@ -83,7 +83,7 @@ impl LedgerTask {
         let refuse = self.refusal("check");
         let records = store::load(&self.ledger.path)?;
         let case = Case::new(
-            &self.subject,
+            self.subject.clone(),
             self.provenance,
             records.get(self.id()),
             |what| {
@@ -94,8 +94,8 @@ impl LedgerTask {
                 })
             },
         );
-        let Reading { state: git, .. } = &case.git;
-        let (Some(checkout), Some(worktree)) = (git.checkout(), case.worktree) else {
+        let git = &case.git.state;
+        let (Some(checkout), Some(worktree)) = (git.checkout(), &case.worktree) else {
             return Err(refuse(git.to_string()));
         };
         let words = [command.get_program()]
@@ -129,11 +129,9 @@ impl LedgerTask {
         let record = store::update(&self.ledger.path, |records| {
             event.at = super::now();
             let case = self.case(records, &mut reviewer);
+            event.attempt_id.clone_from(&case.subject.attempt_id);
             self.admit(&case, &event)?;
-            let task = Subject {
-                branch: case.branch,
-                ..self.subject.clone()
-            };
+            let task = case.subject;
             let mut events = records
                 .remove(self.id())
                 .map_or(Vec::new(), |record| record.events);
@@ -143,7 +141,13 @@ impl LedgerTask {
             Ok(record)
         })?;
         let inspect = |what| reviewer.inspect(what);
-        Ok(Case::new(&self.subject, self.provenance, Some(&record), inspect).into_entry())
+        Ok(Case::new(
+            self.subject.clone(),
+            self.provenance,
+            Some(&record),
+            inspect,
+        )
+        .into_entry())
     }
 
     /// Puts an event to the state machine, and to the rules that depend on the tree as it is now.
@@ -182,10 +186,11 @@ impl LedgerTask {
         for text in action.texts_mut() {
             *text = tidy("text", text, MAX_TEXT_CHARACTERS).map_err(&refuse)?;
         }
+        // `commit` fills in the attempt, and the time once it has the lock.
         Ok(Event {
             at: super::now(),
             actor: tidy("actor's name", actor, MAX_ACTOR_CHARACTERS).map_err(refuse)?,
-            attempt_id: self.subject.attempt_id.clone(),
+            attempt_id: None,
             action,
         })
     }
@@ -205,7 +210,7 @@ impl LedgerTask {
 
     fn case<'a>(&'a self, records: &'a Records, reviewer: &mut Reviewer) -> Case<'a> {
         let record = records.get(self.id());
-        Case::new(&self.subject, self.provenance, record, |what| {
+        Case::new(self.subject.clone(), self.provenance, record, |what| {
             reviewer.inspect(what)
         })
     }
