@@ -1,3 +1,5 @@
-//! The `orca-viz` binary.
+//! The `orca-viz` program.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    orca_cli::run()
+}

@@ -95,6 +95,16 @@ impl<'a> Need<'a> {
         }
     }
 
+    /// Whether it counts in totals and alerts: see [`Finding::needs_person`].
+    pub fn needs_person(&self) -> bool {
+        self.finding().is_none_or(|finding| finding.needs_person)
+    }
+
+    /// Whether it needs a person and nothing moves until they act.
+    pub fn blocks(&self) -> bool {
+        self.finding().is_none_or(Finding::blocks)
+    }
+
     /// What is wrong, in one line.
     pub fn summary(&self) -> &str {
         match self {
@@ -139,22 +149,37 @@ impl<'a> Need<'a> {
 impl Snapshot {
     /// Everything that needs a person, across all runs, the most pressing first.
     pub fn needs(&self) -> Vec<Need<'_>> {
-        let mut needs = Vec::new();
-        for run in &self.recent {
-            let findings = run.findings.iter().filter(|finding| finding.needs_person);
-            needs.extend(findings.map(|finding| Need::of(run, finding)));
-            let prompts = agents_at_a_prompt(run);
-            needs.extend(prompts.map(|(agent, live)| prompt(live, Some((run, agent)))));
-        }
+        let of_runs = self.recent.iter().flat_map(|run| run.needs());
         let unmanaged = self.live.unmanaged.iter().filter(|live| live.needs_person);
-        needs.extend(unmanaged.map(|live| prompt(live, None)));
-        // A prompt holds up no task that is known of, so it follows the blocked findings.
-        needs.sort_by_key(|need| {
-            let rank = need.finding().map(Finding::rank);
-            (need.severity(), rank.is_none(), rank, need.since())
-        });
-        needs
+        let unmanaged = unmanaged.map(|live| prompt(live, None));
+        ranked(of_runs.filter(Need::needs_person).chain(unmanaged))
     }
+}
+
+impl Run {
+    /// Its agents that wait at a prompt and all its findings, the most pressing first. Unlike
+    /// [`Snapshot::needs`], this has the findings that do not [need a person](Need::needs_person).
+    pub fn needs(&self) -> Vec<Need<'_>> {
+        let findings = self.findings.iter().map(|finding| Need::of(self, finding));
+        let prompts = agents_at_a_prompt(self);
+        ranked(findings.chain(prompts.map(|(agent, live)| prompt(live, Some((self, agent))))))
+    }
+}
+
+fn ranked<'a>(needs: impl Iterator<Item = Need<'a>>) -> Vec<Need<'a>> {
+    let mut needs: Vec<_> = needs.collect();
+    // A prompt holds up no task that is known of, so it follows the blocked findings.
+    needs.sort_by_key(|need| {
+        let rank = need.finding().map(Finding::rank);
+        (
+            need.severity(),
+            !need.needs_person(),
+            rank.is_none(),
+            rank,
+            need.since(),
+        )
+    });
+    needs
 }
 
 /// The agents that the live context shows at a prompt, unless a finding already blocks on them.

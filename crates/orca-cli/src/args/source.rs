@@ -1,0 +1,97 @@
+//! The flags that choose what is read.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, ValueHint, value_parser};
+use orca_model::{Environment, Timestamp};
+
+use super::values;
+
+const DEFAULT_INTERVAL_MS: u64 = 100;
+const LONGEST_INTERVAL_MS: u64 = 3_600_000;
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "What to read")]
+pub(crate) struct SourceArgs {
+    /// Read this database, or the orchestration.db in this directory
+    ///
+    /// The variable ORCA_VIZ_DB does the same. If the path cannot be read, that is an error: no
+    /// other database stands in for it.
+    #[arg(long, global = true, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    pub(crate) db: Option<PathBuf>,
+
+    /// Replay an exported run, or a directory of them
+    ///
+    /// No database is opened and nothing is polled. Archives from the Node orca-viz open too.
+    #[arg(long, global = true, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    pub(crate) archive: Option<PathBuf>,
+
+    /// Watch a simulated orchestration, which needs no Orca
+    ///
+    /// It plays out live in a temporary database that is removed on exit.
+    #[arg(long, global = true)]
+    pub(crate) demo: bool,
+
+    /// Judge ages as of this RFC 3339 time
+    ///
+    /// The default is the clock; the newest time in the data when Orca is not running; and the
+    /// time of the export in an archive. Rows written after this time are still shown.
+    #[arg(long, global = true, value_name = "TIME", value_parser = values::time)]
+    pub(crate) now: Option<Timestamp>,
+
+    /// Look for a change every this many milliseconds
+    #[arg(long, global = true, value_name = "MS", default_value_t = DEFAULT_INTERVAL_MS)]
+    #[arg(value_parser = value_parser!(u64).range(1..=LONGEST_INTERVAL_MS))]
+    poll_interval: u64,
+
+    /// Look at least every 100 ms, whatever --poll-interval says
+    #[arg(long, global = true)]
+    watch: bool,
+
+    /// Also ask Orca's command line what agents are doing right now
+    ///
+    /// While Orca runs, this calls `worktree ps` and `terminal list`, which only read. It adds each
+    /// worker's branch, state and latest tool call, and the agents that belong to no run.
+    #[arg(long, global = true)]
+    pub(crate) orca_enrichment: bool,
+}
+
+impl SourceArgs {
+    /// This process's environment, with the database that was named.
+    pub(crate) fn environment(&self) -> Environment {
+        match &self.db {
+            Some(path) => Environment::current().with_database(path),
+            None => Environment::current(),
+        }
+    }
+
+    pub(crate) fn interval(&self) -> Duration {
+        let longest = if self.watch {
+            DEFAULT_INTERVAL_MS
+        } else {
+            u64::MAX
+        };
+        Duration::from_millis(self.poll_interval.min(longest))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+
+    use crate::args::Cli;
+
+    #[test]
+    fn watch_only_ever_shortens_the_interval() {
+        for (flags, millis) in [
+            ("", 100),
+            ("--poll-interval 5000", 5000),
+            ("--poll-interval 5000 --watch", 100),
+            ("--watch top --poll-interval 20", 20),
+        ] {
+            let cli = Cli::parse_from(["orca-viz"].into_iter().chain(flags.split_whitespace()));
+            assert_eq!(cli.global.source.interval().as_millis(), millis, "{flags}");
+        }
+    }
+}

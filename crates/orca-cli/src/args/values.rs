@@ -1,0 +1,86 @@
+//! Reading times and durations.
+
+use std::time::Duration;
+
+use chrono::{DateTime, TimeDelta};
+use orca_model::Timestamp;
+
+/// Beyond any real use, and short enough to add to any time.
+const LONGEST: Duration = Duration::from_hours(100 * 366 * 24);
+
+pub(crate) fn time(text: &str) -> Result<Timestamp, String> {
+    let time = DateTime::parse_from_rfc3339(text.trim());
+    time.map(|time| time.to_utc())
+        .map_err(|_| "expected an RFC 3339 time, such as 2026-08-22T14:30:00Z".to_owned())
+}
+
+/// Reads `90s`, `15m` or `1h 30m`. A bare number is seconds, as it is to `sleep`.
+pub(crate) fn duration(text: &str) -> Result<Duration, String> {
+    let text = text.trim();
+    let seconds = text
+        .parse()
+        .ok()
+        .and_then(|it| Duration::try_from_secs_f64(it).ok());
+    match seconds.or_else(|| humantime::parse_duration(text).ok()) {
+        Some(duration) if duration <= LONGEST => Ok(duration),
+        Some(_) => Err("the longest duration is 100 years".to_owned()),
+        None => Err("expected a duration, such as 90s, 15m, 2h or 1d".to_owned()),
+    }
+}
+
+/// A moment in the past, given outright or as an age.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Since {
+    Time(Timestamp),
+    Age(TimeDelta),
+}
+
+impl Since {
+    pub(crate) fn parse(text: &str) -> Result<Self, &'static str> {
+        let age = || {
+            TimeDelta::from_std(duration(text).ok()?)
+                .ok()
+                .map(Self::Age)
+        };
+        (time(text).ok().map(Self::Time).or_else(age))
+            .ok_or("expected a duration such as 2h, or a time such as 2026-08-22T14:30:00Z")
+    }
+
+    pub(crate) fn resolve(self, now: Timestamp) -> Timestamp {
+        match self {
+            Self::Time(time) => time,
+            Self::Age(age) => now - age,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn durations_have_a_unit_or_are_seconds() {
+        for (text, millis) in [
+            ("0", 0),
+            ("90", 90_000),
+            ("0.5", 500),
+            ("1h 30m", 5_400_000),
+        ] {
+            assert_eq!(duration(text), Ok(Duration::from_millis(millis)), "{text}");
+        }
+        for text in ["", "-1", "soon", "NaN", "inf", "1e30", "101years"] {
+            assert!(duration(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn since_is_an_age_or_a_time_in_any_zone() {
+        let now = time("2026-08-22T14:30:00Z").unwrap();
+        for text in ["2h", "2026-08-22T12:30:00Z", "2026-08-22T14:30:00+02:00"] {
+            assert_eq!(
+                Since::parse(text).unwrap().resolve(now),
+                now - TimeDelta::hours(2)
+            );
+        }
+    }
+}

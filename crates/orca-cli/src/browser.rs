@@ -1,0 +1,81 @@
+//! Opening the page in a browser, when there is one that the person can see.
+
+use std::io::{self, IsTerminal};
+
+use orca_model::Platform;
+
+use crate::output;
+
+const SSH_VARIABLES: [&str; 3] = ["SSH_CONNECTION", "SSH_CLIENT", "SSH_TTY"];
+/// WSL has no display of its own, but hands an address to the browser on Windows.
+const DISPLAY_VARIABLES: [&str; 3] = ["DISPLAY", "WAYLAND_DISPLAY", "WSL_DISTRO_NAME"];
+
+/// Whether to open a browser, or else why not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Opening {
+    Open,
+    NoTerminal,
+    OverSsh,
+    NoDisplay,
+}
+
+impl Opening {
+    pub(crate) fn here() -> Self {
+        let is_set = |name: &str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+        Self::decide(Platform::current(), io::stdout().is_terminal(), is_set)
+    }
+
+    fn decide(platform: Platform, terminal: bool, is_set: impl Fn(&str) -> bool) -> Self {
+        if !terminal {
+            Self::NoTerminal
+        } else if SSH_VARIABLES.into_iter().any(&is_set) {
+            Self::OverSsh
+        } else if platform == Platform::Linux && !DISPLAY_VARIABLES.into_iter().any(&is_set) {
+            Self::NoDisplay
+        } else {
+            Self::Open
+        }
+    }
+}
+
+/// Opens `url` in the default browser without waiting for it.
+pub(crate) fn open(url: &str) {
+    if let Err(error) = open::that_detached(url) {
+        output::warning(format!(
+            "could not start a browser ({error}); open the address yourself"
+        ));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use Platform::{Linux, MacOs, Windows};
+
+    use super::*;
+
+    #[test]
+    fn a_browser_opens_only_where_the_person_would_see_it() {
+        let cases: [(Platform, bool, &[&str], Opening); 11] = [
+            (Linux, true, &["DISPLAY"], Opening::Open),
+            (Linux, true, &["WAYLAND_DISPLAY"], Opening::Open),
+            (Linux, true, &["WSL_DISTRO_NAME"], Opening::Open),
+            (Linux, true, &[], Opening::NoDisplay),
+            (
+                Linux,
+                true,
+                &["DISPLAY", "SSH_CONNECTION"],
+                Opening::OverSsh,
+            ),
+            (Linux, false, &["DISPLAY"], Opening::NoTerminal),
+            (MacOs, true, &[], Opening::Open),
+            (MacOs, true, &["SSH_TTY"], Opening::OverSsh),
+            (Windows, true, &[], Opening::Open),
+            (Windows, true, &["SSH_CLIENT"], Opening::OverSsh),
+            (Windows, false, &[], Opening::NoTerminal),
+        ];
+        for (platform, terminal, set, expected) in cases {
+            let decided = Opening::decide(platform, terminal, |name| set.contains(&name));
+            assert_eq!(decided, expected, "{platform:?} with {set:?}");
+        }
+    }
+}

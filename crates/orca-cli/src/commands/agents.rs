@@ -1,0 +1,78 @@
+//! `orca-viz agents`.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use orca_model::{Statistics, Tally, json};
+
+use crate::args::ScopeArgs;
+use crate::context::Context;
+use crate::output::{Column, Line, Output, Table};
+use crate::print::{self, ShortIds, words};
+
+/// List the agents, with what each one and each model did
+///
+/// An agent is one pane or chat session, named A1, A2 and so on within its run. The model is the
+/// one that was asked for: Orca does not record which one answered. These are counts, not a score.
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// Keep only this run: an id, the start of one, or `latest`
+    #[arg(long, value_name = "RUN", help_heading = "Filters")]
+    run: Option<String>,
+
+    #[command(flatten)]
+    scope: ScopeArgs,
+}
+
+pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
+    context.announce();
+    let snapshot = &context.snapshot;
+    let filter = args.scope.filter(snapshot);
+    let mut statistics = Statistics::default();
+    let mut nows = HashMap::new();
+    for run in args.scope.runs(context, args.run.as_deref())? {
+        let detail = context.source.run(&run.summary.id)?;
+        statistics.add(&detail, &filter, context.now_of(&detail));
+        nows.insert(run.summary.id.clone(), context.now_of(&detail));
+    }
+    if context.json {
+        return Ok(out.json(&json::document(snapshot, &statistics))?);
+    }
+    if statistics.agents.is_empty() {
+        let any = filter.is_empty();
+        return Ok(out.aside(if any {
+            "No agent has had a task yet."
+        } else {
+            "No agent matches."
+        })?);
+    }
+
+    let ids = (nows.len() > 1).then(|| ShortIds::new(snapshot, out));
+    out.table(print::agent_table(&statistics, ids, |run| nows[run]))?;
+    out.heading("By kind and requested model")?;
+    out.table(kind_table(&statistics))?;
+    out.hint(format_args!("TIME is {}.", Tally::TIME_CAPTION))?;
+    Ok(())
+}
+
+fn kind_table(statistics: &Statistics) -> Table {
+    let columns = [
+        Column::new("kind"),
+        Column::new("model").wrapping(),
+        Column::new("agents").right(),
+    ];
+    let mut table = Table::new(columns.into_iter().chain(print::tally_columns()));
+    for it in &statistics.kinds {
+        let kind = it
+            .kind
+            .as_deref()
+            .map_or_else(|| Line::new().dim("unrecorded"), Line::from);
+        let cells = [
+            kind,
+            it.requested_model.as_deref().into(),
+            words::count(it.agents),
+        ];
+        table.row(cells.into_iter().chain(print::tally_cells(&it.tally)));
+    }
+    table
+}

@@ -1,0 +1,110 @@
+//! `orca-viz attention`.
+
+use std::io;
+
+use anyhow::Result;
+use orca_model::{Need, Run, Snapshot, Timestamp, Totals, json};
+
+use crate::context::Context;
+use crate::exit::Exit;
+use crate::output::{Line, Output, Tone};
+use crate::print::{self, words};
+
+/// Say what needs a person, why, and how to fix it
+///
+/// Each finding says what is wrong, since when, what waits on it and which rows show it, with
+/// commands to look and to fix. orca-viz never runs them. `blocked` means that nothing moves until
+/// someone acts, and `suspect` that it could be healthy.
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// Only this run, even if it is dormant: an id, the start of one, or `latest`
+    run: Option<String>,
+
+    /// Exit with 3 if something is blocked
+    ///
+    /// A suspect finding does not count. Nor does one in a dormant run, or a question that was
+    /// only just asked.
+    #[arg(long)]
+    check: bool,
+}
+
+pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Exit> {
+    context.announce();
+    let snapshot = &context.snapshot;
+    let detail = args
+        .run
+        .as_ref()
+        .map(|run| context.detail(run))
+        .transpose()?;
+    let run = detail.as_ref().map(|detail| &*detail.run);
+    let now = detail
+        .as_ref()
+        .map_or(snapshot.now(), |detail| context.now_of(detail));
+    let needs = run.map_or_else(|| every_need(snapshot), Run::needs);
+
+    let blocked = args.check && needs.iter().any(Need::blocks);
+    let printed = if context.json {
+        out.json(&json::attention(snapshot, run))
+    } else {
+        text(&needs, snapshot, run, now, out)
+    };
+    out.finish(
+        printed,
+        if blocked {
+            Exit::Blocked
+        } else {
+            Exit::Success
+        },
+    )
+}
+
+/// What needs a person, and then the findings that do not yet.
+fn every_need(snapshot: &Snapshot) -> Vec<Need<'_>> {
+    let others = snapshot.recent.iter().flat_map(|run| run.needs());
+    let mut needs = snapshot.needs();
+    needs.extend(others.filter(|need| !need.needs_person()));
+    needs
+}
+
+fn text(
+    needs: &[Need<'_>],
+    snapshot: &Snapshot,
+    run: Option<&Run>,
+    now: Timestamp,
+    out: &mut Output,
+) -> io::Result<()> {
+    needs
+        .iter()
+        .try_for_each(|need| print::need_in_full(need, now, out))?;
+    if let Some(run) = run.filter(|run| !run.leftover_terminals.is_empty()) {
+        out.heading("Finished workers whose terminals are still open")?;
+        run.leftover_terminals
+            .iter()
+            .try_for_each(|command| print::command(command, out))?;
+    }
+
+    out.gap()?;
+    let needy = needs.iter().filter(|need| need.needs_person()).count();
+    let blocked = needs.iter().filter(|need| need.blocks()).count();
+    out.wrapped(
+        0,
+        match needy {
+            0 if run.is_some_and(|run| run.summary.dormant) => {
+                "This run is dormant, so it raises no alert.".into()
+            }
+            0 => Line::new().toned(Tone::Good, "Nothing needs you."),
+            _ => Line::new().strong(format_args!(
+                "{} you: {blocked} blocked, {} suspect.",
+                words::counted(needy, "thing needs", "things need"),
+                needy - blocked
+            )),
+        },
+    )?;
+    if let (None, dormant @ 1..) = (run, Totals::of(snapshot).dormant_runs) {
+        let dormant = words::counted(dormant, "dormant run was", "dormant runs were");
+        out.hint(format_args!(
+            "{dormant} not checked; `orca-viz attention RUN` checks one."
+        ))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,249 @@
+//! `orca-viz export`.
+
+use std::fs::{self, DirBuilder};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow, bail};
+use clap::{ValueEnum, ValueHint};
+use orca_model::{Archive, RunId, RunKind, SaveOutcome, json, save_file};
+use serde::Serialize;
+
+use crate::context::Context;
+use crate::exit::{self, Exit};
+use crate::output::{self, Line, Output, Tone};
+use crate::print::words;
+use crate::report;
+
+/// Save a run as an archive, a web page, a summary or a graph
+///
+/// An export holds one run as it is now, and nothing is recorded afterwards. Orca's credentials
+/// and the database's path are left out, but prompts and messages are not: read it before you
+/// share it. Files are written atomically, and only you can read them.
+///
+/// An archive is never replaced by one that has lost rows to a reset or to Orca's pruning, so
+/// `export --all` is safe to run on a timer.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  orca-viz export latest --out run.json && orca-viz --archive run.json
+  orca-viz export --all --out ~/orca-runs
+  orca-viz export latest --format markdown --out - | gh pr comment --body-file -")]
+pub(crate) struct Args {
+    /// The run: an id, the start of one, or `latest`
+    #[arg(required_unless_present = "all")]
+    run: Option<String>,
+
+    /// Write a file for every run into the directory --out, skipping those that have not changed
+    #[arg(long, conflicts_with = "run", requires = "out")]
+    all: bool,
+
+    /// The file or directory to write to; - is standard output
+    ///
+    /// The default is a file named after the run, in the current directory.
+    #[arg(long, short, value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    out: Option<PathBuf>,
+
+    /// What to write [default: json, unless --out ends in .html, .md or .mmd]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+enum Format {
+    /// The archive: all the run's evidence, which --archive replays
+    Json,
+    /// The interactive page, as one file that opens from disk
+    Html,
+    /// A summary for a pull request
+    #[value(alias = "md")]
+    Markdown,
+    /// The task graph, as a Mermaid flowchart
+    Mermaid,
+}
+
+impl Format {
+    fn extension(self) -> &'static str {
+        match self {
+            Self::Json => "json",
+            Self::Html => "html",
+            Self::Markdown => "md",
+            Self::Mermaid => "mmd",
+        }
+    }
+
+    fn of_file(path: &Path) -> Option<Self> {
+        let extension = path.extension()?;
+        let mut formats = Self::value_variants().iter().copied();
+        formats.find(|format| extension.eq_ignore_ascii_case(format.extension()))
+    }
+
+    /// Every format is made from the archive and never from the database, so none can hold what
+    /// an archive leaves out.
+    fn render(self, archive: &Archive, context: &Context) -> Result<String> {
+        let options = context.options.clone();
+        Ok(match self {
+            Self::Json => archive.as_json().to_owned(),
+            Self::Html => orca_web::export_html(archive, options)?,
+            Self::Markdown | Self::Mermaid => {
+                let replay = archive.replay(options);
+                let detail = replay.run(archive.run_id())?;
+                if self == Self::Mermaid {
+                    report::mermaid(&detail.run)
+                } else {
+                    report::markdown(&detail, detail.as_of.unwrap_or(replay.snapshot().now()))
+                }
+            }
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Target<'a> {
+    File(&'a Path),
+    Directory(&'a Path),
+}
+
+#[derive(Serialize)]
+struct Document {
+    exports: Vec<Export>,
+}
+
+#[derive(Serialize)]
+struct Export {
+    run_id: RunId,
+    path: String,
+    outcome: SaveOutcome,
+    reason: Option<String>,
+}
+
+pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Exit> {
+    context.announce();
+    let path = args.out.as_deref().unwrap_or(Path::new("."));
+    let is_directory =
+        args.all || path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator);
+    let named = Format::of_file(path).filter(|_| !is_directory);
+    let format = args.format.or(named).unwrap_or(Format::Json);
+    let runs = &context.snapshot.runs;
+    let ids: Vec<_> = match &args.run {
+        Some(run) => vec![&context.snapshot.find_run(run)?.id],
+        None => runs
+            .iter()
+            .filter(|run| run.kind != RunKind::Unplaced)
+            .map(|run| &run.id)
+            .collect(),
+    };
+
+    if path == Path::new("-") {
+        let ([id], false) = (ids.as_slice(), args.all) else {
+            bail!("--all writes a file for each run; give --out a directory");
+        };
+        let text = format.render(&context.source.export(id)?, context)?;
+        let printed = if format == Format::Json {
+            out.json_text(&text)
+        } else {
+            out.document(&text)
+        };
+        return out.finish(printed, Exit::Success);
+    }
+    if is_directory {
+        create_directory(path)?;
+    }
+    let target = if is_directory {
+        Target::Directory(path)
+    } else {
+        Target::File(path)
+    };
+
+    // One run that cannot be saved is no reason to lose the others.
+    let mut exit = Exit::Success;
+    let mut exports = Vec::new();
+    for id in ids {
+        match save(id, format, target, context) {
+            Ok(export) => exports.push(export),
+            Err(error) => exit = exit::report(&error),
+        }
+    }
+    for Export { path, reason, .. } in exports
+        .iter()
+        .filter(|it| it.outcome == SaveOutcome::KeptEarlier)
+    {
+        let kept = format!(
+            "kept {path}: {}",
+            reason.as_deref().unwrap_or("it holds more")
+        );
+        if args.all {
+            output::warning(kept);
+        } else {
+            exit = exit::report(&anyhow!("{kept}; give --out another name to save both"));
+        }
+    }
+    let printed = if context.json {
+        out.json(&json::document(&context.snapshot, Document { exports }))
+    } else if runs.is_empty() {
+        out.aside(words::NO_RUNS)
+    } else {
+        exports
+            .iter()
+            .try_for_each(|export| out.line(describe(export)))
+    };
+    out.finish(printed, exit)
+}
+
+fn create_directory(path: &Path) -> Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path).map_err(|error| {
+        anyhow!(
+            "could not create {} ({error}); give --out a directory",
+            path.display()
+        )
+    })
+}
+
+fn save(id: &RunId, format: Format, target: Target<'_>, context: &Context) -> Result<Export> {
+    let archive = context.source.export(id)?;
+    let (path, outcome, reason) = if format == Format::Json {
+        let saved = match target {
+            Target::File(path) => archive.save(path)?,
+            Target::Directory(path) => archive.save_in(path)?,
+        };
+        (saved.path, saved.outcome, saved.reason)
+    } else {
+        let path = match target {
+            Target::File(path) => path.to_owned(),
+            Target::Directory(it) => {
+                it.join(format!("{}.{}", archive.file_stem(), format.extension()))
+            }
+        };
+        let outcome = save_text(&path, &format.render(&archive, context)?)?;
+        (path, outcome, None)
+    };
+    Ok(Export {
+        run_id: id.clone(),
+        path: path.display().to_string(),
+        outcome,
+        reason,
+    })
+}
+
+fn save_text(path: &Path, text: &str) -> Result<SaveOutcome> {
+    let same_size =
+        fs::metadata(path).is_ok_and(|it| it.is_file() && it.len() == text.len() as u64);
+    if same_size && fs::read(path).is_ok_and(|bytes| bytes == text.as_bytes()) {
+        return Ok(SaveOutcome::Unchanged);
+    }
+    save_file(path, text.as_bytes())?;
+    Ok(SaveOutcome::Written)
+}
+
+fn describe(export: &Export) -> Line {
+    let (tone, word) = match export.outcome {
+        SaveOutcome::Written => (Tone::Good, "written"),
+        SaveOutcome::KeptEarlier => (Tone::Warning, "kept"),
+        _ => (Tone::Dim, "unchanged"),
+    };
+    Line::new()
+        .toned(tone, format_args!("{word:11}"))
+        .plain(&export.path)
+}

@@ -1,0 +1,68 @@
+//! `orca-viz --list-dbs`.
+
+use anyhow::Result;
+use orca_model::{Candidate, Notice, candidates};
+use serde::Serialize;
+
+use crate::args::GlobalArgs;
+use crate::output::{Line, Output, Tone};
+use crate::print::words;
+
+/// No source is opened, so this is the one document that has none.
+#[derive(Serialize)]
+struct Document<'a> {
+    format: u32,
+    notices: [Notice; 0],
+    candidates: &'a [Candidate],
+}
+
+pub(super) fn run(args: &GlobalArgs, out: &mut Output) -> Result<()> {
+    let candidates = &candidates(&args.source.environment());
+    if args.json {
+        return Ok(out.json(&Document {
+            format: 1,
+            notices: [],
+            candidates,
+        })?);
+    }
+    for candidate in candidates {
+        let path = candidate.path.display();
+        out.line(match candidate {
+            Candidate { chosen: true, .. } => Line::new().toned(Tone::Good, "* ").strong(path),
+            _ => Line::new().plain("  ").plain(path),
+        })?;
+        out.wrapped(4, facts(candidate))?;
+    }
+    out.aside(if candidates.iter().any(|candidate| candidate.chosen) {
+        "The one marked * is read. Name another with --db PATH."
+    } else {
+        "None of these would be read. Name one with --db PATH, or try --demo."
+    })?;
+    Ok(())
+}
+
+fn facts(candidate: &Candidate) -> Line {
+    let origin = Line::new().dim(candidate.origin.label());
+    if !candidate.exists {
+        return Line::join(" · ", [origin, Line::new().dim("not found")]);
+    }
+    let liveness = candidate.liveness.map(|it| format!("Orca {}", it.as_str()));
+    let version = candidate.schema_version.map(|it| format!("schema {it}"));
+    let written = candidate.last_write.map(words::local_time_with_zone);
+    let refused = candidate
+        .refused
+        .as_ref()
+        .map(|reason| format!("refused: {reason}"));
+    Line::join(
+        " · ",
+        [
+            origin,
+            liveness.into(),
+            version.into(),
+            written.map(|time| format!("last written {time}")).into(),
+            refused
+                .map(|text| Line::new().toned(Tone::Warning, text))
+                .into(),
+        ],
+    )
+}

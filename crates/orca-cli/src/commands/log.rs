@@ -1,0 +1,152 @@
+//! `orca-viz log`.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use anyhow::{Result, bail, ensure};
+use orca_model::{Filter, Liveness, RunDetail, RunId, Snapshot, Thread, Turn, TurnId, json};
+use serde::Serialize;
+
+use crate::args::FilterArgs;
+use crate::context::Context;
+use crate::output::Output;
+use crate::print;
+
+/// Print a run's conversation, oldest first
+///
+/// Orca stores no message when it dispatches a task, so the conversation is rebuilt from specs,
+/// messages, questions, gates and results. Each turn names the columns it comes from. An answer
+/// follows its question, and the heartbeats of an attempt are one line.
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// The run: an id, the start of one, or `latest`
+    ///
+    /// The default is the run of --task, or else `latest`.
+    run: Option<String>,
+
+    /// Keep printing turns as they arrive
+    ///
+    /// With --json, each turn is one line. A turn is printed again, under the same id, if its text
+    /// changes or its heartbeats move on to another phase.
+    #[arg(long, short)]
+    follow: bool,
+
+    /// Keep what was said about this task
+    #[arg(long, value_name = "TASK", help_heading = "Filters")]
+    task: Option<String>,
+
+    #[command(flatten)]
+    conditions: FilterArgs,
+}
+
+#[derive(Serialize)]
+struct Conversation<'a> {
+    run_id: &'a RunId,
+    turns: Vec<&'a Turn>,
+}
+
+#[derive(Serialize)]
+struct Event<'a> {
+    run_id: &'a RunId,
+    #[serde(flatten)]
+    turn: &'a Turn,
+}
+
+pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
+    context.announce();
+    let (detail, filter) = choose(args, context)?;
+    context.notices(&detail.notices);
+    if args.follow {
+        return follow(&detail.run.summary.id, &filter, context, out);
+    }
+    let threads = filter.threads(&detail);
+    if context.json {
+        let turns = threads.iter().flat_map(Thread::turns).collect();
+        let conversation = Conversation {
+            run_id: &detail.run.summary.id,
+            turns,
+        };
+        return Ok(out.json(&json::document(&context.snapshot, conversation))?);
+    }
+    for turn in threads.iter().flat_map(Thread::turns) {
+        print::turn(&detail, turn, out)?;
+    }
+    match (threads.is_empty(), filter.is_empty()) {
+        (true, true) => out.aside("Nothing has been said in this run yet.")?,
+        (true, false) => out.aside("Nothing that was said in this run matches.")?,
+        (false, _) => {}
+    }
+    Ok(())
+}
+
+fn choose(args: &Args, context: &Context) -> Result<(Arc<RunDetail>, Filter)> {
+    let filter = args.conditions.filter();
+    let Some(task) = &args.task else {
+        return Ok((
+            context.detail(args.run.as_deref().unwrap_or("latest"))?,
+            filter,
+        ));
+    };
+    let (run_id, task_id) = context.source.find_task(task)?;
+    if let Some(run) = &args.run {
+        let named = &context.snapshot.find_run(run)?.id;
+        ensure!(
+            *named == run_id,
+            "{task_id} is in {run_id}, not {named}; leave the run out"
+        );
+    }
+    Ok((context.source.run(&run_id)?, filter.task(task_id)))
+}
+
+fn follow(id: &RunId, filter: &Filter, context: &Context, out: &mut Output) -> Result<()> {
+    let mut printed = HashMap::<TurnId, String>::new();
+    let mut catch_up = |snapshot: &Snapshot, detail: &RunDetail| {
+        for turn in filter.threads(detail).iter().flat_map(Thread::turns) {
+            if printed
+                .get(&turn.id)
+                .is_some_and(|before| before == gist(turn))
+            {
+                continue;
+            }
+            printed.insert(turn.id.clone(), gist(turn).to_owned());
+            if context.json {
+                out.json_line(&json::document(snapshot, Event { run_id: id, turn }))?;
+            } else {
+                print::turn(detail, turn, out)?;
+            }
+        }
+        out.flush()
+    };
+
+    let _following = context.source.follow(id);
+    let mut previous = context.source.snapshot();
+    catch_up(&previous, &*context.source.run(id)?)?;
+    if previous.source.liveness == Liveness::Archived {
+        return Ok(());
+    }
+    let (_watcher, snapshots) = context.snapshots();
+    for snapshot in snapshots {
+        context.notices(
+            snapshot
+                .notices
+                .iter()
+                .filter(|it| !previous.notices.contains(it)),
+        );
+        if snapshot.summary(id).is_none() {
+            bail!("{id} is no longer in the database; Orca has deleted it or was reset");
+        }
+        if snapshot.changed_since(&previous).contains(id) {
+            catch_up(&snapshot, &*context.source.run(id)?)?;
+        }
+        previous = snapshot;
+    }
+    Ok(())
+}
+
+/// What must change for a turn to be worth printing again. One more heartbeat is not.
+fn gist(turn: &Turn) -> &str {
+    match &turn.heartbeats {
+        Some(heartbeats) => heartbeats.phase.as_deref().unwrap_or_default(),
+        None => &turn.text,
+    }
+}

@@ -1,0 +1,71 @@
+//! `orca-viz runs`.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use orca_model::{Snapshot, TaskStatus, json};
+
+use crate::args::ScopeArgs;
+use crate::context::Context;
+use crate::output::{Column, Line, Output, Table, Tone};
+use crate::print::{ShortIds, words};
+
+/// List the runs, the most recently active first
+///
+/// A nested Run is listed under the run that started it. With a filter, a run is listed if it has
+/// a task that the filter keeps.
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    scope: ScopeArgs,
+}
+
+pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
+    context.announce();
+    let mut snapshot = Snapshot::clone(&context.snapshot);
+    // Without a filter the summaries are enough, and dormant runs need not be read.
+    if !args.scope.filter(&snapshot).is_empty() {
+        let kept = args.scope.runs(context, None)?;
+        let kept: HashSet<_> = kept.iter().map(|run| &run.summary.id).collect();
+        snapshot.runs.retain(|run| kept.contains(&run.id));
+    }
+    if context.json {
+        out.json(&json::runs(&snapshot))?;
+    } else if context.snapshot.runs.is_empty() {
+        out.aside(words::NO_RUNS)?;
+    } else if snapshot.runs.is_empty() {
+        out.aside("No run matches.")?;
+    } else {
+        out.table(table(&snapshot, &ShortIds::new(&context.snapshot, out)))?;
+    }
+    Ok(())
+}
+
+fn table(snapshot: &Snapshot, ids: &ShortIds<'_>) -> Table {
+    let mut table = Table::new([
+        Column::new("run"),
+        Column::new("state"),
+        Column::new("done").right(),
+        Column::new("failed").right().optional(),
+        Column::new("needs you").right(),
+        Column::new("active").right().optional(),
+        Column::new("objective").wrapping(),
+    ]);
+    let now = snapshot.now();
+    for (depth, run) in snapshot.nested_runs() {
+        let done = run.count(&TaskStatus::Completed);
+        let attention = run.attention.map_or(Tone::Plain, words::severity_tone);
+        table.row([
+            ids.of(&run.id).into(),
+            words::run_state(run),
+            (run.task_count > 0)
+                .then(|| format!("{done}/{}", run.task_count))
+                .into(),
+            words::unless_zero(Tone::Bad, run.count(&TaskStatus::Failed)),
+            words::unless_zero(attention, run.attention_count),
+            run.last_activity_at.map(|at| words::ago(at, now)).into(),
+            Line::from(words::branch(depth)).plain(&run.label),
+        ]);
+    }
+    table
+}

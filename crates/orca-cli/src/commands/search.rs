@@ -1,0 +1,95 @@
+//! `orca-viz search`.
+
+use std::io;
+
+use anyhow::Result;
+use orca_model::{SearchHit, SearchResults, Timestamp, json};
+use serde::Serialize;
+
+use crate::context::Context;
+use crate::output::{Line, Output, Tone};
+use crate::print::words;
+
+/// Find text in every run
+///
+/// It looks in objectives, titles, specs, results, messages and gates, ignoring case. The text is
+/// taken as it is, not as a pattern.
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// What to look for; several words are one phrase
+    #[arg(required = true, value_parser = word)]
+    text: Vec<String>,
+
+    /// Print at most this many matches
+    #[arg(long, short = 'n', value_name = "N")]
+    limit: Option<usize>,
+}
+
+fn word(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() {
+        Err("there is nothing to look for")
+    } else {
+        Ok(text.to_owned())
+    }
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    query: &'a str,
+    #[serde(flatten)]
+    results: &'a SearchResults,
+}
+
+pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
+    context.announce();
+    let query = &args.text.join(" ");
+    let results = &context.source.search(query, args.limit)?;
+    if context.json {
+        return Ok(out.json(&json::document(
+            &context.snapshot,
+            Document { query, results },
+        ))?);
+    }
+    for hits in results.hits.chunk_by(|one, next| one.run_id == next.run_id) {
+        out.gap()?;
+        out.wrapped(
+            0,
+            Line::new()
+                .strong(&hits[0].run_label)
+                .dim("  ")
+                .dim(&hits[0].run_id),
+        )?;
+        hits.iter()
+            .try_for_each(|it| hit(it, context.snapshot.now(), out))?;
+    }
+    match (results.hits.len(), results.total) {
+        (_, 0) => out.aside(format_args!("Nothing matches \"{query}\"."))?,
+        (shown, total) if shown < total => {
+            out.aside(format_args!("{shown} of {total} matches."))?
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+fn hit(hit: &SearchHit, now: Timestamp, out: &mut Output) -> io::Result<()> {
+    let lead = Line::new().toned(Tone::Active, format_args!("  {:11}", hit.field.label()));
+    let found = Line::new()
+        .plain(&hit.before)
+        .toned(Tone::Match, &hit.matched)
+        .plain(&hit.after);
+    let age = hit.at.map(|at| words::ago(at, now));
+    let place = [
+        Some(hit.title.as_str()),
+        hit.task_id.as_deref(),
+        age.as_deref(),
+    ];
+    out.hanging(lead, found)?;
+    out.wrapped(
+        13,
+        Line::join(
+            " · ",
+            place.into_iter().flatten().map(|it| Line::new().dim(it)),
+        ),
+    )
+}

@@ -1,0 +1,151 @@
+//! `orca-viz`, with no command: the live page.
+
+use std::io;
+use std::net::{IpAddr, Ipv4Addr};
+
+use anyhow::{Result, anyhow};
+use orca_model::{Liveness, json};
+use orca_web::{Config, Error, Server};
+use serde::Serialize;
+
+use crate::browser::{self, Opening};
+use crate::context::Context;
+use crate::notify::NotifyArgs;
+use crate::output::{self, Line, Output, Tone};
+use crate::print::words;
+use crate::tailscale;
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "The page")]
+pub(crate) struct Args {
+    /// Listen on this port; 0 asks the system for a free one
+    ///
+    /// A port that is taken is an error, so the address never changes by surprise.
+    #[arg(long, value_name = "N", default_value_t = Config::DEFAULT_PORT)]
+    port: u16,
+
+    /// Listen on this address
+    ///
+    /// Any address but loopback requires a token, which is made at random if none is given. The
+    /// connection is not encrypted: across a network, prefer --tailscale or `ssh -L`.
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1", value_parser = host)]
+    host: IpAddr,
+
+    /// Listen on this machine's Tailscale address, with a token
+    #[arg(long, conflicts_with = "host")]
+    tailscale: bool,
+
+    /// Require this token, on loopback too
+    ///
+    /// Use it on a machine that others can log in to. They can read a command line, so prefer the
+    /// variable.
+    #[arg(
+        long,
+        value_name = "TEXT",
+        env = "ORCA_VIZ_TOKEN",
+        hide_env_values = true
+    )]
+    token: Option<String>,
+
+    /// Also answer requests for this host name, as a proxy sends them
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    allow_host: Vec<String>,
+
+    /// Do not open a browser
+    ///
+    /// This is implied without a terminal, over SSH, and with no display.
+    #[arg(long)]
+    no_open: bool,
+
+    #[command(flatten)]
+    notify: NotifyArgs,
+}
+
+#[derive(Serialize)]
+struct Started<'a> {
+    url: &'a str,
+}
+
+pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
+    let server = Server::bind(context.source.clone(), config(args, context)?).map_err(explain)?;
+    let _live = context.watch_live_context();
+    let _notifier = args.notify.start(context, output::warning);
+    let url = server.url();
+    greet(&url, context, out)?;
+    context.notices(&context.snapshot.notices);
+
+    let address = server.address();
+    match Opening::here() {
+        Opening::Open if !args.no_open => browser::open(&url),
+        Opening::OverSsh if address.ip().is_loopback() => output::note(format_args!(
+            "Over SSH, connect with `ssh -L {}:{address}` to see it, or run `orca-viz top`.",
+            address.port()
+        )),
+        _ => {}
+    }
+    if out.is_terminal() {
+        output::note("Press Ctrl-C to stop.");
+    }
+    server.run().map_err(explain)
+}
+
+fn host(text: &str) -> Result<IpAddr, &'static str> {
+    match text.trim_start_matches('[').trim_end_matches(']') {
+        "localhost" => Ok(Ipv4Addr::LOCALHOST.into()),
+        address => address
+            .parse()
+            .or(Err("expected an IP address; names go to --allow-host")),
+    }
+}
+
+fn config(args: &Args, context: &Context) -> Result<Config> {
+    let host = if args.tailscale {
+        tailscale::address()?.into()
+    } else {
+        args.host
+    };
+    let mut config = Config::default().address((host, args.port).into());
+    if let Some(token) = &args.token {
+        config = config.token(token);
+    }
+    let config = args.allow_host.iter().fold(config, Config::allow_host);
+    Ok(config.poll_interval(context.interval))
+}
+
+fn greet(url: &str, context: &Context, out: &mut Output) -> io::Result<()> {
+    let source = &context.snapshot.source;
+    if context.json {
+        out.json_line(&json::document(&context.snapshot, Started { url }))?;
+        return out.flush();
+    }
+    let noun = if source.liveness == Liveness::Archived {
+        "Archive"
+    } else {
+        "Database"
+    };
+    let path = source.path.as_ref().map(|path| path.display().to_string());
+    let state = source.banner_with(words::local_time_with_zone);
+    for (label, value) in [
+        (noun, Line::from(path)),
+        ("State", state.unwrap_or(source.label().to_owned()).into()),
+        ("Page", Line::new().toned(Tone::Active, url)),
+    ] {
+        out.line(Line::new().dim(format_args!("{label:10}")).then(value))?;
+    }
+    out.flush()
+}
+
+fn explain(error: Error) -> anyhow::Error {
+    let advice = match error {
+        Error::PortTaken { .. } => {
+            "if that is another orca-viz, use its page, or else choose a port with --port"
+        }
+        Error::Listen { .. } => {
+            "give --host one of this machine's addresses, or try another --port"
+        }
+        Error::EmptyToken => "give --token a value, or unset ORCA_VIZ_TOKEN",
+        Error::InvalidHost { .. } => "give --allow-host a bare name, such as orca.example.org",
+        _ => return anyhow!("{error}"),
+    };
+    anyhow!("{error}; {advice}")
+}

@@ -1,0 +1,246 @@
+//! `orca-viz task`.
+
+use std::io;
+
+use anyhow::{Context as _, Result};
+use orca_model::{Attempt, AttemptId, Run, RunDetail, SavedOutput, Task, TaskId, Timestamp, json};
+use serde::Serialize;
+
+use crate::context::Context;
+use crate::output::{Line, Output, Tone};
+use crate::print::{self, words};
+
+/// Show one task: why it is not done, its spec, its attempts and its result
+///
+/// `orca-viz log --task TASK` shows what was said about it.
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// The task: an id, or the start of one
+    task: String,
+
+    /// Also print what Orca saved of each worker's terminal or transcript
+    #[arg(long)]
+    output: bool,
+}
+
+#[derive(Serialize)]
+struct Document<'a, T> {
+    #[serde(flatten)]
+    task: T,
+    saved_outputs: Option<&'a [Saved<'a>]>,
+}
+
+#[derive(Serialize)]
+struct Saved<'a> {
+    attempt_id: &'a AttemptId,
+    attempt_number: usize,
+    #[serde(flatten)]
+    output: SavedOutput,
+}
+
+pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
+    context.announce();
+    let (run_id, task_id) = context.source.find_task(&args.task)?;
+    let detail = context.source.run(&run_id)?;
+    let (run, now) = (&*detail.run, context.now_of(&detail));
+    let task = run
+        .task(&task_id)
+        .context("the task was deleted just now")?;
+    let mut saved = Vec::new();
+    for attempt in task.attempts.iter().filter(|_| args.output) {
+        let (attempt_id, attempt_number) = (&attempt.id, attempt.number);
+        let output = context.source.saved_output(&run_id, attempt_id)?;
+        saved.extend(output.map(|output| Saved {
+            attempt_id,
+            attempt_number,
+            output,
+        }));
+    }
+    if context.json {
+        let task = json::task(&context.snapshot, &detail, task);
+        return Ok(out.json(&Document {
+            task,
+            saved_outputs: args.output.then_some(&saved),
+        })?);
+    }
+
+    context.notices(&detail.notices);
+    header(run, task, now, out)?;
+    for need in run
+        .needs()
+        .iter()
+        .filter(|it| it.task().is_some_and(|(id, _)| *id == task.id))
+    {
+        print::need_in_full(need, now, out)?;
+    }
+    related("Depends on", run, task, &task.deps, out)?;
+    related("Needed by", run, task, &task.dependants, out)?;
+    history(&detail, task, now, out)?;
+    saved
+        .iter()
+        .try_for_each(|saved| saved_output(saved, out))?;
+    if args.output && saved.is_empty() {
+        out.aside("Orca saved no output for this task.")?;
+    }
+    Ok(())
+}
+
+fn header(run: &Run, task: &Task, now: Timestamp, out: &mut Output) -> io::Result<()> {
+    let named = |id: &TaskId| words::named(id, run.task(id).map_or("", |task| &task.title));
+    out.heading(&task.title)?;
+    out.fields([
+        ("Task", task.id.as_str().into()),
+        ("Run", words::named(&run.summary.id, &run.summary.label)),
+        ("Part of", task.parent_id.as_ref().map(named).into()),
+        ("Started by", task.started_by.as_ref().map(named).into()),
+        ("Status", words::task_status(&task.status, None)),
+        ("Why", task.why.as_deref().into()),
+        ("Created", words::moment(task.created_at, now)),
+        ("Finished", words::moment(task.finished_at(), now)),
+        ("Time", task.span(now).map(words::captioned_span).into()),
+    ])
+}
+
+fn related(
+    heading: &str,
+    run: &Run,
+    task: &Task,
+    ids: &[TaskId],
+    out: &mut Output,
+) -> io::Result<()> {
+    if !ids.is_empty() {
+        out.heading(heading)?;
+    }
+    for id in ids {
+        let about = match run.task(id) {
+            Some(other) => Line::join(
+                " · ",
+                [
+                    other.title.as_str().into(),
+                    words::task_status(&other.status, None),
+                ],
+            ),
+            None if task.missing_deps.contains(id) => Line::new().toned(Tone::Bad, "no such task"),
+            None => Line::new().dim("in another run"),
+        };
+        out.hanging(Line::new().dim(format_args!("  {id}  ")), about)?;
+    }
+    Ok(())
+}
+
+/// What was asked for and what came of it, in the order it happened.
+fn history(detail: &RunDetail, task: &Task, now: Timestamp, out: &mut Output) -> io::Result<()> {
+    let text = detail.text(&task.id);
+    if let Some(text) = text.filter(|text| !text.spec.trim().is_empty()) {
+        out.heading("Spec")?;
+        out.prose(2, &text.spec)?;
+    }
+    for it in &task.attempts {
+        out.heading(format_args!(
+            "Attempt {} of {}",
+            it.number,
+            task.attempts.len()
+        ))?;
+        attempt(it, now, out)?;
+    }
+    let about_task = |id: &Option<TaskId>| id.as_ref() == Some(&task.id);
+    let questions: Vec<_> = detail
+        .questions
+        .iter()
+        .filter(|it| about_task(&it.task_id))
+        .collect();
+    if !questions.is_empty() {
+        out.heading("Questions")?;
+    }
+    questions
+        .into_iter()
+        .try_for_each(|question| print::question(question, now, out))?;
+    match text.map(|text| (&text.report, &text.result)) {
+        Some((Some(report), _)) => {
+            out.heading("Result")?;
+            print::report(2, report, out)
+        }
+        Some((None, Some(result))) => {
+            out.heading("Result")?;
+            out.prose(2, result)
+        }
+        _ => Ok(()),
+    }
+}
+
+fn attempt(attempt: &Attempt, now: Timestamp, out: &mut Output) -> io::Result<()> {
+    let tone = if attempt.status.is_failure() {
+        Tone::Bad
+    } else {
+        Tone::Plain
+    };
+    let worker = attempt
+        .worker_state
+        .as_ref()
+        .map(|state| format!("worker {state}"));
+    let process = attempt
+        .termination_reason
+        .as_ref()
+        .map(|reason| format!("process {reason}"));
+    let status = [
+        Line::new().toned(tone, &attempt.status),
+        worker.into(),
+        process.into(),
+    ];
+    let agent = [
+        attempt.agent.as_deref(),
+        attempt.agent_kind.as_deref(),
+        attempt.handle.as_deref(),
+    ];
+    let worktree = attempt
+        .worktree
+        .as_ref()
+        .map(|it| it.path.as_deref().unwrap_or(&it.name));
+    let last_seen = attempt.last_seen.map(|seen| words::observation(seen, now));
+    let saved = attempt
+        .has_saved_output
+        .then_some("saved; --output prints it");
+    out.fields([
+        ("Dispatch", attempt.id.as_str().into()),
+        ("Status", Line::join(" · ", status)),
+        ("Failure", attempt.failure.as_deref().into()),
+        ("Agent", Line::join(" · ", agent)),
+        (
+            "Model",
+            attempt
+                .requested_model
+                .as_deref()
+                .map(|it| Line::from(it).dim(" (requested)"))
+                .into(),
+        ),
+        (
+            "Host",
+            attempt.host.as_ref().map(ToString::to_string).into(),
+        ),
+        ("Worktree", worktree.into()),
+        ("Base", attempt.base_branch.as_deref().into()),
+        ("Retries", attempt.retry_of.as_deref().into()),
+        ("Follows", attempt.follow_up_of.as_deref().into()),
+        ("Started", words::moment(attempt.dispatched_at, now)),
+        ("Time", attempt.span(now).map(words::captioned_span).into()),
+        ("Last seen", last_seen.into()),
+        ("Phase", attempt.phase.as_deref().into()),
+        ("Output", saved.into()),
+    ])
+}
+
+fn saved_output(saved: &Saved<'_>, out: &mut Output) -> io::Result<()> {
+    let part = if saved.output.truncated {
+        " (Orca kept only part of it)"
+    } else {
+        ""
+    };
+    out.heading(format_args!(
+        "Output of attempt {}{part}",
+        saved.attempt_number
+    ))?;
+    for warning in &saved.output.warnings {
+        out.wrapped(2, Line::new().toned(Tone::Warning, warning))?;
+    }
+    out.prose(2, &saved.output.text)
+}

@@ -1,0 +1,143 @@
+//! `orca-viz tasks`.
+
+use std::num::NonZeroUsize;
+
+use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use orca_model::{TaskSort, TaskTable, Timestamp, json};
+
+use crate::args::ScopeArgs;
+use crate::context::Context;
+use crate::output::{Column, Output, Table, Tone};
+use crate::print::{ShortIds, words};
+use crate::report;
+
+/// List the tasks of every run
+///
+/// A task's time runs from its first dispatch to its end. A + after it means that it is still
+/// growing.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  orca-viz tasks latest --status failed,blocked
+  orca-viz tasks 'checkout/*test*' --agent codex
+  orca-viz tasks --sort duration --limit 10
+  orca-viz tasks --csv > tasks.csv")]
+pub(crate) struct Args {
+    /// Order by this column: names ascending, and times and counts descending
+    #[arg(long, value_name = "COLUMN", default_value = "run", value_parser = sort_parser())]
+    sort: TaskSort,
+
+    /// Reverse the order
+    #[arg(long, short)]
+    reverse: bool,
+
+    /// Print at most this many tasks
+    #[arg(long, short = 'n', value_name = "N")]
+    limit: Option<NonZeroUsize>,
+
+    /// Print this page of --limit tasks, counted from 1
+    #[arg(long, value_name = "N", requires = "limit")]
+    page: Option<NonZeroUsize>,
+
+    /// Print CSV that is safe to open in a spreadsheet
+    ///
+    /// Text that a spreadsheet would take for a formula gets an apostrophe in front. Times are UTC.
+    #[arg(long, conflicts_with = "json")]
+    csv: bool,
+
+    /// Keep only this run: an id, the start of one, or `latest`
+    #[arg(long, value_name = "RUN", help_heading = "Filters")]
+    run: Option<String>,
+
+    #[command(flatten)]
+    scope: ScopeArgs,
+}
+
+fn sort_parser() -> impl TypedValueParser<Value = TaskSort> {
+    PossibleValuesParser::new(TaskSort::ALL.iter().map(|column| column.name()))
+        .try_map(|name| TaskSort::from_name(&name).ok_or("no such column"))
+}
+
+pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
+    context.announce();
+    let (snapshot, now) = (&context.snapshot, context.snapshot.now());
+    let runs = args.scope.runs(context, args.run.as_deref())?;
+    let filter = args.scope.filter(snapshot);
+    let mut tasks = TaskTable::new(&runs, &filter, now).sorted(args.sort, args.reverse);
+    if let Some(limit) = args.limit {
+        tasks = tasks.page(args.page.unwrap_or(NonZeroUsize::MIN), limit);
+    }
+
+    if context.json {
+        return Ok(out.json(&json::document(snapshot, &tasks))?);
+    } else if args.csv {
+        out.document(&report::csv(&tasks)?)?;
+    } else if !tasks.rows.is_empty() {
+        let ids = (runs.len() > 1).then(|| ShortIds::new(snapshot, out));
+        out.table(table(&tasks, args.sort, ids, now))?;
+    }
+    let TaskTable {
+        total, page, pages, ..
+    } = tasks;
+    match tasks.rows.len() {
+        _ if total == 0 && filter.is_empty() => out.aside("There are no tasks yet.")?,
+        _ if total == 0 => out.aside("No task matches.")?,
+        shown if shown == total => {}
+        shown => out.aside(format_args!(
+            "{shown} of {total} tasks; page {page} of {pages}."
+        ))?,
+    }
+    Ok(())
+}
+
+fn table(
+    tasks: &TaskTable<'_>,
+    sort: TaskSort,
+    ids: Option<ShortIds<'_>>,
+    now: Timestamp,
+) -> Table {
+    // The column that the rows are ordered by is the last that a narrow terminal should lose.
+    let sortable = |heading, column| match Column::new(heading).right() {
+        sorted if column == sort => sorted,
+        other => other.optional(),
+    };
+    let moment = match sort {
+        TaskSort::Dispatched | TaskSort::Finished => sort,
+        _ => TaskSort::Created,
+    };
+    let mut table = Table::new([
+        Column::new("task"),
+        Column::new("status"),
+        Column::new("agent"),
+        sortable("time", TaskSort::Duration),
+        Column::new("run").optional(),
+        sortable("tries", TaskSort::Attempts),
+        sortable("failed", TaskSort::Failures),
+        sortable(moment.name(), moment),
+        Column::new("kind").optional(),
+        Column::new("model").optional(),
+        Column::new("title").wrapping(),
+    ]);
+    for row in &tasks.rows {
+        let at = match moment {
+            TaskSort::Dispatched => row.dispatched_at,
+            TaskSort::Finished => row.finished_at,
+            _ => row.created_at,
+        };
+        table.row([
+            row.id.as_str().into(),
+            words::task_status(row.status, row.finding),
+            row.agent.map(|name| name.as_str()).into(),
+            row.duration.map(words::span).into(),
+            ids.as_ref().map(|ids| ids.of(row.run_id)).into(),
+            words::count(row.attempt_count),
+            words::unless_zero(Tone::Bad, row.failure_count),
+            at.map(|at| words::ago(at, now)).into(),
+            row.agent_kind.into(),
+            row.requested_model.into(),
+            row.title.into(),
+        ]);
+    }
+    table
+}

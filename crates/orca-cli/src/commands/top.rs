@@ -1,0 +1,67 @@
+//! `orca-viz top`.
+
+use std::collections::BTreeSet;
+use std::env;
+use std::sync::mpsc;
+
+use anyhow::Result;
+use orca_tui::Config;
+
+use crate::args::ScopeArgs;
+use crate::context::Context;
+use crate::notify::NotifyArgs;
+use crate::output;
+
+/// Watch every run live, in the terminal
+///
+/// A tree of runs and tasks, with what needs a person at the top, over a pane with the selected
+/// task's findings, conversation, spec, result and attempts. It only displays. Press ? for the
+/// keys and q to quit. Set NO_COLOR to do without colour.
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// Start with finished and dormant work unfolded
+    #[arg(long)]
+    all: bool,
+
+    /// Draw with ASCII characters only
+    #[arg(long)]
+    ascii: bool,
+
+    #[command(flatten)]
+    notify: NotifyArgs,
+
+    #[command(flatten)]
+    scope: ScopeArgs,
+}
+
+pub(super) fn run(args: &Args, context: &Context) -> Result<()> {
+    let conditions = &args.scope.conditions;
+    let config = Config {
+        pattern: args.scope.pattern(&context.snapshot),
+        statuses: conditions.status.clone(),
+        agent: conditions.agent.clone(),
+        needs_me: conditions.needs_me,
+        all: args.all,
+        ascii: args.ascii,
+        colour: wants_colour(),
+        poll_interval: context.interval,
+    };
+    context.announce();
+    let _live = context.watch_live_context();
+
+    // A warning would be drawn over the view, so each waits until the view has closed.
+    let (complain, complaints) = mpsc::channel();
+    let notifier = args
+        .notify
+        .start(context, move |it| drop(complain.send(it)));
+    let outcome = orca_tui::run(context.source.clone(), config);
+    drop(notifier);
+    let complaints: BTreeSet<_> = complaints.try_iter().collect();
+    complaints.into_iter().for_each(output::warning);
+    Ok(outcome?)
+}
+
+fn wants_colour() -> bool {
+    env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+        && env::var_os("TERM").is_none_or(|name| name != "dumb")
+}

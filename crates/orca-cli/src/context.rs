@@ -1,0 +1,134 @@
+//! The global flags, resolved once into an open source.
+
+use std::env;
+use std::process::Command;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
+
+use anyhow::{Context as _, Result};
+use orca_fixtures::demo::Demo;
+use orca_model::{
+    Environment, LiveWatcher, Notice, Options, RunDetail, Snapshot, Source, Timestamp, Watcher,
+    discover,
+};
+
+use crate::args::GlobalArgs;
+use crate::commands::DEMO_WRITER;
+use crate::output;
+use crate::print::words;
+
+/// What every command that reads starts from.
+pub(crate) struct Context {
+    pub(crate) source: Source,
+    /// The source as it was when it was opened.
+    pub(crate) snapshot: Arc<Snapshot>,
+    pub(crate) options: Options,
+    pub(crate) interval: Duration,
+    pub(crate) json: bool,
+    pub(crate) environment: Environment,
+    enriched: bool,
+    /// Last, so that the database outlives its readers.
+    _demo: Option<Demo>,
+}
+
+impl Context {
+    pub(crate) fn open(args: &GlobalArgs) -> Result<Self> {
+        let mut options = args.rules.options();
+        if let Some(now) = args.source.now {
+            options = options.now(now);
+        }
+        let environment = args.source.environment();
+        let demo = args.source.demo.then(start_demo).transpose()?;
+        let source = match (&demo, &args.source.archive) {
+            (Some(demo), _) => {
+                options = options.demo();
+                Source::open_with(demo.path(), options.clone())?
+            }
+            (None, Some(archive)) => Source::open_archive(archive, options.clone())?,
+            (None, None) => Source::open_with(discover(&environment)?, options.clone())?,
+        };
+        Ok(Self {
+            snapshot: source.snapshot(),
+            source,
+            options,
+            interval: args.source.interval(),
+            json: args.json,
+            environment,
+            enriched: args.source.orca_enrichment,
+            _demo: demo,
+        })
+    }
+
+    /// Waits for what Orca's command line says, if that was asked for.
+    pub(crate) fn with_live_context(mut self) -> Self {
+        if self.enriched {
+            self.snapshot = self.source.refresh_live_context(&self.environment);
+        }
+        self
+    }
+
+    /// Keeps asking Orca's command line, if that was asked for, while the guard is held.
+    pub(crate) fn watch_live_context(&self) -> Option<LiveWatcher> {
+        self.enriched
+            .then(|| self.source.watch_live_context(&self.environment))
+    }
+
+    /// The run that a person named, in full.
+    pub(crate) fn detail(&self, run: &str) -> Result<Arc<RunDetail>> {
+        Ok(self.source.run(&self.snapshot.find_run(run)?.id)?)
+    }
+
+    /// The time that a run's ages are judged from.
+    pub(crate) fn now_of(&self, detail: &RunDetail) -> Timestamp {
+        detail.as_of.unwrap_or_else(|| self.snapshot.now())
+    }
+
+    /// The latest snapshot and then each new one, for as long as the watcher is held.
+    pub(crate) fn snapshots(&self) -> (Watcher, Receiver<Arc<Snapshot>>) {
+        let (sender, receiver) = mpsc::channel();
+        let watcher = self
+            .source
+            .watch(self.interval, move |it| drop(sender.send(it)));
+        (watcher, receiver)
+    }
+
+    /// Says on standard error what is being read and what to know about it. A JSON document holds
+    /// both itself.
+    pub(crate) fn announce(&self) {
+        if self.json {
+            return;
+        }
+        let source = &self.snapshot.source;
+        if let Some(path) = &source.path {
+            output::note(format_args!("Reading {}", path.display()));
+        }
+        if let Some(banner) = source.banner_with(words::local_time_with_zone) {
+            output::note(banner);
+        }
+        self.notices(&self.snapshot.notices);
+        if let Some(reason) = &self.snapshot.live.reason {
+            output::warning(format_args!("no live context: {reason}"));
+        }
+    }
+
+    pub(crate) fn notices<'a>(&self, notices: impl IntoIterator<Item = &'a Notice>) {
+        for notice in notices.into_iter().filter(|_| !self.json) {
+            if notice.is_warning() {
+                output::warning(&notice.text);
+            } else {
+                output::note(&notice.text);
+            }
+        }
+    }
+}
+
+/// The writer is this program again, in a process of its own so that it holds its own locks.
+fn start_demo() -> Result<Demo> {
+    let start = || {
+        let mut writer = Command::new(env::current_exe()?);
+        writer.arg(DEMO_WRITER);
+        Demo::start(writer)
+    };
+    start().context("could not start the demo; check that the temporary directory is writable")
+}

@@ -1,0 +1,131 @@
+//! How the program ends: exit codes, and errors as one sentence with the cause and the next step.
+
+use std::fmt::Write as _;
+use std::io;
+use std::process::ExitCode;
+
+use orca_model::{Error, excerpt};
+
+use crate::output;
+
+/// How many candidates for a mistyped id are listed before the rest are only counted.
+const MOST_CANDIDATES: usize = 20;
+
+/// The exit codes, which scripts depend on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Exit {
+    Success = 0,
+    Failure = 1,
+    Usage = 2,
+    Blocked = 3,
+    TimedOut = 124,
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(exit as u8)
+    }
+}
+
+/// Tells the person what went wrong.
+pub(crate) fn report(error: &anyhow::Error) -> Exit {
+    if let Some(usage) = error.downcast_ref::<clap::Error>() {
+        return report_usage(usage);
+    }
+    if is_closed_pipe(error) {
+        return Exit::Success;
+    }
+    output::error(
+        &error
+            .downcast_ref()
+            .map_or_else(|| format!("{error:#}"), explain),
+    );
+    Exit::Failure
+}
+
+/// Whether the reader has seen enough, as `head` soon has.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe)
+}
+
+fn report_usage(error: &clap::Error) -> Exit {
+    if !error.use_stderr() {
+        // This is `--help` or `--version`, and there is nowhere to say that printing it failed.
+        let _ = error.print();
+        return Exit::Success;
+    }
+    // clap repeats what was typed, which may have been pasted from an agent's output.
+    let message = error.to_string();
+    output::error(
+        message
+            .strip_prefix("error: ")
+            .unwrap_or(&message)
+            .trim_end(),
+    );
+    Exit::Usage
+}
+
+/// Joins the model's cause to what a user of this program can do about it.
+pub(crate) fn explain(error: &Error) -> String {
+    let advice = match error {
+        Error::Missing { .. } => "check the path, or run `orca-viz --list-dbs` to see Orca's own",
+        Error::Empty { .. } => "try again once Orca has started a run, or check the path",
+        Error::NotADatabase { .. } => {
+            "give --db Orca's orchestration.db, or open an exported run with --archive"
+        }
+        Error::NoTaskTable { .. } => "run `orca-viz --list-dbs` to see where Orca keeps its own",
+        Error::Corrupt { .. } => {
+            "if it is a copy, copy it again together with its -wal file while Orca is closed"
+        }
+        Error::PermissionDenied { .. } => "run orca-viz as the user who owns it",
+        Error::NetworkFilesystem { .. } => {
+            "run orca-viz on the machine that runs Orca, or read a local copy"
+        }
+        Error::Read { .. } | Error::KeptChanging { .. } => "check the path and try again",
+        Error::NothingFound { .. } => {
+            return format!(
+                "{error}\nName one with --db PATH, or look around with `orca-viz --demo`."
+            );
+        }
+        Error::UnknownId {
+            noun,
+            typed,
+            candidates,
+        } if candidates.is_empty() => {
+            return format!("no {noun} matches \"{typed}\"; there are no {noun}s yet");
+        }
+        Error::UnknownId {
+            noun,
+            typed,
+            candidates,
+        } => {
+            return format!(
+                "no {noun} matches \"{typed}\"; there are:{}",
+                list(noun, candidates)
+            );
+        }
+        Error::AmbiguousId {
+            noun,
+            typed,
+            candidates,
+        } => {
+            let (count, list) = (candidates.len(), list(noun, candidates));
+            return format!("\"{typed}\" matches {count} {noun}s; type more of one:{list}");
+        }
+        _ => return error.to_string(),
+    };
+    format!("{error}; {advice}")
+}
+
+fn list(noun: &str, candidates: &[(String, String)]) -> String {
+    let mut list = String::new();
+    for (id, label) in candidates.iter().take(MOST_CANDIDATES) {
+        let _ = write!(list, "\n  {}  {}", excerpt(id, 200), excerpt(label, 56));
+    }
+    if let more @ 1.. = candidates.len().saturating_sub(MOST_CANDIDATES) {
+        let _ = write!(list, "\n  and {more} more, which `orca-viz {noun}s` lists");
+    }
+    list
+}

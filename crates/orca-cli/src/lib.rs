@@ -1,0 +1,32 @@
+//! The `orca-viz` command line. It gathers flags and the environment, then starts a front-end or
+//! prints. What is true of a run is decided in `orca-model`, never here.
+
+mod args;
+mod browser;
+mod commands;
+mod context;
+mod exit;
+mod notify;
+mod output;
+mod print;
+mod report;
+mod tailscale;
+
+use std::process::ExitCode;
+
+use clap::CommandFactory;
+
+use crate::args::Cli;
+
+/// The definition of every command and flag, from which the manual and completions are made.
+pub fn command() -> clap::Command {
+    Cli::command()
+}
+
+/// Runs `orca-viz` with this process's arguments.
+pub fn run() -> ExitCode {
+    let outcome = Cli::from_process()
+        .map_err(Into::into)
+        .and_then(commands::run);
+    outcome.unwrap_or_else(|error| exit::report(&error)).into()
+}

@@ -1,0 +1,283 @@
+//! The only way out to the terminal. Whatever passes through here is made harmless to it first.
+
+mod controls;
+mod line;
+mod table;
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, Write};
+
+use anstream::AutoStream;
+use orca_model::printable;
+use serde::Serialize;
+use textwrap::core::display_width;
+use textwrap::{Options, WordSplitter};
+
+pub(crate) use self::controls::escape_controls;
+pub(crate) use self::line::{Line, Tone};
+pub(crate) use self::table::{Column, Table};
+use crate::exit::Exit;
+
+/// Text is never squeezed into fewer columns than this, however narrow the terminal.
+const LEAST_TEXT_WIDTH: usize = 20;
+/// Neighbouring lists of fields line up as long as their labels are no longer than this.
+const LEAST_LABEL_WIDTH: usize = 8;
+
+/// Standard output. Colour is dropped in a pipe and under `NO_COLOR`, and nothing wraps in a pipe.
+pub(crate) struct Output<W: Write = BufWriter<AutoStream<io::Stdout>>> {
+    sink: W,
+    width: Option<usize>,
+    started: bool,
+}
+
+impl Output {
+    pub(crate) fn stdout() -> Self {
+        let size = terminal_size::terminal_size_of(io::stdout());
+        Self::new(
+            BufWriter::new(anstream::stdout()),
+            size.map(|(width, _)| width.0.into()),
+        )
+    }
+}
+
+impl<W: Write> Output<W> {
+    fn new(sink: W, width: Option<usize>) -> Self {
+        Self {
+            sink,
+            width,
+            started: false,
+        }
+    }
+
+    /// Whether a person reads this in a window, rather than a program from a pipe.
+    pub(crate) fn is_terminal(&self) -> bool {
+        self.width.is_some()
+    }
+
+    /// The width of the terminal, if there is one.
+    pub(crate) fn width(&self) -> Option<usize> {
+        self.width
+    }
+
+    /// Prints a line that must stay whole, such as a command to copy.
+    pub(crate) fn line(&mut self, line: impl Into<Line>) -> io::Result<()> {
+        self.write(line.into())
+    }
+
+    /// Leaves an empty line, except at the very top.
+    pub(crate) fn gap(&mut self) -> io::Result<()> {
+        if self.started { self.write("") } else { Ok(()) }
+    }
+
+    pub(crate) fn heading(&mut self, text: impl Display) -> io::Result<()> {
+        self.gap()?;
+        self.wrapped(0, Line::new().strong(text))
+    }
+
+    /// Prints a remark on what stands above it.
+    pub(crate) fn hint(&mut self, text: impl Display) -> io::Result<()> {
+        self.wrapped(0, Line::new().dim(text))
+    }
+
+    /// Prints a line, indented and wrapped to the terminal.
+    pub(crate) fn wrapped(&mut self, indent: usize, line: impl Into<Line>) -> io::Result<()> {
+        self.hanging(" ".repeat(indent), line)
+    }
+
+    /// Prints `lead`, then a line that wraps to stay clear of it.
+    pub(crate) fn hanging(
+        &mut self,
+        lead: impl Into<Line>,
+        line: impl Into<Line>,
+    ) -> io::Result<()> {
+        let (lead, text) = (lead.into().to_string(), line.into().to_string());
+        let Some(width) = self.width else {
+            return self.write(format!("{lead}{text}").trim_end());
+        };
+        let margin = " ".repeat(display_width(&lead));
+        let options = Options::new(width.max(margin.len() + LEAST_TEXT_WIDTH))
+            .initial_indent(&lead)
+            .subsequent_indent(&margin)
+            .word_splitter(WordSplitter::NoHyphenation);
+        textwrap::wrap(&text, options)
+            .iter()
+            .try_for_each(|line| self.write(line.trim_end()))
+    }
+
+    /// Prints text of several lines, such as a spec, keeping each line's own indentation.
+    pub(crate) fn prose(&mut self, indent: usize, text: &str) -> io::Result<()> {
+        for line in printable(text).replace('\t', "    ").trim_end().lines() {
+            let words = line.trim_start_matches(' ');
+            self.wrapped(indent + line.len() - words.len(), words)?;
+        }
+        Ok(())
+    }
+
+    /// Prints labelled values in two columns, leaving out those that are empty.
+    pub(crate) fn fields<'a>(
+        &mut self,
+        fields: impl IntoIterator<Item = (&'a str, Line)>,
+    ) -> io::Result<()> {
+        self.indented_fields(2, fields)
+    }
+
+    pub(crate) fn indented_fields<'a>(
+        &mut self,
+        indent: usize,
+        fields: impl IntoIterator<Item = (&'a str, Line)>,
+    ) -> io::Result<()> {
+        let fields: Vec<_> = fields
+            .into_iter()
+            .filter(|(_, value)| !value.is_empty())
+            .collect();
+        let width = fields
+            .iter()
+            .map(|(label, _)| label.len())
+            .fold(LEAST_LABEL_WIDTH, usize::max);
+        for (label, value) in fields {
+            self.hanging(
+                Line::new().dim(format!("{:indent$}{label:width$}  ", "")),
+                value,
+            )?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn table(&mut self, table: Table) -> io::Result<()> {
+        let (lines, hidden) = table.render(self.width);
+        lines
+            .iter()
+            .try_for_each(|line| self.write(line.trim_end()))?;
+        if !hidden.is_empty() {
+            self.hint(format_args!(
+                "No room for {}: widen the window, or pipe this.",
+                hidden.join(", ")
+            ))?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn json(&mut self, document: &impl Serialize) -> io::Result<()> {
+        self.json_text(&serde_json::to_string_pretty(document)?)
+    }
+
+    /// Prints a document on one line, as JSON Lines wants it.
+    pub(crate) fn json_line(&mut self, document: &impl Serialize) -> io::Result<()> {
+        self.json_text(&serde_json::to_string(document)?)
+    }
+
+    pub(crate) fn json_text(&mut self, json: &str) -> io::Result<()> {
+        self.write(escape_controls(json.trim_end()))
+    }
+
+    /// Prints a finished document, such as CSV or HTML, without laying it out.
+    pub(crate) fn document(&mut self, text: &str) -> io::Result<()> {
+        self.write(text.trim_end_matches('\n').replace(controls::is_obeyed, ""))
+    }
+
+    pub(crate) fn flush(&mut self) -> io::Result<()> {
+        self.sink.flush()
+    }
+
+    /// Ends a command. A reader that has left does not change its exit code.
+    pub(crate) fn finish(&mut self, printed: io::Result<()>, exit: Exit) -> anyhow::Result<Exit> {
+        match printed.and_then(|()| self.flush()) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+            _ => Ok(exit),
+        }
+    }
+
+    /// Says something beside the result, on standard error, after all that was printed so far.
+    pub(crate) fn aside(&mut self, text: impl Display) -> io::Result<()> {
+        self.flush()?;
+        note(text);
+        Ok(())
+    }
+
+    fn write(&mut self, line: impl Display) -> io::Result<()> {
+        self.started = true;
+        writeln!(self.sink, "{line}")
+    }
+}
+
+pub(crate) fn note(text: impl Display) {
+    tell(Line::new().dim(text));
+}
+
+pub(crate) fn warning(text: impl Display) {
+    tell(Line::new().toned(Tone::Warning, "warning: ").plain(text));
+}
+
+pub(crate) fn error(text: &str) {
+    tell(format_args!(
+        "{}{}",
+        Line::new().toned(Tone::Bad, "error: "),
+        printable(text)
+    ));
+}
+
+fn tell(text: impl Display) {
+    // If standard error is closed there is nobody left to tell.
+    let _ = writeln!(anstream::stderr(), "{text}");
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn printed(
+        width: Option<usize>,
+        print: impl Fn(&mut Output<Vec<u8>>) -> io::Result<()>,
+    ) -> String {
+        let mut out = Output::new(Vec::new(), width);
+        print(&mut out).unwrap();
+        anstream::adapter::strip_str(str::from_utf8(&out.sink).unwrap()).to_string()
+    }
+
+    fn sample(out: &mut Output<Vec<u8>>) -> io::Result<()> {
+        let mut table = Table::new([
+            Column::new("task"),
+            Column::new("tries").right(),
+            Column::new("model").optional(),
+            Column::new("unused"),
+            Column::new("title").wrapping(),
+        ]);
+        let long = "Move the refund flow to the new payment client";
+        table.row(["task_1", "12", "claude-opus-large", "", long].map(Line::from));
+        table.row(["task_22", "1", "", "", "決済ページを日本語に翻訳する作業"].map(Line::from));
+        out.table(table)
+    }
+
+    #[test]
+    fn a_table_in_a_pipe_has_a_line_per_row() {
+        insta::assert_snapshot!(printed(None, sample), @r"
+        TASK     TRIES  MODEL              TITLE
+        task_1      12  claude-opus-large  Move the refund flow to the new payment client
+        task_22      1  -                  決済ページを日本語に翻訳する作業
+        ");
+    }
+
+    #[test]
+    fn a_narrow_table_wraps_and_names_what_it_leaves_out() {
+        let text = printed(Some(44), sample);
+        assert!(text.lines().all(|line| display_width(line) <= 44), "{text}");
+        insta::assert_snapshot!(text, @r"
+        TASK     TRIES  TITLE
+        task_1      12  Move the refund flow to the
+                        new payment client
+        task_22      1  決済ページを日本語に翻訳する
+                        作業
+        No room for MODEL: widen the window, or pipe
+        this.
+        ");
+    }
+
+    #[test]
+    fn prose_wraps_under_its_own_indentation() {
+        let text = "Steps:\n\n\t- keep the old flag-name working for a release\r\n";
+        assert_eq!(
+            printed(Some(32), |out| out.prose(2, text)),
+            "  Steps:\n\n      - keep the old flag-name\n      working for a release\n"
+        );
+    }
+}

@@ -1,0 +1,81 @@
+//! Agents, with the counts of what they did.
+
+use chrono::TimeDelta;
+use orca_model::{AgentStatistics, RunId, Statistics, Tally, Timestamp, format_duration};
+
+use super::{ShortIds, words};
+use crate::output::{Column, Line, Table, Tone};
+
+/// With `ids`, each agent's run is named.
+pub(crate) fn agent_table(
+    statistics: &Statistics,
+    ids: Option<ShortIds<'_>>,
+    now_of: impl Fn(&RunId) -> Timestamp,
+) -> Table {
+    let who = [
+        Column::new("run"),
+        Column::new("agent"),
+        Column::new("state"),
+        Column::new("seen").right(),
+        Column::new("kind").optional(),
+        Column::new("model").optional(),
+    ];
+    let place = [
+        Column::new("host").optional(),
+        Column::new("worktree").optional(),
+    ];
+    let mut table = Table::new(who.into_iter().chain(tally_columns()).chain(place));
+    for AgentStatistics {
+        run_id,
+        agent,
+        tally,
+        ..
+    } in &statistics.agents
+    {
+        let who = [
+            ids.as_ref().map(|ids| ids.of(run_id)).into(),
+            agent.name.as_str().into(),
+            words::agent_state(agent.state),
+            agent
+                .observed
+                .map(|seen| words::ago(seen.at, now_of(run_id)))
+                .into(),
+            agent.kind.as_deref().into(),
+            agent.requested_model.as_deref().into(),
+        ];
+        let place = [
+            agent.host.as_ref().map(ToString::to_string).into(),
+            agent
+                .worktree
+                .as_ref()
+                .map(|worktree| worktree.name.as_str())
+                .into(),
+        ];
+        table.row(who.into_iter().chain(tally_cells(tally)).chain(place));
+    }
+    table
+}
+
+pub(crate) fn tally_columns() -> [Column; 5] {
+    [
+        Column::new("done").right(),
+        Column::new("time").right(),
+        Column::new("retries").right().optional(),
+        Column::new("failures").right().optional(),
+        Column::new("asked").right().optional(),
+    ]
+}
+
+pub(crate) fn tally_cells(tally: &Tally) -> [Line; 5] {
+    let growing = if tally.open_seconds > 0 { "+" } else { "" };
+    let time = TimeDelta::try_seconds(tally.seconds + tally.open_seconds)
+        .filter(|_| tally.attempts > tally.untimed_attempts);
+    [
+        format!("{}/{}", tally.completed, tally.tasks).into(),
+        time.map(|time| format!("{}{growing}", format_duration(time)))
+            .into(),
+        words::count(tally.retries),
+        words::unless_zero(Tone::Bad, tally.failures),
+        words::count(tally.questions),
+    ]
+}

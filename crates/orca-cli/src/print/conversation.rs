@@ -1,0 +1,138 @@
+//! Turns, questions and reports.
+
+use std::io;
+
+use orca_model::{
+    Outcome, Question, QuestionKind, Report, RunDetail, Side, Timestamp, Turn, TurnKind,
+};
+
+use super::words;
+use crate::output::{Line, Output, Tone};
+
+pub(crate) fn turn(detail: &RunDetail, turn: &Turn, out: &mut Output) -> io::Result<()> {
+    let (lead, indent) = if turn.reply_to.is_some() {
+        ("  ↳ ", 6)
+    } else {
+        ("", 2)
+    };
+    out.gap()?;
+    out.hanging(Line::new().dim(lead), heading(detail, turn))?;
+
+    if let Some(rejection) = &turn.rejection {
+        let text = format!(
+            "Orca refused this ({}): {}",
+            rejection.code, rejection.reason
+        );
+        out.wrapped(indent, Line::new().toned(Tone::Bad, text))?;
+    }
+    if let Some(subject) = &turn.subject {
+        out.wrapped(indent, Line::new().strong(subject))?;
+    }
+    match &turn.report {
+        Some(parts) => report(indent, parts, out)?,
+        None => out.prose(indent, &turn.text)?,
+    }
+    let asked = turn
+        .question_id
+        .as_ref()
+        .filter(|_| turn.kind != TurnKind::Answer);
+    if let Some(question) = asked.and_then(|id| detail.question(id)) {
+        options(indent, question, out)?;
+        if question.answer.is_none() {
+            out.wrapped(indent, state(question))?;
+        }
+    }
+    out.wrapped(indent, Line::new().dim(turn.caption()))
+}
+
+fn heading(detail: &RunDetail, turn: &Turn) -> Line {
+    let speaker = if turn.side() == Side::Coordinator {
+        Tone::Strong
+    } else {
+        Tone::Active
+    };
+    let mut parties = Line::new().toned(speaker, &turn.from);
+    if !turn.to.is_empty() {
+        parties = parties
+            .dim(" → ")
+            .then(Line::join(", ", turn.to.iter().map(ToString::to_string)));
+    }
+    let tone = match turn.kind {
+        TurnKind::Question | TurnKind::Gate | TurnKind::Escalation => Tone::Warning,
+        TurnKind::Rejected => Tone::Bad,
+        _ => Tone::Plain,
+    };
+    let task = turn.task_id.as_ref().and_then(|id| detail.run.task(id));
+    let parts = [
+        parties,
+        Line::new().toned(tone, turn.label()),
+        turn.priority
+            .as_ref()
+            .map(|priority| format!("{priority} priority"))
+            .into(),
+        task.map(|task| task.title.as_str()).into(),
+    ];
+    let time = turn
+        .at
+        .map(|at| Line::new().dim(words::local_time_to_the_second(at)));
+    Line::join("  ", [time.into(), Line::join(" · ", parts)])
+}
+
+pub(crate) fn report(indent: usize, report: &Report, out: &mut Output) -> io::Result<()> {
+    out.prose(indent, &report.summary)?;
+    let outcome = report.outcome.as_ref().map(|outcome| match outcome {
+        Outcome::Succeeded => Line::new().toned(Tone::Good, outcome),
+        Outcome::Failed => Line::new().toned(Tone::Bad, outcome),
+        _ => Line::new().plain(outcome),
+    });
+    let list = |items: &[String]| Line::join(", ", items.iter().map(String::as_str));
+    out.indented_fields(
+        indent,
+        [
+            ("Reported", outcome.into()),
+            ("Files", list(&report.files)),
+            ("Report", report.report_path.as_deref().into()),
+            ("Branches", list(&report.branches)),
+            (
+                "Links",
+                Line::join(" ", report.links.iter().map(String::as_str)),
+            ),
+        ],
+    )
+}
+
+pub(crate) fn question(question: &Question, now: Timestamp, out: &mut Output) -> io::Result<()> {
+    let what = match (question.kind, &question.agent) {
+        (QuestionKind::Gate, _) => "Gate".to_owned(),
+        (_, Some(agent)) => format!("{agent} asked"),
+        (_, None) => "Asked".to_owned(),
+    };
+    let when = question.asked_at.map(|at| words::ago(at, now));
+    let asked = Line::join(" ", [Some(what), when]);
+    out.wrapped(
+        2,
+        Line::join(
+            " · ",
+            [asked, state(question), Line::new().dim(&question.id)],
+        ),
+    )?;
+    out.prose(4, &question.text)?;
+    options(4, question, out)?;
+    match &question.answer {
+        Some(answer) => out.prose(4, &format!("↳ {answer}")),
+        None => Ok(()),
+    }
+}
+
+fn options(indent: usize, question: &Question, out: &mut Output) -> io::Result<()> {
+    let options = Line::join(" | ", question.options.iter().map(String::as_str));
+    out.indented_fields(indent, [("Options", options)])
+}
+
+fn state(question: &Question) -> Line {
+    if question.blocking {
+        Line::new().toned(Tone::Warning, "waiting for an answer")
+    } else {
+        Line::new().dim(question.state.label())
+    }
+}

@@ -1,0 +1,14 @@
+//! How the things that several commands show are laid out as text.
+
+mod agents;
+mod conversation;
+mod needs;
+mod short_ids;
+mod time_spent;
+pub(crate) mod words;
+
+pub(crate) use self::agents::{agent_table, tally_cells, tally_columns};
+pub(crate) use self::conversation::{question, report, turn};
+pub(crate) use self::needs::{command, need_in_brief, need_in_full};
+pub(crate) use self::short_ids::ShortIds;
+pub(crate) use self::time_spent::{critical_path_totals, lanes};

@@ -1,0 +1,102 @@
+//! Findings, and whatever else needs a person.
+
+use std::io;
+
+use orca_model::{Command, Finding, Need, Timestamp, format_age};
+
+use super::words;
+use crate::output::{Line, Output, Tone};
+
+/// What is wrong and where, without the evidence or the cure.
+pub(crate) fn need_in_brief(need: &Need<'_>, now: Timestamp, out: &mut Output) -> io::Result<()> {
+    let age = need
+        .since()
+        .map(|since| format_age(now - since))
+        .unwrap_or_default();
+    let lead = Line::from("  ")
+        .then(severity(need))
+        .dim(format_args!(" {age:>4}  "));
+    let place = need
+        .task()
+        .map(|(_, title)| title)
+        .or(need.run().map(|(_, label)| label));
+    out.hanging(
+        lead,
+        Line::join(
+            " · ",
+            [
+                need.summary().into(),
+                Line::new().dim(place.unwrap_or_default()),
+            ],
+        ),
+    )
+}
+
+pub(crate) fn need_in_full(need: &Need<'_>, now: Timestamp, out: &mut Output) -> io::Result<()> {
+    out.gap()?;
+    out.hanging(
+        severity(need).plain("  "),
+        Line::new().strong(need.summary()),
+    )?;
+    let finding = need.finding();
+    for detail in finding.into_iter().flat_map(|finding| &finding.details) {
+        out.wrapped(2, detail.as_str())?;
+    }
+    let uncounted = if need.needs_person() {
+        ""
+    } else {
+        " (raises no alert)"
+    };
+    let mut fields = vec![
+        ("Rule", Line::from(need.kind().name()).dim(uncounted)),
+        (
+            "Run",
+            need.run().map(|(id, label)| words::named(id, label)).into(),
+        ),
+        (
+            "Task",
+            need.task()
+                .map(|(id, title)| words::named(id, title))
+                .into(),
+        ),
+        ("Since", words::moment(need.since(), now)),
+        ("Holds up", finding.map(held_up).into()),
+    ];
+    for (index, row) in finding
+        .into_iter()
+        .flat_map(|finding| &finding.evidence)
+        .enumerate()
+    {
+        let source = Line::new().dim(format_args!("{} {}", row.table, row.id));
+        let label = if index == 0 { "Evidence" } else { "" };
+        fields.push((label, Line::join(" · ", [row.text.as_str().into(), source])));
+    }
+    out.fields(fields)?;
+    (finding.into_iter().flat_map(|finding| &finding.commands)).try_for_each(|it| command(it, out))
+}
+
+/// The command has a line to itself, and is never wrapped, so that it can be copied whole.
+pub(crate) fn command(command: &Command, out: &mut Output) -> io::Result<()> {
+    let lead = Line::new().dim(format_args!(
+        "  {:10}",
+        format!("To {}", command.purpose.label())
+    ));
+    out.hanging(lead, command.note.as_str())?;
+    out.line(Line::from("    ").toned(Tone::Active, &command.line))
+}
+
+fn severity(need: &Need<'_>) -> Line {
+    let tone = if need.needs_person() {
+        words::severity_tone(need.severity())
+    } else {
+        Tone::Dim
+    };
+    Line::new().toned(tone, need.severity().label())
+}
+
+fn held_up(finding: &Finding) -> Line {
+    let count = finding.waiting.len();
+    (count > 0)
+        .then(|| words::counted(count, "task", "tasks"))
+        .into()
+}

@@ -1,0 +1,309 @@
+//! A summary of a run, for a pull request.
+
+use chrono::TimeDelta;
+use orca_model::{
+    CriticalPath, Question, Report, Run, RunDetail, Statistics, Tally, Task, Timestamp, excerpt,
+    format_duration,
+};
+
+use super::mermaid;
+use crate::print::words::counted;
+
+/// Long texts are cut to this many characters, with an ellipsis. The archive has them whole.
+const LONGEST_TEXT: usize = 600;
+/// A larger graph is too small to read on a page.
+const MOST_TASKS_DRAWN: usize = 50;
+
+pub(crate) fn markdown(detail: &RunDetail, now: Timestamp) -> String {
+    let run = &*detail.run;
+    let sections = [
+        ("Needs attention", findings(run)),
+        ("Tasks", tasks(run, now)),
+        ("Dependencies", graph(run)),
+        ("Results, as the agents reported them", results(detail)),
+        (
+            "Questions and decisions",
+            detail
+                .questions
+                .iter()
+                .map(|it| question(run, it))
+                .collect(),
+        ),
+        ("Where the time went", time_spent(detail, now)),
+    ];
+    let mut lines = introduction(detail);
+    for (heading, body) in sections.into_iter().filter(|(_, body)| !body.is_empty()) {
+        lines.push(format!("\n### {heading}\n"));
+        lines.extend(body);
+    }
+    let (id, time) = (code(&run.summary.id), now.format("%F %R UTC"));
+    lines.push(format!(
+        "\n_Orca run {id} as of {time}, summarised by orca-viz._\n"
+    ));
+    lines.join("\n")
+}
+
+fn introduction(detail: &RunDetail) -> Vec<String> {
+    let (run, summary) = (&detail.run, &detail.run.summary);
+    let mut lines = vec![format!("## {}\n", inert(&summary.label))];
+    let objective = detail
+        .objective
+        .as_ref()
+        .filter(|it| it.trim() != summary.label);
+    lines.extend(objective.map(|objective| format!("> {}\n", inert(objective))));
+    lines.extend(summary.kind.note().map(|note| format!("{note}.\n")));
+
+    let statuses = summary.status_counts.iter();
+    let mut facts: Vec<_> = statuses
+        .map(|(it, count)| format!("{count} {}", inert(it.label())))
+        .collect();
+    facts.insert(
+        0,
+        format!("**{}**", counted(summary.task_count, "task", "tasks")),
+    );
+    facts.push(counted(run.agents.len(), "agent", "agents"));
+    lines.push(facts.join(" · "));
+    lines
+}
+
+fn findings(run: &Run) -> Vec<String> {
+    let line = |it: &orca_model::Finding| {
+        let task = it.task_id.as_ref().and_then(|id| run.task(id));
+        let task = task
+            .map(|task| format!(" ({})", inert(&task.title)))
+            .unwrap_or_default();
+        format!(
+            "- **{}**{task}: {}",
+            it.severity.label(),
+            inert(&it.summary)
+        )
+    };
+    run.findings.iter().map(line).collect()
+}
+
+fn tasks(run: &Run, now: Timestamp) -> Vec<String> {
+    let row = |task: &Task| {
+        let attempt = task.attempt();
+        let kind = attempt.and_then(|attempt| attempt.agent_kind.as_deref());
+        let agent: Vec<_> = task.agent.as_deref().into_iter().chain(kind).collect();
+        vec![
+            inert(&task.title),
+            inert(task.status.label()),
+            inert(&agent.join(" · ")),
+            task.attempts.len().to_string(),
+            task.span(now).map(|span| span.label()).unwrap_or_default(),
+        ]
+    };
+    let headings = [
+        "Task",
+        "Status",
+        "Agent",
+        "Attempts",
+        "First dispatch to end",
+    ];
+    table(&headings, 3, run.tasks.iter().map(row))
+}
+
+fn graph(run: &Run) -> Vec<String> {
+    let has_edges = run.tasks.iter().any(|task| !task.dependants.is_empty());
+    let drawn = has_edges && run.tasks.len() <= MOST_TASKS_DRAWN;
+    drawn
+        .then(|| format!("```mermaid\n{}```", mermaid(run)))
+        .into_iter()
+        .collect()
+}
+
+fn results(detail: &RunDetail) -> Vec<String> {
+    let result = |task: &Task| {
+        let text = detail.text(&task.id)?;
+        let summary = text
+            .report
+            .as_ref()
+            .map(|it| &it.summary)
+            .or(text.result.as_ref())?;
+        let named = text.report.as_ref().map(named_in).unwrap_or_default();
+        Some(format!(
+            "- **{}**: {}{named}",
+            inert(&task.title),
+            inert(summary)
+        ))
+    };
+    detail.run.tasks.iter().filter_map(result).collect()
+}
+
+fn named_in(report: &Report) -> String {
+    let lists = [
+        ("Files", &report.files),
+        ("Branches", &report.branches),
+        ("Links", &report.links),
+    ];
+    let line = |(label, items): (&str, &Vec<String>)| {
+        let items: Vec<_> = items.iter().map(|item| code(item)).collect();
+        (!items.is_empty()).then(|| format!("\n  - {label}: {}", items.join(", ")))
+    };
+    lists.into_iter().filter_map(line).collect()
+}
+
+fn question(run: &Run, question: &Question) -> String {
+    let task = question.task_id.as_ref().and_then(|id| run.task(id));
+    let task = task
+        .map(|task| format!("**{}**: ", inert(&task.title)))
+        .unwrap_or_default();
+    let answer = match &question.answer {
+        Some(answer) => format!("Answer: {}", inert(answer)),
+        None => format!("_No answer ({})_", question.state.label()),
+    };
+    format!("- {task}{}\n  - {answer}", inert(&question.text))
+}
+
+fn time_spent(detail: &RunDetail, now: Timestamp) -> Vec<String> {
+    let mut lines = Vec::new();
+    if let Some(path) = CriticalPath::new(detail, now) {
+        let titles: Vec<_> = path.steps.iter().map(|step| inert(&step.title)).collect();
+        let (length, caption) = (path.span.label(), path.span.caption());
+        lines.push(format!(
+            "Critical path, {length} (`{caption}`): {}\n",
+            titles.join(" → ")
+        ));
+        lines.extend(path.seconds.iter().map(|&(phase, seconds)| {
+            format!(
+                "- {} {}",
+                format_duration(TimeDelta::seconds(seconds)),
+                phase.label()
+            )
+        }));
+    }
+    let kinds = Statistics::new(detail, now).kinds.into_iter().map(|it| {
+        let Tally {
+            tasks,
+            retries,
+            failures,
+            questions,
+            ..
+        } = it.tally;
+        let names = [it.kind, it.requested_model]
+            .map(|name| inert(name.as_deref().unwrap_or("not recorded")));
+        let counts =
+            [it.agents, tasks, retries, failures, questions].map(|count| count.to_string());
+        let time = it.tally.time_label().unwrap_or_default();
+        names.into_iter().chain(counts).chain([time]).collect()
+    });
+    let headings = [
+        "Kind",
+        "Requested model",
+        "Agents",
+        "Tasks",
+        "Retries",
+        "Failures",
+        "Questions",
+        "Dispatch to end, summed",
+    ];
+    let kinds = table(&headings, 2, kinds);
+    if !lines.is_empty() && !kinds.is_empty() {
+        lines.push(String::new());
+    }
+    lines.extend(kinds);
+    lines
+}
+
+/// A table whose columns after the first `texts` hold numbers. Without rows there is none.
+fn table(headings: &[&str], texts: usize, rows: impl Iterator<Item = Vec<String>>) -> Vec<String> {
+    let rows: Vec<_> = rows
+        .map(|cells| format!("| {} |", cells.join(" | ")))
+        .collect();
+    if rows.is_empty() {
+        return rows;
+    }
+    let rule = format!(
+        "|{}{}",
+        "---|".repeat(texts),
+        "--:|".repeat(headings.len() - texts)
+    );
+    [format!("| {} |", headings.join(" | ")), rule]
+        .into_iter()
+        .chain(rows)
+        .collect()
+}
+
+/// One line that renders as the text itself: no markup, link, image or formula, and nothing that
+/// would mention a person or close an issue.
+fn inert(text: &str) -> String {
+    let text = excerpt(text, LONGEST_TEXT);
+    let mut escaped = String::with_capacity(text.len());
+    for (index, character) in text.char_indices() {
+        let (before, after) = (&text[..index], &text[index + character.len_utf8()..]);
+        let opens_a_list = before.chars().all(|it| it.is_ascii_digit());
+        let is_syntax = match character {
+            '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '~' | '^' | '&' | '$' | '#' => {
+                true
+            }
+            '-' | '+' | ')' => opens_a_list,
+            '.' => opens_a_list || before.to_ascii_lowercase().ends_with("www"),
+            ':' => !after.is_empty() && !after.starts_with(' '),
+            _ => false,
+        };
+        if is_syntax {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+        // Forges find mentions and references after rendering, when backslashes have gone.
+        if matches!(character, '@' | '#') {
+            escaped.push_str("&NoBreak;");
+        }
+    }
+    escaped
+}
+
+fn code(text: &str) -> String {
+    let text = excerpt(text, LONGEST_TEXT);
+    let longest_fence = text.split(|it| it != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_fence + 1);
+    let padding = if longest_fence > 0 || text.is_empty() {
+        " "
+    } else {
+        ""
+    };
+    format!("{fence}{padding}{text}{padding}{fence}")
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+
+    use super::*;
+
+    /// The text of a list item, which must hold nothing else.
+    fn rendered(markdown: &str) -> String {
+        let item = format!("- {markdown}");
+        let text = |event| match event {
+            Event::Text(text) | Event::Code(text) => text.replace('\u{2060}', ""),
+            Event::Start(Tag::List(None) | Tag::Item)
+            | Event::End(TagEnd::List(false) | TagEnd::Item) => String::new(),
+            markup => panic!("{markup:?} in {item}"),
+        };
+        Parser::new_ext(&item, Options::all() - Options::ENABLE_SMART_PUNCTUATION)
+            .map(text)
+            .collect()
+    }
+
+    #[test]
+    fn what_a_forge_would_link_is_broken_up() {
+        assert_eq!(
+            inert("cc @kim, closes #12: see https://a.example or www.a.example"),
+            r"cc @&NoBreak;kim, closes \#&NoBreak;12: see https\://a.example or www\.a.example"
+        );
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), ..Default::default() })]
+
+        #[test]
+        fn any_text_renders_as_itself(text in r"[!-/:-@\[-`{-~a1 \n]{1,24}") {
+            let line = excerpt(&text, LONGEST_TEXT);
+            prop_assert_eq!(&rendered(&inert(&text)), &line);
+            prop_assert_eq!(rendered(&code(&text)).trim().to_owned(), line);
+        }
+    }
+}
