@@ -1,12 +1,10 @@
 //! The global flags, resolved once into an open source.
 
-use std::env;
-use std::process::Command;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use orca_fixtures::demo::Demo;
 use orca_model::{
     Environment, LiveWatcher, Notice, Options, RunDetail, Snapshot, Source, Timestamp, Watcher,
@@ -14,7 +12,7 @@ use orca_model::{
 };
 
 use crate::args::GlobalArgs;
-use crate::commands::DEMO_WRITER;
+use crate::demo;
 use crate::output;
 use crate::print::words;
 
@@ -39,7 +37,7 @@ impl Context {
             options = options.now(now);
         }
         let environment = args.source.environment();
-        let demo = args.source.demo.then(start_demo).transpose()?;
+        let demo = args.source.demo.then(demo::start).transpose()?;
         let source = match (&demo, &args.source.archive) {
             (Some(demo), _) => {
                 options = options.demo();
@@ -121,14 +119,4 @@ impl Context {
             }
         }
     }
-}
-
-/// The writer is this program again, in a process of its own so that it holds its own locks.
-fn start_demo() -> Result<Demo> {
-    let start = || {
-        let mut writer = Command::new(env::current_exe()?);
-        writer.arg(DEMO_WRITER);
-        Demo::start(writer)
-    };
-    start().context("could not start the demo; check that the temporary directory is writable")
 }

@@ -27,27 +27,25 @@ impl From<Exit> for ExitCode {
     }
 }
 
-/// Tells the person what went wrong.
+/// Tells the person what went wrong. Only printing passes up a bare [`io::Error`].
 pub(crate) fn report(error: &anyhow::Error) -> Exit {
     if let Some(usage) = error.downcast_ref::<clap::Error>() {
         return report_usage(usage);
     }
-    if is_closed_pipe(error) {
-        return Exit::Success;
-    }
-    output::error(
-        &error
-            .downcast_ref()
-            .map_or_else(|| format!("{error:#}"), explain),
-    );
+    let message = match (error.downcast_ref::<io::Error>(), error.downcast_ref()) {
+        // The reader has seen enough, as `head` soon has.
+        (Some(error), _) if error.kind() == io::ErrorKind::BrokenPipe => return Exit::Success,
+        (Some(error), _) => format!("could not print: {error}"),
+        (_, Some(error)) => explain(error),
+        _ => format!("{error:#}"),
+    };
+    output::error(&message);
     Exit::Failure
 }
 
-/// Whether the reader has seen enough, as `head` soon has.
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error
-        .downcast_ref::<io::Error>()
-        .is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe)
+/// A mistake in the command line that only a command can see.
+pub(crate) fn usage(message: &str) -> anyhow::Error {
+    clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, message).into()
 }
 
 fn report_usage(error: &clap::Error) -> Exit {
@@ -68,9 +66,9 @@ fn report_usage(error: &clap::Error) -> Exit {
 }
 
 /// Joins the model's cause to what a user of this program can do about it.
-pub(crate) fn explain(error: &Error) -> String {
+fn explain(error: &Error) -> String {
     let advice = match error {
-        Error::Missing { .. } => "check the path, or run `orca-viz --list-dbs` to see Orca's own",
+        Error::Missing { .. } => "check the path, or run `orca-viz --list-dbs` to find a database",
         Error::Empty { .. } => "try again once Orca has started a run, or check the path",
         Error::NotADatabase { .. } => {
             "give --db Orca's orchestration.db, or open an exported run with --archive"
@@ -84,6 +82,11 @@ pub(crate) fn explain(error: &Error) -> String {
             "run orca-viz on the machine that runs Orca, or read a local copy"
         }
         Error::Read { .. } | Error::KeptChanging { .. } => "check the path and try again",
+        Error::BadArchive { newer: true, .. } => "a newer orca-viz may be able to read it",
+        Error::BadArchive { .. } => {
+            "give --archive a file that `orca-viz export` wrote, or a database to --db"
+        }
+        Error::Write { .. } => "what was there is intact, so try another place",
         Error::NothingFound { .. } => {
             return format!(
                 "{error}\nName one with --db PATH, or look around with `orca-viz --demo`."

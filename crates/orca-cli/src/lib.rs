@@ -5,6 +5,7 @@ mod args;
 mod browser;
 mod commands;
 mod context;
+mod demo;
 mod exit;
 mod notify;
 mod output;
@@ -17,6 +18,7 @@ use std::process::ExitCode;
 use clap::CommandFactory;
 
 use crate::args::Cli;
+use crate::exit::Exit;
 
 /// The definition of every command and flag, from which the manual and completions are made.
 pub fn command() -> clap::Command {
@@ -25,8 +27,11 @@ pub fn command() -> clap::Command {
 
 /// Runs `orca-viz` with this process's arguments.
 pub fn run() -> ExitCode {
-    let outcome = Cli::from_process()
-        .map_err(Into::into)
-        .and_then(commands::run);
+    let outcome = match demo::play_if_asked() {
+        Some(played) => played.map(|()| Exit::Success),
+        None => Cli::from_process()
+            .map_err(Into::into)
+            .and_then(commands::run),
+    };
     outcome.unwrap_or_else(|error| exit::report(&error)).into()
 }

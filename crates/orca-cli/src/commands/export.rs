@@ -3,9 +3,9 @@
 use std::fs::{self, DirBuilder};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow};
 use clap::{ValueEnum, ValueHint};
-use orca_model::{Archive, RunId, RunKind, SaveOutcome, json, save_file};
+use orca_model::{Archive, RunId, RunKind, RunSummary, SaveOutcome, json, save_file};
 use serde::Serialize;
 
 use crate::context::Context;
@@ -103,6 +103,22 @@ enum Target<'a> {
     Directory(&'a Path),
 }
 
+impl<'a> Target<'a> {
+    /// Where to save. There is nowhere if the one run goes to standard output.
+    fn of(args: &'a Args) -> Result<Option<Self>> {
+        let path = args.out.as_deref().unwrap_or(Path::new("."));
+        let ends_in_slash = path.to_string_lossy().ends_with(std::path::is_separator);
+        match (path == Path::new("-"), args.all) {
+            (true, true) => Err(exit::usage(
+                "--all writes a file for each run; give --out a directory",
+            )),
+            (true, false) => Ok(None),
+            _ if args.all || ends_in_slash || path.is_dir() => Ok(Some(Self::Directory(path))),
+            _ => Ok(Some(Self::File(path))),
+        }
+    }
+}
+
 #[derive(Serialize)]
 struct Document {
     exports: Vec<Export>,
@@ -117,48 +133,39 @@ struct Export {
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Exit> {
-    context.announce();
-    let path = args.out.as_deref().unwrap_or(Path::new("."));
-    let is_directory =
-        args.all || path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator);
-    let named = Format::of_file(path).filter(|_| !is_directory);
-    let format = args.format.or(named).unwrap_or(Format::Json);
-    let runs = &context.snapshot.runs;
-    let ids: Vec<_> = match &args.run {
-        Some(run) => vec![&context.snapshot.find_run(run)?.id],
-        None => runs
-            .iter()
-            .filter(|run| run.kind != RunKind::Unplaced)
-            .map(|run| &run.id)
-            .collect(),
+    let target = Target::of(args)?;
+    let named = match target {
+        Some(Target::File(path)) => Format::of_file(path),
+        _ => None,
     };
-
-    if path == Path::new("-") {
-        let ([id], false) = (ids.as_slice(), args.all) else {
-            bail!("--all writes a file for each run; give --out a directory");
-        };
-        let text = format.render(&context.source.export(id)?, context)?;
+    let format = args.format.or(named).unwrap_or(Format::Json);
+    context.announce();
+    let runs = match &args.run {
+        Some(run) => vec![context.snapshot.find_run(run)?],
+        None => {
+            let runs = context.snapshot.runs.iter().map(AsRef::as_ref);
+            runs.filter(|run: &&RunSummary| run.kind != RunKind::Unplaced)
+                .collect()
+        }
+    };
+    let Some(target) = target else {
+        let text = format.render(&context.source.export(&runs[0].id)?, context)?;
         let printed = if format == Format::Json {
             out.json_text(&text)
         } else {
             out.document(&text)
         };
         return out.finish(printed, Exit::Success);
-    }
-    if is_directory {
+    };
+    if let Target::Directory(path) = target {
         create_directory(path)?;
     }
-    let target = if is_directory {
-        Target::Directory(path)
-    } else {
-        Target::File(path)
-    };
 
     // One run that cannot be saved is no reason to lose the others.
     let mut exit = Exit::Success;
     let mut exports = Vec::new();
-    for id in ids {
-        match save(id, format, target, context) {
+    for run in &runs {
+        match save(&run.id, format, target, context) {
             Ok(export) => exports.push(export),
             Err(error) => exit = exit::report(&error),
         }

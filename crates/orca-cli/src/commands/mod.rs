@@ -17,8 +17,6 @@ mod timeline;
 mod top;
 mod wait;
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 use clap::Subcommand;
 
@@ -27,9 +25,6 @@ use crate::args::Cli;
 use crate::context::Context;
 use crate::exit::Exit;
 use crate::output::Output;
-
-/// The hidden command under which `--demo` starts this program again.
-pub(crate) const DEMO_WRITER: &str = "__demo-writer";
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
@@ -47,10 +42,6 @@ pub(crate) enum Command {
     Search(search::Args),
     Export(export::Args),
     Completions(completions::Args),
-    #[command(name = DEMO_WRITER, hide = true)]
-    DemoWriter {
-        directory: PathBuf,
-    },
 }
 
 pub(crate) fn run(cli: Cli) -> Result<Exit> {
@@ -75,7 +66,6 @@ pub(crate) fn run(cli: Cli) -> Result<Exit> {
         Some(Command::Search(args)) => search::run(args, &open()?, out)?,
         Some(Command::Export(args)) => return export::run(args, &open()?, out),
         Some(Command::Completions(args)) => completions::run(args, out)?,
-        Some(Command::DemoWriter { directory }) => orca_fixtures::demo::play(directory)?,
     }
     out.finish(Ok(()), Exit::Success)
 }

@@ -10,7 +10,7 @@ use crate::args::ScopeArgs;
 use crate::context::Context;
 use crate::output::{Column, Output, Table, Tone};
 use crate::print::{ShortIds, words};
-use crate::report;
+use crate::{exit, report};
 
 /// List the tasks of every run
 ///
@@ -43,7 +43,7 @@ pub(crate) struct Args {
     /// Print CSV that is safe to open in a spreadsheet
     ///
     /// Text that a spreadsheet would take for a formula gets an apostrophe in front. Times are UTC.
-    #[arg(long, conflicts_with = "json")]
+    #[arg(long)]
     csv: bool,
 
     /// Keep only this run: an id, the start of one, or `latest`
@@ -60,6 +60,9 @@ fn sort_parser() -> impl TypedValueParser<Value = TaskSort> {
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
+    if args.csv && context.json {
+        return Err(exit::usage("--csv cannot be used with --json"));
+    }
     context.announce();
     let (snapshot, now) = (&context.snapshot, context.snapshot.now());
     let runs = args.scope.runs(context, args.run.as_deref())?;

@@ -4,8 +4,10 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
+use super::span::present;
 use crate::{
-    AgentName, Observation, Question, QuestionKind, RunDetail, Span, Task, TaskId, Timestamp,
+    AgentName, Observation, Question, QuestionKind, Run, RunDetail, Span, Task, TaskId, TaskStatus,
+    Timestamp,
 };
 
 /// The task that ended last or is still going, the dependency that it waited for longest, and so
@@ -152,6 +154,7 @@ fn timed_tasks(detail: &RunDetail, now: Timestamp) -> Vec<Timed<'_>> {
             .or_default()
             .push(question);
     }
+    let stands_idle = stands_idle(&detail.run);
     let timed = detail.run.tasks.iter().filter_map(|task| {
         let questions = questions.get(&Some(&task.id)).into_iter().flatten();
         let waits: Vec<_> = questions.filter_map(|it| wait_on(it, task, now)).collect();
@@ -159,7 +162,8 @@ fn timed_tasks(detail: &RunDetail, now: Timestamp) -> Vec<Timed<'_>> {
         let held = waits
             .iter()
             .find(|wait| wait.open && !task.status.is_finished());
-        let end = held.map(|wait| wait.to).or(task.end(now))?;
+        let idle = (stands_idle && task.status == TaskStatus::Ready).then(|| present(now));
+        let end = held.map(|wait| wait.to).or(idle).or(task.end(now))?;
         let start = Observation::of(task.created_at, "tasks.created_at")
             .or(task.attempts.iter().find_map(|attempt| attempt.start()))?;
         (second(start) <= second(end)).then_some(Timed {
@@ -172,6 +176,12 @@ fn timed_tasks(detail: &RunDetail, now: Timestamp) -> Vec<Timed<'_>> {
     let mut timed: Vec<_> = timed.collect();
     timed.sort_by_key(|timed| second(timed.end));
     timed
+}
+
+/// Whether work has begun, none is in hand, and somebody may yet dispatch what is ready.
+fn stands_idle(run: &Run) -> bool {
+    let mut attempts = run.tasks.iter().flat_map(|task| &task.attempts).peekable();
+    !run.summary.dormant && attempts.peek().is_some() && attempts.all(|it| !it.status.is_active())
 }
 
 /// How long a task waited on a question. A worker's wait cannot outlast its attempt.

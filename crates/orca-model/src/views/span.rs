@@ -56,7 +56,7 @@ impl Span {
 }
 
 /// The end of an open span.
-fn present(now: Timestamp) -> Observation {
+pub(super) fn present(now: Timestamp) -> Observation {
     Observation {
         at: now,
         source: NOW,
