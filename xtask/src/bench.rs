@@ -1,0 +1,155 @@
+//! The benchmark: the release build on long histories, against a plain scan of the same file.
+
+mod in_browser;
+mod report;
+mod serving;
+mod starting;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+use std::{fs, iter};
+
+use anyhow::Result;
+use chrono::Utc;
+use clap::ValueEnum;
+use orca_fixtures::{Fixture, History, LiveRun};
+
+use crate::drive::{Program, ProgramArgs, Server, percentile};
+use crate::workspace::{self, cargo, output};
+
+/// How many times each short measurement is taken.
+const REPEATS: usize = 9;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Which histories to measure
+    #[arg(value_enum, default_values_t = [Size::Usual, Size::Large, Size::Old])]
+    histories: Vec<Size>,
+    /// Measure nothing, and save the histories in this directory, to profile them by hand
+    #[arg(long, value_name = "DIR")]
+    save: Option<PathBuf>,
+    #[command(flatten)]
+    program: ProgramArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Size {
+    /// 100 runs and 34,000 messages
+    Usual,
+    /// 1,000 runs and 300,000 messages
+    Large,
+    /// The same in the schema from before Runs
+    Old,
+}
+
+impl Size {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Usual => "usual",
+            Self::Large => "large",
+            Self::Old => "old",
+        }
+    }
+
+    fn write(self) -> (Fixture, LiveRun) {
+        eprintln!("Writing the {} history", self.name());
+        let history = match self {
+            Self::Usual => History::USUAL,
+            Self::Large => History::LARGE,
+            Self::Old => History::LARGE_OLD,
+        };
+        history.write(Utc::now())
+    }
+}
+
+/// Everything measured on one history.
+struct Figures {
+    file_bytes: u64,
+    scan: Duration,
+    starting: starting::Figures,
+    serving: serving::Figures,
+    in_browser: in_browser::Figures,
+}
+
+/// One history, and the program that reads it.
+struct Subject<'a> {
+    program: &'a Program,
+    orca: &'a Fixture,
+    live: &'a LiveRun,
+}
+
+impl Subject<'_> {
+    fn command(&self) -> Command {
+        self.program.on(self.orca.path())
+    }
+
+    fn serve(&self) -> Result<Server> {
+        Server::start(&mut self.command())
+    }
+
+    /// The path of the 500-task run's page.
+    fn page(&self) -> String {
+        format!("/runs/{}", self.live.run.id)
+    }
+}
+
+pub(crate) fn run(args: &Args) -> Result<()> {
+    if let Some(directory) = &args.save {
+        return save(&args.histories, directory);
+    }
+    let program = args.program.build()?;
+    let scan = [
+        "build",
+        "--release",
+        "--package=orca-fixtures",
+        "--example=scan",
+    ];
+    let scan = workspace::build(cargo().args(scan))?;
+    let mut columns = Vec::new();
+    for &size in &args.histories {
+        columns.push((size, measure(size, &program, &scan)?));
+    }
+    print!("{}", report::table(&columns));
+    println!("\n{}", report::machine()?);
+    Ok(())
+}
+
+fn save(histories: &[Size], directory: &Path) -> Result<()> {
+    fs::create_dir_all(directory)?;
+    for size in histories {
+        let (orca, _) = size.write();
+        fs::copy(orca.path(), directory.join(format!("{}.db", size.name())))?;
+    }
+    Ok(())
+}
+
+fn measure(size: Size, program: &Program, scan: &Path) -> Result<Figures> {
+    let (orca, live) = size.write();
+    let subject = Subject {
+        program,
+        orca: &orca,
+        live: &live,
+    };
+    eprintln!("Measuring it");
+    orca.mark_running();
+    // As beside a real Orca, the writer keeps its connection open and has commits in the WAL.
+    orca.connected(|| {
+        orca.heartbeat(live.workers[0]);
+        Ok(Figures {
+            file_bytes: fs::metadata(orca.path())?.len(),
+            scan: median(|| {
+                let seconds = output(Command::new(scan).arg(orca.path()))?;
+                Ok(Duration::from_secs_f64(seconds.parse()?))
+            })?,
+            starting: starting::measure(&subject)?,
+            serving: serving::measure(&subject)?,
+            in_browser: in_browser::measure(&subject)?,
+        })
+    })
+}
+
+fn median(sample: impl FnMut() -> Result<Duration>) -> Result<Duration> {
+    let samples: Result<_> = iter::repeat_with(sample).take(REPEATS).collect();
+    Ok(percentile(samples?, 50))
+}

@@ -1,0 +1,91 @@
+//! Drives `orca-viz` from outside, as its users do: as a process, over HTTP and in a browser.
+
+mod browser;
+mod events;
+mod program;
+mod server;
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{io, thread};
+
+use anyhow::{Context, Result, ensure};
+
+pub(crate) use self::browser::Browser;
+pub(crate) use self::events::Events;
+pub(crate) use self::program::{Program, ProgramArgs};
+pub(crate) use self::server::Server;
+
+/// How long anything may take before it counts as hung.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// A child process that is killed when this is dropped.
+pub(crate) struct Process(pub(crate) Child);
+
+impl Process {
+    /// Starts a server, and reads its stdout until `recognise` finds something in a line.
+    fn start<T>(command: &mut Command, recognise: impl Fn(&str) -> Option<T>) -> Result<(Self, T)> {
+        let name = command.get_program().display().to_string();
+        let child = command.stdout(Stdio::piped()).spawn();
+        let mut process = Self(child.with_context(|| format!("cannot start {name}"))?);
+        let mut stdout = BufReader::new(process.0.stdout.take().context("stdout is piped")?);
+        let mut lines = (&mut stdout).lines().map_while(Result::ok);
+        let found = lines.find_map(|line| recognise(&line));
+        let found = found.with_context(|| format!("{name} ended before it was listening"))?;
+        thread::spawn(move || io::copy(&mut stdout, &mut io::sink()));
+        Ok((process, found))
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+/// An HTTP client for loopback, which no proxy should come between.
+fn client() -> ureq::config::ConfigBuilder<ureq::typestate::AgentScope> {
+    ureq::Agent::config_builder()
+        .proxy(None)
+        .timeout_recv_response(Some(PATIENCE))
+}
+
+/// How long `work` takes.
+pub(crate) fn time<T>(work: impl FnOnce() -> Result<T>) -> Result<Duration> {
+    let started = Instant::now();
+    // Whatever it made is dropped after the clock has stopped.
+    let _made = work()?;
+    Ok(started.elapsed())
+}
+
+/// The value that `percent` of the samples do not exceed.
+pub(crate) fn percentile(mut samples: Vec<Duration>, percent: usize) -> Duration {
+    samples.sort();
+    let rank = (samples.len() * percent).div_ceil(100);
+    samples[rank.saturating_sub(1)]
+}
+
+/// Waits until `condition` holds.
+pub(crate) fn wait_until(what: &str, mut condition: impl FnMut() -> Result<bool>) -> Result<()> {
+    let started = Instant::now();
+    while !condition()? {
+        ensure!(started.elapsed() < PATIENCE, "gave up waiting for {what}");
+        thread::sleep(Duration::from_millis(2));
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_percentile_is_by_nearest_rank() {
+        let samples = |count| (1..=count).rev().map(Duration::from_secs).collect();
+        assert_eq!(percentile(samples(7), 50).as_secs(), 4);
+        assert_eq!(percentile(samples(60), 95).as_secs(), 57);
+        assert_eq!(percentile(samples(1), 95).as_secs(), 1);
+    }
+}
