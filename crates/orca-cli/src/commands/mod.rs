@@ -4,6 +4,7 @@ mod agents;
 mod attention;
 mod completions;
 mod export;
+mod ledger;
 mod list_dbs;
 mod log;
 mod runs;
@@ -41,6 +42,7 @@ pub(crate) enum Command {
     Timeline(timeline::Args),
     Search(search::Args),
     Export(export::Args),
+    Ledger(ledger::Args),
     Completions(completions::Args),
 }
 
@@ -65,6 +67,7 @@ pub(crate) fn run(cli: Cli) -> Result<Exit> {
         Some(Command::Timeline(args)) => timeline::run(args, &open()?, out)?,
         Some(Command::Search(args)) => search::run(args, &open()?, out)?,
         Some(Command::Export(args)) => return export::run(args, &open()?, out),
+        Some(Command::Ledger(args)) => return ledger::run(args, &cli.global, out),
         Some(Command::Completions(args)) => completions::run(args, out)?,
     }
     out.finish(Ok(()), Exit::Success)

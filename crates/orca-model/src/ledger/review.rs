@@ -48,6 +48,18 @@ impl Place<'_> {
     }
 }
 
+impl Entry {
+    /// Its place, with no other task.
+    pub fn place(&self) -> Place<'_> {
+        Place {
+            host: self.host.as_ref(),
+            worktree: self.worktree.as_deref(),
+            branch: self.branch.as_deref(),
+            entries: std::slice::from_ref(self),
+        }
+    }
+}
+
 impl Review {
     pub(super) fn new(run_id: &RunId, label: &str, mut entries: Vec<Entry>) -> Self {
         entries.sort_by(|a, b| place_order(a).cmp(&place_order(b)));
@@ -63,15 +75,13 @@ impl Review {
     pub fn places(&self) -> Vec<Place<'_>> {
         let groups = (self.entries).chunk_by(|a, b| place_order(a) == place_order(b));
         let places = groups.filter_map(|entries| {
-            let first = entries.first()?;
             Some(Place {
-                host: first.host.as_ref(),
-                worktree: first.worktree.as_deref(),
                 branch: entries
                     .iter()
                     .rev()
                     .find_map(|entry| entry.branch.as_deref()),
                 entries,
+                ..entries.first()?.place()
             })
         });
         places.collect()

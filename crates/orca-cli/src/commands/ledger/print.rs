@@ -1,0 +1,105 @@
+//! Reviews as text.
+
+use std::io;
+
+use chrono::Utc;
+use orca_model::ledger::{self, Entry, Fact, Place, Review};
+
+use crate::output::{Line, Output, Tone};
+use crate::print::words;
+
+/// Room for the longest label, `Criterion`, so that every entry's values line up.
+const LABEL_WIDTH: usize = 9;
+
+pub(super) fn review(review: &Review, out: &mut Output) -> io::Result<()> {
+    out.gap()?;
+    out.wrapped(
+        0,
+        Line::new()
+            .strong(&review.run_label)
+            .dim(format_args!(" · {}", review.run_id)),
+    )?;
+    out.wrapped(0, review.summary())?;
+    for it in review.places() {
+        out.gap()?;
+        place(&it, out)?;
+        for (index, it) in it.entries.iter().enumerate() {
+            if index > 0 {
+                out.gap()?;
+            }
+            entry(it, out)?;
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn entry_in_place(it: &Entry, out: &mut Output) -> io::Result<()> {
+    place(&it.place(), out)?;
+    entry(it, out)
+}
+
+pub(super) fn history(entry: &Entry, out: &mut Output) -> io::Result<()> {
+    if !entry.events.is_empty() {
+        out.heading("History")?;
+    }
+    entry.events.iter().try_for_each(|event| {
+        let time = Line::new().dim(format_args!(
+            "  {}  ",
+            words::local_time_to_the_second(event.at)
+        ));
+        out.hanging(time, format!("{} {}", event.actor, event.action))
+    })
+}
+
+fn place(place: &Place<'_>, out: &mut Output) -> io::Result<()> {
+    let parts = [
+        place.host_label().into(),
+        Line::new().strong(place.worktree_label()),
+        place.branch.into(),
+    ];
+    out.wrapped(0, Line::join(" · ", parts))
+}
+
+fn entry(entry: &Entry, out: &mut Output) -> io::Result<()> {
+    let state = Line::from("  ")
+        .toned(tone(entry.state.tone()), entry.state.label())
+        .plain("  ");
+    out.hanging(state, words::named(&entry.task_id, &entry.title))?;
+    for it in entry.facts() {
+        out.hanging(label(it.label), fact(&it))?;
+    }
+    for (index, missing) in entry.missing.iter().enumerate() {
+        out.hanging(
+            label(if index == 0 { "Missing" } else { "" }),
+            missing.as_str(),
+        )?;
+    }
+    match entry.next_command() {
+        Some(command) => out.line(label("Next").toned(Tone::Active, command)),
+        None => Ok(()),
+    }
+}
+
+/// Ages follow the clock, as the ledger's times do, even when Orca's data stands still.
+fn fact(fact: &Fact) -> Line {
+    let age = fact
+        .at
+        .map(|at| Line::new().dim(words::ago(at, Utc::now())));
+    Line::join(
+        " · ",
+        [Line::new().toned(tone(fact.tone), &fact.text), age.into()],
+    )
+}
+
+fn label(text: &str) -> Line {
+    Line::new().dim(format_args!("    {text:LABEL_WIDTH$}  "))
+}
+
+fn tone(tone: ledger::Tone) -> Tone {
+    match tone {
+        ledger::Tone::Neutral => Tone::Plain,
+        ledger::Tone::Good => Tone::Good,
+        ledger::Tone::Warning => Tone::Warning,
+        ledger::Tone::Bad => Tone::Bad,
+    }
+}

@@ -1,0 +1,215 @@
+//! The commands that record something about one task. What is allowed is up to the model.
+
+use std::ffi::OsString;
+use std::{env, io, process};
+
+use anyhow::{Context as _, Result};
+use clap::{Subcommand, ValueHint};
+use orca_model::ledger::{Action, Attestation, Entry, LedgerTask};
+
+use super::{Books, print};
+use crate::exit::Exit;
+use crate::output::Output;
+
+#[derive(Debug, Subcommand)]
+pub(super) enum Command {
+    /// Add or reset an acceptance criterion
+    #[command(subcommand)]
+    Criterion(Criterion),
+
+    /// Run a command in the task's worktree, and record how it exited
+    ///
+    /// The command runs as you typed it, without a shell. The ledger keeps its exit code and a
+    /// reference to the tree that it started on, never its output or any content. orca-viz exits
+    /// with 1 if it fails.
+    Check {
+        #[command(flatten)]
+        target: Target,
+        /// A criterion that this check decides; several may be given
+        #[arg(long, value_name = "N", value_delimiter = ',')]
+        criterion: Vec<usize>,
+        /// The program and its arguments
+        #[arg(last = true, required = true)]
+        command: Vec<OsString>,
+    },
+
+    /// Give your word for a criterion, or for work that no check can reach
+    #[command(group = clap::ArgGroup::new("object").required(true).multiple(true))]
+    Attest {
+        #[command(flatten)]
+        target: Target,
+        /// A criterion that you found met; several may be given
+        #[arg(long, value_name = "N", value_delimiter = ',', group = "object")]
+        criterion: Vec<usize>,
+        /// The commit, range or link that you reviewed, where the worktree is remote or gone
+        #[arg(long, value_name = "REFERENCE", group = "object")]
+        diff: Option<String>,
+        /// What you saw
+        text: Option<String>,
+    },
+
+    /// Accept a task, once every criterion is met and a check has passed on the tree as it is
+    Accept {
+        #[command(flatten)]
+        target: Target,
+        /// A remark
+        note: Option<String>,
+    },
+
+    /// Add a remark to a task
+    Note {
+        #[command(flatten)]
+        target: Target,
+        /// The remark
+        text: String,
+    },
+
+    /// Say where on this machine the work is, if Orca did not record it
+    Locate {
+        #[command(flatten)]
+        target: Target,
+        /// The root of the worktree
+        #[arg(value_hint = ValueHint::DirPath)]
+        path: String,
+    },
+
+    /// Pause the review of a task
+    Hold(Move),
+    /// Take up a review that is on hold
+    Resume(Move),
+    /// Give up a task's work
+    Drop(Move),
+    /// Take back an acceptance or a drop
+    Reopen(Move),
+}
+
+#[derive(Debug, Subcommand)]
+pub(super) enum Criterion {
+    /// Add something that must be true before the task is accepted
+    Add {
+        #[command(flatten)]
+        target: Target,
+        /// What must be true
+        text: String,
+    },
+    /// Make a criterion unmet again
+    Reset {
+        #[command(flatten)]
+        target: Target,
+        /// The criterion's number
+        number: usize,
+    },
+}
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Move {
+    #[command(flatten)]
+    target: Target,
+    /// Why
+    reason: Option<String>,
+}
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Target {
+    /// The task: an id or the start of one
+    task: String,
+
+    /// Who is recording this [default: ORCA_VIZ_ACTOR, else your login name]
+    #[arg(long, value_name = "NAME")]
+    actor: Option<String>,
+}
+
+impl Target {
+    fn resolve(&self, books: &Books) -> Result<(LedgerTask, String)> {
+        let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
+        let names = ["ORCA_VIZ_ACTOR", "USER", "LOGNAME", "USERNAME"];
+        let actor = self
+            .actor
+            .clone()
+            .or_else(|| names.into_iter().find_map(variable));
+        let actor = actor.context("can't tell who you are; give --actor NAME")?;
+        Ok((books.ledger.task(books.source(), &self.task)?, actor))
+    }
+}
+
+pub(super) fn run(command: &Command, books: &Books, out: &mut Output) -> Result<Exit> {
+    let (target, action) = match command {
+        Command::Check {
+            target,
+            criterion,
+            command,
+        } => {
+            let entry = check(target, criterion, command, books)?;
+            let passed = entry.verification.as_ref().is_some_and(|it| it.passed);
+            return report(
+                &entry,
+                if passed { Exit::Success } else { Exit::Failure },
+                books,
+                out,
+            );
+        }
+        Command::Criterion(Criterion::Add { target, text }) => {
+            (target, Action::AddCriterion { text: text.clone() })
+        }
+        &Command::Criterion(Criterion::Reset { ref target, number }) => {
+            (target, Action::ResetCriterion { number })
+        }
+        Command::Attest {
+            target,
+            criterion,
+            diff,
+            text,
+        } => {
+            let attestation = Attestation::new(text.clone(), criterion.clone(), diff.clone());
+            (target, Action::Attest(attestation))
+        }
+        Command::Accept { target, note } => (target, Action::Accept { note: note.clone() }),
+        Command::Note { target, text } => (target, Action::Note { text: text.clone() }),
+        Command::Locate { target, path } => (target, Action::Locate { path: path.clone() }),
+        Command::Hold(it) => (
+            &it.target,
+            Action::Hold {
+                reason: it.reason.clone(),
+            },
+        ),
+        Command::Resume(it) => (
+            &it.target,
+            Action::Resume {
+                reason: it.reason.clone(),
+            },
+        ),
+        Command::Drop(it) => (
+            &it.target,
+            Action::Drop {
+                reason: it.reason.clone(),
+            },
+        ),
+        Command::Reopen(it) => (
+            &it.target,
+            Action::Reopen {
+                reason: it.reason.clone(),
+            },
+        ),
+    };
+    let (task, actor) = target.resolve(books)?;
+    report(&task.record(&actor, action)?, Exit::Success, books, out)
+}
+
+fn check(target: &Target, criteria: &[usize], words: &[OsString], books: &Books) -> Result<Entry> {
+    let (program, arguments) = words.split_first().context("give a command after --")?;
+    let mut command = process::Command::new(program);
+    command.args(arguments);
+    if books.json {
+        command.stdout(io::stderr());
+    }
+    let (task, actor) = target.resolve(books)?;
+    Ok(task.check(&actor, criteria, &mut command)?)
+}
+
+fn report(entry: &Entry, exit: Exit, books: &Books, out: &mut Output) -> Result<Exit> {
+    let printed = match books.json {
+        true => books.print_entries([entry], out),
+        false => print::entry_in_place(entry, out),
+    };
+    out.finish(printed, exit)
+}
