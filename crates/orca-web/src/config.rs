@@ -3,6 +3,8 @@
 use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
+use orca_model::ledger::Ledger;
+
 /// Where a [`Server`](crate::Server) listens, and whom it answers.
 ///
 /// ```
@@ -16,6 +18,7 @@ pub struct Config {
     pub(crate) token: Option<String>,
     pub(crate) allowed_hosts: Vec<String>,
     pub(crate) poll_interval: Duration,
+    pub(crate) ledger: Option<Ledger>,
 }
 
 impl Default for Config {
@@ -25,6 +28,7 @@ impl Default for Config {
             token: None,
             allowed_hosts: Vec::new(),
             poll_interval: Duration::from_millis(100),
+            ledger: None,
         }
     }
 }
@@ -59,6 +63,13 @@ impl Config {
     #[must_use]
     pub fn poll_interval(mut self, interval: Duration) -> Self {
         self.poll_interval = interval;
+        self
+    }
+
+    /// Offers the Review view, which shows this ledger and never writes to it.
+    #[must_use]
+    pub fn ledger(mut self, ledger: Ledger) -> Self {
+        self.ledger = Some(ledger);
         self
     }
 }

@@ -1,23 +1,29 @@
 //! The web pages of orca-viz: a live server, and one run as a self-contained HTML file.
+//!
+//! Everything that is shown comes from `orca-model`. This crate decides only how it looks and how
+//! it travels:
+//!
+//! - `address` reads what a URL asks for, and `view` renders that as keyed `fragment`s.
+//! - `document` joins the fragments into a page. The page then opens a stream, on which `live`
+//!   sends those that change. Following a link opens another stream, so it too costs only what
+//!   differs.
+//! - An archived run's document embeds every fragment that it could ask for, and never connects.
 
-#![allow(dead_code)]
-
+mod address;
+mod assets;
+mod cache;
 mod config;
+mod document;
 mod error;
+mod fragment;
+mod http;
+mod layout;
+mod live;
+mod markdown;
 mod server;
+mod view;
 
 pub use config::Config;
+pub use document::export_html;
 pub use error::Error;
 pub use server::{Server, Stopper};
-
-/// An archived run as one HTML file, which opens from disk and makes no request.
-///
-/// # Errors
-/// If the archive does not hold its run.
-pub fn export_html(
-    archive: &orca_model::Archive,
-    options: orca_model::Options,
-) -> Result<String, orca_model::Error> {
-    let detail = archive.replay(options).run(archive.run_id())?;
-    Ok(maud::html! { (maud::DOCTYPE) title { (detail.run.summary.label) } }.0)
-}

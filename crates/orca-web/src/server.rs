@@ -4,6 +4,7 @@ use std::future::IntoFuture;
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::serve::ListenerExt;
 use orca_model::Source;
@@ -11,7 +12,10 @@ use tokio::net::TcpListener;
 use tokio::runtime::{self, Runtime};
 use tokio::sync::Notify;
 
-use crate::{Config, Error};
+use crate::http::{self, Guard};
+use crate::live::Hub;
+use crate::view::Site;
+use crate::{Config, Error, address};
 
 /// How many pages may be rendered at once. More would only add to peak memory.
 const RENDER_THREADS: usize = 4;
@@ -23,6 +27,9 @@ pub struct Server {
     runtime: Runtime,
     listener: TcpListener,
     address: SocketAddr,
+    guard: Guard,
+    site: Site,
+    poll_interval: Duration,
     stop: Arc<Notify>,
 }
 
@@ -42,7 +49,7 @@ impl Server {
     ///
     /// # Errors
     /// If the port is taken, the address cannot be used, or the token or a host name is unusable.
-    pub fn bind(_source: Source, config: Config) -> Result<Self, Error> {
+    pub fn bind(source: Source, config: Config) -> Result<Self, Error> {
         let runtime = runtime::Builder::new_current_thread()
             .max_blocking_threads(RENDER_THREADS)
             .enable_all()
@@ -60,6 +67,9 @@ impl Server {
             runtime,
             listener,
             address,
+            guard: Guard::new(address, &config)?,
+            poll_interval: config.poll_interval,
+            site: Site::new(source, config.ledger),
             stop: Arc::default(),
         })
     }
@@ -77,7 +87,10 @@ impl Server {
             IpAddr::V6(Ipv6Addr::UNSPECIFIED) => address.set_ip(Ipv6Addr::LOCALHOST.into()),
             _ => {}
         }
-        format!("http://{address}/")
+        match self.guard.token() {
+            Some(token) => format!("http://{address}/?token={}", address::encode(token)),
+            None => format!("http://{address}/"),
+        }
     }
 
     /// A handle that stops it without a signal.
@@ -93,12 +106,11 @@ impl Server {
     pub fn run(self) -> Result<(), Error> {
         let outcome = self.runtime.block_on(async {
             let interrupted = interruption()?;
+            let (hub, _watcher) = Hub::start(self.site, self.poll_interval);
             // Events are small, and Nagle's algorithm would hold them back.
-            let listener = self
-                .listener
-                .tap_io(|stream| drop(stream.set_nodelay(true)));
+            let listener = self.listener.tap_io(|stream| drop(stream.set_nodelay(true)));
             tokio::select! {
-                outcome = axum::serve(listener, axum::Router::new()).into_future() => outcome,
+                outcome = axum::serve(listener, http::router(hub, self.guard)).into_future() => outcome,
                 () = interrupted => Ok(()),
                 () = self.stop.notified() => Ok(()),
             }

@@ -1,0 +1,69 @@
+// Finding and marking elements.
+
+export const root = document.documentElement;
+
+/**
+ * @param {string} selector
+ * @param {ParentNode} within
+ * @returns {HTMLElement | null}
+ */
+export function find(selector, within = document) {
+  return within.querySelector(selector);
+}
+
+/**
+ * @param {string} selector
+ * @param {ParentNode} within
+ * @returns {HTMLElement[]}
+ */
+export function findAll(selector, within = document) {
+  return /** @type {HTMLElement[]} */ ([...within.querySelectorAll(selector)]);
+}
+
+/**
+ * The nearest element around an event's target that matches.
+ * @param {Event} event
+ * @param {string} selector
+ * @returns {HTMLElement | null}
+ */
+export function around(event, selector) {
+  return event.target instanceof Element ? event.target.closest(selector) : null;
+}
+
+/**
+ * The link that sets one parameter, spelled as the server spells it.
+ * @param {string} name
+ * @param {string} value
+ */
+export function linkFor(name, value) {
+  return `?${new URLSearchParams({ [name]: value })}`;
+}
+
+/** @param {string} name */
+export function parameter(name) {
+  return new URLSearchParams(location.search).get(name);
+}
+
+/**
+ * Leaves an attribute on exactly these elements.
+ * @param {string} attribute
+ * @param {Iterable<Element>} elements
+ */
+export function markOnly(attribute, elements) {
+  const wanted = new Set(elements);
+  for (const element of findAll(`[${attribute}]`)) {
+    if (!wanted.delete(element)) element.removeAttribute(attribute);
+  }
+  for (const element of wanted) element.setAttribute(attribute, "");
+}
+
+/**
+ * Shows a few words for a moment, and has a screen reader say them.
+ * @param {string} words
+ */
+export function toast(words) {
+  const element = find("#toast");
+  if (!element) return;
+  element.textContent = words;
+  element.animate({ opacity: [1, 1, 1, 1, 0] }, 1200 + 50 * words.length);
+}

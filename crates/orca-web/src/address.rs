@@ -1,0 +1,228 @@
+//! What a URL asks for, and the links that ask for it.
+//!
+//! A link that starts with `?` names only what it changes, and the page's script merges it into
+//! the current URL. That keeps fragments the same whatever is selected.
+
+use std::num::NonZeroUsize;
+
+use orca_model::{AgentName, RunId, TaskId, TaskSort, TurnId};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+/// One page, with everything that is selected on it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Address {
+    Run(RunQuery),
+    Runs(RunsQuery),
+    Now(NowQuery),
+    Tasks(TasksQuery),
+    Search(SearchQuery),
+    /// No page has this path.
+    Unknown,
+    /// The query cannot be read, for this reason.
+    Invalid(String),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default)]
+pub(crate) struct RunQuery {
+    /// An id, a prefix of one or `latest`. Without it, the latest.
+    pub(crate) run: Option<String>,
+    pub(crate) view: View,
+    /// Whether the graph leaves out completed tasks.
+    pub(crate) fold: bool,
+    pub(crate) agent: Option<AgentName>,
+    pub(crate) task: Option<TaskId>,
+    pub(crate) turn: Option<TurnId>,
+    /// The first thread of the conversation that is shown.
+    pub(crate) from: Option<usize>,
+}
+
+/// What fills the middle of a run's page.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum View {
+    #[default]
+    Graph,
+    Timeline,
+    Agents,
+    Review,
+}
+
+impl View {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Graph => "graph",
+            Self::Timeline => "timeline",
+            Self::Agents => "agents",
+            Self::Review => "review",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default)]
+pub(crate) struct RunsQuery {
+    pub(crate) page: Option<NonZeroUsize>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default)]
+pub(crate) struct NowQuery {
+    /// Whether to fill a large screen that is read from afar.
+    pub(crate) wall: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct TasksQuery {
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub(crate) pattern: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub(crate) status: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub(crate) agent: String,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) needs_me: bool,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub(crate) sort: String,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) reverse: bool,
+    pub(crate) page: Option<NonZeroUsize>,
+}
+
+impl TasksQuery {
+    pub(crate) fn column(&self) -> TaskSort {
+        TaskSort::from_name(&self.sort).unwrap_or_default()
+    }
+
+    pub(crate) fn link(&self) -> String {
+        format!("/tasks?{}", query(self))
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default)]
+pub(crate) struct SearchQuery {
+    #[serde(rename = "q")]
+    pub(crate) text: String,
+}
+
+impl Address {
+    /// Reads a path with its query. Parameters that a page does not know are ignored.
+    pub(crate) fn parse(target: &str) -> Self {
+        let (path, query) = target.split_once('?').unwrap_or((target, ""));
+        let path = path.trim_end_matches('/');
+        let address = match path {
+            "" => read(query).map(Self::Run),
+            "/runs" => read(query).map(Self::Runs),
+            "/now" => read(query).map(Self::Now),
+            "/search" => read(query).map(Self::Search),
+            "/tasks" => read(query).and_then(known_column).map(Self::Tasks),
+            _ => match path.strip_prefix("/runs/").filter(|id| !id.contains('/')) {
+                Some(id) => read(query).map(|query| {
+                    let run = Some(percent_decode_str(id).decode_utf8_lossy().into_owned());
+                    Self::Run(RunQuery { run, ..query })
+                }),
+                None => Ok(Self::Unknown),
+            },
+        };
+        address.unwrap_or_else(Self::Invalid)
+    }
+}
+
+fn read<T: DeserializeOwned>(query: &str) -> Result<T, String> {
+    serde_urlencoded::from_str(query).map_err(|error| error.to_string())
+}
+
+fn known_column(query: TasksQuery) -> Result<TasksQuery, String> {
+    if query.sort.is_empty() || TaskSort::from_name(&query.sort).is_some() {
+        return Ok(query);
+    }
+    let names: Vec<_> = TaskSort::ALL.iter().map(|column| column.name()).collect();
+    Err(format!("tasks can be sorted by {}", names.join(", ")))
+}
+
+/// Text as one segment of a path, or as the value of a cookie.
+pub(crate) fn encode(text: &str) -> String {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+    utf8_percent_encode(text, RESERVED).to_string()
+}
+
+/// Encodes as a browser's `URLSearchParams` does, so the script can compare links as text.
+pub(crate) fn query(pairs: impl Serialize) -> String {
+    serde_urlencoded::to_string(pairs).unwrap_or_default()
+}
+
+/// A link that changes one parameter of the current page. An empty value removes it.
+pub(crate) fn select(name: &str, value: &str) -> String {
+    format!("?{}", query([(name, value)]))
+}
+
+/// A link to a run, with these parameters.
+pub(crate) fn run_with(id: &RunId, selection: &[(&str, &str)]) -> String {
+    match (id.as_str(), selection) {
+        // A browser would resolve these as paths, however they were encoded.
+        ("" | "." | "..", _) => {
+            format!("/?{}", query([&[("run", id.as_str())], selection].concat()))
+        }
+        (id, []) => format!("/runs/{}", encode(id)),
+        (id, _) => format!("/runs/{}?{}", encode(id), query(selection)),
+    }
+}
+
+pub(crate) fn run(id: &RunId) -> String {
+    run_with(id, &[])
+}
+
+pub(crate) fn task(run: &RunId, task: &TaskId) -> String {
+    run_with(run, &[("task", task)])
+}
+
+pub(crate) fn archive(id: &RunId) -> String {
+    format!("/api/runs/{}/archive", encode(id))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_id_survives_a_link() {
+        for id in [
+            "run_1",
+            "a/b?c#d&e=f",
+            "..",
+            "",
+            "100% é\n",
+            "<a>\"",
+            "a+b c",
+        ] {
+            let expected = RunQuery {
+                run: Some(id.to_owned()),
+                task: Some(id.into()),
+                ..RunQuery::default()
+            };
+            assert_eq!(
+                Address::parse(&task(&id.into(), &id.into())),
+                Address::Run(expected)
+            );
+        }
+    }
+
+    #[test]
+    fn a_query_that_cannot_be_read_says_why() {
+        for (target, reason) in [
+            ("/?view=chart", "expected one of `graph`, `timeline`"),
+            ("/tasks?sort=size", "can be sorted by run, title"),
+            ("/runs?page=0", "expected a nonzero"),
+        ] {
+            let address = Address::parse(target);
+            assert!(
+                matches!(&address, Address::Invalid(said) if said.contains(reason)),
+                "{address:?}"
+            );
+        }
+    }
+}

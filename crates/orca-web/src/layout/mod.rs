@@ -1,0 +1,235 @@
+//! Where each task and dependency goes in the graph.
+//!
+//! Waves stand side by side. Within a wave, each group of connected tasks is arranged on its own,
+//! the groups are packed, and tasks with no edges fill a grid. Every node has one size and stands
+//! in a column, so the gaps between columns are always free for edges to run in.
+//!
+//! A layout depends on the [`Topology`] alone, so a change of status moves nothing.
+
+mod layered;
+mod route;
+mod simple;
+
+use std::collections::{BTreeMap, HashMap};
+
+pub(crate) const NODE_WIDTH: i32 = 228;
+pub(crate) const NODE_HEIGHT: i32 = 70;
+const COLUMN_GAP: i32 = 44;
+const ROW_GAP: i32 = 16;
+const COLUMN_PITCH: i32 = NODE_WIDTH + COLUMN_GAP;
+const ROW_PITCH: i32 = NODE_HEIGHT + ROW_GAP;
+/// Between a wave's frame and its nodes. Edges that change level run in it.
+const WAVE_PADDING: i32 = 26;
+/// The room for a wave's caption, and under it the channel that long edges follow.
+const WAVE_HEADER: i32 = 56;
+const WAVE_GAP: i32 = 20;
+
+/// The shape of a graph. Nodes are numbered from 0, wave after wave.
+#[derive(Debug, Default, Hash)]
+pub(crate) struct Topology {
+    /// How many nodes each wave has.
+    pub(crate) waves: Vec<usize>,
+    /// From a dependency to its dependant.
+    pub(crate) edges: Vec<Edge>,
+}
+
+pub(crate) type Edge = (usize, usize);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Point {
+    pub(crate) x: i32,
+    pub(crate) y: i32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Frame {
+    pub(crate) x: i32,
+    pub(crate) width: i32,
+    pub(crate) height: i32,
+}
+
+/// A drawing of a [`Topology`]. Each list is in the topology's order.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct Layout {
+    pub(crate) width: i32,
+    pub(crate) height: i32,
+    /// The top left corner of each node.
+    pub(crate) nodes: Vec<Point>,
+    /// The SVG path of each edge.
+    pub(crate) edges: Vec<String>,
+    pub(crate) waves: Vec<Frame>,
+    /// Whether some group was too large for the layout that untangles edges.
+    pub(crate) simplified: bool,
+}
+
+/// A group of nodes, arranged relative to its own corner.
+#[derive(Default)]
+struct Block {
+    /// The column and top of each node.
+    places: Vec<(i32, i32)>,
+    /// For an edge that skips columns, the height at which it crosses each.
+    crossings: HashMap<Edge, Vec<i32>>,
+}
+
+impl Block {
+    fn columns(&self) -> i32 {
+        self.places
+            .iter()
+            .map(|(column, _)| column + 1)
+            .max()
+            .unwrap_or(0)
+    }
+
+    fn height(&self) -> i32 {
+        let nodes = self.places.iter().map(|(_, top)| top + NODE_HEIGHT);
+        nodes
+            .chain(self.crossings.values().flatten().copied())
+            .max()
+            .unwrap_or(0)
+    }
+}
+
+/// Nodes of one wave that are connected, with their edges renumbered to match.
+#[derive(Default)]
+struct Group {
+    nodes: Vec<usize>,
+    edges: Vec<Edge>,
+}
+
+impl Layout {
+    pub(crate) fn of(topology: &Topology) -> Self {
+        let node_count = topology.waves.iter().sum();
+        let mut layout = Self {
+            nodes: vec![Point::default(); node_count],
+            ..Self::default()
+        };
+        let mut crossings = HashMap::new();
+        let mut budget = layered::Budget::default();
+        for groups in groups_by_wave(topology) {
+            let (connected, alone): (Vec<_>, Vec<_>) =
+                groups.into_iter().partition(|group| group.nodes.len() > 1);
+            let mut blocks = Vec::new();
+            for Group { nodes, edges } in connected {
+                let block =
+                    layered::arrange(nodes.len(), &edges, &mut budget).unwrap_or_else(|| {
+                        layout.simplified = true;
+                        simple::arrange(nodes.len(), &edges)
+                    });
+                blocks.push((nodes, block));
+            }
+            let alone = alone.into_iter().flat_map(|group| group.nodes).collect();
+            layout.place_wave(blocks, alone, &mut crossings);
+        }
+        let path = |edge: &Edge| {
+            let crossings = crossings.get(edge).map_or(&[][..], Vec::as_slice);
+            route::path(layout.nodes[edge.0], layout.nodes[edge.1], crossings)
+        };
+        layout.edges = topology.edges.iter().map(path).collect();
+        layout
+    }
+
+    /// Roughly the memory that it holds.
+    pub(crate) fn bytes(&self) -> usize {
+        let paths = self
+            .edges
+            .iter()
+            .map(|path| path.capacity() + size_of::<String>());
+        size_of_val(self.nodes.as_slice()) + paths.sum::<usize>()
+    }
+
+    /// Packs blocks in shelves to the right of the waves so far, with the lone nodes under them.
+    fn place_wave(
+        &mut self,
+        mut blocks: Vec<(Vec<usize>, Block)>,
+        alone: Vec<usize>,
+        crossings: &mut HashMap<Edge, Vec<i32>>,
+    ) {
+        let node_count = alone.len() + blocks.iter().map(|(nodes, _)| nodes.len()).sum::<usize>();
+        let widest = blocks
+            .iter()
+            .map(|(_, block)| block.columns())
+            .max()
+            .unwrap_or(0);
+        let columns = widest.max(simple::grid_columns(node_count));
+        let grid = simple::grid(alone.len(), columns);
+        blocks.push((alone, grid));
+
+        let x = if self.waves.is_empty() {
+            0
+        } else {
+            self.width + WAVE_GAP
+        };
+        let (mut column, mut top, mut bottom, mut used) = (0, WAVE_HEADER, WAVE_HEADER, 1);
+        for (nodes, block) in blocks.into_iter().filter(|(nodes, _)| !nodes.is_empty()) {
+            if column + block.columns() > columns {
+                (column, top) = (0, bottom + 2 * ROW_GAP);
+            }
+            for (&node, place) in nodes.iter().zip(&block.places) {
+                let x = x + WAVE_PADDING + (column + place.0) * COLUMN_PITCH;
+                self.nodes[node] = Point {
+                    x,
+                    y: top + place.1,
+                };
+            }
+            column += block.columns();
+            used = used.max(column);
+            bottom = bottom.max(top + block.height());
+            crossings.extend(block.crossings.into_iter().map(|((from, to), heights)| {
+                (
+                    (nodes[from], nodes[to]),
+                    heights.into_iter().map(|y| top + y).collect(),
+                )
+            }));
+        }
+        let width = used * COLUMN_PITCH - COLUMN_GAP + 2 * WAVE_PADDING;
+        let height = bottom + WAVE_PADDING;
+        self.waves.push(Frame { x, width, height });
+        self.width = x + width;
+        self.height = self.height.max(height);
+    }
+}
+
+/// Splits each wave into its connected groups, in the order of their first nodes.
+fn groups_by_wave(topology: &Topology) -> Vec<Vec<Group>> {
+    let sizes = topology.waves.iter().enumerate();
+    let wave_of: Vec<_> = sizes
+        .flat_map(|(wave, &size)| std::iter::repeat_n(wave, size))
+        .collect();
+    let inside = |&&(from, to): &&Edge| from != to && wave_of[from] == wave_of[to];
+
+    let mut leaders: Vec<_> = (0..wave_of.len()).collect();
+    for &(from, to) in topology.edges.iter().filter(inside) {
+        let (from, to) = (leader(&mut leaders, from), leader(&mut leaders, to));
+        leaders[from.max(to)] = from.min(to);
+    }
+
+    let mut groups = BTreeMap::<usize, Group>::new();
+    let mut numbers = Vec::with_capacity(wave_of.len());
+    for node in 0..wave_of.len() {
+        let group = groups.entry(leader(&mut leaders, node)).or_default();
+        numbers.push(group.nodes.len());
+        group.nodes.push(node);
+    }
+    for &(from, to) in topology.edges.iter().filter(inside) {
+        let group = groups.entry(leader(&mut leaders, from)).or_default();
+        group.edges.push((numbers[from], numbers[to]));
+    }
+
+    let mut waves: Vec<Vec<Group>> = topology.waves.iter().map(|_| Vec::new()).collect();
+    for (first, group) in groups {
+        waves[wave_of[first]].push(group);
+    }
+    waves
+}
+
+/// The first node of a node's group. Paths are halved on the way, as in any union-find.
+fn leader(leaders: &mut [usize], mut node: usize) -> usize {
+    while leaders[node] != node {
+        leaders[node] = leaders[leaders[node]];
+        node = leaders[node];
+    }
+    node
+}
+
+#[cfg(test)]
+mod tests;

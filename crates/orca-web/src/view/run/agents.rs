@@ -1,0 +1,95 @@
+//! What each agent, and each kind of agent, did.
+
+use maud::{Markup, html};
+use orca_model::{AgentStatistics, Statistics, Tally};
+
+use super::RunScene;
+use crate::fragment::Slot;
+use crate::view::parts::{self, text};
+use crate::view::time;
+
+const TALLY_COLUMNS: [&str; 6] = ["Tasks", "Done", "Time", "Retries", "Failures", "Questions"];
+
+pub(super) fn agents(page: &RunScene<'_>) -> Markup {
+    let Statistics { agents, kinds, .. } = Statistics::new(page.detail, page.now);
+    if kinds.is_empty() {
+        return parts::empty(
+            "No agents yet",
+            html! { p { "Each appears here once the coordinator dispatches a task to it." } },
+        );
+    }
+    let head = |first: &[&str]| html! { thead { tr { @for name in first.iter().chain(&TALLY_COLUMNS) { th { (name) } } } } };
+    let by_kind = page.fragment("kinds", |id| {
+        html! {
+            tbody id=(id) {
+                @for kind in &kinds {
+                    tr {
+                        @for part in [&kind.kind, &kind.requested_model] {
+                            td.quiet[part.is_none()] { (text(part.as_deref().unwrap_or("not recorded"))) }
+                        }
+                        td { (kind.agents) }
+                        (tally(&kind.tally))
+                    }
+                }
+            }
+        }
+    });
+    let by_agent = page.fragment(
+        "agents",
+        |id| html! { tbody id=(id) { @for it in &agents { (row(page, it)) } } },
+    );
+    let leftovers = &page.run.leftover_terminals;
+    html! {
+        .sheet.full tabindex="0" {
+            h2 { "By kind and requested model" }
+            .card.table { table { (head(&["Kind", "Requested model", "Agents"])) (by_kind) } }
+            h2 { "By agent" }
+            .card.table { table { (head(&["Agent", "State", "Kind and model"])) (by_agent) } }
+            p.caption { "Time: " (Tally::TIME_CAPTION) ". Orca records which model was asked for, not which one answered." }
+            @if !leftovers.is_empty() {
+                details {
+                    summary { "Finished workers still hold " (parts::count(leftovers.len(), "terminal")) }
+                    @for command in leftovers { p.caption { (text(&command.note)) } (parts::command(&command.line)) }
+                }
+            }
+        }
+    }
+}
+
+fn row(
+    page: &RunScene<'_>,
+    AgentStatistics {
+        agent,
+        tally: counts,
+        ..
+    }: &AgentStatistics,
+) -> Slot {
+    page.fragment(("agent row", &agent.name), |id| {
+        html! {
+            tr id=(id) data-agents=(agent.name) {
+                td { (parts::agent_link(&agent.name)) }
+                td {
+                    (parts::state(&agent.state, agent.state.label()))
+                    @if let Some(seen) = agent.observed { " " small title=(seen.source) { (time::age(seen.at)) " ago" } }
+                }
+                td { (parts::kind_and_model(agent)) }
+                (tally(counts))
+            }
+        }
+    })
+}
+
+fn tally(tally: &Tally) -> Markup {
+    let number = |count: usize| html! { td.zero[count == 0] { (count) } };
+    html! {
+        (number(tally.tasks))
+        (number(tally.completed))
+        td title=(Tally::TIME_CAPTION) {
+            (tally.time_label().unwrap_or_default())
+            @if tally.untimed_attempts > 0 { " " small { (tally.untimed_attempts) " untimed" } }
+        }
+        (number(tally.retries))
+        (number(tally.failures))
+        (number(tally.questions))
+    }
+}

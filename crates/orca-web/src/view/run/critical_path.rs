@@ -1,0 +1,65 @@
+//! The critical path in words: what its time went on, and in which tasks.
+
+use chrono::TimeDelta;
+use maud::{Markup, html};
+use orca_model::{CriticalPath, Phase, Step, format_duration};
+
+use super::RunScene;
+use crate::address;
+use crate::fragment::Slot;
+use crate::view::parts::{self, text};
+use crate::view::time;
+
+/// The longest path whose steps are listed. Beyond it they are only highlighted.
+const MAX_STEPS: usize = 200;
+
+pub(super) fn tone(phase: Phase) -> &'static str {
+    match phase {
+        Phase::Working => "busy",
+        Phase::WaitingForAnswer => "warn",
+        Phase::WaitingForDispatch => "ready",
+        _ => "idle",
+    }
+}
+
+pub(super) fn summary(page: &RunScene<'_>, path: &CriticalPath) -> Slot {
+    let totals = page.fragment("path totals", |id| {
+        html! {
+            summary id=(id) {
+                b { "Critical path" }
+                span title=(time::ends(&path.span)) { (path.span.label()) " over " (parts::count(path.steps.len(), "task")) }
+                @for &(phase, seconds) in &path.seconds {
+                    span.key.(tone(phase)) { (duration(seconds)) " " (phase.label()) }
+                }
+            }
+        }
+    });
+    page.fragment(("path", &page.run.summary.id), |id| {
+        html! {
+            details.path-summary id=(id) {
+                (totals)
+                ol { @for it in path.steps.iter().take(MAX_STEPS) { (step(page, it)) } }
+                @if path.steps.len() > MAX_STEPS { p.quiet { "and " (path.steps.len() - MAX_STEPS) " more" } }
+            }
+        }
+    })
+}
+
+fn step(page: &RunScene<'_>, step: &Step) -> Slot {
+    page.fragment(("step", &step.task_id), |id| {
+        html! {
+            li id=(id) {
+                a href=(address::select("task", &step.task_id)) { (text(&step.title)) }
+                @for segment in &step.segments {
+                    span.key.(tone(segment.phase)) title=(time::ends(&segment.span)) {
+                        (segment.span.label()) " " (segment.phase.label()) " " small { (segment.span.caption()) }
+                    }
+                }
+            }
+        }
+    })
+}
+
+fn duration(seconds: i64) -> Markup {
+    html! { (format_duration(TimeDelta::try_seconds(seconds).unwrap_or_default())) }
+}

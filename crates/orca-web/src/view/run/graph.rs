@@ -1,0 +1,177 @@
+//! The graph of tasks, as SVG.
+
+use std::collections::{HashMap, HashSet};
+
+use chrono::TimeDelta;
+use maud::{Markup, html};
+use orca_model::{CriticalPath, Liveness, Task, TaskId, TaskStatus, Wave, format_age};
+
+use super::node::Node;
+use super::{RunScene, critical_path};
+use crate::address;
+use crate::fragment::Slot;
+use crate::layout::{Frame, Layout, Topology};
+use crate::view::icon::Icon;
+use crate::view::parts::{self, tool};
+use crate::view::time;
+
+/// Edges are sent in batches of this many, so a change to one does not send them all.
+const EDGE_BATCH: usize = 32;
+
+/// The tasks that are drawn, numbered as the [`Topology`] numbers them.
+struct Drawing<'a> {
+    waves: Vec<&'a Wave>,
+    tasks: Vec<&'a Task>,
+    topology: Topology,
+}
+
+impl<'a> Drawing<'a> {
+    fn new(page: &RunScene<'a>, fold: bool) -> Self {
+        let (mut waves, mut tasks, mut topology) = (Vec::new(), Vec::new(), Topology::default());
+        for wave in &page.run.waves {
+            let members = wave.task_ids.iter().filter_map(|id| page.run.task(id));
+            let before = tasks.len();
+            tasks.extend(members.filter(|task| !fold || task.status != TaskStatus::Completed));
+            if tasks.len() > before {
+                waves.push(wave);
+                topology.waves.push(tasks.len() - before);
+            }
+        }
+        let numbers: HashMap<_, _> = tasks.iter().map(|task| &task.id).zip(0..).collect();
+        for (to, task) in tasks.iter().enumerate() {
+            topology.edges.extend(
+                task.deps
+                    .iter()
+                    .filter_map(|dep| Some((*numbers.get(dep)?, to))),
+            );
+        }
+        Self {
+            waves,
+            tasks,
+            topology,
+        }
+    }
+}
+
+/// The tools for the toolbar, and the graph.
+pub(super) fn graph(page: &RunScene<'_>, fold: bool) -> (Markup, Markup) {
+    let path = CriticalPath::new(page.detail, page.now);
+    let done = page.run.summary.count(&TaskStatus::Completed);
+    let tools = html! {
+        @if path.is_some() { button.toggle data-action="critical" data-key="p" { "Critical path" } }
+        @if fold {
+            a.toggle.on href=(address::select("fold", "")) data-key="d" { "Show " (done) " done" }
+        } @else if done > 0 {
+            a.toggle href=(address::select("fold", "true")) data-key="d" { "Hide done" }
+        }
+    };
+    let drawing = Drawing::new(page, fold);
+    if drawing.tasks.is_empty() {
+        let show =
+            html! { p { a href=(address::select("fold", "")) { "Show the finished tasks" } } };
+        return (tools, parts::empty("Everything is done", show));
+    }
+    let layout = page
+        .site
+        .layouts
+        .get_or_make(&drawing.topology, || Layout::of(&drawing.topology));
+    let body = html! {
+        .graph {
+            .viewport tabindex="0" aria-label="Graph of tasks" { (canvas(page, &drawing, &layout, path.as_ref(), fold)) }
+            .controls {
+                (tool("zoom-in", Icon::PLUS, "Zoom in", Some("+")))
+                (tool("zoom-out", Icon::MINUS, "Zoom out", Some("-")))
+                (tool("fit", Icon::FIT, "Fit the whole graph", Some("f")))
+                (tool("locate", Icon::TARGET, "Go to the active work", Some(".")))
+            }
+            canvas.minimap aria-hidden="true" {}
+            @if layout.simplified { small.aside { "Too large to untangle, so drawn simply" } }
+        }
+        @if let Some(path) = &path { (critical_path::summary(page, path)) }
+    };
+    (tools, body)
+}
+
+fn canvas(
+    page: &RunScene<'_>,
+    drawing: &Drawing<'_>,
+    layout: &Layout,
+    path: Option<&CriticalPath>,
+    fold: bool,
+) -> Slot {
+    let steps: Vec<&TaskId> = path
+        .iter()
+        .flat_map(|path| &path.steps)
+        .map(|step| &step.task_id)
+        .collect();
+    let critical: HashSet<_> = steps.iter().copied().collect();
+    let critical_edges: HashSet<_> = steps
+        .array_windows()
+        .map(|&[from, to]| (from, to))
+        .collect();
+    // In reverse, so that the most pressing need of a task is the one that stays.
+    let needs: HashMap<_, _> = page
+        .needs
+        .iter()
+        .rev()
+        .filter_map(|need| Some((need.task()?.0, need)))
+        .collect();
+
+    let edges: Vec<_> = drawing.topology.edges.iter().zip(&layout.edges).collect();
+    let edges = edges.chunks(EDGE_BATCH).enumerate().map(|(batch, edges)| {
+        page.fragment(("edges", fold, batch), |id| {
+            html! {
+                g id=(id) {
+                    @for &(&(from, to), line) in edges {
+                        @let (source, target) = (drawing.tasks[from], drawing.tasks[to]);
+                        path.edge.flows[target.status == TaskStatus::Dispatched]
+                            .critical[critical_edges.contains(&(&source.id, &target.id))]
+                            data-from=(from) data-to=(to) d={ (line) "m-5-3.5 5 3.5-5 3.5" } {}
+                    }
+                }
+            }
+        })
+    });
+    let nodes = drawing
+        .tasks
+        .iter()
+        .zip(&layout.nodes)
+        .map(|(task, &corner)| {
+            let node = Node {
+                task,
+                corner,
+                need: needs.get(&task.id).copied(),
+                critical: critical.contains(&task.id),
+            };
+            node.render(page, fold)
+        });
+    // Motion says that work is going on, which only a live source can know.
+    let source = &page.snapshot.source;
+    let moving = source.demo || source.liveness == Liveness::Running;
+    page.fragment(("canvas", &page.run.summary.id, fold), |id| {
+        html! {
+            svg.canvas.moving[moving] id=(id) width=(layout.width) height=(layout.height)
+                viewBox={ "0 0 " (layout.width) " " (layout.height) } {
+                g { @if page.run.waves.len() > 1 { @for (it, frame) in drawing.waves.iter().zip(&layout.waves) { (wave(it, frame)) } } }
+                g { @for batch in edges { (batch) } }
+                g { @for node in nodes { (node) } }
+            }
+        }
+    })
+}
+
+fn wave(wave: &Wave, frame: &Frame) -> Markup {
+    html! {
+        g.wave {
+            rect x=(frame.x + 1) y="1" width=(frame.width - 2) height=(frame.height - 2) rx="12" {}
+            text x=(frame.x + 26) y="26" {
+                tspan.number { "Wave " (wave.number) }
+                @if let Some(idle) = wave.idle_seconds_before.and_then(TimeDelta::try_seconds) {
+                    " · after " (format_age(idle)) " idle"
+                } @else if let Some(at) = wave.started_at {
+                    " · " tspan datetime=(time::stamp(at)) data-show="clock" {}
+                }
+            }
+        }
+    }
+}

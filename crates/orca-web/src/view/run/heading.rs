@@ -1,0 +1,76 @@
+//! What a run is for, and how far along it is.
+
+use maud::{Markup, html};
+use orca_model::{RunParent, format_duration};
+
+use super::RunScene;
+use crate::address;
+use crate::fragment::Slot;
+use crate::view::parts::{self, text};
+use crate::view::time;
+
+pub(super) fn heading(page: &RunScene<'_>) -> Slot {
+    let (run, summary) = (page.run, &page.run.summary);
+    let objective = page
+        .detail
+        .objective
+        .as_deref()
+        .filter(|objective| objective.trim() != summary.label);
+    page.fragment(("heading", &summary.id), |id| {
+        html! {
+            header.heading id=(id) {
+                h1 { (text(&summary.label)) }
+                .facts {
+                    (progress(page))
+                    @if let Some(project) = &run.project { span title="Inferred from the paths of its worktrees" { (text(project)) } }
+                    @if let Some(parent) = &summary.parent { (nested_in(page, parent)) }
+                    @if let Some(note) = summary.kind.note() { span { (note) } }
+                    span.id { code { (text(&summary.id)) } (parts::copy(&summary.id, "Copy the run’s id")) }
+                }
+                @if let Some(objective) = objective {
+                    details { summary { "The whole objective" } .text { (page.site.markdown(objective)) } }
+                }
+            }
+        }
+    })
+}
+
+fn progress(page: &RunScene<'_>) -> Markup {
+    let summary = &page.run.summary;
+    let tally = page.fragment("tally", |id| {
+        html! { span id=(id) { (parts::progress(summary)) @if summary.task_count > 0 { " done" } } }
+    });
+    let length = summary
+        .started_at
+        .zip(summary.last_activity_at)
+        .map(|(first, last)| {
+            let ends = format!(
+                "From the first recorded time to the last\n{} → {}",
+                time::stamp(first),
+                time::stamp(last)
+            );
+            page.fragment(
+                "length",
+                |id| html! { span.span id=(id) title=(ends) { (format_duration(last - first)) } },
+            )
+        });
+    html! {
+        (tally)
+        @if let Some(length) = length { (length) }
+        @if !page.run.agents.is_empty() { span { (parts::count(page.run.agents.len(), "agent")) } }
+    }
+}
+
+fn nested_in(page: &RunScene<'_>, parent: &RunParent) -> Markup {
+    let label = page.snapshot.summary(&parent.run_id).map(|run| &run.label);
+    html! {
+        span {
+            "Nested in "
+            @match label {
+                Some(label) => a href=(address::task(&parent.run_id, &parent.task_id)) { (text(&orca_model::excerpt(label, 50))) },
+                None => "another run",
+            }
+            @if parent.inferred { " (inferred)" }
+        }
+    }
+}

@@ -1,0 +1,306 @@
+//! A run's page: its heading and findings, a stage for one of four views, and the dock.
+
+mod agents;
+mod conversation;
+mod critical_path;
+mod graph;
+mod heading;
+mod inspector;
+mod node;
+mod review;
+mod timeline;
+mod turn;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use axum::http::StatusCode;
+use chrono::{DateTime, Utc};
+use maud::{Markup, html};
+use orca_model::{AgentName, Error, Need, NoticeKind, Run, RunDetail, RunKind, TaskId, Timestamp};
+
+use self::conversation::Window;
+use super::{Content, Medium, Scene, Visit, findings, parts};
+use crate::address::{self, RunQuery, View};
+use crate::fragment::Slot;
+
+/// What a run adds to the shell.
+pub(super) struct Parts {
+    pub(super) detail: Arc<RunDetail>,
+    pub(super) dock: Slot,
+    pub(super) variants: BTreeMap<String, Slot>,
+}
+
+/// What every part of a run's page needs.
+struct RunScene<'a> {
+    scene: &'a Scene<'a>,
+    detail: &'a RunDetail,
+    run: &'a Run,
+    needs: Vec<Need<'a>>,
+    /// The time that open bars reach to.
+    now: Timestamp,
+}
+
+impl<'a> std::ops::Deref for RunScene<'a> {
+    type Target = Scene<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        self.scene
+    }
+}
+
+/// What the dock is about.
+#[derive(Clone, Copy, Hash)]
+enum Subject<'a> {
+    Run,
+    Agent(&'a AgentName),
+    Task(&'a TaskId),
+}
+
+pub(super) fn page(scene: &Scene<'_>, query: &RunQuery, visit: &mut Visit) -> Content {
+    if query.run.is_none() && scene.snapshot.runs.is_empty() {
+        return no_runs(scene);
+    }
+    let detail = match open(scene, query, visit) {
+        Ok(detail) => detail,
+        Err(error) => return Content::failure(scene, &error),
+    };
+    let run = &*detail.run;
+    let now = detail
+        .as_of
+        .or(scene.snapshot.source.as_of)
+        .unwrap_or_else(|| coarse_now(&detail, Utc::now()));
+    let page = RunScene {
+        scene,
+        detail: &detail,
+        run,
+        needs: run.needs(),
+        now,
+    };
+
+    let shown = stage(&page, query.view, query.fold, visit);
+    let main = scene.fragment("run", |id| {
+        html! {
+            .run-page id=(id) {
+                (findings::strip(scene, &page.needs))
+                (heading::heading(&page))
+                #stage { (shown) }
+            }
+        }
+    });
+    let subject = match (&query.task, &query.agent) {
+        (Some(task), _) => Subject::Task(task),
+        (None, Some(agent)) => Subject::Agent(agent),
+        (None, None) => Subject::Run,
+    };
+    let window = Window::new(
+        &page,
+        subject,
+        query.from.or(visit.first_thread),
+        query.turn.as_ref(),
+    );
+    visit.first_thread = Some(window.first);
+    let dock = dock(&page, subject, &window);
+
+    let mut variants = BTreeMap::new();
+    if scene.site.medium != Medium::Live {
+        embed_stages(&page, visit, &mut variants);
+        embed_earlier(&page, subject, &window, &mut variants);
+        embed_docks(&page, &mut variants);
+    }
+    let content = Content::new(&run.summary.label, main);
+    Content {
+        run: Some(Parts {
+            detail: Arc::clone(&detail),
+            dock,
+            variants,
+        }),
+        ..content
+    }
+}
+
+fn open(scene: &Scene<'_>, query: &RunQuery, visit: &mut Visit) -> Result<Arc<RunDetail>, Error> {
+    let source = &scene.site.source;
+    let id = &scene
+        .snapshot
+        .find_run(query.run.as_deref().unwrap_or("latest"))?
+        .id;
+    if visit
+        .followed
+        .as_ref()
+        .is_none_or(|(followed, _)| followed != id)
+    {
+        visit.followed = Some((id.clone(), source.follow(id)));
+    }
+    source.run(id)
+}
+
+/// The clock in steps too small to see on a timeline of the run. With the exact time, every bar
+/// would shift by a hair at each heartbeat, and all would be sent again.
+fn coarse_now(detail: &RunDetail, now: Timestamp) -> Timestamp {
+    let elapsed = detail
+        .run
+        .summary
+        .started_at
+        .map_or(0, |start| (now - start).num_seconds());
+    let step = 1 << (elapsed / 200).clamp(8, 256).ilog2();
+    let stepped = DateTime::from_timestamp(now.timestamp() / step * step, 0).unwrap_or(now);
+    let attempts = detail.run.tasks.iter().flat_map(|task| &task.attempts);
+    let events = attempts.flat_map(|attempt| [attempt.dispatched_at, attempt.ended_at]);
+    let questions = detail
+        .questions
+        .iter()
+        .flat_map(|question| [question.asked_at, question.answered_at]);
+    events
+        .chain(questions)
+        .flatten()
+        .filter(|at| *at <= now)
+        .fold(stepped, Ord::max)
+}
+
+fn views(page: &RunScene<'_>) -> impl Iterator<Item = (View, &'static str)> {
+    let review = page.site.ledger.as_ref().map(|_| (View::Review, "Review"));
+    [
+        (View::Graph, "Graph"),
+        (View::Timeline, "Timeline"),
+        (View::Agents, "Agents"),
+    ]
+    .into_iter()
+    .chain(review)
+}
+
+fn stage(page: &RunScene<'_>, view: View, fold: bool, visit: &mut Visit) -> Slot {
+    let fold = fold && view == View::Graph;
+    page.fragment(("stage", &page.run.summary.id, view, fold), |id| {
+        let (tools, body) = match view {
+            _ if page.run.tasks.is_empty() && view != View::Review => (html! {}, no_tasks(page.run)),
+            View::Graph => graph::graph(page, fold),
+            View::Timeline => timeline::timeline(page),
+            View::Agents => (html! {}, agents::agents(page)),
+            View::Review => (html! {}, review::review(page, visit)),
+        };
+        html! {
+            .stage id=(id) {
+                .toolbar {
+                    nav.tabs aria-label="Views" {
+                        @for (key, (it, label)) in (1..).zip(views(page)) {
+                            @let name = if it == View::default() { "" } else { it.name() };
+                            a href=(address::select("view", name)) data-key=(key) aria-current=[(it == view).then_some("page")] { (label) }
+                        }
+                    }
+                    (tools)
+                }
+                (body)
+            }
+        }
+    })
+}
+
+fn dock(page: &RunScene<'_>, subject: Subject<'_>, window: &Window<'_>) -> Slot {
+    page.fragment(("dock", &page.run.summary.id, subject, window.first), |id| {
+        let (head, body, follows) = match subject {
+            Subject::Task(task) => (inspector::head(page, task), inspector::body(page, task, window), false),
+            Subject::Agent(agent) => (conversation::agent_head(page, agent), conversation::threads(page, window), true),
+            Subject::Run => (conversation::run_head(page), conversation::threads(page, window), true),
+        };
+        html! {
+            .dock id=(id) {
+                (head)
+                .scroller.follows[follows].inspector[!follows] tabindex="0"
+                    data-subject=(dock_name(subject, None)) data-from=(window.first) { (body) }
+                @if follows { (parts::tool("newest", super::icon::Icon::DOWN, "Go to the newest turn", Some("G"))) }
+            }
+        }
+    })
+}
+
+/// The names of variants are read by `page.js`.
+fn embed_stages(page: &RunScene<'_>, visit: &mut Visit, variants: &mut BTreeMap<String, Slot>) {
+    for (view, _) in views(page) {
+        variants.insert(
+            format!("stage?view={}", view.name()),
+            stage(page, view, false, visit),
+        );
+    }
+    variants.insert(
+        "stage?view=graph&fold=true".to_owned(),
+        stage(page, View::Graph, true, visit),
+    );
+}
+
+fn embed_docks(page: &RunScene<'_>, variants: &mut BTreeMap<String, Slot>) {
+    let agents = page
+        .run
+        .agents
+        .iter()
+        .map(|agent| Subject::Agent(&agent.name));
+    let tasks = page.run.tasks.iter().map(|task| Subject::Task(&task.id));
+    for subject in [Subject::Run].into_iter().chain(agents).chain(tasks) {
+        let window = Window::new(page, subject, None, None);
+        variants.insert(dock_name(subject, None), dock(page, subject, &window));
+        embed_earlier(page, subject, &window, variants);
+    }
+}
+
+/// Embeds what each further click on "Show earlier" would ask for.
+fn embed_earlier(
+    page: &RunScene<'_>,
+    subject: Subject<'_>,
+    window: &Window<'_>,
+    variants: &mut BTreeMap<String, Slot>,
+) {
+    let mut earlier = window.earlier();
+    while earlier.is_some() {
+        let window = Window::new(page, subject, earlier, None);
+        variants.insert(dock_name(subject, earlier), dock(page, subject, &window));
+        earlier = window.earlier();
+    }
+}
+
+fn dock_name(subject: Subject<'_>, from: Option<usize>) -> String {
+    let subject = match subject {
+        Subject::Run => None,
+        Subject::Agent(agent) => Some(("agent", agent.to_string())),
+        Subject::Task(task) => Some(("task", task.to_string())),
+    };
+    let pairs: Vec<_> = subject
+        .into_iter()
+        .chain(from.map(|from| ("from", from.to_string())))
+        .collect();
+    format!("dock?{}", address::query(pairs))
+}
+
+fn no_runs(scene: &Scene<'_>) -> Content {
+    let has = |kind| {
+        scene
+            .snapshot
+            .notices
+            .iter()
+            .any(|notice| notice.kind == kind)
+    };
+    let (title, advice) = if has(NoticeKind::ReadFailed) {
+        let advice = html! { p { "Start Orca, or start orca-viz again with " code { "--db PATH" } ". This page fills in by itself once the file can be read." } };
+        ("The database can’t be read", advice)
+    } else {
+        let advice = html! {
+            p { "Ask an agent in Orca to coordinate some work, and its run will appear here by itself." }
+            p { "To look around meanwhile:" }
+            (parts::command("orca-viz --demo --port 0"))
+        };
+        ("No runs yet", advice)
+    };
+    Content::message(scene, StatusCode::OK, title, advice)
+}
+
+fn no_tasks(run: &Run) -> Markup {
+    if run.summary.kind == RunKind::Unplaced {
+        return parts::empty(
+            "Only mail",
+            html! { p { "These messages belong to no task that Orca still has. Read them in the conversation." } },
+        );
+    }
+    parts::empty(
+        "No tasks yet",
+        html! { p { "Ask the run’s coordinator to break the work down. Its tasks appear here as it creates them." } },
+    )
+}

@@ -1,0 +1,103 @@
+//! Whether the work is really done: the agent's word beside Git and what people recorded.
+
+use maud::{Markup, html};
+use orca_model::Timestamp;
+use orca_model::ledger::{Entry, EntryState, Place, Tone};
+
+use super::RunScene;
+use crate::address;
+use crate::fragment::Slot;
+use crate::view::parts::{self, text};
+use crate::view::{Visit, time};
+
+pub(super) fn review(page: &RunScene<'_>, visit: &mut Visit) -> Markup {
+    if page.site.ledger.is_none() {
+        let advice = html! { p { "Set " code { "ORCA_VIZ_HOME" } " to a directory for it, and start orca-viz again." } };
+        return parts::empty("There is no ledger", advice);
+    }
+    let Some(review) = page.site.review(&page.run.summary.id, visit) else {
+        return parts::empty(
+            "Reading worktrees…",
+            html! { p { "The review appears as soon as Git has answered." } },
+        );
+    };
+    html! {
+        .sheet.full.review tabindex="0" {
+            header {
+                b { (review.summary()) }
+                p.quiet { "This page only reads. Record checks and accept work with " code { "orca-viz ledger" } "." }
+            }
+            @if let Some(problem) = &review.problem { p.callout.bad role="alert" { (text(problem)) } }
+            @for it in review.places() { (place(page, &it)) }
+        }
+    }
+}
+
+fn place(page: &RunScene<'_>, place: &Place<'_>) -> Slot {
+    page.fragment(("place", place.host, place.worktree), |id| {
+        html! {
+            section id=(id) {
+                h2 {
+                    span.badge.idle { (place.host_label()) }
+                    code { (place.worktree_label()) }
+                    @if let Some(branch) = place.branch { span.badge.idle { (text(branch)) } }
+                }
+                .card { @for it in place.entries { (entry(page, it)) } }
+            }
+        }
+    })
+}
+
+fn entry(page: &RunScene<'_>, entry: &Entry) -> Slot {
+    let settled = matches!(
+        entry.state,
+        EntryState::Accepted | EntryState::Dropped | EntryState::Unknown
+    );
+    page.fragment(("entry", &entry.task_id), |id| {
+        html! {
+            details.evidence-of id=(id) open[!settled] {
+                summary {
+                    span.badge.(tone(entry.state.tone())) { (entry.state.label()) }
+                    b.label { (text(&entry.title)) }
+                    (observed(entry.last_observed_at))
+                }
+                dl {
+                    @for fact in entry.facts() {
+                        dt { (fact.label) }
+                        dd.(tone(fact.tone)) { span { (fact.text) } (observed(fact.at)) }
+                    }
+                    @if !entry.missing.is_empty() {
+                        dt { "Missing" }
+                        dd { ul { @for sentence in &entry.missing { li { (sentence) } } } }
+                    }
+                    @if let Some(line) = entry.next_command() { dt { "Next" } dd { (parts::command(&line)) } }
+                    @if !entry.events.is_empty() { dt { "History" } dd { (history(entry)) } }
+                }
+                @if entry.in_orca { a.button href=(address::select("task", &entry.task_id)) { "Open the task" } }
+            }
+        }
+    })
+}
+
+fn history(entry: &Entry) -> Markup {
+    html! {
+        details {
+            summary { (parts::count(entry.events.len(), "event")) }
+            ul { @for event in &entry.events { li { (time::clock(event.at)) " " (text(&format!("{} {}", event.actor, event.action))) } } }
+        }
+    }
+}
+
+/// The ledger goes by the real clock even where Orca's data stands still, so these are not ages.
+fn observed(at: Option<Timestamp>) -> Markup {
+    html! { @if let Some(at) = at { small { (time::clock(at)) } } }
+}
+
+fn tone(tone: Tone) -> &'static str {
+    match tone {
+        Tone::Neutral => "idle",
+        Tone::Good => "good",
+        Tone::Warning => "warn",
+        Tone::Bad => "bad",
+    }
+}

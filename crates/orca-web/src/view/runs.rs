@@ -1,0 +1,42 @@
+//! Every run, for when there are more than the rail lists.
+
+use std::num::NonZeroUsize;
+
+use maud::html;
+use orca_model::RunSummary;
+
+use super::parts::{self, text};
+use super::{Content, Scene, time};
+use crate::address::{self, RunsQuery};
+use crate::fragment::Slot;
+
+const PAGE_SIZE: usize = 100;
+
+pub(super) fn page(scene: &Scene<'_>, query: &RunsQuery) -> Content {
+    let runs = &scene.snapshot.runs;
+    let page = query.page.map_or(1, NonZeroUsize::get);
+    let shown = runs.chunks(PAGE_SIZE).nth(page - 1).unwrap_or_default();
+    let main = scene.fragment(("runs", page), |id| {
+        html! {
+            .sheet id=(id) {
+                header { h1 { "Runs" } p.quiet { (parts::count(runs.len(), "run")) ", the most recently active first" } }
+                .card { @for run in shown { (line(scene, run)) } }
+                (parts::pager(page, runs.len().div_ceil(PAGE_SIZE).max(1), |page| format!("/runs?page={page}")))
+            }
+        }
+    });
+    Content::new("Runs", main)
+}
+
+pub(super) fn line(scene: &Scene<'_>, run: &RunSummary) -> Slot {
+    scene.fragment(("line", &run.id), |id| {
+        html! {
+            a.line id=(id) href=(address::run(&run.id)) {
+                span.label { (text(&run.label)) }
+                (parts::attention(run.attention, run.attention_count))
+                (parts::progress(run))
+                small { @if let Some(at) = run.last_activity_at { (time::age(at)) " ago" } }
+            }
+        }
+    })
+}

@@ -1,0 +1,69 @@
+//! Search across all runs, with results that link to the turn or task.
+
+use maud::{Markup, html};
+use orca_model::{SearchHit, SearchResults};
+
+use super::parts::{self, text};
+use super::{Content, Scene, Visit, time};
+use crate::address::{self, SearchQuery};
+
+const MAX_HITS: usize = 200;
+
+pub(super) fn page(scene: &Scene<'_>, query: &SearchQuery, visit: &mut Visit) -> Content {
+    let wanted = query.text.trim();
+    let found = if wanted.is_empty() {
+        let advice = "Type in the box above. Search covers objectives, titles, specs, results and messages in \
+            every run, and ignores case.";
+        parts::empty("Search all runs", html! { p { (advice) } })
+    } else {
+        visit.search.take_if(|outcome| outcome.is_err());
+        match visit
+            .search
+            .get_or_insert_with(|| scene.site.source.search(wanted, Some(MAX_HITS)))
+        {
+            Ok(found) => results(wanted, found),
+            Err(error) => return Content::failure(scene, error),
+        }
+    };
+    let main = scene.fragment(
+        ("search", wanted),
+        |id| html! { .sheet id=(id) { (found) } },
+    );
+    Content::new(
+        format!("Search: {wanted}").trim_end_matches([':', ' ']),
+        main,
+    )
+}
+
+fn results(wanted: &str, SearchResults { hits, total, .. }: &SearchResults) -> Markup {
+    html! {
+        header {
+            h1 { "“" (text(wanted)) "”" }
+            p.quiet {
+                (parts::count(*total, "result"))
+                @if *total > hits.len() { "; these are the first " (hits.len()) ", so type more to narrow them" }
+            }
+        }
+        @if hits.is_empty() {
+            (parts::empty("Nothing found", html! { p { "The words must appear together and in this order. Try fewer." } }))
+        }
+        @for of_run in hits.chunk_by(|a, b| a.run_id == b.run_id) {
+            h2 { a href=(address::run(&of_run[0].run_id)) { (text(&of_run[0].run_label)) } }
+            .card { @for it in of_run { (hit(it)) } }
+        }
+    }
+}
+
+fn hit(hit: &SearchHit) -> Markup {
+    let task = hit.task_id.as_ref().map(|id| ("task", id.as_str()));
+    let turn = hit.turn_id.as_ref().map(|id| ("turn", id.as_str()));
+    let selection: Vec<_> = task.into_iter().chain(turn).collect();
+    html! {
+        a.hit href=(address::run_with(&hit.run_id, &selection)) {
+            span.badge.idle { (hit.field.label()) }
+            b.label { (text(&hit.title)) }
+            small { @if let Some(at) = hit.at { (time::clock(at)) } }
+            span.context { (text(&hit.before)) mark { (text(&hit.matched)) } (text(&hit.after)) }
+        }
+    }
+}

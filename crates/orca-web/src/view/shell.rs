@@ -1,0 +1,146 @@
+//! What surrounds every page: the header, the notices and the three panes.
+
+use maud::{Markup, html};
+use orca_model::{LiveStatus, Liveness, Notice};
+
+use super::icon::Icon;
+use super::parts::{text, tool};
+use super::{Content, Medium, Scene, rail, time};
+use crate::address::{self, Address, NowQuery};
+use crate::fragment::Slot;
+
+/// Stands for the time in the model's sentence, until it is replaced by an element.
+const TIME_MARK: char = '\u{fffc}';
+
+pub(super) fn shell(scene: &Scene<'_>, address: &Address, content: &Content) -> Slot {
+    let wall = matches!(address, Address::Now(NowQuery { wall: true }));
+    let dock = content.run.as_ref().map(|run| run.dock);
+    scene.fragment("app", |id| {
+        html! {
+            .app.docked[dock.is_some()].wall[wall] id=(id) {
+                a.skip href="#main" { "Skip to the content" }
+                @if dock.is_some() { a.skip href="#dock" { "Skip to the conversation" } }
+                (header(scene, address))
+                (notices(scene, content))
+                (rail::rail(scene, address, content.detail()))
+                main #main tabindex="-1" { (content.main) }
+                @if let Some(dock) = dock {
+                    #grip role="separator" tabindex="0" aria-orientation="vertical" aria-label="Width of the conversation" {}
+                    aside #dock tabindex="-1" aria-label="Conversation" { (dock) }
+                }
+                nav.panes aria-label="Panes" {
+                    button data-action="pane" value="rail" { "Runs" }
+                    button data-action="pane" value="main" { @if dock.is_some() { "Run" } @else { "Page" } }
+                    @if dock.is_some() { button data-action="pane" value="dock" { "Conversation" } }
+                }
+            }
+        }
+    })
+}
+
+fn header(scene: &Scene<'_>, address: &Address) -> Slot {
+    let source = &scene.snapshot.source;
+    let tone = match source.liveness {
+        _ if source.demo => "ready",
+        Liveness::Running => "good",
+        _ => "idle",
+    };
+    let searched = match address {
+        Address::Search(query) => Some(text(&query.text)),
+        _ => None,
+    };
+    scene.fragment("header", |id| {
+        html! {
+            header.top id=(id) {
+                a.brand href=[scene.is_served().then_some("/")] { (logo()) "orca-viz" }
+                span.source.(tone) { (source.label()) }
+                span.lost.bad role="status" { "Connection lost; retrying" }
+                span.path { @if let Some(path) = &source.path { (text(&path.to_string_lossy())) } }
+                @if scene.is_served() {
+                    form.search action="/search" role="search" {
+                        (Icon::SEARCH)
+                        input type="search" name="q" value=[searched] placeholder="Search" aria-label="Search all runs"
+                            autocomplete="off" data-key="/";
+                    }
+                }
+                @if scene.site.medium == Medium::Live {
+                    (tool("notify", Icon::BELL, "Notify me when something needs me", None))
+                }
+                (tool("theme", Icon::THEME, "Light or dark", Some("t")))
+                (tool("help", Icon::HELP, "Keys", Some("?")))
+            }
+        }
+    })
+}
+
+fn logo() -> Markup {
+    html! {
+        svg viewBox="0 0 16 16" aria-hidden="true" {
+            path d="M1 13.5c3-1 4.5-9 9.5-11-.8 3.5-.3 9 4.5 11Z" {}
+        }
+    }
+}
+
+fn notices(scene: &Scene<'_>, content: &Content) -> Slot {
+    let live = &scene.snapshot.live;
+    let no_context = live
+        .reason
+        .as_deref()
+        .filter(|_| live.status == LiveStatus::Unavailable);
+    let mut notices: Vec<&Notice> = scene.snapshot.notices.iter().collect();
+    let of_run = content
+        .detail()
+        .into_iter()
+        .flat_map(|detail| &detail.notices);
+    notices.extend(of_run.filter(|notice| !scene.snapshot.notices.contains(notice)));
+    notices.dedup();
+
+    let as_written = content
+        .detail()
+        .filter(|_| scene.is_served())
+        .map(|it| address::archive(&it.run.summary.id));
+    scene.fragment("notices", |id| {
+        html! {
+            .notices id=(id) {
+                @if let Some(banner) = banner(scene, content) { p.banner { (banner) } }
+                @for notice in notices {
+                    @let link = as_written.as_deref().filter(|_| notice.kind == orca_model::NoticeKind::NewerArchive);
+                    (line(scene, &notice.text, notice.is_warning(), link))
+                }
+                @if let Some(reason) = no_context {
+                    (line(scene, &format!("Live context is unavailable. {reason}"), false, None))
+                }
+            }
+        }
+    })
+}
+
+fn banner(scene: &Scene<'_>, content: &Content) -> Option<Markup> {
+    let mut source = scene.snapshot.source.clone();
+    source.as_of = content
+        .detail()
+        .and_then(|detail| detail.as_of)
+        .or(source.as_of);
+    let sentence = source.banner_with(|_| TIME_MARK.to_string())?;
+    Some(match sentence.split_once(TIME_MARK).zip(source.as_of) {
+        Some(((before, after), at)) => {
+            html! { (before) time datetime=(time::stamp(at)) data-show="date" {} (after) }
+        }
+        None => html! { (sentence) },
+    })
+}
+
+/// A notice's id follows from its words, so one that was dismissed stays so until they change.
+fn line(scene: &Scene<'_>, words: &str, warns: bool, as_written: Option<&str>) -> Slot {
+    scene.fragment(("notice", words), |id| {
+        html! {
+            p.notice.warn[warns] id=(id) role=[warns.then_some("alert")] {
+                span {
+                    (text(words))
+                    @if let Some(link) = as_written { " " a href=(link) download { "Get the archive as it was written" } }
+                }
+                (tool("dismiss", Icon::CROSS, "Dismiss", None))
+            }
+        }
+    })
+}

@@ -1,0 +1,131 @@
+//! What rendering draws on and keeps: for as long as the server runs, and while a page is open.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Condvar, Mutex, PoisonError, Weak};
+use std::time::Duration;
+
+use maud::{Markup, PreEscaped};
+use orca_model::ledger::{Ledger, Review, ReviewWatcher};
+use orca_model::{Error, Follow, Liveness, RunId, SearchResults, Source};
+use serde::Serialize;
+
+use crate::cache::{Cache, lock};
+use crate::layout::Layout;
+use crate::markdown;
+
+const LAYOUTS_BYTES: usize = 2 << 20;
+const TEXTS_BYTES: usize = 3 << 20;
+
+/// How long a page waits for Git before it is sent without the review, which then follows.
+const REVIEW_PATIENCE: Duration = Duration::from_millis(500);
+
+/// How a page reaches its reader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Medium {
+    /// Served, and updated over a stream.
+    Live,
+    /// Served from an archive, whole and once.
+    Replay,
+    /// Saved. There are no other pages to link to.
+    File,
+}
+
+pub(crate) struct Site {
+    pub(crate) source: Source,
+    pub(super) medium: Medium,
+    pub(super) ledger: Option<Ledger>,
+    pub(super) layouts: Cache<Layout>,
+    pub(super) texts: Cache<String>,
+    reviews: Mutex<HashMap<RunId, Weak<ReviewFeed>>>,
+    on_review: Arc<dyn Fn() + Send + Sync>,
+}
+
+/// What one page holds on to while it is open.
+#[derive(Default)]
+pub(crate) struct Visit {
+    pub(super) followed: Option<(RunId, Follow)>,
+    /// Where the conversation began at first. If it moved on, it would take away what is being read.
+    pub(super) first_thread: Option<usize>,
+    /// A search reads everything, so it is not repeated at each commit.
+    pub(super) search: Option<Result<SearchResults, Error>>,
+    review: Option<Arc<ReviewFeed>>,
+}
+
+/// The latest review of one run, shared by the pages that show it.
+struct ReviewFeed {
+    latest: Arc<(Mutex<Option<Arc<Review>>>, Condvar)>,
+    _watcher: ReviewWatcher,
+}
+
+impl Site {
+    pub(crate) fn new(source: Source, ledger: Option<Ledger>) -> Self {
+        let archived = source.snapshot().source.liveness == Liveness::Archived;
+        Self {
+            source,
+            medium: if archived {
+                Medium::Replay
+            } else {
+                Medium::Live
+            },
+            ledger,
+            layouts: Cache::new(LAYOUTS_BYTES, Layout::bytes),
+            texts: Cache::new(TEXTS_BYTES, String::capacity),
+            reviews: Mutex::default(),
+            on_review: Arc::new(|| {}),
+        }
+    }
+
+    pub(crate) fn for_file(source: Source) -> Self {
+        Self {
+            medium: Medium::File,
+            ..Self::new(source, None)
+        }
+    }
+
+    /// Calls `notify` whenever a review that is on a page changes.
+    pub(crate) fn on_review(&mut self, notify: impl Fn() + Send + Sync + 'static) {
+        self.on_review = Arc::new(notify);
+    }
+
+    pub(super) fn markdown(&self, text: &str) -> Markup {
+        PreEscaped(
+            self.texts
+                .get_or_make(text, || markdown::render(text).0)
+                .to_string(),
+        )
+    }
+
+    /// The review of a run, unless Git is still being read for the first time.
+    pub(super) fn review(&self, run: &RunId, visit: &mut Visit) -> Option<Arc<Review>> {
+        let ledger = self.ledger.as_ref()?;
+        if self.medium != Medium::Live {
+            return Some(Arc::new(ledger.review(&self.source, run)));
+        }
+        let patience = if visit.review.is_some() {
+            Duration::ZERO
+        } else {
+            REVIEW_PATIENCE
+        };
+        let (latest, arrived) = &*visit.review.insert(self.review_feed(ledger, run)).latest;
+        let waited = arrived.wait_timeout_while(lock(latest), patience, |review| review.is_none());
+        waited.unwrap_or_else(PoisonError::into_inner).0.clone()
+    }
+
+    fn review_feed(&self, ledger: &Ledger, run: &RunId) -> Arc<ReviewFeed> {
+        let mut feeds = lock(&self.reviews);
+        feeds.retain(|_, feed| feed.strong_count() > 0);
+        feeds.get(run).and_then(Weak::upgrade).unwrap_or_else(|| {
+            let latest = Arc::new((Mutex::default(), Condvar::new()));
+            let (shared, notify) = (Arc::clone(&latest), Arc::clone(&self.on_review));
+            let _watcher = ledger.watch(&self.source, run, move |review| {
+                *lock(&shared.0) = Some(review);
+                shared.1.notify_all();
+                notify();
+            });
+            let feed = Arc::new(ReviewFeed { latest, _watcher });
+            feeds.insert(run.clone(), Arc::downgrade(&feed));
+            feed
+        })
+    }
+}

@@ -1,0 +1,147 @@
+//! The table of tasks across all runs.
+
+use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
+
+use maud::{Markup, html};
+use orca_model::{Filter, TaskRow, TaskSort, TaskStatus, TaskTable};
+
+use super::parts::{self, text};
+use super::{Content, Scene, time};
+use crate::address::{self, TasksQuery};
+use crate::fragment::Slot;
+
+const PAGE_SIZE: NonZeroUsize = NonZeroUsize::new(50).unwrap();
+
+const COLUMNS: [(TaskSort, &str); 10] = [
+    (TaskSort::Title, "Task"),
+    (TaskSort::Status, "Status"),
+    (TaskSort::Run, "Run"),
+    (TaskSort::Agent, "Agent"),
+    (TaskSort::Attempts, "Attempts"),
+    (TaskSort::Failures, "Failures"),
+    (TaskSort::Duration, "Time"),
+    (TaskSort::Created, "Created"),
+    (TaskSort::Dispatched, "Dispatched"),
+    (TaskSort::Finished, "Finished"),
+];
+
+pub(super) fn page(scene: &Scene<'_>, query: &TasksQuery) -> Content {
+    let runs = match scene.site.source.all_runs() {
+        Ok(runs) => runs,
+        Err(error) => return Content::failure(scene, &error),
+    };
+    let table = TaskTable::new(&runs, &filter(query), scene.snapshot.now())
+        .sorted(query.column(), query.reverse)
+        .page(query.page.unwrap_or(NonZeroUsize::MIN), PAGE_SIZE);
+    let main = scene.fragment("tasks", |id| {
+        html! {
+            .sheet.full id=(id) {
+                header { h1 { "Tasks" } p.quiet { (parts::count(table.total, "task")) } }
+                (form(scene, query))
+                @if table.rows.is_empty() {
+                    (parts::empty("No tasks here", html! { p { a href="/tasks" { "Show the tasks of every run" } } }))
+                } @else {
+                    .card.table {
+                        table {
+                            thead { tr { @for (column, label) in COLUMNS { (heading(query, column, label)) } } }
+                            tbody { @for it in &table.rows { (row(scene, it)) } }
+                        }
+                    }
+                }
+                (parts::pager(table.page, table.pages, |page| TasksQuery { page: Some(page), ..query.clone() }.link()))
+            }
+        }
+    });
+    Content::new("Tasks", main)
+}
+
+fn filter(query: &TasksQuery) -> Filter {
+    let mut filter = Filter::default().pattern(&query.pattern);
+    if !query.status.is_empty() {
+        filter = filter.status(&query.status);
+    }
+    if !query.agent.trim().is_empty() {
+        filter = filter.agent(query.agent.trim());
+    }
+    if query.needs_me {
+        filter.needs_me()
+    } else {
+        filter
+    }
+}
+
+fn form(scene: &Scene<'_>, query: &TasksQuery) -> Slot {
+    let asked = (!query.status.is_empty()).then(|| TaskStatus::from(query.status.as_str()));
+    let in_use = scene
+        .snapshot
+        .runs
+        .iter()
+        .flat_map(|run| run.status_counts.keys());
+    let statuses: BTreeSet<_> = in_use.chain(&asked).collect();
+    scene.fragment("filters", |id| {
+        html! {
+            form.filters id=(id) action="/tasks" {
+                input type="search" name="pattern" value=(text(&query.pattern)) autocomplete="off"
+                    placeholder="Text, or a glob over run/task" aria-label="Text, or a glob over run/task";
+                select name="status" aria-label="Status" {
+                    option value="" { "Any status" }
+                    @for status in statuses {
+                        option value=(text(status.as_str())) selected[Some(status) == asked.as_ref()] { (text(status.label())) }
+                    }
+                }
+                input type="search" name="agent" value=(text(&query.agent)) autocomplete="off"
+                    placeholder="Agent: A3, codex" aria-label="Agent name or kind";
+                label { input type="checkbox" name="needs_me" value="true" checked[query.needs_me]; "Needs me" }
+                input type="hidden" name="sort" value=(query.sort);
+                @if query.reverse { input type="hidden" name="reverse" value="true"; }
+                button.button { "Filter" }
+            }
+        }
+    })
+}
+
+fn heading(query: &TasksQuery, column: TaskSort, label: &str) -> Markup {
+    let current = query.column() == column;
+    let reverse = current && !query.reverse;
+    let link = TasksQuery {
+        sort: column.name().to_owned(),
+        reverse,
+        page: None,
+        ..query.clone()
+    }
+    .link();
+    let direction = if column.descends() == query.reverse {
+        "ascending"
+    } else {
+        "descending"
+    };
+    html! { th aria-sort=[current.then_some(direction)] { a href=(link) { (label) } } }
+}
+
+fn row(scene: &Scene<'_>, row: &TaskRow<'_>) -> Slot {
+    scene.fragment(("task row", row.run_id, row.id), |id| {
+        html! {
+            tr id=(id) {
+                td.long {
+                    a href=(address::task(row.run_id, row.id)) title=[row.why.map(text)] { (text(row.title)) }
+                }
+                td {
+                    (parts::status(row.status))
+                    @if let Some(kind) = row.finding { " " span.badge.warn { (kind.label()) } }
+                }
+                td.long { a.quiet href=(address::run(row.run_id)) { (text(row.run_label)) } }
+                td {
+                    @if let Some(agent) = row.agent { (parts::name(agent)) " " }
+                    small { (parts::dotted([row.agent_kind, row.requested_model])) }
+                }
+                td { (row.attempt_count) }
+                td { (row.failure_count) }
+                td { @if let Some(span) = &row.duration { (time::span(span)) } }
+                @for at in [row.created_at, row.dispatched_at, row.finished_at] {
+                    td.quiet { @if let Some(at) = at { (time::clock(at)) } }
+                }
+            }
+        }
+    })
+}
