@@ -247,11 +247,8 @@ mod tests {
 
     #[test]
     fn a_huge_text_is_cut_and_says_so() {
-        let multiplied = format!(
-            "[a]: https://example.org/{}\n\n{}",
-            "x".repeat(20),
-            "[a] ".repeat(15_000)
-        );
+        let [head, rule, rows] = ["|a", "|-", "\n|b"].map(|part| part.repeat(400));
+        let multiplied = format!("{head}\n{rule}{rows}");
         for text in ["é".repeat(5_000_000), multiplied] {
             let html = render(&text).0;
             assert!(html.len() < MAX_HTML_BYTES + MAX_BYTES && html.contains("too long to show"));

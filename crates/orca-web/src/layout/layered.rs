@@ -3,13 +3,16 @@
 use dugong::graphlib::{Graph, GraphOptions};
 use dugong::{EdgeLabel, GraphLabel, NodeLabel, RankDir, WorkControl, WorkError};
 
-use super::{Block, COLUMN_GAP, Edge, NODE_HEIGHT, NODE_WIDTH, ROW_GAP};
+use super::{Block, COLUMN_GAP, Edge, NODE_HEIGHT, NODE_WIDTH, ROW_GAP, simple};
 
 /// Larger groups would use up the budget, so they are not tried.
 const MAX_NODES: usize = 700;
 
 /// A taller column is a ribbon that nobody can read, however quickly it was laid out.
 const MAX_COLUMN_NODES: usize = 60;
+
+/// The work that dugong does, and does not count, for each column that an edge crosses.
+const WORK_PER_CROSSING: usize = 3000;
 
 /// The work that one graph may take. Counting work instead of time keeps a layout the same on
 /// every machine and under any load.
@@ -33,6 +36,15 @@ pub(super) fn arrange(node_count: usize, edges: &[Edge], budget: &mut Budget) ->
     if node_count > MAX_NODES {
         return None;
     }
+    let depths = simple::depths(node_count, edges);
+    let crossings: usize = edges
+        .iter()
+        .map(|&(from, to)| depths[from].abs_diff(depths[to]))
+        .sum();
+    budget
+        .charge(crossings.saturating_mul(WORK_PER_CROSSING))
+        .ok()?;
+
     let names: Vec<_> = (0..node_count).map(|node| format!("n{node}")).collect();
     let mut graph = build(&names, edges);
     dugong::layout_controlled(&mut graph, budget).ok()?;

@@ -38,7 +38,7 @@ pub(super) fn arrange(node_count: usize, edges: &[Edge]) -> Block {
 }
 
 /// The longest chain of dependencies behind each node. A cycle is entered at its first node.
-fn depths(node_count: usize, edges: &[Edge]) -> Vec<usize> {
+pub(super) fn depths(node_count: usize, edges: &[Edge]) -> Vec<usize> {
     let mut dependants = vec![Vec::new(); node_count];
     let mut waiting = vec![0_usize; node_count];
     for &(from, to) in edges {

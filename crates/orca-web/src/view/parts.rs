@@ -6,7 +6,7 @@ use std::num::NonZeroUsize;
 use maud::{Markup, html};
 use orca_model::{
     Agent, AgentName, AgentState, AttemptStatus, LiveActivity, RunSummary, Severity, TaskStatus,
-    printable,
+    excerpt, printable,
 };
 
 use super::icon::Icon;
@@ -15,9 +15,15 @@ use super::time;
 /// How many colours agents take turns with.
 const AGENT_COLOURS: usize = 8;
 
-/// Text from the database. Escaping makes markup harmless, and this removes what would still
+/// Names, paths and sentences that are longer than this are cut.
+const MAX_LINE_BYTES: usize = 8 * 1024;
+
+/// A line of text from the database. Escaping makes markup harmless, and this removes what would still
 /// mislead: terminal escapes, and marks that reorder the text around them.
 pub(super) fn text(raw: &str) -> Cow<'_, str> {
+    if raw.len() > MAX_LINE_BYTES {
+        return excerpt(raw, MAX_LINE_BYTES / 4).into();
+    }
     printable(raw)
 }
 
@@ -181,10 +187,15 @@ pub(super) fn attention(severity: Option<Severity>, count: usize) -> Markup {
     }
 }
 
-/// A button that copies `line`.
+/// A button that copies `line`. A line that had to be cut gets none, as it would do something else.
 pub(super) fn copy(line: &str, label: &str) -> Markup {
+    let label = text(label);
     html! {
-        button.tool data-action="copy" data-text=(text(line)) title=(text(label)) aria-label=(text(label)) { (Icon::COPY) }
+        @if line.len() <= MAX_LINE_BYTES {
+            button.tool data-action="copy" data-text=(text(line)) title=(label) aria-label=(label) {
+                (Icon::COPY)
+            }
+        }
     }
 }
 

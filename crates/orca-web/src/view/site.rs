@@ -91,7 +91,7 @@ impl Site {
     pub(super) fn markdown(&self, text: &str) -> Markup {
         PreEscaped(
             self.texts
-                .get_or_make(text, || markdown::render(text).0)
+                .get_or_make(markdown::shown(text), || markdown::render(text).0)
                 .to_string(),
         )
     }

@@ -165,7 +165,7 @@ mod tests {
             ("Parse the CSV header", ("Parse the CSV", "header")),
             (
                 "Parse the CSV header and every row",
-                ("Parse the CSV", "header and ev…"),
+                ("Parse the CSV", "header and e…"),
             ),
             (
                 "決済フローを再構築して検証する",
