@@ -52,7 +52,8 @@ pub use text::{excerpt, printable};
 pub use time::{Timestamp, format_age, format_duration};
 pub use views::{
     ActiveAgent, AgentStatistics, Alerts, Bar, CriticalPath, Filter, FindingNeed, FinishedTask,
-    Gap, KindStatistics, Lane, Mark, MarkKind, Need, Overview, Phase, Project, PromptNeed, Scale,
-    Segment, Span, Statistics, Step, Tally, TaskRow, TaskSort, TaskTable, Timeline, Totals,
+    Gap, KindStatistics, Lane, Mark, MarkKind, Need, Overview, Phase, Project, PromptNeed,
+    Relation, RowId, Scale, Segment, Span, Statistics, Step, Tally, TaskRow, TaskSort, TaskTable,
+    Timeline, Totals, Tree, TreeRow,
 };
 pub use vocabulary::{AttemptStatus, MessageType, Outcome, Priority, TaskStatus, WorkerState};

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use orca_model::ledger::Ledger;
+
 /// How the view starts and what the terminal can show.
 ///
 /// The first four fields are the parts of a [`Filter`](orca_model::Filter). They are given one by
@@ -24,6 +26,8 @@ pub struct Config {
     pub colour: bool,
     /// How often to look for a change.
     pub poll_interval: Duration,
+    /// The ledger that the review tab reads. Without one there is no such tab.
+    pub ledger: Option<Ledger>,
 }
 
 impl Default for Config {
@@ -37,6 +41,7 @@ impl Default for Config {
             ascii: false,
             colour: true,
             poll_interval: Duration::from_millis(100),
+            ledger: None,
         }
     }
 }

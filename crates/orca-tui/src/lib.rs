@@ -1,23 +1,32 @@
 //! The terminal view of orca-viz: `orca-viz top`.
+//!
+//! [`run`] shows a [`Source`](orca_model::Source) as a tree of runs and tasks, with a detail pane
+//! for the selected row. It only displays, and it infers nothing: every order, count and label
+//! comes from `orca-model`.
+//!
+//! - `event_loop` waits for input and readings, and `reader` reads on a thread of its own.
+//! - `app` holds what the person has chosen, and turns keys and clicks into changes of it.
+//! - `tabs` write the detail pane as a `document`, of which only the part in view is laid out.
+//! - `view` draws all of that into cells, and `terminal` writes the cells that changed.
 
+mod app;
+mod clock;
 mod config;
+mod data;
+mod document;
 mod error;
-
-use std::io::{self, IsTerminal};
-
-use orca_model::{Source, Totals};
+mod event_loop;
+mod keys;
+mod markdown;
+mod reader;
+mod tabs;
+mod terminal;
+#[cfg(test)]
+mod tests;
+mod text;
+mod theme;
+mod view;
 
 pub use config::Config;
 pub use error::Error;
-
-/// Shows a source until the person quits or the process is asked to end.
-///
-/// # Errors
-/// [`Error::NoTerminal`] in a pipe, or if the terminal fails.
-pub fn run(source: Source, _config: Config) -> Result<(), Error> {
-    if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
-        return Err(Error::NoTerminal);
-    }
-    println!("{}", Totals::of(&source.snapshot()));
-    Ok(())
-}
+pub use event_loop::run;

@@ -5,6 +5,7 @@ use std::env;
 use std::sync::mpsc;
 
 use anyhow::Result;
+use orca_model::ledger::Ledger;
 use orca_tui::Config;
 
 use crate::args::ScopeArgs;
@@ -45,6 +46,7 @@ pub(super) fn run(args: &Args, context: &Context) -> Result<()> {
         ascii: args.ascii,
         colour: wants_colour(),
         poll_interval: context.interval,
+        ledger: Ledger::locate(&context.environment).ok(),
     };
     context.announce();
     let _live = context.watch_live_context();

@@ -11,6 +11,7 @@ mod span;
 mod statistics;
 mod table;
 mod timeline;
+mod tree;
 
 pub use alerts::Alerts;
 pub use critical_path::{CriticalPath, Phase, Segment, Step};
@@ -22,3 +23,4 @@ pub use span::Span;
 pub use statistics::{AgentStatistics, KindStatistics, Statistics, Tally};
 pub use table::{TaskRow, TaskSort, TaskTable};
 pub use timeline::{Bar, Lane, Mark, MarkKind, Timeline};
+pub use tree::{Relation, RowId, Tree, TreeRow};

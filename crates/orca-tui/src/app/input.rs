@@ -1,0 +1,158 @@
+//! Turning keys, pasted text and the mouse into actions.
+
+use crossterm::event::{Event, KeyCode, KeyEvent, MouseButton, MouseEvent, MouseEventKind};
+use orca_model::{RowId, excerpt};
+use ratatui::layout::{Position, Rect};
+use tui_input::InputRequest;
+use tui_input::backend::crossterm::EventHandler;
+
+use super::{App, Effect, Focus, Layout, Prompt, Purpose};
+use crate::document::Target;
+use crate::keys::{self, Action, Motion};
+use crate::tabs::Tab;
+
+/// The most characters that one paste adds to a prompt.
+const PASTE_LIMIT: usize = 500;
+
+/// The lines of text that one notch of the wheel scrolls.
+const WHEEL_LINES: isize = 3;
+
+impl App {
+    pub(crate) fn handle(&mut self, event: &Event) -> Option<Effect> {
+        match event {
+            Event::Key(key) if !key.is_release() => self.key(*key),
+            Event::Mouse(mouse) => self.mouse(*mouse),
+            Event::Paste(text) => {
+                let input = &mut self.prompt.as_mut()?.input;
+                for character in excerpt(text, PASTE_LIMIT).chars() {
+                    input.handle(InputRequest::InsertChar(character));
+                }
+                self.apply_pattern();
+                None
+            }
+            // A terminal may have moved its contents about, even if it is back at the same size.
+            Event::Resize(..) => Some(Effect::Redraw),
+            _ => None,
+        }
+    }
+
+    fn key(&mut self, key: KeyEvent) -> Option<Effect> {
+        self.flash = None;
+        if let Some(action) = keys::control_action(key) {
+            return self.act(action);
+        }
+        let Some(prompt) = &mut self.prompt else {
+            return self.act(keys::action(key)?);
+        };
+        match key.code {
+            KeyCode::Enter => self.submit_prompt(),
+            KeyCode::Esc => self.cancel_prompt(),
+            KeyCode::Up | KeyCode::Down => return self.act(keys::action(key)?),
+            _ => {
+                prompt.input.handle_event(&Event::Key(key));
+                self.apply_pattern();
+            }
+        }
+        None
+    }
+
+    fn apply_pattern(&mut self) {
+        if let Some(Prompt {
+            input,
+            purpose: Purpose::Filter { .. },
+        }) = &self.prompt
+            && input.value() != self.narrowing.pattern
+        {
+            let pattern = input.value().to_owned();
+            self.narrow(|narrowing| narrowing.pattern = pattern);
+        }
+    }
+
+    fn submit_prompt(&mut self) {
+        if let Some(Prompt {
+            input,
+            purpose: Purpose::Search,
+        }) = self.prompt.take()
+            && !input.value().trim().is_empty()
+        {
+            self.choices.search = Some(input.value().trim().to_owned());
+            self.viewports.remove(&Some((RowId::Now, Tab::Search)));
+            self.open(Target::row(RowId::Now, Tab::Search));
+            self.focus = Focus::Detail;
+        }
+    }
+
+    fn cancel_prompt(&mut self) {
+        if let Some(Prompt {
+            purpose: Purpose::Filter { pattern, row },
+            ..
+        }) = self.prompt.take()
+        {
+            self.narrow(|narrowing| narrowing.pattern = pattern);
+            self.outline.select(row);
+        }
+    }
+
+    fn mouse(&mut self, mouse: MouseEvent) -> Option<Effect> {
+        let layout = Layout::of(self)?;
+        let point = Position::new(mouse.column, mouse.row);
+        let inside = |area: Rect| {
+            let offset = || (usize::from(point.x - area.x), usize::from(point.y - area.y));
+            area.contains(point).then(offset)
+        };
+        let notches = match mouse.kind {
+            MouseEventKind::ScrollUp => -1,
+            MouseEventKind::ScrollDown => 1,
+            MouseEventKind::Down(MouseButton::Left) => 0,
+            _ => return None,
+        };
+        self.flash = None;
+        match (notches, inside(layout.tree)) {
+            (0, Some((column, line))) => self.click_tree(column, line, layout.tree),
+            (0, None) => {
+                if let Some((column, _)) = inside(layout.tabs) {
+                    let (_, tab) = self
+                        .tab_columns
+                        .iter()
+                        .find(|(at, _)| at.contains(&column))?;
+                    self.preferred_tab = *tab;
+                }
+                let (column, line) = inside(layout.detail)?;
+                return self.click_detail(column, line);
+            }
+            (_, Some(_)) => self.outline.travel(Motion::Steps(notches), 1),
+            (_, None) => return self.act(Action::ScrollDetail(notches * WHEEL_LINES)),
+        }
+        None
+    }
+
+    /// A click selects a row. One on its fold mark, or on the row that is selected, folds it.
+    fn click_tree(&mut self, column: usize, line: usize, area: Rect) {
+        let first = self.outline.scroll_into_view(area.height.into());
+        let Some(&position) = self.outline.visible().get(first + line) else {
+            return;
+        };
+        let again = self.focus == Focus::Tree && position == self.outline.cursor();
+        let on_mark = column <= 3 * (self.outline.tree().ancestors(position).count() + 1);
+        self.focus = Focus::Tree;
+        self.outline.select_at(position);
+        let gathers = matches!(self.outline.selected().id, RowId::Done(..) | RowId::History);
+        if again || on_mark || gathers {
+            self.outline.toggle_fold();
+        }
+    }
+
+    fn click_detail(&mut self, column: usize, line: usize) -> Option<Effect> {
+        let clicked = self.with_viewport(|viewport, document, height| {
+            let view = viewport.view(document, height);
+            let (key, line) = view.lines.get(line)?;
+            let (_, target) = line.links.iter().rfind(|(at, _)| at.contains(&column))?;
+            viewport.choose(*key, target);
+            Some(target.clone())
+        })?;
+        if clicked.is_none() && self.focus == Focus::Tree {
+            self.focus = Focus::Detail;
+        }
+        self.open(clicked?)
+    }
+}

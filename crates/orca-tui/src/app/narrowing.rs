@@ -1,0 +1,94 @@
+//! The filter, kept in parts so that keys can change each of them.
+
+use orca_model::{Agent, Filter, TaskStatus};
+
+use crate::Config;
+use crate::text::dotted;
+
+/// The statuses that one key steps through.
+const STATUSES: [TaskStatus; 6] = [
+    TaskStatus::Dispatched,
+    TaskStatus::Blocked,
+    TaskStatus::Ready,
+    TaskStatus::Pending,
+    TaskStatus::Failed,
+    TaskStatus::Completed,
+];
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Narrowing {
+    pub(crate) pattern: String,
+    pub(crate) statuses: Vec<String>,
+    pub(crate) agent: Option<AgentChoice>,
+    pub(crate) needs_me: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct AgentChoice {
+    pub(crate) name: String,
+    /// What the filter is given.
+    key: String,
+}
+
+impl AgentChoice {
+    /// Every run has an `A1`, so an agent that is picked goes by its handle where it has one.
+    pub(crate) fn of(agent: &Agent) -> Self {
+        let handle = agent.handles.last().map(|handle| handle.as_str());
+        Self {
+            name: agent.name.to_string(),
+            key: handle.unwrap_or(&agent.name).to_owned(),
+        }
+    }
+}
+
+impl Narrowing {
+    pub(crate) fn new(config: &Config) -> Self {
+        Self {
+            pattern: config.pattern.clone(),
+            statuses: config.statuses.clone(),
+            agent: config.agent.clone().map(|name| AgentChoice {
+                key: name.clone(),
+                name,
+            }),
+            needs_me: config.needs_me,
+        }
+    }
+
+    /// Chooses the tasks in the tree and the table.
+    pub(crate) fn of_tasks(&self) -> Filter {
+        let filter = self.of_conversation().pattern(&self.pattern);
+        let filter = (self.statuses.iter()).fold(filter, |filter, status| filter.status(status));
+        if self.needs_me {
+            filter.needs_me()
+        } else {
+            filter
+        }
+    }
+
+    /// Only the agent narrows a conversation. The other parts are for finding a row.
+    pub(crate) fn of_conversation(&self) -> Filter {
+        match &self.agent {
+            Some(agent) => Filter::default().agent(&agent.key),
+            None => Filter::default(),
+        }
+    }
+
+    /// Steps to the next status, and after the last to none.
+    pub(crate) fn cycle_status(&mut self) {
+        let is_current = |status: &TaskStatus| self.statuses == [status.label()];
+        let next = STATUSES.iter().position(is_current).map_or(0, |at| at + 1);
+        self.statuses = Vec::from_iter(STATUSES.get(next).map(|it| it.label().to_owned()));
+    }
+
+    /// What is in force, in words, unless nothing is.
+    pub(crate) fn describe(&self) -> Option<String> {
+        let pattern = self.pattern.trim();
+        let words = dotted([
+            (!pattern.is_empty()).then(|| format!("/{pattern}")),
+            Some(self.statuses.join(", ")),
+            self.agent.as_ref().map(|it| format!("agent {}", it.name)),
+            self.needs_me.then(|| "needs me".to_owned()),
+        ]);
+        (!words.is_empty()).then_some(words)
+    }
+}

@@ -1,0 +1,149 @@
+//! Writing the lines of one block.
+
+use orca_model::Command;
+use ratatui::style::Style;
+use ratatui::text::Span;
+
+use super::{Line, Target};
+use crate::markdown;
+use crate::text::{self, Spans, TEXT_LIMIT, muted, plain, spaces, span};
+use crate::theme::{CODE, STRONG, WARNING};
+
+/// The cells that the label of a [field](Page::field) takes.
+const LABEL_WIDTH: usize = 12;
+
+/// Lines that never exceed a width.
+pub(crate) struct Page {
+    width: usize,
+    lines: Vec<Line>,
+}
+
+impl Page {
+    pub(super) fn new(width: usize) -> Self {
+        let lines = Vec::new();
+        Self { width, lines }
+    }
+
+    pub(super) fn into_lines(self) -> Vec<Line> {
+        self.lines
+    }
+
+    pub(crate) fn width(&self) -> usize {
+        self.width
+    }
+
+    /// Adds a line that is already laid out.
+    pub(crate) fn push(&mut self, line: Line) {
+        self.lines.push(line);
+    }
+
+    pub(crate) fn blank(&mut self) {
+        self.push(Line::default());
+    }
+
+    /// One line, cut if it is too long.
+    pub(crate) fn line(&mut self, spans: Spans) {
+        let (spans, links) = (text::clip(spans, self.width), Vec::new());
+        self.push(Line { spans, links });
+    }
+
+    /// One line with `right` at its end.
+    pub(crate) fn spread(&mut self, left: Spans, right: Spans) {
+        self.line(text::spread(left, right, self.width));
+    }
+
+    /// As many lines as the text needs.
+    pub(crate) fn wrap(&mut self, spans: Spans) {
+        self.extend(text::wrap(&spans, self.width));
+    }
+
+    pub(crate) fn extend(&mut self, lines: impl IntoIterator<Item = Spans>) {
+        lines.into_iter().for_each(|line| self.line(line));
+    }
+
+    pub(crate) fn text(&mut self, text: &str, style: Style) {
+        self.wrap(vec![span(text, style)]);
+        self.admit_cut(text);
+    }
+
+    pub(crate) fn note(&mut self, text: &str) {
+        self.wrap(vec![muted(text)]);
+    }
+
+    pub(crate) fn heading(&mut self, title: &str) {
+        self.line(vec![span(title, STRONG)]);
+    }
+
+    pub(crate) fn markdown(&mut self, source: &str) {
+        self.extend(markdown::render(text::head(source, TEXT_LIMIT), self.width));
+        self.admit_cut(source);
+    }
+
+    fn admit_cut(&mut self, text: &str) {
+        if text.len() > TEXT_LIMIT {
+            let (shown, all) = (TEXT_LIMIT / 1024, text.len().div_ceil(1024));
+            let note = format!(
+                "… cut after {shown} of {all} KB; `orca-viz task`, `log` and `export` give it all"
+            );
+            self.wrap(vec![span(note, WARNING)]);
+        }
+    }
+
+    /// Writes beside a margin that is `first` on the first line and `rest` on the others.
+    pub(crate) fn beside(&mut self, first: Spans, rest: Spans, write: impl FnOnce(&mut Self)) {
+        let margin = text::width(&first).min(self.width.saturating_sub(2));
+        let mut inner = Self::new(self.width - margin);
+        write(&mut inner);
+        for (number, mut line) in inner.lines.into_iter().enumerate() {
+            let start = if number == 0 { &first } else { &rest };
+            line.spans.splice(..0, text::fit(start.clone(), margin));
+            for (columns, _) in &mut line.links {
+                *columns = columns.start + margin..columns.end + margin;
+            }
+            self.push(line);
+        }
+    }
+
+    pub(crate) fn indented(&mut self, cells: usize, write: impl FnOnce(&mut Self)) {
+        self.beside(vec![spaces(cells)], Vec::new(), write);
+    }
+
+    /// Writes beside a glyph, as in a list.
+    pub(crate) fn item(&mut self, glyph: Span<'static>, write: impl FnOnce(&mut Self)) {
+        self.beside(vec![glyph, spaces(1)], Vec::new(), write);
+    }
+
+    /// Writes beside a label. If nothing is written, the label is left out too.
+    pub(crate) fn labelled(&mut self, label: &str, write: impl FnOnce(&mut Self)) {
+        let label = text::fit(vec![muted(label)], LABEL_WIDTH);
+        self.beside(label, Vec::new(), write);
+    }
+
+    /// A label and its value, if there is one.
+    pub(crate) fn field(&mut self, label: &str, value: Option<impl AsRef<str>>) {
+        if let Some(value) = value.filter(|value| !value.as_ref().is_empty()) {
+            self.labelled(label, |page| page.wrap(vec![plain(value)]));
+        }
+    }
+
+    /// Makes whatever is written into one link.
+    pub(crate) fn link(&mut self, target: Target, write: impl FnOnce(&mut Self)) {
+        let start = self.lines.len();
+        write(self);
+        for line in &mut self.lines[start..] {
+            line.links = vec![(0..text::width(&line.spans), target.clone())];
+        }
+    }
+
+    pub(crate) fn command_line(&mut self, line: &str) {
+        self.item(muted("$"), |page| {
+            page.link(Target::copy(line), |page| page.wrap(vec![span(line, CODE)]));
+        });
+    }
+
+    pub(crate) fn command(&mut self, command: &Command) {
+        self.command_line(&command.line);
+        let note = format!("{}: {}", command.purpose.label(), command.note);
+        self.indented(2, |page| page.note(&note));
+    }
+}

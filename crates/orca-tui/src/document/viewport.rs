@@ -1,0 +1,285 @@
+//! Which part of a document is in view, and which of its links is chosen.
+
+use super::{Document, Key, Line, Target};
+use crate::keys::Motion;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Viewport {
+    anchor: Anchor,
+    chosen: Option<(Key, Target)>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+enum Anchor {
+    /// The start, or the end of a document that follows its end.
+    #[default]
+    Home,
+    /// A line of the block with this key. If that has gone, the block now at its index stands in.
+    At(Key, Position),
+}
+
+/// A line of a block. The position after the last line is the first of a block that is not there.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Position {
+    block: usize,
+    line: usize,
+}
+
+/// What a viewport shows of a document.
+pub(crate) struct View<'d> {
+    pub(crate) lines: Vec<(Key, &'d Line)>,
+    /// The chosen link, if it is in view.
+    pub(crate) chosen: Option<(Key, &'d Target)>,
+    /// How far down the document the view is, from 0 to 1, unless it all fits.
+    pub(crate) progress: Option<f64>,
+}
+
+impl Viewport {
+    /// A viewport that starts at the block with this key.
+    pub(crate) fn at(key: Key) -> Self {
+        let anchor = Anchor::At(key, Position::default());
+        let chosen = None;
+        Self { anchor, chosen }
+    }
+
+    pub(crate) fn view<'d>(&self, document: &'d Document<'_>, height: usize) -> View<'d> {
+        let (top, last_top) = (self.top(document, height), document.last_top(height));
+        let lines = document.positions(top).take(height);
+        let lines = lines.map(|at| {
+            let key = document.blocks[at.block].key;
+            (key, &document.lines(at.block)[at.line])
+        });
+        let mut view = View {
+            lines: lines.collect(),
+            chosen: None,
+            progress: (last_top > document.first())
+                .then(|| document.depth(top) / document.depth(last_top)),
+        };
+        let chosen = self.chosen.as_ref().map(|(key, target)| (*key, target));
+        view.chosen = view.links().into_iter().find(|link| Some(*link) == chosen);
+        view
+    }
+
+    pub(crate) fn choose(&mut self, key: Key, target: &Target) {
+        self.chosen = Some((key, target.clone()));
+    }
+
+    /// Scrolls the block of the chosen link to the top, to make room for what opens under it.
+    pub(crate) fn lift_chosen(&mut self) {
+        if let Some((key, _)) = self.chosen {
+            self.anchor = Self::at(key).anchor;
+        }
+    }
+
+    /// A single step goes to the next link in view, and scrolls only when there is none.
+    pub(crate) fn travel(&mut self, document: &Document<'_>, height: usize, motion: Motion) {
+        let page = height.saturating_sub(1).max(1).cast_signed();
+        match motion {
+            Motion::Steps(steps) => {
+                if !self.choose_next(document, height, steps > 0) {
+                    self.scroll(document, height, steps);
+                    self.choose_next(document, height, steps > 0);
+                }
+            }
+            Motion::Pages(pages) => self.scroll(document, height, pages * page),
+            Motion::First => self.place(document, height, document.first()),
+            Motion::Last => self.place(document, height, document.end()),
+        }
+    }
+
+    pub(crate) fn scroll(&mut self, document: &Document<'_>, height: usize, lines: isize) {
+        let top = self.top(document, height);
+        let moved = if lines < 0 {
+            document.back(top, lines.unsigned_abs())
+        } else {
+            let ahead = document.positions(top).nth(lines.unsigned_abs());
+            ahead.unwrap_or(document.end())
+        };
+        self.place(document, height, moved);
+    }
+
+    /// Stops following the end, and brings the start of a block into view, so that the block can
+    /// grow or shrink where the person is looking.
+    pub(crate) fn hold(&mut self, document: &Document<'_>, height: usize, key: Key) {
+        let start = document.find(key).map(|block| Position { block, line: 0 });
+        let top = self.top(document, height);
+        self.pin(document, start.map_or(top, |start| start.min(top)));
+    }
+
+    fn choose_next(&mut self, document: &Document<'_>, height: usize, down: bool) -> bool {
+        let view = self.view(document, height);
+        let mut links = view.links();
+        if !down {
+            links.reverse();
+        }
+        let current = links.iter().position(|link| Some(*link) == view.chosen);
+        let next = links.get(current.map_or(0, |current| current + 1));
+        next.inspect(|(key, target)| self.choose(*key, target))
+            .is_some()
+    }
+
+    fn place(&mut self, document: &Document<'_>, height: usize, top: Position) {
+        let last_top = document.last_top(height);
+        let home = match document.follows {
+            true => top >= last_top,
+            false => top.min(last_top) <= document.first(),
+        };
+        if home {
+            self.anchor = Anchor::Home;
+        } else {
+            self.pin(document, top.min(last_top));
+        }
+    }
+
+    fn pin(&mut self, document: &Document<'_>, top: Position) {
+        if let Some(block) = document.blocks.get(top.block) {
+            self.anchor = Anchor::At(block.key, top);
+        }
+    }
+
+    fn top(&self, document: &Document<'_>, height: usize) -> Position {
+        let wished = match self.anchor {
+            Anchor::Home if document.follows => document.end(),
+            Anchor::Home => Position::default(),
+            Anchor::At(key, Position { block, line }) => {
+                let block = document.find(key).unwrap_or(block);
+                Position { block, line }
+            }
+        };
+        let top = document.positions(wished).next().unwrap_or(document.end());
+        top.min(document.last_top(height))
+    }
+}
+
+impl<'d> View<'d> {
+    /// The links in reading order. One that takes several lines counts once.
+    pub(crate) fn links(&self) -> Vec<(Key, &'d Target)> {
+        let mut links = Vec::new();
+        for &(key, line) in &self.lines {
+            for (_, target) in &line.links {
+                if !links.contains(&(key, target)) {
+                    links.push((key, target));
+                }
+            }
+        }
+        links
+    }
+}
+
+impl Document<'_> {
+    fn find(&self, key: Key) -> Option<usize> {
+        self.blocks.iter().position(|block| block.key == key)
+    }
+
+    /// Every line from one on.
+    fn positions(&self, from: Position) -> impl Iterator<Item = Position> {
+        (from.block..self.blocks.len()).flat_map(move |block| {
+            let skipped = if block == from.block { from.line } else { 0 };
+            (skipped..self.lines(block).len()).map(move |line| Position { block, line })
+        })
+    }
+
+    fn first(&self) -> Position {
+        let first = self.positions(Position::default()).next();
+        first.unwrap_or(self.end())
+    }
+
+    fn end(&self) -> Position {
+        let block = self.blocks.len();
+        Position { block, line: 0 }
+    }
+
+    /// The top line of the view that shows the end.
+    fn last_top(&self, height: usize) -> Position {
+        self.back(self.end(), height)
+    }
+
+    fn back(&self, Position { mut block, line }: Position, lines: usize) -> Position {
+        let (mut above, mut remaining) = (line, lines);
+        while remaining > above {
+            let Some(previous) = block.checked_sub(1) else {
+                return self.first();
+            };
+            remaining -= above;
+            (block, above) = (previous, self.lines(previous).len());
+        }
+        let line = above - remaining;
+        Position { block, line }
+    }
+
+    /// How many blocks lie above a line. Counting lines would mean laying all of them out.
+    fn depth(&self, at: Position) -> f64 {
+        at.block as f64 + at.line as f64 / self.lines(at.block).len().max(1) as f64
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+    use crate::text::plain;
+
+    /// A block of two lines for each number, of which the first is a link.
+    fn numbered(numbers: impl IntoIterator<Item = usize>, written: &Cell<usize>) -> Document<'_> {
+        let mut document = Document::new(20);
+        for number in numbers {
+            document.add(number, move |page| {
+                written.set(written.get() + 1);
+                page.command_line(&number.to_string());
+                page.line(vec![plain("-")]);
+            });
+        }
+        document
+    }
+
+    fn shown(viewport: &Viewport, document: &Document<'_>) -> String {
+        let lines = viewport.view(document, 4).lines;
+        let spans = lines.iter().filter_map(|(_, line)| line.spans.last());
+        spans.map(|span| span.content.as_ref()).collect()
+    }
+
+    #[test]
+    fn the_view_stays_on_its_block_as_others_come_and_go() {
+        let (mut viewport, written) = (Viewport::default(), Cell::default());
+        viewport.scroll(&numbered(3..9, &written), 4, 3);
+        assert_eq!(shown(&viewport, &numbered(3..9, &written)), "-5-6");
+        assert_eq!(shown(&viewport, &numbered(0..20, &written)), "-5-6");
+        assert_eq!(shown(&viewport, &numbered(0..2, &written)), "0-1-");
+        assert_eq!(shown(&viewport, &numbered(0..0, &written)), "");
+    }
+
+    #[test]
+    fn the_end_is_followed_only_from_the_end() {
+        let (mut viewport, written) = (Viewport::default(), Cell::default());
+        let growing = |count| {
+            let mut document = numbered(0..count, &written);
+            document.follow_end();
+            document
+        };
+        assert_eq!(shown(&viewport, &growing(5)), "3-4-");
+        viewport.scroll(&growing(6), 4, -2);
+        assert_eq!(shown(&viewport, &growing(7)), "3-4-");
+        viewport.travel(&growing(7), 4, Motion::Last);
+        assert_eq!(shown(&viewport, &growing(9)), "7-8-");
+    }
+
+    #[test]
+    fn steps_go_through_the_links_in_view_before_they_scroll() {
+        let (mut viewport, written) = (Viewport::default(), Cell::default());
+        let document = numbered(0..5, &written);
+        for (chosen, lines) in [("0", "0-1-"), ("1", "0-1-"), ("2", "-1-2"), ("2", "1-2-")] {
+            viewport.travel(&document, 4, Motion::Steps(1));
+            let (_, target) = viewport.view(&document, 4).chosen.unwrap();
+            assert_eq!(*target, Target::Copy(chosen.to_owned()));
+            assert_eq!(shown(&viewport, &document), lines);
+        }
+    }
+
+    #[test]
+    fn only_the_view_and_the_last_page_are_laid_out() {
+        let written = Cell::default();
+        shown(&Viewport::default(), &numbered(0..10_000, &written));
+        assert_eq!(written.get(), 4);
+    }
+}

@@ -1,0 +1,131 @@
+//! The one loop: wait for something, update the state, draw.
+
+use std::io::{self, IsTerminal};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread;
+use std::time::Duration;
+
+use crossterm::event::{self, Event, MouseEventKind};
+use orca_model::{Liveness, Source};
+
+use crate::app::{App, Effect};
+use crate::data::{Reading, Wanted};
+use crate::reader::Reader;
+use crate::terminal::Terminal;
+use crate::{Config, Error, clock, view};
+
+/// How often ages are brought up to date.
+const TICK: Duration = Duration::from_secs(1);
+
+/// How long drawing waits for a read that has just been asked for. Most take less, and so the
+/// screen does not flicker through `Reading…`.
+const PATIENCE: Duration = Duration::from_millis(40);
+
+/// Whatever wakes the loop.
+pub(crate) enum Message {
+    Input(io::Result<Event>),
+    Read(Reading),
+    Quit,
+    Panicked,
+}
+
+impl Message {
+    /// Once the loop has ended nobody is waiting for the message, so failing to send it is fine.
+    pub(crate) fn send(self, screen: &Sender<Self>) {
+        let _ = screen.send(self);
+    }
+}
+
+/// Shows a source until the person quits or the process is asked to end, and then restores the
+/// terminal. It takes over the process's input and signals, so the process should exit afterwards.
+///
+/// # Errors
+/// [`Error::NoTerminal`] in a pipe, or if the terminal fails.
+pub fn run(source: Source, config: Config) -> Result<(), Error> {
+    if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
+        return Err(Error::NoTerminal);
+    }
+    let (screen, messages) = mpsc::channel();
+    #[cfg(unix)]
+    forward_signals(screen.clone())?;
+    let mut terminal = Terminal::take({
+        let screen = screen.clone();
+        move || Message::Panicked.send(&screen)
+    })?;
+    forward_input(screen.clone());
+
+    let mut app = App::new(source.snapshot(), &config, clock::local);
+    let is_replay = app.data.snapshot.source.liveness == Liveness::Archived;
+    let _watcher = (!is_replay).then(|| {
+        let screen = screen.clone();
+        source.watch(config.poll_interval, move |snapshot| {
+            Message::Read(Reading::Snapshot(snapshot)).send(&screen);
+        })
+    });
+    let (requests, queued) = mpsc::channel();
+    let reader = Reader::new(source, config.ledger, screen);
+    thread::spawn(move || reader.serve_all(&queued));
+
+    show(&mut app, &mut terminal, &messages, &requests)
+}
+
+fn show(
+    app: &mut App,
+    terminal: &mut Terminal,
+    messages: &Receiver<Message>,
+    requests: &Sender<Wanted>,
+) -> Result<(), Error> {
+    let mut asked = Wanted::default();
+    loop {
+        // The same request is sent again each time, because what it asks for may have changed.
+        let wanted = app.wanted();
+        requests.send(wanted.clone()).map_err(|_| Error::Panicked)?;
+        let first = if std::mem::replace(&mut asked, wanted) != asked {
+            messages.recv_timeout(PATIENCE).ok()
+        } else {
+            terminal.show(view::draw(app, terminal.size()?))?;
+            match app.data.snapshot.source.as_of {
+                Some(_) => messages.recv().ok(),
+                None => messages.recv_timeout(TICK).ok(),
+            }
+        };
+        for message in first.into_iter().chain(messages.try_iter()) {
+            match message {
+                Message::Read(reading) => app.accept(reading),
+                Message::Input(event) => match app.handle(&event?) {
+                    Some(Effect::Copy(text)) => terminal.copy(&text)?,
+                    Some(Effect::Redraw) => terminal.forget(),
+                    Some(Effect::Suspend) => terminal.suspend()?,
+                    Some(Effect::Quit) => return Ok(()),
+                    None => {}
+                },
+                Message::Quit => return Ok(()),
+                Message::Panicked => return Err(Error::Panicked),
+            }
+        }
+    }
+}
+
+fn forward_input(screen: Sender<Message>) {
+    thread::spawn(move || {
+        loop {
+            let event = event::read();
+            if matches!(&event, Ok(Event::Mouse(mouse)) if mouse.kind == MouseEventKind::Moved) {
+                continue;
+            }
+            let failed = event.is_err();
+            if screen.send(Message::Input(event)).is_err() || failed {
+                return;
+            }
+        }
+    });
+}
+
+#[cfg(unix)]
+fn forward_signals(screen: Sender<Message>) -> io::Result<()> {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+
+    let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
+    thread::spawn(move || signals.forever().for_each(|_| Message::Quit.send(&screen)));
+    Ok(())
+}

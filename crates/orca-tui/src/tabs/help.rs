@@ -1,0 +1,87 @@
+//! The keys, and what the marks in the tree mean.
+
+use orca_model::{AgentState, Relation, Severity, TaskStatus};
+use ratatui::style::Style;
+
+use crate::document::{Document, Page};
+use crate::keys::BINDINGS;
+use crate::text::{self, span};
+use crate::theme::{self, MUTED, PLAIN, RELATED, STRONG};
+
+pub(crate) fn document(width: usize) -> Document<'static> {
+    let mut doc = Document::new(width);
+    doc.heading("Keys");
+    for binding in BINDINGS {
+        doc.add(binding.label, |page| {
+            entry(page, (binding.label, STRONG), binding.help)
+        });
+    }
+    doc.add("mouse", |page| {
+        entry(
+            page,
+            ("mouse", STRONG),
+            "the wheel scrolls; a click selects, folds or opens",
+        );
+        entry(
+            page,
+            ("", PLAIN),
+            "hold Shift to select text in most terminals",
+        );
+    });
+    doc.heading("Marks");
+    doc.add("marks", marks);
+    doc
+}
+
+fn marks(page: &mut Page) {
+    let related = |relation| (theme::relation(relation), RELATED);
+    for (mark, meaning) in [
+        (theme::blockage(Some(Severity::Blocked)), "needs you"),
+        (theme::blockage(None), "a finding that needs nobody yet"),
+        (theme::agent(AgentState::Working), "working"),
+        (
+            theme::agent(AgentState::Waiting),
+            "waiting for an answer, or blocked",
+        ),
+        (
+            theme::agent(AgentState::Quiet),
+            "quiet: not heard from, or stopped without a report",
+        ),
+        (
+            theme::agent(AgentState::Unknown),
+            "unknown: neither success nor failure",
+        ),
+        (theme::status(&TaskStatus::Ready), "ready to be dispatched"),
+        (
+            theme::status(&TaskStatus::Pending),
+            "pending: waits on other tasks",
+        ),
+        (theme::status(&TaskStatus::Failed), "failed"),
+        (
+            theme::status(&TaskStatus::Completed),
+            "done, by the agent's word",
+        ),
+        (("↻", MUTED), "retried this many times"),
+        (
+            ("↖", MUTED),
+            "where it comes from, if its place does not show that",
+        ),
+        (
+            related(Relation::Upstream),
+            "the selected task waits on this",
+        ),
+        (
+            related(Relation::Downstream),
+            "this waits on the selected task",
+        ),
+        (related(Relation::Parent), "its parent"),
+        (related(Relation::Child), "its child"),
+    ] {
+        entry(page, mark, meaning);
+    }
+}
+
+fn entry(page: &mut Page, (label, style): (&str, Style), meaning: &str) {
+    let label = text::fit(vec![span(label, style)], 11);
+    page.beside(label, Vec::new(), |page| page.text(meaning, PLAIN));
+}

@@ -1,0 +1,56 @@
+//! The hits of a search across all runs.
+
+use orca_model::{RowId, SearchField, SearchHit};
+
+use super::{Context, Tab, when_read};
+use crate::document::{Document, Page, Place, Target};
+use crate::text::{self, count, muted, plain, spaces, span};
+use crate::theme::{RELATED, STRONG};
+
+pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>) {
+    let Some(text) = &cx.choices.search else {
+        return doc.note("Press s to search the objectives, specs, results and mail of all runs.");
+    };
+    let Some(results) = when_read(doc, cx.data.search.get(text)) else {
+        return;
+    };
+    let found = format!("{} for “{text}”", count(results.total, "hit"));
+    doc.note(match results.hits.len() {
+        shown if shown < results.total => {
+            format!("The first {shown} of {found}; `orca-viz search` prints them all")
+        }
+        _ => found,
+    });
+    for (number, hit) in results.hits.iter().enumerate() {
+        doc.add(number, move |page| write_hit(page, cx, hit));
+    }
+}
+
+fn write_hit(page: &mut Page, cx: Context<'_>, hit: &SearchHit) {
+    let left = vec![
+        muted(format!("{:<10}", hit.field.label())),
+        span(&hit.title, STRONG),
+        muted(format!(" · {}", hit.run_label)),
+    ];
+    let age = muted(hit.at.map(|at| cx.clock.ago(at)).unwrap_or_default());
+    page.link(Target::Go(place(hit)), |page| {
+        page.spread(left, vec![spaces(2), age])
+    });
+    let found = span(text::head(&hit.matched, 400), RELATED.bold().underlined());
+    page.indented(10, |page| {
+        page.wrap(vec![plain(&hit.before), found, plain(&hit.after)])
+    });
+}
+
+fn place(hit: &SearchHit) -> Place {
+    let run = RowId::Run(hit.run_id.clone());
+    let task = hit.task_id.clone().map_or(run.clone(), RowId::Task);
+    let (row, tab) = match hit.field {
+        SearchField::Objective | SearchField::Title => (task, Tab::Overview),
+        SearchField::Spec => (task, Tab::Spec),
+        SearchField::Result => (task, Tab::Result),
+        _ => (run, Tab::Conversation),
+    };
+    let turn = hit.turn_id.clone().filter(|_| tab == Tab::Conversation);
+    Place { row, tab, turn }
+}

@@ -1,0 +1,96 @@
+//! The tasks of all runs as one table.
+
+use orca_model::{TaskRow, TaskSort, TaskTable};
+
+use super::{Context, when_read};
+use crate::document::{Document, Page, Target};
+use crate::text::{self, Spans, count, muted, plain, spaces, span};
+use crate::theme::{self, MUTED, PLAIN};
+
+/// Below this width, the run is left out.
+const ROOMY: usize = 72;
+
+pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>) {
+    if when_read(doc, cx.data.history.as_ref()).is_none() {
+        return;
+    }
+    let (sort, reverse) = (cx.choices.sort, cx.choices.reverse);
+    let table = TaskTable::new(cx.data.all_runs(), &cx.narrowing.of_tasks(), cx.clock.now);
+    let table = table.sorted(sort, reverse);
+    let arrow = if sort.descends() != reverse {
+        "↓"
+    } else {
+        "↑"
+    };
+    let (total, order) = (count(table.total, "task"), sort.name());
+    doc.note(format!(
+        "{total} by {order} {arrow} · o changes the order, O reverses it"
+    ));
+    doc.add("heading", move |page| {
+        let last = time_column(sort).name();
+        let cells = [
+            "task", "run", "status", "agent", "tries", "fail", "took", last,
+        ];
+        let line = columns(page, cells.map(|title| vec![muted(title)]));
+        page.line(line);
+    });
+    for row in table.rows {
+        doc.add(row.id, move |page| write_row(page, cx, &row));
+    }
+}
+
+/// The time that the last column shows: the one that the table is ordered by, if it is by one.
+fn time_column(sort: TaskSort) -> TaskSort {
+    match sort {
+        TaskSort::Dispatched | TaskSort::Finished => sort,
+        _ => TaskSort::Created,
+    }
+}
+
+fn write_row(page: &mut Page, cx: Context<'_>, row: &TaskRow<'_>) {
+    let at = match time_column(cx.choices.sort) {
+        TaskSort::Dispatched => row.dispatched_at,
+        TaskSort::Finished => row.finished_at,
+        _ => row.created_at,
+    };
+    let (glyph, style) = theme::status(row.status);
+    let took = row.duration.map(|span| {
+        let length = orca_model::format_duration(span.duration());
+        length + if span.open { "+" } else { "" }
+    });
+    let number = |number: usize| span(number.to_string(), if number > 0 { PLAIN } else { MUTED });
+    let line = columns(
+        page,
+        [
+            vec![span(glyph, style), spaces(1), plain(row.title)],
+            vec![muted(row.run_label)],
+            vec![span(row.status.label(), style)],
+            vec![plain(row.agent.map_or("", |name| name))],
+            vec![number(row.attempt_count)],
+            vec![number(row.failure_count)],
+            vec![plain(took.unwrap_or_default())],
+            vec![muted(at.map(|at| cx.clock.ago(at)).unwrap_or_default())],
+        ],
+    );
+    page.link(Target::task(row.id), |page| page.line(line));
+}
+
+fn columns(page: &Page, cells: [Spans; 8]) -> Spans {
+    let roomy = page.width() >= ROOMY;
+    let (tries, fail) = if roomy { (5, 4) } else { (0, 0) };
+    let fixed = [10, 5, tries, fail, 8, 8];
+    let taken: usize = fixed.iter().filter(|it| **it > 0).map(|it| it + 1).sum();
+    let free = page.width().saturating_sub(taken);
+    let run = if page.width() >= ROOMY + 20 {
+        free * 2 / 5
+    } else {
+        0
+    };
+    let widths = [free - run, run.saturating_sub(1)].into_iter().chain(fixed);
+    let shown = cells
+        .into_iter()
+        .zip(widths)
+        .filter(|(_, width)| *width > 0);
+    let fitted: Vec<_> = shown.map(|(cell, width)| text::fit(cell, width)).collect();
+    fitted.join(&spaces(1))
+}

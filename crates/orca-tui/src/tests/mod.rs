@@ -1,0 +1,2 @@
+#[cfg(unix)]
+mod panic;

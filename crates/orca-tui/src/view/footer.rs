@@ -1,0 +1,97 @@
+//! The last line: what is being typed, what a key just did, or the keys that apply.
+
+use crate::app::{App, Focus, Prompt, Purpose};
+use crate::text::{self, Spans, count, muted, plain, spaces, span};
+use crate::theme::{SELECTED, STRONG, WARNING};
+
+type Hint = (&'static str, &'static str);
+
+const TREE: &[Hint] = &[
+    ("/", "filter"),
+    ("Enter", "open"),
+    ("y", "copy command"),
+    ("←→", "fold"),
+    ("Tab", "next tab"),
+    ("!", "needs me"),
+    ("a", "agent"),
+    ("s", "search"),
+];
+const DETAIL: &[Hint] = &[
+    ("Esc", "tree"),
+    ("↑↓", "choose"),
+    ("←→", "tab"),
+    ("Enter", "open"),
+    ("y", "copy command"),
+    ("Backspace", "back"),
+];
+const ALWAYS: &[Hint] = &[("?", "help"), ("q", "quit")];
+
+pub(super) fn line(app: &App, width: usize) -> Spans {
+    if let Some(prompt) = &app.prompt {
+        return typing(app, prompt, width);
+    }
+    if let Some(flash) = &app.flash {
+        return vec![plain(flash)];
+    }
+    let filter = app.narrowing.describe();
+    let (optional, last) = match app.focus {
+        Focus::Help => (&[("↑↓", "scroll"), ("Esc", "close")][..], &ALWAYS[1..]),
+        Focus::Detail => (DETAIL, ALWAYS),
+        Focus::Tree => (TREE, ALWAYS),
+    };
+    let clears = (filter.is_some() && app.focus == Focus::Tree).then_some(&("Esc", "clear"));
+    let mut last: Spans = last.iter().flat_map(hint).collect();
+    last.pop();
+    let room = width.saturating_sub(text::width(&last));
+
+    let mut line = Vec::new();
+    if let Some(filter) = filter {
+        let words = vec![
+            span(filter, WARNING.bold()),
+            plain(format!(" · {}", matches(app))),
+        ];
+        line = text::clip(words, room.saturating_sub(2));
+        line.push(spaces(2));
+    }
+    for hint in clears.into_iter().chain(optional).map(hint) {
+        if text::width(&line) + text::width(&hint) > room {
+            break;
+        }
+        line.extend(hint);
+    }
+    [line, last].concat()
+}
+
+fn hint((key, effect): &Hint) -> Spans {
+    vec![span(key, STRONG), muted(format!(" {effect}")), spaces(2)]
+}
+
+fn matches(app: &App) -> String {
+    let rows = app.outline.tree().rows().iter();
+    count(rows.filter(|row| row.task().is_some()).count(), "task")
+}
+
+fn typing(app: &App, Prompt { input, purpose }: &Prompt, width: usize) -> Spans {
+    let (label, hint) = match purpose {
+        Purpose::Filter { .. } if input.value().is_empty() => ("/", "text, or run/task".to_owned()),
+        Purpose::Filter { .. } => ("/", matches(app)),
+        Purpose::Search => ("search: ", "in all runs".to_owned()),
+    };
+    let characters: Vec<_> = input.value().chars().chain([' ']).collect();
+    let (before, from_cursor) = characters.split_at(input.cursor().min(characters.len() - 1));
+    // A wide character takes two cells, so this many always leave the cursor in sight.
+    let fitting = width.saturating_sub(label.len() + 2) / 2;
+    let mut shown = plain(String::from_iter(before));
+    if shown.width() > fitting * 2 {
+        shown = plain(String::from_iter(
+            &before[before.len().saturating_sub(fitting)..],
+        ));
+    }
+    vec![
+        span(label, STRONG),
+        shown,
+        span(from_cursor[0].to_string(), SELECTED),
+        plain(String::from_iter(&from_cursor[1..])),
+        muted(format!(" {hint} · Enter · Esc cancels")),
+    ]
+}
