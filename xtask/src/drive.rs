@@ -1,9 +1,10 @@
-//! Drives `orca-viz` from outside, as its users do: as a process, over HTTP and in a browser.
+//! Drives `orca-viz` from outside, as its users do: over HTTP, in a browser and in a terminal.
 
 mod browser;
 mod events;
 mod program;
 mod server;
+mod terminal;
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
@@ -16,6 +17,7 @@ pub(crate) use self::browser::Browser;
 pub(crate) use self::events::Events;
 pub(crate) use self::program::{Program, ProgramArgs};
 pub(crate) use self::server::Server;
+pub(crate) use self::terminal::Terminal;
 
 /// How long anything may take before it counts as hung.
 const PATIENCE: Duration = Duration::from_secs(60);

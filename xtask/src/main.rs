@@ -25,7 +25,7 @@ enum Chore {
     Docs(docs::Args),
     /// Package orca-model, then build and run another crate against the package
     Package,
-    /// Remake the manual's pictures from the demo (needs chromedriver)
+    /// Remake the manual's pictures from the demo (needs chromedriver and tmux)
     Screenshots(screenshots::Args),
     /// Run the robustness checks that are too slow to be tests (Linux)
     Soak(soak::Args),

@@ -10,14 +10,14 @@
     });
 
   /**
-   * Settles once the dock is about this agent.
+   * Settles once the dock holds this agent's dialogue.
    * @param {string} name
    * @returns {Promise<void>}
    */
   const dockShows = (name) =>
     new Promise((resolve) => {
       const observer = new MutationObserver(() => {
-        if (document.querySelector(".dock > header h2")?.firstChild?.textContent === name) {
+        if (document.querySelector(`.scroller[data-subject="dock?agent=${name}"]`)) {
           observer.disconnect();
           resolve();
         }
