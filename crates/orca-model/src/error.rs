@@ -118,6 +118,13 @@ pub enum Error {
         candidates: Vec<(String, String)>,
     },
 
+    /// The text to search for is longer than a search accepts.
+    #[error("the text to search for is longer than the limit of {limit} characters")]
+    QueryTooLong {
+        /// The most characters that it may have.
+        limit: usize,
+    },
+
     /// A file is not a run archive that can be read.
     #[error("{} is not a readable run archive: {reason}", path.display())]
     BadArchive {

@@ -84,6 +84,17 @@ impl PaneKey {
     pub(crate) fn leaf(&self) -> &str {
         self.split_once(':').map_or(self, |(_, leaf)| leaf)
     }
+
+    /// A chat has no pane, and its leaf is made up each time. Its tab names its session instead.
+    pub(crate) fn is_same_pane(&self, other: &Self) -> bool {
+        let chat = self
+            .split_once(':')
+            .filter(|(tab, _)| tab.starts_with("structured-agent-session-"));
+        let is_same_chat = chat
+            .zip(other.split_once(':'))
+            .is_some_and(|(own, other)| own.0 == other.0);
+        is_same_chat || self.leaf() == other.leaf()
+    }
 }
 
 impl Handle {

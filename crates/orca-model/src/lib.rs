@@ -1,14 +1,14 @@
 //! orca-model.
 
-#![allow(dead_code)]
-
 mod access;
+mod archive;
 mod atomic_file;
 mod data;
+mod diagnose;
 mod discovery;
 mod error;
 mod id;
-mod interface;
+pub mod json;
 #[cfg(feature = "ledger")]
 pub mod ledger;
 #[cfg(feature = "live-context")]
@@ -18,7 +18,11 @@ mod lookup;
 mod notice;
 mod options;
 mod platform;
+mod read;
 mod reconstruct;
+mod records;
+mod search;
+mod source;
 #[cfg(any(feature = "ledger", feature = "live-context"))]
 mod subprocess;
 mod text;
@@ -26,6 +30,7 @@ mod time;
 mod views;
 mod vocabulary;
 
+pub use archive::{Archive, SaveOutcome, Saved, save_file};
 pub use data::{
     Agent, AgentState, Attempt, Command, CommandPurpose, Evidence, Finding, FindingKind,
     Heartbeats, Host, LiveActivity, LiveContext, LiveStatus, Observation, Party, Question,
@@ -36,18 +41,16 @@ pub use data::{
 pub use discovery::{Candidate, Environment, Origin, candidates, discover};
 pub use error::Error;
 pub use id::{AgentName, AttemptId, Handle, QuestionId, RunId, TaskId, TurnId};
-pub use interface::{
-    Archive, Follow, SaveOutcome, Saved, SearchField, SearchHit, SearchResults, Source, Watcher,
-    json, save_file,
-};
-#[cfg(feature = "live-context")]
-pub(crate) use interface::{Sighting, Sightings};
 #[cfg(feature = "live-context")]
 pub use live::LiveWatcher;
 pub use liveness::Liveness;
 pub use notice::{Notice, NoticeKind};
 pub use options::Options;
 pub use platform::Platform;
+#[cfg(feature = "live-context")]
+pub(crate) use reconstruct::{Sighting, Sightings};
+pub use search::{SearchField, SearchHit, SearchResults};
+pub use source::{Follow, Source, Watcher};
 pub use text::{excerpt, printable};
 pub use time::{Timestamp, format_age, format_duration};
 pub use views::{

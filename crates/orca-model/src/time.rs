@@ -1,5 +1,7 @@
 //! Reading Orca's three spellings of a time, and wording durations.
 
+use std::time::Duration;
+
 use chrono::{DateTime, NaiveDate, NaiveDateTime, TimeDelta, Utc};
 
 /// A moment in UTC. It serialises as RFC 3339.
@@ -50,6 +52,11 @@ fn parse_whole_seconds(text: &str) -> Option<Timestamp> {
     let date = NaiveDate::from_ymd_opt(year, number(5, 7)?, number(8, 10)?)?;
     let time = date.and_hms_opt(number(11, 13)?, number(14, 16)?, number(17, 19)?)?;
     Some(time.and_utc())
+}
+
+/// The moment a duration after `start`, unless that is beyond any date.
+pub(crate) fn after(start: Timestamp, duration: Duration) -> Option<Timestamp> {
+    start.checked_add_signed(TimeDelta::from_std(duration).ok()?)
 }
 
 /// Words a duration in its two largest units. A negative one counts as zero.

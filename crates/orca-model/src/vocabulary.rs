@@ -198,6 +198,12 @@ open_enums! {
         Fenced = "fenced",
     }
 
+    pub(crate) enum Contract {
+        Current = "current_delivery",
+        LegacyDirect = "legacy_direct",
+        AuditOnly = "audit_only",
+    }
+
     pub(crate) enum Presence {
         Working = "working",
         Resting = "resting",

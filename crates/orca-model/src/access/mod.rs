@@ -60,6 +60,13 @@ pub(crate) fn change_token(path: &Path) -> Result<ChangeToken, Error> {
     ChangeToken::take(&Files::of(path)?)
 }
 
+/// Whether a file is a SQLite database of any kind.
+pub(crate) fn is_database(path: &Path) -> bool {
+    const HEADER: &[u8] = b"SQLite format 3\0";
+    let _turn = take_turn();
+    path.is_file() && token::first_bytes(path, HEADER.len()).is_ok_and(|bytes| bytes == HEADER)
+}
+
 /// Runs `read` in one read transaction, and returns its result with the token taken just before.
 ///
 /// `read` is called again if a write overtakes it, so it must keep nothing from an earlier call. It

@@ -13,7 +13,7 @@ use crate::{
 
 /// An immutable view of every run. It holds no spec or conversation: ask
 /// [`Source::run`](crate::Source::run) for those.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Eq)]
 #[non_exhaustive]
 pub struct Snapshot {
     /// Where the data comes from.
@@ -27,6 +27,25 @@ pub struct Snapshot {
     /// What Orca's CLI says agents are doing, if it is being asked.
     pub live: LiveContext,
     pub(crate) revisions: HashMap<RunId, u64>,
+}
+
+/// Two snapshots are equal if they show the same, however each came about.
+impl PartialEq for Snapshot {
+    fn eq(&self, other: &Self) -> bool {
+        (
+            &self.source,
+            &self.notices,
+            &self.runs,
+            &self.recent,
+            &self.live,
+        ) == (
+            &other.source,
+            &other.notices,
+            &other.runs,
+            &other.recent,
+            &other.live,
+        )
+    }
 }
 
 /// Where a [`Snapshot`] comes from.

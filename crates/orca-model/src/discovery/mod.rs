@@ -7,7 +7,6 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
-use rusqlite::Connection;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
@@ -15,6 +14,7 @@ pub use self::environment::Environment;
 pub use self::places::Origin;
 use self::places::places;
 use crate::access::{self, ChangeToken};
+use crate::read::DatabaseFile;
 use crate::{Error, Liveness, liveness};
 
 /// A place where Orca's database could be, and what was found there.
@@ -55,7 +55,7 @@ pub fn discover(environment: &Environment) -> Result<PathBuf, Error> {
         && origin.is_named()
     {
         let path = access::locate(named)?;
-        schema_version(&path)?;
+        schema_version(path.clone())?;
         return Ok(path);
     }
     let looked = candidates(environment);
@@ -100,7 +100,7 @@ fn inspect(origin: Origin, place: &Path) -> (Candidate, Option<ChangeToken>) {
     let path = located.as_deref().unwrap_or(place).to_owned();
     let token = (located.as_ref().ok()).and_then(|path| access::change_token(path).ok());
     let liveness = located.is_ok().then(|| liveness::observe(&path).liveness);
-    let version = located.and_then(|path| schema_version(&path));
+    let version = located.and_then(schema_version);
     let candidate = Candidate {
         path,
         origin,
@@ -114,36 +114,17 @@ fn inspect(origin: Origin, place: &Path) -> (Candidate, Option<ChangeToken>) {
     (candidate, token)
 }
 
-/// Fails unless the file opens and has the two columns that every version of Orca has had.
-fn schema_version(path: &Path) -> Result<i64, Error> {
-    let (version, _) = access::read(path, |connection| {
-        let sqlite_error = |error| Error::from_sqlite(path, error);
-        match missing_essential(connection).map_err(sqlite_error)? {
-            Some(missing) => Err(Error::NoTaskTable {
-                path: path.to_owned(),
-                missing,
-            }),
-            None => connection
-                .pragma_query_value(None, "user_version", |row| row.get(0))
-                .map_err(sqlite_error),
-        }
-    })?;
-    Ok(version)
-}
-
-fn missing_essential(connection: &Connection) -> rusqlite::Result<Option<String>> {
-    if !connection.table_exists(None, "tasks")? {
-        return Ok(Some("`tasks` table".to_owned()));
-    }
-    for column in ["id", "status"] {
-        if !connection.column_exists(None, "tasks", column)? {
-            return Ok(Some(format!("`tasks.{column}` column")));
-        }
-    }
-    Ok(None)
+/// Fails unless the file opens and has a task table that can be read.
+fn schema_version(path: PathBuf) -> Result<i64, Error> {
+    Ok(DatabaseFile { path }
+        .query(|reader| Ok(reader.schema.version))?
+        .0)
 }
 
 /// JSON cannot hold a path that is not Unicode, and serde would fail the whole document for it.
-fn serialize_lossily<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+pub(crate) fn serialize_lossily<S: Serializer>(
+    path: &Path,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     serializer.collect_str(&path.display())
 }

@@ -154,6 +154,14 @@ impl Snapshot {
         let unmanaged = unmanaged.map(|live| prompt(live, None));
         ranked(of_runs.filter(Need::needs_person).chain(unmanaged))
     }
+
+    /// What [needs](Self::needs) a person, and then the findings that do not yet.
+    pub fn every_need(&self) -> Vec<Need<'_>> {
+        let others = self.recent.iter().flat_map(|run| run.needs());
+        let mut needs = self.needs();
+        needs.extend(others.filter(|need| !need.needs_person()));
+        needs
+    }
 }
 
 impl Run {

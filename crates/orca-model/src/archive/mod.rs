@@ -1,0 +1,129 @@
+//! A run's evidence in one file, which outlives Orca's deletion of the Run.
+
+mod document;
+mod node;
+mod parse;
+mod save;
+mod stand_in;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use sha2::{Digest, Sha256};
+
+use self::document::Document;
+pub use self::save::{SaveOutcome, Saved, save_file};
+use crate::records::{Depth, OutputRow, RunRecords};
+use crate::source::Subject;
+use crate::{Error, Notice, Options, RunId, Source, Timestamp};
+
+/// One run as it stood at one moment: its tasks, attempts, questions and messages.
+///
+/// It holds no other run, no database path and no credential, but it does hold every prompt and
+/// message. Take one with [`Source::export`], and open a file with [`Source::open_archive`].
+///
+/// ```no_run
+/// # fn keep(source: &orca_model::Source) -> Result<(), orca_model::Error> {
+/// for run in &source.snapshot().runs {
+///     source.export(&run.id)?.save_in("archives")?;
+/// }
+/// # Ok(())
+/// # }
+/// ```
+#[derive(Clone, Debug)]
+pub struct Archive(Arc<Contents>);
+
+#[derive(Debug)]
+struct Contents {
+    json: String,
+    document: Document,
+    notices: Vec<Notice>,
+}
+
+impl Archive {
+    pub(crate) fn take(
+        subject: &Subject,
+        schema_version: i64,
+        exported_at: Timestamp,
+    ) -> Result<Self, Error> {
+        let json = Document::of(subject, schema_version, exported_at).to_json();
+        // Reading it back means that nothing is ever saved that would not open.
+        parse::parse(json)
+            .map(|contents| Self(Arc::new(contents)))
+            .map_err(|fault| fault.at(Path::new(subject.records.head.id.as_str())))
+    }
+
+    pub(crate) fn read(path: &Path) -> Result<Self, Error> {
+        parse::read(path).map(|contents| Self(Arc::new(contents)))
+    }
+
+    /// The archive's text. For one that was read from a file, that is the file as it was written,
+    /// with whatever this version does not understand.
+    pub fn as_json(&self) -> &str {
+        &self.0.json
+    }
+
+    /// The run that it holds.
+    pub fn run_id(&self) -> &RunId {
+        &self.0.document.run.id
+    }
+
+    /// A name for its file, without an extension, that is safe on any system and the same at every
+    /// export of the run.
+    pub fn file_stem(&self) -> String {
+        let id = self.run_id();
+        let is_safe = |c: &char| c.is_ascii_lowercase() || c.is_ascii_digit() || "_-".contains(*c);
+        let safe: String = id.chars().filter(is_safe).take(80).collect();
+        if safe == id.as_str() {
+            return format!("orca-viz-{safe}");
+        }
+        format!("orca-viz-{safe}-{}", &hex_digest(id)[..12])
+    }
+
+    /// A source that shows this run alone.
+    pub fn replay(&self, options: Options) -> Source {
+        Source::replaying(self.clone(), options)
+    }
+
+    /// The JSON Schema of the format that this version writes.
+    pub fn json_schema() -> String {
+        format!("{:#}\n", schemars::schema_for!(Document).as_value())
+    }
+
+    pub(crate) fn exported_at(&self) -> Timestamp {
+        self.0.document.provenance.exported_at
+    }
+
+    pub(crate) fn schema_version(&self) -> Option<i64> {
+        self.0.document.provenance.source.schema_version
+    }
+
+    pub(crate) fn notices(&self) -> &[Notice] {
+        &self.0.notices
+    }
+
+    pub(crate) fn saved_outputs(&self) -> &[Arc<OutputRow>] {
+        &self.0.document.records.saved_outputs
+    }
+
+    /// `depth` says how much is to be worked out from it.
+    pub(crate) fn subject(&self, depth: Depth) -> Subject {
+        let document = &self.0.document;
+        Subject {
+            records: Arc::new(RunRecords::with_mail(
+                document.run.clone(),
+                document.records.clone(),
+                depth,
+            )),
+            surroundings: document.surroundings.clone(),
+            features: Arc::new(document.features()),
+        }
+    }
+}
+
+fn hex_digest(text: &str) -> String {
+    Sha256::digest(text)
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
+}

@@ -1,0 +1,252 @@
+//! Version 1, which the Node orca-viz wrote. Its raw evidence is turned back into records, and its
+//! own turns are left aside, so that it is shown by the same rules as any other run.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::document::{Document, FORMAT, Origin, Provenance};
+use crate::id::MessageId;
+use crate::reconstruct::Surroundings;
+use crate::records::{
+    AttemptRow, Cell, Feature, GateRow, MessageRow, Rows, RunHead, TaskRow, ThreadRow,
+};
+use crate::vocabulary::{GateStatus, ThreadStatus};
+use crate::{AttemptId, QuestionId, RunId, RunKind, TaskId, TaskStatus, Timestamp};
+
+/// The last schema whose columns the Node orca-viz read.
+const NEWEST_SCHEMA: i64 = 5;
+
+/// A value as the database had it. It can be empty, or not parse.
+#[derive(Default, Deserialize)]
+#[serde(transparent)]
+struct Raw(Option<String>);
+
+impl Raw {
+    fn cell<T: Cell>(&self) -> Option<T> {
+        T::parse(self.0.as_deref()?)
+    }
+
+    fn or_default<T: Cell + Default>(&self) -> T {
+        self.cell().unwrap_or_default()
+    }
+}
+
+/// Declares an object with its required fields, and then those that may be absent or null.
+macro_rules! node_object {
+    ($name:ident { $($required:ident: $required_type:ty),* ; $($field:ident: $type:ty),* }) => {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct $name {
+            $($required: $required_type,)*
+            $(#[serde(default)] $field: $type,)*
+        }
+    };
+}
+
+node_object!(File {
+    provenance: Header, run: Run, tasks: Vec<Task>, attempts: HashMap<TaskId, Vec<Attempt>>,
+    gates: Vec<Gate>, bodies: HashMap<TaskId, Body>, messages: Vec<Message>;
+    linked_tasks: Vec<Task>
+});
+node_object!(Header { exported_at: Timestamp; tool: Raw, source: Option<Source> });
+node_object!(Source { ; schema_version: Option<i64> });
+node_object!(Run { id: RunId; handle: Raw });
+node_object!(Task {
+    id: TaskId, status: TaskStatus, deps: Vec<TaskId>;
+    parent_id: Raw, title: Raw, created_at: Raw, completed_at: Raw
+});
+node_object!(Body { ; spec: Raw, result: Raw });
+node_object!(Attempt {
+    id: AttemptId;
+    assignee_handle: Raw, status: Raw, failure_count: Option<i64>, last_failure: Raw,
+    dispatched_at: Raw, completed_at: Raw, last_heartbeat_at: Raw
+});
+node_object!(Gate {
+    id: QuestionId;
+    message_id: Raw, task_id: Raw, question: Raw, options: Option<Vec<String>>, status: Raw,
+    resolution: Raw, created_at: Raw
+});
+node_object!(Message {
+    id: MessageId;
+    r#type: Raw, from_handle: Raw, to_handle: Raw, subject: Raw, body: Raw, priority: Raw,
+    thread_id: Raw, payload: Value, created_at: Raw
+});
+
+pub(super) fn convert(json: &str) -> serde_json::Result<Document> {
+    let file: File = serde_json::from_str(json)?;
+    let schema_version = file
+        .provenance
+        .source
+        .as_ref()
+        .and_then(|source| source.schema_version);
+    let newest = schema_version.unwrap_or(0).clamp(0, NEWEST_SCHEMA);
+    let features = Feature::ALL
+        .iter()
+        .filter(|it| it.since() <= newest && **it != Feature::ReadMarks);
+
+    let attempts = file.tasks.iter().flat_map(|task| {
+        file.attempts
+            .get(&task.id)
+            .into_iter()
+            .flatten()
+            .map(|attempt| Arc::new(attempt.to_row(&task.id)))
+    });
+    let mut records = Rows {
+        tasks: file
+            .tasks
+            .iter()
+            .map(|task| Arc::new(task.to_row(&file)))
+            .collect(),
+        attempts: attempts.collect(),
+        messages: file
+            .messages
+            .iter()
+            .map(|message| Arc::new(message.to_row()))
+            .collect(),
+        ..Rows::default()
+    };
+    add_gates(&mut records, &file.gates);
+
+    let depended_on: HashSet<_> = file.tasks.iter().flat_map(|task| &task.deps).collect();
+    let outside = file
+        .linked_tasks
+        .iter()
+        .filter(|task| depended_on.contains(&task.id));
+    let kind = if file.run.handle.0.is_some() {
+        RunKind::Creator
+    } else {
+        RunKind::Unattributed
+    };
+    Ok(Document {
+        provenance: Provenance {
+            format: FORMAT.to_owned(),
+            version: 1,
+            exported_at: file.provenance.exported_at,
+            tool: file.provenance.tool.or_default(),
+            source: Origin::new(schema_version, features),
+        },
+        surroundings: Surroundings {
+            outside_tasks: outside
+                .map(|task| (task.id.clone(), task.status.clone()))
+                .collect(),
+            ..Surroundings::default()
+        },
+        run: RunHead {
+            id: file.run.id,
+            kind,
+            orca_run: None,
+        },
+        records,
+    })
+}
+
+/// Its "gates" are Orca's gates, its old asks, or the two merged. An ask is among the messages too.
+fn add_gates(records: &mut Rows, gates: &[Gate]) {
+    let answered: HashSet<_> = records
+        .messages
+        .iter()
+        .filter_map(|it| it.thread_id.clone())
+        .collect();
+    for gate in gates {
+        let message_id: Option<MessageId> = gate.message_id.cell();
+        // The earlier of the two shapes says `open`.
+        let status = match gate.status.0.as_deref() {
+            Some("open") => GateStatus::Pending,
+            _ => gate.status.or_default(),
+        };
+        let is_only_an_ask =
+            message_id.as_deref() == Some(&gate.id) && gate.status.0.as_deref() != Some("pending");
+        match (message_id, gate.task_id.cell()) {
+            (_, Some(task_id)) if !is_only_an_ask => records.gates.push(Arc::new(GateRow {
+                id: gate.id.clone(),
+                task_id,
+                question: gate.question.or_default(),
+                options: gate.options.clone(),
+                status,
+                resolution: gate.resolution.cell(),
+                created_at: gate.created_at.cell(),
+                ..GateRow::default()
+            })),
+            (Some(message_id), _)
+                if !answered.contains(&message_id)
+                    && matches!(status, GateStatus::Resolved | GateStatus::Timeout) =>
+            {
+                records.question_threads.push(Arc::new(ThreadRow {
+                    message_id,
+                    status: if status == GateStatus::Resolved {
+                        ThreadStatus::Answered
+                    } else {
+                        ThreadStatus::Closed
+                    },
+                    answer_body: gate.resolution.cell(),
+                    ..ThreadRow::default()
+                }));
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Task {
+    fn to_row(&self, file: &File) -> TaskRow {
+        let body = file.bodies.get(&self.id);
+        TaskRow {
+            id: self.id.clone(),
+            parent_id: self.parent_id.cell(),
+            created_by_terminal_handle: file.run.handle.cell(),
+            task_title: self.title.cell(),
+            spec: body.map(|body| body.spec.or_default()).unwrap_or_default(),
+            status: self.status.clone(),
+            deps: Some(self.deps.clone()),
+            result: body.and_then(|body| body.result.cell()),
+            created_at: self.created_at.cell(),
+            completed_at: self.completed_at.cell(),
+            ..TaskRow::default()
+        }
+    }
+}
+
+impl Attempt {
+    fn to_row(&self, task_id: &TaskId) -> AttemptRow {
+        // It took a failure's text for a time wherever JavaScript could, and the text is then lost.
+        let is_mangled = self.last_failure.cell::<Timestamp>().is_some();
+        AttemptRow {
+            id: self.id.clone(),
+            task_id: task_id.clone(),
+            status: self.status.or_default(),
+            assignee_handle: self.assignee_handle.cell(),
+            failure_count: self.failure_count.unwrap_or_default(),
+            last_failure: self.last_failure.cell().filter(|_| !is_mangled),
+            dispatched_at: self.dispatched_at.cell(),
+            completed_at: self.completed_at.cell(),
+            last_heartbeat_at: self.last_heartbeat_at.cell(),
+            ..AttemptRow::default()
+        }
+    }
+}
+
+impl Message {
+    fn to_row(&self) -> MessageRow {
+        let payload = match &self.payload {
+            Value::Null => None,
+            Value::String(unparsed) => Some(unparsed.clone()),
+            parsed => Some(parsed.to_string()),
+        };
+        MessageRow {
+            id: self.id.clone(),
+            kind: self.r#type.or_default(),
+            from_handle: self.from_handle.or_default(),
+            to_handle: self.to_handle.or_default(),
+            subject: self.subject.or_default(),
+            body: self.body.cell(),
+            priority: self.priority.cell(),
+            thread_id: self.thread_id.cell(),
+            payload: payload.into(),
+            created_at: self.created_at.cell(),
+            ..MessageRow::default()
+        }
+    }
+}

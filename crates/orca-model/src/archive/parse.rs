@@ -1,0 +1,227 @@
+//! Reading an archive of any version, or saying what is wrong with it and where.
+
+use std::collections::{BTreeSet, HashSet};
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use super::document::{Document, FORMAT, VERSION};
+use super::{Contents, node};
+use crate::records::{Loose, Rows, object, shape};
+use crate::text::redact;
+use crate::{Error, Notice, NoticeKind, excerpt};
+
+/// A run of 500 tasks and 14,000 messages takes about 15 MiB.
+const MAX_MIB: u64 = 256;
+const MAX_BYTES: u64 = MAX_MIB << 20;
+
+/// The format itself needs 6 levels. The Node orca-viz also nests whatever a payload nests.
+const MAX_NESTING: usize = 100;
+
+/// How many of the fields that are not understood a notice names.
+const NAMED: usize = 6;
+
+pub(super) struct Fault {
+    reason: String,
+    newer: bool,
+}
+
+impl Fault {
+    pub(super) fn at(self, path: &Path) -> Error {
+        Error::BadArchive {
+            path: path.to_owned(),
+            reason: excerpt(&self.reason, 400),
+            newer: self.newer,
+        }
+    }
+}
+
+impl<T: ToString> From<T> for Fault {
+    fn from(reason: T) -> Self {
+        Self {
+            reason: reason.to_string(),
+            newer: false,
+        }
+    }
+}
+
+fn too_large() -> Fault {
+    format!("it is larger than the limit of {MAX_MIB} MiB").into()
+}
+
+pub(super) fn read(path: &Path) -> Result<Contents, Error> {
+    if crate::access::is_database(path) {
+        return Err(Fault::from("it is a SQLite database").at(path));
+    }
+    let failed = |error| Error::from_io(path, error);
+    let file = File::open(path).map_err(failed)?;
+    if file.metadata().map_err(failed)?.len() > MAX_BYTES {
+        return Err(too_large().at(path));
+    }
+    let mut bytes = Vec::new();
+    file.take(MAX_BYTES + 1)
+        .read_to_end(&mut bytes)
+        .map_err(failed)?;
+    decode(&bytes)
+        .and_then(parse)
+        .map_err(|fault| fault.at(path))
+}
+
+fn decode(bytes: &[u8]) -> Result<String, Fault> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (_, encoding, true) => {
+            Err(format!("it is not valid {}; save it as UTF-8", encoding.name()).into())
+        }
+        (text, _, false) if text.trim().is_empty() => Err("it is empty".into()),
+        // The Node orca-viz left capability tokens in.
+        (text, _, false) => Ok(redact(&text).into_owned()),
+    }
+}
+
+pub(super) fn parse(json: String) -> Result<Contents, Fault> {
+    if json.len() as u64 > MAX_BYTES {
+        return Err(too_large());
+    }
+    check_nesting(&json)?;
+    let version = version_of(&json)?;
+    let (mut document, notice) = if version == 1 {
+        let text = "This archive is from the Node orca-viz, which kept no read marks and no times for gate answers.";
+        (
+            node::convert(&json)?,
+            Some(Notice::new(NoticeKind::Archive, text)),
+        )
+    } else {
+        read_current(&json, version)?
+    };
+    check_core(&document).map_err(|reason| Fault {
+        reason,
+        newer: version > VERSION,
+    })?;
+    number_messages(&mut document.records);
+    Ok(Contents {
+        json,
+        document,
+        notices: notice.into_iter().collect(),
+    })
+}
+
+/// serde limits the depth of what it keeps, but not of what it skips.
+fn check_nesting(json: &str) -> Result<(), Fault> {
+    let (mut depth, mut line, mut in_string, mut escaped) = (0_usize, 1, false, false);
+    for byte in json.bytes() {
+        match byte {
+            _ if escaped => escaped = false,
+            b'\\' => escaped = in_string,
+            b'"' => in_string = !in_string,
+            b'\n' => line += 1,
+            b'[' | b'{' if !in_string => depth += 1,
+            b']' | b'}' if !in_string => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        if depth > MAX_NESTING {
+            return Err(format!(
+                "it is nested deeper than the limit of {MAX_NESTING} levels at line {line}"
+            )
+            .into());
+        }
+    }
+    Ok(())
+}
+
+shape!(Header { provenance });
+shape!(Marker { format, version });
+
+fn version_of(json: &str) -> Result<u64, Fault> {
+    let Some(header) = object::<Header<'_>>(json) else {
+        serde_json::from_str::<Loose<'_>>(json)?;
+        return Err("it is JSON, but not one object with a `provenance`".into());
+    };
+    let marker: Marker<'_> = header.provenance.fields();
+    if marker.format.parse::<String>().as_deref() != Some(FORMAT) {
+        return Err(format!("its `provenance.format` is not \"{FORMAT}\"").into());
+    }
+    let version = marker.version.parse().filter(|version| *version > 0);
+    version.ok_or_else(|| "its `provenance.version` is not a whole number from 1 up".into())
+}
+
+fn read_current(json: &str, version: u64) -> Result<(Document, Option<Notice>), Fault> {
+    let mut unknown = BTreeSet::new();
+    let mut note = |path: serde_ignored::Path<'_>| {
+        let path = path.to_string();
+        let names = path
+            .split('.')
+            .filter(|name| *name != "?" && name.parse::<usize>().is_err());
+        if unknown.len() < NAMED {
+            unknown.insert(excerpt(&names.collect::<Vec<_>>().join("."), 60));
+        }
+    };
+    let mut deserializer = serde_json::Deserializer::from_str(json);
+    let document = Document::deserialize(serde_ignored::Deserializer::new(
+        &mut deserializer,
+        &mut note,
+    ));
+    let document = document.map_err(|error| Fault {
+        newer: version > VERSION,
+        ..error.into()
+    })?;
+    let lead = match version {
+        VERSION if unknown.is_empty() => return Ok((document, None)),
+        VERSION => "This archive has fields that this orca-viz does not know.".to_owned(),
+        _ => format!(
+            "This archive has format version {version}, and this orca-viz knows {VERSION}, so some of it may not be shown."
+        ),
+    };
+    let fields = unknown.into_iter().collect::<Vec<_>>().join(", ");
+    let fields = if fields.is_empty() {
+        fields
+    } else {
+        format!(" Not understood: {fields}.")
+    };
+    let text = format!("{lead}{fields} Exporting the run gives the file as it was written.");
+    Ok((document, Some(Notice::new(NoticeKind::NewerArchive, text))))
+}
+
+/// Every row must say which it is, and every attempt must have its task.
+fn check_core(document: &Document) -> Result<(), String> {
+    fn distinct<'a>(
+        list: &str,
+        ids: impl Iterator<Item = &'a str>,
+    ) -> Result<HashSet<&'a str>, String> {
+        let mut seen = HashSet::new();
+        match ids
+            .enumerate()
+            .find(|(_, id)| id.is_empty() || !seen.insert(*id))
+        {
+            Some((index, "")) => Err(format!("entry {index} of `{list}` has no id")),
+            Some((index, id)) => Err(format!("entry {index} of `{list}` repeats the id {id}")),
+            None => Ok(seen),
+        }
+    }
+    let records = &document.records;
+    distinct("run", [document.run.id.as_str()].into_iter())?;
+    distinct(
+        "attempts",
+        records.attempts.iter().map(|attempt| attempt.id.as_str()),
+    )?;
+    let tasks = distinct("tasks", records.tasks.iter().map(|task| task.id.as_str()))?;
+    match records
+        .attempts
+        .iter()
+        .position(|attempt| !tasks.contains(attempt.task_id.as_str()))
+    {
+        Some(index) => Err(format!(
+            "entry {index} of `attempts` names no task of this archive"
+        )),
+        None => Ok(()),
+    }
+}
+
+/// The order of the list is the order in which they were sent.
+fn number_messages(records: &mut Rows) {
+    for (message, number) in records.messages.iter_mut().zip(1..) {
+        Arc::make_mut(message).rowid = number;
+    }
+}

@@ -1,0 +1,116 @@
+//! Orca accepts a pane key or a `structworker_` handle as a mailbox credential, so an archive holds
+//! stand-ins. Each is a hash of the same shape: equal values stay equal, in every export.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+use serde_json::Value;
+
+use super::hex_digest;
+use crate::text::pattern;
+
+static UUID: LazyLock<Regex> =
+    LazyLock::new(|| pattern("[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}"));
+
+/// A chat worker's handle, or one id or two joined by a colon.
+static SUSPECT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?x) structworker_ (?<worker> [[:alnum:]-]+ )
+            | (?<first> [[:xdigit:]]{8} (?:-[[:xdigit:]]{4}){3} -[[:xdigit:]]{12} )
+              (?: : (?<second> [[:xdigit:]]{8} (?:-[[:xdigit:]]{4}){3} -[[:xdigit:]]{12} ) )?",
+    )
+});
+
+/// A pane key shorter than this would match ordinary words.
+const SHORTEST_KEY: usize = 8;
+
+pub(super) fn replace_credentials(parts: &mut [Value]) {
+    let mut keys = HashSet::new();
+    for part in parts.iter_mut() {
+        each_string(part, "", &mut |name, text| {
+            if is_pane_key(name) {
+                keys.insert(text.clone());
+            }
+        });
+    }
+    let leaves: HashSet<&str> = keys
+        .iter()
+        .map(|key| key.split_once(':').map_or(&**key, |(_, leaf)| leaf))
+        .collect();
+    let mut odd_keys: Vec<_> = keys
+        .iter()
+        .filter(|key| key.len() >= SHORTEST_KEY && !UUID.is_match(key))
+        .collect();
+    odd_keys.sort_by_key(|key| (std::cmp::Reverse(key.len()), *key));
+
+    for part in parts {
+        each_string(part, "", &mut |name, text| {
+            if is_pane_key(name) {
+                *text = pane_stand_in(text);
+                return;
+            }
+            // Agents paste these into their mail, and Orca's notices repeat them.
+            *text = SUSPECT
+                .replace_all(text, |found: &Captures<'_>| replacement(found, &leaves))
+                .into_owned();
+            for key in &odd_keys {
+                *text = text.replace(*key, &pane_stand_in(key));
+            }
+        });
+    }
+}
+
+fn is_pane_key(field: &str) -> bool {
+    field.ends_with("_pane_key")
+}
+
+fn replacement(found: &Captures<'_>, leaves: &HashSet<&str>) -> String {
+    let whole = &found[0];
+    match found.name("worker") {
+        Some(worker) => format!("structworker_{}", stand_in(worker.as_str())),
+        None if found.name("second").is_some() || leaves.contains(whole) => pane_stand_in(whole),
+        None => whole.to_owned(),
+    }
+}
+
+/// Each half is replaced by itself, so a pane that moved to another tab is still the same pane.
+fn pane_stand_in(key: &str) -> String {
+    key.splitn(2, ':')
+        .map(stand_in)
+        .collect::<Vec<_>>()
+        .join(":")
+}
+
+fn stand_in(secret: &str) -> String {
+    let digest = |text: &str| hex_digest(&format!("orca-viz stand-in {text}"));
+    if !UUID.is_match(secret) {
+        return digest(secret)[..16].to_owned();
+    }
+    let uuid = |found: &Captures<'_>| {
+        let hex = digest(&found[0]);
+        format!(
+            "{}-{}-4{}-8{}-{}",
+            &hex[..8],
+            &hex[8..12],
+            &hex[12..15],
+            &hex[15..18],
+            &hex[18..30]
+        )
+    };
+    UUID.replace_all(secret, uuid).into_owned()
+}
+
+/// Visits each string with the name of the field that holds it.
+fn each_string(value: &mut Value, name: &str, visit: &mut impl FnMut(&str, &mut String)) {
+    match value {
+        Value::String(text) => visit(name, text),
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| each_string(item, name, visit)),
+        Value::Object(fields) => fields
+            .iter_mut()
+            .for_each(|(name, field)| each_string(field, name, visit)),
+        Value::Null | Value::Bool(_) | Value::Number(_) => {}
+    }
+}

@@ -1,0 +1,144 @@
+//! The `SELECT`s that follow from the table declarations.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use rusqlite::{Connection, Params};
+use serde::Serialize;
+
+use super::Schema;
+use crate::AttemptId;
+use crate::records::{Blemish, Blemishes, OutputRow, Table};
+
+/// Whether long texts are read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Extent {
+    Brief,
+    Whole,
+}
+
+/// A condition that holds for the values of the JSON array bound to `?1`.
+pub(crate) const IN_LIST: &str = "IN (SELECT value FROM json_each(?1))";
+
+/// The parameter for [`IN_LIST`].
+pub(crate) fn list(values: impl IntoIterator<Item = impl Serialize>) -> String {
+    serde_json::json!(values.into_iter().collect::<Vec<_>>()).to_string()
+}
+
+/// Reads rows within one transaction.
+pub(crate) struct Reader<'a> {
+    pub(crate) connection: &'a Connection,
+    pub(crate) schema: Arc<Schema>,
+    /// The tables from which a row was left out.
+    pub(crate) skipped: RefCell<Blemishes>,
+}
+
+impl<'a> Reader<'a> {
+    pub(crate) fn new(connection: &'a Connection, schema: Arc<Schema>) -> Self {
+        Self {
+            connection,
+            schema,
+            skipped: RefCell::default(),
+        }
+    }
+
+    /// A table as it is declared, with NULL for each column that this file lacks. SQLite flattens
+    /// the subquery, so indexes still apply.
+    pub(crate) fn view<T: Table>(&self) -> String {
+        let names = std::iter::once("rowid").chain(T::COLUMNS.iter().map(|column| column.name));
+        let columns: Vec<_> = names
+            .map(|name| {
+                let value = if self.schema.has_column(T::NAME, name) {
+                    name
+                } else {
+                    "NULL"
+                };
+                format!("{value} AS {name}")
+            })
+            .collect();
+        format!("(SELECT {} FROM {})", columns.join(", "), T::NAME)
+    }
+
+    pub(crate) fn all<T: Table>(&self) -> rusqlite::Result<Vec<Arc<T>>> {
+        self.select(Extent::Brief, "1", [])
+    }
+
+    pub(crate) fn by_rowid<T: Table>(
+        &self,
+        extent: Extent,
+        rowids: &[i64],
+    ) -> rusqlite::Result<Vec<Arc<T>>> {
+        if rowids.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.select(extent, &format!("rowid {IN_LIST}"), [list(rowids)])
+    }
+
+    pub(crate) fn saved_outputs<'i>(
+        &self,
+        attempts: impl IntoIterator<Item = &'i AttemptId>,
+    ) -> rusqlite::Result<Vec<Arc<OutputRow>>> {
+        self.select(
+            Extent::Whole,
+            &format!("dispatch_id {IN_LIST}"),
+            [list(attempts)],
+        )
+    }
+
+    /// The rows that meet a condition, in the order they were written.
+    pub(crate) fn select<T: Table>(
+        &self,
+        extent: Extent,
+        condition: &str,
+        parameters: impl Params,
+    ) -> rusqlite::Result<Vec<Arc<T>>> {
+        let mut rows = Vec::new();
+        self.each(extent, &format!("({condition})"), parameters, |row: T| {
+            rows.push(Arc::new(row))
+        })?;
+        rows.sort_by_key(|row| row.rowid());
+        Ok(rows)
+    }
+
+    /// Visits the rows that `clause` picks. It is a condition, which an `ORDER BY` may follow.
+    pub(crate) fn each<T: Table>(
+        &self,
+        extent: Extent,
+        clause: &str,
+        parameters: impl Params,
+        mut visit: impl FnMut(T),
+    ) -> rusqlite::Result<()> {
+        if !self.schema.can_read::<T>() {
+            return Ok(());
+        }
+        let mut expressions = vec!["rowid"];
+        let mut present = 0;
+        for (bit, column) in T::COLUMNS.iter().enumerate() {
+            expressions.push(
+                column
+                    .brief
+                    .filter(|_| extent == Extent::Brief)
+                    .unwrap_or(column.name),
+            );
+            present |= u32::from(self.schema.has_column(T::NAME, column.name)) << bit;
+        }
+        let (expressions, view, filter) = (expressions.join(", "), self.view::<T>(), T::FILTER);
+        let sql = format!("SELECT {expressions} FROM {view} WHERE ({filter}) AND {clause}");
+        let mut statement = self.connection.prepare(&sql)?;
+        let mut rows = statement.query(parameters)?;
+        while let Some(row) = rows.next()? {
+            let row = T::decode(row, present)?;
+            let unreadable_key = row
+                .flawed_columns()
+                .find(|column| T::KEYS.contains(&column.name));
+            match unreadable_key {
+                Some(key) => self
+                    .skipped
+                    .borrow_mut()
+                    .extend([Blemish::UnreadableRow(T::NAME, key.name)]),
+                None => visit(row),
+            }
+        }
+        Ok(())
+    }
+}

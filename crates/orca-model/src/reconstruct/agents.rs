@@ -1,0 +1,65 @@
+//! A run's agents as front-ends show them.
+
+use std::collections::HashSet;
+
+use super::cast::Cast;
+use super::{AttemptFacts, Story, tasks};
+use crate::diagnose::Diagnosis;
+use crate::{Agent, AgentState};
+
+pub(super) fn agents(story: &Story<'_>, diagnosis: &Diagnosis) -> Vec<Agent> {
+    let cast = story.cast.attempts.iter().enumerate();
+    cast.filter_map(|(index, positions)| {
+        let attempts: Vec<_> = positions
+            .iter()
+            .map(|&position| &story.attempts[position])
+            .collect();
+        agent(story, diagnosis, index, &attempts)
+    })
+    .collect()
+}
+
+fn agent(
+    story: &Story<'_>,
+    diagnosis: &Diagnosis,
+    index: usize,
+    attempts: &[&AttemptFacts<'_>],
+) -> Option<Agent> {
+    let is_waiting =
+        |attempt: &AttemptFacts<'_>| diagnosis.states[attempt.position].0 == AgentState::Waiting;
+    let current = attempts
+        .iter()
+        .max_by_key(|attempt| (is_waiting(attempt), attempt.is_active()))?;
+    let (state, observed) = diagnosis.states[current.position];
+    // A reused terminal is started with no agent or model, and goes on with those it had.
+    let newest_first = || attempts.iter().rev();
+    let (mut handles, mut task_ids) = (HashSet::new(), HashSet::new());
+    Some(Agent {
+        name: Cast::name(index),
+        number: index + 1,
+        handles: attempts
+            .iter()
+            .filter_map(|it| it.handle())
+            .filter(|it| handles.insert(*it))
+            .cloned()
+            .collect(),
+        kind: newest_first().find_map(|attempt| tasks::agent_kind(attempt)),
+        requested_model: newest_first().find_map(|attempt| attempt.start_options()?.model.clone()),
+        host: newest_first().find_map(|attempt| tasks::host(attempt)),
+        worktree: newest_first().find_map(|attempt| tasks::worktree(attempt)),
+        started_by: story
+            .starter_of(attempts.first()?)
+            .and_then(AttemptFacts::agent_name),
+        task_ids: attempts
+            .iter()
+            .map(|it| &it.row.task_id)
+            .filter(|id| task_ids.insert(*id))
+            .cloned()
+            .collect(),
+        task_id: current.row.task_id.clone(),
+        active: current.is_active() || is_waiting(current),
+        state,
+        observed,
+        live: current.live.cloned(),
+    })
+}

@@ -1,0 +1,260 @@
+//! The conversation: turns from every source, merged and put in order.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use chrono::TimeDelta;
+
+use super::mail::party;
+use super::{Asked, Letter, Recorded, Story, turns};
+use crate::records::MessageRow;
+use crate::{MessageType, QuestionKind, Timestamp, Turn, TurnKind};
+
+/// How far apart the copies of one broadcast can be written.
+const BROADCAST_SPREAD: TimeDelta = TimeDelta::seconds(5);
+
+/// Where a turn stands. Times tie within a second, so then the order of messages decides, and what
+/// is not a message comes after them in the order of [`Step`].
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    second: i64,
+    letter: usize,
+    step: Step,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Step {
+    Gate,
+    Answer,
+    Result,
+    Dispatch,
+    Message,
+    /// The result of an attempt that was dispatched in the same second.
+    QuickResult,
+}
+
+impl Place {
+    fn new(at: Option<Timestamp>, step: Step) -> Self {
+        Self {
+            second: at.map_or(i64::MAX, |at| at.timestamp()),
+            letter: usize::MAX,
+            step,
+        }
+    }
+}
+
+/// `results` is indexed by the position of a task.
+pub(super) fn turns(story: &Story<'_>, results: &[Option<Recorded>]) -> Vec<Turn> {
+    let places = places_of_letters(story);
+    let mut placed = from_letters(story, results, &places);
+    for (task, recorded) in story.tasks.iter().zip(results) {
+        let mut dispatched = None;
+        for (attempt, number) in story.attempts_at(task).zip(1..) {
+            let mut place = Place::new(attempt.row.began_at(), Step::Dispatch);
+            // It goes before its worker's first word, even if its own time cannot be read.
+            if let Some(first) = attempt.letters.first().map(|&first| places[first]) {
+                place = place.min(Place {
+                    step: Step::Dispatch,
+                    ..first
+                });
+            }
+            dispatched = Some(place.second);
+            placed.push((place, turns::dispatch(story, attempt, number)));
+        }
+        if let Some(recorded) = recorded
+            .as_ref()
+            .filter(|recorded| recorded.letter.is_none())
+        {
+            let turn = turns::result(story, task, &recorded.report);
+            let is_quick = turn.at.map(|at| at.timestamp()) == dispatched;
+            placed.push((
+                Place::new(
+                    turn.at,
+                    if is_quick {
+                        Step::QuickResult
+                    } else {
+                        Step::Result
+                    },
+                ),
+                turn,
+            ));
+        }
+    }
+    for asked in story
+        .questions
+        .iter()
+        .filter(|asked| asked.answer_letter.is_none())
+    {
+        let source = match asked.question.kind {
+            QuestionKind::Gate => {
+                placed.push((
+                    Place::new(asked.question.asked_at, Step::Gate),
+                    turns::gate(asked),
+                ));
+                "decision_gates.resolution"
+            }
+            QuestionKind::Question => "question_threads.answer_body",
+        };
+        let answer = turns::stored_answer(asked, source);
+        placed.extend(answer.map(|turn| {
+            (
+                Place::new(turn.at.or(asked.question.asked_at), Step::Answer),
+                turn,
+            )
+        }));
+    }
+    let relayed = story
+        .records
+        .rows
+        .relayed
+        .iter()
+        .filter_map(|item| turns::relayed(story, item));
+    placed.extend(relayed.map(|turn| (Place::new(turn.at, Step::Message), turn)));
+    placed.sort_by_cached_key(|(place, _)| *place);
+    placed.into_iter().map(|(_, turn)| turn).collect()
+}
+
+/// A message whose time cannot be read stays after the one before it.
+fn places_of_letters(story: &Story<'_>) -> Vec<Place> {
+    let mut second = story
+        .records
+        .activity
+        .first
+        .map_or(0, |first| first.timestamp());
+    (story.letters.iter().enumerate())
+        .map(|(letter, it)| {
+            second = it.row.created_at.map_or(second, |at| at.timestamp());
+            Place {
+                second,
+                letter,
+                step: Step::Message,
+            }
+        })
+        .collect()
+}
+
+fn from_letters(
+    story: &Story<'_>,
+    results: &[Option<Recorded>],
+    places: &[Place],
+) -> Vec<(Place, Turn)> {
+    let mut questions: HashMap<usize, &Asked> = HashMap::new();
+    for asked in &story.questions {
+        questions.extend(
+            [asked.letter, asked.answer_letter]
+                .into_iter()
+                .flatten()
+                .map(|it| (it, asked)),
+        );
+    }
+    let made_results: HashSet<usize> = results
+        .iter()
+        .flatten()
+        .filter_map(|it| it.letter)
+        .collect();
+
+    let mut placed: Vec<(Place, Turn)> = Vec::new();
+    let mut heartbeats: BTreeMap<Result<usize, &str>, (Place, Vec<&Letter<'_>>)> = BTreeMap::new();
+    let mut previous: Option<&MessageRow> = None;
+    for ((position, letter), &place) in story.letters.iter().enumerate().zip(places) {
+        let (row, asked) = (letter.row, questions.get(&position));
+        if row.kind == MessageType::Heartbeat {
+            let attempt = letter.attempt.ok_or(
+                row.payload
+                    .attempt_id
+                    .as_deref()
+                    .unwrap_or(&row.from_handle),
+            );
+            heartbeats
+                .entry(attempt)
+                .or_insert((place, Vec::new()))
+                .1
+                .push(letter);
+            continue;
+        }
+        if asked.is_some_and(|asked| asked.question.kind == QuestionKind::Gate) {
+            continue;
+        }
+        let is_copy = previous
+            .replace(row)
+            .is_some_and(|previous| row.is_copy_of(previous));
+        if let Some((_, turn)) = placed.last_mut().filter(|_| is_copy && asked.is_none()) {
+            widen_to_broadcast(story, turn, row);
+            continue;
+        }
+        let mut turn = turns::message(story, letter);
+        turn.reply_to = letter
+            .reply_to
+            .map(|first| story.letters[first].row.id.as_str().into());
+        if let Some(asked) = asked {
+            join_question(&mut turn, asked, position);
+        } else if made_results.contains(&position) {
+            turn.sources.extend(["tasks.result", "tasks.completed_at"]);
+            turn.notes.push(turns::LATEST_COMPLETION.to_owned());
+        } else if turn.kind == TurnKind::Report
+            && letter
+                .attempt
+                .is_some_and(|it| story.attempts[it].is_active())
+        {
+            turn.notes
+                .push("Orca did not end the attempt on this report".to_owned());
+        }
+        placed.push((place, turn));
+    }
+    let beats = heartbeats.into_values();
+    placed.extend(
+        beats.filter_map(|(place, beats)| Some((place, turns::heartbeats(story, &beats)?))),
+    );
+    placed
+}
+
+fn join_question(turn: &mut Turn, asked: &Asked, letter: usize) {
+    let question = &asked.question;
+    turn.question_id = Some(question.id.clone());
+    turn.subject
+        .take_if(|subject| matches!(subject.as_str(), "Question" | "Re: Question"));
+    if asked.letter == Some(letter) {
+        turn.kind = TurnKind::Question;
+        turn.text.clone_from(&question.text);
+        turn.sources.clone_from(&question.sources);
+    } else {
+        turn.kind = TurnKind::Answer;
+        turn.sources.push("messages.thread_id");
+    }
+}
+
+fn widen_to_broadcast(story: &Story<'_>, turn: &mut Turn, copy: &MessageRow) {
+    if turn.kind != TurnKind::Broadcast {
+        turn.kind = TurnKind::Broadcast;
+        turn.sources.push("messages.thread_id");
+        turn.notes.clear();
+        // The first copy's recipient says nothing of what the whole is about.
+        if copy.payload.task_id.is_none() {
+            (turn.task_id, turn.attempt_id) = (None, None);
+        }
+    }
+    let recipient = party(story, &copy.to_handle);
+    if !turn.to.contains(&recipient) {
+        turn.to.push(recipient);
+    }
+}
+
+impl MessageRow {
+    /// Orca stores a broadcast as one row for each recipient, all on one thread.
+    pub(crate) fn is_copy_of(&self, previous: &Self) -> bool {
+        let times = self.created_at.zip(previous.created_at);
+        self.thread_id.is_some()
+            && (
+                &self.thread_id,
+                &self.from_handle,
+                &self.subject,
+                &self.body,
+            ) == (
+                &previous.thread_id,
+                &previous.from_handle,
+                &previous.subject,
+                &previous.body,
+            )
+            && self.to_handle != previous.to_handle
+            && times.is_none_or(|(own, previous)| own - previous <= BROADCAST_SPREAD)
+    }
+}

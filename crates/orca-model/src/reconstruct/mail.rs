@@ -1,0 +1,176 @@
+//! Linking each message to the task and attempt that it is about.
+
+use std::collections::HashMap;
+
+use super::Story;
+use super::cast::Cast;
+use crate::records::MessageRow;
+use crate::{Handle, MessageType, Party, Timestamp};
+
+/// A message in its place in the run.
+pub(crate) struct Letter<'a> {
+    pub(crate) row: &'a MessageRow,
+    pub(crate) task: Option<usize>,
+    pub(crate) attempt: Option<usize>,
+    /// Whether no id names its task, which was worked out from who had what at the time.
+    pub(crate) is_inferred: bool,
+    /// Whether the agent of that attempt sent it.
+    pub(crate) is_from_worker: bool,
+    /// The letter that began its thread, if that is another.
+    pub(crate) reply_to: Option<usize>,
+    sender: Option<usize>,
+}
+
+impl Letter<'_> {
+    pub(crate) fn is_sign_of_life(&self) -> bool {
+        self.is_from_worker && !self.row.is_orcas_notice()
+    }
+
+    pub(super) fn sender(&self, story: &Story<'_>) -> Party {
+        match self.sender {
+            Some(agent) => Party::Agent(Cast::name(agent)),
+            None => party(story, &self.row.from_handle),
+        }
+    }
+}
+
+pub(super) fn party(story: &Story<'_>, handle: &Handle) -> Party {
+    match story.cast.agent_at(handle) {
+        _ if story.is_coordinator(handle) => Party::Coordinator,
+        Some(agent) => Party::Agent(Cast::name(agent)),
+        None if handle.is_empty() => Party::Other("unknown".to_owned()),
+        None => Party::Other(crate::excerpt(handle.short(), 40)),
+    }
+}
+
+pub(super) fn link(story: &mut Story<'_>) {
+    let messages = &story.records.rows.messages;
+    story.letters.reserve(messages.len());
+    let mut threads: HashMap<&str, usize> = HashMap::new();
+    for (position, row) in messages.iter().enumerate() {
+        let reply_to = row
+            .thread_id
+            .as_deref()
+            .and_then(|thread| threads.get(thread).copied());
+        let recipient = attempt_behind(
+            story,
+            &row.to_handle,
+            story.cast.agent_at(&row.to_handle),
+            row,
+        );
+        let letter = place(story, row, reply_to, recipient);
+        if let Some(attempt) = letter.attempt {
+            story.attempts[attempt].letters.push(position);
+        }
+        if let Some((attempt, _)) = recipient.filter(|_| !story.is_coordinator(&row.to_handle)) {
+            story.attempts[attempt].received.push(position);
+        }
+        story.letters.push(letter);
+        if row.kind != MessageType::Heartbeat {
+            for name in [Some(row.id.as_str()), row.thread_id.as_deref()]
+                .into_iter()
+                .flatten()
+            {
+                threads.entry(name).or_insert(position);
+            }
+        }
+    }
+}
+
+fn place<'a>(
+    story: &Story<'a>,
+    row: &'a MessageRow,
+    reply_to: Option<usize>,
+    recipient: Option<(usize, bool)>,
+) -> Letter<'a> {
+    let is_lifecycle = matches!(row.kind, MessageType::Heartbeat | MessageType::WorkerDone);
+    let in_pane = || {
+        story
+            .cast
+            .agent_in_pane(row.sender_pane_key.as_ref()?.leaf())
+    };
+    let sender = story.cast.agent_at(&row.from_handle).or_else(in_pane);
+    // A coordinator may also give itself a task. Only its reports are then a worker's.
+    let sender = sender.filter(|_| is_lifecycle || !story.is_coordinator(&row.from_handle));
+
+    let named_attempt = row
+        .payload
+        .attempt_id
+        .as_deref()
+        .and_then(|id| story.attempt(id));
+    let named_task = row.payload.task_id.as_deref().and_then(|id| story.task(id));
+    let (task, attempt, is_inferred) = match (named_attempt, named_task) {
+        (Some(attempt), _) => (Some(attempt.task), Some(attempt.position), false),
+        (None, Some(task)) => {
+            let begun = || {
+                story
+                    .attempts_at(task)
+                    .filter(|it| it.row.began_at() <= row.created_at)
+            };
+            let senders = begun().rfind(|it| sender.is_some() && it.agent == sender);
+            let attempt = senders.or_else(|| begun().next_back());
+            (
+                Some(task.position),
+                attempt.map(|attempt| attempt.position),
+                false,
+            )
+        }
+        (None, None) => {
+            let thread = reply_to.map(|first| &story.letters[first]);
+            let thread = thread.filter(|first| first.row.from_handle != row.from_handle);
+            let by_thread = thread.and_then(|first| Some((first.attempt?, first.is_inferred)));
+            let by_sender = || attempt_behind(story, &row.from_handle, sender, row);
+            match by_thread.or_else(by_sender).or(recipient) {
+                Some((attempt, inferred)) => {
+                    (Some(story.attempts[attempt].task), Some(attempt), inferred)
+                }
+                None => (None, None, false),
+            }
+        }
+    };
+    let is_from_worker = attempt.is_some_and(|attempt| {
+        let attempt = &story.attempts[attempt];
+        match sender {
+            Some(_) => attempt.agent == sender,
+            // An old Orca could reissue a handle and record no pane, and then checked only the ids.
+            None => {
+                is_lifecycle && row.rejection().is_none()
+                    || row.from_handle.attempt() == Some(&attempt.row.id)
+            }
+        }
+    });
+    let sender = sender.or_else(|| story.attempts[attempt.filter(|_| is_from_worker)?].agent);
+    Letter {
+        row,
+        task,
+        attempt,
+        is_inferred,
+        is_from_worker,
+        reply_to,
+        sender,
+    }
+}
+
+/// The attempt that an address stands for, and whether that is inferred: a mailbox names its
+/// attempt, while a terminal stands for the one that its agent had at the time.
+fn attempt_behind(
+    story: &Story<'_>,
+    handle: &Handle,
+    agent: Option<usize>,
+    row: &MessageRow,
+) -> Option<(usize, bool)> {
+    if let Some(id) = handle.attempt() {
+        return Some((story.attempt(id)?.position, false));
+    }
+    let at: Timestamp = row.created_at?;
+    let attempts = story.cast.attempts[agent?]
+        .iter()
+        .map(|&position| &story.attempts[position]);
+    let attempt = attempts
+        .rev()
+        .find(|attempt| attempt.row.began_at() <= Some(at))?;
+    // A report that comes too late is still about the attempt that it is too late for.
+    let had_it =
+        attempt.row.completed_at.is_none_or(|end| at <= end) || row.kind == MessageType::WorkerDone;
+    had_it.then_some((attempt.position, true))
+}

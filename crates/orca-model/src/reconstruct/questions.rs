@@ -1,0 +1,210 @@
+//! Old asks, question threads and gates, as one type.
+
+use std::collections::HashMap;
+
+use super::{Letter, Story, TaskFacts};
+use crate::records::{GateRow, MessageRow, ThreadRow};
+use crate::vocabulary::{GateStatus, ThreadStatus};
+use crate::{MessageType, Question, QuestionKind, QuestionState};
+
+/// A question, with the positions of what it was made from.
+pub(crate) struct Asked {
+    pub(crate) question: Question,
+    pub(crate) task: Option<usize>,
+    pub(crate) attempt: Option<usize>,
+    pub(crate) letter: Option<usize>,
+    pub(super) answer_letter: Option<usize>,
+}
+
+/// Oldest first.
+pub(super) fn gather(story: &Story<'_>) -> Vec<Asked> {
+    let rows = &story.records.rows;
+    let mut threads: HashMap<&str, &ThreadRow> = (rows.question_threads.iter())
+        .map(|thread| (thread.message_id.as_str(), &**thread))
+        .collect();
+    let mut replies: HashMap<usize, Vec<usize>> = HashMap::new();
+    for (position, letter) in story.letters.iter().enumerate() {
+        if let Some(first) = letter
+            .reply_to
+            .filter(|&first| is_answer(letter, &story.letters[first]))
+        {
+            replies.entry(first).or_default().push(position);
+        }
+    }
+
+    let gates = story
+        .tasks
+        .iter()
+        .flat_map(|task| task.gates.iter().map(move |gate| from_gate(gate, task)));
+    let mut all: Vec<Asked> = gates.collect();
+    let gate_count = all.len();
+    for (position, letter) in story
+        .letters
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| it.row.is_question())
+    {
+        // The old scheduler made a gate from such a message, and the gate then holds the answer.
+        let same_gate = |gate: &&mut Asked| {
+            gate.letter.is_none()
+                && gate.task == letter.task
+                && gate.question.text == text_of(letter.row)
+        };
+        let is_old = letter.row.kind == MessageType::DecisionGate && !letter.is_inferred;
+        if let Some(gate) = all[..gate_count]
+            .iter_mut()
+            .filter(|_| is_old)
+            .find(same_gate)
+        {
+            gate.letter = Some(position);
+            gate.question.sources.push("messages.payload");
+            continue;
+        }
+        let thread = threads.remove(letter.row.id.as_str());
+        let replies = replies.get(&position).map_or(&[][..], Vec::as_slice);
+        all.push(from_mail(story, Some(position), thread, replies));
+    }
+    let without_message = rows
+        .question_threads
+        .iter()
+        .filter(|it| threads.contains_key(it.message_id.as_str()));
+    all.extend(without_message.map(|thread| from_mail(story, None, Some(thread), &[])));
+    all.sort_by_key(|asked| asked.question.asked_at);
+    all
+}
+
+fn is_answer(letter: &Letter<'_>, first: &Letter<'_>) -> bool {
+    let is_reply = !matches!(
+        letter.row.kind,
+        MessageType::Heartbeat | MessageType::WorkerDone
+    ) && !letter.row.kind.is_question();
+    first.row.is_question() && is_reply && letter.row.from_handle != first.row.from_handle
+}
+
+/// A question that is sent by hand may have nothing but a subject.
+fn text_of(message: &MessageRow) -> &str {
+    let body = Some(message.text()).filter(|body| !body.trim().is_empty());
+    message
+        .details()
+        .question
+        .as_deref()
+        .or(body)
+        .unwrap_or(&message.subject)
+}
+
+fn from_gate(gate: &GateRow, task: &TaskFacts<'_>) -> Asked {
+    let state = match gate.status {
+        GateStatus::Timeout => QuestionState::Closed,
+        GateStatus::Resolved => QuestionState::Answered,
+        GateStatus::Other(_) if gate.resolution.is_some() => QuestionState::Answered,
+        GateStatus::Pending | GateStatus::Other(_) => QuestionState::Open,
+    };
+    let question = Question {
+        id: gate.id.clone(),
+        kind: QuestionKind::Gate,
+        state,
+        blocking: gate.status == GateStatus::Pending && !task.row.status.is_finished(),
+        text: gate.question.clone(),
+        options: gate.options.clone().unwrap_or_default(),
+        answer: gate.resolution.clone(),
+        task_id: Some(gate.task_id.clone()),
+        attempt_id: None,
+        agent: None,
+        asked_at: gate.created_at,
+        answered_at: gate
+            .resolved_at
+            .filter(|_| state == QuestionState::Answered),
+        closed_at: gate.resolved_at.filter(|_| state == QuestionState::Closed),
+        sources: vec!["decision_gates.question", "decision_gates.status"],
+    };
+    Asked {
+        question,
+        task: Some(task.position),
+        attempt: None,
+        letter: None,
+        answer_letter: None,
+    }
+}
+
+/// At least one of `letter` and `thread` is given.
+fn from_mail(
+    story: &Story<'_>,
+    letter: Option<usize>,
+    thread: Option<&ThreadRow>,
+    replies: &[usize],
+) -> Asked {
+    let asking = letter.map(|position| &story.letters[position]);
+    let message = asking.map(|letter| letter.row);
+    let by_thread = thread.and_then(|thread| story.attempt(thread.dispatch_id.as_deref()?));
+    let attempt = by_thread.or_else(|| Some(&story.attempts[asking?.attempt?]));
+    let task = attempt.map(|attempt| attempt.task).or_else(|| asking?.task);
+
+    // Where Orca keeps a question's state, other mail on its thread does not answer it.
+    let recorded = thread.filter(|thread| !thread.paired || thread.status == ThreadStatus::Pending);
+    let answer_letter = replies.iter().copied().find(|&reply| {
+        recorded.is_none_or(|thread| {
+            thread.answer_message_id.as_ref() == Some(&story.letters[reply].row.id)
+        })
+    });
+    let reply = answer_letter.map(|position| story.letters[position].row);
+    let status = thread.map(|thread| &thread.status);
+    let state = match status {
+        Some(ThreadStatus::Pending) => QuestionState::Open,
+        Some(ThreadStatus::Answered) => QuestionState::Answered,
+        _ if reply.is_some() => QuestionState::Answered,
+        Some(ThreadStatus::Closed) => QuestionState::Closed,
+        _ => QuestionState::Open,
+    };
+    let is_active = attempt.is_some_and(|attempt| attempt.is_active());
+    let can_be_waiting = match status {
+        // A newer Orca lets a worker ask after it has finished, and closes the leftovers itself.
+        Some(ThreadStatus::Pending) => is_active || story.records_presence(),
+        Some(_) => false,
+        None => is_active && story.has(crate::records::Feature::Replies),
+    };
+    let state_source = match thread {
+        Some(thread) if thread.paired => "remote_owned_questions.ended",
+        Some(_) => "question_threads.status",
+        None => "messages.thread_id",
+    };
+    let id = message
+        .map(|message| &message.id)
+        .or(thread.map(|thread| &thread.message_id));
+    let question = Question {
+        id: id.map_or("", |id| id).into(),
+        kind: QuestionKind::Question,
+        state,
+        blocking: state == QuestionState::Open && can_be_waiting,
+        text: message.map(text_of).unwrap_or_default().to_owned(),
+        options: message
+            .map(|it| it.details().options.clone())
+            .unwrap_or_default(),
+        answer: reply
+            .map(|reply| reply.text().to_owned())
+            .or_else(|| thread?.answer_body.clone()),
+        task_id: task.map(|task| story.tasks[task].row.id.clone()),
+        attempt_id: attempt.map(|attempt| attempt.row.id.clone()),
+        agent: attempt.and_then(|attempt| attempt.agent_name()),
+        asked_at: message
+            .and_then(|it| it.created_at)
+            .or_else(|| thread?.created_at),
+        answered_at: reply
+            .and_then(|it| it.created_at)
+            .or_else(|| thread?.answered_at),
+        closed_at: thread
+            .and_then(|thread| thread.closed_at)
+            .filter(|_| state == QuestionState::Closed),
+        sources: message
+            .map(|_| "messages.body")
+            .into_iter()
+            .chain([state_source])
+            .collect(),
+    };
+    Asked {
+        question,
+        task,
+        attempt: attempt.map(|attempt| attempt.position),
+        letter,
+        answer_letter,
+    }
+}

@@ -1,0 +1,216 @@
+//! Reports and results in parts: outcome, summary, and the files, links and branches they name.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{Story, TaskFacts};
+use crate::records::{MessageRow, object, shape};
+use crate::text::pattern;
+use crate::{MessageType, Outcome, Report};
+
+/// How many links, and how many branches, are picked out of one report.
+const MOST_NAMED: usize = 20;
+
+shape!(ResultShape {
+    provenance,
+    message_id,
+    completed_by,
+    outcome,
+    subject,
+    body,
+    summary,
+    files_modified,
+    report_path
+});
+
+/// A task's result, and the report that Orca made it from.
+pub(crate) struct Recorded {
+    pub(super) report: Report,
+    pub(super) letter: Option<usize>,
+}
+
+impl Recorded {
+    pub(super) fn of(story: &Story<'_>, task: &TaskFacts<'_>) -> Option<Self> {
+        let result = task
+            .row
+            .result
+            .as_deref()
+            .filter(|result| !result.trim().is_empty())?;
+        let shape = object::<ResultShape<'_>>(result);
+        let letter = shape
+            .as_ref()
+            .and_then(|shape| source_of(story, task, shape));
+        let report = match letter {
+            Some(letter) => of_message(story.letters[letter].row),
+            None => of_result(result, shape),
+        };
+        Some(Self { report, letter })
+    }
+}
+
+/// A result names its message, except before Runs, where it names only who sent it.
+fn source_of(story: &Story<'_>, task: &TaskFacts<'_>, result: &ResultShape<'_>) -> Option<usize> {
+    let (id, sender) = (
+        result.message_id.cell::<String>(),
+        result.completed_by.cell::<String>(),
+    );
+    let letters = story
+        .attempts_at(task)
+        .flat_map(|attempt| attempt.letters.iter().copied());
+    letters.rev().find(|&position| {
+        let message = story.letters[position].row;
+        let is_named = match &id {
+            Some(id) => message.id.as_str() == id,
+            None => sender.as_deref() == Some(&message.from_handle),
+        };
+        is_named && message.is_accepted(&MessageType::WorkerDone)
+    })
+}
+
+pub(super) fn of_message(message: &MessageRow) -> Report {
+    let details = message.details();
+    let report = Report {
+        outcome: details.outcome.clone(),
+        summary: message.text().to_owned(),
+        files: details.files.clone(),
+        report_path: details.report_path.clone(),
+        ..Report::default()
+    };
+    with_names(
+        report,
+        [message.text(), message.payload.raw().unwrap_or_default()],
+    )
+}
+
+fn of_result(result: &str, shape: Option<ResultShape<'_>>) -> Report {
+    let Some(shape) = shape else {
+        return with_names(
+            Report {
+                summary: result.to_owned(),
+                ..Report::default()
+            },
+            [result],
+        );
+    };
+    let prose = [shape.body, shape.summary, shape.subject]
+        .into_iter()
+        .find_map(|it| it.cell());
+    let summary = match prose {
+        Some(prose) => prose,
+        None if shape.completed_by.is_present() => String::new(),
+        None => code_block(result),
+    };
+    let report = Report {
+        outcome: shape.outcome.cell::<String>().as_deref().map(Outcome::from),
+        summary,
+        files: shape.files_modified.strings(),
+        report_path: shape.report_path.cell(),
+        ..Report::default()
+    };
+    with_names(report, [result])
+}
+
+/// JSON of a shape that is not known, as Markdown that shows it as it is.
+fn code_block(json: &str) -> String {
+    let lines: Vec<_> = json.lines().map(|line| format!("    {line}")).collect();
+    lines.join("\n")
+}
+
+/// Whether an attempt's failure is the worker's own report of it, which Orca stores as JSON.
+pub(crate) fn is_workers_report(failure: &str) -> bool {
+    object::<ResultShape<'_>>(failure)
+        .is_some_and(|shape| shape.provenance.cell::<String>().as_deref() == Some("worker_report"))
+}
+
+/// What a person would read in a result, and the id of the message that it was made from.
+pub(crate) fn result_text(result: &str) -> (String, Option<String>) {
+    let shape = object::<ResultShape<'_>>(result).unwrap_or_default();
+    let Some(message_id) = shape.message_id.cell() else {
+        return (result.to_owned(), None);
+    };
+    let prose = [shape.subject, shape.body]
+        .into_iter()
+        .filter_map(|it| it.cell::<String>());
+    (
+        prose
+            .chain(shape.files_modified.strings())
+            .collect::<Vec<_>>()
+            .join("\n"),
+        Some(message_id),
+    )
+}
+
+/// An attempt's failure as a person reads it.
+pub(super) fn failure_text(failure: &str) -> String {
+    let shape = object::<ResultShape<'_>>(failure).unwrap_or_default();
+    shape
+        .body
+        .cell()
+        .or_else(|| shape.subject.cell())
+        .unwrap_or_else(|| failure.to_owned())
+}
+
+fn with_names<const N: usize>(report: Report, texts: [&str; N]) -> Report {
+    static LINK: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r#"(https?://[[:graph:]&&[^<>"'`\\()\[\]{}|]]*[[:alnum:]/=_#-])"#)
+    });
+    // Prose says "branch" often, so a name counts only if it is quoted or has a slash.
+    static BRANCH: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r#"(?x-u) \b[Bb]ranch (?:Name)? "? :? \x20*
+                (?: [`"] ([\w./-]{1,120}) [`"] | \x20 ([\w.-]{1,60} / [\w./-]{0,100} \w) )"#,
+        )
+    });
+    let named = |pattern: &Regex| {
+        let mut seen = HashSet::new();
+        let captures = texts.iter().flat_map(|text| pattern.captures_iter(text));
+        let names = captures.filter_map(|it| Some(it.iter().skip(1).flatten().next()?.as_str()));
+        names
+            .filter(|name| seen.insert(*name))
+            .take(MOST_NAMED)
+            .map(str::to_owned)
+            .collect()
+    };
+    Report {
+        links: named(&LINK),
+        branches: named(&BRANCH),
+        ..report
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(result: &str) -> Report {
+        of_result(result, object(result))
+    }
+
+    #[test]
+    fn links_and_branches_are_picked_out_of_prose() {
+        let report = read(
+            "Pushed branch fix/login (see https://example.com/pr/7). The branch is ready; \
+             branch `main` is untouched. Again: <https://example.com/pr/7>, javascript:alert(1)",
+        );
+        assert_eq!(report.links, ["https://example.com/pr/7"]);
+        assert_eq!(report.branches, ["fix/login", "main"]);
+    }
+
+    #[test]
+    fn json_of_an_unknown_shape_is_shown_as_it_is() {
+        let report = read(r#"{"branch": "wip", "pr": "https://example.com/1"}"#);
+        assert_eq!(
+            report.summary,
+            r#"    {"branch": "wip", "pr": "https://example.com/1"}"#
+        );
+        assert_eq!(
+            (report.branches, report.links),
+            (
+                vec!["wip".to_owned()],
+                vec!["https://example.com/1".to_owned()]
+            )
+        );
+    }
+}

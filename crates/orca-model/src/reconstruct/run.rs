@@ -1,0 +1,158 @@
+//! Putting a run together at each level of detail.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use chrono::TimeDelta;
+
+use super::{Recorded, Story, Surroundings, agents, conversation, tasks};
+use crate::diagnose::Diagnosis;
+use crate::records::{Blemishes, Depth, RunRecords, blemish};
+use crate::{Agent, Run, RunDetail, RunState, RunSummary, Task, TaskText, Wave, excerpt};
+
+/// How long a run can pause and still be in one wave.
+pub(super) const WAVE_GAP: TimeDelta = TimeDelta::hours(6);
+
+pub(crate) fn label(records: &RunRecords) -> String {
+    let objective = records
+        .head
+        .own_row()
+        .map(|run| excerpt(&run.objective, 200));
+    (objective.filter(|objective| !objective.is_empty()))
+        .or_else(|| Some(records.rows.tasks.first()?.title()))
+        .unwrap_or_else(|| match records.head.kind {
+            crate::RunKind::Unplaced => "Unplaced".to_owned(),
+            _ => excerpt(&records.head.id, 200),
+        })
+}
+
+/// A run's row in a list, before any finding is counted.
+pub(crate) fn summary(
+    records: &RunRecords,
+    surroundings: &Surroundings,
+    dormant: bool,
+) -> RunSummary {
+    let mut status_counts = BTreeMap::new();
+    for task in &records.rows.tasks {
+        *status_counts.entry(task.status.clone()).or_default() += 1;
+    }
+    RunSummary {
+        id: records.head.id.clone(),
+        label: label(records),
+        kind: records.head.kind,
+        state: match status_counts.keys().find(|status| !status.is_finished()) {
+            Some(_) => RunState::Open,
+            None if status_counts.is_empty() => RunState::Empty,
+            None => RunState::Finished,
+        },
+        dormant,
+        parent: surroundings.parent.clone(),
+        task_count: records.rows.tasks.len(),
+        status_counts,
+        attention_count: 0,
+        attention: None,
+        started_at: records.activity.first,
+        last_activity_at: records.activity.last,
+    }
+}
+
+pub(crate) fn outline(story: &Story<'_>, mut summary: RunSummary, diagnosis: Diagnosis) -> Run {
+    let agents = agents::agents(story, &diagnosis);
+    let reasons = story.tasks.iter().zip(diagnosis.reasons);
+    let tasks: Vec<Task> = reasons
+        .map(|(task, why)| tasks::task(story, task, why))
+        .collect();
+    let pressing = diagnosis
+        .findings
+        .iter()
+        .filter(|finding| finding.needs_person);
+    summary.attention_count = pressing.clone().count();
+    summary.attention = pressing.map(|finding| finding.severity).min();
+    Run {
+        summary,
+        coordinator: story.coordinator(),
+        project: project(&agents),
+        waves: waves(&tasks),
+        positions: tasks.iter().map(|task| task.id.clone()).zip(0..).collect(),
+        tasks,
+        agents,
+        findings: diagnosis.findings,
+        leftover_terminals: diagnosis.leftover_terminals,
+    }
+}
+
+/// `reported` is what the snapshot's notices already say of this run.
+pub(crate) fn detail(story: &Story<'_>, run: Arc<Run>, reported: &Blemishes) -> RunDetail {
+    let rows = &story.records.rows;
+    let results: Vec<_> = story
+        .tasks
+        .iter()
+        .map(|task| Recorded::of(story, task))
+        .collect();
+    let turns = conversation::turns(story, &results);
+    let texts = story
+        .tasks
+        .iter()
+        .zip(results)
+        .map(|(task, recorded)| TaskText {
+            spec: task.row.spec.clone(),
+            result: task.row.result.clone(),
+            report: recorded.map(|recorded| recorded.report),
+        });
+    RunDetail {
+        run,
+        objective: story
+            .records
+            .head
+            .own_row()
+            .map(|run| run.objective.clone()),
+        questions: story
+            .questions
+            .iter()
+            .map(|asked| asked.question.clone())
+            .collect(),
+        turns,
+        message_count: rows.messages.len(),
+        notices: blemish::notices(rows.blemishes(Depth::Full).difference(reported)),
+        as_of: None,
+        texts: texts.collect(),
+    }
+}
+
+fn project(agents: &[Agent]) -> Option<String> {
+    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+    for project in agents
+        .iter()
+        .filter_map(|agent| agent.worktree.as_ref()?.project.as_deref())
+    {
+        *counts.entry(project).or_default() += 1;
+    }
+    counts
+        .into_iter()
+        .max_by_key(|(_, count)| *count)
+        .map(|(project, _)| project.to_owned())
+}
+
+/// A time that cannot be read never starts a wave.
+fn waves(tasks: &[Task]) -> Vec<Wave> {
+    let mut waves: Vec<Wave> = Vec::new();
+    let mut previous = None;
+    for task in tasks {
+        let pause = task
+            .created_at
+            .zip(previous)
+            .map(|(at, previous)| at - previous);
+        let pause = pause.filter(|pause: &TimeDelta| *pause > WAVE_GAP);
+        match waves.last_mut() {
+            Some(wave) if pause.is_none() => wave.task_ids.push(task.id.clone()),
+            _ => waves.push(Wave {
+                number: waves.len() + 1,
+                task_ids: vec![task.id.clone()],
+                started_at: task.created_at,
+                idle_seconds_before: pause.map(|pause| pause.num_seconds()),
+            }),
+        }
+        previous = task.created_at.or(previous);
+    }
+    waves
+}

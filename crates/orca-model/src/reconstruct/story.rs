@@ -1,0 +1,322 @@
+//! One run's rows, joined up: which attempts a task had, who had them, and what they said.
+
+use std::collections::HashMap;
+
+use super::cast::Cast;
+use super::graph::Graph;
+use super::{Asked, Letter, Surroundings, mail, questions};
+use crate::records::*;
+use crate::vocabulary::{GateStatus, Presence};
+use crate::{
+    AgentName, Handle, LiveActivity, MessageType, Observation, TaskId, TaskStatus, Timestamp,
+    WorkerState,
+};
+
+/// Tasks, attempts and letters refer to each other by their positions here.
+pub(crate) struct Story<'a> {
+    pub(crate) records: &'a RunRecords,
+    pub(crate) surroundings: &'a Surroundings,
+    features: &'a Features,
+    pub(crate) tasks: Vec<TaskFacts<'a>>,
+    pub(crate) attempts: Vec<AttemptFacts<'a>>,
+    pub(crate) letters: Vec<Letter<'a>>,
+    pub(crate) questions: Vec<Asked>,
+    pub(crate) graph: Graph,
+    pub(super) cast: Cast<'a>,
+    task_positions: HashMap<&'a str, usize>,
+    attempt_positions: HashMap<&'a str, usize>,
+}
+
+pub(crate) struct TaskFacts<'a> {
+    pub(crate) position: usize,
+    pub(crate) row: &'a TaskRow,
+    pub(crate) title: String,
+    /// Oldest first.
+    pub(crate) attempts: Vec<usize>,
+    pub(crate) gates: Vec<&'a GateRow>,
+}
+
+impl TaskFacts<'_> {
+    pub(crate) fn has_pending_gate(&self) -> bool {
+        self.gates
+            .iter()
+            .any(|gate| gate.status == GateStatus::Pending)
+    }
+}
+
+pub(crate) struct AttemptFacts<'a> {
+    pub(crate) position: usize,
+    pub(crate) row: &'a AttemptRow,
+    pub(crate) task: usize,
+    pub(crate) agent: Option<usize>,
+    pub(crate) worker: Option<&'a WorkerRow>,
+    pub(crate) terminal: Option<&'a TerminalRow>,
+    pub(crate) remote: Option<&'a FederationRow>,
+    pub(crate) presence: Option<&'a PresenceRow>,
+    pub(crate) live: Option<&'a LiveActivity>,
+    pub(crate) has_saved_output: bool,
+    /// The letters about it, whoever sent them.
+    pub(super) letters: Vec<usize>,
+    /// The letters to its worker.
+    pub(super) received: Vec<usize>,
+}
+
+impl<'a> AttemptFacts<'a> {
+    pub(crate) fn is_active(&self) -> bool {
+        self.row.status.is_active()
+    }
+
+    pub(crate) fn start_options(&self) -> Option<&'a StartOptions> {
+        self.worker?.start_options.as_ref()
+    }
+
+    pub(crate) fn worker_state(&self) -> Option<&'a WorkerState> {
+        let paired = || self.row.paired.as_ref()?.worker_state.as_ref();
+        self.worker.map(|worker| &worker.state).or_else(paired)
+    }
+
+    /// The assignee. A remote worker has none, but its own server gave it a handle.
+    pub(crate) fn handle(&self) -> Option<&'a Handle> {
+        let remote = || {
+            let handle = self.remote?.remote_terminal_handle.as_ref();
+            handle.or(self.worker?.agent_terminal_handle.as_ref())
+        };
+        self.row.assignee_handle.as_ref().or_else(remote)
+    }
+
+    /// Whether Orca has seen it take up work at or after this time.
+    pub(crate) fn is_working_since(&self, at: Option<Timestamp>) -> bool {
+        self.presence
+            .is_some_and(|it| it.presence == Presence::Working && it.updated_at >= at)
+    }
+
+    pub(crate) fn agent_name(&self) -> Option<AgentName> {
+        self.agent.map(Cast::name)
+    }
+}
+
+impl<'a> Story<'a> {
+    pub(crate) fn new(
+        records: &'a RunRecords,
+        surroundings: &'a Surroundings,
+        features: &'a Features,
+    ) -> Self {
+        let rows = &records.rows;
+        let task_positions: HashMap<_, _> = rows
+            .tasks
+            .iter()
+            .map(|task| task.id.as_str())
+            .zip(0..)
+            .collect();
+        let mut tasks: Vec<_> = (rows.tasks.iter().enumerate())
+            .map(|(position, row)| TaskFacts {
+                position,
+                row,
+                title: row.title(),
+                attempts: Vec::new(),
+                gates: Vec::new(),
+            })
+            .collect();
+        for gate in &rows.gates {
+            if let Some(&task) = task_positions.get(gate.task_id.as_str()) {
+                tasks[task].gates.push(gate);
+            }
+        }
+        let mut attempts = attempts_of(rows, surroundings, &task_positions);
+        for attempt in &attempts {
+            tasks[attempt.task].attempts.push(attempt.position);
+        }
+        let mut story = Self {
+            records,
+            surroundings,
+            features,
+            graph: Graph::new(&rows.tasks, &task_positions),
+            cast: Cast::assemble(records, &mut attempts),
+            attempt_positions: attempts
+                .iter()
+                .map(|it| (it.row.id.as_str(), it.position))
+                .collect(),
+            task_positions,
+            tasks,
+            attempts,
+            letters: Vec::new(),
+            questions: Vec::new(),
+        };
+        mail::link(&mut story);
+        story.questions = questions::gather(&story);
+        story
+    }
+
+    pub(crate) fn has(&self, feature: Feature) -> bool {
+        self.features.contains(&feature)
+    }
+
+    /// Whether this is an Orca whose workers rest between turns and send no heartbeats.
+    pub(crate) fn records_presence(&self) -> bool {
+        self.has(Feature::Presence)
+    }
+
+    pub(crate) fn task(&self, id: &str) -> Option<&TaskFacts<'a>> {
+        self.task_positions
+            .get(id)
+            .map(|&position| &self.tasks[position])
+    }
+
+    /// The status of a task of any run, if there is such a task.
+    pub(crate) fn status_of(&self, id: &TaskId) -> Option<&'a TaskStatus> {
+        let own = self.task(id).map(|task| &task.row.status);
+        own.or_else(|| self.surroundings.outside_tasks.get(id))
+    }
+
+    pub(crate) fn attempt(&self, id: &str) -> Option<&AttemptFacts<'a>> {
+        self.attempt_positions
+            .get(id)
+            .map(|&position| &self.attempts[position])
+    }
+
+    pub(crate) fn task_of(&self, attempt: &AttemptFacts<'_>) -> &TaskFacts<'a> {
+        &self.tasks[attempt.task]
+    }
+
+    pub(crate) fn attempts_at(
+        &self,
+        task: &TaskFacts<'_>,
+    ) -> impl DoubleEndedIterator<Item = &AttemptFacts<'a>> {
+        task.attempts
+            .iter()
+            .map(|&position| &self.attempts[position])
+    }
+
+    pub(crate) fn is_latest(&self, attempt: &AttemptFacts<'_>) -> bool {
+        self.task_of(attempt).attempts.last() == Some(&attempt.position)
+    }
+
+    /// The letters about an attempt, oldest first.
+    pub(crate) fn letters_about(
+        &self,
+        attempt: &AttemptFacts<'_>,
+    ) -> impl DoubleEndedIterator<Item = &Letter<'a>> {
+        attempt
+            .letters
+            .iter()
+            .map(|&position| &self.letters[position])
+    }
+
+    /// The messages to an attempt's worker, oldest first.
+    pub(crate) fn received_by(
+        &self,
+        attempt: &AttemptFacts<'_>,
+    ) -> impl DoubleEndedIterator<Item = &'a MessageRow> {
+        attempt
+            .received
+            .iter()
+            .map(|&position| self.letters[position].row)
+    }
+
+    /// The latest message of a type that an attempt's worker sent and Orca accepted.
+    pub(crate) fn last_accepted(
+        &self,
+        attempt: &AttemptFacts<'_>,
+        kind: &MessageType,
+    ) -> Option<&'a MessageRow> {
+        let mut sent = self
+            .letters_about(attempt)
+            .filter(|letter| letter.is_from_worker);
+        sent.rfind(|letter| letter.row.is_accepted(kind))
+            .map(|letter| letter.row)
+    }
+
+    /// The attempt whose worker started this one, if it is in this run. A worker that gives itself
+    /// a task has not started a sub-worker.
+    pub(crate) fn starter_of(&self, attempt: &AttemptFacts<'_>) -> Option<&AttemptFacts<'a>> {
+        let starter = self.attempt(attempt.row.creator_dispatch_id.as_deref()?)?;
+        (starter.agent != attempt.agent).then_some(starter)
+    }
+
+    /// The latest sign of an attempt's worker.
+    pub(crate) fn last_seen(&self, attempt: &AttemptFacts<'_>) -> Option<Observation> {
+        let row = attempt.row;
+        let spoke = self
+            .letters_about(attempt)
+            .rfind(|letter| letter.is_sign_of_life());
+        let seen = [
+            Observation::of(row.created_at, "dispatch_contexts.created_at")
+                .filter(|_| row.paired.is_none()),
+            Observation::of(row.dispatched_at, "dispatch_contexts.dispatched_at"),
+            Observation::of(
+                spoke.and_then(|letter| letter.row.created_at),
+                "messages.created_at",
+            ),
+            Observation::of(row.last_heartbeat_at, "dispatch_contexts.last_heartbeat_at"),
+            Observation::of(
+                attempt.presence.and_then(|it| it.updated_at),
+                "worker_presence.updated_at",
+            ),
+            Observation::of(
+                row.paired.as_ref().and_then(|it| it.updated_at),
+                "remote_dispatches.updated_at",
+            ),
+        ];
+        seen.into_iter()
+            .flatten()
+            .max_by_key(|observation| observation.at)
+    }
+
+    /// Who coordinates the run now or, before Runs, who created its tasks.
+    pub(crate) fn coordinator(&self) -> Option<Handle> {
+        let head = &self.records.head;
+        let creator = || self.tasks.first()?.row.created_by_terminal_handle.clone();
+        match head.orca_run.as_deref().and_then(RunRow::coordinator) {
+            None if head.own_row().is_none() => creator(),
+            bound => bound,
+        }
+    }
+
+    /// Whether mail to this address is for the run's coordinator.
+    pub(crate) fn is_coordinator(&self, handle: &Handle) -> bool {
+        self.cast.is_coordinator(handle)
+    }
+}
+
+fn attempts_of<'a>(
+    rows: &'a Rows,
+    surroundings: &'a Surroundings,
+    tasks: &HashMap<&str, usize>,
+) -> Vec<AttemptFacts<'a>> {
+    fn by_attempt<T: Owned>(rows: &[std::sync::Arc<T>]) -> HashMap<&str, &T> {
+        rows.iter()
+            .filter_map(|row| Some((row.owner_id()?, &**row)))
+            .collect()
+    }
+    let (workers, remotes) = (by_attempt(&rows.workers), by_attempt(&rows.remote_workers));
+    let (presence, outputs) = (by_attempt(&rows.presence), by_attempt(&rows.saved_outputs));
+    let mut terminals = by_attempt(&rows.terminals);
+    for terminal in &rows.terminals {
+        for earlier in terminal.prior_owner_dispatch_ids.iter().flatten() {
+            terminals.entry(earlier).or_insert(terminal);
+        }
+    }
+    let placed = rows
+        .attempts
+        .iter()
+        .filter_map(|row| Some((row, *tasks.get(row.task_id.as_str())?)));
+    (placed.enumerate())
+        .map(|(position, (row, task))| {
+            let id = row.id.as_str();
+            AttemptFacts {
+                position,
+                row,
+                task,
+                agent: None,
+                worker: workers.get(id).copied(),
+                terminal: terminals.get(id).copied(),
+                remote: remotes.get(id).copied(),
+                presence: presence.get(id).copied(),
+                live: surroundings.live.get(id),
+                has_saved_output: outputs.contains_key(id),
+                letters: Vec::new(),
+                received: Vec::new(),
+            }
+        })
+        .collect()
+}

@@ -1,0 +1,241 @@
+//! What a run cannot tell from its own rows: how it stands to other runs and to live agents.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::id::PaneKey;
+use crate::records::{AttemptRow, RunRecords};
+use crate::{
+    AttemptId, Handle, LiveActivity, LiveStatus, RunParent, TaskId, TaskStatus, Timestamp,
+};
+
+/// The little that a run needs to know of other runs. It names none of them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct Surroundings {
+    /// The status of each dependency that is in another run.
+    pub(crate) outside_tasks: BTreeMap<TaskId, TaskStatus>,
+    /// For each active attempt that coordinates a Run, the last activity in that Run.
+    pub(crate) delegated: BTreeMap<AttemptId, Timestamp>,
+    #[serde(skip)]
+    pub(crate) parent: Option<RunParent>,
+    /// The label of the Run that this one's last coordinator has moved on to.
+    #[serde(skip)]
+    pub(crate) coordinator_moved_to: Option<String>,
+    #[serde(skip)]
+    pub(crate) live: BTreeMap<AttemptId, LiveActivity>,
+    #[serde(skip)]
+    pub(crate) live_coordinator: Option<LiveActivity>,
+}
+
+/// One answer from Orca's CLI.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Sightings {
+    pub(crate) status: LiveStatus,
+    pub(crate) reason: Option<String>,
+    pub(crate) agents: Vec<Sighting>,
+}
+
+/// One pane, as Orca's CLI sees it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Sighting {
+    /// The handle of the terminal in the pane, if `terminal list` has one.
+    pub(crate) handle: Option<Handle>,
+    pub(crate) pane_key: Option<PaneKey>,
+    /// `<ptyId>:<incarnationId>` of that terminal.
+    pub(crate) incarnation: Option<String>,
+    /// Whether `worktree ps` reports an agent there. A bare terminal is never unmanaged.
+    pub(crate) is_agent: bool,
+    pub(crate) activity: LiveActivity,
+}
+
+impl Sighting {
+    fn is_in(&self, handle: Option<&Handle>, pane: Option<&PaneKey>) -> bool {
+        let panes = self.pane_key.as_ref().zip(pane);
+        handle.is_some() && handle == self.handle.as_ref()
+            || panes.is_some_and(|(own, other)| own.is_same_pane(other))
+    }
+
+    fn is_worker_of(&self, attempt: &AttemptRow) -> bool {
+        let processes = attempt.process_incarnation.zip(self.incarnation.as_deref());
+        self.is_in(
+            attempt.assignee_handle.as_ref(),
+            attempt.assignee_pane_key.as_ref(),
+        ) && !processes.is_some_and(|(recorded, live)| recorded.differs_from(live))
+    }
+}
+
+/// Gives each run's surroundings, in order, and the live agents that belong to no run.
+pub(crate) fn survey(
+    runs: &[&Arc<RunRecords>],
+    sightings: &[Sighting],
+) -> (Vec<Surroundings>, Vec<LiveActivity>) {
+    let mut all = vec![Surroundings::default(); runs.len()];
+    find_outside_tasks(runs, &mut all);
+    find_parents(runs, &mut all);
+    find_moved_coordinators(runs, &mut all);
+    let unmanaged = sightings
+        .iter()
+        .filter(|sighting| !attach(sighting, runs, &mut all) && sighting.is_agent);
+    let unmanaged = unmanaged
+        .map(|sighting| sighting.activity.clone())
+        .collect();
+    (all, unmanaged)
+}
+
+fn find_outside_tasks(runs: &[&Arc<RunRecords>], all: &mut [Surroundings]) {
+    if runs.iter().all(|run| run.outside_deps.is_empty()) {
+        return;
+    }
+    let tasks = runs.iter().flat_map(|run| &run.rows.tasks);
+    let statuses: HashMap<_, _> = tasks.map(|task| (&task.id, &task.status)).collect();
+    for (run, surroundings) in runs.iter().zip(all) {
+        let found = run
+            .outside_deps
+            .iter()
+            .filter_map(|id| Some((id.clone(), (*statuses.get(id)?).clone())));
+        surroundings.outside_tasks = found.collect();
+    }
+}
+
+/// A Run is nested if a worker of another run started its workers or, where Orca does not record
+/// that, if its coordinator had an attempt in hand when the Run was made.
+fn find_parents(runs: &[&Arc<RunRecords>], all: &mut [Surroundings]) {
+    let mut by_coordinator: HashMap<&str, Vec<usize>> = HashMap::new();
+    let mut by_creator: HashMap<&str, Vec<usize>> = HashMap::new();
+    for (child, run) in runs.iter().enumerate() {
+        let Some(row) = run.head.own_row() else {
+            continue;
+        };
+        let past = run
+            .rows
+            .coordinators
+            .first()
+            .map(|first| first.terminal_handle.as_str());
+        let creator = run
+            .rows
+            .tasks
+            .first()
+            .and_then(|task| task.created_by_terminal_handle.as_deref());
+        let leaf = row.coordinator_pane_key.as_ref().map(PaneKey::leaf);
+        for name in [
+            row.coordinator_handle.as_deref(),
+            leaf,
+            row.session(),
+            past,
+            creator,
+        ]
+        .into_iter()
+        .flatten()
+        {
+            by_coordinator.entry(name).or_default().push(child);
+        }
+        let first_creator = run
+            .rows
+            .attempts
+            .first()
+            .and_then(|it| it.creator_dispatch_id.as_deref());
+        if let Some(creator) = first_creator {
+            by_creator.entry(creator).or_default().push(child);
+        }
+    }
+    for (position, run) in runs.iter().enumerate() {
+        for attempt in &run.rows.attempts {
+            let leaf = attempt.assignee_pane_key.as_ref().map(PaneKey::leaf);
+            let names = [attempt.assignee_handle.as_deref(), leaf, attempt.session()];
+            let inferred = (names.into_iter().flatten())
+                .filter_map(|name| by_coordinator.get(name))
+                .flatten()
+                .filter(|&&child| {
+                    runs[child]
+                        .activity
+                        .first
+                        .is_some_and(|made| was_in_hand(attempt, made))
+                });
+            let recorded = by_creator.get(attempt.id.as_str()).into_iter().flatten();
+            let children = inferred
+                .map(|child| (*child, true))
+                .chain(recorded.map(|child| (*child, false)));
+            for (child, inferred) in children.filter(|(child, _)| *child != position) {
+                if !inferred
+                    || all[child]
+                        .parent
+                        .as_ref()
+                        .is_none_or(|parent| parent.inferred)
+                {
+                    all[child].parent = Some(RunParent {
+                        run_id: run.head.id.clone(),
+                        task_id: attempt.task_id.clone(),
+                        attempt_id: attempt.id.clone(),
+                        inferred,
+                    });
+                }
+                if let Some(last) = runs[child]
+                    .activity
+                    .last
+                    .filter(|_| attempt.status.is_active())
+                {
+                    let latest = all[position]
+                        .delegated
+                        .entry(attempt.id.clone())
+                        .or_insert(last);
+                    *latest = last.max(*latest);
+                }
+            }
+        }
+    }
+}
+
+fn was_in_hand(attempt: &AttemptRow, at: Timestamp) -> bool {
+    let had_not_ended = attempt.status.is_active() || attempt.completed_at >= Some(at);
+    attempt.began_at().is_some_and(|began| began <= at) && had_not_ended
+}
+
+fn find_moved_coordinators(runs: &[&Arc<RunRecords>], all: &mut [Surroundings]) {
+    let bound = runs
+        .iter()
+        .filter_map(|run| Some((run.head.own_row()?.coordinator()?, *run)));
+    let bound: HashMap<Handle, &Arc<RunRecords>> = bound.collect();
+    for (run, surroundings) in runs
+        .iter()
+        .zip(all)
+        .filter(|(run, _)| !run.activity.settled)
+    {
+        let last = run
+            .rows
+            .coordinators
+            .iter()
+            .max_by_key(|it| it.first_bound_at);
+        let moved_to = last.and_then(|last| bound.get(&last.terminal_handle));
+        let moved_to = moved_to.filter(|other| other.head.id != run.head.id);
+        surroundings.coordinator_moved_to = moved_to.map(|other| super::label(other));
+    }
+}
+
+/// Terminals take further tasks, so only an active attempt is matched. Says whether any was.
+fn attach(sighting: &Sighting, runs: &[&Arc<RunRecords>], all: &mut [Surroundings]) -> bool {
+    let mut attached = false;
+    for (run, surroundings) in runs.iter().zip(all) {
+        let attempts = run.rows.attempts.iter().filter(|_| !run.activity.settled);
+        for attempt in attempts.filter(|it| it.status.is_active() && sighting.is_worker_of(it)) {
+            surroundings
+                .live
+                .insert(attempt.id.clone(), sighting.activity.clone());
+            attached = true;
+        }
+        let coordinates = run.head.own_row().is_some_and(|row| {
+            sighting.is_in(
+                row.coordinator_handle.as_ref(),
+                row.coordinator_pane_key.as_ref(),
+            )
+        });
+        if coordinates && !run.activity.settled {
+            surroundings.live_coordinator = Some(sighting.activity.clone());
+            attached = true;
+        }
+    }
+    attached
+}

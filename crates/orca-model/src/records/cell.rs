@@ -1,0 +1,146 @@
+//! Turning one SQLite value into a typed field. A bad value costs only itself.
+
+use std::borrow::Cow;
+
+use rusqlite::types::ValueRef;
+
+use crate::id::{MessageId, PaneKey};
+use crate::text::redact;
+use crate::vocabulary::{Contract, DeliveryStatus, GateStatus, Presence, ThreadStatus, Vocabulary};
+use crate::{
+    AttemptId, AttemptStatus, Handle, MessageType, Priority, QuestionId, RunId, TaskId, TaskStatus,
+    Timestamp, WorkerState, time,
+};
+
+/// A type that a column can hold.
+pub(crate) trait Cell: Sized {
+    /// Prose is worth showing from a blob. An id is not: SQLite would match it with nothing.
+    const READS_BLOBS: bool = false;
+
+    fn parse(text: &str) -> Option<Self>;
+
+    /// The raw name of a status or type that this version does not know.
+    fn unknown(&self) -> Option<&str> {
+        None
+    }
+}
+
+/// A field of a row: a [`Cell`], or an optional one where NULL is allowed.
+pub(crate) trait Field: Sized {
+    /// Gives the value, or what stands in for it, and whether the cell was as it should be.
+    fn decode(value: ValueRef<'_>) -> (Self, bool);
+
+    fn unknown_value(&self) -> Option<&str>;
+}
+
+impl<T: Cell> Field for Option<T> {
+    fn decode(value: ValueRef<'_>) -> (Self, bool) {
+        let (text, intact) = match value {
+            ValueRef::Null => return (None, true),
+            ValueRef::Integer(number) => (number.to_string().into(), true),
+            ValueRef::Real(number) => (number.to_string().into(), true),
+            ValueRef::Blob(bytes) if T::READS_BLOBS => (String::from_utf8_lossy(bytes), false),
+            ValueRef::Blob(_) => return (None, false),
+            ValueRef::Text(bytes) => {
+                let text = String::from_utf8_lossy(bytes);
+                let intact = matches!(text, Cow::Borrowed(_));
+                (text, intact)
+            }
+        };
+        let cell = T::parse(&redact(&text));
+        let sound = intact && (cell.is_some() || text.is_empty());
+        (cell, sound)
+    }
+
+    fn unknown_value(&self) -> Option<&str> {
+        self.as_ref()?.unknown()
+    }
+}
+
+impl<T: Cell + Default> Field for T {
+    fn decode(value: ValueRef<'_>) -> (Self, bool) {
+        match Option::<T>::decode(value) {
+            (Some(cell), sound) => (cell, sound),
+            (None, _) => (T::default(), false),
+        }
+    }
+
+    fn unknown_value(&self) -> Option<&str> {
+        self.unknown()
+    }
+}
+
+impl Cell for String {
+    const READS_BLOBS: bool = true;
+
+    fn parse(text: &str) -> Option<Self> {
+        Some(text.to_owned())
+    }
+}
+
+impl Cell for i64 {
+    fn parse(text: &str) -> Option<Self> {
+        text.parse().ok()
+    }
+}
+
+impl Cell for bool {
+    fn parse(text: &str) -> Option<Self> {
+        i64::parse(text).map(|number| number != 0)
+    }
+}
+
+impl Cell for Timestamp {
+    fn parse(text: &str) -> Option<Self> {
+        time::parse(text)
+    }
+}
+
+/// A JSON array of strings.
+impl<T: Cell> Cell for Vec<T> {
+    fn parse(text: &str) -> Option<Self> {
+        let items: Vec<String> = serde_json::from_str(text).ok()?;
+        items.iter().map(|item| T::parse(&redact(item))).collect()
+    }
+}
+
+macro_rules! id_cells {
+    ($($id:ty),*) => {$(
+        impl Cell for $id {
+            fn parse(text: &str) -> Option<Self> {
+                (!text.is_empty()).then(|| text.into())
+            }
+        }
+    )*};
+}
+
+id_cells!(
+    RunId, TaskId, AttemptId, QuestionId, MessageId, Handle, PaneKey
+);
+
+macro_rules! vocabulary_cells {
+    ($($vocabulary:ty),*) => {$(
+        impl Cell for $vocabulary {
+            fn parse(text: &str) -> Option<Self> {
+                (!text.is_empty()).then(|| text.into())
+            }
+
+            fn unknown(&self) -> Option<&str> {
+                (!self.is_known() && *self != Self::default()).then(|| self.as_str())
+            }
+        }
+    )*};
+}
+
+vocabulary_cells!(
+    TaskStatus,
+    AttemptStatus,
+    WorkerState,
+    MessageType,
+    Priority,
+    ThreadStatus,
+    GateStatus,
+    DeliveryStatus,
+    Presence,
+    Contract
+);

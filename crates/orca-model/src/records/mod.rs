@@ -1,0 +1,27 @@
+//! Orca's rows, typed, with times parsed and secrets removed.
+//!
+//! Differences between schemas end here: later steps see only which [`Feature`]s a source has. An
+//! archive holds these same records, so a replay runs the same code as a live view.
+
+pub(crate) mod blemish;
+mod cell;
+mod feature;
+mod loose_json;
+mod payload;
+mod placement;
+mod rows;
+mod run;
+mod saved_output;
+mod table;
+mod tables;
+
+pub(crate) use blemish::{Blemish, Blemishes};
+pub(crate) use cell::{Cell, Field};
+pub(crate) use feature::{Feature, Features};
+pub(crate) use loose_json::{Loose, object, shape};
+pub(crate) use payload::{Details, Payload, Relayed};
+pub(crate) use placement::{Incarnation, Residue, Scope, StartOptions};
+pub(crate) use rows::{Dealer, RowSource, Rows};
+pub(crate) use run::{Activity, Depth, RunHead, RunRecords};
+pub(crate) use table::{Column, Owned, Owner, Table, table};
+pub(crate) use tables::*;

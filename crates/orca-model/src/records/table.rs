@@ -1,0 +1,144 @@
+//! The one declaration of a table, from which its `SELECT`, its decoding and its notices follow.
+
+use super::{Blemish, Feature};
+
+/// A row type, declared with [`table!`].
+pub(crate) trait Table: Sized {
+    const NAME: &'static str;
+    /// In the order that [`decode`](Self::decode) expects them, after the rowid.
+    const COLUMNS: &'static [Column];
+    /// The columns without which a row means nothing.
+    const KEYS: &'static [&'static str];
+    /// Which rows are read at all, as SQL.
+    const FILTER: &'static str;
+
+    /// `present` has a bit for each column that exists: NULL in any other is no flaw.
+    fn decode(row: &rusqlite::Row<'_>, present: u32) -> rusqlite::Result<Self>;
+
+    /// Where the row stands in its table. Times tie, so this is what orders rows.
+    fn rowid(&self) -> i64;
+
+    /// The columns whose cells could not be read.
+    fn flawed_columns(&self) -> impl Iterator<Item = &'static Column>;
+
+    /// Reports each unreadable cell and each unknown value.
+    fn blemishes(&self, report: &mut impl FnMut(&'static Column, Blemish));
+}
+
+/// A table whose rows each belong to one run.
+pub(crate) trait Owned: Table {
+    const OWNER: Owner;
+    const OWNER_COLUMN: &'static str;
+
+    fn owner_id(&self) -> Option<&str>;
+}
+
+/// What a row names that leads to its run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Owner {
+    Run,
+    Task,
+    Attempt,
+    /// An attempt in another server's database.
+    Elsewhere,
+}
+
+/// One column that is read.
+#[derive(Debug)]
+pub(crate) struct Column {
+    pub(crate) name: &'static str,
+    /// What is lost without it.
+    pub(crate) feature: Feature,
+    /// What to select in its place while long texts are not wanted.
+    pub(crate) brief: Option<&'static str>,
+}
+
+/// Declares a row type. A field is named after its column, unless `as` says otherwise, and names
+/// the feature that it serves. Fields under `plus` are not columns.
+macro_rules! table {
+    (
+        $(#[$meta:meta])*
+        $row:ident from $name:literal $(where $filter:literal)?,
+        keyed by [$($key:literal),*] $(, of $owner:ident($owner_field:ident))? {
+            $(
+                $(#[$field_meta:meta])*
+                $field:ident $(as $column:literal)?: $type:ty => $feature:ident
+                $(, brief $brief:literal)?;
+            )*
+        }
+        $(plus { $($(#[$extra_meta:meta])* $extra:ident: $extra_type:ty;)* })?
+    ) => {
+        $(#[$meta])*
+        #[derive(Clone, Debug, Default, PartialEq, Eq)]
+        #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        #[serde(default)]
+        pub(crate) struct $row {
+            $($(#[$field_meta])* $(#[serde(rename = $column)])? pub(crate) $field: $type,)*
+            $($($(#[$extra_meta])* pub(crate) $extra: $extra_type,)*)?
+            #[serde(skip)]
+            pub(crate) rowid: i64,
+            /// A bit for each column whose cell could not be read.
+            #[serde(skip)]
+            pub(crate) flaws: u32,
+        }
+
+        impl $crate::records::Table for $row {
+            const NAME: &'static str = $name;
+            const COLUMNS: &'static [$crate::records::Column] = &[$($crate::records::Column {
+                name: [$($column,)? stringify!($field)][0],
+                feature: $crate::records::Feature::$feature,
+                brief: [$(Some($brief),)? None][0],
+            }),*];
+            const KEYS: &'static [&'static str] = &[$($key),*];
+            const FILTER: &'static str = [$($filter,)? "1"][0];
+
+            fn decode(row: &rusqlite::Row<'_>, present: u32) -> rusqlite::Result<Self> {
+                let (mut index, mut flaws) = (0, 0);
+                $(
+                    index += 1;
+                    let ($field, sound) = $crate::records::Field::decode(row.get_ref(index)?);
+                    flaws |= u32::from(!sound) << (index - 1);
+                )*
+                let rowid = row.get::<_, Option<i64>>(0)?.unwrap_or_default();
+                Ok(Self { $($field,)* $($($extra: Default::default(),)*)? rowid, flaws: flaws & present })
+            }
+
+            fn rowid(&self) -> i64 {
+                self.rowid
+            }
+
+            fn flawed_columns(&self) -> impl Iterator<Item = &'static $crate::records::Column> {
+                let columns = if self.flaws == 0 { &[] } else { Self::COLUMNS };
+                let numbered = columns.iter().zip(0..);
+                numbered.filter_map(|(column, bit)| (self.flaws >> bit & 1 == 1).then_some(column))
+            }
+
+            fn blemishes(
+                &self,
+                report: &mut impl FnMut(&'static $crate::records::Column, $crate::records::Blemish),
+            ) {
+                use $crate::records::{Blemish, Field};
+                for column in self.flawed_columns() {
+                    report(column, Blemish::UnreadableCell($name, column.name));
+                }
+                let values = [$(Field::unknown_value(&self.$field)),*];
+                for (column, value) in Self::COLUMNS.iter().zip(values) {
+                    if let Some(value) = value {
+                        report(column, Blemish::UnknownValue($name, column.name, value.into()));
+                    }
+                }
+            }
+        }
+
+        $(impl $crate::records::Owned for $row {
+            const OWNER: $crate::records::Owner = $crate::records::Owner::$owner;
+            const OWNER_COLUMN: &'static str = stringify!($owner_field);
+
+            fn owner_id(&self) -> Option<&str> {
+                Some(self.$owner_field.as_str()).filter(|id| !id.is_empty())
+            }
+        })?
+    };
+}
+
+pub(crate) use table;

@@ -1,0 +1,113 @@
+//! The tables that hold what was said, and whether it arrived.
+
+use crate::id::{MessageId, PaneKey};
+use crate::records::{Details, Payload, Relayed, table};
+use crate::vocabulary::{Contract, DeliveryStatus};
+use crate::{AttemptId, Handle, MessageType, Priority, Rejection, RunId, Timestamp};
+
+table! {
+    /// A message.
+    MessageRow from "messages", keyed by ["rowid"], of Run(run_id) {
+        id: MessageId => Messages;
+        #[serde(skip)]
+        run_id: RunId => Runs;
+        kind as "type": MessageType => Messages;
+        from_handle: Handle => Messages;
+        to_handle: Handle => Messages;
+        sender_pane_key: Option<PaneKey> => Panes;
+        subject: String => MessageTexts;
+        body: Option<String> => MessageTexts, brief
+            "CASE WHEN octet_length(body) = 0 THEN ''
+                WHEN type IN ('question', 'decision_gate', 'escalation')
+                    OR instr(payload, '_orcaLifecycleRejection') THEN body END";
+        priority: Option<Priority> => Priorities;
+        thread_id: Option<MessageId> => Replies;
+        /// Usually JSON, but it can be any text.
+        payload: Payload => Payloads;
+        read: Option<bool> => ReadMarks;
+        /// `current_delivery`, unless the message is from before Runs.
+        delivery_contract: Option<Contract> => Adoption;
+        created_at: Option<Timestamp> => MessageTimes;
+    }
+}
+
+impl MessageRow {
+    pub(crate) fn details(&self) -> &Details {
+        self.payload.details()
+    }
+
+    pub(crate) fn rejection(&self) -> Option<&Rejection> {
+        self.details().rejection.as_ref()
+    }
+
+    /// What the sender wrote, without the explanation that Orca puts before a rejected body.
+    pub(crate) fn text(&self) -> &str {
+        let body = self.body.as_deref().unwrap_or_default();
+        match self.rejection() {
+            Some(_) if body.starts_with("Orca rejected ") => body
+                .split_once("\n\nOriginal body:\n")
+                .map_or("", |(_, original)| original),
+            _ => body,
+        }
+    }
+
+    /// The sender's subject, without the prefix that Orca gives a rejected one.
+    pub(crate) fn heading(&self) -> &str {
+        let original = || self.subject.strip_prefix("Rejected ")?.split_once(": ");
+        let original = self.rejection().and_then(|_| original());
+        original.map_or(&self.subject, |(_, original)| original)
+    }
+
+    /// Whether it is of this type, and Orca did not refuse it.
+    pub(crate) fn is_accepted(&self, kind: &MessageType) -> bool {
+        self.kind == *kind && self.rejection().is_none()
+    }
+
+    pub(crate) fn is_question(&self) -> bool {
+        self.kind.is_question() && self.rejection().is_none()
+    }
+
+    /// Whether Orca wrote it in a worker's name, so that it is no sign of that worker.
+    pub(crate) fn is_orcas_notice(&self) -> bool {
+        self.details().from_orca
+            || self.id.starts_with("msg_rest_")
+            || self.id.starts_with("msg_stop_")
+    }
+
+    /// Whether its recipient has yet to fetch it. Mail from before Runs is never fetched.
+    pub(crate) fn is_unread(&self) -> bool {
+        let current = self
+            .delivery_contract
+            .as_ref()
+            .is_none_or(|it| *it == Contract::Current);
+        self.read == Some(false) && current
+    }
+}
+
+table! {
+    /// A batch of messages that a mailbox's owner has fetched.
+    DeliveryRow from "deliveries" where "status = 'outstanding'",
+    keyed by ["id", "run_id"], of Run(run_id) {
+        id: String => Deliveries;
+        #[serde(skip)]
+        run_id: RunId => Deliveries;
+        mailbox_handle: Option<Handle> => WorkerMailboxes;
+        message_ids: Vec<MessageId> => Deliveries;
+        status: DeliveryStatus => Deliveries;
+        created_at: Option<Timestamp> => Deliveries;
+    }
+}
+
+table! {
+    /// Mail queued for a worker on another server.
+    RelayRow from "federation_relay_items" where "direction = 'to_worker'",
+    keyed by ["dispatch_id", "message_id"], of Attempt(dispatch_id) {
+        dispatch_id: AttemptId => Relay;
+        message_id: MessageId => Relay;
+        direction: String => Relay;
+        kind: String => Relay;
+        payload: Option<Relayed> => Relay;
+        created_at: Option<Timestamp> => Relay;
+        acked_at: Option<Timestamp> => Relay;
+    }
+}

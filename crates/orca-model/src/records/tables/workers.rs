@@ -1,0 +1,64 @@
+//! The tables that say who ran an attempt, where, and in what state.
+
+use crate::records::{Residue, Scope, StartOptions, table};
+use crate::vocabulary::Presence;
+use crate::{AttemptId, Handle, SavedOutput, Timestamp, WorkerState};
+
+table! {
+    /// A worker that Orca started and supervises. A plain dispatch has none.
+    WorkerRow from "worker_dispatches", keyed by ["dispatch_id"], of Attempt(dispatch_id) {
+        dispatch_id: AttemptId => Workers;
+        state: WorkerState => Workers;
+        stage: Option<String> => Workers;
+        worktree_id: Option<String> => Workers;
+        agent_terminal_handle: Option<Handle> => Workers;
+        setup_state: Option<String> => Workers;
+        start_options: Option<StartOptions> => Workers;
+        /// What an unfinished start or stop has left behind.
+        residual_resources: Option<Residue> => Workers, brief
+            "iif(state IN ('starting', 'start_unknown', 'stopping', 'stop_unknown'), residual_resources, NULL)";
+        last_error: Option<String> => Workers;
+        updated_at: Option<Timestamp> => Workers;
+    }
+}
+
+table! {
+    /// The terminal that Orca opened for a worker.
+    TerminalRow from "worker_terminal_resources",
+    keyed by ["owner_dispatch_id"], of Attempt(owner_dispatch_id) {
+        owner_dispatch_id: AttemptId => Terminals;
+        origin_dispatch_id: Option<AttemptId> => Terminals;
+        prior_owner_dispatch_ids: Option<Vec<AttemptId>> => Terminals;
+        host_scope: Option<Scope> => Terminals;
+        ownership_state: String => Terminals;
+        release_state: String => Terminals;
+        created_at: Option<Timestamp> => Terminals;
+    }
+}
+
+table! {
+    /// What Orca saved of a worker's terminal or transcript.
+    OutputRow from "worker_terminal_archives", keyed by ["dispatch_id"], of Attempt(dispatch_id) {
+        dispatch_id: AttemptId => SavedOutput;
+        content: Option<SavedOutput> => SavedOutput, brief "NULL";
+    }
+}
+
+table! {
+    /// Marks an attempt as running on another Orca server.
+    FederationRow from "federated_dispatches", keyed by ["dispatch_id"], of Attempt(dispatch_id) {
+        dispatch_id: AttemptId => RemoteWorkers;
+        environment_name: String => RemoteWorkers;
+        remote_worktree_id: Option<String> => RemoteWorkers;
+        remote_terminal_handle: Option<Handle> => RemoteWorkers;
+    }
+}
+
+table! {
+    /// What Orca last saw of a worker. It is written on change only, so it is no heartbeat.
+    PresenceRow from "worker_presence", keyed by ["dispatch_id"], of Attempt(dispatch_id) {
+        dispatch_id: AttemptId => Presence;
+        presence: Presence => Presence;
+        updated_at: Option<Timestamp> => Presence;
+    }
+}

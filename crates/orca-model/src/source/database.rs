@@ -1,0 +1,308 @@
+//! A database that is being followed: when to read it again, and how much of it.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use chrono::Utc;
+
+use super::gallery::Gallery;
+use super::view::{self, Subject, View};
+use crate::access::{self, ChangeToken};
+use crate::read::{Contents, DatabaseFile, Now, Wants};
+use crate::reconstruct::Sightings;
+use crate::records::OutputRow;
+use crate::{
+    Archive, AttemptId, Error, Liveness, Notice, NoticeKind, Options, Run, RunDetail, RunId,
+    Snapshot, SourceInfo, TaskId, liveness,
+};
+
+/// Reading everything afresh may take one part in this many of the time.
+const SWEEP_SHARE: u32 = 100;
+
+/// How long a file that could not be read is left alone, unless it changes.
+const RETRY_PAUSE: Duration = Duration::from_secs(2);
+
+/// How many dormant runs are held in memory at once while all of them are gone through.
+const BATCH: usize = 128;
+
+/// How much to read if the file has changed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Effort {
+    /// What is active or on screen, and everything else when that is due.
+    Paced,
+    /// What is active or on screen, because someone is waiting for it.
+    Asked,
+    Thorough,
+}
+
+#[derive(Debug)]
+pub(super) struct Database {
+    file: DatabaseFile,
+    options: Options,
+    contents: Contents,
+    gallery: Gallery,
+    sightings: Sightings,
+    liveness: Liveness,
+    /// The state of the file at the last read, and at the last read of everything.
+    read_at: Option<ChangeToken>,
+    swept_at: Option<ChangeToken>,
+    next_sweep: Instant,
+    failure: Option<Failure>,
+}
+
+#[derive(Debug)]
+struct Failure {
+    notice: Notice,
+    token: Option<ChangeToken>,
+    at: Instant,
+}
+
+impl Database {
+    pub(super) fn open(path: &Path, options: Options) -> Result<Self, Error> {
+        let mut database = Self {
+            file: DatabaseFile::locate(path)?,
+            options,
+            contents: Contents::default(),
+            gallery: Gallery::default(),
+            sightings: Sightings::default(),
+            liveness: Liveness::Unknown,
+            read_at: None,
+            swept_at: None,
+            next_sweep: Instant::now(),
+            failure: None,
+        };
+        database.update(BTreeSet::new(), Effort::Thorough).1?;
+        Ok(database)
+    }
+
+    /// Says whether anything may have changed, and whether the file could be read. After a
+    /// failure, the runs stay as they were last read.
+    pub(super) fn update(
+        &mut self,
+        in_full: BTreeSet<RunId>,
+        effort: Effort,
+    ) -> (bool, Result<(), Error>) {
+        let liveness = liveness::observe(&self.file.path).liveness;
+        let liveness_changed = std::mem::replace(&mut self.liveness, liveness) != liveness;
+        let wants = Wants {
+            in_full,
+            ..self.wants()
+        };
+        let token = access::change_token(&self.file.path);
+        let tried = token.as_ref().ok().cloned();
+        let has_just_failed = self
+            .failure
+            .as_ref()
+            .is_some_and(|it| it.token == tried && it.at.elapsed() < RETRY_PAUSE);
+        let outcome = match token {
+            _ if has_just_failed && effort == Effort::Paced => Ok(false),
+            Ok(token) => self.catch_up(&token, &wants, effort),
+            Err(error) => Err(error),
+        };
+        if let Err(error) = &outcome {
+            let text = format!(
+                "Showing what was last read, because {error}. This mends itself once the file can be read."
+            );
+            let notice = Notice::new(NoticeKind::ReadFailed, text);
+            (self.read_at, self.failure) = (
+                None,
+                Some(Failure {
+                    notice,
+                    token: tried,
+                    at: Instant::now(),
+                }),
+            );
+        }
+        let now = self.contents.now(wants.now);
+        let changed = liveness_changed
+            || !matches!(outcome, Ok(false))
+            || !self.gallery.views().all(|view| view.holds_at(now));
+        if changed {
+            self.gallery
+                .renew(&self.contents, &self.sightings, &self.options, now);
+        }
+        (changed, outcome.map(drop))
+    }
+
+    /// Reads whatever is owed, and says whether anything was.
+    fn catch_up(
+        &mut self,
+        token: &ChangeToken,
+        wants: &Wants,
+        effort: Effort,
+    ) -> Result<bool, Error> {
+        let is_current = self.read_at.as_ref() == Some(token);
+        let is_sweep_due = match effort {
+            // A commit is shown first, unless commits never let up.
+            Effort::Paced => {
+                Instant::now()
+                    >= self.next_sweep
+                        + if is_current {
+                            Duration::ZERO
+                        } else {
+                            RETRY_PAUSE
+                        }
+            }
+            Effort::Asked => false,
+            Effort::Thorough => true,
+        };
+        let is_same_file = self
+            .read_at
+            .as_ref()
+            .is_some_and(|last| last.same_file(token));
+        let sweeps = !is_same_file || is_sweep_due && self.swept_at.as_ref() != Some(token);
+        if !sweeps && is_current && self.contents.fits(wants) {
+            return Ok(false);
+        }
+        let (started, nothing) = (Instant::now(), Contents::default());
+        let earlier = if sweeps { &nothing } else { &self.contents };
+        let (contents, token) = self.file.query(|reader| earlier.update(reader, wants))?;
+        if sweeps {
+            self.swept_at = Some(token.clone());
+            self.next_sweep = started + started.elapsed() * SWEEP_SHARE;
+        }
+        (self.contents, self.read_at, self.failure) = (contents, Some(token), None);
+        Ok(true)
+    }
+
+    fn wants(&self) -> Wants {
+        let now = match (self.options.now, self.liveness) {
+            (Some(now), _) => Now::At(now),
+            (None, Liveness::Stopped) => Now::Newest(Utc::now()),
+            (None, _) => Now::At(Utc::now()),
+        };
+        Wants {
+            now,
+            dormant_after: self.options.dormant_after,
+            in_full: BTreeSet::new(),
+            judged: BTreeSet::new(),
+        }
+    }
+
+    #[cfg(feature = "live-context")]
+    pub(super) fn see(&mut self, sightings: Sightings) {
+        self.sightings = sightings;
+        let now = self.contents.now(self.wants().now);
+        self.gallery
+            .renew(&self.contents, &self.sightings, &self.options, now);
+    }
+
+    pub(super) fn snapshot(&self) -> Snapshot {
+        let newest = || {
+            self.contents
+                .newest(Utc::now())
+                .filter(|_| self.liveness == Liveness::Stopped)
+        };
+        let source = SourceInfo {
+            path: Some(self.file.path.clone()),
+            schema_version: Some(self.contents.schema.version),
+            liveness: self.liveness,
+            demo: self.options.demo,
+            as_of: self.options.now.or_else(newest),
+        };
+        let failure = self.failure.iter().map(|failure| failure.notice.clone());
+        let notices = failure.chain(self.contents.notices()).collect();
+        view::snapshot(
+            self.gallery.views(),
+            source,
+            notices,
+            self.gallery.live.clone(),
+        )
+    }
+
+    pub(super) fn detail(&self, id: &RunId) -> Option<Arc<RunDetail>> {
+        self.gallery.get(id)?.1.detail.clone()
+    }
+
+    /// What a long read needs, so that it can go on without this being locked.
+    pub(super) fn detach(&self) -> (DatabaseFile, Contents) {
+        (self.file.clone(), self.contents.clone())
+    }
+
+    pub(super) fn task_titles(&self) -> Vec<(RunId, TaskId, String)> {
+        let tasks = self
+            .contents
+            .runs()
+            .flat_map(|run| run.rows.tasks.iter().map(|task| (&run.head.id, task)));
+        tasks
+            .map(|(run, task)| (run.clone(), task.id.clone(), task.title()))
+            .collect()
+    }
+
+    pub(super) fn saved_outputs<'a>(
+        &self,
+        attempts: impl IntoIterator<Item = &'a AttemptId> + Clone,
+    ) -> Result<Vec<Arc<OutputRow>>, Error> {
+        Ok(self
+            .file
+            .query(|reader| reader.saved_outputs(attempts.clone()))?
+            .0)
+    }
+
+    /// In no order. The records of dormant runs are read in batches and not kept.
+    pub(super) fn all_runs(&self) -> Result<Vec<Arc<Run>>, Error> {
+        let mut runs: Vec<_> = self
+            .gallery
+            .views()
+            .filter_map(|view| view.run.clone())
+            .collect();
+        let unjudged = self.gallery.views().filter(|view| view.run.is_none());
+        let unjudged: Vec<_> = unjudged.map(|view| view.summary.id.clone()).collect();
+        for batch in unjudged.chunks(BATCH) {
+            let wants = Wants {
+                judged: batch.iter().cloned().collect(),
+                ..self.wants()
+            };
+            let (contents, _) = self
+                .file
+                .query(|reader| self.contents.deepen(reader, &wants))?;
+            let now = contents.now(wants.now);
+            let subjects = self.subjects(&contents, &wants.judged);
+            runs.extend(subjects.filter_map(|subject| View::new(&subject, &self.options, now).run));
+        }
+        Ok(runs)
+    }
+
+    /// Reads the run afresh, in one transaction, whatever is held of it already.
+    pub(super) fn export(&self, id: &RunId) -> Result<Option<Archive>, Error> {
+        let wants = Wants {
+            in_full: BTreeSet::from([id.clone()]),
+            ..self.wants()
+        };
+        let (found, _) = self.file.query(|reader| {
+            let contents = self.contents.without(id).deepen(reader, &wants)?;
+            let Some(mut subject) = self.subjects(&contents, &wants.in_full).next() else {
+                return Ok(None);
+            };
+            let rows = &mut Arc::make_mut(&mut subject.records).rows;
+            rows.saved_outputs =
+                reader.saved_outputs(rows.attempts.iter().map(|attempt| &attempt.id))?;
+            Ok(Some((subject, reader.schema.version)))
+        })?;
+        let exported_at = self.options.now.unwrap_or_else(Utc::now);
+        found
+            .map(|(subject, version)| Archive::take(&subject, version, exported_at))
+            .transpose()
+    }
+
+    fn subjects(
+        &self,
+        contents: &Contents,
+        ids: &BTreeSet<RunId>,
+    ) -> impl Iterator<Item = Subject> {
+        contents
+            .runs()
+            .filter(|run| ids.contains(&run.head.id))
+            .map(|records| Subject {
+                records: Arc::clone(records),
+                surroundings: self
+                    .gallery
+                    .get(&records.head.id)
+                    .map(|(it, _)| it.surroundings.clone())
+                    .unwrap_or_default(),
+                features: Arc::clone(&contents.schema.features),
+            })
+    }
+}
