@@ -160,7 +160,9 @@ mod tests {
         let fragments = Fragments::default();
         let root = fragments.add("list", |id| {
             html! { ul id=(id) {
-                @for (name, text) in items { (fragments.add(name, |id| html! { li id=(id) { (text) } })) }
+                @for (name, text) in items {
+                    (fragments.add(name, |id| html! { li id=(id) { (text) } }))
+                }
             } }
         });
         fragments.finish(root)

@@ -184,7 +184,8 @@ mod tests {
     #[test]
     fn ordinary_markdown_is_rendered() {
         let text = "# Plan\n\n- [x] **one**\n- `a<b`\n\n| h |\n|---|\n| ~~c~~ |";
-        let expected = "<h4>Plan</h4><ul><li>☑ <strong>one</strong></li><li><code>a&lt;b</code></li></ul>\
+        let expected = "<h4>Plan</h4><ul><li>☑ <strong>one</strong></li>\
+            <li><code>a&lt;b</code></li></ul>\
             <table><tbody><tr><th>h</th></tr><tr><td><del>c</del></td></tr></tbody></table>";
         assert_eq!(render(text).0, expected);
     }

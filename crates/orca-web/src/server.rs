@@ -108,9 +108,12 @@ impl Server {
             let interrupted = interruption()?;
             let (hub, _watcher) = Hub::start(self.site, self.poll_interval);
             // Events are small, and Nagle's algorithm would hold them back.
-            let listener = self.listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+            let listener = self
+                .listener
+                .tap_io(|stream| drop(stream.set_nodelay(true)));
+            let serving = axum::serve(listener, http::router(hub, self.guard));
             tokio::select! {
-                outcome = axum::serve(listener, http::router(hub, self.guard)).into_future() => outcome,
+                outcome = serving.into_future() => outcome,
                 () = interrupted => Ok(()),
                 () = self.stop.notified() => Ok(()),
             }

@@ -80,7 +80,9 @@ pub(super) fn line(scene: &Scene<'_>, need: &Need<'_>, setting: Setting) -> Slot
             .finding.(tone(need)) id=(id) {
                 details {
                     summary {
-                        span.badge title=(need.severity().label()) { (Icon::ALERT) (need.kind().label()) }
+                        span.badge title=(need.severity().label()) {
+                            (Icon::ALERT) (need.kind().label())
+                        }
                         span.what { (text(need.summary())) }
                         @if let Some(since) = need.since() { (time::age(since)) }
                     }
@@ -96,7 +98,8 @@ pub(super) fn line(scene: &Scene<'_>, need: &Need<'_>, setting: Setting) -> Slot
                 }
                 (place(need, setting))
                 @if let Some(command) = at_hand {
-                    (parts::copy(&command.line, &format!("Copy the command to {}: {}", command.purpose.label(), command.note)))
+                    @let (purpose, note) = (command.purpose.label(), &command.note);
+                    (parts::copy(&command.line, &format!("Copy the command to {purpose}: {note}")))
                 }
             }
         }
@@ -107,8 +110,12 @@ fn place(need: &Need<'_>, setting: Setting) -> Markup {
     let title = need.task().map(|(_, title)| title);
     html! {
         @match (setting, need.task()) {
-            (Setting::Now, _) => a.place href=[link_to(need)] { (parts::dotted([need.run().map(|(_, label)| label), title])) },
-            (Setting::Strip, Some((task, title))) => a.place href=(address::select("task", task)) { (text(title)) },
+            (Setting::Now, _) => a.place href=[link_to(need)] {
+                (parts::dotted([need.run().map(|(_, label)| label), title]))
+            },
+            (Setting::Strip, Some((task, title))) => a.place href=(address::select("task", task)) {
+                (text(title))
+            },
             _ => {}
         }
     }
@@ -124,9 +131,13 @@ fn explanation(finding: &Finding) -> Markup {
         ul.evidence {
             li {
                 (finding.severity.label()) " · " (finding.kind.name())
-                @if !finding.waiting.is_empty() { " · holds up " (parts::count(finding.waiting.len(), "task")) }
+                @if !finding.waiting.is_empty() {
+                    " · holds up " (parts::count(finding.waiting.len(), "task"))
+                }
             }
-            @for row in &finding.evidence { li { code { (row.table) " " (text(&row.id)) } " " (text(&row.text)) } }
+            @for row in &finding.evidence {
+                li { code { (row.table) " " (text(&row.id)) } " " (text(&row.text)) }
+            }
         }
     }
 }

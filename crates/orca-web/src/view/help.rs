@@ -34,7 +34,10 @@ pub(crate) fn help() -> Markup {
                     dd { (meaning) }
                 }
             }
-            p.quiet { "Drag or use the arrow keys to move the graph. Pinch, or scroll with Ctrl held, to zoom." }
+            p.quiet {
+                "Drag or use the arrow keys to move the graph. "
+                "Pinch, or scroll with Ctrl held, to zoom."
+            }
         }
     }
 }

@@ -34,7 +34,9 @@ pub(super) fn page(scene: &Scene<'_>, query: &NowQuery) -> Content {
                 (needs(scene, &overview))
                 h2 { "At work" }
                 @if overview.projects.is_empty() {
-                    p.quiet { "No run is in progress. Agents appear here as soon as a coordinator dispatches them." }
+                    p.quiet {
+                        "No run is in progress. Agents appear here once they are dispatched."
+                    }
                 }
                 .projects { @for it in &overview.projects { (project(scene, it)) } }
                 (finished(scene, &overview.finished))
@@ -85,7 +87,9 @@ fn project(scene: &Scene<'_>, project: &Project<'_>) -> Slot {
     scene.fragment(("project", project.name), |id| {
         html! {
             section.card.project id=(id) {
-                h3 title="Inferred from the paths of its worktrees" { (text(project.name.unwrap_or("No known project"))) }
+                h3 title="Inferred from the paths of its worktrees" {
+                    (text(project.name.unwrap_or("No known project")))
+                }
                 @for run in &project.runs {
                     a.heading href=(address::run(&run.id)) {
                         span.label { (text(&run.label)) }
@@ -94,7 +98,9 @@ fn project(scene: &Scene<'_>, project: &Project<'_>) -> Slot {
                     }
                     (agents_of(run))
                 }
-                @for (number, live) in project.unmanaged.iter().enumerate() { (unmanaged(scene, project, number, live)) }
+                @for (number, live) in project.unmanaged.iter().enumerate() {
+                    (unmanaged(scene, project, number, live))
+                }
             }
         }
     })
@@ -121,7 +127,9 @@ fn agent(scene: &Scene<'_>, active: &ActiveAgent<'_>) -> Slot {
                     @if let Some(at) = active.dispatched_at { "for " (time::age(at)) }
                     @if let Some(seen) = agent.observed {
                         span title=(seen.source) {
-                            " · seen " (time::renewed_age(scene, ("worker", run_id, &agent.name), seen.at)) " ago"
+                            " · seen "
+                            (time::renewed_age(scene, ("worker", run_id, &agent.name), seen.at))
+                            " ago"
                         }
                     }
                 }
@@ -163,7 +171,9 @@ fn finished(scene: &Scene<'_>, tasks: &[FinishedTask<'_>]) -> Slot {
                 .card {
                     @for task in tasks.iter().take(MAX_FINISHED) { (row(task)) }
                     @if tasks.len() > MAX_FINISHED {
-                        a.line.quiet href="/tasks?sort=finished" { (tasks.len() - MAX_FINISHED) " more" }
+                        a.line.quiet href="/tasks?sort=finished" {
+                            (tasks.len() - MAX_FINISHED) " more"
+                        }
                     }
                 }
             }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::num::NonZeroUsize;
 
-use maud::{Markup, html};
+use maud::{Markup, Render, html};
 use orca_model::{
     Agent, AgentName, AgentState, AttemptStatus, LiveActivity, RunSummary, Severity, TaskStatus,
     excerpt, printable,
@@ -18,8 +18,8 @@ const AGENT_COLOURS: usize = 8;
 /// Names, paths and sentences that are longer than this are cut.
 const MAX_LINE_BYTES: usize = 8 * 1024;
 
-/// A line of text from the database. Escaping makes markup harmless, and this removes what would still
-/// mislead: terminal escapes, and marks that reorder the text around them.
+/// A line of text from the database. Escaping makes markup harmless, and this removes what would
+/// still mislead: terminal escapes, and marks that reorder the text around them.
 pub(super) fn text(raw: &str) -> Cow<'_, str> {
     if raw.len() > MAX_LINE_BYTES {
         return excerpt(raw, MAX_LINE_BYTES / 4).into();
@@ -144,7 +144,9 @@ pub(super) fn activity(live: &LiveActivity) -> Markup {
             }
             @if let Some(worktree) = &live.worktree { span.path { (text(worktree)) } }
             @if let Some(tool) = &live.tool_name {
-                code { b { (text(tool)) } " " (text(live.tool_input.as_deref().unwrap_or_default())) }
+                code {
+                    b { (text(tool)) } " " (text(live.tool_input.as_deref().unwrap_or_default()))
+                }
             }
         }
     }
@@ -165,7 +167,8 @@ pub(super) fn progress(run: &RunSummary) -> Markup {
             span.progress { "no tasks" }
         } @else {
             span.progress title=(words.collect::<Vec<_>>().join(", ")) {
-                svg viewBox={ "0 0 " (run.task_count) " 1" } preserveAspectRatio="none" aria-hidden="true" {
+                svg viewBox={ "0 0 " (run.task_count) " 1" } preserveAspectRatio="none"
+                    aria-hidden="true" {
                     @for (status, start, count) in shares {
                         rect.(status.tone()) x=(start) width=(count) height="1" {}
                     }
@@ -180,7 +183,8 @@ pub(super) fn progress(run: &RunSummary) -> Markup {
 pub(super) fn attention(severity: Option<Severity>, count: usize) -> Markup {
     html! {
         @if let Some(severity) = severity {
-            span.count.(severity.tone()) title={ (count) @if count == 1 { " needs you" } @else { " need you" } } {
+            span.count.(severity.tone())
+                title={ (count) @if count == 1 { " needs you" } @else { " need you" } } {
                 (Icon::ALERT) (count)
             }
         }
@@ -199,6 +203,11 @@ pub(super) fn copy(line: &str, label: &str) -> Markup {
     }
 }
 
+/// An id, ready to be copied.
+pub(super) fn id(id: &str) -> Markup {
+    html! { span.id { code { (text(id)) } (copy(id, "Copy the id")) } }
+}
+
 /// A command, ready to be copied.
 pub(super) fn command(line: &str) -> Markup {
     html! { .command { code { (text(line)) } (copy(line, "Copy the command")) } }
@@ -206,11 +215,13 @@ pub(super) fn command(line: &str) -> Markup {
 
 /// A button that is only a glyph. Pressing `key` presses it.
 pub(super) fn tool(action: &str, icon: Icon, label: &str, key: Option<&str>) -> Markup {
-    html! { button.tool data-action=(action) data-key=[key] title=(label) aria-label=(label) { (icon) } }
+    html! {
+        button.tool data-action=(action) data-key=[key] title=(label) aria-label=(label) { (icon) }
+    }
 }
 
 /// Says that there is nothing here, and what to do next.
-pub(super) fn empty(title: &str, advice: Markup) -> Markup {
+pub(super) fn empty(title: &str, advice: impl Render) -> Markup {
     html! { .empty { h2 { (title) } (advice) } }
 }
 

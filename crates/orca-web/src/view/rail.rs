@@ -48,7 +48,11 @@ pub(super) fn rail(scene: &Scene<'_>, address: &Address, open: Option<&RunDetail
         html! {
             @if !rows.is_empty() {
                 h2 { (title) }
-                ul { @for (depth, run) in rows { (row(scene, run, *depth, open.filter(|_| open_id == Some(&run.id)))) } }
+                ul {
+                    @for (depth, run) in rows {
+                        (row(scene, run, *depth, open.filter(|_| open_id == Some(&run.id))))
+                    }
+                }
             }
         }
     };
@@ -63,7 +67,9 @@ pub(super) fn rail(scene: &Scene<'_>, address: &Address, open: Option<&RunDetail
                 @if scene.is_served() { (pages(scene, address)) }
                 (current)
                 (earlier)
-                @if nested.len() > MAX_ROWS { a.entry href="/runs" { "All " (nested.len()) " runs" } }
+                @if nested.len() > MAX_ROWS {
+                    a.entry href="/runs" { "All " (nested.len()) " runs" }
+                }
             }
         }
     })
@@ -71,20 +77,21 @@ pub(super) fn rail(scene: &Scene<'_>, address: &Address, open: Option<&RunDetail
 
 fn pages(scene: &Scene<'_>, address: &Address) -> Slot {
     let totals = Totals::of(&scene.snapshot);
-    let worst = if totals.blocked > 0 {
-        Severity::Blocked
-    } else {
-        Severity::Suspect
+    let worst = match totals.blocked {
+        0 => (totals.needs_person > 0).then_some(Severity::Suspect),
+        _ => Some(Severity::Blocked),
     };
     let current = |is: bool| is.then_some("page");
     scene.fragment("pages", |id| {
         html! {
             div id=(id) {
-                a.entry href="/now" data-key="n" aria-current=[current(matches!(address, Address::Now(_)))] {
+                a.entry href="/now" data-key="n"
+                    aria-current=[current(matches!(address, Address::Now(_)))] {
                     (Icon::PULSE) span { "Now" }
-                    (parts::attention((totals.needs_person > 0).then_some(worst), totals.needs_person))
+                    (parts::attention(worst, totals.needs_person))
                 }
-                a.entry href="/tasks" data-key="l" aria-current=[current(matches!(address, Address::Tasks(_)))] {
+                a.entry href="/tasks" data-key="l"
+                    aria-current=[current(matches!(address, Address::Tasks(_)))] {
                     (Icon::LIST) span { "Tasks" }
                 }
             }
@@ -100,13 +107,16 @@ fn row(scene: &Scene<'_>, run: &RunSummary, depth: usize, open: Option<&RunDetai
     };
     scene.fragment(("row", &run.id), |id| {
         html! {
-            li.open[open.is_some()].dormant[run.dormant] id=(id) data-depth=[(depth > 0).then_some(depth.min(MAX_INDENT))] {
+            li.open[open.is_some()].dormant[run.dormant] id=(id)
+                data-depth=[(depth > 0).then_some(depth.min(MAX_INDENT))] {
                 a.run href=(link) aria-current=[open.map(|_| "page")] {
                     span.label { (text(&run.label)) }
                     (parts::attention(run.attention, run.attention_count))
                     span.facts {
                         (parts::progress(run))
-                        @if let Some(at) = run.last_activity_at { (time::renewed_age(scene, ("row", &run.id), at)) }
+                        @if let Some(at) = run.last_activity_at {
+                            (time::renewed_age(scene, ("row", &run.id), at))
+                        }
                     }
                 }
                 @if let Some(detail) = open { (cast(scene, &detail.run)) }
@@ -131,7 +141,9 @@ fn cast(scene: &Scene<'_>, run: &Run) -> Slot {
     scene.fragment(("cast", &run.summary.id), |id| {
         html! {
             .cast id=(id) {
-                @if !active.is_empty() { .active { @for agent in &active { (member(scene, run, agent)) } } }
+                @if !active.is_empty() {
+                    .active { @for agent in &active { (member(scene, run, agent)) } }
+                }
                 @if !finished.is_empty() { (finished_names()) }
                 @if scene.is_served() { (export(run)) }
             }
@@ -154,7 +166,9 @@ fn member(scene: &Scene<'_>, run: &Run, agent: &Agent) -> Slot {
                 (parts::name(&agent.name))
                 span.task { (text(title)) }
                 span.state.(tone) role="img" aria-label=(agent.state.label()) { (icon) }
-                @if let Some(seen) = agent.observed { (time::renewed_age(scene, ("member", &agent.name), seen.at)) }
+                @if let Some(seen) = agent.observed {
+                    (time::renewed_age(scene, ("member", &agent.name), seen.at))
+                }
                 @if let Some(live) = &agent.live { (parts::activity(live)) }
             }
         }
@@ -164,7 +178,9 @@ fn member(scene: &Scene<'_>, run: &Run, agent: &Agent) -> Slot {
 fn export(run: &Run) -> Markup {
     html! {
         p.export {
-            a href=(address::archive(&run.summary.id)) download { (Icon::DOWNLOAD) "Export archive" }
+            a href=(address::archive(&run.summary.id)) download {
+                (Icon::DOWNLOAD) "Export archive"
+            }
             small { "It still contains prompts and messages." }
         }
     }

@@ -15,13 +15,17 @@ const PAGE_SIZE: usize = 100;
 pub(super) fn page(scene: &Scene<'_>, query: &RunsQuery) -> Content {
     let runs = &scene.snapshot.runs;
     let page = query.page.map_or(1, NonZeroUsize::get);
+    let pages = runs.len().div_ceil(PAGE_SIZE).max(1);
     let shown = runs.chunks(PAGE_SIZE).nth(page - 1).unwrap_or_default();
     let main = scene.fragment(("runs", page), |id| {
         html! {
             .sheet id=(id) {
-                header { h1 { "Runs" } p.quiet { (parts::count(runs.len(), "run")) ", the most recently active first" } }
+                header {
+                    h1 { "Runs" }
+                    p.quiet { (parts::count(runs.len(), "run")) ", the most recently active first" }
+                }
                 .card { @for run in shown { (line(scene, run)) } }
-                (parts::pager(page, runs.len().div_ceil(PAGE_SIZE).max(1), |page| format!("/runs?page={page}")))
+                (parts::pager(page, pages, |page| format!("/runs?page={page}")))
             }
         }
     });

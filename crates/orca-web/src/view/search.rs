@@ -12,9 +12,9 @@ const MAX_HITS: usize = 200;
 pub(super) fn page(scene: &Scene<'_>, query: &SearchQuery, visit: &mut Visit) -> Content {
     let wanted = query.text.trim();
     let found = if wanted.is_empty() {
-        let advice = "Type in the box above. Search covers objectives, titles, specs, results and messages in \
-            every run, and ignores case.";
-        parts::empty("Search all runs", html! { p { (advice) } })
+        let advice = "Type in the box above. Search covers objectives, titles, specs, results and \
+            messages in every run, and ignores case.";
+        parts::empty("Search all runs", advice)
     } else {
         visit.search.take_if(|outcome| outcome.is_err());
         match visit
@@ -41,11 +41,13 @@ fn results(wanted: &str, SearchResults { hits, total, .. }: &SearchResults) -> M
             h1 { "“" (text(wanted)) "”" }
             p.quiet {
                 (parts::count(*total, "result"))
-                @if *total > hits.len() { "; these are the first " (hits.len()) ", so type more to narrow them" }
+                @if *total > hits.len() {
+                    "; these are the first " (hits.len()) ", so type more to narrow them"
+                }
             }
         }
         @if hits.is_empty() {
-            (parts::empty("Nothing found", html! { p { "The words must appear together and in this order. Try fewer." } }))
+            (parts::empty("Nothing found", "The words must appear together. Try fewer."))
         }
         @for of_run in hits.chunk_by(|a, b| a.run_id == b.run_id) {
             h2 { a href=(address::run(&of_run[0].run_id)) { (text(&of_run[0].run_label)) } }

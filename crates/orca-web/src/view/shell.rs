@@ -1,7 +1,7 @@
 //! What surrounds every page: the header, the notices and the three panes.
 
 use maud::{Markup, html};
-use orca_model::{LiveStatus, Liveness, Notice};
+use orca_model::{LiveStatus, Liveness, Notice, NoticeKind};
 
 use super::icon::Icon;
 use super::parts::{text, tool};
@@ -25,12 +25,15 @@ pub(super) fn shell(scene: &Scene<'_>, address: &Address, content: &Content) -> 
                 (rail::rail(scene, address, content.detail()))
                 main #main tabindex="-1" { (content.main) }
                 @if let Some(dock) = dock {
-                    #grip role="separator" tabindex="0" aria-orientation="vertical" aria-label="Width of the conversation" {}
+                    #grip role="separator" tabindex="0" aria-orientation="vertical"
+                        aria-label="Width of the conversation" {}
                     aside #dock tabindex="-1" aria-label="Conversation" { (dock) }
                 }
                 nav.panes aria-label="Panes" {
                     button data-action="pane" value="rail" { "Runs" }
-                    button data-action="pane" value="main" { @if dock.is_some() { "Run" } @else { "Page" } }
+                    button data-action="pane" value="main" {
+                        @if dock.is_some() { "Run" } @else { "Page" }
+                    }
                     @if dock.is_some() { button data-action="pane" value="dock" { "Conversation" } }
                 }
             }
@@ -59,7 +62,8 @@ fn header(scene: &Scene<'_>, address: &Address) -> Slot {
                 @if scene.is_served() {
                     form.search action="/search" role="search" {
                         (Icon::SEARCH)
-                        input type="search" name="q" value=[searched] placeholder="Search" aria-label="Search all runs"
+                        input type="search" name="q" value=[searched] placeholder="Search"
+                            aria-label="Search all runs"
                             autocomplete="off" data-key="/";
                     }
                 }
@@ -104,7 +108,8 @@ fn notices(scene: &Scene<'_>, content: &Content) -> Slot {
             .notices id=(id) {
                 @if let Some(banner) = banner(scene, content) { p.banner { (banner) } }
                 @for notice in notices {
-                    @let link = as_written.as_deref().filter(|_| notice.kind == orca_model::NoticeKind::NewerArchive);
+                    @let is_newer = notice.kind == NoticeKind::NewerArchive;
+                    @let link = as_written.as_deref().filter(|_| is_newer);
                     (line(scene, &notice.text, notice.is_warning(), link))
                 }
                 @if let Some(reason) = no_context {
@@ -137,7 +142,9 @@ fn line(scene: &Scene<'_>, words: &str, warns: bool, as_written: Option<&str>) -
             p.notice.warn[warns] id=(id) role=[warns.then_some("alert")] {
                 span {
                     (text(words))
-                    @if let Some(link) = as_written { " " a href=(link) download { "Get the archive as it was written" } }
+                    @if let Some(link) = as_written {
+                        " " a href=(link) download { "Get the archive as it was written" }
+                    }
                 }
                 (tool("dismiss", Icon::CROSS, "Dismiss", None))
             }

@@ -45,7 +45,7 @@ pub(crate) struct Site {
 #[derive(Default)]
 pub(crate) struct Visit {
     pub(super) followed: Option<(RunId, Follow)>,
-    /// Where the conversation began at first. If it moved on, it would take away what is being read.
+    /// Where the conversation began at first. Moving on would take away what is being read.
     pub(super) first_thread: Option<usize>,
     /// A search reads everything, so it is not repeated at each commit.
     pub(super) search: Option<Result<SearchResults, Error>>,

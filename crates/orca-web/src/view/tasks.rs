@@ -34,22 +34,36 @@ pub(super) fn page(scene: &Scene<'_>, query: &TasksQuery) -> Content {
     let table = TaskTable::new(&runs, &filter(query), scene.snapshot.now())
         .sorted(query.column(), query.reverse)
         .page(query.page.unwrap_or(NonZeroUsize::MIN), PAGE_SIZE);
+    let link = |page| {
+        TasksQuery {
+            page: Some(page),
+            ..query.clone()
+        }
+        .link()
+    };
     let main = scene.fragment("tasks", |id| {
         html! {
             .sheet.full id=(id) {
                 header { h1 { "Tasks" } p.quiet { (parts::count(table.total, "task")) } }
                 (form(scene, query))
                 @if table.rows.is_empty() {
-                    (parts::empty("No tasks here", html! { p { a href="/tasks" { "Show the tasks of every run" } } }))
+                    @let everything = html! { p { a href="/tasks" { "Show every task" } } };
+                    (parts::empty("No tasks here", everything))
                 } @else {
                     .card.table {
                         table {
-                            thead { tr { @for (column, label) in COLUMNS { (heading(query, column, label)) } } }
+                            thead {
+                                tr {
+                                    @for (column, label) in COLUMNS {
+                                        (heading(query, column, label))
+                                    }
+                                }
+                            }
                             tbody { @for it in &table.rows { (row(scene, it)) } }
                         }
                     }
                 }
-                (parts::pager(table.page, table.pages, |page| TasksQuery { page: Some(page), ..query.clone() }.link()))
+                (parts::pager(table.page, table.pages, link))
             }
         }
     });
@@ -83,16 +97,23 @@ fn form(scene: &Scene<'_>, query: &TasksQuery) -> Slot {
         html! {
             form.filters id=(id) action="/tasks" {
                 input type="search" name="pattern" value=(text(&query.pattern)) autocomplete="off"
-                    placeholder="Text, or a glob over run/task" aria-label="Text, or a glob over run/task";
+                    placeholder="Text, or a glob over run/task"
+                        aria-label="Text, or a glob over run/task";
                 select name="status" aria-label="Status" {
                     option value="" { "Any status" }
                     @for status in statuses {
-                        option value=(text(status.as_str())) selected[Some(status) == asked.as_ref()] { (text(status.label())) }
+                        option value=(text(status.as_str()))
+                            selected[Some(status) == asked.as_ref()] {
+                            (text(status.label()))
+                        }
                     }
                 }
                 input type="search" name="agent" value=(text(&query.agent)) autocomplete="off"
                     placeholder="Agent: A3, codex" aria-label="Agent name or kind";
-                label { input type="checkbox" name="needs_me" value="true" checked[query.needs_me]; "Needs me" }
+                label {
+                    input type="checkbox" name="needs_me" value="true" checked[query.needs_me];
+                    "Needs me"
+                }
                 input type="hidden" name="sort" value=(query.sort);
                 @if query.reverse { input type="hidden" name="reverse" value="true"; }
                 button.button { "Filter" }
@@ -124,7 +145,9 @@ fn row(scene: &Scene<'_>, row: &TaskRow<'_>) -> Slot {
         html! {
             tr id=(id) {
                 td.long {
-                    a href=(address::task(row.run_id, row.id)) title=[row.why.map(text)] { (text(row.title)) }
+                    a href=(address::task(row.run_id, row.id)) title=[row.why.map(text)] {
+                        (text(row.title))
+                    }
                 }
                 td {
                     (parts::status(row.status))

@@ -7,6 +7,7 @@ use maud::{Markup, html};
 use orca_model::{Span, Timestamp};
 
 use super::Scene;
+use crate::fragment::Slot;
 
 pub(super) fn stamp(at: Timestamp) -> String {
     at.to_rfc3339_opts(SecondsFormat::Secs, true)
@@ -23,8 +24,11 @@ pub(super) fn clock(at: Timestamp) -> Markup {
 }
 
 /// An age that every heartbeat renews, so that it is sent without what surrounds it.
-pub(super) fn renewed_age(scene: &Scene<'_>, name: impl Hash, at: Timestamp) -> Markup {
-    html! { (scene.fragment(("age", name), |id| html! { time id=(id) datetime=(stamp(at)) data-show="age" {} })) }
+pub(super) fn renewed_age(scene: &Scene<'_>, name: impl Hash, at: Timestamp) -> Slot {
+    scene.fragment(
+        ("age", name),
+        |id| html! { time id=(id) datetime=(stamp(at)) data-show="age" {} },
+    )
 }
 
 /// A duration, which says on hover between which two times it lies.

@@ -15,17 +15,22 @@ pub(super) fn agents(page: &RunScene<'_>) -> Markup {
     if kinds.is_empty() {
         return parts::empty(
             "No agents yet",
-            html! { p { "Each appears here once the coordinator dispatches a task to it." } },
+            "Each appears here once the coordinator dispatches a task to it.",
         );
     }
-    let head = |first: &[&str]| html! { thead { tr { @for name in first.iter().chain(&TALLY_COLUMNS) { th { (name) } } } } };
+    let head = |first: &[&str]| {
+        let names = first.iter().chain(&TALLY_COLUMNS);
+        html! { thead { tr { @for name in names { th { (name) } } } } }
+    };
     let by_kind = page.fragment("kinds", |id| {
         html! {
             tbody id=(id) {
                 @for kind in &kinds {
                     tr {
                         @for part in [&kind.kind, &kind.requested_model] {
-                            td.quiet[part.is_none()] { (text(part.as_deref().unwrap_or("not recorded"))) }
+                            td.quiet[part.is_none()] {
+                                (text(part.as_deref().unwrap_or("not recorded")))
+                            }
                         }
                         td { (kind.agents) }
                         (tally(&kind.tally))
@@ -45,11 +50,18 @@ pub(super) fn agents(page: &RunScene<'_>) -> Markup {
             .card.table { table { (head(&["Kind", "Requested model", "Agents"])) (by_kind) } }
             h2 { "By agent" }
             .card.table { table { (head(&["Agent", "State", "Kind and model"])) (by_agent) } }
-            p.caption { "Time: " (Tally::TIME_CAPTION) ". Orca records which model was asked for, not which one answered." }
+            p.caption {
+                "Time: " (Tally::TIME_CAPTION)
+                ". Orca records which model was asked for, not which one answered."
+            }
             @if !leftovers.is_empty() {
                 details {
-                    summary { "Finished workers still hold " (parts::count(leftovers.len(), "terminal")) }
-                    @for command in leftovers { p.caption { (text(&command.note)) } (parts::command(&command.line)) }
+                    summary {
+                        "Finished workers still hold " (parts::count(leftovers.len(), "terminal"))
+                    }
+                    @for command in leftovers {
+                        p.caption { (text(&command.note)) } (parts::command(&command.line))
+                    }
                 }
             }
         }
@@ -70,7 +82,9 @@ fn row(
                 td { (parts::agent_link(&agent.name)) }
                 td {
                     (parts::state(&agent.state, agent.state.label()))
-                    @if let Some(seen) = agent.observed { " " small title=(seen.source) { (time::age(seen.at)) " ago" } }
+                    @if let Some(seen) = agent.observed {
+                        " " small title=(seen.source) { (time::age(seen.at)) " ago" }
+                    }
                 }
                 td { (parts::kind_and_model(agent)) }
                 (tally(counts))

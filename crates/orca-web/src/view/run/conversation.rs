@@ -1,7 +1,7 @@
 //! The conversation in the dock: the run's, one agent's or one task's.
 
 use maud::{Markup, html};
-use orca_model::{AgentName, Filter, Thread, TurnId};
+use orca_model::{Agent, AgentName, Filter, Thread, TurnId};
 
 use super::{RunScene, Subject, turn};
 use crate::address;
@@ -18,7 +18,7 @@ const FIRST_SHOWN: usize = 40;
 
 /// The part of a conversation that is on the page: its newest threads.
 pub(super) struct Window<'a> {
-    subject: Subject<'a>,
+    pub(super) subject: Subject<'a>,
     threads: Vec<Thread<'a>>,
     /// The first thread that is shown. It starts a batch.
     pub(super) first: usize,
@@ -78,15 +78,18 @@ pub(super) fn agent_head(page: &RunScene<'_>, name: &AgentName) -> Markup {
         html! {
             header id=(id) {
                 @if let Some(agent) = page.run.agent(name) {
-                    @let host = agent.host.as_ref().map(ToString::to_string);
-                    @let worktree = agent.worktree.as_ref().map(|worktree| worktree.name.as_str());
                     h2 { (parts::name(name)) (parts::state(&agent.state, agent.state.label())) }
-                    small { @if let Some(seen) = agent.observed { span title=(seen.source) { (time::age(seen.at)) " ago" } } }
+                    small {
+                        @if let Some(seen) = agent.observed {
+                            span title=(seen.source) { (time::age(seen.at)) " ago" }
+                        }
+                    }
                     (close())
                     p.about {
-                        (parts::dotted([agent.kind.as_deref(), agent.requested_model.as_deref(), host.as_deref(), worktree,
-                            Some(&*parts::count(agent.task_ids.len(), "task"))]))
-                        @if let Some(starter) = &agent.started_by { " · started by " (parts::agent_link(starter)) }
+                        (about(agent))
+                        @if let Some(starter) = &agent.started_by {
+                            " · started by " (parts::agent_link(starter))
+                        }
                     }
                     @if let Some(live) = &agent.live { (parts::activity(live)) }
                 } @else {
@@ -99,9 +102,24 @@ pub(super) fn agent_head(page: &RunScene<'_>, name: &AgentName) -> Markup {
     html! { (head) }
 }
 
+fn about(agent: &Agent) -> String {
+    let host = agent.host.as_ref().map(ToString::to_string);
+    let tasks = parts::count(agent.task_ids.len(), "task");
+    parts::dotted([
+        agent.kind.as_deref(),
+        agent.requested_model.as_deref(),
+        host.as_deref(),
+        agent.worktree.as_ref().map(|worktree| &*worktree.name),
+        Some(&tasks),
+    ])
+}
+
 fn close() -> Markup {
     html! {
-        a.tool href=(address::select("agent", "")) data-key="Escape" title="Show all agents" aria-label="Show all agents" { (Icon::CROSS) }
+        a.tool href=(address::select("agent", "")) data-key="Escape" title="Show all agents"
+            aria-label="Show all agents" {
+            (Icon::CROSS)
+        }
     }
 }
 
@@ -113,13 +131,17 @@ pub(super) fn threads(page: &RunScene<'_>, window: &Window<'_>) -> Markup {
         .skip(window.first / BATCH);
     html! {
         @if window.is_empty() {
-            (parts::empty("Nothing said yet", html! { p { "Dispatches, questions and reports appear here as they happen." } }))
+            (parts::empty("Nothing said yet", "Questions and reports appear here as they come."))
         }
         @if let Some(from) = window.earlier() {
-            a.button.earlier href=(address::select("from", &from.to_string())) { "Show earlier (" (window.first) ")" }
+            a.button.earlier href=(address::select("from", &from.to_string())) {
+                "Show earlier (" (window.first) ")"
+            }
         }
         @for (number, threads) in batches {
-            (page.fragment(("batch", window.subject, number), |id| html! { div id=(id) { @for it in threads { (thread(page, it)) } } }))
+            (page.fragment(("batch", window.subject, number), |id| html! {
+                div id=(id) { @for it in threads { (thread(page, it)) } }
+            }))
         }
     }
 }
@@ -129,7 +151,9 @@ fn thread(page: &RunScene<'_>, thread: &Thread<'_>) -> Slot {
         html! {
             .thread.answered[!thread.replies.is_empty()] id=(id) {
                 (turn::turn(page, thread.turn, true))
-                @for reply in &thread.replies { (turn::turn(page, reply, reply.task_id != thread.turn.task_id)) }
+                @for reply in &thread.replies {
+                    (turn::turn(page, reply, reply.task_id != thread.turn.task_id))
+                }
             }
         }
     })

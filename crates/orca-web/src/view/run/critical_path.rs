@@ -27,7 +27,9 @@ pub(super) fn summary(page: &RunScene<'_>, path: &CriticalPath) -> Slot {
         html! {
             summary id=(id) {
                 b { "Critical path" }
-                span title=(time::ends(&path.span)) { (path.span.label()) " over " (parts::count(path.steps.len(), "task")) }
+                span title=(time::ends(&path.span)) {
+                    (path.span.label()) " over " (parts::count(path.steps.len(), "task"))
+                }
                 @for &(phase, seconds) in &path.seconds {
                     span.key.(tone(phase)) { (duration(seconds)) " " (phase.label()) }
                 }
@@ -39,7 +41,9 @@ pub(super) fn summary(page: &RunScene<'_>, path: &CriticalPath) -> Slot {
             details.path-summary id=(id) {
                 (totals)
                 ol { @for it in path.steps.iter().take(MAX_STEPS) { (step(page, it)) } }
-                @if path.steps.len() > MAX_STEPS { p.quiet { "and " (path.steps.len() - MAX_STEPS) " more" } }
+                @if path.steps.len() > MAX_STEPS {
+                    p.quiet { "and " (path.steps.len() - MAX_STEPS) " more" }
+                }
             }
         }
     })
@@ -52,7 +56,9 @@ fn step(page: &RunScene<'_>, step: &Step) -> Slot {
                 a href=(address::select("task", &step.task_id)) { (text(&step.title)) }
                 @for segment in &step.segments {
                     span.key.(tone(segment.phase)) title=(time::ends(&segment.span)) {
-                        (segment.span.label()) " " (segment.phase.label()) " " small { (segment.span.caption()) }
+                        (segment.span.label()) " " (segment.phase.label()) " " small {
+                            (segment.span.caption())
+                        }
                     }
                 }
             }

@@ -77,7 +77,9 @@ pub(super) fn graph(page: &RunScene<'_>, fold: bool) -> (Markup, Markup) {
         .get_or_make(&drawing.topology, || Layout::of(&drawing.topology));
     let body = html! {
         .graph {
-            .viewport tabindex="0" aria-label="Graph of tasks" { (canvas(page, &drawing, &layout, path.as_ref(), fold)) }
+            .viewport tabindex="0" aria-label="Graph of tasks" {
+                (canvas(page, &drawing, &layout, path.as_ref(), fold))
+            }
             .controls {
                 (tool("zoom-in", Icon::PLUS, "Zoom in", Some("+")))
                 (tool("zoom-out", Icon::MINUS, "Zoom out", Some("-")))
@@ -152,7 +154,13 @@ fn canvas(
         html! {
             svg.canvas.moving[moving] id=(id) width=(layout.width) height=(layout.height)
                 viewBox={ "0 0 " (layout.width) " " (layout.height) } {
-                g { @if page.run.waves.len() > 1 { @for (it, frame) in drawing.waves.iter().zip(&layout.waves) { (wave(it, frame)) } } }
+                g {
+                    @if page.run.waves.len() > 1 {
+                        @for (it, frame) in drawing.waves.iter().zip(&layout.waves) {
+                            (wave(it, frame))
+                        }
+                    }
+                }
                 g { @for batch in edges { (batch) } }
                 g { @for node in nodes { (node) } }
             }

@@ -22,13 +22,17 @@ pub(super) fn heading(page: &RunScene<'_>) -> Slot {
                 h1 { (text(&summary.label)) }
                 .facts {
                     (progress(page))
-                    @if let Some(project) = &run.project { span title="Inferred from the paths of its worktrees" { (text(project)) } }
+                    @if let Some(project) = &run.project {
+                        span title="Inferred from the paths of its worktrees" { (text(project)) }
+                    }
                     @if let Some(parent) = &summary.parent { (nested_in(page, parent)) }
                     @if let Some(note) = summary.kind.note() { span { (note) } }
-                    span.id { code { (text(&summary.id)) } (parts::copy(&summary.id, "Copy the run’s id")) }
+                    (parts::id(&summary.id))
                 }
                 @if let Some(objective) = objective {
-                    details { summary { "The whole objective" } .text { (page.site.markdown(objective)) } }
+                    details {
+                        summary { "The whole objective" } .text { (page.site.markdown(objective)) }
+                    }
                 }
             }
         }
@@ -67,7 +71,9 @@ fn nested_in(page: &RunScene<'_>, parent: &RunParent) -> Markup {
         span {
             "Nested in "
             @match label {
-                Some(label) => a href=(address::task(&parent.run_id, &parent.task_id)) { (text(&orca_model::excerpt(label, 50))) },
+                Some(label) => a href=(address::task(&parent.run_id, &parent.task_id)) {
+                    (text(&orca_model::excerpt(label, 50)))
+                },
                 None => "another run",
             }
             @if parent.inferred { " (inferred)" }

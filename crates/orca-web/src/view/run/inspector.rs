@@ -20,14 +20,17 @@ pub(super) fn head(page: &RunScene<'_>, id: &TaskId) -> Markup {
     let label = "Back to the conversation";
     html! {
         header.task-head {
-            a.tool href=(address::select("task", "")) data-key="Escape" title=(label) aria-label=(label) { (Icon::BACK) }
+            a.tool href=(address::select("task", "")) data-key="Escape" title=(label)
+                aria-label=(label) {
+                (Icon::BACK)
+            }
             @if let Some(task) = page.run.task(id) {
                 h2 { (text(&task.title)) }
                 p.about {
                     (parts::status(&task.status))
                     @if let Some(agent) = &task.agent { (parts::agent_link(agent)) }
                     @if let Some(span) = task.span(page.now) { (time::span(&span)) }
-                    span.id { code { (text(id)) } (parts::copy(id, "Copy the task’s id")) }
+                    (parts::id(id))
                 }
             } @else {
                 h2 { "This run has no task " (text(id)) }
@@ -40,7 +43,7 @@ pub(super) fn body(page: &RunScene<'_>, id: &TaskId, window: &Window<'_>) -> Mar
     let (Some(task), Some(texts)) = (page.run.task(id), page.detail.text(id)) else {
         return parts::empty(
             "No such task",
-            html! { p { "Orca may have deleted it. Pick another in the graph." } },
+            "Orca may have deleted it. Pick another in the graph.",
         );
     };
     let needs: Vec<_> = page
@@ -55,8 +58,14 @@ pub(super) fn body(page: &RunScene<'_>, id: &TaskId, window: &Window<'_>) -> Mar
         )
     };
     html! {
-        @if let Some(why) = &task.why { (page.fragment(("why", id), |key| html! { p.callout.(task.status.tone()) id=(key) { (text(why)) } })) }
-        @if !needs.is_empty() { .card { @for need in needs { (findings::line(page, need, Setting::Inspector)) } } }
+        @if let Some(why) = &task.why {
+            (page.fragment(("why", id), |key| html! {
+                p.callout.(task.status.tone()) id=(key) { (text(why)) }
+            }))
+        }
+        @if !needs.is_empty() {
+            .card { @for need in needs { (findings::line(page, need, Setting::Inspector)) } }
+        }
         @if let Some(report) = &texts.report {
             @let title = if task.status.is_finished() { "Result" } else { "Earlier result" };
             (section(title, "tasks.result", &|| turn::report(page, report, false)))
@@ -64,9 +73,13 @@ pub(super) fn body(page: &RunScene<'_>, id: &TaskId, window: &Window<'_>) -> Mar
         (section("Spec", "tasks.spec", &|| turn::prose(page, &texts.spec)))
         (relations(page, task))
         @if !task.attempts.is_empty() {
-            (section("Attempts", "dispatch_contexts", &|| html! { @for it in &task.attempts { (attempt(page, task, it)) } }))
+            (section("Attempts", "dispatch_contexts", &|| html! {
+                @for it in &task.attempts { (attempt(page, task, it)) }
+            }))
         }
-        @if !window.is_empty() { section { h3 { "Exchange" } } (conversation::threads(page, window)) }
+        @if !window.is_empty() {
+            section { h3 { "Exchange" } } (conversation::threads(page, window))
+        }
     }
 }
 
@@ -74,11 +87,16 @@ fn relations(page: &RunScene<'_>, task: &Task) -> Slot {
     let link = |id: &TaskId| {
         html! {
             @if let Some(other) = page.run.task(id) {
-                a.related href=(address::select("task", id)) { span.label { (text(&other.title)) } (parts::status(&other.status)) }
+                a.related href=(address::select("task", id)) {
+                    span.label { (text(&other.title)) } (parts::status(&other.status))
+                }
             } @else {
                 span.related {
                     code.label { (text(id)) }
-                    small { @if task.missing_deps.contains(id) { "no such task" } @else { "not in this run" } }
+                    small {
+                        @if task.missing_deps.contains(id) { "no such task" } @else
+                            { "not in this run" }
+                    }
                 }
             }
         }
@@ -106,7 +124,9 @@ fn relations(page: &RunScene<'_>, task: &Task) -> Slot {
                 }
                 @for run in nested {
                     h3 { "Coordinates" }
-                    a.related href=(address::run(&run.id)) { span.label { (text(&run.label)) } (parts::progress(run)) }
+                    a.related href=(address::run(&run.id)) {
+                        span.label { (text(&run.label)) } (parts::progress(run))
+                    }
                 }
             }
         }
@@ -132,7 +152,9 @@ fn attempt(page: &RunScene<'_>, task: &Task, attempt: &Attempt) -> Slot {
                     @if attempt.follow_up_of.is_some() { small { "a follow-up" } }
                     (parts::state(&attempt.status, attempt.status.as_str()))
                 }
-                @if let Some(failure) = &attempt.failure { p.callout.bad { (orca_model::excerpt(failure, 2000)) } }
+                @if let Some(failure) = &attempt.failure {
+                    p.callout.bad { (orca_model::excerpt(failure, 2000)) }
+                }
                 dl { (facts(attempt)) (times(page, attempt)) }
                 @if let Some(live) = live { (parts::activity(live)) }
                 @if attempt.has_saved_output { (saved_output(page, attempt)) }
@@ -162,7 +184,11 @@ fn facts(attempt: &Attempt) -> Markup {
         ("Phase", attempt.phase.as_deref()),
         ("Id", Some(attempt.id.as_str())),
     ];
-    html! { @for (label, value) in facts { @if let Some(value) = value { dt { (label) } dd { (text(value)) } } } }
+    html! {
+        @for (label, value) in facts {
+            @if let Some(value) = value { dt { (label) } dd { (text(value)) } }
+        }
+    }
 }
 
 fn times(page: &RunScene<'_>, attempt: &Attempt) -> Markup {
@@ -177,7 +203,11 @@ fn times(page: &RunScene<'_>, attempt: &Attempt) -> Markup {
         }
         @if let Some(seen) = attempt.last_seen {
             dt { "Last seen" }
-            dd { (time::renewed_age(page, ("attempt", &attempt.id), seen.at)) " ago" small.caption { (seen.source) } }
+            dd {
+                (time::renewed_age(page, ("attempt", &attempt.id), seen.at)) " ago" small.caption {
+                    (seen.source)
+                }
+            }
         }
     }
 }

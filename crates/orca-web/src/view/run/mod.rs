@@ -10,6 +10,7 @@ mod node;
 mod review;
 mod timeline;
 mod turn;
+mod variants;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -20,6 +21,7 @@ use maud::{Markup, html};
 use orca_model::{AgentName, Error, Need, NoticeKind, Run, RunDetail, RunKind, TaskId, Timestamp};
 
 use self::conversation::Window;
+use super::icon::Icon;
 use super::{Content, Medium, Scene, Visit, findings, parts};
 use crate::address::{self, RunQuery, View};
 use crate::fragment::Slot;
@@ -55,6 +57,20 @@ enum Subject<'a> {
     Run,
     Agent(&'a AgentName),
     Task(&'a TaskId),
+}
+
+impl Subject<'_> {
+    /// What the script calls the dock that shows this, from this thread on.
+    fn name(self, from: Option<usize>) -> String {
+        let subject = match self {
+            Self::Run => None,
+            Self::Agent(agent) => Some(("agent", agent.to_string())),
+            Self::Task(task) => Some(("task", task.to_string())),
+        };
+        let from = from.map(|from| ("from", from.to_string()));
+        let pairs: Vec<_> = subject.into_iter().chain(from).collect();
+        format!("dock?{}", address::query(pairs))
+    }
 }
 
 pub(super) fn page(scene: &Scene<'_>, query: &RunQuery, visit: &mut Visit) -> Content {
@@ -100,14 +116,12 @@ pub(super) fn page(scene: &Scene<'_>, query: &RunQuery, visit: &mut Visit) -> Co
         query.turn.as_ref(),
     );
     visit.first_thread = Some(window.first);
-    let dock = dock(&page, subject, &window);
+    let dock = dock(&page, &window);
 
-    let mut variants = BTreeMap::new();
-    if scene.site.medium != Medium::Live {
-        embed_stages(&page, visit, &mut variants);
-        embed_earlier(&page, subject, &window, &mut variants);
-        embed_docks(&page, &mut variants);
-    }
+    let variants = match scene.site.medium {
+        Medium::Live => BTreeMap::new(),
+        Medium::Replay | Medium::File => variants::all(&page, &window, visit),
+    };
     let content = Content::new(&run.summary.label, main);
     Content {
         run: Some(Parts {
@@ -173,7 +187,9 @@ fn stage(page: &RunScene<'_>, view: View, fold: bool, visit: &mut Visit) -> Slot
     let fold = fold && view == View::Graph;
     page.fragment(("stage", &page.run.summary.id, view, fold), |id| {
         let (tools, body) = match view {
-            _ if page.run.tasks.is_empty() && view != View::Review => (html! {}, no_tasks(page.run)),
+            _ if page.run.tasks.is_empty() && view != View::Review => {
+                (html! {}, no_tasks(page.run))
+            }
             View::Graph => graph::graph(page, fold),
             View::Timeline => timeline::timeline(page),
             View::Agents => (html! {}, agents::agents(page)),
@@ -185,7 +201,10 @@ fn stage(page: &RunScene<'_>, view: View, fold: bool, visit: &mut Visit) -> Slot
                     nav.tabs aria-label="Views" {
                         @for (key, (it, label)) in (1..).zip(views(page)) {
                             @let name = if it == View::default() { "" } else { it.name() };
-                            a href=(address::select("view", name)) data-key=(key) aria-current=[(it == view).then_some("page")] { (label) }
+                            a href=(address::select("view", name)) data-key=(key)
+                                aria-current=[(it == view).then_some("page")] {
+                                (label)
+                            }
                         }
                     }
                     (tools)
@@ -196,78 +215,40 @@ fn stage(page: &RunScene<'_>, view: View, fold: bool, visit: &mut Visit) -> Slot
     })
 }
 
-fn dock(page: &RunScene<'_>, subject: Subject<'_>, window: &Window<'_>) -> Slot {
-    page.fragment(("dock", &page.run.summary.id, subject, window.first), |id| {
-        let (head, body, follows) = match subject {
-            Subject::Task(task) => (inspector::head(page, task), inspector::body(page, task, window), false),
-            Subject::Agent(agent) => (conversation::agent_head(page, agent), conversation::threads(page, window), true),
-            Subject::Run => (conversation::run_head(page), conversation::threads(page, window), true),
-        };
-        html! {
-            .dock id=(id) {
-                (head)
-                .scroller.follows[follows].inspector[!follows] tabindex="0"
-                    data-subject=(dock_name(subject, None)) data-from=(window.first) { (body) }
-                @if follows { (parts::tool("newest", super::icon::Icon::DOWN, "Go to the newest turn", Some("G"))) }
+fn dock(page: &RunScene<'_>, window: &Window<'_>) -> Slot {
+    let subject = window.subject;
+    page.fragment(
+        ("dock", &page.run.summary.id, subject, window.first),
+        |id| {
+            let (head, body, follows) = match subject {
+                Subject::Task(task) => (
+                    inspector::head(page, task),
+                    inspector::body(page, task, window),
+                    false,
+                ),
+                Subject::Agent(agent) => (
+                    conversation::agent_head(page, agent),
+                    conversation::threads(page, window),
+                    true,
+                ),
+                Subject::Run => (
+                    conversation::run_head(page),
+                    conversation::threads(page, window),
+                    true,
+                ),
+            };
+            html! {
+                .dock id=(id) {
+                    (head)
+                    .scroller.follows[follows].inspector[!follows] tabindex="0"
+                        data-subject=(subject.name(None)) data-from=(window.first) { (body) }
+                    @if follows {
+                        (parts::tool("newest", Icon::DOWN, "Go to the newest turn", Some("G")))
+                    }
+                }
             }
-        }
-    })
-}
-
-/// The names of variants are read by `page.js`.
-fn embed_stages(page: &RunScene<'_>, visit: &mut Visit, variants: &mut BTreeMap<String, Slot>) {
-    for (view, _) in views(page) {
-        variants.insert(
-            format!("stage?view={}", view.name()),
-            stage(page, view, false, visit),
-        );
-    }
-    variants.insert(
-        "stage?view=graph&fold=true".to_owned(),
-        stage(page, View::Graph, true, visit),
-    );
-}
-
-fn embed_docks(page: &RunScene<'_>, variants: &mut BTreeMap<String, Slot>) {
-    let agents = page
-        .run
-        .agents
-        .iter()
-        .map(|agent| Subject::Agent(&agent.name));
-    let tasks = page.run.tasks.iter().map(|task| Subject::Task(&task.id));
-    for subject in [Subject::Run].into_iter().chain(agents).chain(tasks) {
-        let window = Window::new(page, subject, None, None);
-        variants.insert(dock_name(subject, None), dock(page, subject, &window));
-        embed_earlier(page, subject, &window, variants);
-    }
-}
-
-/// Embeds what each further click on "Show earlier" would ask for.
-fn embed_earlier(
-    page: &RunScene<'_>,
-    subject: Subject<'_>,
-    window: &Window<'_>,
-    variants: &mut BTreeMap<String, Slot>,
-) {
-    let mut earlier = window.earlier();
-    while earlier.is_some() {
-        let window = Window::new(page, subject, earlier, None);
-        variants.insert(dock_name(subject, earlier), dock(page, subject, &window));
-        earlier = window.earlier();
-    }
-}
-
-fn dock_name(subject: Subject<'_>, from: Option<usize>) -> String {
-    let subject = match subject {
-        Subject::Run => None,
-        Subject::Agent(agent) => Some(("agent", agent.to_string())),
-        Subject::Task(task) => Some(("task", task.to_string())),
-    };
-    let pairs: Vec<_> = subject
-        .into_iter()
-        .chain(from.map(|from| ("from", from.to_string())))
-        .collect();
-    format!("dock?{}", address::query(pairs))
+        },
+    )
 }
 
 fn no_runs(scene: &Scene<'_>) -> Content {
@@ -279,11 +260,18 @@ fn no_runs(scene: &Scene<'_>) -> Content {
             .any(|notice| notice.kind == kind)
     };
     let (title, advice) = if has(NoticeKind::ReadFailed) {
-        let advice = html! { p { "Start Orca, or start orca-viz again with " code { "--db PATH" } ". This page fills in by itself once the file can be read." } };
+        let advice = html! {
+            p {
+                "Start Orca, or start orca-viz again with " code { "--db PATH" }
+                ". This page fills in by itself once the file can be read."
+            }
+        };
         ("The database can’t be read", advice)
     } else {
         let advice = html! {
-            p { "Ask an agent in Orca to coordinate some work, and its run will appear here by itself." }
+            p {
+                "Ask an agent in Orca to coordinate some work, and its run will appear here."
+            }
             p { "To look around meanwhile:" }
             (parts::command("orca-viz --demo --port 0"))
         };
@@ -296,11 +284,11 @@ fn no_tasks(run: &Run) -> Markup {
     if run.summary.kind == RunKind::Unplaced {
         return parts::empty(
             "Only mail",
-            html! { p { "These messages belong to no task that Orca still has. Read them in the conversation." } },
+            "These messages belong to no task that Orca still has. Read them in the conversation.",
         );
     }
     parts::empty(
         "No tasks yet",
-        html! { p { "Ask the run’s coordinator to break the work down. Its tasks appear here as it creates them." } },
+        "Ask the run’s coordinator to break the work down. Its tasks appear here as it creates them.",
     )
 }

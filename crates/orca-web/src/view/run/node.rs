@@ -44,8 +44,10 @@ impl Node<'_> {
         let (first, second) = wrap(&text(&task.title), beside_agent, room);
         page.fragment(("node", fold, &task.id), |id| {
             html! {
-                a.node.(tone).critical[self.critical] id=(id) href=(address::select("task", &task.id))
-                    data-agents=(agents.join(" ")) transform={ "translate(" (corner.x) " " (corner.y) ")" } {
+                a.node.(tone).critical[self.critical] id=(id)
+                    href=(address::select("task", &task.id))
+                    data-agents=(agents.join(" "))
+                        transform={ "translate(" (corner.x) " " (corner.y) ")" } {
                     title { (text(&task.title)) @if let Some(why) = &task.why { "\n" (text(why)) } }
                     rect.box width=(NODE_WIDTH) height=(NODE_HEIGHT) rx="8" {}
                     @if let Some(agent) = &task.agent {
@@ -56,8 +58,11 @@ impl Node<'_> {
                     }
                     text x=(LEFT) y="21" { (first) }
                     @if !second.is_empty() { text x=(LEFT) y="38" { (second) } }
-                    path.glyph d=(icon.0) transform={ "translate(" (LEFT - 1) " " (FOOT - 10) ")scale(.75)" } {}
-                    text.word x=(LEFT + 14) y=(FOOT) { (excerpt(task.status.label(), 12)) (marks(task)) }
+                    path.glyph d=(icon.0)
+                        transform={ "translate(" (LEFT - 1) " " (FOOT - 10) ")scale(.75)" } {}
+                    text.word x=(LEFT + 14) y=(FOOT) {
+                        (excerpt(task.status.label(), 12)) (marks(task))
+                    }
                     (self.note(page, fold))
                     @if let Some(need) = self.need { (flag(need)) }
                 }
@@ -92,8 +97,12 @@ impl Node<'_> {
 
 fn marks(task: &Task) -> Markup {
     html! {
-        @if task.retries() > 0 { tspan.retries dx="6" { title { "Retries" } "↻" (task.retries()) } }
-        @if task.failures() > 0 { tspan.failures.bad dx="5" { title { "Failed attempts" } "×" (task.failures()) } }
+        @if task.retries() > 0 {
+            tspan.retries dx="6" { title { "Retries" } "↻" (task.retries()) }
+        }
+        @if task.failures() > 0 {
+            tspan.failures.bad dx="5" { title { "Failed attempts" } "×" (task.failures()) }
+        }
     }
 }
 

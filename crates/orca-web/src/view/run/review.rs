@@ -12,22 +12,33 @@ use crate::view::{Visit, time};
 
 pub(super) fn review(page: &RunScene<'_>, visit: &mut Visit) -> Markup {
     if page.site.ledger.is_none() {
-        let advice = html! { p { "Set " code { "ORCA_VIZ_HOME" } " to a directory for it, and start orca-viz again." } };
+        let advice = html! {
+            p {
+                "Set " code { "ORCA_VIZ_HOME" } " to a directory for it, and start orca-viz again."
+            }
+        };
         return parts::empty("There is no ledger", advice);
     }
     let Some(review) = page.site.review(&page.run.summary.id, visit) else {
         return parts::empty(
             "Reading worktrees…",
-            html! { p { "The review appears as soon as Git has answered." } },
+            "The review appears as soon as Git has answered.",
         );
     };
     html! {
         .sheet.full.review tabindex="0" {
             header {
                 b { (review.summary()) }
-                p.quiet { "This page only reads. Record checks and accept work with " code { "orca-viz ledger" } "." }
+                p.quiet {
+                    "This page only reads. Record checks and accept work with " code {
+                        "orca-viz ledger"
+                    }
+                    "."
+                }
             }
-            @if let Some(problem) = &review.problem { p.callout.bad role="alert" { (text(problem)) } }
+            @if let Some(problem) = &review.problem {
+                p.callout.bad role="alert" { (text(problem)) }
+            }
             @for it in review.places() { (place(page, &it)) }
         }
     }
@@ -70,10 +81,14 @@ fn entry(page: &RunScene<'_>, entry: &Entry) -> Slot {
                         dt { "Missing" }
                         dd { ul { @for sentence in &entry.missing { li { (sentence) } } } }
                     }
-                    @if let Some(line) = entry.next_command() { dt { "Next" } dd { (parts::command(&line)) } }
+                    @if let Some(line) = entry.next_command() {
+                        dt { "Next" } dd { (parts::command(&line)) }
+                    }
                     @if !entry.events.is_empty() { dt { "History" } dd { (history(entry)) } }
                 }
-                @if entry.in_orca { a.button href=(address::select("task", &entry.task_id)) { "Open the task" } }
+                @if entry.in_orca {
+                    a.button href=(address::select("task", &entry.task_id)) { "Open the task" }
+                }
             }
         }
     })
@@ -83,7 +98,14 @@ fn history(entry: &Entry) -> Markup {
     html! {
         details {
             summary { (parts::count(entry.events.len(), "event")) }
-            ul { @for event in &entry.events { li { (time::clock(event.at)) " " (text(&format!("{} {}", event.actor, event.action))) } } }
+            ul {
+                @for event in &entry.events {
+                    li {
+                        (time::clock(event.at)) " "
+                        (text(&format!("{} {}", event.actor, event.action)))
+                    }
+                }
+            }
         }
     }
 }

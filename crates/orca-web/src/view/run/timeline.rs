@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 
 use maud::{Markup, html};
-use orca_model::{Bar, CriticalPath, Lane, Mark, MarkKind, Scale, TaskId, Timeline, Timestamp};
+use orca_model::{
+    Bar, CriticalPath, Lane, Mark, MarkKind, Scale, Span, TaskId, Timeline, Timestamp,
+};
 
 use super::{RunScene, critical_path};
 use crate::address;
@@ -30,7 +32,7 @@ pub(super) fn timeline(page: &RunScene<'_>) -> (Markup, Markup) {
         ..
     }) = Timeline::new(page.detail, page.now)
     else {
-        let advice = html! { p { "The timeline starts when the first task is dispatched. The graph shows what is planned." } };
+        let advice = "The timeline starts at the first dispatch. The graph shows what is planned.";
         return (html! {}, parts::empty("Nothing has started", advice));
     };
     let path = CriticalPath::new(page.detail, page.now);
@@ -60,7 +62,12 @@ pub(super) fn timeline(page: &RunScene<'_>) -> (Markup, Markup) {
             p.legend {
                 span.key.warn { "? question or gate" } span.key.good { "✓ answer" }
                 span { "A bar with a dashed end is still open." }
-                @if untimed_attempts > 0 { span { "Not drawn: " (parts::count(untimed_attempts, "attempt")) " with no recorded start." } }
+                @if untimed_attempts > 0 {
+                    span {
+                        "Not drawn: " (parts::count(untimed_attempts, "attempt"))
+                        " with no recorded start."
+                    }
+                }
             }
         }
         @if let Some(path) = &path { (critical_path::summary(page, path)) }
@@ -86,6 +93,11 @@ fn axis(page: &RunScene<'_>, scale: &Scale) -> Slot {
             .then(|| last = position)
             .is_some()
     });
+    let middle = |span: &Span| {
+        scale
+            .position(span.from.at)
+            .midpoint(scale.position(span.to.at))
+    };
     let seconds_matter = scale.ticks.iter().any(|tick| tick.timestamp() % 60 != 0);
     page.fragment("axis", |id| {
         html! {
@@ -97,7 +109,9 @@ fn axis(page: &RunScene<'_>, scale: &Scale) -> Slot {
                             data-show=(if seconds_matter { "second" } else { "minute" }) {}
                     }
                     @for gap in &scale.gaps {
-                        text.gap x=(percent(scale.position(gap.span.from.at).midpoint(scale.position(gap.span.to.at)))) y="15" {
+                        text.gap
+                            x=(percent(middle(&gap.span)))
+                            y="15" {
                             title { (time::ends(&gap.span)) } (gap.caption())
                         }
                     }
@@ -114,7 +128,9 @@ fn grid(page: &RunScene<'_>, scale: &Scale) -> Slot {
             .lane.grid id=(id) aria-hidden="true" {
                 span {}
                 svg {
-                    @for &tick in &scale.ticks { rect x=(percent(scale.position(tick))) width="1" height="100%" {} }
+                    @for &tick in &scale.ticks {
+                        rect x=(percent(scale.position(tick))) width="1" height="100%" {}
+                    }
                     @for gap in &scale.gaps {
                         @let (x, width) = extent(scale, gap.span.from.at, gap.span.to.at, 0.0);
                         rect.gap x=(x) width=(width) height="100%" {}
@@ -134,9 +150,14 @@ fn path_lane(page: &RunScene<'_>, scale: &Scale, path: &CriticalPath) -> Slot {
                     @for step in &path.steps {
                         a.phases href=(address::select("task", &step.task_id)) tabindex="-1" {
                             @for segment in &step.segments {
-                                @let (x, width) = extent(scale, segment.span.from.at, segment.span.to.at, 0.0);
-                                rect.(critical_path::tone(segment.phase)) x=(x) y="10" width=(width) height="8" {
-                                    title { (text(&step.title)) "\n" (segment.span.label()) " " (segment.phase.label()) "\n" (time::ends(&segment.span)) }
+                                @let Span { from, to, .. } = segment.span;
+                                @let (x, width) = extent(scale, from.at, to.at, 0.0);
+                                rect.(critical_path::tone(segment.phase)) x=(x) y="10" width=(width)
+                                    height="8" {
+                                    title {
+                                        (text(&step.title)) "\n" (segment.span.label()) " "
+                                        (segment.phase.label()) "\n" (time::ends(&segment.span))
+                                    }
                                 }
                             }
                         }
@@ -157,7 +178,9 @@ fn lane(page: &RunScene<'_>, scale: &Scale, lane: &Lane, critical: &HashSet<&Tas
             .lane id=(id) data-agents=(lane.agent.as_deref().unwrap_or_default()) {
                 span {
                     @match &lane.agent {
-                        Some(agent) => { (parts::agent_link(agent)) (text(kind.unwrap_or_default())) }
+                        Some(agent) => {
+                            (parts::agent_link(agent)) (text(kind.unwrap_or_default()))
+                        }
                         None => (lane.label),
                     }
                 }
@@ -184,7 +207,8 @@ fn bar(scale: &Scale, bar: &Bar, critical: bool) -> Markup {
                 }
             }
             // A nested drawing clips its content, which cuts the title to the bar.
-            svg x=(x) y=(bar.row * ROW_HEIGHT + (ROW_HEIGHT - BAR_HEIGHT) / 2) width=(width) height=(BAR_HEIGHT) {
+            svg x=(x) y=(bar.row * ROW_HEIGHT + (ROW_HEIGHT - BAR_HEIGHT) / 2) width=(width)
+                height=(BAR_HEIGHT) {
                 rect width=(if open { "200%" } else { "100%" }) height=(BAR_HEIGHT) rx="4" {}
                 path.glyph d=(icon.0) transform="translate(4 4)scale(.75)" {}
                 text x="19" y="14" { (text(&bar.title)) }
@@ -202,7 +226,9 @@ fn mark(scale: &Scale, mark: &Mark) -> Markup {
     let x = percent(scale.position(mark.at));
     html! {
         a.mark.(tone) href=[mark.task_id.as_ref().map(|task| address::select("task", task))] {
-            title { (mark.kind.label()) @if mark.blocking { ", still waiting" } ": " (text(&mark.text)) }
+            title {
+                (mark.kind.label()) @if mark.blocking { ", still waiting" } ": " (text(&mark.text))
+            }
             circle cx=(x) cy=(y) r="7" {}
             text x=(x) y=(y + 4) { (sign) }
         }

@@ -43,14 +43,25 @@ pub(super) fn turn(page: &RunScene<'_>, turn: &Turn, names_task: bool) -> Markup
         .as_ref()
         .filter(|_| names_task)
         .and_then(|id| page.run.task(id));
-    let task = html! { @if let Some(task) = task { a.about href=(address::select("task", &task.id)) { (text(&task.title)) } } };
+    let task = html! {
+        @if let Some(task) = task {
+            a.about href=(address::select("task", &task.id)) { (text(&task.title)) }
+        }
+    };
     html! {
         article.turn.(side).(tone) data-turn=(address::select("turn", &turn.id)) {
             @if let Some(beats) = &turn.heartbeats {
                 header { (party(&turn.from)) (heartbeats(beats)) }
             } @else {
-                header { (route(turn)) span.kind { (text(turn.label())) } (priority(turn)) @if let Some(at) = turn.at { (time::clock(at)) } }
-                .bubble { (task) (body(page, turn)) @if let Some(question) = question { (choices(question)) } }
+                header {
+                    (route(turn)) span.kind { (text(turn.label())) }
+                    (priority(turn))
+                    @if let Some(at) = turn.at { (time::clock(at)) }
+                }
+                .bubble {
+                    (task) (body(page, turn))
+                    @if let Some(question) = question { (choices(question)) }
+                }
             }
             footer { (text(&turn.caption())) }
         }
@@ -77,7 +88,9 @@ fn route(turn: &Turn) -> Markup {
 }
 
 fn priority(turn: &Turn) -> Markup {
-    html! { @if let Some(priority) = &turn.priority { span.badge.idle { (text(priority.as_str())) } } }
+    html! {
+        @if let Some(priority) = &turn.priority { span.badge.idle { (text(priority.as_str())) } }
+    }
 }
 
 fn heartbeats(beats: &Heartbeats) -> Markup {
@@ -95,7 +108,10 @@ fn heartbeats(beats: &Heartbeats) -> Markup {
 fn body(page: &RunScene<'_>, turn: &Turn) -> Markup {
     html! {
         @if let Some(rejection) = &turn.rejection {
-            p.refusal { b { "Orca rejected this, so it changed nothing. " } (text(&rejection.reason)) " " code { (text(&rejection.code)) } }
+            p.refusal {
+                b { "Orca rejected this, so it changed nothing. " }
+                (text(&rejection.reason)) " " code { (text(&rejection.code)) }
+            }
         }
         @if let Some(subject) = &turn.subject { h3 { (orca_model::excerpt(subject, 500)) } }
         @match &turn.report {
@@ -130,7 +146,9 @@ pub(super) fn report(page: &RunScene<'_>, report: &Report, rejected: bool) -> Ma
                     summary { (label) " (" (items.len()) ")" }
                     ul {
                         @for it in items.iter().take(MAX_ITEMS) { li { (item(it)) } }
-                        @if items.len() > MAX_ITEMS { li { "and " (items.len() - MAX_ITEMS) " more" } }
+                        @if items.len() > MAX_ITEMS {
+                            li { "and " (items.len() - MAX_ITEMS) " more" }
+                        }
                     }
                 }
             }
@@ -161,7 +179,9 @@ fn choices(question: &Question) -> Markup {
     html! {
         p.choices {
             @for option in question.options.iter().take(MAX_ITEMS) {
-                span.option.chosen[question.answer.as_ref() == Some(option)] { (orca_model::excerpt(option, 300)) }
+                span.option.chosen[question.answer.as_ref() == Some(option)] {
+                    (orca_model::excerpt(option, 300))
+                }
             }
             @match question.state {
                 _ if question.blocking => span.state.warn { (Icon::PAUSE) "waiting for an answer" },
