@@ -1,7 +1,7 @@
 //! Weighing what Orca says, what Git shows and what people recorded. Nothing here does any I/O.
 
 use super::git::Inspection;
-use super::history::{History, Proof, Requirement, Standing};
+use super::history::{History, Proof, Requirement, Standing, TREE_CHANGED};
 use super::store::Record;
 use super::subject::{Progress, Subject};
 use super::{
@@ -255,39 +255,33 @@ impl<'a> Case<'a> {
     }
 
     fn acceptance(&self) -> Option<Acceptance> {
-        let Standing::Accepted { event, proof } = self.history.standing else {
+        let Standing::Accepted {
+            event,
+            proof,
+            undone_by,
+        } = self.history.standing
+        else {
             return None;
         };
         Some(Acceptance {
             actor: event.actor.clone(),
             at: event.at,
             attested: matches!(proof, Proof::Attested(..)),
-            outdated: self.change_since(event, proof).map(str::to_owned),
+            outdated: undone_by
+                .or_else(|| self.change_since(event, proof))
+                .map(str::to_owned),
         })
     }
 
-    /// What has changed since an acceptance. Removing the worktree afterwards is no change.
+    /// What has changed outside the ledger since an acceptance. Removing the worktree is no change.
     fn change_since(&self, acceptance: &Event, basis: Proof<'_>) -> Option<&'static str> {
-        let mut criteria = self.history.criteria.iter();
-        match (basis, self.history.proof) {
+        match basis {
             _ if !self.is_of_latest_attempt(acceptance) => Some("the task was attempted again"),
-            (Proof::Check(_, check), _) if self.is_on_this_tree(check) == Some(false) => {
-                Some("the tree has changed")
+            Proof::Check(_, check) if self.is_on_this_tree(check) == Some(false) => {
+                Some(TREE_CHANGED)
             }
-            (_, Some(latest)) if latest.failed() => Some("a later check failed"),
-            (Proof::Check(_, then), Some(Proof::Check(_, latest)))
-                if !then.diff.same_tree(&latest.diff) && self.git.state.checkout().is_none() =>
-            {
-                Some("the tree has changed")
-            }
-            (Proof::Attested(_, then), Some(Proof::Attested(_, latest))) if then != latest => {
-                Some("other work has been attested")
-            }
-            (Proof::Attested(..), _) if self.git.state.checkout().is_some() => {
+            Proof::Attested(..) if self.git.state.checkout().is_some() => {
                 Some("it rests on an attestation, and the worktree can now be checked")
-            }
-            _ if criteria.any(|criterion| self.lack_of(criterion).is_some()) => {
-                Some("a criterion is not met")
             }
             _ => None,
         }

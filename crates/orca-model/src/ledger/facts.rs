@@ -85,7 +85,8 @@ impl Entry {
             Some(Outcome::Succeeded) => "reported success".to_owned(),
             Some(Outcome::Failed) => "reported failure".to_owned(),
             Some(other) => format!("reported {other}"),
-            None => format!("{} in Orca", self.task_status),
+            None if self.report.is_some() => format!("{} in Orca", self.task_status),
+            None => format!("no report; the task is {} in Orca", self.task_status),
         };
         if !self.in_orca {
             text += " (as last recorded; Orca no longer has the task)";

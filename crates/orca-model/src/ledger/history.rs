@@ -22,8 +22,13 @@ pub(super) enum Standing<'a> {
         event: &'a Event,
         /// What it rested on.
         proof: Proof<'a>,
+        /// The first later event that called it into question, as a clause. Only a person can
+        /// accept again, so whatever follows does not bring it back.
+        undone_by: Option<&'static str>,
     },
 }
+
+pub(super) const TREE_CHANGED: &str = "the tree has changed";
 
 /// A check, or an attestation in the place of one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +46,25 @@ impl<'a> Proof<'a> {
 
     pub(super) fn failed(self) -> bool {
         matches!(self, Self::Check(_, check) if !check.passed())
+    }
+
+    /// How `action` calls into question an acceptance that rests on this, if it does.
+    fn doubt_from(self, action: &Action) -> Option<&'static str> {
+        match (self, action) {
+            (_, Action::AddCriterion { .. }) => Some("a criterion was added"),
+            (_, Action::ResetCriterion { .. }) => Some("a criterion was reset"),
+            (_, Action::Check(later)) if !later.passed() => Some("a later check failed"),
+            (Self::Check(_, check), Action::Check(later)) => {
+                (!check.diff.same_tree(&later.diff)).then_some(TREE_CHANGED)
+            }
+            (
+                Self::Attested(_, diff),
+                Action::Attest(Attestation {
+                    diff: Some(later), ..
+                }),
+            ) => (diff != later).then_some("other work has been attested"),
+            _ => None,
+        }
     }
 }
 
@@ -82,6 +106,12 @@ impl<'a> History<'a> {
     /// Takes one step, or says why it cannot be taken.
     pub(super) fn apply(&mut self, event: &'a Event) -> Result<(), String> {
         self.permits(&event.action)?;
+        if let Standing::Accepted {
+            proof, undone_by, ..
+        } = &mut self.standing
+        {
+            *undone_by = undone_by.or_else(|| proof.doubt_from(&event.action));
+        }
         match &event.action {
             Action::AddCriterion { text } => self.criteria.push(Requirement {
                 text,
@@ -110,7 +140,11 @@ impl<'a> History<'a> {
             Action::Accept { .. } => {
                 let proof = self.proof.filter(|proof| !proof.failed());
                 let proof = proof.ok_or("no check has passed")?;
-                self.standing = Standing::Accepted { event, proof };
+                self.standing = Standing::Accepted {
+                    event,
+                    proof,
+                    undone_by: None,
+                };
             }
         }
         Ok(())

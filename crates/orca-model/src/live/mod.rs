@@ -51,7 +51,8 @@ impl Source {
     /// Asks Orca's command line once what agents are doing, and waits up to 15 seconds for it.
     ///
     /// The answer, or the reason that there is none, is in [`Snapshot::live`] and
-    /// [`Agent::live`](crate::Agent::live). Nothing is started unless Orca is running.
+    /// [`Agent::live`](crate::Agent::live). Nothing is started unless Orca is running, and an
+    /// archive stays as it is.
     ///
     /// ```no_run
     /// use orca_model::{Environment, Source, discover};
@@ -66,7 +67,7 @@ impl Source {
     pub fn refresh_live_context(&self, environment: &Environment) -> Arc<Snapshot> {
         let snapshot = self.snapshot();
         let seen = match (&snapshot.source.path, snapshot.source.liveness) {
-            (None, _) | (_, Liveness::Archived) => Err("An archive has no Orca to ask".to_owned()),
+            (None, _) | (_, Liveness::Archived) => return snapshot,
             _ if snapshot.source.demo => Err("The demo has no Orca to ask".to_owned()),
             (Some(database), _) => look(database, environment, LIMITS),
         };

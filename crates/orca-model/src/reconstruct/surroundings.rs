@@ -215,7 +215,8 @@ fn find_moved_coordinators(runs: &[&Arc<RunRecords>], all: &mut [Surroundings]) 
     }
 }
 
-/// Terminals take further tasks, so only an active attempt is matched. Says whether any was.
+/// Terminals take further tasks, so only an active attempt is matched. Says whether the sighting
+/// belongs to any run.
 fn attach(sighting: &Sighting, runs: &[&Arc<RunRecords>], all: &mut [Surroundings]) -> bool {
     let mut attached = false;
     for (run, surroundings) in runs.iter().zip(all) {
@@ -226,16 +227,21 @@ fn attach(sighting: &Sighting, runs: &[&Arc<RunRecords>], all: &mut [Surrounding
                 .insert(attempt.id.clone(), sighting.activity.clone());
             attached = true;
         }
-        let coordinates = run.head.own_row().is_some_and(|row| {
-            sighting.is_in(
+        let coordinates = match run.head.own_row() {
+            Some(row) => sighting.is_in(
                 row.coordinator_handle.as_ref(),
                 row.coordinator_pane_key.as_ref(),
-            )
-        });
+            ),
+            None => (run.rows.tasks.first())
+                .is_some_and(|task| sighting.is_in(task.created_by_terminal_handle.as_ref(), None)),
+        };
         if coordinates && !run.activity.settled {
             surroundings.live_coordinator = Some(sighting.activity.clone());
             attached = true;
         }
+        // An agent stays in its terminal after its work for a run has ended.
+        attached |= sighting.activity.state.as_deref() == Some("done")
+            && (coordinates || run.rows.attempts.iter().any(|it| sighting.is_worker_of(it)));
     }
     attached
 }

@@ -2,3 +2,9 @@
 #![cfg(test)]
 
 mod discovery;
+#[cfg(feature = "ledger")]
+#[cfg(unix)]
+mod ledger;
+#[cfg(feature = "live-context")]
+#[cfg(unix)]
+mod live_context;

@@ -1,0 +1,274 @@
+//! What Orca's command line says, joined to the agents of a run. A script stands in for it.
+
+use std::fs;
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use orca_fixtures::{Era, Fixture, Host, Start, Terminal, Worker};
+use orca_model::{Environment, LiveStatus, Options, Platform, Snapshot, Source};
+use serde_json::{Value, json};
+
+fn environment() -> Environment {
+    let directory = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stand-in");
+    Environment::new(Platform::Linux).with_variable("PATH", directory)
+}
+
+fn running(era: Era) -> Fixture {
+    let orca = Fixture::new(era);
+    orca.set_now(chrono::Utc::now());
+    orca.mark_running();
+    orca
+}
+
+fn start(orca: &Fixture, start: Start) -> Worker {
+    orca.start_with(orca.task(orca.run("Ship it"), "Work"), start)
+}
+
+/// A pane as Orca's command line describes it.
+#[derive(Clone)]
+struct Pane {
+    handle: Option<String>,
+    key: String,
+    incarnation: String,
+    state: &'static str,
+}
+
+impl Pane {
+    fn of(terminal: Terminal) -> Self {
+        Self {
+            handle: Some(terminal.handle.to_string()),
+            key: terminal.pane.unwrap().to_string(),
+            incarnation: terminal.incarnation().unwrap(),
+            state: "working",
+        }
+    }
+}
+
+/// Makes the stand-in list these panes, all in one worktree and with an agent in each.
+fn list(orca: &Fixture, panes: &[Pane]) {
+    let terminals = panes.iter().filter(|pane| pane.handle.is_some()).map(|pane| {
+        let (tab, leaf) = pane.key.split_once(':').unwrap();
+        let (pty, incarnation) = pane.incarnation.rsplit_once(':').unwrap();
+        json!({"handle": pane.handle, "tabId": tab, "leafId": leaf, "ptyId": pty, "incarnationId": incarnation})
+    });
+    let agents = panes
+        .iter()
+        .map(|pane| json!({"paneKey": pane.key, "state": pane.state, "toolName": "Bash"}));
+    let worktree = json!({
+        "repo": "harbor", "hostId": "local", "path": "/Users/dev/orca/workspaces/harbor/main",
+        "branch": "refs/heads/main", "agents": agents.collect::<Value>(),
+    });
+    let runtime = fs::read(orca.dir().join("orca-runtime.json")).unwrap();
+    let meta =
+        json!({"runtimeId": serde_json::from_slice::<Value>(&runtime).unwrap()["runtimeId"]});
+    for (command, rows) in [
+        ("worktree", json!([worktree])),
+        ("terminal", terminals.collect()),
+    ] {
+        let answer = json!({"ok": true, "_meta": meta, "result": {format!("{command}s"): rows}});
+        fs::write(
+            orca.dir().join(format!("{command}.sh")),
+            format!("echo '{answer}'"),
+        )
+        .unwrap();
+    }
+}
+
+fn look(orca: &Fixture, panes: &[Pane]) -> Arc<Snapshot> {
+    list(orca, panes);
+    let snapshot = Source::open(orca.path())
+        .unwrap()
+        .refresh_live_context(&environment());
+    assert_eq!(
+        snapshot.live.status,
+        LiveStatus::Available,
+        "{:?}",
+        snapshot.live.reason
+    );
+    snapshot
+}
+
+/// Whether the run's one agent has live context, and how many agents are called unmanaged.
+fn joined(orca: &Fixture, pane: Pane) -> (bool, usize) {
+    let snapshot = look(orca, &[pane]);
+    (
+        snapshot.recent[0].agents[0].live.is_some(),
+        snapshot.live.unmanaged.len(),
+    )
+}
+
+#[test]
+fn context_is_attached_only_on_an_exact_identity() {
+    let orca = running(Era::Runs);
+    let worker = start(&orca, Start::default());
+    let own = || Pane::of(worker.terminal);
+    let reissued = || Pane {
+        handle: Some("term_new".into()),
+        ..own()
+    };
+    let moved = format!("other-tab:{}", own().key.split_once(':').unwrap().1);
+    for (case, pane, expected) in [
+        ("the same terminal", own(), (true, 0)),
+        ("a reissued handle", reissued(), (true, 0)),
+        (
+            "a pane moved to another tab",
+            Pane {
+                key: moved,
+                ..reissued()
+            },
+            (true, 0),
+        ),
+        (
+            "another process in the pane",
+            Pane {
+                incarnation: "p:2".into(),
+                ..own()
+            },
+            (false, 1),
+        ),
+        (
+            "a neighbour in the worktree",
+            Pane::of(orca.terminal()),
+            (false, 1),
+        ),
+    ] {
+        assert_eq!(joined(&orca, pane), expected, "{case}");
+    }
+}
+
+#[test]
+fn a_finished_workers_terminal_is_unmanaged_only_once_it_takes_up_other_work() {
+    let orca = running(Era::Runs);
+    let worker = start(&orca, Start::default());
+    orca.succeed(worker);
+    let pane = Pane::of(worker.terminal);
+    assert_eq!(
+        joined(
+            &orca,
+            Pane {
+                state: "done",
+                ..pane.clone()
+            }
+        ),
+        (false, 0)
+    );
+    assert_eq!(joined(&orca, pane), (false, 1));
+}
+
+#[test]
+fn before_runs_the_terminal_that_created_the_tasks_is_their_coordinator() {
+    let orca = running(Era::Old);
+    let coordinator = start(&orca, Start::default()).task.run.coordinator;
+    assert_eq!(joined(&orca, Pane::of(coordinator)), (false, 0));
+}
+
+#[test]
+fn a_coordinator_or_a_worker_without_a_terminal_is_not_called_unmanaged() {
+    let orca = running(Era::Newest);
+    let worker = start(&orca, Start::default().chat());
+    assert_eq!(
+        joined(&orca, Pane::of(worker.task.run.coordinator)),
+        (false, 0)
+    );
+
+    let stored = Pane::of(worker.terminal);
+    let key = format!("{}:another-leaf", stored.key.split_once(':').unwrap().0);
+    assert_eq!(
+        joined(
+            &orca,
+            Pane {
+                handle: None,
+                key,
+                ..stored
+            }
+        )
+        .1,
+        0
+    );
+}
+
+#[test]
+fn a_handle_that_another_server_issued_is_not_joined_here() {
+    let orca = running(Era::Runs);
+    let worker = start(&orca, Start::default().host(Host::Federated("build")));
+    assert!(!joined(&orca, Pane::of(worker.terminal)).0);
+}
+
+#[test]
+fn an_agent_at_a_prompt_needs_a_person() {
+    let orca = running(Era::Runs);
+    let pane = Pane::of(start(&orca, Start::default()).terminal);
+    assert_eq!(
+        look(&orca, std::slice::from_ref(&pane)).runs[0].attention_count,
+        0
+    );
+    let snapshot = look(
+        &orca,
+        &[Pane {
+            state: "blocked",
+            ..pane
+        }],
+    );
+    assert_eq!(snapshot.runs[0].attention_count, 1);
+    assert_eq!(
+        snapshot.recent[0].agents[0].state,
+        orca_model::AgentState::Waiting
+    );
+}
+
+#[test]
+fn a_failure_takes_away_the_context_and_nothing_else() {
+    let orca = running(Era::Runs);
+    list(&orca, &[Pane::of(start(&orca, Start::default()).terminal)]);
+    let source = Source::open(orca.path()).unwrap();
+    let without = source.snapshot();
+    assert_ne!(
+        source.refresh_live_context(&environment()).recent,
+        without.recent
+    );
+
+    fs::write(orca.dir().join("worktree.sh"), "echo broken >&2; exit 1").unwrap();
+    let failed = source.refresh_live_context(&environment());
+    assert_eq!(failed.live.status, LiveStatus::Unavailable);
+    assert_eq!(
+        failed.live.reason.as_deref(),
+        Some("`orca-ide worktree ps` failed (broken)")
+    );
+    assert_eq!(
+        (&failed.recent, &failed.notices),
+        (&without.recent, &without.notices)
+    );
+}
+
+#[test]
+fn nothing_is_started_for_the_demo_or_an_archive() {
+    let orca = running(Era::Runs);
+    let run = start(&orca, Start::default()).task.run.id.as_str().into();
+    let demo = Source::open_with(orca.path(), Options::default().demo()).unwrap();
+    let archive = demo.export(&run).unwrap().replay(Options::default());
+    let status = |source: Source| source.refresh_live_context(&environment()).live.status;
+    assert_eq!(
+        [status(demo), status(archive)],
+        [LiveStatus::Unavailable, LiveStatus::Off]
+    );
+    assert!(!orca.dir().join("calls").exists());
+}
+
+#[test]
+fn a_watcher_brings_the_context_and_takes_it_away_when_dropped() {
+    let orca = running(Era::Runs);
+    list(&orca, &[]);
+    let source = Source::open(orca.path()).unwrap();
+    let (sender, statuses) = mpsc::channel();
+    let _watcher = source.watch(Duration::from_millis(10), move |it| {
+        _ = sender.send(it.live.status)
+    });
+    let becomes =
+        |status| while statuses.recv_timeout(Duration::from_secs(120)).unwrap() != status {};
+
+    let live = source.watch_live_context(&environment());
+    assert_ne!(source.snapshot().live.status, LiveStatus::Off);
+    becomes(LiveStatus::Available);
+    drop(live);
+    becomes(LiveStatus::Off);
+}
