@@ -75,12 +75,16 @@ fn show(
     messages: &Receiver<Message>,
     requests: &Sender<Wanted>,
 ) -> Result<(), Error> {
-    let mut asked = Wanted::default();
+    let (mut asked, mut waited) = (Wanted::default(), false);
+    app.size = terminal.size()?;
     loop {
         // The same request is sent again each time, because what it asks for may have changed.
         let wanted = app.wanted();
         requests.send(wanted.clone()).map_err(|_| Error::Panicked)?;
-        let first = if std::mem::replace(&mut asked, wanted) != asked {
+        // It never waits twice in a row, or a key that is held down could stop the drawing.
+        waited = wanted != asked && !waited;
+        asked = wanted;
+        let first = if waited {
             messages.recv_timeout(PATIENCE).ok()
         } else {
             terminal.show(view::draw(app, terminal.size()?))?;

@@ -47,6 +47,11 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// The same words, which [`wrap`] keeps on one line.
+pub(crate) fn unbroken(words: &str) -> String {
+    words.replace(' ', "\u{a0}")
+}
+
 /// Joins the parts that are present and not empty with ` · `.
 pub(crate) fn dotted<T: AsRef<str>>(parts: impl IntoIterator<Item = Option<T>>) -> String {
     let parts: Vec<_> = parts.into_iter().flatten().collect();

@@ -24,8 +24,7 @@ pub(crate) const SELECTED: Style = Style::new().fg(Color::Reset).reversed();
 
 /// Each symbol that is drawn, under the ASCII character that stands in for it.
 const ASCII: &[(&str, &str)] = &[
-    (" ", "\u{a0}"),
-    ("-", "─–—·"),
+    ("-", "─–—·•"),
     ("=", "━"),
     ("|", "│╷"),
     ("#", "█┃"),
@@ -37,7 +36,7 @@ const ASCII: &[(&str, &str)] = &[
     ("<", "‹←"),
     ("v", "▼↓"),
     ("^", "▲↑↖"),
-    ("*", "●•"),
+    ("*", "●"),
     ("%", "◐"),
     ("o", "○"),
     ("O", "◎"),
@@ -64,6 +63,10 @@ pub(crate) struct Capabilities {
 impl Capabilities {
     pub(crate) fn reduce(self, buffer: &mut Buffer) {
         for cell in &mut buffer.content {
+            // It has done its work in wrapping, and would spoil text that is copied or searched.
+            if cell.symbol() == "\u{a0}" {
+                cell.set_symbol(" ");
+            }
             if !self.colour && std::mem::take(&mut cell.fg) == GREY {
                 cell.modifier.insert(Modifier::DIM);
             }

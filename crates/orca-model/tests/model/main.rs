@@ -8,3 +8,4 @@ mod ledger;
 #[cfg(feature = "live-context")]
 #[cfg(unix)]
 mod live_context;
+mod tree;

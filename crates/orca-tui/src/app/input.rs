@@ -1,6 +1,8 @@
 //! Turning keys, pasted text and the mouse into actions.
 
-use crossterm::event::{Event, KeyCode, KeyEvent, MouseButton, MouseEvent, MouseEventKind};
+use crossterm::event::{
+    Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
+};
 use orca_model::{RowId, excerpt};
 use ratatui::layout::{Position, Rect};
 use tui_input::InputRequest;
@@ -38,6 +40,16 @@ impl App {
 
     fn key(&mut self, key: KeyEvent) -> Option<Effect> {
         self.flash = None;
+        match (key.modifiers, key.code) {
+            // Esc and the key after it arrive as one when a slow link delivers them together.
+            (modifiers, code) if modifiers - KeyModifiers::SHIFT == KeyModifiers::ALT => {
+                self.key(KeyCode::Esc.into());
+                return self.key(code.into());
+            }
+            // A line feed, as a script would send it.
+            (KeyModifiers::CONTROL, KeyCode::Char('j')) => return self.key(KeyCode::Enter.into()),
+            _ => {}
+        }
         if let Some(action) = keys::control_action(key) {
             return self.act(action);
         }

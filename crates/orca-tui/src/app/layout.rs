@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use super::{App, Focus};
 
 /// From this width, the detail pane stands beside the tree instead of under it.
-const SIDE_BY_SIDE: u16 = 160;
+const SIDE_BY_SIDE: u16 = 170;
 
 /// The areas inside the frame. Each leaves a column of padding at its sides, except the tree,
 /// whose first column marks related rows.
@@ -36,7 +36,7 @@ impl Layout {
 
         let side_by_side = width >= SIDE_BY_SIDE && app.focus != Focus::Help;
         let (tree, tabs) = if side_by_side {
-            let divider = (width / 2).min(width - 76);
+            let divider = (width / 2).max(100).min(width - 76);
             (
                 Rect::new(1, top, divider - 2, body),
                 Rect::new(divider, top + 1, width - divider, 1),

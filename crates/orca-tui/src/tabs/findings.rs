@@ -1,19 +1,19 @@
 //! Findings with their commands, and the questions behind them.
 
-use orca_model::{Finding, Need, Question, QuestionState};
+use orca_model::{Need, Question, QuestionState};
+use ratatui::text::Span;
 
 use super::{Context, phrases};
-use crate::document::{Document, Page, Target};
-use crate::text::{count, dotted, muted, plain, span};
-use crate::theme::{self, MUTED, PLAIN, STRONG, WARNING};
+use crate::document::{Document, Key, Page, Target};
+use crate::text::{self, count, dotted, muted, plain, span};
+use crate::theme::{self, CODE, MUTED, PLAIN, WARNING};
 
 /// How many of the tasks that wait on a finding are named. The rest are counted.
 const NAMED_WAITERS: usize = 5;
 
-/// How much of a finding to write.
+/// Where a finding is shown, which decides how much it must say of its place.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Scope {
-    /// Among those of all runs: where it is and its commands, but not its evidence.
     Everything,
     Run,
     Task,
@@ -22,50 +22,87 @@ pub(super) enum Scope {
 /// Adds a finding, or a prompt that only the live context shows, and a blank line after it.
 pub(super) fn add<'a>(doc: &mut Document<'a>, cx: Context<'a>, need: Need<'a>, scope: Scope) {
     doc.add(need.id().to_owned(), move |page| {
-        let needs_person = need.needs_person();
-        let (glyph, style) = theme::blockage(needs_person.then_some(need.severity()));
-        page.item(span(glyph, style), |page| {
-            let age = need.since().map(|since| cx.clock.age(since));
-            let caption = dotted([None, Some(need.severity().label()), age.as_deref()]);
-            page.wrap(vec![
-                span(format!("{}: ", need.kind().label()), style.bold()),
-                span(need.summary(), if needs_person { STRONG } else { PLAIN }),
-                muted(format!("  {caption}")),
-            ]);
-            place(page, &need, scope);
-            match &need {
-                Need::Prompt(prompt) => page.note(&phrases::live(prompt.live, cx.clock)),
-                _ => (need.finding().into_iter()).for_each(|it| advice(page, cx, it, scope)),
+        page.item(glyph(&need), |page| {
+            headline(page, cx, &need, scope);
+            if let Some(place) = place(&need, scope) {
+                page.line(vec![muted(place)]);
             }
+            advice(page, cx, &need);
         });
         page.blank();
     });
 }
 
-fn place(page: &mut Page, need: &Need<'_>, scope: Scope) {
-    let (target, name) = match (scope, need.run(), need.task()) {
-        (Scope::Everything, Some((_, run)), Some((id, task))) => (
-            Target::task(id),
-            vec![plain(task), muted(format!(" · {run}"))],
-        ),
-        (Scope::Everything, Some((id, run)), None) => (Target::run(id), vec![plain(run)]),
-        (Scope::Run, _, Some((id, task))) => (Target::task(id), vec![plain(task)]),
-        _ => return,
-    };
-    page.item(muted("→"), |page| {
-        page.link(target, |page| page.line(name))
+/// Adds one of many findings across all runs, with its advice folded away.
+pub(super) fn add_folded<'a>(doc: &mut Document<'a>, cx: Context<'a>, need: Need<'a>) {
+    let key = Key::of(need.id());
+    doc.add(need.id().to_owned(), move |page| {
+        let folded = !cx.choices.unfolded.contains(&key);
+        let commands = need.finding().map_or(0, |finding| finding.commands.len());
+        let label = match commands {
+            0 => format!("{} details", theme::fold(folded)),
+            _ => format!("{} {}", theme::fold(folded), count(commands, "command")),
+        };
+        let place = place(&need, Scope::Everything).map(|place| muted(format!(" · {place}")));
+        page.item(glyph(&need), |page| {
+            headline(page, cx, &need, Scope::Everything);
+            let line = [span(label, CODE)].into_iter().chain(place).collect();
+            page.link(Target::Fold(key), |page| page.line(line));
+            if !folded {
+                advice(page, cx, &need);
+                page.blank();
+            }
+        });
     });
 }
 
-fn advice(page: &mut Page, cx: Context<'_>, finding: &Finding, scope: Scope) {
+fn glyph(need: &Need<'_>) -> Span<'static> {
+    let (glyph, style) = theme::blockage(need.needs_person().then_some(need.severity()));
+    span(glyph, style)
+}
+
+/// What is wrong. It leads to the task or run, unless that is what the pane is about.
+fn headline(page: &mut Page, cx: Context<'_>, need: &Need<'_>, scope: Scope) {
+    let age = need.since().map(|since| cx.clock.age(since));
+    let caption = dotted([Some(need.severity().label()), age.as_deref()]);
+    let words = vec![
+        span(
+            format!("{}: ", need.kind().label()),
+            glyph(need).style.bold(),
+        ),
+        plain(need.summary()),
+        muted(format!("  {}", text::unbroken(&caption))),
+    ];
+    match (scope, need.run(), need.task()) {
+        (Scope::Everything | Scope::Run, _, Some((id, _))) => {
+            page.link(Target::task(id), |page| page.wrap(words));
+        }
+        (Scope::Everything, Some((id, _)), _) => {
+            page.link(Target::run(id), |page| page.wrap(words))
+        }
+        _ => page.wrap(words),
+    }
+}
+
+fn place(need: &Need<'_>, scope: Scope) -> Option<String> {
+    let task = need.task().filter(|_| scope != Scope::Task);
+    let run = need.run().filter(|_| scope == Scope::Everything);
+    let place = dotted([task.map(|(_, title)| title), run.map(|(_, label)| label)]);
+    (!place.is_empty()).then_some(place)
+}
+
+fn advice(page: &mut Page, cx: Context<'_>, need: &Need<'_>) {
+    if let Need::Prompt(prompt) = need {
+        page.note(&phrases::live(prompt.live, cx.clock));
+    }
+    let Some(finding) = need.finding() else {
+        return;
+    };
     for sentence in &finding.details {
         page.text(sentence, PLAIN);
     }
     for command in &finding.commands {
         page.command(command);
-    }
-    if scope == Scope::Everything {
-        return;
     }
     phrases::task_links(
         page,
@@ -86,7 +123,7 @@ fn advice(page: &mut Page, cx: Context<'_>, finding: &Finding, scope: Scope) {
 }
 
 /// Whether a question is answered and, if not, whether anyone still waits.
-pub(super) fn question_state(question: &Question) -> ratatui::text::Span<'static> {
+pub(super) fn question_state(question: &Question) -> Span<'static> {
     match question.state {
         _ if question.blocking => span("⚠ open, blocking", WARNING),
         state @ QuestionState::Open => span(format!("{}, not blocking", state.label()), MUTED),

@@ -28,6 +28,7 @@ struct Node {
 #[derive(Clone, Copy)]
 struct Neighbourhood<'a> {
     cx: Context<'a>,
+    run: &'a Run,
     task: &'a Task,
     box_width: usize,
 }
@@ -37,6 +38,7 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>, run: &'a Run, t
     let box_width = (doc.width().saturating_sub(sides * GAP) / (sides + 1)).clamp(8, WIDEST_BOX);
     let neighbourhood = Neighbourhood {
         cx,
+        run,
         task,
         box_width,
     };
@@ -84,7 +86,7 @@ impl Neighbourhood<'_> {
             deps, dependants, ..
         } = self.task;
         let left = deps.get(row).map(|id| self.neighbour(id));
-        let centre = (row == 0).then(|| Node::of(self.task, None));
+        let centre = (row == 0).then(|| Node::of(self.run, self.task, None));
         let right = dependants.get(row).map(|id| self.neighbour(id));
         let nodes = [&left, &centre, &right].into_iter().flatten();
         let tallest = nodes
@@ -117,7 +119,7 @@ impl Neighbourhood<'_> {
     fn neighbour(self, id: &TaskId) -> Node {
         let target = Target::row(RowId::Task(id.clone()), Tab::Graph);
         if let Some(task) = self.cx.data.task(id) {
-            return Node::of(task, Some(target));
+            return Node::of(self.run, task, Some(target));
         }
         let missing = self.task.missing_deps.contains(id);
         Node {
@@ -171,12 +173,22 @@ fn wires(lines: &mut [Line], row: usize, boxes: usize, joints: [&str; 4]) {
 }
 
 impl Node {
-    fn of(task: &Task, target: Option<Target>) -> Self {
+    fn of(run: &Run, task: &Task, target: Option<Target>) -> Self {
+        let (state, style) = match run.findings_of(&task.id).find(|it| it.needs_person) {
+            Some(finding) => {
+                let (glyph, style) = theme::blockage(Some(finding.severity));
+                (format!("{glyph} {}", finding.kind.label()), style)
+            }
+            None => (
+                task.status.label().to_owned(),
+                theme::status(&task.status).1,
+            ),
+        };
         Self {
             title: phrases::titled(&task.status, &task.title),
+            caption: dotted([Some(&*state), task.agent.as_deref()]),
+            style,
             central: target.is_none(),
-            caption: dotted([Some(task.status.label()), task.agent.as_deref()]),
-            style: theme::status(&task.status).1,
             target,
         }
     }
@@ -184,11 +196,11 @@ impl Node {
     /// The title on at most two lines.
     fn title_lines(&self, width: usize) -> Vec<Spans> {
         let mut lines = text::wrap(&self.title, width - 4).into_iter();
-        let (first, rest) = (lines.next(), lines.flatten().collect::<Spans>());
-        first
-            .into_iter()
-            .chain((!rest.is_empty()).then_some(rest))
-            .collect()
+        let mut title = Vec::from_iter(lines.next());
+        if lines.len() > 0 {
+            title.push([spaces(2)].into_iter().chain(lines.flatten()).collect());
+        }
+        title
     }
 
     fn draw(&self, width: usize, height: usize, has_exit: bool) -> Vec<Spans> {

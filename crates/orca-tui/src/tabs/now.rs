@@ -22,8 +22,13 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>) {
             page.blank();
         });
     }
-    for need in overview.needs {
-        findings::add(doc, cx, need, Scope::Everything);
+    if let [only] = &overview.needs[..] {
+        findings::add(doc, cx, only.clone(), Scope::Everything);
+    } else if !overview.needs.is_empty() {
+        for need in overview.needs {
+            findings::add_folded(doc, cx, need);
+        }
+        doc.add("after needs", Page::blank);
     }
     for project in overview.projects {
         doc.add(("project", project.name), move |page| {

@@ -5,7 +5,7 @@ use orca_model::{QuestionState, Run, RunDetail, RunKind, format_duration};
 use super::findings::{self, Scope};
 use super::{Context, phrases, source};
 use crate::document::{Document, Page};
-use crate::text::{count, dotted, muted, plain, spaces, span};
+use crate::text::{count, dotted, muted, plain, spaces, span, unbroken};
 use crate::theme::{self, PLAIN};
 
 pub(super) fn write<'a>(
@@ -64,9 +64,8 @@ fn facts(page: &mut Page, cx: Context<'_>, run: &Run, detail: Option<&RunDetail>
     page.field("grouping", summary.kind.note());
     let statuses = summary.status_counts.iter().flat_map(|(status, count)| {
         let (glyph, style) = theme::status(status);
-        // No line break may part a count from its word.
-        let words = format!("\u{a0}{count}\u{a0}{}  ", status.label());
-        [span(glyph, style), plain(words)]
+        let words = unbroken(&format!(" {count} {}", status.label()));
+        [span(glyph, style), plain(words), spaces(2)]
     });
     if !run.tasks.is_empty() {
         page.labelled("tasks", |page| page.wrap(statuses.collect()));

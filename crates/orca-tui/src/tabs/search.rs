@@ -27,19 +27,21 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>) {
 }
 
 fn write_hit(page: &mut Page, cx: Context<'_>, hit: &SearchHit) {
-    let left = vec![
-        muted(format!("{:<10}", hit.field.label())),
-        span(&hit.title, STRONG),
-        muted(format!(" · {}", hit.run_label)),
-    ];
+    let found = span(text::head(&hit.matched, 400), RELATED.bold().underlined());
+    let snippet = vec![plain(&hit.before), found, plain(&hit.after)];
+    let (title, snippet) = match hit.field {
+        SearchField::Title => (snippet, None),
+        _ => (vec![span(&hit.title, STRONG)], Some(snippet)),
+    };
+    let field = vec![muted(format!("{:<10}", hit.field.label()))];
+    let left = [field, title, vec![muted(format!(" · {}", hit.run_label))]].concat();
     let age = muted(hit.at.map(|at| cx.clock.ago(at)).unwrap_or_default());
     page.link(Target::Go(place(hit)), |page| {
         page.spread(left, vec![spaces(2), age])
     });
-    let found = span(text::head(&hit.matched, 400), RELATED.bold().underlined());
-    page.indented(10, |page| {
-        page.wrap(vec![plain(&hit.before), found, plain(&hit.after)])
-    });
+    if let Some(snippet) = snippet {
+        page.indented(10, |page| page.wrap(snippet));
+    }
 }
 
 fn place(hit: &SearchHit) -> Place {

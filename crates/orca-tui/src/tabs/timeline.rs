@@ -16,8 +16,15 @@ use crate::document::{Document, Line, Page, Target};
 use crate::text::{self, Spans, count, muted, plain, spaces, span};
 use crate::theme::{self, GOOD, MUTED, RELATED, STRONG, WARNING};
 
-const LEGEND: &str = "├─┤ attempt · ┣━┫ on the critical path · ▶ still going · ✗ failed · \
-    ? asked · ! answered · ┆ time squeezed";
+const LEGEND: [&str; 7] = [
+    "├─┤ attempt",
+    "┣━┫ critical path",
+    "▶ still going",
+    "✗ failed",
+    "? asked",
+    "! answered",
+    "┆ time squeezed",
+];
 
 /// What every lane is drawn against.
 struct Axis<'a> {
@@ -55,13 +62,13 @@ pub(super) fn write<'a>(
     if let Some(path) = path.clone() {
         doc.add("total", move |page| total(page, &path));
     }
+    doc.note(LEGEND.map(text::unbroken).join("  "));
     let ruler = Rc::clone(&axis);
     doc.add("ticks", move |page| ruler.ticks(page, cx.clock));
     for lane in timeline.lanes {
         let axis = Rc::clone(&axis);
         doc.add(lane.label.clone(), move |page| axis.lane(page, &lane));
     }
-    doc.note(LEGEND);
     for gap in &axis.scale.gaps {
         doc.note(format!(
             "┆ {} from {}",
@@ -194,8 +201,11 @@ impl Axis<'_> {
         cells.fill((across.to_owned(), style));
         cells[0].0 = start.to_owned();
         cells[cells.len() - 1].0 = last.to_owned();
-        if free >= 8 {
-            let title = text::clip(vec![span(&bar.title, style)], free - 1);
+        if free >= 9 {
+            let title = text::clip(
+                vec![spaces(1), span(&bar.title, style), spaces(1)],
+                free - 1,
+            );
             let width = text::width(&title);
             cells[1..=width].fill((String::new(), style));
             if width > 0 {

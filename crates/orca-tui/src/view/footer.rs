@@ -20,8 +20,8 @@ const DETAIL: &[Hint] = &[
     ("Esc", "tree"),
     ("↑↓", "choose"),
     ("←→", "tab"),
+    ("y", "copy"),
     ("Enter", "open"),
-    ("y", "copy command"),
     ("Backspace", "back"),
 ];
 const ALWAYS: &[Hint] = &[("?", "help"), ("q", "quit")];

@@ -1,9 +1,10 @@
 //! The rows of the tree.
 
-use orca_model::{RowId, Run, Task, Totals, TreeRow};
+use orca_model::{RowId, Run, RunKind, Task, Totals, TreeRow};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
+use ratatui::text::Span;
 
 use super::{put_lines, put_thumb};
 use crate::app::{App, Focus};
@@ -230,7 +231,13 @@ impl<'a> Rows<'a> {
         };
         let mut right = vec![span(trouble, style), spaces(2)];
         if summary.task_count == 0 {
-            right.push(muted("no tasks"));
+            let unplaced = summary
+                .kind
+                .note()
+                .filter(|_| summary.kind == RunKind::Unplaced);
+            right.push(muted(
+                unplaced.map_or("no tasks".to_owned(), str::to_lowercase),
+            ));
         } else {
             right.extend(phrases::progress(
                 summary,
@@ -267,12 +274,12 @@ impl<'a> Rows<'a> {
             }
             left.extend(cell(program, columns.program));
             let room = self.width.saturating_sub(text::width(&left) + AGE);
-            left.extend(note(row, task).filter(|_| room >= 10).map(muted));
+            left.extend(note(row, task).filter(|_| room >= 13).map(muted));
         }
         text::spread(left, vec![self.age(row)], self.width)
     }
 
-    fn age(&self, row: &TreeRow) -> ratatui::text::Span<'static> {
+    fn age(&self, row: &TreeRow) -> Span<'static> {
         let age = row.since.map(|at| self.app.clock().age(at));
         muted(format!(
             " {:>width$}",
@@ -299,7 +306,7 @@ fn title(row: &TreeRow, task: &Task, style: Style) -> Spans {
     title
 }
 
-fn lineage(row: &TreeRow) -> Option<ratatui::text::Span<'static>> {
+fn lineage(row: &TreeRow) -> Option<Span<'static>> {
     row.lineage
         .as_ref()
         .map(|origin| muted(format!("  ↖ {origin}")))

@@ -1,0 +1,310 @@
+//! What keys, clicks and commits do.
+
+use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers, MouseEventKind};
+use orca_fixtures::{Era, Fixture, scenarios};
+use orca_model::ledger::{Action, Ledger};
+use orca_model::{Filter, RowId, Source, TaskTable};
+use ratatui::style::{Color, Modifier};
+
+use super::session::{SMALL, Session, options};
+use crate::Config;
+
+#[test]
+fn the_selection_follows_a_task_that_floats_and_then_folds_away() {
+    let orca = Fixture::new(Era::Runs);
+    let run = orca.run("Ship");
+    let [first, second, third, _] =
+        ["First", "Second", "Third", "Fourth"].map(|title| orca.start(orca.task(run, title)));
+    let mut session = Session::of(&orca);
+    assert_eq!(session.keys("jjj").subject(), "Second");
+
+    orca.ask(third, "Which way?", &[]);
+    assert_eq!(session.refresh().subject(), "Second");
+    orca.succeed(first);
+    orca.succeed(second);
+    session
+        .refresh()
+        .shows("▶ done (2)")
+        .shows("✓ Second")
+        .lacks("✓ First");
+    assert_eq!(session.subject(), "Second");
+    session.keys("k").lacks("✓ Second");
+}
+
+#[test]
+fn a_selection_that_is_deleted_moves_to_the_row_above() {
+    let orca = Fixture::new(Era::Runs);
+    let run = orca.run("Ship");
+    let [_, doomed, _] = ["Above", "Doomed", "Below"].map(|title| orca.task(run, title));
+    let mut session = Session::of(&orca);
+    session.select("Doomed");
+    orca.sql_with("DELETE FROM tasks WHERE id = ?", &[&doomed.id]);
+    assert_eq!(session.refresh().subject(), "Above");
+}
+
+#[test]
+fn the_filter_applies_as_it_is_typed_and_cancelling_undoes_it() {
+    let orca = scenarios::runs();
+    let mut session = Session::of(&orca);
+    session.keys("j");
+    let before = session.screen();
+    session.keys("/refu").shows("1 task").lacks("Roll out");
+    assert_eq!(session.subject(), "Refunds");
+    session.keys("q").shows("Nothing matches the filter");
+    assert_eq!(session.keys("\x1b").screen(), before);
+    session
+        .keys("/")
+        .send(&Event::Paste("roll\x1b[2J\nout".into()));
+    assert_eq!(session.subject(), "Roll out");
+}
+
+#[test]
+fn a_filter_gives_the_tasks_of_the_table() {
+    let orca = scenarios::newest();
+    let runs = Source::open_with(orca.path(), options(&orca))
+        .unwrap()
+        .all_runs()
+        .unwrap();
+    let any = Filter::default;
+    for (keys, filter) in [
+        ("+", any()),
+        ("/*audit*/*on*\n", any().pattern("*audit*/*on*")),
+        ("fffff", any().status("failed")),
+        ("!", any().needs_me()),
+        ("/ship\nf", any().pattern("ship").status("dispatched")),
+    ] {
+        let mut session = Session::of(&orca);
+        let outline = &session.keys(keys).app.outline;
+        let rows = outline
+            .visible()
+            .iter()
+            .map(|&at| &outline.tree().rows()[at]);
+        let mut shown: Vec<_> = rows.filter_map(|row| Some(&row.task()?.id)).collect();
+        let table = TaskTable::new(&runs, &filter, orca.now());
+        let mut listed: Vec<_> = table.rows.iter().map(|row| row.id).collect();
+        shown.sort();
+        listed.sort();
+        assert!(!listed.is_empty(), "{keys}");
+        assert_eq!(shown, listed, "{keys}");
+    }
+}
+
+#[test]
+fn picking_an_agent_narrows_the_tree_and_the_conversation() {
+    let orca = scenarios::runs();
+    let mut session = Session::of(&orca);
+    session.select("Refunds").keys("a");
+    assert_eq!(session.subject(), "Ship the payments service");
+    session
+        .shows("1 task")
+        .shows("May support refund")
+        .lacks("Webhooks");
+    session.keys("\x1b").shows("Webhooks");
+}
+
+#[test]
+fn y_copies_the_first_command_or_the_chosen_one() {
+    let orca = scenarios::runs();
+    let mut session = Session::of(&orca);
+    session.select("Refunds").keys("y").shows("Copied orca");
+    let run = session.app.subject().run().unwrap().clone();
+    let id = orca.task_id("Refunds").as_str().into();
+    let commands = &run.findings_of(&id).next().unwrap().commands;
+    assert_eq!(session.copied.as_ref(), Some(&commands[0].line));
+    assert_eq!(
+        session.keys("\njjy").copied.as_ref(),
+        Some(&commands[1].line)
+    );
+    // No command is in view in the spec.
+    assert_eq!(session.keys("3y").copied.as_ref(), Some(&commands[0].line));
+    session
+        .keys("\x1b")
+        .select("Design the")
+        .keys("y")
+        .shows("no command here");
+}
+
+#[test]
+fn the_conversation_follows_new_turns_only_from_its_end() {
+    let orca = Fixture::new(Era::Runs);
+    let worker = orca.start(orca.task(orca.run("Ship"), "Build"));
+    let say = |text: &str| {
+        orca.pass_seconds(1);
+        orca.status(worker, "Progress", text)
+    };
+    for number in 0..20 {
+        say(&format!("note {number}."));
+    }
+    let mut session = Session::of(&orca);
+    session.select("Build").keys("2\n").shows("note 19.");
+    say("first news");
+    session.refresh().shows("first news").keys("KK");
+    say("second news");
+    session.refresh().lacks("second news").shows("note 17.");
+    session.keys("G").shows("second news");
+}
+
+#[test]
+fn a_long_turn_unfolds() {
+    let orca = Fixture::new(Era::Runs);
+    let worker = orca.start(orca.task(orca.run("Ship"), "Build"));
+    let body: String = (1..=14)
+        .map(|number| format!("- step {number}\n"))
+        .collect();
+    orca.pass_seconds(1);
+    orca.status(worker, "Plan", &body);
+    let mut session = Session::of(&orca);
+    session
+        .select("Build")
+        .keys("2\n")
+        .shows("step 8")
+        .lacks("step 9");
+    session
+        .keys("k\n")
+        .shows("step 9")
+        .keys("G")
+        .shows("step 14");
+}
+
+#[test]
+fn a_search_hit_leads_into_a_dormant_run_and_back() {
+    let orca = scenarios::runs();
+    let mut session = Session::of(&orca);
+    session.keys("sglibc or\n").shows("1 hit").keys("j\n");
+    assert_eq!(session.subject(), "Audit the dependencies");
+    session.shows("glibc or musl?").keys("\x08").shows("1 hit");
+}
+
+#[test]
+fn saved_output_opens_without_its_escapes() {
+    let orca = scenarios::runs();
+    let mut session = Session::of(&orca);
+    session
+        .select("Audit on Windows")
+        .keys("5\n")
+        .lacks("vulnerabilities");
+    session
+        .click("saved output")
+        .shows("│ found 0 vulnerabilities");
+}
+
+#[test]
+fn the_mouse_selects_folds_scrolls_and_changes_tab() {
+    let orca = scenarios::runs();
+    let mut session = Session::of(&orca);
+    assert_eq!(session.click("Webhooks").subject(), "Webhooks");
+    session.click("attempts").shows("Attempt 1 of 1");
+    session.click("▼ Ship").shows("▶ Ship").lacks("◐ Roll out");
+    session.keys("g").mouse(MouseEventKind::ScrollDown, 10, 5);
+    assert_ne!(session.subject(), "Now");
+    let before = session.keys("g").screen();
+    assert_ne!(
+        session.mouse(MouseEventKind::ScrollDown, 10, 28).screen(),
+        before
+    );
+    assert_eq!(session.subject(), "Now");
+}
+
+#[test]
+fn esc_is_not_lost_when_the_next_key_arrives_with_it() {
+    let orca = scenarios::runs();
+    let mut session = Session::of(&orca);
+    let together = KeyEvent::new(KeyCode::Char('j'), KeyModifiers::ALT);
+    session.keys("/zz").send(&Event::Key(together));
+    assert_eq!(session.subject(), "Ship the payments service");
+}
+
+#[test]
+fn on_now_a_finding_unfolds_to_its_commands_and_leads_to_its_task() {
+    let orca = scenarios::runs();
+    let mut session = Session::of(&orca);
+    session.lacks("$ orca").keys("\njj\n").shows("$ orca");
+    assert_ne!(session.keys("k\n").subject(), "Now");
+    session.keys("\x08").shows("$ orca");
+}
+
+#[test]
+fn the_graph_can_be_walked() {
+    let orca = scenarios::runs();
+    let mut session = Session::of(&orca);
+    session.select("Refunds").keys("6\nj\n");
+    assert_eq!(session.shows("┃ ✓ Card adapter").subject(), "Card adapter");
+}
+
+#[test]
+fn history_is_read_only_once_it_is_opened() {
+    let orca = scenarios::runs();
+    let mut session = Session::of(&orca);
+    session.keys("G");
+    assert_eq!(session.app.outline.selected().id, RowId::History);
+    assert!(!session.app.wanted().history);
+    session.keys("\n").shows("Audit the dependencies");
+}
+
+#[test]
+fn a_file_that_goes_missing_leaves_the_data_and_a_notice() {
+    let orca = scenarios::runs();
+    let mut session = Session::of(&orca);
+    std::fs::remove_file(orca.path()).unwrap();
+    session.refresh().shows("x dismiss").shows("Refunds");
+    session
+        .keys("x")
+        .lacks("x dismiss")
+        .keys("4")
+        .shows("Notices");
+}
+
+#[test]
+fn a_replay_says_so_and_shows_its_file() {
+    let orca = scenarios::runs();
+    let live = Source::open_with(orca.path(), options(&orca)).unwrap();
+    let id = orca.run_id("Ship the payments service").as_str().into();
+    let replay = live.export(&id).unwrap().replay(options(&orca));
+    let mut session = Session::over(replay, Config::default());
+    session
+        .shows("◇ Archived")
+        .shows("This is archived")
+        .shows("Refunds");
+    session.keys("j5").shows("orca-viz.run-archive");
+    session.resize(SMALL).shows("Archived");
+}
+
+#[test]
+fn the_review_shows_what_is_missing_and_follows_the_ledger() {
+    let (orca, home) = (scenarios::runs(), tempfile::tempdir().unwrap());
+    let ledger = Ledger::in_directory(home.path());
+    let config = Config {
+        ledger: Some(ledger.clone()),
+        ..Config::default()
+    };
+    let mut session = Session::configured(&orca, config);
+    session
+        .select("Audit on Linux")
+        .keys("8\n")
+        .until("awaiting review");
+    session.shows("ssh:gpu-box").shows("missing");
+
+    let source = Source::open(orca.path()).unwrap();
+    let task = ledger
+        .task(Some(&source), &orca.task_id("Audit on Linux"))
+        .unwrap();
+    task.record("kim", Action::Hold { reason: None }).unwrap();
+    session.until("kim put it on hold");
+    assert!(!session.keys("1").app.wanted().review);
+}
+
+#[test]
+fn without_colour_no_cell_has_any_and_the_selection_still_shows() {
+    let config = Config {
+        colour: false,
+        ..Config::default()
+    };
+    let cells = Session::configured(&scenarios::runs(), config).cells();
+    assert!((cells.content.iter()).all(|cell| (cell.fg, cell.bg) == (Color::Reset, Color::Reset)));
+    assert!(
+        cells
+            .content
+            .iter()
+            .any(|cell| cell.modifier.contains(Modifier::REVERSED))
+    );
+}
