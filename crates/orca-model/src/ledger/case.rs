@@ -1,100 +1,32 @@
 //! Weighing what Orca says, what Git shows and what people recorded. Nothing here does any I/O.
 
-use super::git::Inspection;
-use super::history::{History, Proof, Requirement, Standing, TREE_CHANGED};
-use super::store::Record;
-use super::subject::{Progress, Subject};
+use super::dossier::{Dossier, Provenance};
+use super::history::{Proof, Requirement, Standing, TREE_CHANGED};
+use super::subject::Progress;
+use super::worktrees::Reading;
 use super::{
     Acceptance, Action, Check, Criterion, Entry, EntryState, Event, GitState, Verification,
 };
-use crate::{Host, Liveness, Source, TaskStatus, Timestamp, excerpt};
-
-/// Where a task's [`Subject`] was read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Provenance {
-    Database,
-    Archive,
-    Demo,
-    /// Only the ledger still has the task.
-    Ledger,
-}
-
-impl Provenance {
-    pub(super) fn of(source: &Source) -> Self {
-        let source = &source.snapshot().source;
-        match source.liveness {
-            Liveness::Archived => Self::Archive,
-            _ if source.demo => Self::Demo,
-            _ => Self::Database,
-        }
-    }
-}
-
-/// What Git showed, and when. A worktree that was not looked for has no time.
-#[derive(Clone, Debug)]
-pub(super) struct Reading {
-    pub(super) state: GitState,
-    pub(super) at: Option<Timestamp>,
-}
+use crate::{TaskStatus, excerpt};
 
 /// Everything that is known about one task.
 pub(super) struct Case<'a> {
-    pub(super) subject: Subject,
-    provenance: Provenance,
-    events: &'a [Event],
-    pub(super) history: History<'a>,
-    host: Option<Host>,
-    pub(super) worktree: Option<String>,
+    pub(super) dossier: Dossier<'a>,
     pub(super) git: Reading,
 }
 
-impl<'a> Case<'a> {
-    /// Calls `inspect` only for a worktree that is known to be on this machine.
-    pub(super) fn new(
-        mut subject: Subject,
-        provenance: Provenance,
-        record: Option<&'a Record>,
-        inspect: impl FnOnce(Inspection) -> Reading,
-    ) -> Self {
-        if let Some(record) = record {
-            subject.remember(&record.task);
-        }
-        let events = record.map_or(&[][..], |record| &record.events);
-        let history = History::of(events);
-        let (host, worktree) = match history.located.filter(|_| subject.can_be_located()) {
-            Some(path) => (Some(Host::Local), Some(path.to_owned())),
-            None => (subject.host.clone(), subject.worktree.clone()),
-        };
-        let unread = |state| Reading { state, at: None };
-        let git = match (&host, &worktree) {
-            (Some(Host::Local) | None, None) => unread(GitState::NoWorktree),
-            _ if provenance == Provenance::Archive => unread(GitState::Archived),
-            (Some(Host::Local), _) if provenance == Provenance::Demo => unread(GitState::Simulated),
-            (None, Some(_)) => unread(GitState::UnknownHost),
-            (Some(Host::Local), Some(path)) => inspect(Inspection {
-                path: path.clone(),
-                base: subject.base_branch.clone(),
-                with_digest: history.proof.is_some(),
-            }),
-            (Some(_), _) => unread(GitState::Remote),
-        };
-        if let Some(checkout) = git.state.checkout() {
-            subject.branch.clone_from(&checkout.branch);
-        }
-        Self {
-            subject,
-            provenance,
-            events,
-            history,
-            host,
-            worktree,
-            git,
+impl Case<'_> {
+    /// The branch that Git shows, or else the one that it showed last.
+    pub(super) fn branch(&self) -> Option<String> {
+        match self.git.state.checkout() {
+            Some(checkout) => checkout.branch.clone(),
+            None => self.dossier.subject.branch.clone(),
         }
     }
 
     /// What stands between the task and its acceptance, a sentence each.
     pub(super) fn obstacles(&self) -> Vec<String> {
-        let criteria = self.history.criteria.iter().zip(1..);
+        let criteria = self.dossier.history.criteria.iter().zip(1..);
         let unmet = criteria.filter_map(|(criterion, number)| {
             let (lack, text) = (self.lack_of(criterion)?, excerpt(criterion.text, 120));
             Some(format!("Criterion {number} {lack}: {text}"))
@@ -108,15 +40,15 @@ impl<'a> Case<'a> {
     }
 
     pub(super) fn into_entry(self) -> Entry {
-        let subject = &self.subject;
+        let subject = &self.dossier.subject;
         let state = self.state();
         let seen_by_git = self.git.state.checkout().and(self.git.at);
-        let seen_by_person = self.events.last().map(|event| event.at);
+        let seen_by_person = self.dossier.events.last().map(|event| event.at);
         Entry {
             task_id: subject.task_id.clone(),
             run_id: subject.run_id.clone(),
             title: excerpt(&subject.title, 200),
-            in_orca: self.provenance != Provenance::Ledger,
+            in_orca: self.dossier.provenance != Provenance::Ledger,
             expected_output: subject.expected_output.clone(),
             state,
             task_status: subject.status.clone(),
@@ -124,7 +56,7 @@ impl<'a> Case<'a> {
             report: subject.report.clone(),
             agent_observed_at: subject.observed_at,
             criteria: self.criteria(),
-            verification: self.history.proof.map(|proof| Verification {
+            verification: self.dossier.history.proof.map(|proof| Verification {
                 attested: matches!(proof, Proof::Attested(..)),
                 passed: !proof.failed(),
                 current: self.is_current(proof),
@@ -138,26 +70,28 @@ impl<'a> Case<'a> {
                 .iter()
                 .map(|line| excerpt(line, 600))
                 .collect(),
-            events: self.events.to_vec(),
-            host: self.host,
-            worktree: self.worktree,
-            branch: self.subject.branch,
+            events: self.dossier.events.to_vec(),
+            branch: self.branch(),
+            host: self.dossier.host,
+            worktree: self.dossier.worktree,
             git: self.git.state,
             git_observed_at: self.git.at,
         }
     }
 
     fn state(&self) -> EntryState {
-        let check_failed = (self.history.proof)
+        let check_failed = (self.dossier.history.proof)
             .is_some_and(|proof| proof.failed() && self.is_of_latest_attempt(proof.event()));
-        match (self.history.standing, self.subject.progress) {
+        match (self.dossier.history.standing, self.dossier.subject.progress) {
             (Standing::Dropped, _) => EntryState::Dropped,
             (Standing::OnHold, _) => EntryState::OnHold,
             _ if self.is_accepted() => EntryState::Accepted,
             _ if check_failed => EntryState::ChecksFailed,
             (_, Progress::Finished) => EntryState::AwaitingReview,
             (_, Progress::LostContact) => EntryState::Disconnected,
-            (_, Progress::Working) if self.provenance != Provenance::Ledger => EntryState::Working,
+            (_, Progress::Working) if self.dossier.provenance != Provenance::Ledger => {
+                EntryState::Working
+            }
             _ => EntryState::Unknown,
         }
     }
@@ -173,19 +107,19 @@ impl<'a> Case<'a> {
             (EntryState::Accepted | EntryState::Dropped, _) => return Vec::new(),
             _ => {}
         }
-        let report = match self.subject.progress {
+        let report = match self.dossier.subject.progress {
             Progress::Finished => None,
-            _ if self.provenance == Provenance::Ledger => {
+            _ if self.dossier.provenance == Provenance::Ledger => {
                 Some("Orca no longer has the task, and no report was seen before it went")
             }
             // The rest goes without saying.
-            Progress::NotStarted if self.events.is_empty() => {
+            Progress::NotStarted if self.dossier.events.is_empty() => {
                 return vec!["No agent has started on it".to_owned()];
             }
             Progress::NotStarted => Some("No agent has started on it"),
             Progress::Working => Some("The agent has not reported yet"),
             Progress::LostContact => {
-                Some("Contact with the agent was lost, so the work may or may not be done")
+                Some("The agent is silent or out of contact, so the work may or may not be done")
             }
             Progress::Interrupted => Some("The last attempt ended without a report"),
         };
@@ -198,7 +132,7 @@ impl<'a> Case<'a> {
     }
 
     fn criteria(&self) -> Vec<Criterion> {
-        let numbered = self.history.criteria.iter().zip(1..);
+        let numbered = self.dossier.history.criteria.iter().zip(1..);
         let criteria = numbered.map(|(criterion, number)| Criterion {
             number,
             text: criterion.text.to_owned(),
@@ -228,7 +162,7 @@ impl<'a> Case<'a> {
         let git = &self.git.state;
         let quoted = |check: &Check| format!("`{}`", excerpt(&check.command_line(), 80));
         let attestation = "an attestation with a diff reference";
-        Some(match (self.history.proof, git) {
+        Some(match (self.dossier.history.proof, git) {
             (Some(proof), _) if !proof.failed() && self.is_current(proof) => return None,
             (_, GitState::Unreadable(_)) => {
                 format!("{git}, so no check can be matched to the tree")
@@ -250,7 +184,10 @@ impl<'a> Case<'a> {
                 quoted(check),
                 check.outcome()
             ),
-            _ => format!("It needs {attestation} in place of a check, because {git}"),
+            (_, GitState::NoWorktree | GitState::UnknownHost) => {
+                format!("No check can run, as {git}; it needs locating, or {attestation}")
+            }
+            _ => format!("No check can run, as {git}; it needs {attestation}"),
         })
     }
 
@@ -259,7 +196,7 @@ impl<'a> Case<'a> {
             event,
             proof,
             undone_by,
-        } = self.history.standing
+        } = self.dossier.history.standing
         else {
             return None;
         };
@@ -302,6 +239,6 @@ impl<'a> Case<'a> {
     }
 
     fn is_of_latest_attempt(&self, event: &Event) -> bool {
-        event.attempt_id == self.subject.attempt_id
+        event.attempt_id == self.dossier.subject.attempt_id
     }
 }

@@ -68,7 +68,7 @@ pub enum EntryState {
     ChecksFailed,
     /// The agent has finished, and no acceptance covers the work as it is now.
     AwaitingReview,
-    /// Contact with the agent was lost. This is neither success nor failure.
+    /// The agent is silent or out of contact. This is neither success nor failure.
     Disconnected,
     /// An agent has the task.
     Working,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::case::Provenance;
+use super::dossier::Provenance;
 use super::reviewer::Reviewer;
 use super::store::{self, Records};
 use super::subject::Subject;

@@ -18,6 +18,7 @@
 //! ```
 
 mod case;
+mod dossier;
 mod entry;
 mod error;
 mod event;
@@ -32,6 +33,7 @@ mod subject;
 mod task;
 mod transfer;
 mod watch;
+mod worktrees;
 
 use std::path::{Path, PathBuf};
 

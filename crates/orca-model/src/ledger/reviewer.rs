@@ -1,52 +1,19 @@
 //! Making reviews from Orca's runs, the ledger's records and readings of Git.
 
-use std::collections::HashMap;
-
-use chrono::TimeDelta;
-
-use super::case::{Case, Provenance, Reading};
-use super::git::Inspection;
+use super::dossier::{Dossier, Provenance};
 use super::store::Records;
 use super::subject::Subject;
+use super::worktrees::Worktrees;
 use super::{LedgerError, Review};
 use crate::{Error, RunDetail, RunId, Source, excerpt};
 
-/// How far behind the time of an unchanged reading may fall. Without this, a review that is being
-/// watched would differ every time.
-const SAME_READING: TimeDelta = TimeDelta::seconds(30);
-
-/// Makes reviews, and reads a worktree once however many tasks share it.
+/// Makes reviews, and keeps its readings of Git from one to the next.
 #[derive(Default)]
 pub(super) struct Reviewer {
-    readings: HashMap<Inspection, Reading>,
-    earlier: HashMap<Inspection, Reading>,
+    pub(super) worktrees: Worktrees,
 }
 
 impl Reviewer {
-    /// Makes the next review read every worktree again.
-    pub(super) fn forget(&mut self) {
-        self.earlier = std::mem::take(&mut self.readings);
-    }
-
-    pub(super) fn inspect(&mut self, inspection: Inspection) -> Reading {
-        let reading = self
-            .readings
-            .entry(inspection)
-            .or_insert_with_key(|inspection| {
-                let (state, now) = (inspection.run(), super::now());
-                let unchanged = self
-                    .earlier
-                    .get(inspection)
-                    .filter(|then| then.state == state);
-                let recent = unchanged
-                    .and_then(|then| then.at)
-                    .filter(|&at| now - at < SAME_READING);
-                let at = recent.or(Some(now));
-                Reading { state, at }
-            });
-        reading.clone()
-    }
-
     /// Reviews as much as can be read, and says in [`Review::problem`] what could not.
     pub(super) fn salvage(
         &mut self,
@@ -114,10 +81,12 @@ impl Reviewer {
         subjects: impl Iterator<Item = (Subject, Provenance)>,
         records: &Records,
     ) -> Review {
-        let entries = subjects.map(|(subject, provenance)| {
-            let record = records.get(&subject.task_id);
-            Case::new(subject, provenance, record, |what| self.inspect(what)).into_entry()
-        });
+        let dossier = |(subject, provenance)| Dossier::new(subject, provenance, records);
+        let dossiers: Vec<_> = subjects.map(dossier).collect();
+        self.worktrees.read(&dossiers);
+        let entries = dossiers
+            .into_iter()
+            .map(|it| self.worktrees.examine(it).into_entry());
         Review::new(id, label, entries.collect())
     }
 }

@@ -72,7 +72,7 @@ impl Subject {
             run_id: task.run_id.clone(),
             run_label: detail.run.summary.label.clone(),
             title: task.title.clone(),
-            expected_output: excerpt(text.map_or("", |text| &text.spec), EXCERPT_CHARACTERS),
+            expected_output: expected_output(text.map_or("", |text| &text.spec), &task.title),
             status: task.status.clone(),
             progress: Progress::of(&detail.run, task, report.is_some()),
             attempt_id: attempt.map(|attempt| attempt.id.clone()),
@@ -130,6 +130,16 @@ impl Progress {
             Some(_) => Self::Interrupted,
         }
     }
+}
+
+/// The start of a spec, without a first line that only repeats the title.
+fn expected_output(spec: &str, title: &str) -> String {
+    let bare = |line| str::trim_matches(line, ['#', ' ', '.', '\r']);
+    let rest = spec
+        .trim()
+        .split_once('\n')
+        .filter(|&(first, _)| bare(first) == bare(title));
+    excerpt(rest.map_or(spec, |(_, rest)| rest), EXCERPT_CHARACTERS)
 }
 
 /// Whether the agent may be alive or dead, and its work done or not.

@@ -1,15 +1,15 @@
 //! Recording a person's evidence about one task.
 
-use std::borrow::Cow;
 use std::path::Path;
 use std::process::Command;
+use std::slice;
 
-use super::case::{Case, Provenance};
+use super::case::Case;
+use super::dossier::{Dossier, Provenance};
 use super::git::Inspection;
-use super::history::History;
-use super::reviewer::Reviewer;
 use super::store::{self, Record, Records};
 use super::subject::Subject;
+use super::worktrees::Worktrees;
 use super::{Action, Attestation, Check, Entry, Event, Ledger, LedgerError};
 use crate::TaskId;
 use crate::text::redact;
@@ -45,7 +45,9 @@ impl LedgerTask {
     /// Fails if the ledger cannot be read.
     pub fn entry(&self) -> Result<Entry, LedgerError> {
         let records = store::load(&self.ledger.path)?;
-        Ok(self.case(&records, &mut Reviewer::default()).into_entry())
+        Ok(Worktrees::default()
+            .examine(self.dossier(&records))
+            .into_entry())
     }
 
     /// Records an action in the name of `actor`, and returns once it is safely on disk.
@@ -82,20 +84,16 @@ impl LedgerTask {
     ) -> Result<Entry, LedgerError> {
         let refuse = self.refusal("check");
         let records = store::load(&self.ledger.path)?;
-        let case = Case::new(
-            self.subject.clone(),
-            self.provenance,
-            records.get(self.id()),
-            |what| {
-                let with_digest = true;
-                Reviewer::default().inspect(Inspection {
-                    with_digest,
-                    ..what
-                })
-            },
-        );
-        let git = &case.git.state;
-        let (Some(checkout), Some(worktree)) = (git.checkout(), &case.worktree) else {
+        let dossier = self.dossier(&records);
+        let inspection = dossier
+            .inspection()
+            .map_err(|why| refuse(why.to_string()))?;
+        let inspection = Inspection {
+            with_digest: true,
+            ..inspection
+        };
+        let git = inspection.run();
+        let Some(checkout) = git.checkout() else {
             return Err(refuse(git.to_string()));
         };
         let words = [command.get_program()]
@@ -111,49 +109,51 @@ impl LedgerTask {
         };
         // Refuse now what would be refused after a long run.
         let trial = self.event(actor, Action::Check(check.clone()))?;
-        case.history.clone().apply(&trial).map_err(&refuse)?;
+        dossier.history.clone().apply(&trial).map_err(&refuse)?;
 
-        let status = command.current_dir(worktree).status().map_err(|error| {
-            let program = command.get_program().display();
-            refuse(format!("`{program}` could not be started ({error})"))
-        })?;
+        let status = command
+            .current_dir(&inspection.path)
+            .status()
+            .map_err(|error| {
+                let program = command.get_program().display();
+                refuse(format!("`{program}` could not be started ({error})"))
+            })?;
         check.exit_code = status.code();
         self.commit(self.event(actor, Action::Check(check))?)
     }
 
     fn commit(&self, mut event: Event) -> Result<Entry, LedgerError> {
         // Git is read before the lock is taken, so that a large repository holds nobody up.
-        let mut reviewer = Reviewer::default();
-        self.case(&store::load(&self.ledger.path)?, &mut reviewer);
+        let mut worktrees = Worktrees::default();
+        worktrees.read(&[self.dossier(&store::load(&self.ledger.path)?)]);
 
-        let record = store::update(&self.ledger.path, |records| {
+        let own = store::update(&self.ledger.path, |records| {
+            let case = worktrees.examine(self.dossier(records));
             event.at = super::now();
-            let case = self.case(records, &mut reviewer);
-            event.attempt_id.clone_from(&case.subject.attempt_id);
+            event
+                .attempt_id
+                .clone_from(&case.dossier.subject.attempt_id);
             self.admit(&case, &event)?;
-            let task = case.subject;
-            let mut events = records
-                .remove(self.id())
-                .map_or(Vec::new(), |record| record.events);
-            events.push(event.clone());
-            let record = Record { task, events };
+            let record = Record {
+                events: [case.dossier.events, slice::from_ref(&event)].concat(),
+                task: Subject {
+                    branch: case.branch(),
+                    ..case.dossier.subject
+                },
+            };
             records.insert(self.id().clone(), record.clone());
-            Ok(record)
+            Ok(Records::from([(self.id().clone(), record)]))
         })?;
-        let inspect = |what| reviewer.inspect(what);
-        Ok(Case::new(
-            self.subject.clone(),
-            self.provenance,
-            Some(&record),
-            inspect,
-        )
-        .into_entry())
+        Ok(worktrees.examine(self.dossier(&own)).into_entry())
     }
 
     /// Puts an event to the state machine, and to the rules that depend on the tree as it is now.
     fn admit(&self, case: &Case<'_>, event: &Event) -> Result<(), LedgerError> {
         let refuse = self.refusal(event.action.verb());
-        case.history.permits(&event.action).map_err(&refuse)?;
+        case.dossier
+            .history
+            .permits(&event.action)
+            .map_err(&refuse)?;
         match &event.action {
             Action::Accept { .. } if case.is_accepted() => {
                 return Err(refuse("it is already accepted".into()));
@@ -173,7 +173,7 @@ impl LedgerTask {
             }
             _ => {}
         }
-        History::clone(&case.history).apply(event).map_err(refuse)
+        case.dossier.history.clone().apply(event).map_err(refuse)
     }
 
     fn event(&self, actor: &str, mut action: Action) -> Result<Event, LedgerError> {
@@ -208,11 +208,8 @@ impl LedgerTask {
         (root.into_os_string().into_string()).map_err(|_| format!("{shown} is not Unicode"))
     }
 
-    fn case<'a>(&'a self, records: &'a Records, reviewer: &mut Reviewer) -> Case<'a> {
-        let record = records.get(self.id());
-        Case::new(self.subject.clone(), self.provenance, record, |what| {
-            reviewer.inspect(what)
-        })
+    fn dossier<'a>(&self, records: &'a Records) -> Dossier<'a> {
+        Dossier::new(self.subject.clone(), self.provenance, records)
     }
 
     fn refusal(&self, verb: &'static str) -> impl Fn(String) -> LedgerError {
@@ -230,6 +227,6 @@ fn tidy(noun: &str, text: &str, limit: usize) -> Result<String, String> {
         long if long.chars().count() > limit => {
             Err(format!("the {noun} is longer than {limit} characters"))
         }
-        text => Ok(Cow::into_owned(redact(text))),
+        text => Ok(redact(text).into_owned()),
     }
 }

@@ -67,15 +67,15 @@ impl Ledger {
         loop {
             let (started, new_snapshot, new_stamp) =
                 (Instant::now(), source.snapshot(), self.stamp());
-            // A new check must be compared with the tree as it is, not as it was last read.
-            let read_git = started >= git_due || new_stamp != stamp;
+            let read_git = started >= git_due;
+            let ledger_changed = new_stamp != stamp;
             let run_changed = !Arc::ptr_eq(&new_snapshot, &snapshot)
                 && new_snapshot.changed_since(&snapshot).contains(run);
             (snapshot, stamp) = (new_snapshot, new_stamp);
             if read_git {
-                reviewer.forget();
+                reviewer.worktrees.forget();
             }
-            if read_git || run_changed {
+            if read_git || ledger_changed || run_changed {
                 let review = Arc::new(reviewer.salvage(source, run, &store::load(&self.path)));
                 if read_git {
                     git_due =

@@ -8,6 +8,7 @@ use std::io;
 
 use anyhow::{Result, anyhow};
 use clap::Subcommand;
+use clap::error::ErrorKind;
 use orca_model::ledger::{Entry, Ledger, LedgerError};
 use orca_model::{Error, Source, json};
 use serde::Serialize;
@@ -25,6 +26,9 @@ use crate::output::{self, Output};
 /// The commands below write to orca-viz's own ledger, in ORCA_VIZ_HOME or your data directory,
 /// where it outlives Orca's deletion of a run. None of them tells Orca or an agent anything.
 #[derive(Debug, clap::Args)]
+#[command(
+    override_usage = "orca-viz ledger [OPTIONS] [RUN]\n       orca-viz ledger [OPTIONS] <COMMAND>"
+)]
 #[command(after_help = "\
 Examples:
   orca-viz ledger latest
@@ -64,6 +68,11 @@ pub(super) fn run(args: &Args, global: &GlobalArgs, out: &mut Output) -> Result<
 }
 
 fn dispatch(args: &Args, global: &GlobalArgs, out: &mut Output) -> Result<Exit> {
+    // clap's own check for this would also refuse `--db` in front of the command.
+    if let (Some(run), Some(_)) = (&args.run, &args.command) {
+        let message = format!("a ledger command takes no run, so leave out '{run}'");
+        return Err(clap::Error::raw(ErrorKind::ArgumentConflict, message).into());
+    }
     let books = Books {
         ledger: Ledger::locate(&global.source.environment())?,
         context: None,

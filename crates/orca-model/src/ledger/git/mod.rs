@@ -62,7 +62,7 @@ impl fmt::Display for GitState {
             Self::Gone => "the worktree is gone from this machine",
             Self::NotARepository => "the directory is not a Git worktree",
             Self::Remote => "the worktree is remote and is not inspected",
-            Self::UnknownHost => "the host is not recorded, so the path is not inspected",
+            Self::UnknownHost => "a path with no recorded host is not inspected",
             Self::NoWorktree => "no worktree is recorded",
             Self::Archived => "worktrees in an archive are not inspected",
             Self::Simulated => "the demo has no real worktrees",

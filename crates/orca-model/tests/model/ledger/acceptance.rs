@@ -221,7 +221,7 @@ fn remote_work_is_accepted_on_an_attestation_that_is_labelled_as_one() {
     let task = desk.finished_remotely("Receipts");
     desk.record(task, criterion("Prints")).unwrap();
     desk.record(task, attest(&[1], None)).unwrap();
-    assert!(refusal(desk.record(task, ACCEPT)).starts_with("It needs an attestation with a diff"));
+    assert!(refusal(desk.record(task, ACCEPT)).ends_with("an attestation with a diff reference"));
     desk.record(task, attest(&[], Some("main..4f2a9c1")))
         .unwrap();
     desk.record(task, ACCEPT).unwrap();

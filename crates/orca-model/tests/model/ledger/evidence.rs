@@ -34,7 +34,7 @@ fn one_path_on_several_hosts_is_several_places_and_only_the_local_one_is_read() 
         Expected: Spec of In WSL.
         Agent: reported success: Finished, and the tests pass.
         Git: the worktree is remote and is not inspected
-        ? It needs an attestation with a diff reference in place of a check, because the worktree is remote and is not inspected
+        ? No check can run, as the worktree is remote and is not inspected; it needs an attestation with a diff reference
         ? Nobody has accepted it
         $ orca-viz ledger attest TASK --diff COMMIT
     ssh:box /code/cart (no branch)
@@ -42,7 +42,7 @@ fn one_path_on_several_hosts_is_several_places_and_only_the_local_one_is_read() 
         Expected: Spec of Over SSH.
         Agent: reported success: Finished, and the tests pass.
         Git: the worktree is remote and is not inspected
-        ? It needs an attestation with a diff reference in place of a check, because the worktree is remote and is not inspected
+        ? No check can run, as the worktree is remote and is not inspected; it needs an attestation with a diff reference
         ? Nobody has accepted it
         $ orca-viz ledger attest TASK --diff COMMIT
     server:build /code/cart (no branch)
@@ -50,7 +50,7 @@ fn one_path_on_several_hosts_is_several_places_and_only_the_local_one_is_read() 
         Expected: Spec of On a server.
         Agent: reported success: Finished, and the tests pass.
         Git: the worktree is remote and is not inspected
-        ? It needs an attestation with a diff reference in place of a check, because the worktree is remote and is not inspected
+        ? No check can run, as the worktree is remote and is not inspected; it needs an attestation with a diff reference
         ? Nobody has accepted it
         $ orca-viz ledger attest TASK --diff COMMIT
     ");
@@ -72,7 +72,8 @@ fn an_uncommitted_diff_is_counted_beside_the_agents_word() {
         .git("rm old.rs");
     cart.write("notes.txt", "untracked")
         .write("build.log", "ignored");
-    let task = NewTask::titled("Cart totals").spec("Sum the cart\nin minor units.");
+    let task =
+        NewTask::titled("Cart totals").spec("# Cart totals\n\nSum the cart\nin minor units.");
     let start = Start::default().worktree("shop", cart.0.to_str().unwrap());
     let worker = desk.orca.start_with(desk.orca.task(desk.run, task), start);
     desk.orca.report(
@@ -130,7 +131,7 @@ fn lost_contact_is_neither_success_nor_failure_and_the_work_is_still_shown() {
         Expected: Spec of Cart totals.
         Agent: no report; the task is blocked in Orca
         Git: 1 commit ahead of main (1 file), not merged; 1 uncommitted file (1 untracked)
-        ? Contact with the agent was lost, so the work may or may not be done
+        ? The agent is silent or out of contact, so the work may or may not be done
         ? No check has been run
         ? Nobody has accepted it
     ");
@@ -214,7 +215,7 @@ fn a_removed_worktree_needs_an_attestation_unless_it_was_accepted_first() {
         Agent: reported success: Finished, and the tests pass.
         Git: the worktree is gone from this machine
         Check: kim ran `sh -c true`, which passed on 1877d00750
-        ? It needs an attestation with a diff reference in place of a check, because the worktree is gone from this machine
+        ? No check can run, as the worktree is gone from this machine; it needs an attestation with a diff reference
         ? Nobody has accepted it
         $ orca-viz ledger attest TASK --diff COMMIT
     ");

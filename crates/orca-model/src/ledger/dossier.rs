@@ -1,0 +1,79 @@
+//! What is on record about one task, and whether that allows a look at its worktree.
+
+use super::git::Inspection;
+use super::history::History;
+use super::store::Records;
+use super::subject::Subject;
+use super::{Event, GitState};
+use crate::{Host, Liveness, Source};
+
+/// Where a task's [`Subject`] was read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Provenance {
+    Database,
+    Archive,
+    Demo,
+    /// Only the ledger still has the task.
+    Ledger,
+}
+
+impl Provenance {
+    pub(super) fn of(source: &Source) -> Self {
+        let source = &source.snapshot().source;
+        match source.liveness {
+            Liveness::Archived => Self::Archive,
+            _ if source.demo => Self::Demo,
+            _ => Self::Database,
+        }
+    }
+}
+
+/// Orca's account of a task together with the ledger's.
+pub(super) struct Dossier<'a> {
+    pub(super) subject: Subject,
+    pub(super) provenance: Provenance,
+    pub(super) events: &'a [Event],
+    pub(super) history: History<'a>,
+    /// Where the work is, by Orca's word or else a person's.
+    pub(super) host: Option<Host>,
+    pub(super) worktree: Option<String>,
+}
+
+impl<'a> Dossier<'a> {
+    pub(super) fn new(mut subject: Subject, provenance: Provenance, records: &'a Records) -> Self {
+        let mut events = &[][..];
+        if let Some(record) = records.get(&subject.task_id) {
+            subject.remember(&record.task);
+            events = &record.events;
+        }
+        let history = History::of(events);
+        let (host, worktree) = match history.located.filter(|_| subject.can_be_located()) {
+            Some(path) => (Some(Host::Local), Some(path.to_owned())),
+            None => (subject.host.clone(), subject.worktree.clone()),
+        };
+        Self {
+            subject,
+            provenance,
+            events,
+            history,
+            host,
+            worktree,
+        }
+    }
+
+    /// What to ask Git, if the worktree is known to be on this machine, or else why nothing is.
+    pub(super) fn inspection(&self) -> Result<Inspection, GitState> {
+        match (&self.host, &self.worktree, self.provenance) {
+            (Some(Host::Local) | None, None, _) => Err(GitState::NoWorktree),
+            (_, _, Provenance::Archive) => Err(GitState::Archived),
+            (Some(Host::Local), _, Provenance::Demo) => Err(GitState::Simulated),
+            (Some(Host::Local), Some(path), _) => Ok(Inspection {
+                path: path.clone(),
+                base: self.subject.base_branch.clone(),
+                with_digest: self.history.proof.is_some(),
+            }),
+            (None, Some(_), _) => Err(GitState::UnknownHost),
+            (Some(_), _, _) => Err(GitState::Remote),
+        }
+    }
+}
