@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use crate::drive::{Browser, Program, ProgramArgs, Server, Terminal};
 use crate::workspace;
 
-const DESKTOP: (u32, u32) = (1600, 940);
+const DESKTOP: (u32, u32) = (1680, 900);
 const PHONE: (u32, u32) = (390, 800);
 
 /// Long enough for a screen to fill in and to finish its transitions.
