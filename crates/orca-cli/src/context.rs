@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use orca_fixtures::demo::Demo;
 use orca_model::{
-    Environment, LiveWatcher, Notice, Options, RunDetail, Snapshot, Source, Timestamp, Watcher,
-    discover,
+    Environment, Error, LiveWatcher, Notice, Options, RunDetail, Snapshot, Source, Timestamp,
+    Watcher, discover,
 };
 
 use crate::args::GlobalArgs;
@@ -43,7 +43,12 @@ impl Context {
                 options = options.demo();
                 Source::open_with(demo.path(), options.clone())?
             }
-            (None, Some(archive)) => Source::open_archive(archive, options.clone())?,
+            (None, Some(archive)) => match Source::open_archive(archive, options.clone()) {
+                Err(error @ Error::Missing { .. }) => {
+                    bail!("{error}; check the path, or make an archive with `orca-viz export`")
+                }
+                opened => opened?,
+            },
             (None, None) => Source::open_with(discover(&environment)?, options.clone())?,
         };
         Ok(Self {

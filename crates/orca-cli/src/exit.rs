@@ -123,9 +123,14 @@ fn explain(error: &Error) -> String {
 }
 
 fn list(noun: &str, candidates: &[(String, String)]) -> String {
+    let listed = candidates.iter().take(MOST_CANDIDATES);
+    let listed: Vec<_> = listed
+        .map(|(id, label)| (excerpt(id, 200), excerpt(label, 56)))
+        .collect();
+    let width = listed.iter().map(|(id, _)| id.len()).max().unwrap_or(0);
     let mut list = String::new();
-    for (id, label) in candidates.iter().take(MOST_CANDIDATES) {
-        let _ = write!(list, "\n  {}  {}", excerpt(id, 200), excerpt(label, 56));
+    for (id, label) in listed {
+        let _ = write!(list, "\n  {id:width$}  {label}");
     }
     if let more @ 1.. = candidates.len().saturating_sub(MOST_CANDIDATES) {
         let _ = write!(list, "\n  and {more} more, which `orca-viz {noun}s` lists");

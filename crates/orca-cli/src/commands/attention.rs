@@ -40,7 +40,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Ex
     let now = detail
         .as_ref()
         .map_or(snapshot.now(), |detail| context.now_of(detail));
-    let needs = run.map_or_else(|| every_need(snapshot), Run::needs);
+    let needs = run.map_or_else(|| snapshot.every_need(), Run::needs);
 
     let blocked = args.check && needs.iter().any(Need::blocks);
     let printed = if context.json {
@@ -56,14 +56,6 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Ex
             Exit::Success
         },
     )
-}
-
-/// What needs a person, and then the findings that do not yet.
-fn every_need(snapshot: &Snapshot) -> Vec<Need<'_>> {
-    let others = snapshot.recent.iter().flat_map(|run| run.needs());
-    let mut needs = snapshot.needs();
-    needs.extend(others.filter(|need| !need.needs_person()));
-    needs
 }
 
 fn text(

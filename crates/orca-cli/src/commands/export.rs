@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use clap::{ValueEnum, ValueHint};
-use orca_model::{Archive, RunId, RunKind, RunSummary, SaveOutcome, json, save_file};
+use orca_model::{Archive, Liveness, RunId, RunKind, RunSummary, SaveOutcome, json, save_file};
 use serde::Serialize;
 
 use crate::context::Context;
@@ -80,7 +80,13 @@ impl Format {
     /// Every format is made from the archive and never from the database, so none can hold what
     /// an archive leaves out.
     fn render(self, archive: &Archive, context: &Context) -> Result<String> {
-        let options = context.options.clone();
+        // A stopped Orca's runs do not age, and must not by being exported.
+        let options = match context.snapshot.source.as_of {
+            Some(at) if context.snapshot.source.liveness != Liveness::Archived => {
+                context.options.clone().now(at)
+            }
+            _ => context.options.clone(),
+        };
         Ok(match self {
             Self::Json => archive.as_json().to_owned(),
             Self::Html => orca_web::export_html(archive, options)?,
@@ -174,14 +180,14 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Ex
         .iter()
         .filter(|it| it.outcome == SaveOutcome::KeptEarlier)
     {
-        let kept = format!(
-            "kept {path}: {}",
+        let refusal = format!(
+            "did not replace {path}: {}",
             reason.as_deref().unwrap_or("it holds more")
         );
         if args.all {
-            output::warning(kept);
+            output::warning(refusal);
         } else {
-            exit = exit::report(&anyhow!("{kept}; give --out another name to save both"));
+            exit = exit::report(&anyhow!("{refusal}; give --out another name to save both"));
         }
     }
     let printed = if context.json {

@@ -12,8 +12,8 @@ use crate::print::{ShortIds, words};
 
 /// List the runs, the most recently active first
 ///
-/// A nested Run is listed under the run that started it. With a filter, a run is listed if it has
-/// a task that the filter keeps.
+/// NEEDS counts the things in a run that need a person. A nested Run is listed under the run that
+/// started it. With a filter, a run is listed if it has a task that the filter keeps.
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     #[command(flatten)]
@@ -46,8 +46,8 @@ fn table(snapshot: &Snapshot, ids: &ShortIds<'_>) -> Table {
         Column::new("run"),
         Column::new("state"),
         Column::new("done").right(),
-        Column::new("failed").right().optional(),
-        Column::new("needs you").right(),
+        Column::new("failed").right().spare(),
+        Column::new("needs").right(),
         Column::new("active").right().optional(),
         Column::new("objective").wrapping(),
     ]);

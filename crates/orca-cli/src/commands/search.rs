@@ -3,7 +3,7 @@
 use std::io;
 
 use anyhow::Result;
-use orca_model::{SearchHit, SearchResults, Timestamp, json};
+use orca_model::{SearchField, SearchHit, SearchResults, Timestamp, json};
 use serde::Serialize;
 
 use crate::context::Context;
@@ -79,8 +79,9 @@ fn hit(hit: &SearchHit, now: Timestamp, out: &mut Output) -> io::Result<()> {
         .toned(Tone::Match, &hit.matched)
         .plain(&hit.after);
     let age = hit.at.map(|at| words::ago(at, now));
+    let is_the_title = matches!(hit.field, SearchField::Title | SearchField::Objective);
     let place = [
-        Some(hit.title.as_str()),
+        (!is_the_title).then_some(hit.title.as_str()),
         hit.task_id.as_deref(),
         age.as_deref(),
     ];

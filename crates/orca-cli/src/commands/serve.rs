@@ -4,6 +4,7 @@ use std::io;
 use std::net::{IpAddr, Ipv4Addr};
 
 use anyhow::{Result, anyhow};
+use orca_model::ledger::Ledger;
 use orca_model::{Liveness, json};
 use orca_web::{Config, Error, Server};
 use serde::Serialize;
@@ -107,6 +108,9 @@ fn config(args: &Args, context: &Context) -> Result<Config> {
     let mut config = Config::default().address((host, args.port).into());
     if let Some(token) = &args.token {
         config = config.token(token);
+    }
+    if let Ok(ledger) = Ledger::locate(&context.environment) {
+        config = config.ledger(ledger);
     }
     let config = args.allow_host.iter().fold(config, Config::allow_host);
     Ok(config.poll_interval(context.interval))

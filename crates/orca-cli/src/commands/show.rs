@@ -1,16 +1,18 @@
 //! `orca-viz show`.
 
-use std::io;
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::{io, slice};
 
 use anyhow::Result;
 use chrono::TimeDelta;
 use orca_model::{
-    CriticalPath, QuestionState, Run, RunDetail, Snapshot, Statistics, Task, Timestamp,
-    format_duration, json,
+    CriticalPath, Filter, QuestionState, Run, RunDetail, Snapshot, Statistics, TaskSort, TaskTable,
+    Timestamp, format_duration, json,
 };
 
 use crate::context::Context;
-use crate::output::{Column, Line, Output, Table};
+use crate::output::{Line, Output};
 use crate::print::{self, ShortIds, words};
 
 /// Show one run: what needs you, its tasks and its agents
@@ -40,13 +42,13 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
         out.heading("Findings")?;
         needs
             .iter()
-            .try_for_each(|need| print::need_in_brief(need, now, out))?;
+            .try_for_each(|need| print::need_in_brief(need, false, now, out))?;
         out.hint(format_args!(
             "`orca-viz attention {id}` says how to fix them."
         ))?;
     }
     open_questions(&detail, now, out)?;
-    waves(run, now, out)?;
+    tasks(&detail.run, now, out)?;
 
     let statistics = Statistics::new(&detail, now);
     if !statistics.agents.is_empty() {
@@ -116,53 +118,30 @@ fn open_questions(detail: &RunDetail, now: Timestamp, out: &mut Output) -> io::R
         .try_for_each(|question| print::question(question, now, out))
 }
 
-fn waves(run: &Run, now: Timestamp, out: &mut Output) -> io::Result<()> {
+fn tasks(run: &Arc<Run>, now: Timestamp, out: &mut Output) -> io::Result<()> {
     if run.tasks.is_empty() {
         out.gap()?;
-        return out.wrapped(
-            0,
-            "It has no tasks. `orca-viz log` shows any mail that it has.",
-        );
+        return out.wrapped(0, "It has no tasks.");
     }
+    let rows = TaskTable::new(slice::from_ref(run), &Filter::default(), now).rows;
     for wave in &run.waves {
         let idle = wave.idle_seconds_before.and_then(TimeDelta::try_seconds);
         out.heading(match idle.map(format_duration) {
             _ if run.waves.len() == 1 => "Tasks".to_owned(),
-            Some(idle) => format!("Wave {} · {idle} after the last", wave.number),
+            Some(idle) => format!("Wave {} · {idle} later", wave.number),
             None => format!("Wave {}", wave.number),
         })?;
-        out.table(task_table(
-            run,
-            wave.task_ids.iter().filter_map(|id| run.task(id)),
-            now,
-        ))?;
+        let members: HashSet<_> = wave.task_ids.iter().collect();
+        let rows = rows.iter().filter(|row| members.contains(row.id));
+        out.table(print::task_table(rows, TaskSort::Run, None, now))?;
     }
-    Ok(())
-}
-
-fn task_table<'a>(run: &Run, tasks: impl Iterator<Item = &'a Task>, now: Timestamp) -> Table {
-    let mut table = Table::new([
-        Column::new("task"),
-        Column::new("status"),
-        Column::new("agent"),
-        Column::new("time").right().optional(),
-        Column::new("retries").right().optional(),
-        Column::new("title").wrapping(),
-        Column::new("why unfinished").wrapping().optional(),
-    ]);
-    for task in tasks {
-        table.row([
-            task.id.as_str().into(),
-            words::task_status(
-                &task.status,
-                run.findings_of(&task.id).next().map(|it| it.kind),
-            ),
-            task.agent.as_deref().into(),
-            task.span(now).map(words::span).into(),
-            words::count(task.retries()),
-            task.title.as_str().into(),
-            task.why.as_deref().into(),
-        ]);
+    let mut unfinished = rows
+        .iter()
+        .filter_map(|row| Some((row.title, row.why?)))
+        .peekable();
+    if unfinished.peek().is_some() {
+        out.heading("Unfinished")?;
     }
-    table
+    unfinished
+        .try_for_each(|(title, why)| out.hanging("  - ", Line::from(title).dim(": ").dim(why)))
 }

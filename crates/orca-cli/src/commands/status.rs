@@ -82,10 +82,17 @@ fn text(overview: &Overview<'_>, now: Timestamp, out: &mut Output) -> io::Result
         (totals.waiting, "waiting"),
         (totals.quiet, "quiet"),
         (totals.unmanaged, "unmanaged"),
-        (totals.dormant_runs, "dormant"),
+        (
+            totals.dormant_runs,
+            if totals.dormant_runs == 1 {
+                "dormant run"
+            } else {
+                "dormant runs"
+            },
+        ),
     ];
     let rest = rest.into_iter().filter(|(count, _)| *count > 0);
-    let rest = rest.map(|(count, word)| Line::new().plain(format_args!("{count} {word}")));
+    let rest = rest.map(|(count, word)| Line::new().dim(format_args!("{count} {word}")));
     out.wrapped(
         0,
         Line::join(" · ", [Line::new().strong(totals)].into_iter().chain(rest)),
@@ -96,7 +103,7 @@ fn text(overview: &Overview<'_>, now: Timestamp, out: &mut Output) -> io::Result
         overview
             .needs
             .iter()
-            .try_for_each(|need| print::need_in_brief(need, now, out))?;
+            .try_for_each(|need| print::need_in_brief(need, totals.runs > 1, now, out))?;
         out.hint("`orca-viz attention` says how to fix them.")?;
     }
     if overview
@@ -194,7 +201,7 @@ fn finished(tasks: &[FinishedTask<'_>], now: Timestamp) -> Table {
     for task in tasks {
         table.row([
             words::ago(task.finished_at, now).into(),
-            words::task_status(task.status, None),
+            words::task_status(task.status),
             task.agent.map(|name| name.as_str()).into(),
             task.duration.map(words::span).into(),
             task.title.into(),

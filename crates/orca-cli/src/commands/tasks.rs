@@ -4,12 +4,12 @@ use std::num::NonZeroUsize;
 
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use orca_model::{TaskSort, TaskTable, Timestamp, json};
+use orca_model::{TaskSort, TaskTable, json};
 
 use crate::args::ScopeArgs;
 use crate::context::Context;
-use crate::output::{Column, Output, Table, Tone};
-use crate::print::{ShortIds, words};
+use crate::output::Output;
+use crate::print::{self, ShortIds};
 use crate::{exit, report};
 
 /// List the tasks of every run
@@ -78,7 +78,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
         out.document(&report::csv(&tasks)?)?;
     } else if !tasks.rows.is_empty() {
         let ids = (runs.len() > 1).then(|| ShortIds::new(snapshot, out));
-        out.table(table(&tasks, args.sort, ids, now))?;
+        out.table(print::task_table(&tasks.rows, args.sort, ids, now))?;
     }
     let TaskTable {
         total, page, pages, ..
@@ -92,55 +92,4 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
         ))?,
     }
     Ok(())
-}
-
-fn table(
-    tasks: &TaskTable<'_>,
-    sort: TaskSort,
-    ids: Option<ShortIds<'_>>,
-    now: Timestamp,
-) -> Table {
-    // The column that the rows are ordered by is the last that a narrow terminal should lose.
-    let sortable = |heading, column| match Column::new(heading).right() {
-        sorted if column == sort => sorted,
-        other => other.optional(),
-    };
-    let moment = match sort {
-        TaskSort::Dispatched | TaskSort::Finished => sort,
-        _ => TaskSort::Created,
-    };
-    let mut table = Table::new([
-        Column::new("task"),
-        Column::new("status"),
-        Column::new("agent"),
-        sortable("time", TaskSort::Duration),
-        Column::new("run").optional(),
-        sortable("tries", TaskSort::Attempts),
-        sortable("failed", TaskSort::Failures),
-        sortable(moment.name(), moment),
-        Column::new("kind").optional(),
-        Column::new("model").optional(),
-        Column::new("title").wrapping(),
-    ]);
-    for row in &tasks.rows {
-        let at = match moment {
-            TaskSort::Dispatched => row.dispatched_at,
-            TaskSort::Finished => row.finished_at,
-            _ => row.created_at,
-        };
-        table.row([
-            row.id.as_str().into(),
-            words::task_status(row.status, row.finding),
-            row.agent.map(|name| name.as_str()).into(),
-            row.duration.map(words::span).into(),
-            ids.as_ref().map(|ids| ids.of(row.run_id)).into(),
-            words::count(row.attempt_count),
-            words::unless_zero(Tone::Bad, row.failure_count),
-            at.map(|at| words::ago(at, now)).into(),
-            row.agent_kind.into(),
-            row.requested_model.into(),
-            row.title.into(),
-        ]);
-    }
-    table
 }

@@ -3,11 +3,12 @@
 use std::io;
 
 use anyhow::Result;
-use orca_model::{CriticalPath, RunId, Timeline, json};
+use chrono::Local;
+use orca_model::{CriticalPath, Observation, RunId, Segment, Timeline, json};
 use serde::Serialize;
 
 use crate::context::Context;
-use crate::output::{Column, Line, Output, Table};
+use crate::output::{Line, Output};
 use crate::print::{self, words};
 
 /// Show where a run's time went
@@ -57,32 +58,31 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
 }
 
 fn steps(path: &CriticalPath, out: &mut Output) -> io::Result<()> {
-    let mut table = Table::new([
-        Column::new("task").wrapping(),
-        Column::new("agent"),
-        Column::new("spent"),
-        Column::new("time").right(),
-        Column::new("from").optional(),
-        Column::new("between").optional(),
-    ]);
+    let local = |event: Observation| event.at.with_timezone(&Local);
+    let within_a_day = local(path.span.from).date_naive() == local(path.span.to).date_naive();
+    let time = |event| local(event).format(if within_a_day { "%T" } else { "%m-%d %T" });
     for step in &path.steps {
-        let row = |spent: Line, span: orca_model::Span| {
-            [
-                step.title.as_str().into(),
-                step.agent.as_deref().into(),
-                spent,
-                words::span(span).into(),
-                words::local_time_to_the_second(span.from.at).into(),
-                Line::new().dim(span.caption()),
-            ]
-        };
-        for segment in &step.segments {
-            table.row(row(words::phase(segment.phase), segment.span));
-        }
-        if step.segments.is_empty() {
-            table.row(row(Line::new(), step.span));
+        out.gap()?;
+        out.wrapped(
+            2,
+            Line::join(
+                " · ",
+                [
+                    Line::new().strong(&step.title),
+                    step.agent.as_deref().into(),
+                ],
+            ),
+        )?;
+        for &Segment { phase, span, .. } in &step.segments {
+            let between = format!("    {} → {}", time(span.from), time(span.to));
+            let lead = Line::new()
+                .dim(between)
+                .plain(format_args!(" {:>9}  ", words::span(span)));
+            out.hanging(
+                lead,
+                words::phase(phase).dim(format_args!(" ({})", span.caption())),
+            )?;
         }
     }
-    out.gap()?;
-    out.table(table)
+    Ok(())
 }

@@ -1,5 +1,6 @@
 //! The only way out to the terminal. Whatever passes through here is made harmless to it first.
 
+mod asides;
 mod controls;
 mod line;
 mod table;
@@ -13,6 +14,7 @@ use serde::Serialize;
 use textwrap::core::display_width;
 use textwrap::{Options, WordSplitter};
 
+pub(crate) use self::asides::{error, note, warning};
 pub(crate) use self::controls::escape_controls;
 pub(crate) use self::line::{Line, Tone};
 pub(crate) use self::table::{Column, Table};
@@ -28,6 +30,8 @@ pub(crate) struct Output<W: Write = BufWriter<AutoStream<io::Stdout>>> {
     sink: W,
     width: Option<usize>,
     started: bool,
+    /// The headings of the columns that there was no room for.
+    left_out: Vec<String>,
 }
 
 impl Output {
@@ -46,6 +50,7 @@ impl<W: Write> Output<W> {
             sink,
             width,
             started: false,
+            left_out: Vec::new(),
         }
     }
 
@@ -90,25 +95,17 @@ impl<W: Write> Output<W> {
         lead: impl Into<Line>,
         line: impl Into<Line>,
     ) -> io::Result<()> {
-        let (lead, text) = (lead.into().to_string(), line.into().to_string());
-        let Some(width) = self.width else {
-            return self.write(format!("{lead}{text}").trim_end());
-        };
-        let margin = " ".repeat(display_width(&lead));
-        let options = Options::new(width.max(margin.len() + LEAST_TEXT_WIDTH))
-            .initial_indent(&lead)
-            .subsequent_indent(&margin)
-            .word_splitter(WordSplitter::NoHyphenation);
-        textwrap::wrap(&text, options)
-            .iter()
-            .try_for_each(|line| self.write(line.trim_end()))
+        let lines = wrap(self.width, &lead.into(), &line.into());
+        lines.iter().try_for_each(|line| self.write(line))
     }
 
-    /// Prints text of several lines, such as a spec, keeping each line's own indentation.
+    /// Prints text of several lines, such as a spec, wrapping each under its own indentation or bullet.
     pub(crate) fn prose(&mut self, indent: usize, text: &str) -> io::Result<()> {
         for line in printable(text).replace('\t', "    ").trim_end().lines() {
             let words = line.trim_start_matches(' ');
-            self.wrapped(indent + line.len() - words.len(), words)?;
+            let words = (words.strip_prefix("- ").or(words.strip_prefix("* "))).unwrap_or(words);
+            let lead = &line[..line.len() - words.len()];
+            self.hanging(format!("{:indent$}{lead}", ""), words)?;
         }
         Ok(())
     }
@@ -144,17 +141,15 @@ impl<W: Write> Output<W> {
     }
 
     pub(crate) fn table(&mut self, table: Table) -> io::Result<()> {
-        let (lines, hidden) = table.render(self.width);
+        let (lines, left_out) = table.render(self.width);
+        for heading in left_out {
+            if !self.left_out.contains(&heading) {
+                self.left_out.push(heading);
+            }
+        }
         lines
             .iter()
-            .try_for_each(|line| self.write(line.trim_end()))?;
-        if !hidden.is_empty() {
-            self.hint(format_args!(
-                "No room for {}: widen the window, or pipe this.",
-                hidden.join(", ")
-            ))?;
-        }
-        Ok(())
+            .try_for_each(|line| self.write(line.trim_end()))
     }
 
     pub(crate) fn json(&mut self, document: &impl Serialize) -> io::Result<()> {
@@ -181,7 +176,14 @@ impl<W: Write> Output<W> {
 
     /// Ends a command. A reader that has left does not change its exit code.
     pub(crate) fn finish(&mut self, printed: io::Result<()>, exit: Exit) -> anyhow::Result<Exit> {
-        match printed.and_then(|()| self.flush()) {
+        let left_out = self.left_out.join(", ");
+        let flushed = printed.and_then(|()| match left_out.as_str() {
+            "" => self.flush(),
+            _ => self.aside(format_args!(
+                "Widen the window, or pipe this, to see {left_out}."
+            )),
+        });
+        match flushed {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
             _ => Ok(exit),
         }
@@ -200,25 +202,22 @@ impl<W: Write> Output<W> {
     }
 }
 
-pub(crate) fn note(text: impl Display) {
-    tell(Line::new().dim(text));
-}
-
-pub(crate) fn warning(text: impl Display) {
-    tell(Line::new().toned(Tone::Warning, "warning: ").plain(text));
-}
-
-pub(crate) fn error(text: &str) {
-    tell(format_args!(
-        "{}{}",
-        Line::new().toned(Tone::Bad, "error: "),
-        printable(text)
-    ));
-}
-
-fn tell(text: impl Display) {
-    // If standard error is closed there is nobody left to tell.
-    let _ = writeln!(anstream::stderr(), "{text}");
+/// Lays `text` out after `lead` and then clear of it. Without a width it stays on one line.
+fn wrap(width: Option<usize>, lead: &Line, text: &Line) -> Vec<String> {
+    let (lead, text) = (lead.to_string(), text.to_string());
+    let Some(width) = width else {
+        return vec![format!("{lead}{text}").trim_end().to_owned()];
+    };
+    let margin = " ".repeat(display_width(&lead));
+    let options = Options::new(width.max(margin.len() + LEAST_TEXT_WIDTH))
+        .initial_indent(&lead)
+        .subsequent_indent(&margin)
+        .word_splitter(WordSplitter::NoHyphenation);
+    let lines = textwrap::wrap(&text, options);
+    lines
+        .iter()
+        .map(|line| line.trim_end().to_owned())
+        .collect()
 }
 
 #[cfg(test)]
@@ -258,18 +257,20 @@ mod tests {
     }
 
     #[test]
-    fn a_narrow_table_wraps_and_names_what_it_leaves_out() {
-        let text = printed(Some(44), sample);
-        assert!(text.lines().all(|line| display_width(line) <= 44), "{text}");
-        insta::assert_snapshot!(text, @r"
-        TASK     TRIES  TITLE
-        task_1      12  Move the refund flow to the
-                        new payment client
-        task_22      1  決済ページを日本語に翻訳する
-                        作業
-        No room for MODEL: widen the window, or pipe
-        this.
-        ");
+    fn a_table_gives_up_columns_and_then_puts_titles_underneath() {
+        let at_width = |width| {
+            let text = printed(Some(width), |out| {
+                sample(out)?;
+                out.line(format!("({width} columns, without {:?})", out.left_out))
+            });
+            assert!(
+                text.lines()
+                    .all(|line| line.starts_with('(') || display_width(line) <= width),
+                "{text}"
+            );
+            text
+        };
+        insta::assert_snapshot!([70, 44, 30].map(at_width).join("\n"));
     }
 
     #[test]
@@ -277,7 +278,7 @@ mod tests {
         let text = "Steps:\n\n\t- keep the old flag-name working for a release\r\n";
         assert_eq!(
             printed(Some(32), |out| out.prose(2, text)),
-            "  Steps:\n\n      - keep the old flag-name\n      working for a release\n"
+            "  Steps:\n\n      - keep the old flag-name\n        working for a release\n"
         );
     }
 }

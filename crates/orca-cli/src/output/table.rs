@@ -3,20 +3,27 @@
 use comfy_table::{Attribute, Cell, CellAlignment, Color, ColumnConstraint, ContentArrangement};
 use textwrap::core::display_width;
 
-use super::{Line, Tone};
+use super::{Line, Tone, wrap};
 
 const GUTTER: u16 = 2;
 /// Optional columns go before a wrapping one is made narrower than this.
-const COMFORTABLE_WIDTH: usize = 26;
+const COMFORTABLE_WIDTH: usize = 24;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Column {
     heading: String,
     alignment: CellAlignment,
     wraps: bool,
-    optional: bool,
+    importance: Importance,
     /// The width of its widest cell, without the heading.
     width: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Importance {
+    Spare,
+    Optional,
+    Required,
 }
 
 impl Column {
@@ -26,7 +33,7 @@ impl Column {
             heading,
             alignment: CellAlignment::Left,
             wraps: false,
-            optional: false,
+            importance: Importance::Required,
             width: 0,
         }
     }
@@ -49,7 +56,15 @@ impl Column {
     /// Lets a narrow terminal leave it out. The rightmost goes first.
     pub(crate) fn optional(self) -> Self {
         Self {
-            optional: true,
+            importance: Importance::Optional,
+            ..self
+        }
+    }
+
+    /// Has it left out before any optional column is.
+    pub(crate) fn spare(self) -> Self {
+        Self {
+            importance: Importance::Spare,
             ..self
         }
     }
@@ -79,6 +94,7 @@ impl Table {
         }
     }
 
+    /// Adds a row, which has a cell for every column.
     pub(crate) fn row(&mut self, cells: impl IntoIterator<Item = Line>) {
         let row: Vec<_> = cells.into_iter().map(Line::flatten).collect();
         for (column, (_, text)) in self.columns.iter_mut().zip(&row) {
@@ -89,42 +105,61 @@ impl Table {
 
     /// The lines to print, and the headings of the columns that there was no room for.
     pub(super) fn render(self, width: Option<usize>) -> (Vec<String>, Vec<String>) {
-        let mut shown: Vec<_> = self
-            .columns
-            .iter()
-            .enumerate()
-            .filter(|(_, column)| column.width > 0)
-            .collect();
-        let mut hidden = Vec::new();
-        let least_width = |shown: &[(usize, &Column)]| {
-            let gutters = shown.len().saturating_sub(1) * usize::from(GUTTER);
-            gutters
-                + shown
-                    .iter()
-                    .map(|(_, column)| column.least_width())
-                    .sum::<usize>()
+        let filled = (0..self.columns.len()).filter(|&index| self.columns[index].width > 0);
+        let mut filled: Vec<_> = filled.collect();
+        let Some(width) = width else {
+            return (self.draw(&filled, None), Vec::new());
         };
-        while width.is_some_and(|width| least_width(&shown) > width)
-            && let Some(last) = shown.iter().rposition(|(_, column)| column.optional)
-        {
-            hidden.insert(0, shown.remove(last).1.heading.clone());
-        }
+        let mut shown = self.fit(filled.clone(), width);
+        let text = shown
+            .iter()
+            .copied()
+            .rfind(|&index| self.columns[index].wraps);
+        let lines = match text.filter(|_| self.least_width(&shown) > width) {
+            None => self.draw(&shown, Some(width)),
+            Some(text) => {
+                filled.retain(|&index| index != text);
+                let unwrapped = filled.iter().filter(|&&index| !self.columns[index].wraps);
+                shown = self.fit(unwrapped.copied().collect(), width);
+                self.draw_with_text_underneath(&shown, text, width)
+            }
+        };
+        let left_out = filled.into_iter().filter(|index| !shown.contains(index));
+        (
+            lines,
+            left_out
+                .map(|index| self.columns[index].heading.clone())
+                .collect(),
+        )
+    }
 
-        let mut table = comfy_table::Table::new();
-        table
-            .load_style(comfy_table::presets::NOTHING)
-            .enforce_styling()
-            .style_text_only();
-        table.set_header(
-            shown
-                .iter()
-                .map(|(_, column)| cell(Tone::Dim, &column.heading)),
-        );
-        for row in &self.rows {
-            let cells = shown.iter().filter_map(|(index, _)| row.get(*index));
-            table.add_row(cells.map(|(tone, text)| cell(*tone, text)));
+    /// Drops columns until the rest fit, or none can be spared.
+    fn fit(&self, mut shown: Vec<usize>, width: usize) -> Vec<usize> {
+        let importance = |index: usize| self.columns[index].importance;
+        while self.least_width(&shown) > width
+            && let Some(&least) = shown.iter().rev().min_by_key(|&&index| importance(index))
+            && importance(least) != Importance::Required
+        {
+            shown.retain(|&index| index != least);
         }
-        for (place, (drawn, (_, column))) in table.column_iter_mut().zip(&shown).enumerate() {
+        shown
+    }
+
+    fn least_width(&self, shown: &[usize]) -> usize {
+        let columns = shown.iter().map(|&index| self.columns[index].least_width());
+        columns.sum::<usize>() + shown.len().saturating_sub(1) * usize::from(GUTTER)
+    }
+
+    fn draw(&self, shown: &[usize], width: Option<usize>) -> Vec<String> {
+        let columns = shown.iter().map(|&index| &self.columns[index]);
+        let mut table = comfy_table::Table::new();
+        table.load_style(comfy_table::presets::NOTHING);
+        table.enforce_styling().style_text_only();
+        table.set_header(columns.clone().map(|it| cell(Tone::Dim, &it.heading)));
+        for row in &self.rows {
+            table.add_row(shown.iter().map(|&index| cell(row[index].0, &row[index].1)));
+        }
+        for (place, (drawn, column)) in table.column_iter_mut().zip(columns).enumerate() {
             drawn.set_padding((if place == 0 { 0 } else { GUTTER }, 0));
             drawn.set_cell_alignment(column.alignment);
             if !column.wraps {
@@ -132,12 +167,26 @@ impl Table {
             }
         }
         if let Some(width) = width {
-            // Overflowing a tiny window reads better than a title with one letter to a line.
-            let width = width.max(least_width(&shown).saturating_sub(COMFORTABLE_WIDTH / 2));
             table.set_content_arrangement(ContentArrangement::Dynamic);
             table.set_width(width.try_into().unwrap_or(u16::MAX));
         }
-        (table.lines().collect(), hidden)
+        table.lines().collect()
+    }
+
+    /// For a window in which a title would get only a word or two to a line.
+    fn draw_with_text_underneath(&self, shown: &[usize], text: usize, width: usize) -> Vec<String> {
+        let mut drawn = self.draw(shown, None).into_iter();
+        let mut lines = Vec::from_iter(drawn.next());
+        for (line, row) in drawn.zip(&self.rows) {
+            let (tone, text) = &row[text];
+            lines.push(line);
+            lines.extend(wrap(
+                Some(width),
+                &"  ".into(),
+                &Line::new().toned(*tone, text),
+            ));
+        }
+        lines
     }
 }
 

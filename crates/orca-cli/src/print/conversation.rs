@@ -3,7 +3,8 @@
 use std::io;
 
 use orca_model::{
-    Outcome, Question, QuestionKind, Report, RunDetail, Side, Timestamp, Turn, TurnKind,
+    Outcome, Question, QuestionKind, QuestionState, Report, RunDetail, Side, Timestamp, Turn,
+    TurnKind,
 };
 
 use super::words;
@@ -16,7 +17,15 @@ pub(crate) fn turn(detail: &RunDetail, turn: &Turn, out: &mut Output) -> io::Res
         ("", 2)
     };
     out.gap()?;
-    out.hanging(Line::new().dim(lead), heading(detail, turn))?;
+    let time = turn
+        .at
+        .map(|at| format!("{}  ", words::local_time_to_the_second(at)));
+    let task = turn.task_id.as_ref().and_then(|id| detail.run.task(id));
+    let title = task.map(|task| task.title.as_str());
+    out.hanging(
+        Line::new().dim(lead).dim(time.unwrap_or_default()),
+        heading(turn, title),
+    )?;
 
     if let Some(rejection) = &turn.rejection {
         let text = format!(
@@ -25,7 +34,7 @@ pub(crate) fn turn(detail: &RunDetail, turn: &Turn, out: &mut Output) -> io::Res
         );
         out.wrapped(indent, Line::new().toned(Tone::Bad, text))?;
     }
-    if let Some(subject) = &turn.subject {
+    if let Some(subject) = turn.subject.as_deref().filter(|it| Some(*it) != title) {
         out.wrapped(indent, Line::new().strong(subject))?;
     }
     match &turn.report {
@@ -45,7 +54,7 @@ pub(crate) fn turn(detail: &RunDetail, turn: &Turn, out: &mut Output) -> io::Res
     out.wrapped(indent, Line::new().dim(turn.caption()))
 }
 
-fn heading(detail: &RunDetail, turn: &Turn) -> Line {
+fn heading(turn: &Turn, task_title: Option<&str>) -> Line {
     let speaker = if turn.side() == Side::Coordinator {
         Tone::Strong
     } else {
@@ -62,7 +71,6 @@ fn heading(detail: &RunDetail, turn: &Turn) -> Line {
         TurnKind::Rejected => Tone::Bad,
         _ => Tone::Plain,
     };
-    let task = turn.task_id.as_ref().and_then(|id| detail.run.task(id));
     let parts = [
         parties,
         Line::new().toned(tone, turn.label()),
@@ -70,12 +78,9 @@ fn heading(detail: &RunDetail, turn: &Turn) -> Line {
             .as_ref()
             .map(|priority| format!("{priority} priority"))
             .into(),
-        task.map(|task| task.title.as_str()).into(),
+        task_title.into(),
     ];
-    let time = turn
-        .at
-        .map(|at| Line::new().dim(words::local_time_to_the_second(at)));
-    Line::join("  ", [time.into(), Line::join(" · ", parts)])
+    Line::join(" · ", parts)
 }
 
 pub(crate) fn report(indent: usize, report: &Report, out: &mut Output) -> io::Result<()> {
@@ -132,6 +137,8 @@ fn options(indent: usize, question: &Question, out: &mut Output) -> io::Result<(
 fn state(question: &Question) -> Line {
     if question.blocking {
         Line::new().toned(Tone::Warning, "waiting for an answer")
+    } else if question.state == QuestionState::Open {
+        Line::new().dim("open, but nobody is waiting")
     } else {
         Line::new().dim(question.state.label())
     }

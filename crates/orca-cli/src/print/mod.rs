@@ -4,6 +4,7 @@ mod agents;
 mod conversation;
 mod needs;
 mod short_ids;
+mod tasks;
 mod time_spent;
 pub(crate) mod words;
 
@@ -11,4 +12,5 @@ pub(crate) use self::agents::{agent_table, tally_cells, tally_columns};
 pub(crate) use self::conversation::{question, report, turn};
 pub(crate) use self::needs::{command, need_in_brief, need_in_full};
 pub(crate) use self::short_ids::ShortIds;
+pub(crate) use self::tasks::task_table;
 pub(crate) use self::time_spent::{critical_path_totals, lanes};

@@ -8,27 +8,27 @@ use super::words;
 use crate::output::{Line, Output, Tone};
 
 /// What is wrong and where, without the evidence or the cure.
-pub(crate) fn need_in_brief(need: &Need<'_>, now: Timestamp, out: &mut Output) -> io::Result<()> {
-    let age = need
-        .since()
-        .map(|since| format_age(now - since))
-        .unwrap_or_default();
+pub(crate) fn need_in_brief(
+    need: &Need<'_>,
+    name_run: bool,
+    now: Timestamp,
+    out: &mut Output,
+) -> io::Result<()> {
+    let age = need.since().map(|since| format_age(now - since));
     let lead = Line::from("  ")
         .then(severity(need))
-        .dim(format_args!(" {age:>4}  "));
-    let place = need
-        .task()
-        .map(|(_, title)| title)
-        .or(need.run().map(|(_, label)| label));
+        .dim(format_args!(" {:>4}  ", age.unwrap_or_default()));
+    let unsaid = |name: &&str| !need.summary().contains(name);
+    let task = need.task().map(|(_, title)| title).filter(unsaid);
+    let run = need.run().map(|(_, label)| label).filter(unsaid);
+    let places = [task, run.filter(|_| name_run && run != task)];
+    let places = places
+        .into_iter()
+        .flatten()
+        .map(|name| Line::new().dim(name));
     out.hanging(
         lead,
-        Line::join(
-            " · ",
-            [
-                need.summary().into(),
-                Line::new().dim(place.unwrap_or_default()),
-            ],
-        ),
+        Line::join(" · ", [need.summary().into()].into_iter().chain(places)),
     )
 }
 

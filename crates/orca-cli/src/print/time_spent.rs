@@ -27,7 +27,7 @@ const UNENDED: Glyph = ('|', Tone::Plain);
 const QUESTION: Glyph = ('?', Tone::Warning);
 const ANSWER: Glyph = ('!', Tone::Strong);
 
-const LEGEND: [(Glyph, &str); 8] = [
+const LEGEND: [(Glyph, &str); 7] = [
     (CRITICAL, "on the critical path"),
     (ATTEMPT, "other attempt"),
     (FAILED, "failed"),
@@ -35,7 +35,6 @@ const LEGEND: [(Glyph, &str); 8] = [
     (UNENDED, "end not recorded"),
     (QUESTION, "question or gate"),
     (ANSWER, "answer"),
-    (GAP, "squeezed"),
 ];
 
 pub(crate) fn critical_path_totals(path: &CriticalPath, out: &mut Output) -> io::Result<()> {
@@ -103,7 +102,7 @@ pub(crate) fn lanes(
     out.wrapped(0, Line::join("  ", legend))?;
     for gap in &axis.scale.gaps {
         out.hint(format_args!(
-            "{} {} from {}",
+            "{} squeezed: {} from {}",
             GAP.0,
             gap.caption(),
             words::local_time(gap.span.from.at)

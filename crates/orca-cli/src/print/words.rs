@@ -2,7 +2,7 @@
 
 use chrono::Local;
 use orca_model::{
-    AgentState, FindingKind, Observation, Phase, RunState, RunSummary, Severity, Span, TaskStatus,
+    AgentState, Observation, Phase, RunKind, RunState, RunSummary, Severity, Span, TaskStatus,
     Timestamp, format_age, format_duration,
 };
 
@@ -89,6 +89,7 @@ pub(crate) fn run_state(run: &RunSummary) -> Line {
             RunState::Open if run.dormant => "dormant",
             RunState::Open => "open",
             RunState::Finished => "finished",
+            _ if run.kind == RunKind::Unplaced => "mail",
             _ => "empty",
         },
     )
@@ -105,12 +106,8 @@ pub(crate) fn progress(run: &RunSummary) -> Line {
     Line::join(", ", run.status_counts.iter().map(part))
 }
 
-/// A status, marked if there is a finding about the task.
-pub(crate) fn task_status(status: &TaskStatus, finding: Option<FindingKind>) -> Line {
-    match finding {
-        Some(_) => Line::new().toned(Tone::Warning, format_args!("{}!", status.label())),
-        None => Line::new().toned(status_tone(status), status.label()),
-    }
+pub(crate) fn task_status(status: &TaskStatus) -> Line {
+    Line::new().toned(status_tone(status), status.label())
 }
 
 fn status_tone(status: &TaskStatus) -> Tone {

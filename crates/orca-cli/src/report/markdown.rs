@@ -2,15 +2,14 @@
 
 use chrono::TimeDelta;
 use orca_model::{
-    CriticalPath, Question, Report, Run, RunDetail, Statistics, Tally, Task, Timestamp, excerpt,
+    CriticalPath, Finding, Question, Report, Run, RunDetail, Statistics, Tally, Task, Timestamp,
     format_duration,
 };
 
+use super::inline::{code, inert, prose};
 use super::mermaid;
 use crate::print::words::counted;
 
-/// Long texts are cut to this many characters, with an ellipsis. The archive has them whole.
-const LONGEST_TEXT: usize = 600;
 /// A larger graph is too small to read on a page.
 const MOST_TASKS_DRAWN: usize = 50;
 
@@ -50,7 +49,7 @@ fn introduction(detail: &RunDetail) -> Vec<String> {
         .objective
         .as_ref()
         .filter(|it| it.trim() != summary.label);
-    lines.extend(objective.map(|objective| format!("> {}\n", inert(objective))));
+    lines.extend(objective.map(|objective| format!("> {}\n", prose(objective))));
     lines.extend(summary.kind.note().map(|note| format!("{note}.\n")));
 
     let statuses = summary.status_counts.iter();
@@ -67,8 +66,12 @@ fn introduction(detail: &RunDetail) -> Vec<String> {
 }
 
 fn findings(run: &Run) -> Vec<String> {
-    let line = |it: &orca_model::Finding| {
-        let task = it.task_id.as_ref().and_then(|id| run.task(id));
+    let line = |it: &Finding| {
+        let task = it
+            .task_id
+            .as_ref()
+            .and_then(|id| run.task(id))
+            .filter(|task| !it.summary.contains(&task.title));
         let task = task
             .map(|task| format!(" ({})", inert(&task.title)))
             .unwrap_or_default();
@@ -125,7 +128,7 @@ fn results(detail: &RunDetail) -> Vec<String> {
         Some(format!(
             "- **{}**: {}{named}",
             inert(&task.title),
-            inert(summary)
+            prose(summary)
         ))
     };
     detail.run.tasks.iter().filter_map(result).collect()
@@ -150,10 +153,10 @@ fn question(run: &Run, question: &Question) -> String {
         .map(|task| format!("**{}**: ", inert(&task.title)))
         .unwrap_or_default();
     let answer = match &question.answer {
-        Some(answer) => format!("Answer: {}", inert(answer)),
+        Some(answer) => format!("Answer: {}", prose(answer)),
         None => format!("_No answer ({})_", question.state.label()),
     };
-    format!("- {task}{}\n  - {answer}", inert(&question.text))
+    format!("- {task}{}\n  - {answer}", prose(&question.text))
 }
 
 fn time_spent(detail: &RunDetail, now: Timestamp) -> Vec<String> {
@@ -223,87 +226,4 @@ fn table(headings: &[&str], texts: usize, rows: impl Iterator<Item = Vec<String>
         .into_iter()
         .chain(rows)
         .collect()
-}
-
-/// One line that renders as the text itself: no markup, link, image or formula, and nothing that
-/// would mention a person or close an issue.
-fn inert(text: &str) -> String {
-    let text = excerpt(text, LONGEST_TEXT);
-    let mut escaped = String::with_capacity(text.len());
-    for (index, character) in text.char_indices() {
-        let (before, after) = (&text[..index], &text[index + character.len_utf8()..]);
-        let opens_a_list = before.chars().all(|it| it.is_ascii_digit());
-        let is_syntax = match character {
-            '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '~' | '^' | '&' | '$' | '#' => {
-                true
-            }
-            '-' | '+' | ')' => opens_a_list,
-            '.' => opens_a_list || before.to_ascii_lowercase().ends_with("www"),
-            ':' => !after.is_empty() && !after.starts_with(' '),
-            _ => false,
-        };
-        if is_syntax {
-            escaped.push('\\');
-        }
-        escaped.push(character);
-        // Forges find mentions and references after rendering, when backslashes have gone.
-        if matches!(character, '@' | '#') {
-            escaped.push_str("&NoBreak;");
-        }
-    }
-    escaped
-}
-
-fn code(text: &str) -> String {
-    let text = excerpt(text, LONGEST_TEXT);
-    let longest_fence = text.split(|it| it != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest_fence + 1);
-    let padding = if longest_fence > 0 || text.is_empty() {
-        " "
-    } else {
-        ""
-    };
-    format!("{fence}{padding}{text}{padding}{fence}")
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-    use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
-
-    use super::*;
-
-    /// The text of a list item, which must hold nothing else.
-    fn rendered(markdown: &str) -> String {
-        let item = format!("- {markdown}");
-        let text = |event| match event {
-            Event::Text(text) | Event::Code(text) => text.replace('\u{2060}', ""),
-            Event::Start(Tag::List(None) | Tag::Item)
-            | Event::End(TagEnd::List(false) | TagEnd::Item) => String::new(),
-            markup => panic!("{markup:?} in {item}"),
-        };
-        Parser::new_ext(&item, Options::all() - Options::ENABLE_SMART_PUNCTUATION)
-            .map(text)
-            .collect()
-    }
-
-    #[test]
-    fn what_a_forge_would_link_is_broken_up() {
-        assert_eq!(
-            inert("cc @kim, closes #12: see https://a.example or www.a.example"),
-            r"cc @&NoBreak;kim, closes \#&NoBreak;12: see https\://a.example or www\.a.example"
-        );
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), ..Default::default() })]
-
-        #[test]
-        fn any_text_renders_as_itself(text in r"[!-/:-@\[-`{-~a1 \n]{1,24}") {
-            let line = excerpt(&text, LONGEST_TEXT);
-            prop_assert_eq!(&rendered(&inert(&text)), &line);
-            prop_assert_eq!(rendered(&code(&text)).trim().to_owned(), line);
-        }
-    }
 }

@@ -1,6 +1,7 @@
 //! A run's task graph as a Mermaid flowchart.
 
 use std::collections::HashMap;
+use std::fmt::Write as _;
 
 use orca_model::{Run, Task, TaskStatus, excerpt};
 
@@ -68,17 +69,28 @@ fn label(task: &Task) -> String {
     )
 }
 
-/// Spells as an entity every ASCII character that Mermaid, or the Markdown and HTML inside its
-/// labels, could read as syntax.
+/// Spells as an entity whatever Mermaid, or the Markdown and HTML inside its labels, could read as
+/// syntax.
 fn inert(text: &str) -> String {
-    let spell = |character: char| {
-        if character.is_alphanumeric() || " ,/?'…".contains(character) {
-            character.to_string()
+    let mut inert = String::new();
+    let mut within_words = false;
+    for character in excerpt(text, LONGEST_TITLE).chars() {
+        let is_plain = match character {
+            // Mermaid marks entities with these two while it parses.
+            'ﬂ' | '¶' => false,
+            // These could only open a list.
+            '-' | '+' | ')' => within_words,
+            ' ' | ',' | '/' | '?' | '\'' | '(' => true,
+            _ => !character.is_ascii_punctuation(),
+        };
+        within_words |= character.is_alphabetic();
+        if is_plain {
+            inert.push(character);
         } else {
-            format!("#{};", u32::from(character))
+            let _ = write!(inert, "#{};", u32::from(character));
         }
-    };
-    excerpt(text, LONGEST_TITLE).chars().map(spell).collect()
+    }
+    inert
 }
 
 #[cfg(test)]
@@ -91,5 +103,6 @@ mod tests {
             inert("a\"]\nclick t1 `<b>` %%#1; 日本"),
             "a#34;#93; click t1 #96;#60;b#62;#96; #37;#37;#35;1#59; 日本"
         );
+        assert_eq!(inert("- End-to-end (again)"), "#45; End-to-end (again)");
     }
 }

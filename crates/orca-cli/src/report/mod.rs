@@ -1,6 +1,7 @@
 //! Documents for other programs to show. In each, text that agents wrote stays text.
 
 mod csv;
+mod inline;
 mod markdown;
 mod mermaid;
 

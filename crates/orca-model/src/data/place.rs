@@ -6,9 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The machine that a worker runs on.
-#[derive(
-    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, JsonSchema)]
 #[serde(tag = "kind", content = "name", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Host {
@@ -22,6 +20,20 @@ pub enum Host {
     Server(String),
     /// A kind of host that this version does not know, under its raw name.
     Other(String),
+}
+
+/// Written out because the derived form would leave out the `name` that `Local` lacks.
+impl Serialize for Host {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (kind, name) = match self {
+            Self::Local => ("local", None),
+            Self::Wsl(name) => ("wsl", Some(name.as_str())),
+            Self::Ssh(name) => ("ssh", Some(name.as_str())),
+            Self::Server(name) => ("server", Some(name.as_str())),
+            Self::Other(name) => ("other", Some(name.as_str())),
+        };
+        serializer.collect_map([("kind", Some(kind)), ("name", name)])
+    }
 }
 
 impl fmt::Display for Host {

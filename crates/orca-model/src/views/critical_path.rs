@@ -18,7 +18,7 @@ pub struct CriticalPath {
     /// From the creation of its first task to the end of its last.
     pub span: Span,
     /// The seconds in each phase, in the order of [`Phase::ALL`]. [`Phase::Unrecorded`] is left
-    /// out if there are none.
+    /// out if there are none, except in JSON.
     #[serde(serialize_with = "as_map")]
     pub seconds: Vec<(Phase, i64)>,
     /// Its tasks, first to last. Each depends on the one before it.
@@ -26,7 +26,13 @@ pub struct CriticalPath {
 }
 
 fn as_map<S: serde::Serializer>(seconds: &[(Phase, i64)], out: S) -> Result<S::Ok, S::Error> {
-    out.collect_map(seconds.iter().copied())
+    let of = |phase| {
+        seconds
+            .iter()
+            .find(|(it, _)| *it == phase)
+            .map_or(0, |(_, seconds)| *seconds)
+    };
+    out.collect_map(Phase::ALL.iter().map(|&phase| (phase, of(phase))))
 }
 
 /// One task on the [`CriticalPath`].
@@ -285,6 +291,9 @@ fn segments(Timed { task, waits, .. }: &Timed<'_>, step: Span, now: Timestamp) -
                 phase,
                 span: Span::between(start, cut),
             });
+            from = cut;
+        } else if change > 0 && second(cut) == second(from) {
+            // Of several events in one second, the one that starts a phase is the one to name.
             from = cut;
         }
         *in_force.entry(changed).or_default() += change;

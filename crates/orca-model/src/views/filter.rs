@@ -185,8 +185,7 @@ fn tasks_needing_a_person(run: &Run) -> HashSet<&TaskId> {
         Some(id) => std::slice::from_ref(id),
         None => &finding.waiting,
     });
-    let at_a_prompt = super::need::agents_at_a_prompt(run).map(|(agent, _)| &agent.task_id);
-    found.chain(at_a_prompt).collect()
+    found.collect()
 }
 
 #[derive(Clone, Debug)]

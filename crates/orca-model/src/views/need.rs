@@ -1,21 +1,21 @@
-//! Everything that needs a person: findings, and agents that Orca's CLI shows at a prompt.
+//! Everything that needs a person: findings, and agents outside any run that wait at a prompt.
 
 use serde::Serialize;
+use serde_json::json;
 
 use crate::{
-    Agent, AgentName, Finding, FindingKind, LiveActivity, Run, RunId, Severity, Snapshot, TaskId,
-    Timestamp, excerpt,
+    Finding, FindingKind, LiveActivity, Run, RunId, Severity, Snapshot, TaskId, Timestamp, excerpt,
 };
 
-/// One thing for a person to look at. Both sorts serialise with a finding's `id`, `kind`,
-/// `severity`, `run_id`, `task_id`, `agent`, `summary` and `since`.
+/// One thing for a person to look at. Both sorts serialise with the same keys: a finding's, and
+/// `run_label`, `task_title` and `live`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(untagged)]
 #[non_exhaustive]
 pub enum Need<'a> {
-    /// What the database shows.
+    /// Something in a run.
     Finding(FindingNeed<'a>),
-    /// What only the live context shows.
+    /// Something outside any run, which only the live context shows.
     Prompt(PromptNeed<'a>),
 }
 
@@ -30,44 +30,67 @@ pub struct FindingNeed<'a> {
     pub run_label: &'a str,
     /// The title of its task.
     pub task_title: Option<&'a str>,
+    /// Always `null`. It is here so that both sorts have the same keys.
+    live: (),
 }
 
-/// An agent that waits at a prompt in its own window. An unmanaged one has no run, task or name.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+/// An agent that belongs to no run and waits at a prompt in its own window.
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PromptNeed<'a> {
-    /// Stays the same for as long as the agent waits at this prompt.
-    pub id: String,
-    /// Always [`FindingKind::PermissionPrompt`], the nearest rule.
-    pub kind: FindingKind,
-    /// Always [`Severity::Blocked`].
-    pub severity: Severity,
-    /// The agent's run.
-    pub run_id: Option<&'a RunId>,
-    /// That run's label.
-    pub run_label: Option<&'a str>,
-    /// The agent's task.
-    pub task_id: Option<&'a TaskId>,
-    /// That task's title.
-    pub task_title: Option<&'a str>,
-    /// The agent's name.
-    pub agent: Option<&'a AgentName>,
-    /// Who waits and where, in one line.
-    pub summary: String,
-    /// Since when.
-    pub since: Option<Timestamp>,
     /// What Orca's CLI says of the agent.
     pub live: &'a LiveActivity,
+    id: String,
+    summary: String,
+}
+
+impl<'a> PromptNeed<'a> {
+    const KIND: FindingKind = FindingKind::PermissionPrompt;
+    const SEVERITY: Severity = Severity::Blocked;
+
+    fn new(live: &'a LiveActivity) -> Self {
+        let kind = live.agent_kind.as_deref().unwrap_or_default();
+        let host = live
+            .host
+            .as_ref()
+            .map(ToString::to_string)
+            .unwrap_or_default();
+        let place = live.worktree.as_ref().or(live.project.as_ref());
+        let place = place.map(|it| format!(" in {it}")).unwrap_or_default();
+        let worktree = live.worktree.as_deref().unwrap_or_default();
+        let since = live.since.map_or(0, |since| since.timestamp_millis());
+        Self {
+            live,
+            id: format!("live-prompt:{host}:{worktree}:{kind}:{since}"),
+            summary: excerpt(
+                &format!("An unmanaged {kind} agent waits at a prompt{place}"),
+                200,
+            ),
+        }
+    }
+}
+
+impl Serialize for PromptNeed<'_> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let as_a_finding = json!({
+            "id": self.id, "kind": Self::KIND, "severity": Self::SEVERITY, "needs_person": true,
+            "summary": self.summary, "since": self.live.since, "live": self.live,
+            "run_id": null, "run_label": null, "task_id": null, "task_title": null,
+            "attempt_id": null, "agent": null,
+            "details": [], "waiting": [], "evidence": [], "commands": [],
+        });
+        as_a_finding.serialize(serializer)
+    }
 }
 
 impl<'a> Need<'a> {
-    /// A finding of `run`, with its names.
-    pub fn of(run: &'a Run, finding: &'a Finding) -> Self {
+    fn of(run: &'a Run, finding: &'a Finding) -> Self {
         let task = finding.task_id.as_ref().and_then(|id| run.task(id));
         Self::Finding(FindingNeed {
             finding,
             run_label: &run.summary.label,
             task_title: task.map(|task| task.title.as_str()),
+            live: (),
         })
     }
 
@@ -83,7 +106,7 @@ impl<'a> Need<'a> {
     pub fn kind(&self) -> FindingKind {
         match self {
             Self::Finding(need) => need.finding.kind,
-            Self::Prompt(need) => need.kind,
+            Self::Prompt(_) => PromptNeed::KIND,
         }
     }
 
@@ -91,7 +114,7 @@ impl<'a> Need<'a> {
     pub fn severity(&self) -> Severity {
         match self {
             Self::Finding(need) => need.finding.severity,
-            Self::Prompt(need) => need.severity,
+            Self::Prompt(_) => PromptNeed::SEVERITY,
         }
     }
 
@@ -117,7 +140,7 @@ impl<'a> Need<'a> {
     pub fn since(&self) -> Option<Timestamp> {
         match self {
             Self::Finding(need) => need.finding.since,
-            Self::Prompt(need) => need.since,
+            Self::Prompt(need) => need.live.since,
         }
     }
 
@@ -125,7 +148,7 @@ impl<'a> Need<'a> {
     pub fn run(&self) -> Option<(&'a RunId, &'a str)> {
         match self {
             Self::Finding(need) => Some((&need.finding.run_id, need.run_label)),
-            Self::Prompt(need) => need.run_id.zip(need.run_label),
+            Self::Prompt(_) => None,
         }
     }
 
@@ -133,7 +156,7 @@ impl<'a> Need<'a> {
     pub fn task(&self) -> Option<(&'a TaskId, &'a str)> {
         match self {
             Self::Finding(need) => need.finding.task_id.as_ref().zip(need.task_title),
-            Self::Prompt(need) => need.task_id.zip(need.task_title),
+            Self::Prompt(_) => None,
         }
     }
 
@@ -151,8 +174,17 @@ impl Snapshot {
     pub fn needs(&self) -> Vec<Need<'_>> {
         let of_runs = self.recent.iter().flat_map(|run| run.needs());
         let unmanaged = self.live.unmanaged.iter().filter(|live| live.needs_person);
-        let unmanaged = unmanaged.map(|live| prompt(live, None));
-        ranked(of_runs.filter(Need::needs_person).chain(unmanaged))
+        let unmanaged = unmanaged.map(|live| Need::Prompt(PromptNeed::new(live)));
+        let mut needs: Vec<_> = of_runs
+            .filter(Need::needs_person)
+            .chain(unmanaged)
+            .collect();
+        // A prompt holds up no task that is known of, so it follows the blocked findings.
+        needs.sort_by_key(|need| {
+            let rank = need.finding().map(Finding::rank);
+            (need.severity(), rank.is_none(), rank, need.since())
+        });
+        needs
     }
 
     /// What [needs](Self::needs) a person, and then the findings that do not yet.
@@ -165,81 +197,9 @@ impl Snapshot {
 }
 
 impl Run {
-    /// Its agents that wait at a prompt and all its findings, the most pressing first. Unlike
-    /// [`Snapshot::needs`], this has the findings that do not [need a person](Need::needs_person).
+    /// All its findings, the most pressing first, whether or not they
+    /// [need a person](Need::needs_person).
     pub fn needs(&self) -> Vec<Need<'_>> {
-        let findings = self.findings.iter().map(|finding| Need::of(self, finding));
-        let prompts = agents_at_a_prompt(self);
-        ranked(findings.chain(prompts.map(|(agent, live)| prompt(live, Some((self, agent))))))
+        self.findings.iter().map(|it| Need::of(self, it)).collect()
     }
-}
-
-fn ranked<'a>(needs: impl Iterator<Item = Need<'a>>) -> Vec<Need<'a>> {
-    let mut needs: Vec<_> = needs.collect();
-    // A prompt holds up no task that is known of, so it follows the blocked findings.
-    needs.sort_by_key(|need| {
-        let rank = need.finding().map(Finding::rank);
-        (
-            need.severity(),
-            !need.needs_person(),
-            rank.is_none(),
-            rank,
-            need.since(),
-        )
-    });
-    needs
-}
-
-/// The agents that the live context shows at a prompt, unless a finding already blocks on them.
-pub(super) fn agents_at_a_prompt(run: &Run) -> impl Iterator<Item = (&Agent, &LiveActivity)> {
-    let live = run
-        .agents
-        .iter()
-        .filter_map(|agent| Some((agent, agent.live.as_ref()?)));
-    live.filter(|(agent, live)| {
-        let blocks_on_it = |it: &Finding| it.blocks() && it.agent.as_ref() == Some(&agent.name);
-        live.needs_person && !run.findings.iter().any(blocks_on_it)
-    })
-}
-
-fn prompt<'a>(live: &'a LiveActivity, managed: Option<(&'a Run, &'a Agent)>) -> Need<'a> {
-    let (run, agent) = managed.unzip();
-    let task = managed.and_then(|(run, agent)| run.task(&agent.task_id));
-    let kind = live.agent_kind.as_deref().unwrap_or_default();
-    let (who, identity) = match managed {
-        Some((run, agent)) => (
-            agent.name.to_string(),
-            format!("{}:{}", run.summary.id, agent.name),
-        ),
-        None => {
-            let host = live
-                .host
-                .as_ref()
-                .map(ToString::to_string)
-                .unwrap_or_default();
-            let worktree = live.worktree.as_deref().unwrap_or_default();
-            (
-                format!("An unmanaged {kind} agent"),
-                format!("{host}:{worktree}:{kind}"),
-            )
-        }
-    };
-    let place = live.worktree.as_ref().or(live.project.as_ref());
-    let place = place
-        .map(|place| format!(" in {place}"))
-        .unwrap_or_default();
-    let since = live.since.map_or(0, |since| since.timestamp_millis());
-    Need::Prompt(PromptNeed {
-        id: format!("live-prompt:{identity}:{since}"),
-        kind: FindingKind::PermissionPrompt,
-        severity: Severity::Blocked,
-        run_id: run.map(|run| &run.summary.id),
-        run_label: run.map(|run| run.summary.label.as_str()),
-        task_id: task.map(|task| &task.id),
-        task_title: task.map(|task| task.title.as_str()),
-        agent: agent.map(|agent| &agent.name),
-        summary: excerpt(&format!("{who} waits at a prompt{place}"), 200),
-        since: live.since,
-        live,
-    })
 }

@@ -20,6 +20,7 @@ pub struct Overview<'a> {
     /// The counts for a header.
     pub totals: Totals,
     /// What needs a person, the most pressing first.
+    #[serde(rename = "findings")]
     pub needs: Vec<Need<'a>>,
     /// Each project that has an open run or an agent at work. They are ordered by name, so that
     /// none moves as its agents do, and work in no known project comes last.

@@ -9,3 +9,4 @@ mod ledger;
 #[cfg(unix)]
 mod live_context;
 mod tree;
+mod views;

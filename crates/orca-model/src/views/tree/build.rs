@@ -6,10 +6,8 @@ use std::sync::Arc;
 
 use super::forest::{Forest, Node};
 use super::row::{RowId, TreeRow, coordinating_task};
-use crate::views::need::agents_at_a_prompt;
 use crate::{
-    AttemptId, Filter, Run, RunId, RunKind, RunState, RunSummary, Severity, Snapshot, Task, TaskId,
-    Timestamp,
+    AttemptId, Filter, Run, RunId, RunKind, RunState, RunSummary, Snapshot, Task, TaskId, Timestamp,
 };
 
 pub(super) fn rows(snapshot: &Snapshot, history: &[Arc<Run>], filter: &Filter) -> Vec<TreeRow> {
@@ -44,14 +42,13 @@ struct Planting<'a> {
 impl Builder<'_> {
     /// The runs that are going on, each followed by those nested in it; and the rest.
     fn order<'s>(&self, snapshot: &'s Snapshot) -> (Vec<&'s RunSummary>, Vec<&'s RunSummary>) {
-        let attention = |run: &RunSummary| attention(self.runs.get(&run.id)?);
         let mut families: Vec<Vec<_>> = Vec::new();
         let mut past = Vec::new();
         for (depth, run) in snapshot.nested_runs() {
             if depth == 0 {
                 families.push(Vec::new());
             }
-            let settled = run.state == RunState::Finished && attention(run).is_none();
+            let settled = run.state == RunState::Finished && run.attention.is_none();
             match families.last_mut() {
                 Some(family) if !run.dormant && !settled => family.push(run),
                 _ => past.push(run),
@@ -60,7 +57,7 @@ impl Builder<'_> {
         // Runs that are alike keep the order they began in, the newest first. Ordering them by
         // activity would shuffle the screen at every heartbeat.
         families.sort_by_cached_key(|family| {
-            let worst = family.iter().filter_map(|run| attention(run)).min();
+            let worst = family.iter().filter_map(|run| run.attention).min();
             let head = family.first().map(|run| {
                 let (unplaced, empty) = (run.kind == RunKind::Unplaced, run.task_count == 0);
                 (unplaced, empty, Reverse(run.started_at), &run.id)
@@ -104,7 +101,7 @@ impl Builder<'_> {
             folded: history.is_some() && self.filter.is_empty(),
             lineage: self.origin_of_run(run),
             blockage: about_coordinator.map(|finding| finding.kind),
-            attention: attention(run),
+            attention: run.summary.attention,
             since: run.summary.last_activity_at,
             ..TreeRow::new(RowId::Run(id.clone()), Some(run), history)
         };
@@ -194,11 +191,6 @@ impl Builder<'_> {
 fn qualified(run: &Run, id: &TaskId) -> Option<String> {
     let title = &run.task(id)?.title;
     Some(format!("{} / {title}", run.summary.label))
-}
-
-fn attention(run: &Run) -> Option<Severity> {
-    let at_a_prompt = agents_at_a_prompt(run).next().map(|_| Severity::Blocked);
-    at_a_prompt.or(run.summary.attention)
 }
 
 fn since(task: &Task) -> Option<Timestamp> {

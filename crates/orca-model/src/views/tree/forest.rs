@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use crate::views::need::agents_at_a_prompt;
 use crate::{FindingKind, Run, Severity, Task, TaskId, TaskStatus, Timestamp};
 
 /// Tasks nest this deep and no deeper. The rest stay at this level and name their parent.
@@ -107,16 +106,8 @@ fn blockages(run: &Run) -> HashMap<&TaskId, Blockage> {
         };
         Some((finding.task_id.as_ref()?, blockage))
     });
-    let prompts = agents_at_a_prompt(run).map(|(agent, live)| {
-        let blockage = Blockage {
-            kind: FindingKind::PermissionPrompt,
-            attention: Some(Severity::Blocked),
-            since: live.since,
-        };
-        (&agent.task_id, blockage)
-    });
     let mut worst = HashMap::new();
-    for (id, blockage) in found.chain(prompts) {
+    for (id, blockage) in found {
         let known = worst.entry(id).or_insert(blockage);
         if blockage.urgency() < known.urgency() {
             *known = blockage;

@@ -1,0 +1,35 @@
+//! Standard error: whatever is not a result.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use orca_model::printable;
+
+use super::{Line, Tone, wrap};
+
+pub(crate) fn note(text: impl Display) {
+    tell_wrapped(&Line::new(), &Line::new().dim(text));
+}
+
+pub(crate) fn warning(text: impl Display) {
+    tell_wrapped(
+        &Line::new().toned(Tone::Warning, "warning: "),
+        &Line::new().plain(text),
+    );
+}
+
+/// An error keeps its own lines, since they may list paths or ids.
+pub(crate) fn error(text: &str) {
+    let lead = Line::new().toned(Tone::Bad, "error: ");
+    tell(&format!("{lead}{}", printable(text)));
+}
+
+fn tell_wrapped(lead: &Line, text: &Line) {
+    let size = terminal_size::terminal_size_of(io::stderr());
+    tell(&wrap(size.map(|(width, _)| width.0.into()), lead, text).join("\n"));
+}
+
+fn tell(text: &str) {
+    // If standard error is closed there is nobody left to tell.
+    let _ = writeln!(anstream::stderr(), "{text}");
+}

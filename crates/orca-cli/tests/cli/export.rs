@@ -1,0 +1,138 @@
+//! Taking a run along, and replaying it.
+
+use std::fs;
+
+use insta::assert_snapshot;
+use orca_fixtures::{Era, Fixture, scenarios};
+
+use crate::support::{User, each};
+
+fn exported(orca: &Fixture, objective: &str, format: &str) -> String {
+    let line = format!(
+        "export {} --format {format} --out -",
+        orca.run_id(objective)
+    );
+    User::of(orca).run(&line).succeeded().stdout
+}
+
+#[test]
+fn markdown() {
+    assert_snapshot!(exported(
+        &scenarios::runs(),
+        "Ship the payments service",
+        "markdown"
+    ));
+}
+
+#[test]
+fn mermaid() {
+    let orca = scenarios::runs();
+    let runs = [
+        "Audit the dependencies",
+        "Replace the image resizer",
+        "Plan the next quarter",
+    ];
+    assert_snapshot!(
+        runs.map(|objective| exported(&orca, objective, "mermaid"))
+            .join("\n")
+    );
+}
+
+#[test]
+fn the_name_of_the_file_chooses_the_format_unless_the_flag_does() {
+    let orca = scenarios::runs();
+    let user = User::of(&orca);
+    for (flags, name, start) in [
+        ("", "run", "{"),
+        ("", "run.json", "{"),
+        ("", "run.HTML", "<!doctype html>"),
+        ("", "run.md", "## "),
+        ("", "run.mmd", "flowchart"),
+        ("--format mermaid", "graph.md", "flowchart"),
+    ] {
+        user.run(&format!("export latest --out {name} {flags}"))
+            .succeeded();
+        let text = fs::read_to_string(user.path(name)).unwrap();
+        assert!(text.to_lowercase().starts_with(start), "{name}");
+        #[cfg(unix)]
+        assert_eq!(
+            std::os::unix::fs::MetadataExt::mode(&user.path(name).metadata().unwrap()) & 0o777,
+            0o600
+        );
+    }
+}
+
+#[test]
+fn exporting_everything_again_writes_only_what_has_grown() {
+    let orca = Fixture::new(Era::Runs);
+    let [_, grows, shrinks] = ["Same", "Grows", "Shrinks"].map(|objective| {
+        let worker = orca.start(orca.task(orca.run(objective), "Work"));
+        orca.pass_minutes(1);
+        orca.status(worker, "Begun", objective);
+        worker
+    });
+    let user = User::of(&orca);
+    let mut transcript = user.transcript(&["export --all --out kept/runs"]);
+    orca.succeed(grows);
+    orca.sql("DELETE FROM messages WHERE body = 'Shrinks'");
+    let single = format!("export {} --out kept/runs", shrinks.task.run.id);
+    transcript += "\n";
+    transcript += &user.transcript(&["export --all --out kept/runs", &single]);
+    assert_snapshot!(transcript);
+
+    let kept = user.json("search begun --archive kept/runs");
+    assert_eq!(kept["total"], 3);
+}
+
+#[test]
+fn a_file_that_cannot_be_written_fails_and_spares_the_others() {
+    let orca = scenarios::runs();
+    let user = User::of(&orca);
+    let first = user.json("export --all --format markdown --out notes");
+    let paths = each(&first["exports"], "path");
+    fs::remove_dir_all(user.path("notes")).unwrap();
+    fs::create_dir_all(user.path(paths[0])).unwrap();
+
+    let outcome = user.run("export --all --format markdown --out notes");
+    assert!(
+        outcome.code == 1 && outcome.stderr.contains("could not write"),
+        "{outcome}"
+    );
+    assert!(paths[1..].iter().all(|path| user.path(path).is_file()));
+}
+
+#[test]
+fn a_replay_prints_what_the_database_did() {
+    let orca = scenarios::runs();
+    let user = User::of(&orca);
+    let now = format!("--now {}", orca.now().to_rfc3339());
+    user.run(&format!("export --all --out kept {now}"))
+        .succeeded();
+    let (run, task) = (
+        orca.run_id("Ship the payments service"),
+        orca.task_id("Card adapter"),
+    );
+    for line in [
+        format!("show {run}"),
+        format!("log {run}"),
+        format!("timeline {run}"),
+        format!("task {task}"),
+        format!("attention {run}"),
+        format!("export {run} --format markdown --out -"),
+        "tasks".to_owned(),
+        "agents".to_owned(),
+        "search payment".to_owned(),
+    ] {
+        let replayed = user
+            .run(&format!("{line} --archive kept {now}"))
+            .succeeded();
+        assert!(replayed.stderr.contains("archived"), "{replayed}");
+        assert_eq!(
+            replayed.stdout,
+            user.run(&format!("{line} {now}")).stdout,
+            "{line}"
+        );
+    }
+    let totals = |source| user.json(&format!("status {source} {now}"))["totals"].take();
+    assert_eq!(totals("--archive kept"), totals(""));
+}

@@ -1,0 +1,291 @@
+//! Running `orca-viz` with no variables but ours, and a home of its own.
+
+use std::ffi::OsStr;
+use std::fmt;
+use std::fs;
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use orca_fixtures::Fixture;
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// Only a test that is failing waits this long.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+/// A person at a shell. Their home is also the working directory, and holds `tmp`.
+pub(crate) struct User {
+    home: TempDir,
+    database: Option<PathBuf>,
+}
+
+impl User {
+    /// Someone who has no Orca.
+    pub(crate) fn new() -> Self {
+        let home = TempDir::new().unwrap();
+        fs::create_dir(home.path().join("tmp")).unwrap();
+        Self {
+            home,
+            database: None,
+        }
+    }
+
+    /// Someone whose `ORCA_VIZ_DB` names this fixture.
+    pub(crate) fn of(orca: &Fixture) -> Self {
+        Self {
+            database: Some(orca.path().to_owned()),
+            ..Self::new()
+        }
+    }
+
+    pub(crate) fn path(&self, relative: impl AsRef<Path>) -> PathBuf {
+        self.home.path().join(relative)
+    }
+
+    pub(crate) fn command(&self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_orca-viz"));
+        command
+            .args(args)
+            .env_clear()
+            .env("TZ", "UTC")
+            .stdin(Stdio::null());
+        command.current_dir(self.home.path());
+        command.envs(["HOME", "USERPROFILE"].map(|name| (name, self.home.path())));
+        command.envs(["TMPDIR", "TMP", "PATH"].map(|name| (name, self.path("tmp"))));
+        command.envs(self.database.iter().map(|path| ("ORCA_VIZ_DB", path)));
+        // Windows cannot open a socket without it.
+        command.envs(std::env::var_os("SystemRoot").map(|root| ("SystemRoot", root)));
+        command
+    }
+
+    /// Runs a command line that is split at its spaces.
+    pub(crate) fn run(&self, line: &str) -> Outcome {
+        self.run_with(&line.split_whitespace().collect::<Vec<_>>())
+    }
+
+    pub(crate) fn run_with(&self, args: &[&str]) -> Outcome {
+        let output = self.command(args).output().unwrap();
+        Outcome {
+            line: self.without_paths(&args.join(" ")),
+            code: output.status.code().expect("it ends by itself"),
+            stdout: self.without_paths(str::from_utf8(&output.stdout).unwrap()),
+            stderr: self.without_paths(str::from_utf8(&output.stderr).unwrap()),
+        }
+    }
+
+    /// The document that a command prints when it is given `--json`.
+    pub(crate) fn json(&self, line: &str) -> Value {
+        let outcome = self.run(&format!("{line} --json")).succeeded();
+        assert_eq!(outcome.stderr, "", "{line}");
+        serde_json::from_str(&outcome.stdout).unwrap()
+    }
+
+    /// Several commands with what they printed. What an earlier one has said about the source is
+    /// not repeated.
+    pub(crate) fn transcript(&self, lines: &[&str]) -> String {
+        let mut said = String::new();
+        let mut transcript = Vec::new();
+        for line in lines {
+            let mut outcome = self.run(line);
+            let stderr = outcome.stderr.split_inclusive('\n');
+            outcome.stderr = stderr.skip_while(|line| said.contains(line)).collect();
+            said += &outcome.stderr;
+            transcript.push(outcome.to_string());
+        }
+        transcript.join("\n")
+    }
+
+    pub(crate) fn start(&self, line: &str) -> Running {
+        Running::start(self.command(line.split_whitespace()))
+    }
+
+    /// Puts a shell script on this user's `PATH`.
+    #[cfg(unix)]
+    pub(crate) fn install(&self, name: &str, script: &str) {
+        use std::os::unix::fs::PermissionsExt;
+
+        let path = self.path("tmp").join(name);
+        fs::write(&path, format!("#!/bin/sh\nPATH=/usr/bin:/bin\n{script}\n")).unwrap();
+        fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
+    fn without_paths(&self, text: &str) -> String {
+        let orca = self.database.as_deref().and_then(Path::parent);
+        let named = [(Some(self.home.path()), "~"), (orca, "$ORCA")];
+        let mut text = text.to_owned();
+        for (path, name) in named
+            .into_iter()
+            .filter_map(|(path, name)| Some((path?, name)))
+        {
+            for spelling in [path.canonicalize().ok().as_deref(), Some(path)]
+                .into_iter()
+                .flatten()
+            {
+                text = text.replace(spelling.to_str().unwrap(), name);
+            }
+        }
+        text
+    }
+}
+
+/// What a command did. It displays as a transcript, with `!` before each line of standard error.
+pub(crate) struct Outcome {
+    line: String,
+    pub(crate) code: i32,
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+}
+
+impl Outcome {
+    #[track_caller]
+    pub(crate) fn succeeded(self) -> Self {
+        assert_eq!(self.code, 0, "{self}");
+        self
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "$ orca-viz {}", self.line)?;
+        for line in self.stderr.lines() {
+            writeln!(f, "{}", format!("! {line}").trim_end())?;
+        }
+        write!(f, "{}", self.stdout)?;
+        if self.code == 0 {
+            Ok(())
+        } else {
+            writeln!(f, "[exit {}]", self.code)
+        }
+    }
+}
+
+/// A command that is still going. Dropping it kills the process.
+pub(crate) struct Running {
+    child: Child,
+    pub(crate) stdout: Lines,
+    pub(crate) stderr: Lines,
+}
+
+impl Running {
+    pub(crate) fn start(mut command: Command) -> Self {
+        let mut child = command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let stdout = Lines::of(child.stdout.take().unwrap());
+        let stderr = Lines::of(child.stderr.take().unwrap());
+        Self {
+            child,
+            stdout,
+            stderr,
+        }
+    }
+
+    /// The address that a server has printed.
+    pub(crate) fn url(&self) -> String {
+        let line = self.stdout.until("http://");
+        line[line.find("http://").unwrap()..].to_owned()
+    }
+
+    #[cfg(unix)]
+    pub(crate) fn signal(&self, name: &str) {
+        let kill = format!("kill -{name} {}", self.child.id());
+        assert!(
+            Command::new("sh")
+                .args(["-c", &kill])
+                .status()
+                .unwrap()
+                .success()
+        );
+    }
+
+    /// Waits for its exit code. It has none if a signal ended it.
+    pub(crate) fn exit_code(&mut self) -> Option<i32> {
+        eventually(|| self.child.try_wait().unwrap()).code()
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+pub(crate) struct Lines(Receiver<String>);
+
+impl Lines {
+    fn of(stream: impl Read + Send + 'static) -> Self {
+        let (sender, lines) = mpsc::channel();
+        let mut read = BufReader::new(stream).lines().map_while(Result::ok);
+        thread::spawn(move || read.try_for_each(|line| sender.send(line)));
+        Self(lines)
+    }
+
+    /// Waits for the next line that holds `text`.
+    #[track_caller]
+    pub(crate) fn until(&self, text: &str) -> String {
+        let mut passed = Vec::new();
+        while let Ok(line) = self.0.recv_timeout(PATIENCE) {
+            if line.contains(text) {
+                return line;
+            }
+            passed.push(line);
+        }
+        panic!("{text:?} never came, only {passed:#?}");
+    }
+}
+
+#[track_caller]
+pub(crate) fn eventually<T>(mut look: impl FnMut() -> Option<T>) -> T {
+    let started = Instant::now();
+    loop {
+        if let Some(found) = look() {
+            return found;
+        }
+        assert!(started.elapsed() < PATIENCE, "it never happened");
+        thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// One field of each object in a JSON array, as text.
+#[track_caller]
+pub(crate) fn each<'a>(array: &'a Value, key: &str) -> Vec<&'a str> {
+    let objects = array.as_array().expect("an array");
+    objects
+        .iter()
+        .map(|object| object[key].as_str().expect("a string"))
+        .collect()
+}
+
+/// Every command that prints, over every run and task that the user can see.
+pub(crate) fn every_command(user: &User) -> Vec<Vec<String>> {
+    let mut commands: Vec<Vec<&str>> = vec![
+        vec!["runs"],
+        vec!["tasks"],
+        vec!["agents"],
+        vec!["status", "--since", "10d"],
+        vec!["status", "--short"],
+        vec!["attention"],
+        vec!["wait", "--timeout", "0"],
+        vec!["search", "e"],
+    ];
+    let (runs, tasks) = (user.json("runs"), user.json("tasks"));
+    for id in each(&runs["runs"], "id") {
+        commands.extend(["show", "log", "timeline", "attention"].map(|name| vec![name, id]));
+    }
+    commands.extend(
+        each(&tasks["tasks"], "id")
+            .into_iter()
+            .map(|id| vec!["task", id, "--output"]),
+    );
+    commands
+        .iter()
+        .map(|args| args.iter().map(|&arg| arg.to_owned()).collect())
+        .collect()
+}

@@ -1,0 +1,108 @@
+//! The views' numbers on files that Orca wrote, against the same numbers worked out in plain SQL.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use orca_model::{CriticalPath, Filter, Options, Source, Statistics, Tally, TaskTable, Timeline};
+use rusqlite::OptionalExtension;
+use serde_json::Value;
+
+use super::critical_path::assert_adds_up;
+
+const SECONDS: &str = "
+    SELECT unixepoch(iif(status IN ('pending', 'dispatched'), ?1, completed_at))
+           - unixepoch(dispatched_at)
+    FROM dispatch_contexts WHERE id = ?2";
+const RETRIES_AND_FAILURES: &str = "
+    SELECT count(*) - count(DISTINCT task_id),
+           count(*) FILTER (WHERE status IN ('failed', 'circuit_broken'))
+    FROM dispatch_contexts";
+
+#[test]
+#[ignore = "needs ORCA_VIZ_CORPUS"]
+fn sums_agree_with_sql_and_the_facts() {
+    let corpus = PathBuf::from(env::var_os("ORCA_VIZ_CORPUS").expect("ORCA_VIZ_CORPUS is set"));
+    let mut checked = 0;
+    for path in fs::read_dir(&corpus)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
+        if path.to_string_lossy().ends_with(".facts.json") {
+            let facts: Value = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
+            check(&corpus.join(facts["file"].as_str().unwrap()), &facts);
+            checked += 1;
+        }
+    }
+    assert!(checked > 0, "{} holds no facts", corpus.display());
+}
+
+fn check(original: &Path, facts: &Value) {
+    let directory = tempfile::tempdir().unwrap();
+    let copy = directory.path().join("orchestration.db");
+    fs::write(&copy, fs::read(original).unwrap()).unwrap();
+    let as_of = facts["as_of"].as_str().unwrap();
+    let now = as_of.parse().unwrap();
+
+    let source = Source::open_with(&copy, Options::default().now(now)).unwrap();
+    let runs = source.all_runs().unwrap();
+    let mut statistics = Statistics::default();
+    let mut bars = 0;
+    for run in &runs {
+        let detail = source.run(&run.summary.id).unwrap();
+        statistics.add(&detail, &Filter::default(), now);
+        let lanes = Timeline::new(&detail, now)
+            .into_iter()
+            .flat_map(|it| it.lanes);
+        bars += lanes.map(|lane| lane.bars.len() as i64).sum::<i64>();
+        CriticalPath::new(&detail, now).inspect(|path| assert_adds_up(path, &detail));
+    }
+    let sum = |of: fn(&Tally) -> i64| statistics.kinds.iter().map(|it| of(&it.tally)).sum::<i64>();
+
+    #[expect(
+        clippy::disallowed_methods,
+        reason = "the check must not share the model's reader"
+    )]
+    let sql = rusqlite::Connection::open(&copy).unwrap();
+    let file = original.display();
+    let mut seconds = 0;
+    for attempt in runs
+        .iter()
+        .flat_map(|run| &run.tasks)
+        .flat_map(|task| &task.attempts)
+    {
+        let length = attempt.span(now).map(|span| span.seconds);
+        let row = sql.query_row(SECONDS, [as_of, &attempt.id], |row| {
+            row.get::<_, Option<i64>>(0)
+        });
+        // An attempt on a paired server has no row here.
+        if let Some(recorded) = row.optional().unwrap() {
+            assert_eq!(length, recorded, "{} in {file}", attempt.id);
+        }
+        seconds += length.unwrap_or(0);
+    }
+    let counts: (i64, i64) = sql
+        .query_row(RETRIES_AND_FAILURES, [], |row| row.try_into())
+        .unwrap();
+    let groups = facts["runs"].as_array().unwrap().iter();
+    let states = groups.flat_map(|run| run["questions"].as_object().unwrap().values());
+    let questions: usize = states.map(|list| list.as_array().unwrap().len()).sum();
+
+    assert_eq!(
+        (sum(|it| it.retries as i64), sum(|it| it.failures as i64)),
+        counts,
+        "{file}"
+    );
+    assert_eq!(
+        facts["totals"]["attempts"],
+        sum(|it| it.attempts as i64),
+        "{file}"
+    );
+    assert_eq!(facts["totals"]["attempts"], bars, "{file}");
+    assert_eq!(sum(|it| it.seconds + it.open_seconds), seconds, "{file}");
+    assert_eq!(sum(|it| it.questions as i64), questions as i64, "{file}");
+    assert_eq!(
+        facts["totals"]["tasks"],
+        TaskTable::new(&runs, &Filter::default(), now).total,
+        "{file}"
+    );
+}

@@ -1,0 +1,26 @@
+//! The selections, orders and sums that the front-ends share.
+
+mod alerts;
+mod corpus;
+mod critical_path;
+mod filter;
+mod overview;
+mod statistics;
+mod table;
+mod timeline;
+
+use std::sync::Arc;
+
+use orca_fixtures::Fixture;
+use orca_model::{Options, RunDetail, Source};
+
+/// The fixture as it stands, judged at the time on its own clock.
+fn open(orca: &Fixture) -> Source {
+    Source::open_with(orca.path(), Options::default().now(orca.now())).unwrap()
+}
+
+/// The most recently active run.
+fn latest(orca: &Fixture) -> Arc<RunDetail> {
+    let source = open(orca);
+    source.run(&source.snapshot().latest().unwrap().id).unwrap()
+}

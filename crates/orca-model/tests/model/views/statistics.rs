@@ -1,0 +1,88 @@
+use orca_fixtures::{Era, Fixture, Start};
+use orca_model::{Filter, Statistics, Tally};
+
+use super::latest;
+
+fn line(tally: &Tally) -> String {
+    let Tally {
+        tasks,
+        completed,
+        attempts,
+        retries,
+        failures,
+        questions,
+        ..
+    } = tally;
+    let time = tally.time_label().unwrap_or("untimed".into());
+    format!(
+        "{completed}/{tasks} done, {attempts} attempts, {retries} retries, {failures} failed, {questions} asked, {time}"
+    )
+}
+
+fn describe(statistics: &Statistics) -> String {
+    let agents = statistics
+        .agents
+        .iter()
+        .map(|it| format!("{}: {}\n", it.agent.name, line(&it.tally)));
+    let kinds = statistics.kinds.iter().map(|it| {
+        let name = [&it.kind, &it.requested_model]
+            .map(|part| part.as_deref().unwrap_or("-"))
+            .join("/");
+        format!("{name} x{}: {}\n", it.agents, line(&it.tally))
+    });
+    agents.chain(kinds).collect()
+}
+
+fn a_retry_and_a_question() -> Fixture {
+    let orca = Fixture::new(Era::Runs);
+    let run = orca.run("Ship it");
+    let (build, test) = (orca.task(run, "Build"), orca.task(run, "Test"));
+    let opus = || Start::agent("claude").model("opus");
+    let first = orca.start_with(build, Start::agent("codex"));
+    orca.pass_minutes(4);
+    orca.crash(first);
+    let second = orca.start_with(build, opus());
+    orca.reply(orca.ask(second, "Which target?", &[]), "Both");
+    orca.pass_minutes(10);
+    orca.succeed(second);
+    orca.resolve(orca.gate(test, "Run the slow ones?", &[]), "Yes");
+    orca.start_with(test, opus());
+    orca.pass_minutes(3);
+    orca
+}
+
+#[test]
+fn attempts_count_for_the_agent_and_the_model_that_made_them() {
+    let orca = a_retry_and_a_question();
+    insta::assert_snapshot!(describe(&Statistics::new(&latest(&orca), orca.now())), @r"
+    A1: 0/1 done, 1 attempts, 0 retries, 1 failed, 0 asked, 4m 00s
+    A2: 1/1 done, 1 attempts, 1 retries, 0 failed, 1 asked, 10m 00s
+    A3: 0/1 done, 1 attempts, 0 retries, 0 failed, 0 asked, 3m 00s so far
+    claude/opus x2: 1/2 done, 2 attempts, 1 retries, 0 failed, 1 asked, 13m 00s so far
+    codex/- x1: 0/1 done, 1 attempts, 0 retries, 1 failed, 0 asked, 4m 00s
+    ");
+}
+
+#[test]
+fn runs_add_up_and_a_filter_leaves_out_other_agents_attempts() {
+    let orca = a_retry_and_a_question();
+    let (detail, codex) = (latest(&orca), Filter::default().agent("codex"));
+    let mut statistics = Statistics::default();
+    statistics.add(&detail, &codex, orca.now());
+    statistics.add(&detail, &codex, orca.now());
+    insta::assert_snapshot!(describe(&statistics), @r"
+    A1: 0/1 done, 1 attempts, 0 retries, 1 failed, 0 asked, 4m 00s
+    A1: 0/1 done, 1 attempts, 0 retries, 1 failed, 0 asked, 4m 00s
+    codex/- x2: 0/2 done, 2 attempts, 0 retries, 2 failed, 0 asked, 8m 00s
+    ");
+}
+
+#[test]
+fn an_attempt_with_no_recorded_end_is_given_no_time() {
+    let orca = Fixture::new(Era::Old);
+    let worker = orca.dispatch(orca.task(orca.run("Ship it"), "Build"));
+    orca.pass_minutes(4);
+    orca.crash(worker);
+    let tally = Statistics::new(&latest(&orca), orca.now()).agents[0].tally;
+    assert_eq!((tally.time_label(), tally.untimed_attempts), (None, 1));
+}

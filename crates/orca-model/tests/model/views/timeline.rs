@@ -1,0 +1,83 @@
+use orca_fixtures::{Era, Fixture};
+use orca_model::{Timeline, Timestamp};
+
+use super::latest;
+
+/// Each lane, with its times in minutes from the start.
+fn describe(orca: &Fixture) -> String {
+    let timeline = Timeline::new(&latest(orca), orca.now()).unwrap();
+    let minute = |at: Timestamp| (at - timeline.scale.start).num_minutes();
+    let mut text = String::new();
+    for lane in &timeline.lanes {
+        let bars = lane.bars.iter().map(|bar| {
+            let end = bar.span.map_or("?".into(), |span| {
+                format!("{}{}", minute(span.to.at), if span.open { ">" } else { "" })
+            });
+            format!(
+                "{}#{} {}-{end} in row {}",
+                bar.title,
+                bar.number,
+                minute(bar.start),
+                bar.row
+            )
+        });
+        let marks = lane
+            .marks
+            .iter()
+            .map(|mark| format!("{} at {}", mark.kind.label(), minute(mark.at)));
+        text += &format!(
+            "{}: {}\n",
+            lane.label,
+            bars.chain(marks).collect::<Vec<_>>().join(", ")
+        );
+    }
+    timeline
+        .scale
+        .gaps
+        .iter()
+        .fold(text, |text, gap| format!("{text}{}\n", gap.caption()))
+}
+
+#[test]
+fn lanes_hold_attempts_and_questions_and_a_night_is_squeezed() {
+    let orca = Fixture::new(Era::Runs);
+    let run = orca.run("Ship it");
+    let (build, deploy) = (orca.task(run, "Build"), orca.task(run, "Deploy"));
+    let first = orca.start(build);
+    orca.pass_minutes(2);
+    orca.crash(first);
+    let second = orca.start(build);
+    orca.pass_minutes(1);
+    let question = orca.ask(second, "Which target?", &[]);
+    orca.pass_minutes(2);
+    orca.reply(question, "Both");
+    orca.succeed(second);
+    orca.pass_hours(14);
+    orca.resolve(orca.gate(deploy, "Today?", &[]), "Yes");
+    orca.dispatch_to(deploy, second.terminal);
+    orca.pass_minutes(1);
+    orca.dispatch_to(orca.task(run, "Announce"), second.terminal);
+    orca.pass_minutes(4);
+    insta::assert_snapshot!(describe(&orca), @r"
+    coordinator: gate at 845, answer at 845
+    A1: Build#1 0-2 in row 0
+    A2: Build#2 2-5 in row 0, Deploy#1 845-850> in row 0, Announce#1 846-850> in row 1, question at 3, answer at 5
+    14h 00m idle
+    ");
+}
+
+#[test]
+fn an_end_that_was_not_recorded_is_not_drawn() {
+    let orca = Fixture::new(Era::Old);
+    let worker = orca.dispatch(orca.task(orca.run("Ship it"), "Build"));
+    orca.pass_minutes(4);
+    orca.crash(worker);
+    assert_eq!(describe(&orca), "A1: Build#1 0-? in row 0\n");
+}
+
+#[test]
+fn a_run_in_which_nothing_has_happened_has_none() {
+    let orca = Fixture::new(Era::Runs);
+    orca.task(orca.run("Ship it"), "Build");
+    assert_eq!(Timeline::new(&latest(&orca), orca.now()), None);
+}
