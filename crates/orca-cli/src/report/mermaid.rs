@@ -72,15 +72,16 @@ fn label(task: &Task) -> String {
 /// Spells as an entity whatever Mermaid, or the Markdown and HTML inside its labels, could read as
 /// syntax.
 fn inert(text: &str) -> String {
+    const WORD_JOINER: &str = "#8288;";
     let mut inert = String::new();
     let mut within_words = false;
     for character in excerpt(text, LONGEST_TITLE).chars() {
         let is_plain = match character {
-            // Mermaid marks entities with these two while it parses.
-            'ﬂ' | '¶' => false,
+            // `direction TB` is a statement wherever it stands.
+            ' ' => !inert.ends_with("direction"),
             // These could only open a list.
             '-' | '+' | ')' => within_words,
-            ' ' | ',' | '/' | '?' | '\'' | '(' => true,
+            ',' | '/' | '?' | '\'' | '(' => true,
             _ => !character.is_ascii_punctuation(),
         };
         within_words |= character.is_alphabetic();
@@ -88,6 +89,10 @@ fn inert(text: &str) -> String {
             inert.push(character);
         } else {
             let _ = write!(inert, "#{};", u32::from(character));
+        }
+        // Formulas, `\n` and Mermaid's own marks for entities are found after entities are read.
+        if matches!(character, '$' | '\\' | 'ﬂ' | '¶') {
+            inert.push_str(WORD_JOINER);
         }
     }
     inert
@@ -104,5 +109,9 @@ mod tests {
             "a#34;#93; click t1 #96;#60;b#62;#96; #37;#37;#35;1#59; 日本"
         );
         assert_eq!(inert("- End-to-end (again)"), "#45; End-to-end (again)");
+        assert_eq!(
+            inert("direction TB $$"),
+            "direction#32;TB #36;#8288;#36;#8288;"
+        );
     }
 }
