@@ -17,7 +17,7 @@ use crate::workspace::{self, VERSION, cargo, git, output};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Build it again from a fresh clone, and fail unless every byte is the same
+    /// Build it again from nothing in another directory, and fail unless every byte is the same
     #[arg(long)]
     twice: bool,
 }
@@ -30,14 +30,10 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let platform = output(Command::new("rustc").args(["--print", "host-tuple"]))?;
     let name = format!("orca-viz-{VERSION}-{platform}");
     let target = workspace::target_dir()?;
-    let archive = assemble(&name, workspace::root(), &target.join("dist-build"))?;
-
+    let commit = git(&["rev-parse", "HEAD"])?;
+    let archive = assemble(&name, &commit, &target.join("dist-build"))?;
     if args.twice {
-        let clone = tempfile::tempdir()?;
-        let mut git_clone = Command::new("git");
-        git_clone.args(["clone", "--quiet"]);
-        output(git_clone.arg(workspace::root()).arg(clone.path()))?;
-        let again = assemble(&name, clone.path(), &clone.path().join("target"))?;
+        let again = assemble(&name, &commit, tempfile::tempdir()?.path())?;
         ensure!(archive == again, "a second build gave different bytes");
         eprintln!("A second build gave the same bytes.");
     }
@@ -53,15 +49,20 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
-fn assemble(name: &str, checkout: &Path, build_dir: &Path) -> Result<Vec<u8>> {
-    let committed_at = git(&["log", "-1", "--format=%ct"])?.parse()?;
+fn assemble(name: &str, commit: &str, build_dir: &Path) -> Result<Vec<u8>> {
+    let clone = tempfile::tempdir()?;
+    let checkout = clone.path().to_str().context("the path is not UTF-8")?;
+    git(&["clone", "--quiet", "--no-checkout", ".", checkout])?;
+    git(&["-C", checkout, "checkout", "--quiet", "--detach", commit])?;
+
+    let committed_at = git(&["log", "-1", "--format=%ct", commit])?.parse()?;
     let mut tarball = Tarball::new(name, committed_at);
-    let program = fs::read(compile(checkout, build_dir)?)?;
-    tarball.add_program(&format!("orca-viz{EXE_SUFFIX}"), program);
-    tarball.add("COMMIT", format!("{}\n", git(&["rev-parse", "HEAD"])?));
+    tarball.add("COMMIT", format!("{commit}\n"));
     for file in ["LICENSE", "README.md"] {
-        tarball.add(file, fs::read(checkout.join(file))?);
+        tarball.add(file, fs::read(clone.path().join(file)).context(file)?);
     }
+    let program = fs::read(compile(clone.path(), build_dir)?)?;
+    tarball.add_program(&format!("orca-viz{EXE_SUFFIX}"), program);
 
     let completions = tempfile::tempdir()?;
     for &shell in Shell::value_variants() {
@@ -80,11 +81,8 @@ fn assemble(name: &str, checkout: &Path, build_dir: &Path) -> Result<Vec<u8>> {
 fn compile(checkout: &Path, build_dir: &Path) -> Result<PathBuf> {
     let cargo_home = env::var_os("CARGO_HOME").map(PathBuf::from);
     let cargo_home = cargo_home.context("run this through Cargo")?;
-    let places = [
-        (cargo_home.as_path(), "/cargo"),
-        (checkout, "/orca-viz"),
-        (build_dir, "/target"),
-    ];
+    // Cargo already names the workspace's own files by relative paths.
+    let places = [(cargo_home.as_path(), "/cargo"), (build_dir, "/target")];
     let mut flags: Vec<String> = places
         .map(|(path, stand_in)| format!("--remap-path-prefix={}={stand_in}", path.display()))
         .into();

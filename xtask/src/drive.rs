@@ -6,12 +6,12 @@ mod program;
 mod server;
 mod terminal;
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 pub(crate) use self::browser::Browser;
 pub(crate) use self::events::Events;
@@ -29,13 +29,18 @@ impl Process {
     /// Starts a server, and reads its stdout until `recognise` finds something in a line.
     fn start<T>(command: &mut Command, recognise: impl Fn(&str) -> Option<T>) -> Result<(Self, T)> {
         let name = command.get_program().display().to_string();
-        let child = command.stdout(Stdio::piped()).spawn();
+        let child = (command.stdout(Stdio::piped()).stderr(Stdio::piped())).spawn();
         let mut process = Self(child.with_context(|| format!("cannot start {name}"))?);
-        let mut stdout = BufReader::new(process.0.stdout.take().context("stdout is piped")?);
-        let mut lines = (&mut stdout).lines().map_while(Result::ok);
-        let found = lines.find_map(|line| recognise(&line));
-        let found = found.with_context(|| format!("{name} ended before it was listening"))?;
-        thread::spawn(move || io::copy(&mut stdout, &mut io::sink()));
+        let pipes = process.0.stdout.take().zip(process.0.stderr.take());
+        let (stdout, stderr) = pipes.context("both outputs are piped")?;
+        let mut stdout = lines(stdout);
+        let Some(found) = stdout.find_map(|line| recognise(&line)) else {
+            bail!("{name} did not start:\n{}", io::read_to_string(stderr)?);
+        };
+        // Its notices would drown the results, but a panic must be seen.
+        let panic = lines(stderr).skip_while(|line| !line.contains("panicked"));
+        thread::spawn(move || panic.for_each(|line| eprintln!("{line}")));
+        thread::spawn(move || stdout.for_each(drop));
         Ok((process, found))
     }
 }
@@ -45,6 +50,10 @@ impl Drop for Process {
         let _ = self.0.kill();
         let _ = self.0.wait();
     }
+}
+
+fn lines(pipe: impl Read) -> impl Iterator<Item = String> {
+    BufReader::new(pipe).lines().map_while(Result::ok)
 }
 
 /// An HTTP client for loopback, which no proxy should come between.

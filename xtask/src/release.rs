@@ -1,5 +1,7 @@
 //! The check that stands before a release.
 
+use std::process::Stdio;
+
 use anyhow::{Result, ensure};
 
 use crate::workspace::{VERSION, cargo, git};
@@ -12,7 +14,10 @@ pub(crate) fn print_unreleased_version() -> Result<()> {
     ensure!(tag.is_empty(), "{tag} is already tagged: {ADVICE}");
 
     let package = format!("orca-model@{VERSION}");
-    let answer = (cargo().args(["info", "--registry=crates-io", &package])).output()?;
+    let answer = cargo()
+        .args(["info", "--registry=crates-io", &package])
+        .stderr(Stdio::piped())
+        .output()?;
     ensure!(
         !answer.status.success(),
         "{package} is already published: {ADVICE}"

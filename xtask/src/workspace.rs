@@ -22,9 +22,10 @@ pub(crate) fn target_dir() -> Result<PathBuf> {
     Ok(directory.context("Cargo named no target directory")?.into())
 }
 
+/// Cargo, with its progress shown.
 pub(crate) fn cargo() -> Command {
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-    cargo.current_dir(root());
+    cargo.current_dir(root()).stderr(Stdio::inherit());
     // `cargo run` describes xtask in these, and build scripts that watch them would run again.
     for (name, _) in env::vars_os() {
         let prefixes = ["CARGO_PKG_", "CARGO_MANIFEST_"];
@@ -39,11 +40,12 @@ pub(crate) fn git(args: &[&str]) -> Result<String> {
     output(Command::new("git").current_dir(root()).args(args))
 }
 
-/// Runs a command to success and returns its stdout, trimmed. Its stderr is ours.
+/// Runs a command to success and returns its stdout, trimmed.
 pub(crate) fn output(command: &mut Command) -> Result<String> {
-    let output = (command.stderr(Stdio::inherit()).output())
+    let output = (command.output())
         .with_context(|| format!("cannot start {}", command.get_program().display()))?;
-    ensure!(output.status.success(), "{command:?}: {}", output.status);
+    let (status, stderr) = (output.status, String::from_utf8_lossy(&output.stderr));
+    ensure!(status.success(), "{command:?}: {status}\n{stderr}");
     Ok(String::from_utf8(output.stdout)?.trim().to_owned())
 }
 

@@ -1,6 +1,6 @@
 //! Headless Chromium, through chromedriver.
 
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -30,12 +30,11 @@ pub(crate) struct Browser {
 
 impl Browser {
     pub(crate) fn start() -> Result<Self> {
-        let mut chromedriver = Command::new("chromedriver");
-        chromedriver.arg("--port=0").stderr(Stdio::null());
-        let (driver, port) = Process::start(&mut chromedriver, |line| {
-            let (_, port) = line.split_once("started successfully on port ")?;
-            port.trim_end_matches('.').parse::<u16>().ok()
-        })?;
+        let (driver, port) =
+            Process::start(Command::new("chromedriver").arg("--port=0"), |line| {
+                let (_, port) = line.split_once("started successfully on port ")?;
+                port.trim_end_matches('.').parse::<u16>().ok()
+            })?;
         let mut browser = Self {
             session: format!("http://127.0.0.1:{port}/session"),
             client: client().http_status_as_error(false).build().into(),
