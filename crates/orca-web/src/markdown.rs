@@ -62,7 +62,7 @@ pub(crate) fn render(text: &str) -> Markup {
 /// Renders text as it is, in a fixed-width block.
 pub(crate) fn verbatim(text: &str) -> Markup {
     let (head, cut) = shown(text);
-    html! { pre { (printable(head)) } @if cut { (cut_note()) } }
+    html! { pre tabindex="0" { (printable(head)) } @if cut { (cut_note()) } }
 }
 
 fn cut_note() -> Markup {
@@ -145,7 +145,7 @@ impl Writer {
             } => ("<h4>", "</h4>"),
             Tag::Heading { .. } => ("<h5>", "</h5>"),
             Tag::BlockQuote(_) => ("<blockquote>", "</blockquote>"),
-            Tag::CodeBlock(_) | Tag::HtmlBlock => ("<pre>", "</pre>"),
+            Tag::CodeBlock(_) | Tag::HtmlBlock => (r#"<pre tabindex="0">"#, "</pre>"),
             Tag::List(None) => ("<ul>", "</ul>"),
             Tag::Item => ("<li>", "</li>"),
             Tag::Table(_) => ("<table><tbody>", "</tbody></table>"),
@@ -195,7 +195,7 @@ mod tests {
         for (text, expected) in [
             (
                 "<script>x</script>",
-                "<pre>&lt;script&gt;x&lt;/script&gt;</pre>",
+                r#"<pre tabindex="0">&lt;script&gt;x&lt;/script&gt;</pre>"#,
             ),
             (
                 "a <img src=x> <!--k1-->",

@@ -128,11 +128,17 @@ export function stayOnRun() {
 
 export function follow() {
   otherTabs.onmessage = (event) => document.hidden && takePulse(event.data, false);
-  document.addEventListener("visibilitychange", () => connect());
+  // A page that is left is also hidden, and must not connect again for that.
+  let left = false;
+  document.addEventListener("visibilitychange", () => left || connect());
   addEventListener("pagehide", () => {
+    left = true;
     current.abort();
     stream?.close();
   });
-  addEventListener("pageshow", (event) => event.persisted && connect());
+  addEventListener("pageshow", (event) => {
+    left = false;
+    if (event.persisted) connect();
+  });
   connect();
 }

@@ -7,7 +7,7 @@ import { drawMinimap } from "./minimap.js";
 import { embed, patch } from "./patch.js";
 import { hideDismissed } from "./preferences.js";
 import { markSelection, revealSelection } from "./selection.js";
-import { judgeFrom, wordTimes } from "./times.js";
+import { judgeFrom } from "./times.js";
 import { frameGraph } from "./viewport.js";
 
 /**
@@ -27,7 +27,6 @@ export let page;
 export function adoptPage() {
   page = JSON.parse(find("#start")?.textContent ?? "");
   judgeFrom(page.state.as_of);
-  wordTimes();
   // A saved file is the same whatever its URL selects.
   if (page.medium === "file") showEmbedded();
   settle(holdDock(false));
@@ -40,9 +39,11 @@ export function adoptPage() {
  */
 export function applyUpdate({ state, fragments }, navigated) {
   const restoreDock = holdDock(state.run === page.state.run);
-  page.state = state;
   judgeFrom(state.as_of);
+  // If patching fails half-way, the page has no known version and is sent everything next time.
+  page.state.version = "";
   patch(fragments);
+  page.state = state;
   settle(restoreDock);
   if (navigated) arrive();
 }

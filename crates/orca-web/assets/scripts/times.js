@@ -8,7 +8,8 @@ let skew = 0;
 /** @type {number | null} The time that ages are judged from, when that is not the clock. */
 let fixedNow = null;
 
-let today = new Date().toDateString();
+/** Times on this day are shown without their date. */
+let today = "";
 
 /** @param {Intl.DateTimeFormatOptions} options */
 function local(options) {
@@ -24,9 +25,13 @@ const minute = local({ hour: "numeric", minute: "2-digit" });
 const dayAndMinute = local({ month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
 const exactly = local({ dateStyle: "full", timeStyle: "long" });
 
+function now() {
+  return fixedNow ?? Date.now() + skew;
+}
+
 /** @param {number} at */
 function secondsSince(at) {
-  return Math.max(0, Math.floor(((fixedNow ?? Date.now() + skew) - at) / 1000));
+  return Math.max(0, Math.floor((now() - at) / 1000));
 }
 
 /**
@@ -82,8 +87,12 @@ export function wordTimes(within = document, selector = "[data-show]") {
   }
 }
 
-function wordAges() {
-  wordTimes(document, '[data-show="age"], [data-show="elapsed"]');
+/** Words again whatever the passing of time can have changed. */
+function refreshTimes() {
+  const yesterday = today;
+  today = new Date(now()).toDateString();
+  if (today === yesterday) wordTimes(document, '[data-show="age"], [data-show="elapsed"]');
+  else wordTimes();
 }
 
 /** @param {string} clock What the server's clock said a moment ago. */
@@ -95,18 +104,12 @@ export function setServerClock(clock) {
 export function judgeFrom(asOf) {
   const before = fixedNow;
   fixedNow = asOf === null ? null : Date.parse(asOf);
-  if (fixedNow !== before) wordAges();
+  if (fixedNow !== before || !today) refreshTimes();
 }
 
 export function keepTime() {
   setInterval(() => {
-    if (document.hidden) return;
-    if (today !== new Date().toDateString()) {
-      today = new Date().toDateString();
-      wordTimes();
-    } else if (fixedNow === null) {
-      wordAges();
-    }
+    if (!document.hidden && fixedNow === null) refreshTimes();
   }, 1000);
   document.addEventListener("pointerover", (event) => {
     const element = around(event, "time");

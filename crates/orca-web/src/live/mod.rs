@@ -24,8 +24,8 @@ use crate::cache::{Cache, lock};
 use crate::fragment::Digests;
 use crate::view::Site;
 
-/// How often pages are rendered when nothing changes, because open bars grow with the clock. Each
-/// stream also writes this often, which keeps proxies from closing it.
+/// How often pages are rendered when nothing changes, because open bars grow with the clock and a
+/// failed read may now succeed. Each stream also writes this often, so that no proxy closes it.
 const TICK: Duration = Duration::from_secs(10);
 
 /// The memory for what pages were last sent. A page that has been forgotten is sent everything.
@@ -123,7 +123,7 @@ impl Hub {
             lock(&self.loaded).take();
             self.moments.send_modify(|moment| {
                 moment.ticks += 1;
-                moment.number += u64::from(moment.snapshot.source.as_of.is_none());
+                moment.number += 1;
             });
         }
     }

@@ -113,9 +113,12 @@ fn place(need: &Need<'_>, setting: Setting) -> Markup {
             (Setting::Now, _) => a.place href=[link_to(need)] {
                 (parts::dotted([need.run().map(|(_, label)| label), title]))
             },
-            (Setting::Strip, Some((task, title))) => a.place href=(address::select("task", task)) {
-                (text(title))
-            },
+            (Setting::Strip, Some((task, title))) => {
+                @let label = format!("Show the task: {}", text(title));
+                a.tool href=(address::select("task", task)) title=(label) aria-label=(label) {
+                    (Icon::TARGET)
+                }
+            }
             _ => {}
         }
     }

@@ -107,21 +107,26 @@ impl Content {
 
     fn failure(scene: &Scene<'_>, error: &Error) -> Self {
         let status = status_of(error);
-        let (title, advice) = match error {
-            Error::UnknownId { .. } => (
-                "No such run",
-                "Orca may have deleted it. Pick another from the list of runs.",
-            ),
-            Error::AmbiguousId { .. } => (
-                "Which run?",
-                "Give more of its id, or pick it from the list of runs.",
-            ),
-            _ => (
-                "This can’t be read right now",
-                "The page will fill in by itself when it can.",
-            ),
+        let title = match error {
+            Error::UnknownId { .. } => "No such run",
+            Error::AmbiguousId { .. } => "Which run?",
+            Error::QueryTooLong { .. } => "Too long to search for",
+            _ => "This can’t be read right now",
         };
-        let advice = html! { p.cause { (parts::text(&error.to_string())) } p { (advice) } };
+        let advice = html! {
+            p.cause { (parts::text(&error.to_string())) }
+            p {
+                @match error {
+                    Error::UnknownId { .. } => {
+                        "Orca may have deleted it. Pick another, or "
+                        a href="/" { "go to the latest run" } "."
+                    }
+                    Error::AmbiguousId { .. } => "Give more of its id, or pick it from the list.",
+                    Error::QueryTooLong { .. } => "A few words of it are enough.",
+                    _ => "The page will fill in by itself when it can.",
+                }
+            }
+        };
         Self::message(scene, status, title, advice)
     }
 
@@ -133,7 +138,7 @@ impl Content {
 pub(crate) fn status_of(error: &Error) -> StatusCode {
     match error {
         Error::UnknownId { .. } => StatusCode::NOT_FOUND,
-        Error::AmbiguousId { .. } => StatusCode::BAD_REQUEST,
+        Error::AmbiguousId { .. } | Error::QueryTooLong { .. } => StatusCode::BAD_REQUEST,
         _ => StatusCode::SERVICE_UNAVAILABLE,
     }
 }

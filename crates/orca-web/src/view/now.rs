@@ -1,9 +1,7 @@
 //! The control room: what needs a person, who is working where, and what finished lately.
 
 use maud::{Markup, html};
-use orca_model::{
-    ActiveAgent, FinishedTask, LiveActivity, Overview, Project, RunSummary, format_age,
-};
+use orca_model::{ActiveAgent, FinishedTask, LiveActivity, Overview, Project, RunSummary};
 
 use super::findings::{self, Setting};
 use super::icon::Icon;
@@ -167,7 +165,7 @@ fn finished(scene: &Scene<'_>, tasks: &[FinishedTask<'_>]) -> Slot {
     scene.fragment("finished", |id| {
         html! {
             section id=(id) hidden[tasks.is_empty()] {
-                h2 { "Finished in the last " (format_age(Overview::LATELY)) }
+                h2 { "Finished lately" }
                 .card {
                     @for task in tasks.iter().take(MAX_FINISHED) { (row(task)) }
                     @if tasks.len() > MAX_FINISHED {

@@ -1,7 +1,7 @@
 //! What surrounds every page: the header, the notices and the three panes.
 
 use maud::{Markup, html};
-use orca_model::{LiveStatus, Liveness, Notice, NoticeKind};
+use orca_model::{LiveStatus, Liveness, Notice, NoticeKind, excerpt};
 
 use super::icon::Icon;
 use super::parts::{text, tool};
@@ -25,14 +25,16 @@ pub(super) fn shell(scene: &Scene<'_>, address: &Address, content: &Content) -> 
                 (rail::rail(scene, address, content.detail()))
                 main #main tabindex="-1" { (content.main) }
                 @if let Some(dock) = dock {
-                    #grip role="separator" tabindex="0" aria-orientation="vertical"
-                        aria-label="Width of the conversation" {}
-                    aside #dock tabindex="-1" aria-label="Conversation" { (dock) }
+                    aside.side aria-label="Conversation" {
+                        #grip role="separator" tabindex="0" aria-orientation="vertical"
+                            aria-label="Width of the conversation" aria-valuenow="27" {}
+                        #dock tabindex="-1" { (dock) }
+                    }
                 }
                 nav.panes aria-label="Panes" {
                     button data-action="pane" value="rail" { "Runs" }
                     button data-action="pane" value="main" {
-                        @if dock.is_some() { "Run" } @else { "Page" }
+                        @if dock.is_some() { "This run" } @else { (excerpt(&content.title, 16)) }
                     }
                     @if dock.is_some() { button data-action="pane" value="dock" { "Conversation" } }
                 }
@@ -105,7 +107,7 @@ fn notices(scene: &Scene<'_>, content: &Content) -> Slot {
         .map(|it| address::archive(&it.run.summary.id));
     scene.fragment("notices", |id| {
         html! {
-            .notices id=(id) {
+            section.notices id=(id) aria-label="Notices" {
                 @if let Some(banner) = banner(scene, content) { p.banner { (banner) } }
                 @for notice in notices {
                     @let is_newer = notice.kind == NoticeKind::NewerArchive;

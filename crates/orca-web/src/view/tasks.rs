@@ -6,6 +6,7 @@ use std::num::NonZeroUsize;
 use maud::{Markup, html};
 use orca_model::{Filter, TaskRow, TaskSort, TaskStatus, TaskTable};
 
+use super::icon::Icon;
 use super::parts::{self, text};
 use super::{Content, Scene, time};
 use crate::address::{self, TasksQuery};
@@ -151,7 +152,9 @@ fn row(scene: &Scene<'_>, row: &TaskRow<'_>) -> Slot {
                 }
                 td {
                     (parts::status(row.status))
-                    @if let Some(kind) = row.finding { " " span.badge.warn { (kind.label()) } }
+                    @if let Some(kind) = row.finding { " " span.state.warn role="img" title=(kind.label()) aria-label=(kind.label()) {
+                            (Icon::ALERT)
+                        } }
                 }
                 td.long { a.quiet href=(address::run(row.run_id)) { (text(row.run_label)) } }
                 td {
@@ -162,7 +165,7 @@ fn row(scene: &Scene<'_>, row: &TaskRow<'_>) -> Slot {
                 td { (row.failure_count) }
                 td { @if let Some(span) = &row.duration { (time::span(span)) } }
                 @for at in [row.created_at, row.dispatched_at, row.finished_at] {
-                    td.quiet { @if let Some(at) = at { (time::clock(at)) } }
+                    td.quiet { @if let Some(at) = at { (time::age(at)) " ago" } }
                 }
             }
         }

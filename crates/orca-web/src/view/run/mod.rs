@@ -6,6 +6,7 @@ mod critical_path;
 mod graph;
 mod heading;
 mod inspector;
+mod lane;
 mod node;
 mod review;
 mod timeline;

@@ -125,7 +125,7 @@ fn advance(character: char) -> f32 {
         'f' | 'r' | 't' | '(' | ')' | '[' | ']' | '/' | '-' => 0.41,
         'm' | 'w' | 'M' | 'W' | '@' | '%' | '…' | '—' => 0.93,
         'a'..='z' => 0.59,
-        _ => [0.0, 0.69, 1.2][character.width().unwrap_or(0).min(2)],
+        _ => [0.0, 0.69, 1.1][character.width().unwrap_or(0).min(2)],
     }
 }
 

@@ -3,22 +3,17 @@
 use std::collections::HashSet;
 
 use maud::{Markup, html};
-use orca_model::{
-    Bar, CriticalPath, Lane, Mark, MarkKind, Scale, Span, TaskId, Timeline, Timestamp,
-};
+use orca_model::{CriticalPath, Scale, Span, Timeline, Timestamp};
 
+use super::lane::lane;
 use super::{RunScene, critical_path};
 use crate::address;
 use crate::fragment::Slot;
 use crate::view::icon::Icon;
-use crate::view::parts::{self, Look, text, tool};
+use crate::view::parts::{self, text, tool};
 use crate::view::time;
 
-const ROW_HEIGHT: usize = 28;
-const BAR_HEIGHT: usize = 20;
-
-/// The least share of the axis that a bar takes, so that a short attempt can be seen and clicked.
-const MIN_SHARE: f64 = 0.003;
+pub(super) const ROW_HEIGHT: usize = 28;
 
 /// The least share of the axis between two labels on it.
 const LABEL_SHARE: f64 = 0.075;
@@ -75,12 +70,17 @@ pub(super) fn timeline(page: &RunScene<'_>) -> (Markup, Markup) {
     (tools, body)
 }
 
-fn percent(share: f64) -> String {
+pub(super) fn percent(share: f64) -> String {
     format!("{:.2}%", share * 100.0)
 }
 
 /// The `x` and `width` of a stretch of time.
-fn extent(scale: &Scale, from: Timestamp, to: Timestamp, least: f64) -> (String, String) {
+pub(super) fn extent(
+    scale: &Scale,
+    from: Timestamp,
+    to: Timestamp,
+    least: f64,
+) -> (String, String) {
     let (left, right) = (scale.position(from), scale.position(to));
     (percent(left), percent((right - left).max(least)))
 }
@@ -166,71 +166,4 @@ fn path_lane(page: &RunScene<'_>, scale: &Scale, path: &CriticalPath) -> Slot {
             }
         }
     })
-}
-
-fn lane(page: &RunScene<'_>, scale: &Scale, lane: &Lane, critical: &HashSet<&TaskId>) -> Slot {
-    let kind = lane
-        .agent
-        .as_ref()
-        .and_then(|name| page.run.agent(name)?.kind.as_deref());
-    page.fragment(("lane", &lane.label), |id| {
-        html! {
-            .lane id=(id) data-agents=(lane.agent.as_deref().unwrap_or_default()) {
-                span {
-                    @match &lane.agent {
-                        Some(agent) => {
-                            (parts::agent_link(agent)) (text(kind.unwrap_or_default()))
-                        }
-                        None => (lane.label),
-                    }
-                }
-                svg height=(lane.rows * ROW_HEIGHT) {
-                    @for it in &lane.bars { (bar(scale, it, critical.contains(&it.task_id))) }
-                    @for it in &lane.marks { (mark(scale, it)) }
-                }
-            }
-        }
-    })
-}
-
-fn bar(scale: &Scale, bar: &Bar, critical: bool) -> Markup {
-    let (x, width) = extent(scale, bar.start, bar.end(), MIN_SHARE);
-    let open = bar.span.is_some_and(|span| span.open);
-    let (tone, icon) = bar.status.look();
-    html! {
-        a.bar.(tone).open[open].critical[critical] href=(address::select("task", &bar.task_id)) {
-            title {
-                (text(&bar.title)) "\nAttempt " (bar.number) ", " (text(bar.status.as_str())) ": "
-                @match &bar.span {
-                    Some(span) => { (span.label()) "\n" (time::ends(span)) }
-                    None => "its end was not recorded",
-                }
-            }
-            // A nested drawing clips its content, which cuts the title to the bar.
-            svg x=(x) y=(bar.row * ROW_HEIGHT + (ROW_HEIGHT - BAR_HEIGHT) / 2) width=(width)
-                height=(BAR_HEIGHT) {
-                rect width=(if open { "200%" } else { "100%" }) height=(BAR_HEIGHT) rx="4" {}
-                path.glyph d=(icon.0) transform="translate(4 4)scale(.75)" {}
-                text x="19" y="14" { (text(&bar.title)) }
-                @if open { line.end x1="100%" x2="100%" y2=(BAR_HEIGHT) {} }
-            }
-        }
-    }
-}
-
-fn mark(scale: &Scale, mark: &Mark) -> Markup {
-    let (tone, sign, y) = match mark.kind {
-        MarkKind::Answer => ("good", "✓", 20),
-        _ => ("warn", "?", 8),
-    };
-    let x = percent(scale.position(mark.at));
-    html! {
-        a.mark.(tone) href=[mark.task_id.as_ref().map(|task| address::select("task", task))] {
-            title {
-                (mark.kind.label()) @if mark.blocking { ", still waiting" } ": " (text(&mark.text))
-            }
-            circle cx=(x) cy=(y) r="7" {}
-            text x=(x) y=(y + 4) { (sign) }
-        }
-    }
 }

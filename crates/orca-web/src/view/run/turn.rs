@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use orca_model::{
-    Heartbeats, Outcome, Party, Question, QuestionState, Report, Side, Turn, TurnKind,
+    Heartbeats, Outcome, Party, Question, QuestionState, Report, Side, Turn, TurnKind, excerpt,
 };
 
 use super::RunScene;
@@ -99,13 +99,19 @@ fn heartbeats(beats: &Heartbeats) -> Markup {
         span {
             (parts::count(beats.count, "heartbeat"))
             @if beats.rejected > 0 { ", " (beats.rejected) " rejected" }
-            @if let Some(phase) = &beats.phase { " · " (orca_model::excerpt(phase, 80)) }
+            @if let Some(phase) = &beats.phase { " · " (excerpt(phase, 80)) }
         }
         @if let Some(at) = beats.last_at { (time::clock(at)) }
     }
 }
 
 fn body(page: &RunScene<'_>, turn: &Turn) -> Markup {
+    // The link above it already gives the title of its task.
+    let task = turn.task_id.as_ref().and_then(|id| page.run.task(id));
+    let subject = turn
+        .subject
+        .as_ref()
+        .filter(|&it| task.is_none_or(|task| task.title != *it));
     html! {
         @if let Some(rejection) = &turn.rejection {
             p.refusal {
@@ -113,7 +119,7 @@ fn body(page: &RunScene<'_>, turn: &Turn) -> Markup {
                 (text(&rejection.reason)) " " code { (text(&rejection.code)) }
             }
         }
-        @if let Some(subject) = &turn.subject { h3 { (orca_model::excerpt(subject, 500)) } }
+        @if let Some(subject) = subject { h3 { (excerpt(subject, 500)) } }
         @match &turn.report {
             Some(it) => (report(page, it, turn.rejection.is_some())),
             None => (prose(page, &turn.text)),
@@ -180,7 +186,7 @@ fn choices(question: &Question) -> Markup {
         p.choices {
             @for option in question.options.iter().take(MAX_ITEMS) {
                 span.option.chosen[question.answer.as_ref() == Some(option)] {
-                    (orca_model::excerpt(option, 300))
+                    (excerpt(option, 300))
                 }
             }
             @match question.state {

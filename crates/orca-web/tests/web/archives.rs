@@ -1,0 +1,70 @@
+//! Exporting a run, and replaying it.
+
+use std::fs;
+
+use orca_fixtures::{Fixture, scenarios};
+use orca_model::Source;
+use orca_web::Config;
+use serde_json::Value;
+
+use crate::support::{Viewer, between, options};
+
+/// Clicks "Export archive" on the run of payments, and returns the file.
+pub(crate) fn download(orca: &Fixture) -> String {
+    let viewer = Viewer::of(orca);
+    let page = viewer.get(&format!(
+        "/runs/{}",
+        orca.run_id("Ship the payments service")
+    ));
+    assert!(
+        page.text()
+            .contains("Export archive It still contains prompts and messages.")
+    );
+    let archive = viewer.get(between(page.markup(), r#"class="export"><a href=""#, "\""));
+    assert!(
+        archive
+            .header("content-disposition")
+            .starts_with("attachment; filename=")
+    );
+    archive.body
+}
+
+pub(crate) fn replay(orca: &Fixture, archive: &str) -> Viewer {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("run.json");
+    fs::write(&path, archive).unwrap();
+    Viewer::start(
+        Source::open_archive(path, options(orca)).unwrap(),
+        Config::default(),
+    )
+}
+
+#[test]
+fn a_replay_has_the_same_conversation_and_says_that_it_is_archived() {
+    let orca = scenarios::runs();
+    let live = Viewer::of(&orca).get(&format!(
+        "/runs/{}",
+        orca.run_id("Ship the payments service")
+    ));
+    let replayed = replay(&orca, &download(&orca)).get("/");
+    assert_eq!(replayed.text_in("aside"), live.text_in("aside"));
+    assert!(replayed.text().contains("This is archived"));
+    assert_eq!(replayed.start()["medium"], "replay");
+}
+
+#[test]
+fn a_newer_archive_warns_and_links_to_itself_as_written() {
+    let orca = scenarios::runs();
+    let mut archive: Value = serde_json::from_str(&download(&orca)).unwrap();
+    archive["provenance"]["version"] = 99.into();
+    archive["from_the_future"] = "kept".into();
+    let written = format!("{archive:#}\n");
+
+    let viewer = replay(&orca, &written);
+    let page = viewer.get("/");
+    let warning = between(page.markup(), r#"class="notice warn""#, "</p>");
+    assert_eq!(
+        viewer.get(between(warning, r#"href=""#, "\"")).body,
+        written
+    );
+}

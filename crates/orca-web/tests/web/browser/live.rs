@@ -1,0 +1,176 @@
+//! Commits arriving while a page is open.
+
+use orca_fixtures::{Fixture, NewTask, Worker, scenarios};
+use orca_web::Config;
+use serde_json::json;
+
+use super::Browser;
+use crate::support::{Viewer, chatter, open, wait_until};
+
+/// A run with a graph and a conversation that are both too large to be seen at once.
+fn busy_run(orca: &Fixture) -> Worker {
+    orca.batch(|| {
+        let run = orca.run("Busy");
+        let worker =
+            orca.start(orca.task(run, NewTask::titled("Talk").spec(&"A line.\n".repeat(30))));
+        orca.gate(orca.task(run, "Decide"), "Which way?", &[]);
+        for number in 0..98 {
+            orca.task(run, &*format!("Task {number}"));
+        }
+        chatter(orca, worker, 98);
+        worker
+    })
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_commit_arrives_and_takes_nothing_from_the_reader() {
+    let orca = scenarios::empty();
+    orca.go_live();
+    let worker = busy_run(&orca);
+    let viewer = Viewer::of(&orca);
+    let browser = Browser::open(&viewer.url("/"));
+
+    orca.status(worker, "Note", "Followed at the bottom.");
+    browser.wait_for_text("#dock", "Followed at the bottom.");
+    browser.check("!$('.scroller[data-ui-away]')");
+
+    browser.click(".finding summary");
+    browser.press("++/half typed");
+    browser.value("$('.viewport').scrollTo(120, 300), $('.scroller').scrollTo(0, 400)");
+    let state = "[$('.viewport').scrollLeft, $('.viewport').scrollTop, $('.canvas').style.width,
+        $('.scroller').scrollTop, $('.turn').textContent, $('.finding details').open,
+        document.activeElement.value, $$('.node').map((it) => it.getAttribute('transform')).join()]";
+    let before = browser.value(state);
+    // Enough to move the newest forty turns far past those that are being read.
+    chatter(&orca, worker, 60);
+    orca.succeed(worker);
+    browser.wait_for("$('.node.good') && $('#dock').textContent.includes('succeeded')");
+    assert_eq!(browser.value(state), before);
+
+    browser.value("getSelection().selectAllChildren($('.turn .text'))");
+    let selected = browser.value("getSelection().toString()");
+    orca.status(worker, "Note", "One more.");
+    browser.wait_for_text("#dock", "One more.");
+    assert!(selected.as_str().unwrap().starts_with("Number "));
+    assert_eq!(browser.value("getSelection().toString()"), selected);
+
+    browser.click(".earlier");
+    browser.wait_for_text("#dock", "Number 0.");
+    browser.check("$('.scroller').scrollTop > 1000");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_patched_page_equals_a_fresh_one() {
+    let orca = scenarios::empty();
+    let viewer = Viewer::of(&orca);
+    let browser = Browser::open(&viewer.url("/"));
+    browser.wait_for_text("main", "No runs yet");
+
+    let run = orca.run("First");
+    browser.wait_for_text("main", "No tasks yet");
+    let (parse, print) = (orca.task(run, "Parse"), orca.task(run, "Print"));
+    let worker = orca.start(parse);
+    browser.wait_for("$('.member')");
+    let question = orca.ask(worker, "Tabs?", &["yes", "no"]);
+    browser.wait_for("$('.finding')");
+    orca.set_deps(print, &[parse]);
+    orca.reply(question, "yes");
+    browser.wait_for("$('.strip').hidden && $('.edge')");
+    orca.crash(worker);
+    orca.succeed(orca.start(parse));
+    orca.run("Second");
+    browser.wait_for_text(".rail", "Second");
+    browser.wait_for("$('.node.good')");
+
+    let compare = "fetch(location.href).then((answer) => answer.text()).then((html) => {
+        const shape = (page) => [...page.querySelectorAll('.app *')].map((it) => [
+            it.tagName, it.id, it.getAttribute('class'), it.getAttribute('href'),
+            it.getAttribute('datetime') ?? (it.childElementCount || it.textContent),
+        ]).join();
+        return shape(document) === shape(new DOMParser().parseFromString(html, 'text/html'));
+    })";
+    wait_until("the page to equal a fresh one", || {
+        browser.value(compare) == true
+    });
+    browser.wait_for_text("h1", "First");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_lost_connection_is_shown_and_mends_itself() {
+    let orca = scenarios::empty();
+    let run = orca.run("Interrupted");
+    let viewer = Viewer::of(&orca);
+    let (browser, address) = (Browser::open(&viewer.url("/")), viewer.address);
+
+    drop(viewer);
+    browser.wait_for("$('.lost').checkVisibility()");
+    orca.task(run, "Added meanwhile");
+    let _viewer = Viewer::start_at(open(&orca), Config::default(), address);
+    browser.wait_for_text("main", "Added meanwhile");
+    browser.check("!$('.lost').checkVisibility()");
+    assert!(
+        browser
+            .errors()
+            .iter()
+            .all(|error| error.contains("Failed to load resource"))
+    );
+    drop(browser);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn notifications_are_opt_in_and_only_for_what_is_new() {
+    let orca = scenarios::empty();
+    let run = orca.run("Decisions");
+    let gate = |question: &str| orca.batch(|| orca.gate(orca.task(run, question), question, &[]));
+    gate("There at the start?");
+    let viewer = Viewer::of(&orca);
+    let browser = Browser::open(&viewer.url("/"));
+    browser.devtools(
+        "Browser.grantPermissions",
+        json!({ "permissions": ["notifications"] }),
+    );
+    browser.value(
+        "window.shown = [], window.Notification = new Proxy(Notification, \
+        { construct: (real, given) => (shown.push(given[1].body), new real(...given)) }), 0",
+    );
+    gate("Before opting in?");
+    browser.wait_for("document.title.startsWith('(2)')");
+
+    browser.click("[data-action=notify]");
+    browser.wait_for("$('[data-action=notify]').ariaPressed === 'true'");
+    for (question, count) in [("New?", 3), ("Newer?", 4)] {
+        gate(question);
+        browser.wait_for(&format!("document.title.startsWith('({count})')"));
+    }
+    browser.check("shown.length === 2 && shown[0].includes('New?') && shown[1].includes('Newer?')");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn more_tabs_than_a_browser_has_connections_all_keep_their_count() {
+    const TABS: usize = 8;
+    let orca = scenarios::empty();
+    let run = orca.run("Many tabs");
+    let viewer = Viewer::start(open(&orca), Config::default().token("secret"));
+    let browser = Browser::open(&viewer.printed);
+    for _ in 1..TABS {
+        browser.new_tab(&viewer.url("/"));
+    }
+    orca.gate(orca.task(run, "Decide"), "Which way?", &[]);
+    wait_until("the count in every tab", || {
+        let targets = browser.devtools("Target.getTargets", json!({}));
+        let titles = targets["targetInfos"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter_map(|tab| tab["title"].as_str());
+        titles
+            .filter(|title| title.starts_with("(1) Many tabs"))
+            .count()
+            == TABS
+    });
+}

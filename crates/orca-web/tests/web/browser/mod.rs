@@ -1,0 +1,57 @@
+//! The pages in Chromium.
+
+mod driver;
+mod live;
+mod offline;
+mod using;
+
+use orca_fixtures::{Fixture, Id};
+
+use self::driver::Browser;
+
+const ESCAPE: &str = "\u{e00c}";
+const ENTER: &str = "\u{e007}";
+
+/// The selector of a task's node.
+fn node(task: Id) -> String {
+    format!(".node[href='?task={task}']")
+}
+
+/// Clicks an agent and a task in the run of payments, and goes through its views.
+fn explore_payments(browser: &Browser, orca: &Fixture) {
+    browser.wait_for_text("#dock", "Version by path or by header?");
+    browser.check("$('.scroller').scrollTop > 0 && !$('.scroller[data-ui-away]')");
+
+    browser.click(".member[href='?agent=A5']");
+    browser.check("$('.stage[data-ui-dims]') && $$('.node[data-ui-lit]').length === 1");
+    browser.wait_for("!$('#dock').textContent.includes('Version by path')");
+    browser.wait_for_text("#dock", "May support refund");
+
+    browser.press(ESCAPE);
+    browser.wait_for_text("#dock", "Version by path or by header?");
+    browser.press("f");
+    browser.click(&node(orca.task_id("Card adapter")));
+    browser.wait_for_text("#dock", "Attempt 2");
+    let lit = browser
+        .value("$$('.node[data-ui-lit] > title').map((it) => it.textContent.split('\\n')[0])");
+    assert_eq!(
+        lit,
+        serde_json::json!([
+            "Design the payment API",
+            "Card adapter",
+            "Refunds",
+            "End-to-end tests"
+        ])
+    );
+
+    browser.press("2");
+    browser.wait_for("$$('.bar[data-ui-selected]').length === 2");
+    browser.click("a[href='?view=agents']");
+    browser.wait_for_text("main", "By kind and requested model");
+    browser.back();
+    browser.wait_for("$('.timeline')");
+    browser.press("1");
+    browser.wait_for("$('.node[data-ui-selected]')");
+    browser.press("d");
+    browser.wait_for("$('.node') && !$('.node.good')");
+}

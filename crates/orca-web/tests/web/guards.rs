@@ -1,0 +1,135 @@
+//! Who is answered, and what every answer carries.
+
+use orca_fixtures::scenarios;
+use orca_web::{Config, Error, Server};
+
+use crate::support::{Viewer, open};
+
+const ROUTES: [&str; 7] = [
+    "/",
+    "/now",
+    "/api/runs",
+    "/api/attention",
+    "/api/events",
+    "/live",
+    "/nowhere",
+];
+
+#[test]
+fn only_loopback_and_allowed_host_names_are_answered() {
+    let orca = scenarios::empty();
+    let viewer = Viewer::start(open(&orca), Config::default().allow_host("Orca.example"));
+    for (host, status) in [
+        ("localhost", 200),
+        ("localhost:9999", 200),
+        ("127.0.0.1:1", 200),
+        ("[::1]:8080", 200),
+        ("orca.example:443", 200),
+        ("other.example", 403),
+        ("localhost.other.example", 403),
+        ("other.example@localhost", 403),
+        ("192.0.2.7", 403),
+    ] {
+        for route in ["/", "/api/runs"] {
+            assert_eq!(
+                viewer.request("GET", route, &[("host", host)]).status,
+                status,
+                "{host}"
+            );
+        }
+    }
+}
+
+#[test]
+fn only_get_and_head_are_answered() {
+    let orca = scenarios::empty();
+    let viewer = Viewer::of(&orca);
+    for route in ROUTES {
+        for method in ["POST", "PUT", "DELETE", "OPTIONS"] {
+            let answer = viewer.request(method, route, &[]);
+            assert_eq!(
+                (answer.status, answer.header("allow")),
+                (405, "GET, HEAD"),
+                "{method} {route}"
+            );
+        }
+    }
+    let head = viewer.request("HEAD", "/", &[]);
+    assert_eq!((head.status, head.body.as_str()), (200, ""));
+}
+
+#[test]
+fn every_answer_is_private_and_cannot_be_framed_or_sniffed() {
+    let orca = scenarios::empty();
+    let viewer = Viewer::of(&orca);
+    for route in ROUTES {
+        for host in ["localhost", "other.example"] {
+            let answer = viewer.request(
+                "HEAD",
+                route,
+                &[("host", host), ("origin", "http://other.example")],
+            );
+            let policy = answer.header("content-security-policy");
+            assert!(
+                policy.starts_with("default-src 'none'")
+                    && policy.contains("frame-ancestors 'none'")
+            );
+            assert!(!policy.contains("unsafe"), "{policy}");
+            assert_eq!(answer.header("x-content-type-options"), "nosniff");
+            assert_eq!(answer.header("cache-control"), "no-store");
+            assert_eq!(answer.header("access-control-allow-origin"), "");
+        }
+    }
+}
+
+#[test]
+fn a_token_is_needed_everywhere_and_becomes_a_cookie() {
+    let orca = scenarios::empty();
+    let viewer = Viewer::start(open(&orca), Config::default().token("open; sesame"));
+    for route in ROUTES {
+        assert_eq!(viewer.get(route).status, 401, "{route}");
+        assert_eq!(
+            viewer.get(&format!("{route}?token=open")).status,
+            401,
+            "{route}"
+        );
+    }
+    assert_eq!(viewer.printed, viewer.url("/?token=open%3B%20sesame"));
+
+    let first = viewer.get("/now?wall=true&token=open%3B%20sesame");
+    assert_eq!(
+        (first.status, first.header("location")),
+        (303, "/now?wall=true")
+    );
+    let (cookie, attributes) = first.header("set-cookie").split_once(';').unwrap();
+    assert!(attributes.contains("HttpOnly") && attributes.contains("SameSite"));
+    for (header, status) in [
+        (("cookie", format!("other=1; {cookie}").as_str()), 200),
+        (("cookie", format!("{cookie}x").as_str()), 401),
+        (("authorization", "Bearer open; sesame"), 200),
+        (("authorization", "Bearer open"), 401),
+    ] {
+        assert_eq!(
+            viewer.request("GET", "/api/runs", &[header]).status,
+            status,
+            "{header:?}"
+        );
+    }
+}
+
+#[test]
+fn a_server_that_cannot_start_says_why() {
+    let orca = scenarios::empty();
+    let viewer = Viewer::of(&orca);
+    let refusal = |config| Server::bind(open(&orca), config).err().unwrap();
+    let anywhere = || Config::default().address(([127, 0, 0, 1], 0).into());
+    assert!(matches!(
+        refusal(Config::default().address(viewer.address)),
+        Error::PortTaken { .. }
+    ));
+    assert!(matches!(refusal(anywhere().token("")), Error::EmptyToken));
+    assert!(matches!(
+        refusal(anywhere().allow_host("https://orca.example/")),
+        Error::InvalidHost { .. }
+    ));
+}

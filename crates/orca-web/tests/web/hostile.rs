@@ -1,0 +1,133 @@
+//! Text that agents wrote stays text, and its size cannot swamp a page.
+
+use std::collections::BTreeSet;
+
+use orca_fixtures::{CAPABILITY_TOKEN, Era, SECRET, scenarios};
+use orca_model::ledger::Ledger;
+use orca_web::{Config, export_html};
+
+use crate::support::{Viewer, between, open, options, query};
+
+/// Checks every tag of some markup. Text cannot hold `<`, so these are all that a browser will see.
+fn assert_inert(markup: &str, place: &str) {
+    for tag in markup
+        .split('<')
+        .skip(1)
+        .map(|rest| rest.split_once('>').unwrap().0)
+    {
+        let name = tag.split(' ').next().unwrap();
+        assert!(
+            !["script", "img", "iframe", "style", "template", "link"].contains(&name),
+            "{tag} in {place}"
+        );
+        // What lies outside quotes and what lies inside them take turns.
+        let parts: Vec<_> = tag.split('"').collect();
+        assert!(parts.len() % 2 == 1, "{tag} in {place}");
+        for [names, value] in parts.as_chunks().0 {
+            let name = names.rsplit(' ').next().unwrap();
+            let harmless = ["/", "?", "#", "https://", "http://", "mailto:"]
+                .iter()
+                .any(|it| value.starts_with(it));
+            assert!(
+                !name.starts_with("on") && !["src=", "style="].contains(&name),
+                "{tag} in {place}"
+            );
+            assert!(name != "href=" || harmless, "{tag} in {place}");
+        }
+    }
+    for forbidden in [CAPABILITY_TOKEN, SECRET, "\u{1b}", "\u{202e}", "\u{9b}"] {
+        assert!(!markup.contains(forbidden), "{forbidden:?} in {place}");
+    }
+}
+
+#[test]
+fn hostile_text_is_inert_on_every_page() {
+    for era in [Era::OldWithPanes, Era::Newest] {
+        let orca = scenarios::hostile_in(era);
+        let source = open(&orca);
+        let viewer = Viewer::start(
+            source.clone(),
+            Config::default().ledger(Ledger::in_directory(orca.dir().join("none"))),
+        );
+        let typed = ["q", "pattern", "status", "agent", "task", "view"]
+            .map(|name| query(&[(name, scenarios::HOSTILE_TEXT)]));
+        let pages = ["/", "/search", "/tasks"]
+            .iter()
+            .flat_map(|page| typed.iter().map(move |typed| format!("{page}?{typed}")));
+        let mut paths: BTreeSet<_> = pages.collect();
+        paths.extend(["/now", "/runs", "/search?q=pwned", "/search?q=dcap_"].map(str::to_owned));
+        for run in source.all_runs().unwrap() {
+            let views = ["graph", "timeline", "agents", "review"].map(|view| ("view", view));
+            let tasks = run.tasks.iter().map(|task| ("task", task.id.as_str()));
+            let selections = views.into_iter().chain(tasks).chain([("agent", "A1")]);
+            paths.extend(
+                selections.map(|pair| format!("/?{}", query(&[("run", &run.summary.id), pair]))),
+            );
+        }
+        let mut shown = 0;
+        for path in paths {
+            let page = viewer.get(&path);
+            assert_inert(page.markup(), &path);
+            assert_eq!(page.body.matches("</script").count(), 2, "{path}");
+            shown += page.markup().matches("&lt;script&gt;").count();
+        }
+        assert!(shown > 100, "the text is shown, not dropped");
+    }
+}
+
+#[test]
+fn hostile_text_is_inert_in_every_export() {
+    let orca = scenarios::hostile();
+    let source = open(&orca);
+    for run in &source.snapshot().runs {
+        let html = export_html(&source.export(&run.id).unwrap(), options(&orca)).unwrap();
+        assert_inert(between(&html, "</noscript>", "<script"), &run.label);
+        assert_eq!(html.matches("</script").count(), 2);
+        assert!(!html.contains("<!--") && !html.contains(&*orca.dir().to_string_lossy()));
+
+        let start: serde_json::Value =
+            serde_json::from_str(between(&html, r#"application/json">"#, "</script>")).unwrap();
+        for fragment in start["embedded"]["fragments"].as_object().unwrap().values() {
+            assert_inert(fragment.as_str().unwrap(), &run.label);
+        }
+    }
+}
+
+#[test]
+fn huge_and_deeply_nested_text_leaves_a_page_small() {
+    let orca = scenarios::empty();
+    let worker = orca.start(orca.task(orca.run("Verbose"), "Dump everything"));
+    let huge = "word ".repeat(2_000_000);
+    for body in [
+        &huge,
+        &">".repeat(100_000),
+        &"[".repeat(100_000),
+        &"- ".repeat(100_000),
+        &"*a _".repeat(100_000),
+    ] {
+        orca.status(worker, body, body);
+    }
+    orca.ask(worker, &huge, &[&huge]);
+    orca.report(
+        worker,
+        orca_fixtures::Report::failed(&huge)
+            .subject(&huge)
+            .files(&[&huge])
+            .path(&huge),
+    );
+    let viewer = Viewer::of(&orca);
+    for path in [
+        "/".to_owned(),
+        format!("/?task={}", worker.task.id),
+        "/now".to_owned(),
+        "/search?q=word".to_owned(),
+    ] {
+        let page = viewer.get(&path);
+        assert!(
+            page.status == 200 && page.body.len() < 2_000_000,
+            "{} bytes in {path}",
+            page.body.len()
+        );
+    }
+    assert!(viewer.get("/").markup().contains("too long to show"));
+}

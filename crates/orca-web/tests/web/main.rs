@@ -1,0 +1,16 @@
+//! The server as its users meet it: real SQLite files, real HTTP and a real browser.
+
+#![expect(
+    clippy::unwrap_used,
+    clippy::panic,
+    reason = "a helper that fails should fail its test"
+)]
+
+mod api;
+mod archives;
+mod browser;
+mod guards;
+mod hostile;
+mod pages;
+mod streams;
+mod support;

@@ -1,0 +1,292 @@
+//! What each page says.
+
+use std::{env, fs};
+
+use insta::assert_snapshot;
+use orca_fixtures::{Fixture, Start, scenarios};
+use orca_model::ledger::{Action, Ledger};
+use orca_model::{Need, Source};
+use orca_web::Config;
+
+use crate::support::{Viewer, between, chatter, open, query, wait_until};
+
+fn payments(orca: &Fixture) -> String {
+    format!("/runs/{}", orca.run_id("Ship the payments service"))
+}
+
+/// The words of a page, without the path of its database, which differs each time.
+fn whole(viewer: &Viewer, orca: &Fixture, path: &str) -> String {
+    let text = viewer.get(path).text();
+    text.replace(
+        &orca.path().canonicalize().unwrap().display().to_string(),
+        "[database]",
+    )
+}
+
+#[test]
+fn a_run_in_progress() {
+    let orca = scenarios::runs();
+    let (viewer, run) = (Viewer::of(&orca), payments(&orca));
+    assert_snapshot!("run", whole(&viewer, &orca, &run));
+    let stage = |view| {
+        let text = viewer.get(&format!("{run}?view={view}")).text_in("main");
+        text.split_once("Graph Timeline Agents")
+            .unwrap()
+            .1
+            .to_owned()
+    };
+    assert_snapshot!("timeline", stage("timeline"));
+    assert_snapshot!("agents", stage("agents"));
+    let task = orca.task_id("Card adapter");
+    assert_snapshot!(
+        "inspector",
+        viewer.get(&format!("{run}?task={task}")).text_in("aside")
+    );
+}
+
+#[test]
+fn a_finding_opens_to_its_details_commands_and_evidence() {
+    let orca = scenarios::stuck();
+    let page = Viewer::of(&orca).get("/now");
+    let snapshot = open(&orca).snapshot();
+    let findings: Vec<_> = snapshot.needs().iter().filter_map(Need::finding).collect();
+    assert!(findings.len() > 10);
+    for finding in findings {
+        let commands = finding.commands.iter().map(|command| &command.line);
+        let rows = finding.evidence.iter().map(|row| &row.id);
+        for words in finding.details.iter().chain(commands).chain(rows) {
+            assert!(
+                page.markup().contains(&maud::html! { (words) }.0),
+                "{words}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_run_from_before_orca_had_runs() {
+    let orca = scenarios::old();
+    assert_snapshot!("old_run", whole(&Viewer::of(&orca), &orca, "/"));
+}
+
+#[test]
+fn the_now_page() {
+    let orca = scenarios::newest();
+    assert_snapshot!("now", Viewer::of(&orca).get("/now").text_in("main"));
+}
+
+#[test]
+fn the_task_table_is_filtered_sorted_and_paged() {
+    let orca = scenarios::runs();
+    let page = Viewer::of(&orca).get("/tasks?agent=codex&sort=duration");
+    assert_snapshot!("tasks", page.text_in("main"));
+
+    let orca = scenarios::many_tasks(120);
+    let viewer = Viewer::of(&orca);
+    let last = viewer.get("/tasks?page=3&status=pending").text_in("main");
+    assert!(
+        last.contains("Page 3 of 3") && last.contains("Task 119") && !last.contains("Task 50 "),
+        "{last}"
+    );
+    assert!(
+        viewer
+            .get("/tasks?page=99")
+            .text()
+            .contains("No tasks here")
+    );
+}
+
+#[test]
+fn a_search_result_links_to_its_turn() {
+    let orca = scenarios::runs();
+    let viewer = Viewer::of(&orca);
+    let results = viewer.get("/search?q=IN+THE+VAULT");
+    assert!(
+        results.markup().contains("<mark>In the vault</mark>"),
+        "{}",
+        results.text()
+    );
+
+    let link = between(results.markup(), r#"class="hit" href=""#, "\"").replace("&amp;", "&");
+    let turn = link.split_once("turn=").unwrap().1;
+    let page = viewer.get(&link);
+    assert!(
+        between(
+            page.markup(),
+            &format!(r#"data-turn="?turn={turn}""#),
+            "</article>"
+        )
+        .contains("In the vault.")
+    );
+    assert!(
+        viewer
+            .get("/search?q=zzzz")
+            .text()
+            .contains("Nothing found")
+    );
+}
+
+#[test]
+fn a_long_conversation_shows_its_end_and_can_reach_its_start() {
+    let orca = scenarios::empty();
+    let worker = orca.start(orca.task(orca.run("Chatty"), "Talk"));
+    chatter(&orca, worker, 300);
+    let viewer = Viewer::of(&orca);
+
+    let mut page = viewer.get("/");
+    assert!(page.text().contains("Number 299.") && !page.text().contains("Number 200."));
+    while page.markup().contains("Show earlier") {
+        page = viewer.get(&format!(
+            "/{}",
+            between(page.markup(), r#"earlier" href=""#, "\"")
+        ));
+    }
+    assert_eq!(page.text().matches("Number ").count(), 300);
+}
+
+#[test]
+fn every_empty_state_says_what_to_do() {
+    let orca = scenarios::empty();
+    let viewer = Viewer::of(&orca);
+    let says = |path: &str, status, words: &str| {
+        let page = viewer.get(path);
+        page.status == status && page.text().contains(words)
+    };
+    assert!(says("/", 200, "orca-viz --demo"));
+    assert!(says("/now", 200, "Nothing needs you"));
+    assert!(says("/runs/run_gone", 404, "Pick another"));
+    assert!(says("/nowhere", 404, "Go to the latest run"));
+    assert!(says("/?view=chart", 400, "expected one of"));
+
+    let run = orca.run("Not planned yet");
+    wait_until("a run with no tasks", || {
+        says("/", 200, "Ask the run’s coordinator")
+    });
+    orca.task(run, "Planned");
+    wait_until("a run that has not started", || {
+        says("/?view=timeline", 200, "Nothing has started")
+    });
+    assert!(says(
+        "/?task=task_gone",
+        200,
+        "This run has no task task_gone"
+    ));
+}
+
+#[test]
+fn a_database_that_goes_away_leaves_its_last_state_and_a_warning() {
+    let orca = scenarios::runs();
+    let (viewer, run) = (Viewer::of(&orca), payments(&orca));
+    let _open_page = viewer.updates(&run, &viewer.get(&run).version());
+    let aside = orca.dir().join("aside");
+    let warns = || viewer.get(&run).markup().contains(r#"class="notice warn""#);
+
+    fs::rename(orca.path(), &aside).unwrap();
+    wait_until("the warning", warns);
+    assert!(viewer.get(&run).text().contains("Design the payment API"));
+    fs::rename(&aside, orca.path()).unwrap();
+    wait_until("the recovery", || !warns());
+}
+
+#[test]
+fn graphs_too_large_to_untangle_are_still_drawn() {
+    for (orca, tasks) in [
+        (scenarios::many_tasks(2000), 2000),
+        (scenarios::fan(200), 202),
+        (scenarios::chain(10_000), 10_000),
+    ] {
+        let page = Viewer::of(&orca).get("/");
+        assert_eq!(page.markup().matches(r#"<a class="node "#).count(), tasks);
+        assert!(page.markup().contains("drawn simply"));
+    }
+}
+
+#[test]
+fn the_review_follows_the_ledger() {
+    let orca = scenarios::empty();
+    let task = orca.task(orca.run("Review me"), "Port the parser");
+    let remote = Start::agent("codex")
+        .worktree("shop", "parser")
+        .host(orca_fixtures::Host::Ssh("build-box"));
+    orca.succeed(orca.start_with(task, remote));
+    let home = tempfile::tempdir().unwrap();
+    let (source, ledger) = (open(&orca), Ledger::in_directory(home.path()));
+    let viewer = Viewer::start(source.clone(), Config::default().ledger(ledger.clone()));
+
+    let mut updates = viewer.updates("/?view=review", "");
+    updates.until("update", "awaiting review");
+    assert_eq!(
+        fs::read_dir(home.path()).unwrap().count(),
+        0,
+        "looking creates no ledger"
+    );
+
+    let criterion = Action::AddCriterion {
+        text: "Reads a BOM".to_owned(),
+    };
+    ledger
+        .task(Some(&source), task.id.as_str())
+        .unwrap()
+        .record("kim", criterion)
+        .unwrap();
+    updates.until("update", "Reads a BOM");
+    assert!(!Viewer::of(&orca).get("/").markup().contains("view=review"));
+}
+
+/// Fetches every view of every run and task. A fragment that stood twice could not be updated.
+fn visit_everything(source: Source) {
+    let viewer = Viewer::start(source.clone(), Config::default());
+
+    let mut paths = ["/", "/now", "/runs", "/tasks", "/search?q=the"]
+        .map(str::to_owned)
+        .to_vec();
+    for run in source.all_runs().unwrap() {
+        let views = [("view", "timeline"), ("view", "agents"), ("fold", "true")];
+        let tasks = run.tasks.iter().map(|task| ("task", task.id.as_str()));
+        let agents = run
+            .agents
+            .iter()
+            .take(2)
+            .map(|agent| ("agent", agent.name.as_str()));
+        let selections = views.into_iter().chain(tasks).chain(agents);
+        paths.extend(
+            selections.map(|pair| format!("/?{}", query(&[("run", &run.summary.id), pair]))),
+        );
+    }
+    for path in paths {
+        let page = viewer.get(&path);
+        assert_eq!(page.status, 200, "{path}");
+        let ids = page.markup().split(r#" id=""#).skip(1);
+        let mut ids: Vec<_> = ids.filter_map(|rest| rest.split('"').next()).collect();
+        ids.sort();
+        assert_eq!(ids.array_windows().find(|[a, b]| a == b), None, "{path}");
+    }
+}
+
+#[test]
+fn every_page_of_every_era_renders() {
+    for orca in [
+        scenarios::old(),
+        scenarios::upgraded(),
+        scenarios::newest(),
+        scenarios::stuck(),
+    ] {
+        visit_everything(open(&orca));
+    }
+}
+
+#[test]
+#[ignore = "needs ORCA_VIZ_CORPUS"]
+fn every_page_of_the_corpus_renders() {
+    let corpus = env::var_os("ORCA_VIZ_CORPUS").expect("ORCA_VIZ_CORPUS names the corpus");
+    let files = fs::read_dir(corpus)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let databases: Vec<_> = files
+        .filter(|path| path.extension().is_some_and(|it| it == "db"))
+        .collect();
+    assert!(!databases.is_empty());
+    for database in databases {
+        visit_everything(Source::open(database).unwrap());
+    }
+}
