@@ -29,6 +29,7 @@ impl Letter<'_> {
     pub(super) fn sender(&self, story: &Story<'_>) -> Party {
         match self.sender {
             Some(agent) => Party::Agent(Cast::name(agent)),
+            None if self.row.is_orcas_notice() => Party::Other("Orca".to_owned()),
             None => party(story, &self.row.from_handle),
         }
     }

@@ -1,6 +1,9 @@
 //! The library as its users call it, on real SQLite files.
 #![cfg(test)]
 
+mod archives;
+mod corpus;
+mod damage;
 mod discovery;
 #[cfg(feature = "ledger")]
 #[cfg(unix)]
@@ -10,3 +13,9 @@ mod ledger;
 mod live_context;
 mod tree;
 mod views;
+mod reconstruction;
+mod rules;
+mod scene;
+mod searching;
+mod watching;
+mod writes;

@@ -1,0 +1,438 @@
+//! Exporting a run, saving it, and replaying it.
+
+use std::path::Path;
+
+use orca_fixtures::{Era, Fixture, SECRET, Start, scenarios};
+use orca_model::{Error, Liveness, NoticeKind, Options, RunDetail, SaveOutcome, Source};
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use crate::scene::{describe, every_detail, open};
+use crate::writes::{Writer, config, history};
+
+const VERSION_2: &str = include_str!("../samples/archive-2.json");
+
+/// The same tasks, questions and turns, apart from the stand-ins.
+#[track_caller]
+pub(crate) fn assert_same_story(original: &RunDetail, replay: &RunDetail) {
+    let credential =
+        regex::Regex::new("structworker_[0-9a-f-]+|[0-9a-f-]{36}:[0-9a-f-]{36}").unwrap();
+    let story = |detail: &RunDetail| {
+        let texts: Vec<_> = detail
+            .run
+            .tasks
+            .iter()
+            .map(|task| detail.text(&task.id))
+            .collect();
+        let story = json!([
+            detail.run.tasks,
+            texts,
+            detail.run.waves,
+            detail.questions,
+            detail.turns
+        ]);
+        credential
+            .replace_all(&format!("{story:#}"), "stand-in")
+            .into_owned()
+    };
+    let (original, replay) = (story(original), story(replay));
+    assert_eq!(
+        original
+            .lines()
+            .zip(replay.lines())
+            .find(|(one, other)| one != other),
+        None
+    );
+}
+
+fn assert_round_trips(source: &Source) {
+    let directory = tempfile::tempdir().unwrap();
+    let originals = every_detail(source);
+    for detail in &originals {
+        source
+            .export(&detail.run.summary.id)
+            .unwrap()
+            .save_in(&directory)
+            .unwrap();
+    }
+    for original in &originals {
+        let replay = Source::open_archive(&directory, Options::default()).unwrap();
+        assert_same_story(original, &replay.run(&original.run.summary.id).unwrap());
+    }
+}
+
+fn replay(bytes: impl AsRef<[u8]>) -> Result<Source, Error> {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("run.json");
+    std::fs::write(&path, bytes).unwrap();
+    Source::open_archive(path, Options::default())
+}
+
+fn edited(edit: impl FnOnce(&mut Value)) -> String {
+    let mut archive = serde_json::from_str(VERSION_2).unwrap();
+    edit(&mut archive);
+    format!("{archive:#}")
+}
+
+#[test]
+fn every_scenario_survives_a_round_trip() {
+    for orca in [
+        scenarios::old(),
+        scenarios::upgraded(),
+        scenarios::runs(),
+        scenarios::newest(),
+        scenarios::hostile(),
+    ] {
+        assert_round_trips(&open(&orca));
+    }
+}
+
+proptest! {
+    #![proptest_config(config(24))]
+
+    #[test]
+    fn any_history_survives_a_round_trip((era, writes) in history()) {
+        let orca = Fixture::new(era);
+        orca.batch(|| {
+            let mut writer = Writer::new(&orca);
+            writes.into_iter().for_each(|write| writer.apply(write, &mut || {}));
+        });
+        assert_round_trips(&open(&orca));
+    }
+}
+
+/// This sample is never rewritten: it stands for the archives that users have.
+#[test]
+fn a_version_2_archive_opens_whole() {
+    let source = replay(VERSION_2).unwrap();
+    assert_eq!(source.snapshot().source.liveness, Liveness::Archived);
+    insta::assert_snapshot!(describe(&source));
+}
+
+#[test]
+fn an_archive_holds_no_other_run_no_path_and_no_credential() {
+    let orca = Fixture::new(Era::Newest);
+    let (run, other) = (orca.run("Mine"), orca.run("Somebody else's"));
+    let (terminal, chat) = (
+        orca.start(orca.task(run, "One")),
+        orca.start_with(orca.task(run, "Two"), Start::default().chat()),
+    );
+    orca.status(orca.start(orca.task(other, "Theirs")), "Private", "");
+    let (pane, chat_pane) = (terminal.terminal.pane.unwrap(), chat.terminal.pane.unwrap());
+    let leaf = pane.split_once(':').unwrap().1;
+    orca.status(
+        chat,
+        "Pasted",
+        &format!(
+            "I am {}, in {chat_pane}, beside {leaf}",
+            chat.terminal.handle
+        ),
+    );
+    orca.succeed(terminal);
+    orca.release_with_transcript(terminal, &[("assistant", &pane)]);
+
+    let export = || {
+        open(&orca)
+            .export(&(*run.id).into())
+            .unwrap()
+            .as_json()
+            .to_owned()
+    };
+    let (json, path) = (export(), orca.dir().to_string_lossy());
+    for absent in [
+        &*other.id,
+        "Theirs",
+        "Private",
+        &path,
+        SECRET,
+        leaf,
+        &chat_pane,
+        &chat.terminal.handle,
+        &run.coordinator.pane.unwrap(),
+    ] {
+        assert!(!json.contains(absent), "{absent}");
+    }
+    assert_eq!(json, export(), "stand-ins are stable");
+    let attempts = &serde_json::from_str::<Value>(&json).unwrap()["records"]["attempts"];
+    let shape = |text: &str| text.replace(|c: char| c.is_ascii_hexdigit(), "x");
+    assert_eq!(
+        shape(attempts[0]["assignee_pane_key"].as_str().unwrap()),
+        shape(&pane)
+    );
+    assert_eq!(
+        shape(attempts[1]["assignee_handle"].as_str().unwrap()),
+        shape(&chat.terminal.handle)
+    );
+}
+
+#[test]
+fn saving_again_skips_what_is_unchanged_and_never_loses_a_row() {
+    let (orca, directory) = (Fixture::new(Era::Runs), tempfile::tempdir().unwrap());
+    let worker = orca.start(orca.task(orca.run("Ship it"), "Task"));
+    let save = || {
+        open(&orca)
+            .export(&(*worker.task.run.id).into())
+            .unwrap()
+            .save_in(directory.path().join("new"))
+            .unwrap()
+    };
+    assert_eq!(save().outcome, SaveOutcome::Written);
+    orca.pass_hours(1);
+    assert_eq!(save().outcome, SaveOutcome::Unchanged);
+    orca.succeed(worker);
+    let saved = save();
+    assert_eq!(saved.outcome, SaveOutcome::Written);
+    #[cfg(unix)]
+    assert_eq!(
+        std::os::unix::fs::MetadataExt::mode(&saved.path.metadata().unwrap()) & 0o777,
+        0o600
+    );
+
+    let whole = std::fs::read(&saved.path).unwrap();
+    orca.reset_messages();
+    orca.task(worker.task.run, "New");
+    let reason =
+        "it holds 1 row that Orca no longer has; export to another file to keep the 1 row since";
+    assert_eq!(
+        (save().outcome, save().reason.as_deref()),
+        (SaveOutcome::KeptEarlier, Some(reason))
+    );
+    assert_eq!(std::fs::read(&saved.path).unwrap(), whole);
+
+    std::fs::write(&saved.path, &whole[..100]).unwrap();
+    assert_eq!(save().outcome, SaveOutcome::KeptEarlier);
+    assert_eq!(
+        std::fs::read_dir(directory.path().join("new"))
+            .unwrap()
+            .count(),
+        1
+    );
+}
+
+#[test]
+fn an_export_is_never_written_over_orcas_files() {
+    let orca = scenarios::runs();
+    let copy = orca.dir().join("copy.sqlite");
+    std::fs::copy(orca.path(), &copy).unwrap();
+    let (source, before) = (open(&orca), orca_fixtures::fingerprint(orca.dir()));
+    let archive = source.export(&source.snapshot().runs[0].id).unwrap();
+    for name in [
+        "orchestration.db",
+        "orchestration.db-wal",
+        "orca-runtime.json",
+        "copy.sqlite",
+        "copy.sqlite-shm",
+        ".",
+    ] {
+        assert!(
+            matches!(
+                archive.save(orca.dir().join(name)),
+                Err(Error::Write { .. })
+            ),
+            "{name}"
+        );
+    }
+    assert_eq!(orca_fixtures::fingerprint(orca.dir()), before);
+}
+
+#[test]
+fn a_hostile_run_id_makes_a_plain_file_name() {
+    let stem = |id: &str| {
+        let source = replay(edited(|archive| archive["run"]["id"] = id.into())).unwrap();
+        source.export(&id.into()).unwrap().file_stem()
+    };
+    assert_eq!(stem("run_1a"), "orca-viz-run_1a");
+    assert_eq!(Path::new(&stem("../../etc/x")).components().count(), 1);
+    assert_ne!(stem("Run").to_lowercase(), stem("rUn").to_lowercase());
+}
+
+#[test]
+fn saving_it_as_editors_and_windows_do_changes_nothing() {
+    let value: Value = serde_json::from_str(VERSION_2).unwrap();
+    let utf16 = |to_bytes: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{VERSION_2}")
+            .encode_utf16()
+            .flat_map(to_bytes)
+            .collect()
+    };
+    let escaped = VERSION_2
+        .encode_utf16()
+        .map(|unit| match u8::try_from(unit) {
+            Ok(byte @ ..128) if byte != b'/' => char::from(byte).to_string(),
+            _ => format!("\\u{unit:04X}"),
+        });
+    let variants: [Vec<u8>; 7] = [
+        format!("\u{feff}{VERSION_2}").into(),
+        VERSION_2.replace('\n', "\r\n").into(),
+        value.to_string().into(),
+        format!("\n{}\n\n", VERSION_2.replace("\n  ", "\n\t")).into(),
+        escaped.collect::<String>().into(),
+        utf16(u16::to_le_bytes),
+        utf16(u16::to_be_bytes),
+    ];
+    let expected = every_detail(&replay(VERSION_2).unwrap());
+    for (number, variant) in variants.iter().enumerate() {
+        let source = replay(variant).unwrap();
+        assert_eq!(
+            (every_detail(&source), &source.snapshot().notices),
+            (expected.clone(), &vec![]),
+            "variant {number}"
+        );
+    }
+}
+
+#[test]
+fn a_newer_archive_opens_under_a_warning_and_keeps_what_is_not_understood() {
+    let json = edited(|archive| {
+        archive["provenance"]["version"] = 3.into();
+        archive["costs"] = json!({"tokens": 12});
+        archive["records"]["tasks"][0]["progress"] = 0.5.into();
+    });
+    let source = replay(&json).unwrap();
+    let snapshot = source.snapshot();
+    assert_eq!(snapshot.notices[0].kind, NoticeKind::NewerArchive);
+    assert!(
+        snapshot.notices[0]
+            .text
+            .contains("Not understood: costs, records.tasks.progress."),
+        "{:?}",
+        snapshot.notices
+    );
+    assert_eq!(source.export(&snapshot.runs[0].id).unwrap().as_json(), json);
+}
+
+#[test]
+fn an_unreadable_archive_fails_with_the_reason_and_the_place() {
+    let deep = format!("{{\"provenance\":\n{}", "[".repeat(1_000_000));
+    let cases: [(Vec<u8>, &str); 10] = [
+        (vec![], "it is empty"),
+        (
+            VERSION_2[..200].into(),
+            "EOF while parsing a string at line",
+        ),
+        (b"[1, 2]".into(), "not one object"),
+        (
+            b"{\"provenance\": {\"format\": \"caf\xe9\"}}".into(),
+            "not valid UTF-8",
+        ),
+        (deep.into(), "deeper than the limit of 100 levels at line 2"),
+        (
+            edited(|it| it["provenance"]["format"] = "other".into()).into(),
+            "`provenance.format` is not",
+        ),
+        (
+            edited(|it| it["provenance"]["version"] = "2".into()).into(),
+            "`provenance.version` is not",
+        ),
+        (
+            edited(|it| it["records"]["tasks"] = 7.into()).into(),
+            "expected a sequence at line",
+        ),
+        (
+            edited(|it| it["records"]["tasks"][1] = json!({})).into(),
+            "entry 1 of `tasks` has no id",
+        ),
+        (
+            std::fs::read(scenarios::empty().path()).unwrap(),
+            "it is a SQLite database",
+        ),
+    ];
+    for (bytes, expected) in cases {
+        let error = replay(bytes).unwrap_err();
+        assert!(
+            matches!(error, Error::BadArchive { newer: false, .. })
+                && error.to_string().contains(expected),
+            "{error}"
+        );
+    }
+    let newer = edited(|it| (it["provenance"]["version"], it["records"]) = (3.into(), 7.into()));
+    assert!(matches!(
+        replay(newer),
+        Err(Error::BadArchive { newer: true, .. })
+    ));
+}
+
+#[test]
+fn an_oversized_archive_is_refused_unread() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    file.as_file().set_len((256 << 20) + 1).unwrap();
+    let error = Source::open_archive(file.path(), Options::default()).unwrap_err();
+    assert!(error.to_string().contains("limit of 256 MiB"), "{error}");
+}
+
+#[test]
+fn a_directory_shows_the_latest_archive_of_each_run_and_says_what_it_passed_over() {
+    let directory = tempfile::tempdir().unwrap();
+    let open = || Source::open_archive(&directory, Options::default());
+    assert!(open().unwrap_err().to_string().contains("no .json file"));
+    let later = edited(|archive| {
+        archive["provenance"]["exportedAt"] = "2030-01-01T00:00:00Z".into();
+        archive["run"]["orca_run"]["objective"] = "Later".into();
+    });
+    for (name, text) in [
+        ("a.json", later.as_str()),
+        ("b.json", VERSION_2),
+        ("c.json", "{"),
+        ("notes.txt", ""),
+    ] {
+        std::fs::write(directory.path().join(name), text).unwrap();
+    }
+    let snapshot = open().unwrap().snapshot();
+    assert_eq!(
+        snapshot
+            .runs
+            .iter()
+            .map(|run| &run.label)
+            .collect::<Vec<_>>(),
+        ["Later"]
+    );
+    assert!(
+        snapshot.notices[0].text.contains("c.json")
+            && snapshot.notices[1].text.contains("1 archive")
+    );
+}
+
+/// `gate` is how each of the Node viewer's two shapes writes a gate that is still open.
+fn node_archive(gate: &Value) -> Value {
+    let message = |id: &str,
+                   kind: &str,
+                   parties: [&str; 2],
+                   body: &str,
+                   payload: Value,
+                   thread: Value| {
+        json!({
+            "id": id, "sequence": 1, "type": kind, "fromHandle": parties[0], "toHandle": parties[1], "subject": "Question",
+            "body": body, "priority": "normal", "threadId": thread, "payload": payload, "createdAt": "2026-07-06T13:10:00.000Z",
+        })
+    };
+    json!({
+        "provenance": {"format": "orca-viz.run-archive", "version": 1, "exportedAt": "2026-07-06T14:00:00.000Z",
+            "tool": "orca-viz 0.7.0", "source": {"schemaVersion": 5, "schemaSupport": "supported", "degraded": []}},
+        "run": {"id": "run_term_boss", "handle": "term_boss", "label": "Parse", "cast": [], "waves": []},
+        "tasks": [
+            {"id": "task_1", "title": "Parse", "status": "completed", "deps": [], "createdAt": "2026-07-06T13:00:00.000Z", "completedAt": "2026-07-06T13:30:00.000Z"},
+            {"id": "task_2", "status": "blocked", "deps": ["task_1", "task_far"], "createdAt": "not a time"},
+        ],
+        "attempts": {"task_1": [{"id": "ctx_1", "assigneeHandle": "term_a", "status": "completed", "failureCount": 0,
+            "lastFailure": null, "dispatchedAt": "2026-07-06T13:01:00.000Z", "completedAt": "2026-07-06T13:30:00.000Z"}]},
+        "gates": [
+            {"id": "msg_1", "messageId": "msg_1", "taskId": null, "question": "Tabs?", "status": "resolved", "resolution": "Yes"},
+            {"id": "gate_1", "messageId": null, "taskId": "task_2", "question": "Ship?", "options": ["yes"], "status": gate, "createdAt": "2026-07-06T13:40:00.000Z"},
+        ],
+        "turns": [], "coordinatorRuns": [],
+        "linkedTasks": [{"id": "task_far", "status": "completed", "deps": []}],
+        "bodies": {"task_1": {"spec": "Parse it", "result": "Parsed"}, "task_2": {"spec": "Ship it", "result": null}},
+        "messages": [
+            message("msg_1", "decision_gate", ["term_a", "term_boss"], "Tabs?", json!({"question": "Tabs?"}), Value::Null),
+            message("msg_2", "status", ["term_boss", "term_a"], &format!("Yes {}", orca_fixtures::CAPABILITY_TOKEN), "{broken".into(), "msg_1".into()),
+        ],
+    })
+}
+
+#[test]
+fn both_shapes_of_the_node_viewers_archives_open() {
+    let [later, earlier] = ["pending", "open"]
+        .map(|gate| describe(&replay(node_archive(&gate.into()).to_string()).unwrap()));
+    assert_eq!(later, earlier);
+    insta::assert_snapshot!(later);
+}

@@ -1,0 +1,321 @@
+//! Schemas and cells that are not what they should be cost only what they must.
+
+use std::collections::BTreeSet;
+
+use orca_fixtures::{CAPABILITY_TOKEN, Era, Fixture, SECRET, scenarios};
+use orca_model::{Error, NoticeKind, Source, TaskStatus};
+
+use crate::scene::{detail, every_detail, everything_shown, open, options};
+
+fn notices(orca: &Fixture, kind: NoticeKind) -> Vec<String> {
+    let snapshot = open(orca).snapshot();
+    snapshot
+        .notices
+        .iter()
+        .filter(|notice| notice.kind == kind)
+        .map(|notice| notice.text.clone())
+        .collect()
+}
+
+/// A small file with a row in nearly every table.
+fn sample() -> Fixture {
+    let orca = Fixture::new(Era::Newest);
+    orca.batch(|| {
+        let run = orca.run("Ship it");
+        let on = |host| orca_fixtures::Start::default().host(host);
+        let done = orca.start(orca.task(run, "Done"));
+        orca.reply(orca.ask(done, "Which?", &["a"]), "a");
+        orca.succeed(done);
+        orca.release(done, "bye");
+        orca.read_mail(run);
+        let busy = orca.start(orca.task_after(run, "Busy", &[done.task]));
+        orca.heartbeat(busy);
+        orca.presence(busy, orca_fixtures::Presence::Working);
+        orca.status(busy, "Halfway", "So far so good");
+        orca.check(run);
+        orca.guide(
+            orca.start_with(
+                orca.task(run, "Remote"),
+                on(orca_fixtures::Host::Federated("box")),
+            ),
+            "Hurry",
+            "Please",
+        );
+        orca.ask(
+            orca.start_with(
+                orca.task(run, "Paired"),
+                on(orca_fixtures::Host::Paired("box")),
+            ),
+            "May I?",
+            &[],
+        );
+        orca.gate(orca.task(run, "Gated"), "Go?", &["yes"]);
+        orca.task_after(run, "Later", &[busy.task]);
+    });
+    orca
+}
+
+fn finding_ids(source: &Source) -> BTreeSet<String> {
+    source
+        .snapshot()
+        .findings()
+        .iter()
+        .map(|finding| finding.id.clone())
+        .collect()
+}
+
+#[test]
+fn the_four_kinds_of_schema_notice_are_told_apart() {
+    use NoticeKind::*;
+    let kinds = |orca: &Fixture| {
+        open(orca)
+            .snapshot()
+            .notices
+            .iter()
+            .map(|notice| notice.kind)
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(kinds(&sample()), []);
+    assert_eq!(kinds(&Fixture::new(Era::Runs)), [OlderSchema]);
+    for (change, kind) in [
+        (
+            "PRAGMA user_version = 52; ALTER TABLE tasks ADD COLUMN progress",
+            NewerSchema,
+        ),
+        ("ALTER TABLE tasks DROP COLUMN result", MissingColumn),
+        ("UPDATE tasks SET status = 'paused'", UnknownValue),
+    ] {
+        let orca = sample();
+        orca.sql(change);
+        assert_eq!(kinds(&orca), [kind], "{change}");
+    }
+}
+
+#[test]
+fn a_missing_column_is_named_with_the_feature_that_needs_it() {
+    let orca = sample();
+    orca.remove_column("tasks", "deps");
+    let expected =
+        "Schema 51 should have tasks.deps, but this file does not. Not available: dependencies.";
+    assert_eq!(notices(&orca, NoticeKind::MissingColumn), [expected]);
+}
+
+#[test]
+fn an_unknown_status_keeps_its_name_and_raises_no_finding() {
+    let orca = Fixture::new(Era::Newest);
+    let worker = orca.start(orca.task(orca.run("Ship it"), "Task"));
+    orca.sql("UPDATE tasks SET status = 'paused'; UPDATE dispatch_contexts SET status = 'napping'");
+    let run = &detail(&orca, worker.task.run).run;
+    assert_eq!(
+        (
+            &run.tasks[0].status,
+            run.tasks[0].attempts[0].status.as_str()
+        ),
+        (&TaskStatus::from("paused"), "napping")
+    );
+    assert_eq!(run.findings, []);
+    assert!(notices(&orca, NoticeKind::UnknownValue)[0].contains("“paused” in tasks.status"));
+}
+
+/// Whatever is dropped, either nothing shown changes or a notice names the loss; no task is lost;
+/// and no finding is made up.
+#[test]
+fn dropping_any_column_or_table_costs_only_what_a_notice_names() {
+    let whole = open(&sample());
+    let (shown, findings) = (everything_shown(&whole), finding_ids(&whole));
+    let columns = sample().columns();
+    let tables: BTreeSet<_> = columns
+        .iter()
+        .map(|(table, _)| (table.clone(), String::new()))
+        .collect();
+    for (table, column) in tables.into_iter().chain(columns) {
+        let orca = sample();
+        let lost = match column.as_str() {
+            "" => format!("table {table}"),
+            _ => format!("{table}.{column}"),
+        };
+        match column.as_str() {
+            "" => orca.sql(&format!("DROP TABLE {table}")),
+            _ => orca.remove_column(&table, &column),
+        }
+        let source = match Source::open_with(orca.path(), options(&orca)) {
+            Err(Error::NoTaskTable { .. }) if lost == "table tasks" || lost == "tasks.id" => {
+                continue;
+            }
+            opened => opened.unwrap(),
+        };
+        let snapshot = source.snapshot();
+        let is_named = snapshot
+            .notices
+            .iter()
+            .any(|it| it.kind == NoticeKind::MissingColumn && it.text.contains(&lost));
+        let paths = [&snapshot, &whole.snapshot()].map(|it| {
+            it.source
+                .path
+                .as_ref()
+                .map(serde_json::to_string)
+                .unwrap()
+                .unwrap()
+        });
+        assert!(
+            is_named || everything_shown(&source).replace(&paths[0], &paths[1]) == shown,
+            "{lost}"
+        );
+        assert_eq!(
+            snapshot
+                .runs
+                .iter()
+                .map(|run| run.task_count)
+                .sum::<usize>(),
+            6,
+            "{lost}"
+        );
+        let made_up: Vec<_> = finding_ids(&source)
+            .difference(&findings)
+            .cloned()
+            .collect();
+        assert_eq!(made_up, [""; 0], "{lost}");
+        for run in &snapshot.runs {
+            source.export(&run.id).unwrap();
+        }
+        source.search("a", None).unwrap();
+    }
+}
+
+#[test]
+fn a_wrong_type_in_any_cell_costs_at_most_its_row() {
+    let wrong = [
+        "NULL",
+        "x'00ff'",
+        "-1.5",
+        "CAST(x'ff28c3' AS TEXT)",
+        "'{\"broken'",
+        "9223372036854775807",
+    ];
+    for (table, column) in sample().columns() {
+        let orca = sample();
+        // SQLite itself allows nothing but a new integer there.
+        let is_rowid = orca.value(&format!("SELECT pk AND type = 'INTEGER' FROM pragma_table_info('{table}') WHERE name = '{column}'")) == 1;
+        for value in wrong.into_iter().filter(|_| !is_rowid) {
+            orca.sql(&format!("UPDATE {table} SET {column} = {value} WHERE rowid = (SELECT max(rowid) FROM {table})"));
+            let source = open(&orca);
+            let details = every_detail(&source);
+            let tasks: usize = details.iter().map(|detail| detail.run.tasks.len()).sum();
+            let may_lose_one = (table.as_str(), column.as_str()) == ("tasks", "id");
+            assert!(
+                tasks == 6 || may_lose_one && tasks == 5,
+                "{table}.{column} = {value}"
+            );
+            source.export(&details[0].run.summary.id).unwrap();
+        }
+    }
+}
+
+#[test]
+fn a_bad_cell_degrades_alone_and_is_named() {
+    let orca = sample();
+    orca.sql(
+        "UPDATE tasks SET task_title = CAST(x'4f6bff' AS TEXT), created_at = 'yesterday', deps = '[' WHERE task_title = 'Later';
+         UPDATE messages SET body = CAST('From a blob' AS BLOB), payload = '{' WHERE subject = 'Halfway';
+         UPDATE tasks SET id = NULL WHERE task_title = 'Gated'",
+    );
+    assert_eq!(
+        notices(&orca, NoticeKind::UnreadableData),
+        [
+            "Some rows are left out, for want of a readable id: tasks.id.",
+            "Some cells could not be read in full: messages.payload, tasks.created_at, tasks.deps, tasks.task_title.",
+        ]
+    );
+    let detail = &every_detail(&open(&orca))[0];
+    assert_eq!(detail.run.tasks.last().unwrap().title, "Ok\u{fffd}");
+    assert!(detail.turns.iter().any(|turn| turn.text == "From a blob"));
+    assert_eq!(
+        detail.notices[0].text,
+        "Some cells could not be read in full: messages.body."
+    );
+}
+
+#[test]
+fn a_corrupt_page_gives_what_can_be_read_or_a_clear_error() {
+    let orca = sample();
+    let bytes = std::fs::read(orca.path()).unwrap();
+    let mut refused = 0;
+    for page in 0..bytes.len() / 4096 {
+        let mut damaged = bytes.clone();
+        damaged[page * 4096..][..4096].fill(0xA5);
+        std::fs::write(orca.path(), damaged).unwrap();
+        let read = Source::open(orca.path())
+            .and_then(|source| source.run(&source.snapshot().find_run("latest")?.id));
+        match read {
+            Ok(detail) => assert_eq!(detail.run.tasks.len(), 6, "page {page}"),
+            Err(Error::Corrupt { .. } | Error::NotADatabase { .. }) => refused += 1,
+            Err(other) => panic!("page {page}: {other}"),
+        }
+    }
+    assert!(refused > 0);
+}
+
+#[test]
+fn deep_json_and_a_cycle_of_parents_are_survived() {
+    let orca = sample();
+    let deep = format!(
+        "{{\"options\":{}{}}}",
+        "[".repeat(100_000),
+        "]".repeat(100_000)
+    );
+    for (table, column) in [
+        ("messages", "payload"),
+        ("tasks", "result"),
+        ("tasks", "deps"),
+        ("worker_dispatches", "start_options"),
+        ("worker_terminal_archives", "content"),
+    ] {
+        orca.sql_with(&format!("UPDATE {table} SET {column} = ?"), &[&deep]);
+    }
+    orca.sql("UPDATE tasks SET parent_id = (SELECT id FROM tasks AS next WHERE next.rowid = tasks.rowid % 6 + 1)");
+    let source = open(&orca);
+    let replay = source
+        .export(&source.snapshot().runs[0].id)
+        .unwrap()
+        .replay(options(&orca));
+    assert_eq!(every_detail(&replay)[0].run.tasks.len(), 6);
+}
+
+#[test]
+fn no_secret_and_no_token_in_any_column_is_shown_exported_or_found() {
+    let secret_part = CAPABILITY_TOKEN.trim_start_matches("dcap_");
+    for (table, column) in sample().columns() {
+        let orca = sample();
+        orca.sql_with(
+            &format!(
+                "UPDATE {table} SET {column} = {column} || ' ' || ? WHERE typeof({column}) = 'text'"
+            ),
+            &[CAPABILITY_TOKEN],
+        );
+        let source = open(&orca);
+        let mut shown = everything_shown(&source);
+        for run in &source.snapshot().runs {
+            shown += source.export(&run.id).unwrap().as_json();
+        }
+        assert!(
+            !shown.contains(secret_part) && !shown.contains(SECRET),
+            "{table}.{column}"
+        );
+        assert_eq!(
+            source.search(&secret_part[..12], None).unwrap().total,
+            0,
+            "{table}.{column}"
+        );
+    }
+}
+
+#[test]
+fn hostile_text_in_every_column_leaks_no_token() {
+    for era in Era::ALL {
+        let shown = everything_shown(&open(&scenarios::hostile_in(era)));
+        assert!(
+            shown.contains("[capability redacted]") && !shown.contains(CAPABILITY_TOKEN),
+            "{era:?}"
+        );
+    }
+}

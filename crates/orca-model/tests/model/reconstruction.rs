@@ -1,0 +1,247 @@
+//! Runs, agents, graphs and conversations, rebuilt from rows.
+
+use orca_fixtures::{Era, Fixture, Mail, NewTask, Report, Start, scenarios};
+use orca_model::{RunKind, TurnKind};
+
+use crate::scene::{describe, detail, every_detail, open};
+
+#[test]
+fn before_runs() {
+    insta::assert_snapshot!(describe(&open(&scenarios::old())));
+}
+
+#[test]
+fn with_runs() {
+    insta::assert_snapshot!(describe(&open(&scenarios::runs())));
+}
+
+#[test]
+fn newest() {
+    insta::assert_snapshot!(describe(&open(&scenarios::newest())));
+}
+
+#[test]
+fn an_upgrade_changes_no_run_and_no_turn() {
+    let orca = scenarios::old();
+    let before = every_detail(&open(&orca));
+    orca.migrate(Era::Runs);
+    let after = every_detail(&open(&orca));
+    assert_eq!(before.len(), after.len());
+    for (before, after) in before.iter().zip(&after) {
+        assert_eq!(before.run.summary.id, after.run.summary.id);
+        assert_eq!(before.run.tasks, after.run.tasks);
+        let turns = |turns: &[orca_model::Turn]| {
+            turns
+                .iter()
+                .map(|it| (it.id.clone(), it.kind))
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(turns(&before.turns), turns(&after.turns));
+    }
+}
+
+#[test]
+fn a_new_database_has_no_runs_and_an_empty_run_is_shown() {
+    let orca = scenarios::empty();
+    assert_eq!(open(&orca).snapshot().runs, []);
+    orca.run("To be planned");
+    assert_eq!(open(&orca).snapshot().runs[0].label, "To be planned");
+}
+
+#[test]
+fn mail_that_fits_no_run_or_two_stays_unplaced() {
+    let orca = Fixture::new(Era::Old);
+    let shared = orca.terminal();
+    for objective in ["First", "Second"] {
+        orca.dispatch_to(orca.task(orca.run(objective), objective), shared);
+    }
+    orca.send(Mail::new(
+        &shared.handle,
+        "term_stranger",
+        "Could be either",
+    ));
+    orca.send(Mail::new("term_stranger", "term_other", "Neither"));
+    let unplaced = open(&orca).run(&"run_unplaced".into()).unwrap();
+    assert_eq!(
+        (unplaced.run.summary.kind, unplaced.message_count),
+        (RunKind::Unplaced, 2)
+    );
+}
+
+#[test]
+fn one_pane_is_one_agent_across_handles_and_tabs() {
+    let orca = Fixture::new(Era::Runs);
+    let (run, terminal) = (orca.run("Ship it"), orca.terminal());
+    orca.succeed(orca.dispatch_to(orca.task(run, "First"), terminal));
+    let second = orca.dispatch_to(orca.task(run, "Second"), orca.reissue(terminal));
+    let moved = "UPDATE dispatch_contexts SET assignee_pane_key = 'moved' || substr(assignee_pane_key, instr(assignee_pane_key, ':')) WHERE id = ?";
+    orca.sql_with(moved, &[&second.id]);
+    let agents = &detail(&orca, run).run.agents;
+    assert_eq!(
+        (
+            agents.len(),
+            agents[0].handles.len(),
+            agents[0].task_ids.len()
+        ),
+        (1, 2, 2)
+    );
+}
+
+#[test]
+fn a_slow_starter_does_not_rename_a_quicker_one() {
+    let orca = Fixture::new(Era::Runs);
+    let run = orca.run("Ship it");
+    let slow = orca.begin_start(orca.task(run, "Slow"), Start::default());
+    orca.pass_seconds(1);
+    orca.start(orca.task(run, "Quick"));
+    let names = || {
+        detail(&orca, run)
+            .run
+            .tasks
+            .iter()
+            .map(|task| task.agent.as_deref().map(str::to_owned))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(names(), [None, Some("A1".to_owned())]);
+    orca.pass_seconds(30);
+    orca.finish_start(slow);
+    assert_eq!(names(), [Some("A2".to_owned()), Some("A1".to_owned())]);
+}
+
+#[test]
+fn dependencies_may_dangle_repeat_and_go_round() {
+    let orca = Fixture::new(Era::Old);
+    let run = orca.run("Ship it");
+    let first = orca.task(run, "First");
+    let second = orca.task(
+        run,
+        NewTask::titled("Second")
+            .after(&[first, first])
+            .after_id("task_gone"),
+    );
+    orca.task_after(run, "Third", &[second]);
+    orca.set_deps(first, &[second]);
+    let tasks = &detail(&orca, run).run.tasks;
+    assert_eq!(tasks[1].deps, [(*first.id).into(), "task_gone".into()]);
+    assert_eq!(tasks[1].missing_deps, ["task_gone".into()]);
+    assert_eq!(
+        tasks.iter().map(|task| task.in_cycle).collect::<Vec<_>>(),
+        [true, true, false]
+    );
+}
+
+#[test]
+fn waves_part_only_after_more_than_six_hours() {
+    let orca = Fixture::new(Era::Runs);
+    let run = orca.run("Ship it");
+    for pause in [0, 6 * 3600, 6 * 3600 + 1] {
+        orca.pass_seconds(pause);
+        orca.task(run, "Task");
+    }
+    let waves = &detail(&orca, run).run.waves;
+    let waves: Vec<_> = waves
+        .iter()
+        .map(|wave| (wave.task_ids.len(), wave.idle_seconds_before))
+        .collect();
+    assert_eq!(waves, [(2, None), (1, Some(6 * 3600 + 1))]);
+}
+
+#[test]
+fn a_run_is_nested_only_under_an_attempt_that_was_in_hand() {
+    let orca = Fixture::new(Era::Runs);
+    let worker = orca.start(orca.task(orca.run("Outer"), "Delegate"));
+    let inner = orca.run_from(worker.terminal, "Inner");
+    orca.pass_minutes(1);
+    orca.succeed(worker);
+    orca.pass_minutes(1);
+    let later = orca.run_from(worker.terminal, "Unrelated");
+    let parent = detail(&orca, inner).run.summary.parent.clone().unwrap();
+    assert_eq!(
+        (parent.attempt_id.as_str(), parent.inferred),
+        (&*worker.id, true)
+    );
+    assert_eq!(detail(&orca, later).run.summary.parent, None);
+}
+
+#[test]
+fn what_happens_within_one_second_is_still_told_in_order() {
+    for era in Era::ALL {
+        let orca = Fixture::new(era);
+        let run = orca.run("Ship it");
+        let first = orca.start(orca.task(run, "First"));
+        orca.heartbeat(first);
+        orca.reply(orca.ask(first, "Which?", &[]), "That");
+        orca.heartbeat(first);
+        orca.report(
+            first,
+            orca_fixtures::Report::succeeded("Done").files(&["a.rs"]),
+        );
+        orca.start(orca.task(run, "Second"));
+        let kinds: Vec<_> = detail(&orca, run)
+            .turns
+            .iter()
+            .map(|turn| turn.kind)
+            .collect();
+        use TurnKind::*;
+        assert_eq!(
+            kinds,
+            [Dispatch, Heartbeats, Question, Answer, Report, Dispatch],
+            "{era:?}"
+        );
+    }
+}
+
+#[test]
+fn a_rejected_report_is_never_a_completion() {
+    let orca = Fixture::new(Era::Runs);
+    let worker = orca.start(orca.task(orca.run("Ship it"), "Task"));
+    orca.reject(
+        orca.send_report(worker, &Report::succeeded("All green")),
+        "stale_dispatch",
+    );
+    let detail = detail(&orca, worker.task.run);
+    let turn = detail.turns.last().unwrap();
+    assert_eq!(
+        (turn.kind, turn.text.as_str()),
+        (TurnKind::Rejected, "All green")
+    );
+    assert_eq!(detail.text(&(*worker.task.id).into()).unwrap().report, None);
+}
+
+#[test]
+fn a_run_shows_the_same_whether_or_not_its_texts_were_read() {
+    for orca in [
+        scenarios::runs(),
+        scenarios::newest(),
+        scenarios::upgraded(),
+        scenarios::stuck(),
+    ] {
+        let source = open(&orca);
+        let (snapshot, outlines) = (source.snapshot(), source.all_runs().unwrap());
+        let in_full: Vec<_> = every_detail(&source)
+            .iter()
+            .map(|detail| detail.run.clone())
+            .collect();
+        assert_eq!(outlines, in_full);
+        assert_eq!(source.snapshot().changed_since(&snapshot), []);
+    }
+}
+
+#[test]
+fn saved_output_is_read_from_a_terminal_or_a_transcript() {
+    let orca = Fixture::new(Era::Runs);
+    let run = orca.run("Ship it");
+    let [tail, transcript] = ["Tail", "Transcript"].map(|title| orca.start(orca.task(run, title)));
+    [tail, transcript].map(|worker| orca.succeed(worker));
+    orca.release(tail, "$ cargo test\n\nok");
+    orca.release_with_transcript(transcript, &[("user", "Fix it"), ("assistant", "Fixed")]);
+    let output = |worker: orca_fixtures::Worker| {
+        open(&orca)
+            .saved_output(&(*run.id).into(), &(*worker.id).into())
+            .unwrap()
+            .unwrap()
+            .text
+    };
+    assert_eq!(output(tail), "$ cargo test\n\nok");
+    assert_eq!(output(transcript), "[user]\nFix it\n\n[assistant]\nFixed");
+}

@@ -1,0 +1,145 @@
+//! For every rule, a run that raises it and one for each case in which it must not.
+
+mod answers;
+mod commands;
+mod coordinator;
+mod graph;
+mod reasons;
+mod workers;
+
+use orca_fixtures::{Era, Fixture, Run, Worker};
+use orca_model::{Finding, Options};
+
+use crate::scene;
+
+fn worker(orca: &Fixture, run: Run) -> Worker {
+    orca.start(orca.task(run, "Do the work"))
+}
+
+/// Lets time pass for a healthy coordinator, who reads its mail.
+fn wait(orca: &Fixture, run: Run, minutes: i64) {
+    orca.read_mail(run);
+    orca.pass_minutes(minutes);
+}
+
+fn findings_with(
+    era: Era,
+    choose: impl FnOnce(Options) -> Options,
+    story: impl FnOnce(&Fixture, Run),
+) -> Vec<Finding> {
+    let orca = Fixture::new(era);
+    let run = orca.run("Ship it");
+    orca.batch(|| story(&orca, run));
+    let source = orca_model::Source::open_with(orca.path(), choose(scene::options(&orca))).unwrap();
+    source.run(&(*run.id).into()).unwrap().run.findings.clone()
+}
+
+fn findings(era: Era, story: impl FnOnce(&Fixture, Run)) -> Vec<Finding> {
+    findings_with(era, |options| options, story)
+}
+
+/// `expected` has each finding as `blocked gate-pending`, in brackets if it raises no alert.
+#[track_caller]
+fn check(era: Era, expected: &[&str], story: impl FnOnce(&Fixture, Run)) -> Vec<Finding> {
+    let findings = findings(era, story);
+    let worded = findings.iter().map(|finding| {
+        match format!("{} {}", finding.severity.label(), finding.kind) {
+            words if finding.needs_person => words,
+            words => format!("({words})"),
+        }
+    });
+    assert_eq!(worded.collect::<Vec<_>>(), expected, "{findings:#?}");
+    findings
+}
+
+#[track_caller]
+fn assert_says(finding: &Finding, words: &str) {
+    let lines = finding.commands.iter().map(|command| &command.line);
+    let mut said = [&finding.summary]
+        .into_iter()
+        .chain(&finding.details)
+        .chain(lines);
+    assert!(
+        said.any(|text| text.contains(words)),
+        "no “{words}” in {finding:#?}"
+    );
+}
+
+#[test]
+fn a_threshold_can_be_set_and_a_rule_switched_off() {
+    use orca_model::FindingKind::WorkerSilent;
+    let silent_for_five_minutes = |orca: &Fixture, run| {
+        worker(orca, run);
+        wait(orca, run, 5);
+    };
+    let strict =
+        |options: Options| options.threshold(WorkerSilent, std::time::Duration::from_mins(4));
+    assert_eq!(findings(Era::Runs, silent_for_five_minutes), []);
+    assert_eq!(
+        findings_with(Era::Runs, strict, silent_for_five_minutes)[0].kind,
+        WorkerSilent
+    );
+    assert_eq!(
+        findings_with(
+            Era::Runs,
+            |it| strict(it).without_rule(WorkerSilent),
+            silent_for_five_minutes
+        ),
+        []
+    );
+}
+
+#[test]
+fn a_dormant_run_keeps_its_findings_and_raises_no_alert() {
+    check(Era::Runs, &["(blocked gate-pending)"], |orca, run| {
+        orca.gate(orca.task(run, "Deploy"), "Now?", &[]);
+        orca.pass_hours(25);
+    });
+}
+
+#[test]
+fn findings_rank_by_severity_then_by_what_waits_then_by_age() {
+    let expected = [
+        "blocked gate-pending",
+        "blocked gate-pending",
+        "blocked gate-pending",
+        "suspect worker-silent",
+    ];
+    let found = check(Era::Runs, &expected, |orca, run| {
+        worker(orca, run);
+        for title in ["Oldest", "Newer", "Holds up another"] {
+            let task = orca.task(run, title);
+            orca.gate(task, "Go?", &[]);
+            orca.pass_minutes(5);
+            if title == "Holds up another" {
+                orca.task_after(run, "Another", &[task]);
+            }
+        }
+    });
+    for (finding, title) in found.iter().zip(["Holds up another", "Oldest", "Newer"]) {
+        assert_says(finding, title);
+    }
+}
+
+#[test]
+fn each_run_of_the_stuck_scenario_raises_the_rule_that_it_is_named_after() {
+    let snapshot = scene::open(&orca_fixtures::scenarios::stuck()).snapshot();
+    for kind in orca_model::FindingKind::ALL {
+        let run = snapshot
+            .recent
+            .iter()
+            .find(|run| run.summary.label == kind.name())
+            .unwrap();
+        assert_eq!(
+            run.findings
+                .iter()
+                .map(|finding| finding.kind)
+                .collect::<Vec<_>>(),
+            [*kind]
+        );
+        assert!(
+            !run.findings[0].evidence.is_empty() && !run.findings[0].commands.is_empty(),
+            "{kind}"
+        );
+    }
+}

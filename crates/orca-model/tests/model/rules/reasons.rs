@@ -1,0 +1,150 @@
+//! Why a task is not running, and what an agent is doing.
+
+use orca_fixtures::{Era, Fixture, Host, Presence, Start, Worker};
+use orca_model::AgentState;
+
+use super::worker;
+use crate::scene;
+
+#[test]
+fn the_reason_names_the_worst_root_cause_however_far_upstream() {
+    let orca = Fixture::new(Era::Runs);
+    let run = orca.run("Ship it");
+    let (busy, asking) = (
+        orca.start(orca.task(run, "Busy")),
+        orca.start(orca.task(run, "Asking")),
+    );
+    orca.ask(asking, "Which?", &[]);
+    let middle = orca.task_after(run, "Middle", &[asking.task]);
+    orca.task_after(run, "Last", &[busy.task, middle]);
+    let reasons: Vec<_> = scene::detail(&orca, run)
+        .run
+        .tasks
+        .iter()
+        .map(|task| task.why.clone().unwrap())
+        .collect();
+    assert_eq!(
+        reasons,
+        [
+            "It is with A1, who has not reported yet.",
+            "It is held up until A2 gets an answer to its question.",
+            "It waits on “Asking”, which is held up until A2 gets an answer to its question.",
+            "It waits, through “Middle”, on “Asking”, which is held up until A2 gets an answer to its question.",
+        ]
+    );
+}
+
+#[test]
+fn the_end_of_a_very_long_chain_still_has_its_reason() {
+    let runs = scene::open(&orca_fixtures::scenarios::chain(10_000))
+        .all_runs()
+        .unwrap();
+    assert!(
+        runs[0]
+            .tasks
+            .iter()
+            .all(|task| task.why.is_some() != task.status.is_finished())
+    );
+}
+
+#[test]
+fn an_agents_state_follows_the_evidence_and_lost_contact_is_unknown() {
+    use AgentState::*;
+    type Case = (Era, fn(&Fixture, Worker), AgentState, &'static str);
+    let cases: [Case; 11] = [
+        (
+            Era::Runs,
+            |orca, it| _ = orca.heartbeat(it),
+            Working,
+            "dispatch_contexts.last_heartbeat_at",
+        ),
+        (
+            Era::Runs,
+            |orca, it| _ = orca.ask(it, "Which?", &[]),
+            Waiting,
+            "messages.created_at",
+        ),
+        (
+            Era::Runs,
+            |orca, _| orca.pass_minutes(10),
+            Quiet,
+            "dispatch_contexts.dispatched_at",
+        ),
+        (
+            Era::Runs,
+            |orca, it| _ = orca.succeed(it),
+            Done,
+            "dispatch_contexts.completed_at",
+        ),
+        (
+            Era::Runs,
+            |orca, it| _ = orca.fail(it),
+            Failed,
+            "dispatch_contexts.completed_at",
+        ),
+        (
+            Era::Runs,
+            |orca, it| orca.abandon(it),
+            Unknown,
+            "dispatch_contexts.completed_at",
+        ),
+        (
+            Era::Runs,
+            |orca, it| orca.lose_stop(it),
+            Unknown,
+            "dispatch_contexts.dispatched_at",
+        ),
+        (
+            Era::Runs,
+            |orca, it| _ = orca.rejected_report(it, "stale_dispatch"),
+            Unknown,
+            "messages.created_at",
+        ),
+        (
+            Era::Old,
+            |orca, it| _ = orca.gate(it.task, "Go on?", &[]),
+            Unknown,
+            "dispatch_contexts.completed_at",
+        ),
+        (
+            Era::Newest,
+            |orca, it| orca.presence(it, Presence::Gone),
+            Unknown,
+            "worker_presence.updated_at",
+        ),
+        (
+            Era::Newest,
+            |orca, it| orca.presence(it, Presence::Prompt),
+            Waiting,
+            "worker_presence.updated_at",
+        ),
+    ];
+    for (number, (era, action, state, source)) in cases.into_iter().enumerate() {
+        let orca = Fixture::new(era);
+        let worker = worker(&orca, orca.run("Ship it"));
+        orca.pass_minutes(1);
+        action(&orca, worker);
+        let agent = scene::detail(&orca, worker.task.run).run.agents[0].clone();
+        assert_eq!(
+            (agent.state, agent.observed.unwrap().source),
+            (state, source),
+            "case {number}"
+        );
+    }
+}
+
+#[test]
+fn a_remote_worker_that_cannot_be_reached_is_unknown() {
+    let orca = Fixture::new(Era::Runs);
+    let run = orca.run("Ship it");
+    let worker = orca.start_with(
+        orca.task(run, "Build"),
+        Start::default().host(Host::Federated("build-box")),
+    );
+    orca.guide(worker, "Use musl", "");
+    orca.pass_minutes(6);
+    assert_eq!(
+        scene::detail(&orca, run).run.agents[0].state,
+        AgentState::Unknown
+    );
+}

@@ -1,0 +1,221 @@
+//! A source that is kept up to date comes to show what a fresh read would.
+
+use std::sync::mpsc;
+use std::time::Duration;
+
+use orca_fixtures::{Era, Fixture, scenarios};
+use orca_model::{FindingKind, Liveness, NoticeKind, Options, RunId, Source, TaskStatus};
+use proptest::prelude::*;
+
+use crate::scene::{eventually, every_detail, open};
+use crate::writes::{Writer, config, history};
+
+const INTERVAL: Duration = Duration::from_millis(2);
+
+fn fresh(orca: &Fixture) -> Source {
+    Source::open(orca.path()).unwrap()
+}
+
+fn has_failed(source: &Source) -> bool {
+    source
+        .snapshot()
+        .notices
+        .iter()
+        .any(|notice| notice.kind == NoticeKind::ReadFailed)
+}
+
+proptest! {
+    #![proptest_config(config(24))]
+
+    #[test]
+    fn after_any_writes_a_watcher_equals_a_fresh_read((era, writes) in history()) {
+        let orca = Fixture::new(era);
+        let mut writer = Writer::new(&orca);
+        orca.go_live();
+        let (source, followed) = (fresh(&orca), RunId::from(&*writer.runs[0].id));
+        let _guards = (source.watch(INTERVAL, drop), source.follow(&followed));
+        for write in writes {
+            writer.apply(write, &mut || {});
+        }
+        let truth = fresh(&orca);
+        eventually("the snapshots agree", || source.snapshot() == truth.snapshot());
+        eventually("the followed run agrees", || source.run(&followed).ok() == truth.run(&followed).ok());
+    }
+
+    /// The slow sweep would hide a fault in the quick read that follows each commit.
+    #[test]
+    fn a_followed_run_is_right_after_every_write_without_a_sweep((era, writes) in history()) {
+        let orca = Fixture::new(era);
+        let mut writer = Writer::new(&orca);
+        let (source, followed) = (fresh(&orca), RunId::from(&*writer.runs[0].id));
+        let _follow = source.follow(&followed);
+        let mut compare = || {
+            // Asking for a run that is not held causes a quick read, and never a sweep.
+            source.run(&"run_none".into()).unwrap_err();
+            assert_eq!(source.run(&followed).ok(), fresh(&orca).run(&followed).ok());
+        };
+        for write in writes {
+            writer.apply(write, &mut compare);
+            compare();
+        }
+    }
+}
+
+#[test]
+fn a_change_names_the_runs_that_it_touched_and_no_other() {
+    let orca = Fixture::new(Era::Runs);
+    let [busy, other] =
+        ["Busy", "Other"].map(|objective| orca.start(orca.task(orca.run(objective), "Task")));
+    let source = open(&orca);
+    let before = source.snapshot();
+    assert!(std::sync::Arc::ptr_eq(&before, &source.refresh()));
+    orca.heartbeat(busy);
+    let after = source.refresh();
+    assert_eq!(after.changed_since(&before), [(*busy.task.run.id).into()]);
+    orca.prune(other.task.run);
+    assert_eq!(
+        source.refresh().changed_since(&after),
+        [(*other.task.run.id).into()]
+    );
+}
+
+#[test]
+fn a_watcher_speaks_at_the_start_and_on_a_commit_and_ends_when_dropped() {
+    let orca = Fixture::new(Era::Runs);
+    let worker = orca.start(orca.task(orca.run("Ship it"), "Task"));
+    orca.go_live();
+    let (sender, snapshots) = mpsc::channel();
+    let watcher = open(&orca).watch(INTERVAL, move |snapshot| _ = sender.send(snapshot));
+    assert_eq!(
+        snapshots.recv().unwrap().runs[0].count(&TaskStatus::Dispatched),
+        1
+    );
+    orca.succeed(worker);
+    assert_eq!(
+        snapshots.recv().unwrap().runs[0].count(&TaskStatus::Completed),
+        1
+    );
+    drop(watcher);
+    assert!(snapshots.recv().is_err());
+}
+
+#[test]
+fn a_file_that_vanishes_keeps_what_was_read_and_recovers_when_one_is_created() {
+    let orca = scenarios::runs();
+    let source = fresh(&orca);
+    let before = source.snapshot();
+    let opened = source.run(&before.runs[0].id).unwrap();
+    std::fs::remove_file(orca.path()).unwrap();
+    assert_eq!(source.refresh().runs, before.runs);
+    assert!(has_failed(&source));
+    assert_eq!(source.run(&before.runs[0].id).unwrap(), opened);
+
+    std::fs::write(orca.path(), "").unwrap();
+    assert_eq!(source.refresh().runs, before.runs);
+    std::fs::copy(scenarios::old().path(), orca.path()).unwrap();
+    let _watcher = source.watch(INTERVAL, drop);
+    eventually("the new file is shown", || {
+        source.snapshot() == fresh(&orca).snapshot()
+    });
+    assert!(!has_failed(&source));
+}
+
+#[test]
+fn a_replaced_file_is_read_afresh_although_its_ids_are_the_same() {
+    let [orca, twin] = ["Before", "After"].map(|body| {
+        let orca = Fixture::new(Era::Runs);
+        let worker = orca.start(orca.task(orca.run("Ship it"), "Task"));
+        orca.batch(|| (0..100).for_each(|_| _ = orca.status(worker, "Note", body)));
+        orca
+    });
+    let source = fresh(&orca);
+    every_detail(&source);
+    std::fs::rename(twin.path(), orca.path()).unwrap();
+    source.refresh();
+    assert_eq!(every_detail(&source), every_detail(&fresh(&orca)));
+}
+
+#[test]
+fn a_copy_does_not_age_and_a_running_orca_does() {
+    let orca = Fixture::new(Era::Runs);
+    orca.start(orca.task(orca.run("Ship it"), "Task"));
+    let source = fresh(&orca);
+    let stopped = source.snapshot();
+    assert_eq!(
+        (
+            stopped.source.liveness,
+            stopped.now(),
+            stopped.runs[0].dormant
+        ),
+        (Liveness::Stopped, orca.now(), false)
+    );
+    assert_eq!(
+        stopped.source.banner().unwrap(),
+        "Orca isn't running; showing last-known state from 2026-08-20 09:00:00 UTC"
+    );
+    orca.mark_running();
+    let running = source.refresh();
+    assert_eq!(
+        (
+            running.source.liveness,
+            running.source.as_of,
+            running.runs[0].dormant
+        ),
+        (Liveness::Running, None, true)
+    );
+    orca.mark_stopped();
+    assert_eq!(source.refresh(), stopped);
+}
+
+#[test]
+fn one_absurd_time_does_not_make_every_other_run_dormant() {
+    let orca = Fixture::new(Era::Runs);
+    orca.task(orca.run("Sane"), "Task");
+    orca.task(orca.run("Absurd"), "Far off");
+    orca.sql("UPDATE tasks SET created_at = '9999-01-01 00:00:00' WHERE task_title = 'Far off'");
+    assert_eq!(fresh(&orca).snapshot().recent.len(), 2);
+}
+
+#[test]
+fn a_finding_appears_when_its_threshold_passes_without_any_write() {
+    let orca = Fixture::new(Era::Runs);
+    orca.set_now(chrono::Utc::now());
+    orca.start(orca.task(orca.run("Ship it"), "Task"));
+    orca.mark_running();
+    let options = Options::default().threshold(FindingKind::WorkerSilent, Duration::from_secs(2));
+    let source = Source::open_with(orca.path(), options).unwrap();
+    let _watcher = source.watch(INTERVAL, drop);
+    eventually("the worker is called silent", || {
+        source.snapshot().findings().len() == 1
+    });
+}
+
+#[test]
+fn a_reset_is_claimed_only_on_evidence() {
+    let history = |era, action: fn(&Fixture)| {
+        let orca = Fixture::new(era);
+        orca.succeed(orca.start(orca.task(orca.run("Ship it"), "Task")));
+        action(&orca);
+        let notices = fresh(&orca).snapshot().notices.clone();
+        notices
+            .into_iter()
+            .find(|notice| notice.kind == NoticeKind::MissingHistory)
+            .map(|notice| notice.text)
+    };
+    assert_eq!(history(Era::Runs, |_| {}), None);
+    assert!(
+        history(Era::Runs, Fixture::reset_tasks)
+            .unwrap()
+            .ends_with("looks like a reset.")
+    );
+    assert!(
+        history(Era::Runs, Fixture::reset_messages)
+            .unwrap()
+            .ends_with("looks like a reset.")
+    );
+    assert!(
+        history(Era::Newest, Fixture::reset_all)
+            .unwrap()
+            .contains("may delete a Run")
+    );
+}
