@@ -1,4 +1,4 @@
-//! orca-model.
+#![doc = include_str!("../README.md")]
 
 mod access;
 mod archive;

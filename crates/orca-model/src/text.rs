@@ -78,6 +78,25 @@ pub fn excerpt(text: &str, limit: usize) -> String {
     format!("{}…", kept.trim_end())
 }
 
+/// Cuts each UUID to its first group. Orca's explanations are full of handles and pane keys.
+pub(crate) fn shorten_uuids(text: &str) -> Cow<'_, str> {
+    UUID.replace_all(text, |found: &regex::Captures<'_>| found[0][..8].to_owned())
+}
+
+pub(crate) static UUID: LazyLock<Regex> =
+    LazyLock::new(|| pattern("[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}"));
+
+/// `a, b or c`, with any word in place of `or`.
+pub(crate) fn series(items: &[impl AsRef<str>], conjunction: &str) -> String {
+    let items: Vec<_> = items.iter().map(AsRef::as_ref).collect();
+    match items.split_last() {
+        Some((last, rest)) if !rest.is_empty() => {
+            format!("{} {conjunction} {last}", rest.join(", "))
+        }
+        _ => items.concat(),
+    }
+}
+
 /// `1 task`, `2 tasks`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

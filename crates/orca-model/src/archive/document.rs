@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::stand_in;
-use crate::Timestamp;
 use crate::reconstruct::Surroundings;
 use crate::records::{Feature, Features, Rows, RunHead};
 use crate::source::Subject;
+use crate::{SourceInfo, Timestamp};
 
 pub(super) const FORMAT: &str = "orca-viz.run-archive";
 pub(super) const VERSION: u64 = 2;
@@ -34,8 +34,11 @@ pub(super) struct Provenance {
     pub(super) format: String,
     #[schemars(extend("const" = VERSION))]
     pub(super) version: u64,
-    /// A replay judges ages from this time.
+    /// A replay judges ages from this time, unless `asOf` is given.
     pub(super) exported_at: Timestamp,
+    /// The newest time in the database, if Orca was not running. Nothing is known of any later.
+    #[serde(default)]
+    pub(super) as_of: Option<Timestamp>,
     #[serde(default)]
     pub(super) tool: String,
     #[serde(default)]
@@ -52,14 +55,15 @@ pub(super) struct Origin {
 }
 
 impl Document {
-    pub(super) fn of(subject: &Subject, schema_version: i64, exported_at: Timestamp) -> Self {
+    pub(super) fn of(subject: &Subject, source: &SourceInfo, exported_at: Timestamp) -> Self {
         Self {
             provenance: Provenance {
                 format: FORMAT.to_owned(),
                 version: VERSION,
                 exported_at: exported_at.trunc_subsecs(3),
+                as_of: source.as_of.filter(|as_of| *as_of != exported_at),
                 tool: concat!("orca-viz ", env!("CARGO_PKG_VERSION")).to_owned(),
-                source: Origin::new(Some(schema_version), subject.features.iter()),
+                source: Origin::new(source.schema_version, subject.features.iter()),
             },
             run: subject.records.head.clone(),
             surroundings: subject.surroundings.clone(),

@@ -15,7 +15,7 @@ use self::document::Document;
 pub use self::save::{SaveOutcome, Saved, save_file};
 use crate::records::{Depth, OutputRow, RunRecords};
 use crate::source::Subject;
-use crate::{Error, Notice, Options, RunId, Source, Timestamp};
+use crate::{Error, Notice, Options, RunId, Source, SourceInfo, Timestamp};
 
 /// One run as it stood at one moment: its tasks, attempts, questions and messages.
 ///
@@ -43,10 +43,10 @@ struct Contents {
 impl Archive {
     pub(crate) fn take(
         subject: &Subject,
-        schema_version: i64,
+        source: &SourceInfo,
         exported_at: Timestamp,
     ) -> Result<Self, Error> {
-        let json = Document::of(subject, schema_version, exported_at).to_json();
+        let json = Document::of(subject, source, exported_at).to_json();
         // Reading it back means that nothing is ever saved that would not open.
         parse::parse(json)
             .map(|contents| Self(Arc::new(contents)))
@@ -92,6 +92,15 @@ impl Archive {
 
     pub(crate) fn exported_at(&self) -> Timestamp {
         self.0.document.provenance.exported_at
+    }
+
+    /// The time that a replay judges ages from.
+    pub(crate) fn as_of(&self) -> Timestamp {
+        self.0
+            .document
+            .provenance
+            .as_of
+            .unwrap_or(self.exported_at())
     }
 
     pub(crate) fn schema_version(&self) -> Option<i64> {

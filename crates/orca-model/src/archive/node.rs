@@ -125,6 +125,7 @@ pub(super) fn convert(json: &str) -> serde_json::Result<Document> {
             format: FORMAT.to_owned(),
             version: 1,
             exported_at: file.provenance.exported_at,
+            as_of: None,
             tool: file.provenance.tool.or_default(),
             source: Origin::new(schema_version, features),
         },

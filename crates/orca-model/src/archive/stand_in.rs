@@ -8,10 +8,7 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 
 use super::hex_digest;
-use crate::text::pattern;
-
-static UUID: LazyLock<Regex> =
-    LazyLock::new(|| pattern("[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}"));
+use crate::text::{UUID, pattern};
 
 /// A chat worker's handle, or one id or two joined by a colon.
 static SUSPECT: LazyLock<Regex> = LazyLock::new(|| {

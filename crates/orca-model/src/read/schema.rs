@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rusqlite::Connection;
 
 use crate::records::*;
+use crate::text::series;
 use crate::{Notice, NoticeKind};
 
 /// The newest schema version that there is a sample of.
@@ -136,7 +137,7 @@ impl Schema {
 
     /// What keeps the tasks from being read, which is the only thing that is fatal.
     pub(crate) fn fatal_lack(&self) -> Option<String> {
-        if !self.tables.contains_key(TaskRow::NAME) {
+        if !self.has_column(TaskRow::NAME, "rowid") {
             return Some("`tasks` table".to_owned());
         }
         let column = self.missing(TaskRow::NAME, TaskRow::KEYS.iter())?;
@@ -181,7 +182,7 @@ impl Schema {
             let too_new: Vec<_> = too_new.into_iter().map(Feature::label).collect();
             let text = format!(
                 "Schema {version} is from an older Orca, which does not record {}.",
-                too_new.join(", ")
+                series(&too_new, "or")
             );
             notices.push(Notice::new(NoticeKind::OlderSchema, text));
         }

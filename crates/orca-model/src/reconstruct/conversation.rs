@@ -184,7 +184,7 @@ fn from_letters(
         let mut turn = turns::message(story, letter);
         turn.reply_to = letter
             .reply_to
-            .map(|first| story.letters[first].row.id.as_str().into());
+            .map(|first| story.letters[first].row.name().into());
         if let Some(asked) = asked {
             join_question(&mut turn, asked, position);
         } else if made_results.contains(&position) {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Letter, Story, TaskFacts};
-use crate::records::{GateRow, MessageRow, ThreadRow};
+use crate::records::{Feature, GateRow, MessageRow, ThreadRow};
 use crate::vocabulary::{GateStatus, ThreadStatus};
 use crate::{MessageType, Question, QuestionKind, QuestionState};
 
@@ -160,7 +160,7 @@ fn from_mail(
         // A newer Orca lets a worker ask after it has finished, and closes the leftovers itself.
         Some(ThreadStatus::Pending) => is_active || story.records_presence(),
         Some(_) => false,
-        None => is_active && story.has(crate::records::Feature::Replies),
+        None => is_active && story.has(Feature::Replies) && story.has(Feature::Messages),
     };
     let state_source = match thread {
         Some(thread) if thread.paired => "remote_owned_questions.ended",
@@ -168,10 +168,10 @@ fn from_mail(
         None => "messages.thread_id",
     };
     let id = message
-        .map(|message| &message.id)
-        .or(thread.map(|thread| &thread.message_id));
+        .map(MessageRow::name)
+        .or_else(|| Some(thread?.message_id.to_string()));
     let question = Question {
-        id: id.map_or("", |id| id).into(),
+        id: id.unwrap_or_default().into(),
         kind: QuestionKind::Question,
         state,
         blocking: state == QuestionState::Open && can_be_waiting,

@@ -189,7 +189,7 @@ fn envelope(story: &Story<'_>, letter: &Letter<'_>, turn: Turn) -> Turn {
 pub(super) fn heartbeats(story: &Story<'_>, beats: &[&Letter<'_>]) -> Option<Turn> {
     let (first, last) = (beats.first()?, beats.last()?);
     let turn = blank(
-        format!("beats:{}", first.row.id),
+        format!("beats:{}", first.row.name()),
         TurnKind::Heartbeats,
         first.row.created_at,
         &["messages.type", "messages.payload"],
@@ -234,7 +234,7 @@ pub(super) fn message(story: &Story<'_>, letter: &Letter<'_>) -> Turn {
     let mut turn = envelope(
         story,
         letter,
-        blank(row.id.to_string(), kind, row.created_at, &[source]),
+        blank(row.name(), kind, row.created_at, &[source]),
     );
     turn.subject = Some(row.heading().to_owned()).filter(|subject| has_body && !subject.is_empty());
     turn.text = if has_body { row.text() } else { row.heading() }.to_owned();

@@ -133,13 +133,14 @@ impl<'a> Hits<'a> {
             .into_iter()
             .find(|text| self.query.matches(text))
         {
-            let task_id = message.payload.task_id.as_ref();
+            let named = message.payload.task_id.as_ref();
+            let task_id = named.filter(|id| run.rows.tasks.iter().any(|task| task.id == **id));
             self.add(
                 run,
                 SearchField::Message,
                 message.created_at,
                 task_id,
-                Some(&message.id),
+                Some(&message.name()),
                 message.heading(),
                 text,
             );

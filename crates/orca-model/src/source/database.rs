@@ -189,24 +189,27 @@ impl Database {
             .renew(&self.contents, &self.sightings, &self.options, now);
     }
 
-    pub(super) fn snapshot(&self) -> Snapshot {
+    fn info(&self, contents: &Contents) -> SourceInfo {
         let newest = || {
-            self.contents
+            contents
                 .newest(Utc::now())
                 .filter(|_| self.liveness == Liveness::Stopped)
         };
-        let source = SourceInfo {
+        SourceInfo {
             path: Some(self.file.path.clone()),
-            schema_version: Some(self.contents.schema.version),
+            schema_version: Some(contents.schema.version),
             liveness: self.liveness,
             demo: self.options.demo,
             as_of: self.options.now.or_else(newest),
-        };
+        }
+    }
+
+    pub(super) fn snapshot(&self) -> Snapshot {
         let failure = self.failure.iter().map(|failure| failure.notice.clone());
         let notices = failure.chain(self.contents.notices()).collect();
         view::snapshot(
             self.gallery.views(),
-            source,
+            self.info(&self.contents),
             notices,
             self.gallery.live.clone(),
         )
@@ -279,11 +282,11 @@ impl Database {
             let rows = &mut Arc::make_mut(&mut subject.records).rows;
             rows.saved_outputs =
                 reader.saved_outputs(rows.attempts.iter().map(|attempt| &attempt.id))?;
-            Ok(Some((subject, reader.schema.version)))
+            Ok(Some((subject, self.info(&contents))))
         })?;
         let exported_at = self.options.now.unwrap_or_else(Utc::now);
         found
-            .map(|(subject, version)| Archive::take(&subject, version, exported_at))
+            .map(|(subject, source)| Archive::take(&subject, &source, exported_at))
             .transpose()
     }
 

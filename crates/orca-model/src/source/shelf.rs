@@ -26,6 +26,7 @@ struct Entry {
     stored: Stored,
     view: View,
     exported_at: Timestamp,
+    as_of: Timestamp,
     schema_version: Option<i64>,
     notices: Vec<Notice>,
 }
@@ -38,16 +39,17 @@ enum Stored {
 
 impl Entry {
     fn new(archive: &Archive, stored: Stored, options: &Options) -> Self {
-        let exported_at = archive.exported_at();
+        let (exported_at, as_of) = (archive.exported_at(), archive.as_of());
         let view = View::new(
             &archive.subject(Depth::Mail),
             options,
-            options.now.unwrap_or(exported_at),
+            options.now.unwrap_or(as_of),
         );
         Self {
             stored,
             view,
             exported_at,
+            as_of,
             schema_version: archive.schema_version(),
             notices: archive.notices().to_vec(),
         }
@@ -126,13 +128,13 @@ impl Shelf {
                 notices.push(notice.clone());
             }
         }
-        let latest = entries.values().max_by_key(|entry| entry.exported_at);
+        let latest = entries.values().max_by_key(|entry| entry.as_of);
         let source = SourceInfo {
             path: path.map(Path::to_owned),
             schema_version: latest.and_then(|entry| entry.schema_version),
             liveness: Liveness::Archived,
             demo: options.demo,
-            as_of: options.now.or(latest.map(|entry| entry.exported_at)),
+            as_of: options.now.or(latest.map(|entry| entry.as_of)),
         };
         let snapshot = view::snapshot(
             entries.values().map(|entry| &entry.view),
@@ -170,7 +172,7 @@ impl Shelf {
             .is_none_or(|detail| detail.run.summary.id != *id)
         {
             *opened = self.archive(id)?.and_then(|archive| {
-                let now = self.options.now.unwrap_or(archive.exported_at());
+                let now = self.options.now.unwrap_or(archive.as_of());
                 let mut detail =
                     View::new(&archive.subject(Depth::Full), &self.options, now).detail?;
                 Arc::make_mut(&mut detail).as_of = Some(now);

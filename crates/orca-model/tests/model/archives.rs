@@ -110,6 +110,29 @@ fn a_version_2_archive_opens_whole() {
 }
 
 #[test]
+fn a_replay_is_judged_at_the_export_or_where_a_stopped_orca_left_off() {
+    let orca = Fixture::new(Era::Runs);
+    let id = (*orca
+        .start(orca.task(orca.run("Ship it"), "Task"))
+        .task
+        .run
+        .id)
+        .into();
+    let replayed_at = || {
+        Source::open(orca.path())
+            .unwrap()
+            .export(&id)
+            .unwrap()
+            .replay(Options::default())
+            .snapshot()
+            .now()
+    };
+    assert_eq!(replayed_at(), orca.now());
+    orca.mark_running();
+    assert!(replayed_at() > orca.now());
+}
+
+#[test]
 fn an_archive_holds_no_other_run_no_path_and_no_credential() {
     let orca = Fixture::new(Era::Newest);
     let (run, other) = (orca.run("Mine"), orca.run("Somebody else's"));

@@ -375,15 +375,14 @@ fn archives_from_the_node_viewer_tell_the_story_of_their_database() {
             )
         };
         assert_eq!(questions(replay), questions(&original), "{name}");
-        // It left out the few messages that it could not place, so only the rest can be compared.
+        // It kept only one copy of a broadcast, so the ids and recipients can differ.
         let turns = |detail: &RunDetail| {
             detail
                 .turns
                 .iter()
-                .map(|it| (it.id.clone(), it.text.clone()))
+                .map(|it| (it.from.to_string(), it.text.clone()))
                 .collect::<BTreeSet<_>>()
         };
-        assert!(turns(replay).is_subset(&turns(&original)), "{name}");
-        assert!(replay.turns.len() + 2 >= original.turns.len(), "{name}");
+        assert_eq!(turns(replay), turns(&original), "{name}");
     }
 }

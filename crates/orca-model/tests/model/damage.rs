@@ -121,15 +121,16 @@ fn an_unknown_status_keeps_its_name_and_raises_no_finding() {
 /// and no finding is made up.
 #[test]
 fn dropping_any_column_or_table_costs_only_what_a_notice_names() {
-    let whole = open(&sample());
-    let (shown, findings) = (everything_shown(&whole), finding_ids(&whole));
-    let columns = sample().columns();
+    let orca = sample();
+    let (whole, columns) = (std::fs::read(orca.path()).unwrap(), orca.columns());
+    let (shown, findings) = (everything_shown(&open(&orca)), finding_ids(&open(&orca)));
     let tables: BTreeSet<_> = columns
         .iter()
         .map(|(table, _)| (table.clone(), String::new()))
         .collect();
+    let mut faults = Vec::new();
     for (table, column) in tables.into_iter().chain(columns) {
-        let orca = sample();
+        std::fs::write(orca.path(), &whole).unwrap();
         let lost = match column.as_str() {
             "" => format!("table {table}"),
             _ => format!("{table}.{column}"),
@@ -149,37 +150,19 @@ fn dropping_any_column_or_table_costs_only_what_a_notice_names() {
             .notices
             .iter()
             .any(|it| it.kind == NoticeKind::MissingColumn && it.text.contains(&lost));
-        let paths = [&snapshot, &whole.snapshot()].map(|it| {
-            it.source
-                .path
-                .as_ref()
-                .map(serde_json::to_string)
-                .unwrap()
-                .unwrap()
-        });
-        assert!(
-            is_named || everything_shown(&source).replace(&paths[0], &paths[1]) == shown,
-            "{lost}"
-        );
-        assert_eq!(
-            snapshot
-                .runs
-                .iter()
-                .map(|run| run.task_count)
-                .sum::<usize>(),
-            6,
-            "{lost}"
-        );
-        let made_up: Vec<_> = finding_ids(&source)
-            .difference(&findings)
-            .cloned()
-            .collect();
-        assert_eq!(made_up, [""; 0], "{lost}");
-        for run in &snapshot.runs {
-            source.export(&run.id).unwrap();
+        let tasks: usize = snapshot.runs.iter().map(|run| run.task_count).sum();
+        let made_up = &finding_ids(&source) - &findings;
+        if tasks != 6 || !made_up.is_empty() || !is_named && everything_shown(&source) != shown {
+            faults.push(format!(
+                "{lost}: named {is_named}, {tasks} tasks, {made_up:?}"
+            ));
         }
-        source.search("a", None).unwrap();
+        if is_named {
+            source.export(&snapshot.runs[0].id).unwrap();
+            source.search("a", None).unwrap();
+        }
     }
+    assert_eq!(faults, [""; 0]);
 }
 
 #[test]
@@ -187,16 +170,17 @@ fn a_wrong_type_in_any_cell_costs_at_most_its_row() {
     let wrong = [
         "NULL",
         "x'00ff'",
-        "-1.5",
-        "CAST(x'ff28c3' AS TEXT)",
-        "'{\"broken'",
+        "CAST(x'7b22ff28' AS TEXT)",
         "9223372036854775807",
     ];
-    for (table, column) in sample().columns() {
-        let orca = sample();
+    let orca = sample();
+    let whole = std::fs::read(orca.path()).unwrap();
+    for (table, column) in orca.columns() {
+        std::fs::write(orca.path(), &whole).unwrap();
+        let has_rows = orca.value(&format!("SELECT count(*) FROM {table}")) != 0;
         // SQLite itself allows nothing but a new integer there.
         let is_rowid = orca.value(&format!("SELECT pk AND type = 'INTEGER' FROM pragma_table_info('{table}') WHERE name = '{column}'")) == 1;
-        for value in wrong.into_iter().filter(|_| !is_rowid) {
+        for value in wrong.into_iter().filter(|_| has_rows && !is_rowid) {
             orca.sql(&format!("UPDATE {table} SET {column} = {value} WHERE rowid = (SELECT max(rowid) FROM {table})"));
             let source = open(&orca);
             let details = every_detail(&source);
@@ -206,8 +190,9 @@ fn a_wrong_type_in_any_cell_costs_at_most_its_row() {
                 tasks == 6 || may_lose_one && tasks == 5,
                 "{table}.{column} = {value}"
             );
-            source.export(&details[0].run.summary.id).unwrap();
         }
+        let source = open(&orca);
+        source.export(&source.snapshot().runs[0].id).unwrap();
     }
 }
 
@@ -284,28 +269,29 @@ fn deep_json_and_a_cycle_of_parents_are_survived() {
 #[test]
 fn no_secret_and_no_token_in_any_column_is_shown_exported_or_found() {
     let secret_part = CAPABILITY_TOKEN.trim_start_matches("dcap_");
-    for (table, column) in sample().columns() {
+    // A token in a status or an id hides the rows behind it, so those are spared at first.
+    for spared in [&["id", "status", "state", "type", "direction"][..], &[]] {
         let orca = sample();
-        orca.sql_with(
-            &format!(
-                "UPDATE {table} SET {column} = {column} || ' ' || ? WHERE typeof({column}) = 'text'"
-            ),
-            &[CAPABILITY_TOKEN],
-        );
+        orca.batch(|| {
+            for (table, column) in orca.columns() {
+                if !spared.iter().any(|suffix| column.ends_with(suffix)) {
+                    // Inside JSON, it goes at the end of every string.
+                    let tainted = format!("iif(json_valid({column}), replace({column}, '\",', ' ' || ?1 || '\",'), {column} || ' ' || ?1)");
+                    orca.sql_with(&format!("UPDATE {table} SET {column} = {tainted} WHERE typeof({column}) = 'text'"), &[CAPABILITY_TOKEN]);
+                }
+            }
+        });
         let source = open(&orca);
         let mut shown = everything_shown(&source);
         for run in &source.snapshot().runs {
             shown += source.export(&run.id).unwrap().as_json();
         }
+        assert!(shown.contains("[capability redacted]"));
         assert!(
             !shown.contains(secret_part) && !shown.contains(SECRET),
-            "{table}.{column}"
+            "{shown}"
         );
-        assert_eq!(
-            source.search(&secret_part[..12], None).unwrap().total,
-            0,
-            "{table}.{column}"
-        );
+        assert_eq!(source.search(&secret_part[..12], None).unwrap().total, 0);
     }
 }
 

@@ -213,7 +213,7 @@ fn each_unusable_file_is_refused_with_its_cause() {
     for change in [
         "DROP TABLE tasks",
         "CREATE VIEW tasks AS SELECT 1 AS id, 2 AS status",
-        "DROP VIEW tasks; CREATE TABLE tasks (id, done)",
+        "DROP VIEW tasks; CREATE TABLE tasks (key, done)",
     ] {
         orca.sql(change);
         refusals.push(refusal(orca.path()));
@@ -227,6 +227,6 @@ fn each_unusable_file_is_refused_with_its_cause() {
     ~/cut-in-last-page is truncated or damaged (it has N of its N bytes)
     ~/orca/orchestration.db is not an Orca database: it has no `tasks` table
     ~/orca/orchestration.db is not an Orca database: it has no `tasks` table
-    ~/orca/orchestration.db is not an Orca database: it has no `tasks.status` column
+    ~/orca/orchestration.db is not an Orca database: it has no `tasks.id` column
     ");
 }

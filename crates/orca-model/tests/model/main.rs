@@ -11,11 +11,11 @@ mod ledger;
 #[cfg(feature = "live-context")]
 #[cfg(unix)]
 mod live_context;
-mod tree;
-mod views;
 mod reconstruction;
 mod rules;
 mod scene;
 mod searching;
+mod tree;
+mod views;
 mod watching;
 mod writes;

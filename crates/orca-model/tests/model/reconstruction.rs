@@ -232,7 +232,8 @@ fn saved_output_is_read_from_a_terminal_or_a_transcript() {
     let orca = Fixture::new(Era::Runs);
     let run = orca.run("Ship it");
     let [tail, transcript] = ["Tail", "Transcript"].map(|title| orca.start(orca.task(run, title)));
-    [tail, transcript].map(|worker| orca.succeed(worker));
+    orca.succeed(tail);
+    orca.succeed(transcript);
     orca.release(tail, "$ cargo test\n\nok");
     orca.release_with_transcript(transcript, &[("user", "Fix it"), ("assistant", "Fixed")]);
     let output = |worker: orca_fixtures::Worker| {

@@ -85,7 +85,8 @@ fn every_hit_leads_to_a_turn_or_a_task_of_its_run() {
 
 #[test]
 fn a_limit_keeps_the_best_hits_and_the_whole_count() {
-    let source = open(&scenarios::runs());
+    let orca = scenarios::runs();
+    let source = open(&orca);
     let (all, few) = (
         source.search("the", None).unwrap(),
         source.search("the", Some(3)).unwrap(),

@@ -89,7 +89,7 @@ impl<'a> Writer<'a> {
             38 => orca.resolve(orca.gate(task, "Sure?", &[]), "yes"),
             39 => _ = orca.guide(worker, "Note", "Mind the gap"),
             40 => orca.read_guidance(worker),
-            41 => _ = orca.check(run),
+            41 if orca.era() >= Era::Runs => _ = orca.check(run),
             42..44 => orca.read_mail(run),
             44 => _ = orca.escalate(worker, "Blocked", "Help"),
             45 => orca.broadcast(run, &self.workers, "All hands", "Rebase"),

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crate::FindingKind::{CoordinatorMailUnread, CoordinatorUnbound, DeliveryUnacked, RunIdle};
 use crate::diagnose::case::{Case, title};
 use crate::records::{DeliveryRow, Feature, MessageRow, RunRow};
-use crate::text::count;
+use crate::text::{count, series};
 use crate::{
     Command, CommandPurpose, Finding, FindingKind, MessageType, QuestionState, RunKind, TaskId,
     TaskStatus, excerpt,
@@ -66,10 +66,12 @@ fn describe(mail: &[&MessageRow]) -> String {
         (escalations, "escalation"),
     ];
     let kinds = kinds.into_iter().filter(|(number, _)| *number > 0);
-    kinds
-        .map(|(number, noun)| count(number, noun))
-        .collect::<Vec<_>>()
-        .join(" and ")
+    series(
+        &kinds
+            .map(|(number, noun)| count(number, noun))
+            .collect::<Vec<_>>(),
+        "and",
+    )
 }
 
 /// A finding on which waits every open task that nobody has.

@@ -119,7 +119,7 @@ fn skips(case: &Case<'_>, dependants: &[usize]) -> Vec<Command> {
         case.set_status(
             task,
             &TaskStatus::Ready,
-            &format!("Or lets {} go ahead without what it waits on.", title(task)),
+            &format!("Lets {} go ahead without what it waits on.", title(task)),
         )
     };
     pending.take(MOST_SKIPS).map(skip).collect()

@@ -5,6 +5,8 @@ use chrono::TimeDelta;
 use crate::FindingKind::{FailedButAlive, ReportRejected, StateMismatch, WorkerSilent};
 use crate::diagnose::case::{Case, quote, title};
 use crate::reconstruct::{AttemptFacts, TaskFacts};
+use crate::records::Feature;
+use crate::text::shorten_uuids;
 use crate::{AttemptStatus, Command, Finding, MessageType, Outcome, TaskStatus};
 
 /// Mail that was on its way when an attempt was written off proves nothing.
@@ -12,12 +14,12 @@ const IN_FLIGHT: TimeDelta = TimeDelta::minutes(1);
 
 /// What records work as done once a person has checked it.
 fn settle(case: &Case<'_>, attempt: &AttemptFacts<'_>) -> Vec<Command> {
-    let note = "Once you have checked the work, first ends the attempt.";
+    let note = "Ends the attempt, so check the work first.";
     let abandon = attempt
         .is_active()
         .then(|| case.abandon(attempt, note))
         .flatten();
-    let note = "Once you have checked the work, marks the task as completed.";
+    let note = "Marks the task as completed, so check the work first.";
     let complete = case.set_status(case.task_of(attempt), &TaskStatus::Completed, note);
     abandon.into_iter().chain([complete]).collect()
 }
@@ -64,7 +66,7 @@ pub(super) fn report_rejected(case: &Case<'_>, attempt: &AttemptFacts<'_>) -> Op
     .detail(format!(
         "Orca's reason ({}): {}",
         quote(&rejection.code),
-        quote(&rejection.reason)
+        quote(&shorten_uuids(&rejection.reason))
     ))
     .detail(format!("The report{claim}: {}", quote(said)))
     .doubted(
@@ -173,6 +175,10 @@ pub(super) fn state_mismatch(case: &Case<'_>, task: &TaskFacts<'_>) -> Option<Fi
                 deps.max().max(task.row.created_at),
                 set(&Ready),
             )
+        }
+        // A paired server may have it, which only the tables for paired servers would show.
+        (Dispatched, None) if case.records_presence() && !case.has(Feature::PairedServers) => {
+            return None;
         }
         (Dispatched, None) => (
             "no worker has it".to_owned(),

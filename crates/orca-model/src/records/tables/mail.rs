@@ -32,6 +32,14 @@ table! {
 }
 
 impl MessageRow {
+    /// Its id or, if that could not be read, something that still tells it from the others.
+    pub(crate) fn name(&self) -> String {
+        match self.id.as_str() {
+            "" => format!("message-{}", self.rowid),
+            id => id.to_owned(),
+        }
+    }
+
     pub(crate) fn details(&self) -> &Details {
         self.payload.details()
     }

@@ -143,7 +143,9 @@ fn a_terminal_that_a_finished_worker_left_open_is_counted_and_not_raised() {
     let orca = Fixture::new(Era::Runs);
     let run = orca.run("Ship it");
     let [left, released, retained] = [(); 3].map(|()| worker(&orca, run));
-    [left, released, retained].map(|worker| orca.succeed(worker));
+    for worker in [left, released, retained] {
+        orca.succeed(worker);
+    }
     orca.release(released, "bye");
     orca.retain(retained);
     let run = &scene::detail(&orca, run).run;
