@@ -1,8 +1,11 @@
 //! The real binary, on real SQLite files, in an environment that can reach no real Orca.
 #![cfg(test)]
 
+#[cfg(unix)]
+mod enrichment;
 mod export;
 mod json;
+mod ledger;
 mod live;
 mod safety;
 mod serving;

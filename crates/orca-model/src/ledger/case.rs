@@ -42,7 +42,6 @@ impl Case<'_> {
     pub(super) fn into_entry(self) -> Entry {
         let subject = &self.dossier.subject;
         let state = self.state();
-        let seen_by_git = self.git.state.checkout().and(self.git.at);
         let seen_by_person = self.dossier.events.last().map(|event| event.at);
         Entry {
             task_id: subject.task_id.clone(),
@@ -64,7 +63,7 @@ impl Case<'_> {
             }),
             human_accepted: state == EntryState::Accepted,
             acceptance: self.acceptance(),
-            last_observed_at: subject.observed_at.max(seen_by_git).max(seen_by_person),
+            last_observed_at: subject.observed_at.max(seen_by_person),
             missing: self
                 .missing(state)
                 .iter()

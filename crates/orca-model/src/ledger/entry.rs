@@ -51,7 +51,8 @@ pub struct Entry {
     pub human_accepted: bool,
     /// The acceptance, even an outdated one.
     pub acceptance: Option<Acceptance>,
-    /// The latest time that the agent, its worktree or a person was heard from.
+    /// The latest time that the agent or a person was heard from. Reading Git does not count, or
+    /// a lost agent would always seem recent.
     pub last_observed_at: Option<Timestamp>,
     /// A printable sentence for each piece of evidence that is still missing.
     pub missing: Vec<String>,

@@ -146,13 +146,15 @@ pub(super) fn decode(path: &Path, reader: impl Read) -> Result<Records, LedgerEr
         .take((MAX_MEBIBYTES << 20) + 1)
         .read_to_end(&mut bytes);
     check_size(path, read.map_err(io_error("read", path))?)?;
-    let text = str::from_utf8(&bytes).map_err(|_| damaged("it is not UTF-8 text".to_owned()))?;
-    let text = text.trim_start_matches('\u{feff}');
+    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if is_malformed {
+        return Err(damaged(format!("it is not valid {}", encoding.name())));
+    }
     if text.trim().is_empty() {
         return Err(damaged("it is empty".to_owned()));
     }
 
-    let header: Header = serde_json::from_str(text).map_err(|error| damaged(error.to_string()))?;
+    let header: Header = serde_json::from_str(&text).map_err(|error| damaged(error.to_string()))?;
     if header.format != FORMAT {
         return Err(damaged(format!("its format is {:?}", header.format)));
     }
@@ -162,7 +164,7 @@ pub(super) fn decode(path: &Path, reader: impl Read) -> Result<Records, LedgerEr
     }
 
     let envelope: Envelope<Record> =
-        serde_json::from_str(text).map_err(|error| damaged(error.to_string()))?;
+        serde_json::from_str(&text).map_err(|error| damaged(error.to_string()))?;
     let mut records = Records::new();
     for record in envelope.tasks {
         let id = record.task.task_id.clone();

@@ -1,5 +1,7 @@
 //! What Orca says about a task. A copy is stored with each change, so that it outlives the Run.
 
+use std::iter;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -132,14 +134,21 @@ impl Progress {
     }
 }
 
-/// The start of a spec, without a first line that only repeats the title.
+/// The opening prose of a spec, without a first line that only repeats the title. Sections and code
+/// make no sense on one line.
 fn expected_output(spec: &str, title: &str) -> String {
-    let bare = |line| str::trim_matches(line, ['#', ' ', '.', '\r']);
-    let rest = spec
-        .trim()
-        .split_once('\n')
-        .filter(|&(first, _)| bare(first) == bare(title));
-    excerpt(rest.map_or(spec, |(_, rest)| rest), EXCERPT_CHARACTERS)
+    let bare = |line| str::trim_matches(line, ['#', ' ', '.']);
+    let is_structure = |line: &&str| line.starts_with('#') || line.starts_with("```");
+    let lines = spec.lines().map(str::trim).filter(|line| !line.is_empty());
+    let mut lines = lines
+        .skip_while(|line| is_structure(line) || bare(line) == bare(title))
+        .peekable();
+    let mut prose: Vec<_> = iter::from_fn(|| lines.next_if(|line| !is_structure(line))).collect();
+    prose.extend(lines.next().map(|_| "…"));
+    match prose.is_empty() {
+        true => excerpt(spec, EXCERPT_CHARACTERS),
+        false => excerpt(&prose.join(" "), EXCERPT_CHARACTERS),
+    }
 }
 
 /// Whether the agent may be alive or dead, and its work done or not.
@@ -152,4 +161,25 @@ fn lost_contact(run: &Run, attempt: &Attempt) -> bool {
     ) || attempt.stage.as_deref() == Some("terminal_missing")
         || attempt.termination_reason.as_deref() == Some("unknown")
         || (attempt.status.is_active() && agent.is_some_and(|agent| unheard(agent.state)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_expected_output_is_the_opening_prose() {
+        for (spec, expected) in [
+            ("Fix it", "Fix it"),
+            ("Fix it.\r\nKeep the API.\r\n", "Keep the API."),
+            (
+                "# Goal\n\nMake it\nfast.\n\n## Files\n- a.rs",
+                "Make it fast. …",
+            ),
+            ("Fix it. Then test it.", "Fix it. Then test it."),
+            ("", ""),
+        ] {
+            assert_eq!(expected_output(spec, "Fix it"), expected);
+        }
+    }
 }

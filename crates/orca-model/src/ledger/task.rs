@@ -18,6 +18,23 @@ const MAX_TEXT_CHARACTERS: usize = 10_000;
 const MAX_ACTOR_CHARACTERS: usize = 100;
 
 /// A task that [`Ledger::task`] found.
+///
+/// ```no_run
+/// # use std::process::Command;
+/// # use orca_model::Source;
+/// use orca_model::ledger::{Action, Ledger, LedgerError};
+///
+/// # fn review(ledger: &Ledger, source: &Source) -> Result<(), LedgerError> {
+/// let task = ledger.task(Some(source), "task_3f9")?;
+/// task.record("kim", Action::AddCriterion { text: "The tests pass".into() })?;
+/// task.check("kim", &[1], Command::new("cargo").arg("test"))?;
+/// match task.record("kim", Action::Accept { note: None }) {
+///     Err(LedgerError::EvidenceMissing { missing, .. }) => println!("not yet: {missing:?}"),
+///     accepted => assert!(accepted?.human_accepted),
+/// }
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Clone, Debug)]
 pub struct LedgerTask {
     ledger: Ledger,

@@ -35,6 +35,15 @@ impl Ledger {
     /// # Errors
     /// Imports nothing if either file is damaged or of an unknown version, or if both have events
     /// for a task that the other lacks.
+    ///
+    /// ```
+    /// use orca_model::ledger::Ledger;
+    ///
+    /// let (laptop, desktop) = (Ledger::in_directory("laptop"), Ledger::in_directory("desktop"));
+    /// let imported = desktop.import(laptop.path(), laptop.export()?.as_bytes())?;
+    /// assert_eq!(imported.added, 0);
+    /// # Ok::<(), orca_model::ledger::LedgerError>(())
+    /// ```
     pub fn import(&self, name: &Path, reader: impl Read) -> Result<Imported, LedgerError> {
         let incoming = store::decode(name, reader)?;
         store::update(&self.path, |records| merge(records, &incoming))

@@ -134,11 +134,7 @@ fn a_damaged_file_is_reported_never_overwritten_and_never_imported() {
     let causes = [
         Vec::new(),
         VERSION_1.as_bytes()[..300].to_vec(),
-        VERSION_1
-            .encode_utf16()
-            .flat_map(u16::to_le_bytes)
-            .chain([0xff])
-            .collect(),
+        VERSION_1.chars().map(|latin_1| latin_1 as u8).collect(),
         b"[".repeat(100_000),
         b"{\"format\": 1, \"entries\": []}".to_vec(),
         edited("orca-viz.ledger", "other"),
@@ -164,7 +160,7 @@ fn a_damaged_file_is_reported_never_overwritten_and_never_imported() {
     insta::assert_snapshot!(causes.join("\n"), @r#"
     in.json is damaged or is not a ledger (it is empty)
     in.json is damaged or is not a ledger (EOF while parsing a string at line 12 column 25)
-    in.json is damaged or is not a ledger (it is not UTF-8 text)
+    in.json is damaged or is not a ledger (it is not valid UTF-8)
     in.json is damaged or is not a ledger (invalid type: sequence, expected a string at line 1 column 1)
     in.json is damaged or is not a ledger (invalid type: integer `1`, expected a string at line 1 column 12)
     in.json is damaged or is not a ledger (its format is "other")
@@ -199,6 +195,14 @@ fn importing_the_same_state_again_changes_nothing_however_it_was_saved() {
     let sorted_on_one_line = serde_json::from_str::<Value>(VERSION_1)
         .unwrap()
         .to_string();
+    let as_powershell_redirects = format!("\u{feff}{VERSION_1}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect::<Vec<_>>();
+    assert_eq!(
+        import(&desk.ledger, as_powershell_redirects).unwrap(),
+        (0, 0, 3)
+    );
     for text in [
         desk.ledger.export().unwrap(),
         format!("\u{feff}{}", VERSION_1.replace('\n', "\r\n")),

@@ -1,0 +1,304 @@
+//! `orca-viz ledger`. The rules are tested in the model; this is the wiring, and real processes.
+
+use std::collections::BTreeSet;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+use std::{fs, thread};
+
+use orca_fixtures::{Era, Fixture, Host, Start, Task, scenarios};
+use serde_json::{Value, json};
+
+use crate::support::{User, each};
+
+/// A run with one task, which its agent reports as done.
+fn finished(start: Start) -> (Fixture, Task) {
+    let orca = Fixture::new(Era::Runs);
+    let task = orca.task(orca.run("Rebuild checkout"), "Receipts");
+    orca.succeed(orca.start_with(task, start));
+    (orca, task)
+}
+
+fn finished_remotely() -> (Fixture, Task) {
+    finished(Start::default().host(Host::Ssh("box")))
+}
+
+fn entry(user: &User, line: &str) -> Value {
+    user.json(&format!("ledger {line}"))["entries"][0].take()
+}
+
+fn notes(user: &User) -> Vec<String> {
+    let events = entry(user, "show task_")["events"].take();
+    let texts = events
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|event| event["action"]["text"].as_str());
+    texts.map(|text| text.unwrap().to_owned()).collect()
+}
+
+fn note(user: &User, text: &str) -> Command {
+    let mut command = user.command(["ledger", "note", "task_", text, "--actor", "kim"]);
+    command.stdout(Stdio::null()).stderr(Stdio::null());
+    command
+}
+
+#[test]
+fn remote_work_is_reviewed_attested_and_accepted() {
+    let (orca, _) = finished_remotely();
+    let transcript = User::of(&orca).transcript(&[
+        "ledger",
+        "ledger accept task_",
+        "ledger check task_ --actor kim -- true",
+        "ledger accept task_ --actor kim",
+        "ledger attest task_ --diff main..4f2a9c1 Printed --actor kim",
+        "ledger accept task_ --actor kim",
+        "ledger show task_",
+        "ledger run_nothing",
+        "ledger latest export",
+    ]);
+    let lines = transcript.lines().filter(|line| {
+        !line.starts_with("! ") || line.starts_with("! error") || line.starts_with("!  ")
+    });
+    let timeless = lines.map(|line| match line.rsplit_once(" · ") {
+        Some((fact, age)) if age.ends_with(" ago") => format!("{fact} · [age]"),
+        _ if line.starts_with("  20") => format!("  [time]{}", &line[21..]),
+        _ => line.to_owned(),
+    });
+    insta::assert_snapshot!(timeless.collect::<Vec<_>>().join("\n"));
+}
+
+#[test]
+fn each_command_records_its_action_and_prints_the_entry() {
+    let (orca, task) = finished_remotely();
+    let user = User::of(&orca);
+    for (line, action, state) in [
+        (
+            "criterion add task_ Prints",
+            json!({"kind": "add_criterion", "text": "Prints"}),
+            "awaiting_review",
+        ),
+        (
+            "attest task_ --criterion 1",
+            json!({"kind": "attest", "text": null, "criteria": [1], "diff": null}),
+            "awaiting_review",
+        ),
+        (
+            "criterion reset task_ 1",
+            json!({"kind": "reset_criterion", "number": 1}),
+            "awaiting_review",
+        ),
+        (
+            "hold task_ Later",
+            json!({"kind": "hold", "reason": "Later"}),
+            "on_hold",
+        ),
+        (
+            "resume task_",
+            json!({"kind": "resume", "reason": null}),
+            "awaiting_review",
+        ),
+        (
+            "drop task_",
+            json!({"kind": "drop", "reason": null}),
+            "dropped",
+        ),
+        (
+            "reopen task_",
+            json!({"kind": "reopen", "reason": null}),
+            "awaiting_review",
+        ),
+    ] {
+        let entry = entry(&user, &format!("{line} --actor kim"));
+        let event = entry["events"].as_array().unwrap().last().unwrap();
+        assert_eq!(
+            (&event["action"], &entry["state"]),
+            (&action, &json!(state)),
+            "{line}"
+        );
+    }
+    let entry = entry(&user, "latest");
+    for (key, value) in [
+        ("task_id", json!(task.id)),
+        ("host", json!("ssh:box")),
+        ("worktree", json!("/home/dev/orca/workspaces/harbor/main")),
+        ("branch", json!(null)),
+        ("agent_complete", json!(true)),
+        ("human_accepted", json!(false)),
+    ] {
+        assert_eq!(entry.get(key), Some(&value));
+    }
+    assert!(entry["last_observed_at"].is_string());
+    assert_eq!(entry["missing"][0], "Criterion 1 is not met: Prints");
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs git"]
+fn a_check_runs_in_the_worktree_with_no_shell_and_sets_the_exit_code() {
+    let tree = tempfile::tempdir().unwrap();
+    let (orca, _) = finished(Start::default().worktree("shop", tree.path().to_str().unwrap()));
+    let mut init = Command::new("git");
+    assert!(
+        init.arg("init")
+            .arg(tree.path())
+            .env_remove("GIT_DIR")
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    fs::write(tree.path().join("$HOME;x"), "found\n").unwrap();
+    let user = User::of(&orca);
+    let check = |file| {
+        let mut command = user.command(["ledger", "check", "task_", "--json", "--", "cat", file]);
+        command
+            .env("PATH", std::env::var_os("PATH").unwrap())
+            .env("USER", "kim");
+        // As inside a Git hook. orca-viz must still read the task's own repository.
+        let output = command.env("GIT_DIR", "/nowhere").output().unwrap();
+        let document: Value = serde_json::from_slice(&output.stdout).unwrap();
+        (
+            output.status.code(),
+            document["entries"][0]["state"].clone(),
+            output.stderr,
+        )
+    };
+    assert_eq!(
+        check("$HOME;x"),
+        (Some(0), json!("awaiting_review"), b"found\n".to_vec())
+    );
+    let (code, state, _) = check("absent");
+    assert_eq!((code, state), (Some(1), json!("checks_failed")));
+
+    let without_git = entry(&user, "latest");
+    assert_eq!(
+        without_git["git"],
+        json!({"status": "unreadable", "detail": "git was not found"})
+    );
+}
+
+#[test]
+fn a_ledger_moves_to_a_machine_without_orca_and_is_read_there() {
+    let (orca, task) = finished_remotely();
+    let (here, there) = (User::of(&orca), User::new());
+    assert!(note(&here, "Seen").status().unwrap().success());
+    let file = there.path("copy.json");
+    here.run_with(&["ledger", "export", "--out", file.to_str().unwrap()])
+        .succeeded();
+    assert_eq!(
+        there.json("ledger import copy.json")["imported"]["added"],
+        1
+    );
+
+    fs::write(&file, here.run("ledger export").succeeded().stdout).unwrap();
+    let mut again = there.command(["ledger", "import", "-"]);
+    let again = again.stdin(fs::File::open(file).unwrap()).output().unwrap();
+    assert_eq!(again.stdout, b"Tasks: 0 added, 0 extended, 1 unchanged\n");
+
+    let (with_orca, without) = (here.json("ledger"), there.json("ledger"));
+    assert_eq!(
+        (&without["format"], &without["source"]),
+        (&with_orca["format"], &Value::Null)
+    );
+    assert_eq!(each(&without["entries"], "task_id"), [&*task.id]);
+}
+
+#[test]
+fn the_ledger_is_never_written_over() {
+    let (orca, _) = finished_remotely();
+    let user = User::of(&orca);
+    let path = user.path("mine/ledger.json");
+    let failure = |line: &str| {
+        let before = fs::read(&path).unwrap();
+        let output = user
+            .command(line.split(' '))
+            .env("ORCA_VIZ_HOME", "mine")
+            .output()
+            .unwrap();
+        assert_eq!(
+            (output.status.code(), fs::read(&path).unwrap()),
+            (Some(1), before)
+        );
+        String::from_utf8(output.stderr).unwrap()
+    };
+    assert!(
+        note(&user, "Seen")
+            .env("ORCA_VIZ_HOME", "mine")
+            .status()
+            .unwrap()
+            .success()
+    );
+    assert!(failure("ledger export --out mine/ledger.json").contains("is the ledger itself"));
+    fs::write(&path, "{\"format\": \"orca-viz.le").unwrap();
+    for line in [
+        "ledger",
+        "ledger export",
+        "ledger note task_ Again --actor kim",
+    ] {
+        assert!(failure(line).contains("ledger.json is damaged"), "{line}");
+    }
+}
+
+#[test]
+fn concurrent_writers_and_kill_9_lose_nothing_that_was_acknowledged() {
+    const NOTES: u32 = 12;
+
+    let (orca, _) = finished_remotely();
+    let user = User::of(&orca);
+    let write = |name: &str, is_killed: bool| {
+        let started = Instant::now();
+        assert!(note(&user, name).status().unwrap().success());
+        let lifetime = started.elapsed();
+        let mut acknowledged = vec![name.to_owned()];
+        for number in 0..NOTES {
+            let text = format!("{name} {number}");
+            let mut child = note(&user, &text).spawn().unwrap();
+            if is_killed {
+                // The kills are spread over the whole life of a command.
+                thread::sleep(lifetime * number / NOTES);
+                child.kill().unwrap();
+            }
+            let succeeded = child.wait().unwrap().success();
+            assert!(succeeded || is_killed);
+            acknowledged.extend(succeeded.then_some(text));
+        }
+        acknowledged
+    };
+    let acknowledged = thread::scope(|scope| {
+        let writers = [("a", false), ("b", false), ("c", true), ("d", true)];
+        let writers = writers.map(|(name, is_killed)| scope.spawn(move || write(name, is_killed)));
+        writers.map(|writer| writer.join().unwrap()).concat()
+    });
+    assert!(
+        acknowledged.len() < 4 * (NOTES as usize + 1),
+        "some were killed in time"
+    );
+    let kept = notes(&user);
+    assert_eq!(kept.iter().collect::<BTreeSet<_>>().len(), kept.len());
+    assert!(
+        acknowledged.iter().all(|text| kept.contains(text)),
+        "{kept:?}"
+    );
+}
+
+#[test]
+fn text_from_agents_and_people_reaches_the_terminal_as_text() {
+    let (remote, _) = finished_remotely();
+    let (writer, hostile) = (User::of(&remote), scenarios::hostile());
+    assert!(
+        note(&writer, "a\x1b]0;title\x07\u{9b}2J\u{202e}b")
+            .status()
+            .unwrap()
+            .success()
+    );
+    let reader = User::of(&hostile);
+    for (user, line) in [
+        (&writer, "show task_"),
+        (&writer, "export"),
+        (&reader, ""),
+        (&reader, "--json"),
+    ] {
+        let printed = user.run(&format!("ledger {line}")).succeeded().stdout;
+        assert_eq!(orca_model::printable(&printed), printed);
+    }
+}
