@@ -10,7 +10,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
-use orca_model::{Liveness, RowId, Snapshot, Tree};
+use orca_model::{AttemptId, Liveness, RowId, Snapshot, Tree};
 use ratatui::layout::Size;
 use tui_input::Input;
 
@@ -116,6 +116,13 @@ impl App {
 
     pub(crate) fn wanted(&self) -> Wanted {
         let tab = self.tab();
+        let typing_search = matches!(
+            self.prompt,
+            Some(Prompt {
+                purpose: Purpose::Search,
+                ..
+            })
+        );
         Wanted {
             run: self.subject().run().map(|run| run.summary.id.clone()),
             // A filter reaches into history, because `orca-viz tasks` does.
@@ -126,11 +133,12 @@ impl App {
             review: tab == Tab::Review,
             archive: tab == Tab::Archive,
             output: self.open_output().filter(|_| tab == Tab::Attempts),
-            search: self.choices.search.clone(),
+            // Letting go while one is typed means that searching for the same text reads afresh.
+            search: self.choices.search.clone().filter(|_| !typing_search),
         }
     }
 
-    fn open_output(&self) -> Option<orca_model::AttemptId> {
+    fn open_output(&self) -> Option<AttemptId> {
         let attempts = &self.subject().task()?.attempts;
         let open = self.choices.output.clone();
         open.filter(|id| attempts.iter().any(|attempt| attempt.id == *id))

@@ -153,12 +153,12 @@ impl Conversation<'_> {
         let asks = matches!(turn.kind, TurnKind::Question | TurnKind::Gate);
         let question = turn.question_id.as_ref().filter(|_| asks);
         if let Some(question) = question.and_then(|id| self.detail.question(id)) {
-            let options = question.options.iter().map(|it| plain(format!("[{it}] ")));
-            page.wrap(
-                options
-                    .chain([findings::question_state(question)])
-                    .collect(),
-            );
+            let options: String = question
+                .options
+                .iter()
+                .map(|it| format!("[{it}] "))
+                .collect();
+            page.wrap(vec![plain(options), findings::question_state(question)]);
         }
     }
 

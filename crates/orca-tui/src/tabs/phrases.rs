@@ -1,7 +1,7 @@
 //! Short descriptions that the tree and several tabs share.
 
 use orca_model::{
-    Agent, LiveActivity, Observation, Report, RunSummary, Task, TaskId, TaskStatus, Worktree,
+    Agent, LiveActivity, Observation, Report, Run, RunSummary, Task, TaskId, TaskStatus, Worktree,
 };
 
 use super::Context;
@@ -13,6 +13,22 @@ use crate::theme;
 /// `claude · opus`.
 pub(crate) fn program(kind: &Option<String>, model: &Option<String>) -> String {
     dotted([kind.as_ref(), model.as_ref()])
+}
+
+/// The kind and model of a task's agent. An attempt that reuses a terminal asks for neither.
+pub(crate) fn requested<'a>(
+    run: &'a Run,
+    task: &'a Task,
+) -> (&'a Option<String>, &'a Option<String>) {
+    let attempt = task.attempt().filter(|it| it.agent_kind.is_some());
+    match (
+        attempt,
+        task.agent.as_ref().and_then(|name| run.agent(name)),
+    ) {
+        (Some(attempt), _) => (&attempt.agent_kind, &attempt.requested_model),
+        (None, Some(agent)) => (&agent.kind, &agent.requested_model),
+        (None, None) => (&None, &None),
+    }
 }
 
 /// The latest tool call: `Bash: cargo test`.

@@ -91,7 +91,7 @@ fn evidence(page: &mut Page, clock: Clock, entry: &Entry) {
     }
     page.labelled("missing", |page| {
         for sentence in &entry.missing {
-            page.text(sentence, WARNING);
+            page.item(muted("•"), |page| page.text(sentence, WARNING));
         }
     });
     if let Some(line) = entry.next_command() {

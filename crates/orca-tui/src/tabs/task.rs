@@ -66,7 +66,8 @@ fn agent(page: &mut Page, cx: Context<'_>, run: &Run, task: &Task) {
             true => phrases::agent(agent),
             false => vec![plain(agent.name.as_str())],
         };
-        let program = phrases::program(&attempt.agent_kind, &attempt.requested_model);
+        let (kind, model) = phrases::requested(run, task);
+        let program = phrases::program(kind, model);
         words.extend([spaces(2), muted(program)]);
         let target = Target::PickAgent(run.summary.id.clone(), agent.name.clone());
         page.labelled("agent", |page| page.link(target, |page| page.line(words)));

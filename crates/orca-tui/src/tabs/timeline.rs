@@ -98,7 +98,7 @@ fn total(page: &mut Page, path: &CriticalPath) {
         let time = format_duration(TimeDelta::seconds(seconds));
         words.push(muted(if index == 0 { ": " } else { " · " }));
         words.push(span(
-            format!("{time} {}", phase.label()),
+            text::unbroken(&format!("{time} {}", phase.label())),
             theme::phase(phase),
         ));
     }

@@ -176,6 +176,15 @@ fn a_search_hit_leads_into_a_dormant_run_and_back() {
 }
 
 #[test]
+fn searching_again_finds_what_was_written_since() {
+    let orca = scenarios::empty();
+    let mut session = Session::of(&orca);
+    session.keys("szeppelin\n").shows("0 hits");
+    orca.run("Launch the zeppelin");
+    session.refresh().keys("szeppelin\n").shows("1 hit");
+}
+
+#[test]
 fn saved_output_opens_without_its_escapes() {
     let orca = scenarios::runs();
     let mut session = Session::of(&orca);

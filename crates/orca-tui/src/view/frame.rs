@@ -6,7 +6,7 @@ use ratatui::layout::Rect;
 
 use super::{footer, put_lines};
 use crate::app::{App, Layout};
-use crate::text::{self, Spans, muted, spaces, span};
+use crate::text::{self, Spans, muted, plain, spaces, span};
 use crate::theme::{self, MUTED, PLAIN, STRONG};
 
 pub(super) fn draw(screen: &mut Buffer, app: &App, layout: &Layout) {
@@ -66,10 +66,14 @@ fn header(app: &App, width: usize) -> Spans {
         format!("{glyph} {}", snapshot.source.label()),
         liveness,
     )];
+    // Only the last part, which counts what needs a person, calls out.
+    let totals = totals.to_string();
+    let (calm, last) = totals.split_at(totals.rfind("· ").map_or(0, |at| at + "· ".len()));
     let mut left = vec![
         span("orca-viz", STRONG),
         muted(" · "),
-        span(totals.to_string(), style),
+        plain(calm),
+        span(last, style),
     ];
     if text::width(&left) + text::width(&right) + 6 > width {
         left.drain(..2);

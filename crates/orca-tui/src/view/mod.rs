@@ -3,6 +3,7 @@
 mod detail;
 mod footer;
 mod frame;
+mod task_row;
 mod tree;
 
 use ratatui::buffer::Buffer;

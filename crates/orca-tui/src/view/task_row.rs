@@ -1,0 +1,154 @@
+//! The columns of a task's row, and how they share the width.
+
+use orca_model::{Task, TreeRow};
+use ratatui::style::Style;
+use ratatui::text::Span;
+
+use crate::tabs::phrases;
+use crate::text::{self, Spans, muted, plain, spaces, span};
+use crate::theme;
+
+/// The cells between two columns.
+const GAP: usize = 2;
+/// A title keeps this many cells, or two fifths of the row, before anything else gets room.
+const READABLE_TITLE: usize = 26;
+/// A note that would be cut shorter than this is left out.
+const SHORTEST_NOTE: usize = 13;
+
+/// Everything that a task's row can say.
+pub(super) struct TaskRow {
+    /// With the lines of the tree before it.
+    title: Spans,
+    status: Span<'static>,
+    blockage: Option<Span<'static>>,
+    agent: Span<'static>,
+    kind: Span<'static>,
+    kind_and_model: Span<'static>,
+    /// What the agent is doing right now, as far as anything says.
+    note: Option<Span<'static>>,
+    /// Takes the place of all the columns after the title, which would be empty.
+    waits_on: Option<Span<'static>>,
+}
+
+/// The widths of the columns, each with the gap after it. The note takes what is left.
+#[derive(Clone, Copy)]
+pub(super) struct Columns {
+    title: usize,
+    state: usize,
+    agent: usize,
+    program: usize,
+    /// Whether a blockage takes the place of the status word, rather than following it.
+    terse: bool,
+}
+
+impl TaskRow {
+    pub(super) fn new(
+        guides: Span<'static>,
+        row: &TreeRow,
+        task: &Task,
+        folded: bool,
+        style: Style,
+    ) -> Self {
+        let ((glyph, colour), word) = match row.worker() {
+            Some(agent) => (theme::agent(agent.state), agent.state.label()),
+            None => (theme::status(&task.status), task.status.label()),
+        };
+        let mut title = vec![guides];
+        title.extend(folded.then(|| muted(format!("{} ", theme::fold(folded)))));
+        title.extend([span(glyph, colour), spaces(1), span(&task.title, style)]);
+        title.extend((task.retries() > 0).then(|| muted(format!(" ↻{}", task.retries()))));
+        title.extend(lineage(row));
+
+        let (glyph, urgency) = theme::blockage(row.attention);
+        let program = row.run.as_ref().map(|run| phrases::requested(run, task));
+        let (kind, model) = program.unwrap_or((&None, &None));
+        let note = row.worker().and_then(|agent| {
+            let call = agent.live.as_ref().and_then(phrases::tool_call);
+            call.or_else(|| task.attempt()?.phase.clone())
+        });
+        let awaited: Vec<_> = row.waits_on().map(|task| task.title.as_str()).collect();
+        let only_waits = row.blockage.is_none() && task.agent.is_none() && !awaited.is_empty();
+        Self {
+            title,
+            status: span(word, colour),
+            blockage: (row.blockage).map(|kind| span(format!("{glyph} {}", kind.label()), urgency)),
+            agent: plain(task.agent.as_deref().unwrap_or_default()),
+            kind: muted(phrases::program(kind, &None)),
+            kind_and_model: muted(phrases::program(kind, model)),
+            note: note.map(muted),
+            waits_on: only_waits.then(|| muted(format!("waits on {}", awaited.join(", ")))),
+        }
+    }
+
+    fn state(&self, terse: bool) -> Spans {
+        match self.blockage.clone() {
+            None => vec![self.status.clone()],
+            Some(blockage) if terse => vec![blockage],
+            Some(blockage) => vec![self.status.clone(), spaces(1), blockage],
+        }
+    }
+
+    pub(super) fn line(self, columns: Columns, width: usize) -> Spans {
+        let cell =
+            |spans, width: usize| text::fit(text::clip(spans, width.saturating_sub(GAP)), width);
+        let state = self.state(columns.terse);
+        let mut line = cell(self.title, columns.title);
+        if let Some(waits_on) = self.waits_on {
+            line.push(waits_on);
+            return line;
+        }
+        let model_fits = self.kind_and_model.width() + GAP <= columns.program;
+        let program = if model_fits {
+            self.kind_and_model
+        } else {
+            self.kind
+        };
+        line.extend(cell(state, columns.state));
+        line.extend(cell(vec![self.agent], columns.agent));
+        line.extend(cell(vec![program], columns.program));
+        let room = width.saturating_sub(text::width(&line));
+        line.extend(self.note.filter(|_| room >= SHORTEST_NOTE));
+        line
+    }
+}
+
+impl Columns {
+    /// On a narrow screen the details give way, one by one, until titles can be read.
+    pub(super) fn fitting(rows: &[TaskRow], width: usize) -> Self {
+        let column = |most: usize, cell: fn(&TaskRow) -> Spans| {
+            let widest = rows.iter().map(|row| text::width(&cell(row))).max();
+            widest
+                .filter(|widest| *widest > 0)
+                .map_or(0, |widest| widest.min(most) + GAP)
+        };
+        let full = Self {
+            title: column(width, |row| row.title.clone()),
+            state: column(30, |row| row.state(false)),
+            agent: column(5, |row| vec![row.agent.clone()]),
+            program: column(26, |row| vec![row.kind_and_model.clone()]),
+            terse: false,
+        };
+        let state = column(18, |row| row.state(true));
+        let terse = Self {
+            state,
+            terse: true,
+            ..full
+        };
+        let with_program = |program| Self { program, ..terse };
+        let without_model = with_program(column(8, |row| vec![row.kind.clone()]));
+
+        let room = |it: &Self| width.saturating_sub(it.state + it.agent + it.program);
+        let readable = full.title.min(READABLE_TITLE.max(width * 2 / 5));
+        let mut choices = [full, terse, without_model].into_iter();
+        let mut chosen = choices
+            .find(|it| room(it) >= readable)
+            .unwrap_or(with_program(0));
+        chosen.title = chosen.title.min(room(&chosen));
+        chosen
+    }
+}
+
+pub(super) fn lineage(row: &TreeRow) -> Option<Span<'static>> {
+    let origin = row.lineage.as_ref()?;
+    Some(muted(format!("  ↖ {origin}")))
+}
