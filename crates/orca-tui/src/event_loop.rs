@@ -52,7 +52,7 @@ pub fn run(source: Source, config: Config) -> Result<(), Error> {
         let screen = screen.clone();
         move || Message::Panicked.send(&screen)
     })?;
-    forward_input(screen.clone());
+    forward_input(screen.clone())?;
 
     let mut app = App::new(source.snapshot(), &config, clock::local);
     let is_replay = app.data.snapshot.source.liveness == Liveness::Archived;
@@ -110,7 +110,9 @@ fn show(
     }
 }
 
-fn forward_input(screen: Sender<Message>) {
+fn forward_input(screen: Sender<Message>) -> io::Result<()> {
+    // The first poll starts listening for resizes, which must come before the size is first read.
+    event::poll(Duration::ZERO)?;
     thread::spawn(move || {
         loop {
             let event = event::read();
@@ -123,6 +125,7 @@ fn forward_input(screen: Sender<Message>) {
             }
         }
     });
+    Ok(())
 }
 
 #[cfg(unix)]

@@ -12,3 +12,5 @@ mod serving;
 mod start_up;
 mod support;
 mod text;
+#[cfg(unix)]
+mod top;

@@ -115,6 +115,19 @@ fn lineage_that_the_place_does_not_show_is_named() {
 }
 
 #[test]
+fn with_nothing_going_on_the_latest_run_starts_open() {
+    let orca = Fixture::new(Era::Runs);
+    for objective in ["Earlier", "Latest"] {
+        orca.pass_minutes(1);
+        let run = orca.run(objective);
+        orca.succeed(orca.start(orca.task(run, "Work")));
+        orca.read_mail(run);
+    }
+    let expected = "history (2)\n  Latest\n    Work\n  Earlier +\n    Work\n";
+    assert_eq!(outline(&tree(&orca, &Filter::default())), expected);
+}
+
+#[test]
 fn history_is_counted_before_it_is_read() {
     let orca = scenarios::runs();
     let unread = Tree::new(&open(&orca).snapshot(), &[], &Filter::default());

@@ -205,8 +205,9 @@ impl App {
         let of_run = detail.into_iter().flatten().flat_map(|it| &it.notices);
         let of_run = of_run.filter(|it| it.is_warning() && !snapshot.notices.contains(it));
         let notices = snapshot.notices.iter().chain(of_run);
-        let mut notices: Vec<_> = notices.map(|it| (it.is_warning(), &*it.text)).collect();
-        notices.extend(snapshot.live.reason.as_deref().map(|why| (false, why)));
+        let notices = notices.map(|it| (it.is_warning(), &*it.text));
+        let no_live_context = snapshot.live.reason.as_deref().map(|why| (false, why));
+        let mut notices: Vec<_> = no_live_context.into_iter().chain(notices).collect();
         notices.retain(|(_, text)| !self.dismissed.contains(*text));
         notices.sort_by_key(|(is_warning, _)| !is_warning);
         notices

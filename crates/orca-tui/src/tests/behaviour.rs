@@ -241,6 +241,14 @@ fn the_graph_can_be_walked() {
 }
 
 #[test]
+fn ages_of_many_days_keep_the_columns_in_line() {
+    let orca = Fixture::new(Era::Runs);
+    orca.start(orca.task(orca.run("Ship"), &*"Long title ".repeat(9)));
+    orca.pass_hours(24 * 125);
+    Session::of(&orca).resize(SMALL).shows("claude   125d");
+}
+
+#[test]
 fn history_is_read_only_once_it_is_opened() {
     let orca = scenarios::runs();
     let mut session = Session::of(&orca);

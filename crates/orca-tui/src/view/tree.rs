@@ -13,7 +13,7 @@ use crate::tabs::phrases;
 use crate::text::{self, Spans, count, dotted, muted, plain, spaces, span};
 use crate::theme::{self, BAD, MUTED, PLAIN, RELATED, SELECTED, STRONG};
 
-/// The cells that an age takes, with the space before it.
+/// The cells that an age below a hundred days takes, with the space before it.
 const AGE: usize = 4;
 /// Columns are sized for this many rows on either side of those in view, so that they seldom move.
 const SIZED_AROUND: usize = 100;
@@ -26,11 +26,17 @@ pub(super) fn draw(screen: &mut Buffer, app: &mut App, area: Rect) {
     let first = app.outline.scroll_into_view(height);
     let visible = app.outline.visible();
     let width = usize::from(area.width) - 1;
-    let rows = Rows { app, width };
     let near = visible.iter().take(first + height + SIZED_AROUND);
     let near = near.skip(first.saturating_sub(SIZED_AROUND));
+    let ages = near.clone().map(|&position| age(app, position).len() + 1);
+    let age_width = ages.fold(AGE, usize::max);
+    let rows = Rows {
+        app,
+        width,
+        age_width,
+    };
     let tasks: Vec<_> = near.filter_map(|&position| rows.task(position)).collect();
-    let columns = Columns::fitting(&tasks, width - AGE);
+    let columns = Columns::fitting(&tasks, width - age_width);
 
     for (line, &position) in area.rows().zip(&visible[first..]) {
         put_lines(screen, line, [rows.line(position, columns)]);
@@ -48,11 +54,17 @@ pub(super) fn draw(screen: &mut Buffer, app: &mut App, area: Rect) {
     }
 }
 
+fn age(app: &App, position: usize) -> String {
+    let since = app.outline.tree().rows()[position].since;
+    since.map(|at| app.clock().age(at)).unwrap_or_default()
+}
+
 /// Rows go by their position in the tree.
 struct Rows<'a> {
     app: &'a App,
     /// The cells after the mark of relation.
     width: usize,
+    age_width: usize,
 }
 
 impl Rows<'_> {
@@ -73,7 +85,7 @@ impl Rows<'_> {
             [vec![self.guides(position), muted(glyph), spaces(1)], words].concat()
         };
         let (left, mut right) = match (self.task(position), &row.id, &row.run) {
-            (Some(task), ..) => (task.line(columns, self.width - AGE), Vec::new()),
+            (Some(task), ..) => (task.line(columns, self.width - self.age_width), Vec::new()),
             (_, RowId::Run(_), Some(run)) => {
                 let name = [span(&run.summary.label, style.bold())].into_iter();
                 (
@@ -88,8 +100,11 @@ impl Rows<'_> {
             (_, RowId::History, _) => (fold(self.history(row)), Vec::new()),
             _ => (self.now(), Vec::new()),
         };
-        let age = row.since.map(|at| self.app.clock().age(at));
-        right.push(muted(format!(" {:>1$}", age.unwrap_or_default(), AGE - 1)));
+        right.push(muted(format!(
+            "{:>1$}",
+            age(self.app, position),
+            self.age_width
+        )));
         [vec![mark], text::spread(left, right, self.width)].concat()
     }
 

@@ -88,6 +88,10 @@ impl Builder<'_> {
         if row.gathered == 0 {
             self.rows.pop();
         }
+        // With nothing going on, as in a replay, the latest run is what there is to look at.
+        if alone && let [_now, _history, latest, ..] = &mut self.rows[..] {
+            latest.folded = false;
+        }
     }
 
     /// Adds a run, if it is known and the filter keeps it.
@@ -165,9 +169,12 @@ impl Builder<'_> {
         let mut unshown = origins.filter(|id| !evident.contains(&Some(*id)));
         let row = TreeRow {
             lineage: unshown.find_map(|id| self.describe(run, id)),
-            blockage: node.blockage.map(|blockage| blockage.kind),
-            attention: node.blockage.and_then(|blockage| blockage.attention),
-            since: node.blockage.and_then(|it| it.since).or(since(task)),
+            blockage: node.finding.map(|finding| finding.kind),
+            attention: node
+                .finding
+                .filter(|it| it.needs_person)
+                .map(|it| it.severity),
+            since: node.finding.and_then(|it| it.since).or(since(task)),
             ..TreeRow::new(RowId::Task(task.id.clone()), Some(run), Some(under))
         };
         self.nest(row, |this, position| {

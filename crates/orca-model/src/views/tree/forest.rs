@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use crate::{FindingKind, Run, Severity, Task, TaskId, TaskStatus, Timestamp};
+use crate::{Finding, Run, Severity, Task, TaskId, TaskStatus};
 
 /// Tasks nest this deep and no deeper. The rest stay at this level and name their parent.
 const DEEPEST: usize = 5;
@@ -15,17 +15,10 @@ pub(super) struct Forest<'a> {
 
 pub(super) struct Node<'a> {
     pub(super) task: &'a Task,
-    pub(super) blockage: Option<Blockage>,
+    pub(super) finding: Option<&'a Finding>,
     pub(super) children: Vec<usize>,
     /// The most pressing of the task and everything under it.
     urgency: Urgency,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Blockage {
-    pub(super) kind: FindingKind,
-    pub(super) attention: Option<Severity>,
-    pub(super) since: Option<Timestamp>,
 }
 
 /// What floats up, the most pressing first.
@@ -42,9 +35,9 @@ enum Urgency {
 
 impl<'a> Forest<'a> {
     /// Arranges some of a run's tasks. One whose parent is not among them becomes a root.
-    pub(super) fn new(run: &Run, tasks: Vec<&'a Task>) -> Self {
-        let blockages = blockages(run);
-        let node = |task: &'a Task| Node::new(task, blockages.get(&task.id).copied());
+    pub(super) fn new(run: &'a Run, tasks: Vec<&'a Task>) -> Self {
+        let findings = worst_findings(run);
+        let node = |task: &'a Task| Node::new(task, findings.get(&task.id).copied());
         let mut nodes: Vec<_> = tasks.iter().copied().map(node).collect();
         let mut roots = Vec::new();
         for (index, under) in placements(&tasks).into_iter().rev() {
@@ -66,10 +59,10 @@ impl<'a> Forest<'a> {
 }
 
 impl<'a> Node<'a> {
-    fn new(task: &'a Task, blockage: Option<Blockage>) -> Self {
-        let urgency = match (blockage, &task.status) {
-            (Some(blockage), _) => blockage.urgency(),
-            (_, TaskStatus::Blocked) => Urgency::Held,
+    fn new(task: &'a Task, finding: Option<&'a Finding>) -> Self {
+        let urgency = match (finding, &task.status) {
+            (Some(finding), _) if finding.needs_person => Urgency::NeedsPerson(finding.severity),
+            (Some(_), _) | (_, TaskStatus::Blocked) => Urgency::Held,
             (_, TaskStatus::Dispatched) => Urgency::Working,
             (_, TaskStatus::Ready) => Urgency::Ready,
             (_, TaskStatus::Pending | TaskStatus::Other(_)) => Urgency::Pending,
@@ -78,7 +71,7 @@ impl<'a> Node<'a> {
         };
         Self {
             task,
-            blockage,
+            finding,
             children: Vec::new(),
             urgency,
         }
@@ -90,27 +83,14 @@ impl<'a> Node<'a> {
     }
 }
 
-impl Blockage {
-    fn urgency(self) -> Urgency {
-        self.attention.map_or(Urgency::Held, Urgency::NeedsPerson)
-    }
-}
-
-/// The most pressing blockage of each task that has one.
-fn blockages(run: &Run) -> HashMap<&TaskId, Blockage> {
-    let found = run.findings.iter().filter_map(|finding| {
-        let blockage = Blockage {
-            kind: finding.kind,
-            attention: finding.needs_person.then_some(finding.severity),
-            since: finding.since,
-        };
-        Some((finding.task_id.as_ref()?, blockage))
-    });
+/// The most pressing finding of each task that has one.
+fn worst_findings(run: &Run) -> HashMap<&TaskId, &Finding> {
     let mut worst = HashMap::new();
-    for (id, blockage) in found {
-        let known = worst.entry(id).or_insert(blockage);
-        if blockage.urgency() < known.urgency() {
-            *known = blockage;
+    for finding in &run.findings {
+        let Some(id) = &finding.task_id else { continue };
+        let known = worst.entry(id).or_insert(finding);
+        if finding.needs_person && !known.needs_person {
+            *known = finding;
         }
     }
     worst

@@ -1,0 +1,330 @@
+//! `orca-viz top` in a pseudo-terminal.
+
+use std::io::{Read, Write};
+use std::num::NonZero;
+use std::process::Child;
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::Duration;
+
+use orca_fixtures::{Era, Fixture, scenarios};
+use pty_process::Size;
+use pty_process::blocking::{Command, Pty};
+use rustix::process::{Pid, Signal, kill_process};
+use rustix::termios::{LocalModes, tcgetattr};
+use vt100::MouseProtocolMode;
+
+use crate::support::{User, eventually};
+
+/// The binary in a terminal of 100×30. Dropping it kills the process.
+struct Top {
+    child: Child,
+    pty: Arc<Pty>,
+    terminal: Arc<Mutex<Terminal>>,
+    modes_before: LocalModes,
+}
+
+struct Terminal {
+    parser: vt100::Parser,
+    written: Vec<u8>,
+}
+
+impl Top {
+    fn start(user: &User, line: &str) -> Self {
+        Self::start_with(user, line, &[])
+    }
+
+    fn start_with(user: &User, line: &str, variables: &[(&str, &str)]) -> Self {
+        let (pty, pts) = pty_process::blocking::open().unwrap();
+        pty.resize(Size::new(30, 100)).unwrap();
+        let modes_before = tcgetattr(&pty).unwrap().local_modes;
+        let sealed = user.command(line.split_whitespace());
+        let child = Command::new(sealed.get_program())
+            .args(sealed.get_args())
+            .env_clear()
+            .envs(
+                sealed
+                    .get_envs()
+                    .filter_map(|(name, value)| Some((name, value?))),
+            )
+            .envs(variables.iter().copied())
+            .current_dir(user.path(""))
+            .spawn(pts)
+            .unwrap();
+
+        let (parser, written) = (vt100::Parser::new(cells(30), cells(100), 0), Vec::new());
+        let terminal = Arc::new(Mutex::new(Terminal { parser, written }));
+        let pty = Arc::new(pty);
+        thread::spawn({
+            let (pty, terminal) = (Arc::clone(&pty), Arc::clone(&terminal));
+            move || {
+                let mut bytes = [0; 4096];
+                while let Ok(count @ 1..) = (&*pty).read(&mut bytes) {
+                    let mut terminal = terminal.lock().unwrap();
+                    terminal.parser.process(&bytes[..count]);
+                    terminal.written.extend(&bytes[..count]);
+                }
+            }
+        });
+        Self {
+            child,
+            pty,
+            terminal,
+            modes_before,
+        }
+    }
+
+    fn keys(&self, keys: &str) -> &Self {
+        (&*self.pty).write_all(keys.as_bytes()).unwrap();
+        self
+    }
+
+    fn screen(&self) -> vt100::Screen {
+        self.terminal.lock().unwrap().parser.screen().clone()
+    }
+
+    fn written(&self) -> String {
+        String::from_utf8_lossy(&self.terminal.lock().unwrap().written).into_owned()
+    }
+
+    #[track_caller]
+    fn until(&self, text: &str) -> &Self {
+        eventually(|| self.screen().contents().contains(text).then_some(()));
+        self
+    }
+
+    fn resize(&self, rows: u16, columns: u16) -> &Self {
+        self.terminal
+            .lock()
+            .unwrap()
+            .parser
+            .screen_mut()
+            .set_size(cells(rows), cells(columns));
+        self.pty.resize(Size::new(rows, columns)).unwrap();
+        self
+    }
+
+    fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.child), signal).unwrap();
+    }
+
+    #[track_caller]
+    fn ends_restored(&mut self) {
+        assert!(eventually(|| self.child.try_wait().unwrap()).success());
+        let restored = |it: &vt100::Screen| !it.alternate_screen() && !it.hide_cursor();
+        let screen = eventually(|| Some(self.screen()).filter(restored));
+        assert_eq!(screen.mouse_protocol_mode(), MouseProtocolMode::None);
+        assert!(!screen.bracketed_paste());
+        assert_eq!(tcgetattr(&self.pty).unwrap().local_modes, self.modes_before);
+    }
+}
+
+impl Drop for Top {
+    fn drop(&mut self) {
+        if thread::panicking() {
+            eprintln!("The screen was:\n{}", self.screen().contents());
+        }
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+fn cells(count: u16) -> NonZero<u16> {
+    NonZero::new(count).unwrap()
+}
+
+/// The command line, with ages fixed at the fixture's time.
+fn top_as_of(orca: &Fixture) -> String {
+    format!("top --now {}", orca.now().to_rfc3339())
+}
+
+#[test]
+fn it_takes_keys_and_shows_commits_as_they_come() {
+    let orca = Fixture::new(Era::Runs);
+    orca.go_live();
+    orca.mark_running();
+    let run = orca.run("Ship the importer");
+    let worker = orca.start(orca.task(run, "Parse the CSV"));
+    let mut top = Top::start(&User::of(&orca), &top_as_of(&orca));
+    top.until("Orca running").until("Parse the CSV");
+
+    top.keys("\x1b[B\x1b[B2").until("coordinator → A1");
+    orca.ask(worker, "Which delimiter?", &["comma", "tab"]);
+    top.until("Which delimiter?").until("[comma] [tab]");
+    orca.task(run, "Load the rows");
+    top.until("Load the rows");
+
+    top.keys("y").until("Copied orca");
+    // "orc" in base64, as the start of a request to set the clipboard.
+    assert!(top.written().contains("\x1b]52;c;b3Jj"));
+    top.keys("/load")
+        .until("1 task")
+        .keys("\r\r1")
+        .until("◎ ready");
+    top.resize(15, 60).until("q quit ─");
+    top.keys("?").until("Keys").keys("q");
+    top.ends_restored();
+}
+
+#[test]
+fn it_is_silent_while_nothing_on_screen_changes() {
+    let orca = Fixture::new(Era::Runs);
+    orca.mark_running();
+    // Ages follow the clock here, but one of hours stays the same for the length of the test.
+    orca.set_now(chrono::Utc::now() - chrono::TimeDelta::minutes(130));
+    let run = orca.run("Ship the importer");
+    orca.succeed(orca.start(orca.task(run, "Parse the CSV")));
+    orca.read_mail(run);
+    let top = Top::start(&User::of(&orca), "top");
+    top.until("finished or dormant").until("┘");
+    let before = eventually(|| Some(top.written()).filter(|it| it.ends_with("\x1b[0m")));
+
+    orca.sql("UPDATE tasks SET spec = 'not on screen'");
+    top.keys("kzk\x1b[<35;10;10M");
+    thread::sleep(Duration::from_millis(2500));
+    assert_eq!(top.written(), before);
+}
+
+#[test]
+fn it_restores_the_terminal_however_it_is_ended() {
+    let orca = scenarios::runs();
+    let user = User::of(&orca);
+    let endings: [fn(&Top); 5] = [
+        |top| _ = top.keys("q"),
+        |top| _ = top.keys("/typing\x03"),
+        |top| top.signal(Signal::TERM),
+        |top| top.signal(Signal::INT),
+        |top| top.signal(Signal::HUP),
+    ];
+    for end in endings {
+        let mut top = Top::start(&user, "top");
+        let screen = top.until("Orca stopped").screen();
+        assert!(screen.alternate_screen() && screen.hide_cursor());
+        assert_ne!(tcgetattr(&top.pty).unwrap().local_modes, top.modes_before);
+        end(&top);
+        top.ends_restored();
+    }
+}
+
+#[test]
+fn without_a_terminal_it_says_to_use_status() {
+    let orca = scenarios::runs();
+    let outcome = User::of(&orca).run("top");
+    assert_eq!((outcome.code, &*outcome.stdout), (1, ""));
+    assert!(outcome.stderr.contains("orca-viz status"), "{outcome}");
+}
+
+#[test]
+fn it_counts_the_tasks_that_the_command_lists() {
+    let orca = scenarios::newest();
+    let user = User::of(&orca);
+    for filter in [
+        "*audit*/*",
+        "--status failed",
+        "--agent codex",
+        "--needs-me",
+        "ship --agent A1",
+    ] {
+        let total = &user.json(&format!("tasks {filter}"))["total"];
+        Top::start(&user, &format!("top {filter}")).until(&format!("· {total} task"));
+    }
+}
+
+#[test]
+fn no_color_and_ascii_send_plain_bytes() {
+    let orca = scenarios::stuck();
+    let top = Top::start_with(&User::of(&orca), "top --ascii", &[("NO_COLOR", "1")]);
+    let written = top.until("q quit").written();
+    assert!(
+        written.is_ascii() && !written.contains("38;"),
+        "{written:?}"
+    );
+}
+
+#[test]
+fn escapes_in_the_data_never_reach_the_terminal() {
+    let orca = scenarios::hostile();
+    let user = User::of(&orca);
+    let top = Top::start(&user, "top");
+    top.until("=1+1")
+        .keys("jj2")
+        .until("coordinator")
+        .keys("3")
+        .until("<script>");
+    let written = top.written();
+    assert!(!written.contains(['\x07', '\u{9b}', '\u{202e}']) && !written.contains("\x1b]"));
+    assert_eq!(
+        written.matches("\x1b[2J").count(),
+        1,
+        "only the first frame clears"
+    );
+}
+
+#[test]
+fn an_archive_replays_without_its_database() {
+    let orca = scenarios::runs();
+    let user = User::of(&orca);
+    let run = orca.run_id("Ship the payments service");
+    user.run(&format!("export {run} --out run.json"))
+        .succeeded();
+    drop(orca);
+    let top = Top::start(&user, "top --archive run.json");
+    top.until("Archived").until("Refunds");
+}
+
+#[test]
+fn the_demo_plays_and_leaves_nothing_behind() {
+    let user = User::new();
+    let mut top = Top::start(&user, "top --demo");
+    top.until("This is a demo")
+        .until("working")
+        .signal(Signal::TERM);
+    top.ends_restored();
+    eventually(|| {
+        user.path("tmp")
+            .read_dir()
+            .unwrap()
+            .next()
+            .is_none()
+            .then_some(())
+    });
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn live_context_shows_tool_calls_prompts_and_unmanaged_agents() {
+    use serde_json::{Value, json};
+
+    let orca = Fixture::new(Era::Runs);
+    orca.set_now(chrono::Utc::now());
+    orca.mark_running();
+    let worker = orca.start(orca.task(orca.run("Ship the importer"), "Parse the CSV"));
+    let now = orca.now().timestamp_millis();
+    let agent = |pane: &str, state: &str, input: &str| {
+        json!({"paneKey": pane, "state": state, "agentType": "claude", "toolName": "Bash",
+            "toolInput": input, "stateStartedAt": now, "updatedAt": now})
+    };
+    let pane = worker.terminal.pane.unwrap();
+    let agents = [
+        agent(&pane, "blocked", "rm -r build"),
+        agent("t:stray", "working", "make"),
+    ];
+    let runtime = std::fs::read(orca.dir().join("orca-runtime.json")).unwrap();
+    let runtime: Value = serde_json::from_slice(&runtime).unwrap();
+    let answer = json!({"ok": true, "_meta": {"runtimeId": runtime["runtimeId"]}, "result": {
+        "truncated": false, "terminals": [],
+        "worktrees": [{"repo": "shop", "hostId": "local", "path": "/src/shop",
+            "branch": "refs/heads/csv", "agents": agents}],
+    }});
+
+    let user = User::of(&orca);
+    Top::start(&user, "top --orca-enrichment")
+        .until("orca-ide")
+        .until("Parse the CSV");
+    user.install("orca-ide", &format!("echo '{answer}'"));
+    let top = Top::start(&user, "top --orca-enrichment");
+    top.until("1 needs you")
+        .until("⚠ permission")
+        .until("Bash: rm -r build · on csv");
+    top.until("unmanaged · claude").until("Bash: make");
+}
