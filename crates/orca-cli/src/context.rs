@@ -1,14 +1,13 @@
 //! The global flags, resolved once into an open source.
 
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use orca_fixtures::demo::Demo;
 use orca_model::{
     Environment, Error, LiveWatcher, Notice, Options, RunDetail, Snapshot, Source, Timestamp,
-    Watcher, discover,
+    discover,
 };
 
 use crate::args::GlobalArgs;
@@ -85,15 +84,6 @@ impl Context {
     /// The time that a run's ages are judged from.
     pub(crate) fn now_of(&self, detail: &RunDetail) -> Timestamp {
         detail.as_of.unwrap_or_else(|| self.snapshot.now())
-    }
-
-    /// The latest snapshot and then each new one, for as long as the watcher is held.
-    pub(crate) fn snapshots(&self) -> (Watcher, Receiver<Arc<Snapshot>>) {
-        let (sender, receiver) = mpsc::channel();
-        let watcher = self
-            .source
-            .watch(self.interval, move |it| drop(sender.send(it)));
-        (watcher, receiver)
     }
 
     /// Says on standard error what is being read and what to know about it. A JSON document holds

@@ -12,6 +12,7 @@ mod output;
 mod print;
 mod report;
 mod tailscale;
+mod updates;
 
 use std::process::ExitCode;
 

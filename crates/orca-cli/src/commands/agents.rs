@@ -30,10 +30,12 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
     let filter = args.scope.filter(snapshot);
     let mut statistics = Statistics::default();
     let mut nows = HashMap::new();
-    for run in args.scope.runs(context, args.run.as_deref())? {
-        let detail = context.source.run(&run.summary.id)?;
+    let runs = args.scope.runs(context, args.run.as_deref())?;
+    let ids: Vec<_> = runs.into_iter().map(|run| run.summary.id.clone()).collect();
+    for (id, detail) in ids.iter().zip(context.source.each_run(&ids)) {
+        let detail = detail?;
         statistics.add(&detail, &filter, context.now_of(&detail));
-        nows.insert(run.summary.id.clone(), context.now_of(&detail));
+        nows.insert(id, context.now_of(&detail));
     }
     if context.json {
         return Ok(out.json(&json::document(snapshot, &statistics))?);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use clap::{ValueEnum, ValueHint};
-use orca_model::{Archive, Liveness, RunId, RunKind, RunSummary, SaveOutcome, json, save_file};
+use orca_model::{Archive, RunId, RunKind, SaveOutcome, json, save_file};
 use serde::Serialize;
 
 use crate::context::Context;
@@ -80,13 +80,7 @@ impl Format {
     /// Every format is made from the archive and never from the database, so none can hold what
     /// an archive leaves out.
     fn render(self, archive: &Archive, context: &Context) -> Result<String> {
-        // A stopped Orca's runs do not age, and must not by being exported.
-        let options = match context.snapshot.source.as_of {
-            Some(at) if context.snapshot.source.liveness != Liveness::Archived => {
-                context.options.clone().now(at)
-            }
-            _ => context.options.clone(),
-        };
+        let options = context.options.clone();
         Ok(match self {
             Self::Json => archive.as_json().to_owned(),
             Self::Html => orca_web::export_html(archive, options)?,
@@ -138,6 +132,14 @@ struct Export {
     reason: Option<String>,
 }
 
+impl Export {
+    fn refusal(&self) -> Option<String> {
+        let reason = self.reason.as_deref().unwrap_or("it holds more");
+        let is_refused = self.outcome == SaveOutcome::KeptEarlier;
+        is_refused.then(|| format!("did not replace {}: {reason}", self.path))
+    }
+}
+
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Exit> {
     let target = Target::of(args)?;
     let named = match target {
@@ -147,15 +149,15 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Ex
     let format = args.format.or(named).unwrap_or(Format::Json);
     context.announce();
     let runs = match &args.run {
-        Some(run) => vec![context.snapshot.find_run(run)?],
+        Some(run) => vec![context.snapshot.find_run(run)?.id.clone()],
         None => {
-            let runs = context.snapshot.runs.iter().map(AsRef::as_ref);
-            runs.filter(|run: &&RunSummary| run.kind != RunKind::Unplaced)
-                .collect()
+            let runs = context.snapshot.runs.iter();
+            let runs = runs.filter(|run| run.kind != RunKind::Unplaced);
+            runs.map(|run| run.id.clone()).collect()
         }
     };
     let Some(target) = target else {
-        let text = format.render(&context.source.export(&runs[0].id)?, context)?;
+        let text = format.render(&context.source.export(&runs[0])?, context)?;
         let printed = if format == Format::Json {
             out.json_text(&text)
         } else {
@@ -170,20 +172,16 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Ex
     // One run that cannot be saved is no reason to lose the others.
     let mut exit = Exit::Success;
     let mut exports = Vec::new();
-    for run in &runs {
-        match save(&run.id, format, target, context) {
+    for archive in context.source.export_each(&runs) {
+        let saved = archive
+            .map_err(Into::into)
+            .and_then(|it| save(&it, format, target, context));
+        match saved {
             Ok(export) => exports.push(export),
             Err(error) => exit = exit::report(&error),
         }
     }
-    for Export { path, reason, .. } in exports
-        .iter()
-        .filter(|it| it.outcome == SaveOutcome::KeptEarlier)
-    {
-        let refusal = format!(
-            "did not replace {path}: {}",
-            reason.as_deref().unwrap_or("it holds more")
-        );
+    for refusal in exports.iter().filter_map(Export::refusal) {
         if args.all {
             output::warning(refusal);
         } else {
@@ -214,8 +212,12 @@ fn create_directory(path: &Path) -> Result<()> {
     })
 }
 
-fn save(id: &RunId, format: Format, target: Target<'_>, context: &Context) -> Result<Export> {
-    let archive = context.source.export(id)?;
+fn save(
+    archive: &Archive,
+    format: Format,
+    target: Target<'_>,
+    context: &Context,
+) -> Result<Export> {
     let (path, outcome, reason) = if format == Format::Json {
         let saved = match target {
             Target::File(path) => archive.save(path)?,
@@ -229,11 +231,11 @@ fn save(id: &RunId, format: Format, target: Target<'_>, context: &Context) -> Re
                 it.join(format!("{}.{}", archive.file_stem(), format.extension()))
             }
         };
-        let outcome = save_text(&path, &format.render(&archive, context)?)?;
+        let outcome = save_text(&path, &format.render(archive, context)?)?;
         (path, outcome, None)
     };
     Ok(Export {
-        run_id: id.clone(),
+        run_id: archive.run_id().clone(),
         path: path.display().to_string(),
         outcome,
         reason,

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use orca_model::{Filter, Liveness, RunDetail, RunId, Snapshot, Thread, Turn, TurnId, json};
@@ -11,6 +12,7 @@ use crate::args::FilterArgs;
 use crate::context::Context;
 use crate::output::Output;
 use crate::print;
+use crate::updates::Updates;
 
 /// Print a run's conversation, oldest first
 ///
@@ -124,14 +126,8 @@ fn follow(id: &RunId, filter: &Filter, context: &Context, out: &mut Output) -> R
     if previous.source.liveness == Liveness::Archived {
         return Ok(());
     }
-    let (_watcher, snapshots) = context.snapshots();
-    for snapshot in snapshots {
-        context.notices(
-            snapshot
-                .notices
-                .iter()
-                .filter(|it| !previous.notices.contains(it)),
-        );
+    let mut updates = Updates::start(context);
+    while let Some(snapshot) = updates.next_within(Duration::MAX) {
         if snapshot.summary(id).is_none() {
             bail!("{id} is no longer in the database; Orca has deleted it or was reset");
         }

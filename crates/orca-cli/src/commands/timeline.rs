@@ -78,10 +78,8 @@ fn steps(path: &CriticalPath, out: &mut Output) -> io::Result<()> {
             let lead = Line::new()
                 .dim(between)
                 .plain(format_args!(" {:>9}  ", words::span(span)));
-            out.hanging(
-                lead,
-                words::phase(phase).dim(format_args!(" ({})", span.caption())),
-            )?;
+            out.hanging(lead, words::phase(phase))?;
+            out.wrapped(6, Line::new().dim(span.caption()))?;
         }
     }
     Ok(())

@@ -13,6 +13,7 @@ use crate::context::Context;
 use crate::exit::Exit;
 use crate::output::{Line, Output};
 use crate::print::{self, words};
+use crate::updates::Updates;
 
 /// Block until something needs a person, or a run ends
 ///
@@ -78,7 +79,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Ex
     let mut alerts = args.new.then(|| Alerts::new(&context.snapshot));
 
     let _live = context.watch_live_context();
-    let (_watcher, snapshots) = context.snapshots();
+    let mut updates = Updates::start(context);
     let mut snapshot = context.snapshot.clone();
     loop {
         let ending = judge(args.until, watched, alerts.as_mut(), &snapshot)?;
@@ -91,15 +92,10 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Ex
         let left = deadline.map_or(Duration::MAX, |at| {
             at.saturating_duration_since(Instant::now())
         });
-        let Ok(next) = snapshots.recv_timeout(left) else {
-            return end(&ending, &snapshot, context, out);
-        };
-        context.notices(
-            next.notices
-                .iter()
-                .filter(|it| !snapshot.notices.contains(it)),
-        );
-        snapshot = next;
+        match updates.next_within(left) {
+            Some(next) => snapshot = next,
+            None => return end(&ending, &snapshot, context, out),
+        }
     }
 }
 

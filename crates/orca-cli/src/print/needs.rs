@@ -2,10 +2,13 @@
 
 use std::io;
 
-use orca_model::{Command, Finding, Need, Timestamp, format_age};
+use orca_model::{Command, Finding, Need, Timestamp, excerpt, format_age};
 
 use super::words;
 use crate::output::{Line, Output, Tone};
+
+/// Enough of a title to know it by, after a summary that says the rest.
+const LONGEST_NAME: usize = 36;
 
 /// What is wrong and where, without the evidence or the cure.
 pub(crate) fn need_in_brief(
@@ -25,7 +28,7 @@ pub(crate) fn need_in_brief(
     let places = places
         .into_iter()
         .flatten()
-        .map(|name| Line::new().dim(name));
+        .map(|name| Line::new().dim(excerpt(name, LONGEST_NAME)));
     out.hanging(
         lead,
         Line::join(" · ", [need.summary().into()].into_iter().chain(places)),

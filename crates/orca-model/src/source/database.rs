@@ -1,6 +1,6 @@
 //! A database that is being followed: when to read it again, and how much of it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -268,26 +268,45 @@ impl Database {
         Ok(runs)
     }
 
-    /// Reads the run afresh, in one transaction, whatever is held of it already.
-    pub(super) fn export(&self, id: &RunId) -> Result<Option<Archive>, Error> {
-        let wants = Wants {
-            in_full: BTreeSet::from([id.clone()]),
-            ..self.wants()
-        };
-        let (found, _) = self.file.query(|reader| {
-            let contents = self.contents.without(id).deepen(reader, &wants)?;
-            let Some(mut subject) = self.subjects(&contents, &wants.in_full).next() else {
-                return Ok(None);
-            };
-            let rows = &mut Arc::make_mut(&mut subject.records).rows;
-            rows.saved_outputs =
-                reader.saved_outputs(rows.attempts.iter().map(|attempt| &attempt.id))?;
-            Ok(Some((subject, self.info(&contents))))
+    /// Reads the runs in full, without keeping them.
+    pub(super) fn details(&self, ids: &[RunId]) -> Result<HashMap<RunId, Arc<RunDetail>>, Error> {
+        let wants = self.wants_in_full(ids);
+        let (contents, _) = (self.file).query(|reader| self.contents.deepen(reader, &wants))?;
+        let now = contents.now(wants.now);
+        let subjects = self.subjects(&contents, &wants.in_full);
+        let details = subjects.filter_map(|it| View::new(&it, &self.options, now).detail);
+        Ok(details.map(|it| (it.run.summary.id.clone(), it)).collect())
+    }
+
+    /// Reads the runs afresh, in one transaction, whatever is held of them already.
+    pub(super) fn export(&self, ids: &[RunId]) -> Result<HashMap<RunId, Archive>, Error> {
+        let wants = self.wants_in_full(ids);
+        let ((subjects, source), _) = self.file.query(|reader| {
+            let others = ids
+                .iter()
+                .fold(self.contents.clone(), |it, id| it.without(id));
+            let contents = others.deepen(reader, &wants)?;
+            let mut subjects: Vec<_> = self.subjects(&contents, &wants.in_full).collect();
+            for subject in &mut subjects {
+                let rows = &mut Arc::make_mut(&mut subject.records).rows;
+                rows.saved_outputs =
+                    reader.saved_outputs(rows.attempts.iter().map(|attempt| &attempt.id))?;
+            }
+            Ok((subjects, self.info(&contents)))
         })?;
         let exported_at = self.options.now.unwrap_or_else(Utc::now);
-        found
-            .map(|(subject, source)| Archive::take(&subject, &source, exported_at))
-            .transpose()
+        let take = |subject: &Subject| {
+            let archive = Archive::take(subject, &source, exported_at)?;
+            Ok((subject.records.head.id.clone(), archive))
+        };
+        subjects.iter().map(take).collect()
+    }
+
+    fn wants_in_full(&self, ids: &[RunId]) -> Wants {
+        Wants {
+            in_full: ids.iter().cloned().collect(),
+            ..self.wants()
+        }
     }
 
     fn subjects(

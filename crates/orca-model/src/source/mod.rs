@@ -1,5 +1,6 @@
 //! A database or an archive, opened.
 
+mod batches;
 mod database;
 mod gallery;
 mod shelf;
@@ -263,7 +264,9 @@ impl Source {
     /// As for [`run`](Self::run).
     pub fn export(&self, id: &RunId) -> Result<Archive, Error> {
         let archive = match &self.0.store {
-            Store::Database(database) => lock(database).export(id)?,
+            Store::Database(database) => {
+                lock(database).export(std::slice::from_ref(id))?.remove(id)
+            }
             Store::Archives(shelf) => shelf.archive(id)?,
         };
         archive.ok_or_else(|| self.unknown_run(id))

@@ -17,7 +17,7 @@ use crate::{
 pub struct CriticalPath {
     /// From the creation of its first task to the end of its last.
     pub span: Span,
-    /// The seconds in each phase, in the order of [`Phase::ALL`]. [`Phase::Unrecorded`] is left
+    /// The seconds in each phase, in the order they are declared. [`Phase::Unrecorded`] is left
     /// out if there are none, except in JSON.
     #[serde(serialize_with = "as_map")]
     pub seconds: Vec<(Phase, i64)>,
@@ -78,7 +78,7 @@ pub enum Phase {
 
 impl Phase {
     /// Every phase.
-    pub const ALL: &'static [Self] = &[
+    const ALL: &'static [Self] = &[
         Self::Working,
         Self::WaitingForAnswer,
         Self::WaitingForDispatch,
@@ -98,7 +98,7 @@ impl Phase {
 
 impl Step {
     /// The seconds that it spent in one phase.
-    pub fn seconds(&self, phase: Phase) -> i64 {
+    fn seconds(&self, phase: Phase) -> i64 {
         let segments = self
             .segments
             .iter()

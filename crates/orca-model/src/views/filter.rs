@@ -105,7 +105,7 @@ impl Filter {
     }
 
     /// The names of the agents that [`agent`](Self::agent) chose, or of all if it was not called.
-    pub fn agents<'a>(&self, run: &'a Run) -> HashSet<&'a AgentName> {
+    pub(super) fn agents<'a>(&self, run: &'a Run) -> HashSet<&'a AgentName> {
         let chosen = run.agents.iter().filter(|agent| {
             let handles = agent.handles.iter().map(|handle| handle.as_str());
             let mut names = handles

@@ -30,8 +30,8 @@ pub struct FindingNeed<'a> {
     pub run_label: &'a str,
     /// The title of its task.
     pub task_title: Option<&'a str>,
-    /// Always `null`. It is here so that both sorts have the same keys.
-    live: (),
+    /// Always absent. It is here so that both sorts serialise with the same keys.
+    live: Option<&'a LiveActivity>,
 }
 
 /// An agent that belongs to no run and waits at a prompt in its own window.
@@ -90,7 +90,7 @@ impl<'a> Need<'a> {
             finding,
             run_label: &run.summary.label,
             task_title: task.map(|task| task.title.as_str()),
-            live: (),
+            live: None,
         })
     }
 

@@ -132,7 +132,7 @@ impl Question {
     }
 
     /// How long someone waited on it. An ask that timed out leaves no trace, and so has no span.
-    pub fn span(&self, now: Timestamp) -> Option<Span> {
+    pub(super) fn span(&self, now: Timestamp) -> Option<Span> {
         let source = match self.kind {
             QuestionKind::Question => "question_threads.closed_at",
             QuestionKind::Gate => "decision_gates.resolved_at",

@@ -1,7 +1,7 @@
-use orca_fixtures::{Era, Fixture, Start};
-use orca_model::{Filter, Statistics, Tally};
+use orca_fixtures::{Era, Fixture, Start, scenarios};
+use orca_model::{Archive, Error, Filter, Statistics, Tally};
 
-use super::latest;
+use super::{latest, open};
 
 fn line(tally: &Tally) -> String {
     let Tally {
@@ -75,6 +75,35 @@ fn runs_add_up_and_a_filter_leaves_out_other_agents_attempts() {
     A1: 0/1 done, 1 attempts, 0 retries, 1 failed, 0 asked, 4m 00s
     codex/- x2: 0/2 done, 2 attempts, 0 retries, 2 failed, 0 asked, 8m 00s
     ");
+}
+
+#[test]
+fn runs_that_are_read_together_are_the_same_as_when_read_alone() {
+    let orca = scenarios::newest();
+    for number in 0..40 {
+        orca.task(orca.run(&format!("Run {number}")), "Work");
+    }
+    let source = open(&orca);
+    let mut ids: Vec<_> = source
+        .snapshot()
+        .runs
+        .iter()
+        .map(|run| run.id.clone())
+        .collect();
+    ids.insert(1, "run_gone".into());
+
+    let details: Vec<_> = source.each_run(&ids).map(Result::ok).collect();
+    let json = |archive: Result<Archive, Error>| Some(archive.ok()?.as_json().to_owned());
+    let archives: Vec<_> = source.export_each(&ids).map(json).collect();
+    assert_eq!(details.iter().flatten().count(), ids.len() - 1);
+    assert_eq!(
+        details,
+        Vec::from_iter(ids.iter().map(|id| source.run(id).ok()))
+    );
+    assert_eq!(
+        archives,
+        Vec::from_iter(ids.iter().map(|id| json(source.export(id))))
+    );
 }
 
 #[test]
