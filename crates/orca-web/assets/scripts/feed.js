@@ -95,13 +95,13 @@ function listen(url, signal) {
   source.addEventListener("error", lose, { signal });
   on("alive", () => {});
   on("hello", (/** @type {{ build: string, clock: string }} */ hello) => {
-    // Closed only now, so that the server never lets go of the run in between.
-    previous?.close();
     root.removeAttribute("data-lost");
     setServerClock(hello.clock);
     if (hello.build !== page.build) location.reload();
   });
   on("pulse", (/** @type {import("./alerts.js").Pulse} */ pulse) => {
+    // Closed only now that the page has come, so that the server never lets go of what it read.
+    previous?.close();
     takePulse(pulse, true);
     if (document.hidden) otherTabs.postMessage(pulse);
   });

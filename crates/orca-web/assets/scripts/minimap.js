@@ -1,7 +1,7 @@
 // The whole graph in small, with a frame around what is in view.
 
 import { around, find, findAll } from "./dom.js";
-import { graph } from "./viewport.js";
+import { cornerOf, graph } from "./viewport.js";
 
 const MAP_WIDTH = 168;
 const MAP_HEIGHT = 112;
@@ -46,8 +46,8 @@ function paint(map, { viewport, canvas, width, height, zoom, fitting }) {
     if (nodes[0]) pen.fillStyle = getComputedStyle(nodes[0]).color;
     pen.globalAlpha = tone === "idle" || tone === "good" ? 0.4 : 1;
     for (const node of nodes) {
-      const [x, y] = node.getAttribute("transform")?.match(/\d+/g) ?? [];
-      pen.fillRect(Number(x) * xScale, Number(y) * yScale, nodeWidth, nodeHeight);
+      const [x = 0, y = 0] = cornerOf(node);
+      pen.fillRect(x * xScale, y * yScale, nodeWidth, nodeHeight);
     }
   }
 

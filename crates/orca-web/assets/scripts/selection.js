@@ -1,6 +1,7 @@
 // Shows which task and agent the URL selects. This needs no server, so it is painted at once.
 
 import { find, findAll, linkFor, markOnly, parameter, root } from "./dom.js";
+import { cornerOf } from "./viewport.js";
 
 /**
  * The links that select a task or an agent.
@@ -57,6 +58,32 @@ export function markSelection() {
 
   const critical = root.hasAttribute("data-critical");
   find('[data-action="critical"]')?.setAttribute("aria-pressed", String(critical));
+  spotlight(critical && !lit.length ? findAll(".canvas .critical") : lit);
+}
+
+/**
+ * Dims the graph under a veil that has a hole for each lit node, and draws the lit edges over that.
+ * Changing the nodes themselves would have the browser paint every one of them again.
+ * @param {HTMLElement[]} lit
+ */
+function spotlight(lit) {
+  const holes = lit.flatMap((node) => {
+    const [x = 0, y = 0] = cornerOf(node);
+    return findAll(".box, .flag rect", node).map((shape) => {
+      const [left = 0, top = 0, width = 0, height = 0] = ["x", "y", "width", "height"].map((name) =>
+        Number(shape.getAttribute(name)),
+      );
+      // Holes must not overlap, so that of a flag stops where that of its node starts.
+      const tall = top < 0 ? -top : height + 2;
+      return `M${x + left - 1} ${y + top - 1}h${width + 2}v${tall}h${-width - 2}z`;
+    });
+  });
+  const [, , width, height] = find(".canvas")?.getAttribute("viewBox")?.split(" ") ?? [];
+  const veil = holes.length ? `M0 0H${width}V${height}H0z${holes.join("")}` : "";
+  const trail = lit.map((edge) => edge.getAttribute("d")).join("");
+  for (const [selector, outline] of Object.entries({ ".veil": veil, ".trail": trail })) {
+    if (find(selector)?.getAttribute("d") !== outline) find(selector)?.setAttribute("d", outline);
+  }
 }
 
 /** Brings the selected task, or one of the selected agent's, into view if none is. */

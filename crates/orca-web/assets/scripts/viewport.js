@@ -4,6 +4,7 @@ import { around, find, findAll } from "./dom.js";
 
 /** At this zoom, titles are 11 px. */
 const READABLE_ZOOM = 11.05 / 13;
+const FAR_ZOOM = 0.3;
 const MAX_ZOOM = 2;
 const MAX_TIMELINE_ZOOM = 64;
 
@@ -18,6 +19,14 @@ const cameras = new Map();
 
 /** @type {WeakSet<Element>} */
 const framed = new WeakSet();
+
+/**
+ * The x and y of a node in the graph.
+ * @param {Element} node
+ */
+export function cornerOf(node) {
+  return node.getAttribute("transform")?.match(/\d+/g)?.map(Number) ?? [];
+}
 
 /** The graph that is on the page, if one is. */
 export function graph() {
@@ -40,6 +49,7 @@ export function graph() {
 function scale({ canvas, viewport, width, height }, zoom) {
   canvas.style.width = `${width * zoom}px`;
   canvas.style.height = `${height * zoom}px`;
+  canvas.toggleAttribute("data-ui-far", zoom < FAR_ZOOM);
   cameras.set(canvas.id, { zoom, left: viewport.scrollLeft, top: viewport.scrollTop });
 }
 

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
 
 use axum::body::Bytes;
 use serde_json::json;
@@ -13,10 +12,6 @@ use crate::address::Address;
 use crate::cache::lock;
 use crate::fragment::Digests;
 use crate::view::{Page, Visit};
-
-/// The table of all tasks costs as much as there is history, so after each rendering it rests this
-/// many times as long as that took.
-const TABLE_REST_FACTOR: u32 = 30;
 
 pub(super) struct Screen {
     address: Address,
@@ -33,8 +28,6 @@ struct State {
 pub(crate) struct Rendering {
     pub(crate) page: Page,
     pub(super) digests: Arc<Digests>,
-    /// How long to wait before asking for another.
-    pub(super) rest: Duration,
     moment: u64,
     /// The events made so far, by the version they start from. Streams share the bytes.
     updates: Mutex<HashMap<Option<u64>, Bytes>>,
@@ -61,14 +54,11 @@ impl Screen {
         }
         let (hub, address) = (Arc::clone(hub), self.address.clone());
         let render = move || {
-            let started = Instant::now();
             let page = hub.site.render(&address, &mut state.visit);
-            let rests = matches!(address, Address::Tasks(_));
             let rendering = Rendering {
                 digests: hub
                     .versions
                     .insert(page.version, page.frame.digests().clone()),
-                rest: started.elapsed() * if rests { TABLE_REST_FACTOR } else { 0 },
                 page,
                 moment,
                 updates: Mutex::default(),

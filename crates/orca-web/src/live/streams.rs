@@ -1,7 +1,6 @@
 //! The two event streams: one for the page, and one for other tools.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use axum::body::Bytes;
 use chrono::Utc;
@@ -29,7 +28,6 @@ pub(crate) fn page_events(
         screen: address.map(|address| hub.screen(address)),
         shown: version.and_then(|version| Some((version, hub.versions.get(version)?))),
         pulse: None,
-        rest: Duration::ZERO,
         hub,
     };
     let hello = event(
@@ -49,14 +47,10 @@ struct Viewer {
     shown: Option<(u64, Arc<Digests>)>,
     /// The last that was sent, if anything has been.
     pulse: Option<Bytes>,
-    rest: Duration,
 }
 
 impl Viewer {
     async fn next(&mut self) -> Option<Vec<Bytes>> {
-        if !self.rest.is_zero() {
-            tokio::time::sleep(self.rest).await;
-        }
         let (moment, ticked) = self.moments.next().await?;
         let mut events = Vec::new();
         if let Some(screen) = &self.screen {
@@ -72,7 +66,6 @@ impl Viewer {
                 events.push(rendering.update(self.shown.as_ref()));
             }
             self.shown = Some((version, Arc::clone(&rendering.digests)));
-            self.rest = rendering.rest;
         }
         if self.pulse.replace(moment.pulse.clone()).as_ref() != Some(&moment.pulse) {
             events.push(moment.pulse);

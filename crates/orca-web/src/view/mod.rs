@@ -156,7 +156,7 @@ impl Site {
             Address::Run(query) => run::page(&scene, query, visit),
             Address::Runs(query) => runs::page(&scene, query),
             Address::Now(query) => now::page(&scene, query),
-            Address::Tasks(query) => tasks::page(&scene, query),
+            Address::Tasks(query) => tasks::page(&scene, query, visit),
             Address::Search(query) => search::page(&scene, query, visit),
             Address::Unknown => {
                 Content::message(&scene, StatusCode::NOT_FOUND, "No such page", home)

@@ -1,12 +1,12 @@
 //! What rendering draws on and keeps: for as long as the server runs, and while a page is open.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Condvar, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
 use maud::{Markup, PreEscaped};
 use orca_model::ledger::{Ledger, Review, ReviewWatcher};
-use orca_model::{Error, Follow, Liveness, RunId, SearchResults, Source};
+use orca_model::{Error, Follow, Liveness, Run, RunId, SearchResults, Snapshot, Source};
 use serde::Serialize;
 
 use crate::cache::{Cache, lock};
@@ -38,6 +38,7 @@ pub(crate) struct Site {
     pub(super) layouts: Cache<Layout>,
     pub(super) texts: Cache<String>,
     reviews: Mutex<HashMap<RunId, Weak<ReviewFeed>>>,
+    history: Mutex<Weak<History>>,
     on_review: Arc<dyn Fn() + Send + Sync>,
 }
 
@@ -50,6 +51,33 @@ pub(crate) struct Visit {
     /// A search reads everything, so it is not repeated at each commit.
     pub(super) search: Option<Result<SearchResults, Error>>,
     review: Option<Arc<ReviewFeed>>,
+    history: Option<Arc<History>>,
+}
+
+/// Every run at one moment, shared by the pages that show the table of tasks.
+pub(super) struct History {
+    snapshot: Arc<Snapshot>,
+    pub(super) runs: Vec<Arc<Run>>,
+}
+
+impl History {
+    /// The runs of a later snapshot, unless one has changed that the snapshot does not hold.
+    fn carried_to(&self, later: &Snapshot) -> Option<Vec<Arc<Run>>> {
+        let changed: HashSet<_> = later.changed_since(&self.snapshot).into_iter().collect();
+        let unchanged = self
+            .runs
+            .iter()
+            .filter(|run| !changed.contains(&run.summary.id));
+        let known: HashMap<_, _> = unchanged
+            .chain(&later.recent)
+            .map(|run| (&run.summary.id, run))
+            .collect();
+        later
+            .runs
+            .iter()
+            .map(|run| known.get(&run.id).copied().cloned())
+            .collect()
+    }
 }
 
 /// The latest review of one run, shared by the pages that show it.
@@ -72,6 +100,7 @@ impl Site {
             layouts: Cache::new(LAYOUTS_BYTES, Layout::bytes),
             texts: Cache::new(TEXTS_BYTES, String::capacity),
             reviews: Mutex::default(),
+            history: Mutex::default(),
             on_review: Arc::new(|| {}),
         }
     }
@@ -94,6 +123,25 @@ impl Site {
                 .get_or_make(markdown::shown(text), || markdown::render(text).0)
                 .to_string(),
         )
+    }
+
+    /// Every run. Reading them costs as much as there is history, so that is not done again for
+    /// each commit or each click on a column.
+    pub(super) fn history(
+        &self,
+        snapshot: &Arc<Snapshot>,
+        visit: &mut Visit,
+    ) -> Result<Arc<History>, Error> {
+        let mut shared = lock(&self.history);
+        let earlier = shared.upgrade().or(visit.history.take());
+        let carried = earlier.and_then(|earlier| earlier.carried_to(snapshot));
+        let runs = carried.map_or_else(|| self.source.all_runs(), Ok)?;
+        let history = Arc::new(History {
+            snapshot: Arc::clone(snapshot),
+            runs,
+        });
+        *shared = Arc::downgrade(&history);
+        Ok(Arc::clone(visit.history.insert(history)))
     }
 
     /// The review of a run, unless Git is still being read for the first time.

@@ -8,7 +8,7 @@ use orca_model::{Filter, TaskRow, TaskSort, TaskStatus, TaskTable};
 
 use super::icon::Icon;
 use super::parts::{self, text};
-use super::{Content, Scene, time};
+use super::{Content, Scene, Visit, time};
 use crate::address::{self, TasksQuery};
 use crate::fragment::Slot;
 
@@ -27,12 +27,12 @@ const COLUMNS: [(TaskSort, &str); 10] = [
     (TaskSort::Finished, "Finished"),
 ];
 
-pub(super) fn page(scene: &Scene<'_>, query: &TasksQuery) -> Content {
-    let runs = match scene.site.source.all_runs() {
-        Ok(runs) => runs,
+pub(super) fn page(scene: &Scene<'_>, query: &TasksQuery, visit: &mut Visit) -> Content {
+    let history = match scene.site.history(&scene.snapshot, visit) {
+        Ok(history) => history,
         Err(error) => return Content::failure(scene, &error),
     };
-    let table = TaskTable::new(&runs, &filter(query), scene.snapshot.now())
+    let table = TaskTable::new(&history.runs, &filter(query), scene.snapshot.now())
         .sorted(query.column(), query.reverse)
         .page(query.page.unwrap_or(NonZeroUsize::MIN), PAGE_SIZE);
     let link = |page| {

@@ -97,6 +97,19 @@ fn the_task_table_is_filtered_sorted_and_paged() {
 }
 
 #[test]
+fn an_open_task_table_follows_active_and_dormant_runs() {
+    let orca = scenarios::runs();
+    let viewer = Viewer::of(&orca);
+    let mut updates = viewer.updates("/tasks", "");
+    updates.until("update", "Audit on ARM");
+    for title in ["Refunds", "Audit on ARM"] {
+        let rename = "UPDATE tasks SET task_title = ?1, display_name = ?1 WHERE id = ?2";
+        orca.sql_with(rename, &[&format!("Renamed {title}"), &orca.task_id(title)]);
+        updates.until("update", &format!("Renamed {title}"));
+    }
+}
+
+#[test]
 fn a_search_result_links_to_its_turn() {
     let orca = scenarios::runs();
     let viewer = Viewer::of(&orca);

@@ -75,10 +75,15 @@ pub(super) fn graph(page: &RunScene<'_>, fold: bool) -> (Markup, Markup) {
         .site
         .layouts
         .get_or_make(&drawing.topology, || Layout::of(&drawing.topology));
+    // Motion says that work is going on, which only a live source can know.
+    let source = &page.snapshot.source;
+    let is_running = source.demo || source.liveness == Liveness::Running;
     let body = html! {
         .graph {
             .viewport tabindex="0" aria-label="Graph of tasks" {
                 (canvas(page, &drawing, &layout, path.as_ref(), fold))
+                @if is_running { (flow(page, &drawing, &layout)) }
+                (spotlight(page, &layout))
             }
             .controls {
                 (tool("zoom-in", Icon::PLUS, "Zoom in", Some("+")))
@@ -147,13 +152,11 @@ fn canvas(
             };
             node.render(page, fold)
         });
-    // Motion says that work is going on, which only a live source can know.
-    let source = &page.snapshot.source;
-    let moving = source.demo || source.liveness == Liveness::Running;
+
     page.fragment(("canvas", &page.run.summary.id, fold), |id| {
         html! {
-            svg.canvas.moving[moving] id=(id) width=(layout.width) height=(layout.height)
-                viewBox={ "0 0 " (layout.width) " " (layout.height) } {
+            svg.canvas id=(id) width=(layout.width) height=(layout.height)
+                viewBox=(view_box(layout)) {
                 g {
                     @if page.run.waves.len() > 1 {
                         @for (it, frame) in drawing.waves.iter().zip(&layout.waves) {
@@ -166,6 +169,37 @@ fn canvas(
             }
         }
     })
+}
+
+/// Dots that travel along the edges into dispatched tasks. They lie over the graph and not in it,
+/// so that moving them does not paint every task again.
+fn flow(page: &RunScene<'_>, drawing: &Drawing<'_>, layout: &Layout) -> Slot {
+    let edges = drawing.topology.edges.iter().zip(&layout.edges);
+    let lines = edges.filter(|((_, to), _)| drawing.tasks[*to].status == TaskStatus::Dispatched);
+    let lines: String = lines.map(|(_, line)| line.as_str()).collect();
+    page.fragment("flow", |id| {
+        html! {
+            svg.overlay.flow id=(id) viewBox=(view_box(layout)) aria-hidden="true" {
+                @if !lines.is_empty() { path d=(lines) {} }
+            }
+        }
+    })
+}
+
+/// What `selection.js` draws over the graph to dim all that is not selected.
+fn spotlight(page: &RunScene<'_>, layout: &Layout) -> Slot {
+    page.fragment("spotlight", |id| {
+        html! {
+            svg.overlay id=(id) viewBox=(view_box(layout)) aria-hidden="true" {
+                path.veil {}
+                path.trail {}
+            }
+        }
+    })
+}
+
+fn view_box(layout: &Layout) -> String {
+    format!("0 0 {} {}", layout.width, layout.height)
 }
 
 fn wave(wave: &Wave, frame: &Frame) -> Markup {
