@@ -68,6 +68,7 @@ struct Started<'a> {
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
+    crate::allocator::share_one_heap();
     let server = Server::bind(context.source.clone(), config(args, context)?).map_err(explain)?;
     let _live = context.watch_live_context();
     let _notifier = args.notify.start(context, output::warning);

@@ -86,27 +86,34 @@ function spotlight(lit) {
   }
 }
 
+/** The room that is left beside something that was scrolled just into view. */
+const CLEARANCE = 16;
+
+/**
+ * How far to scroll along one axis: just enough for what is partly in view, and to the middle for
+ * what is not. Each pair is a start and an end.
+ * @param {[number, number]} box
+ * @param {[number, number]} frame
+ */
+function scrollFor([start, end], [first, last]) {
+  if (end < first || start > last) return (start + end - first - last) / 2;
+  if (end - start > (last - first) * 0.7) return 0;
+  if (start < first) return start - first - CLEARANCE;
+  return end > last ? end - last + CLEARANCE : 0;
+}
+
 /** Brings the selected task, or one of the selected agent's, into view if none is. */
 export function revealSelection() {
-  const frame = find(".viewport, .timeline")?.getBoundingClientRect();
-  const ofTask = findAll(":is(.node, .bar)[data-ui-selected]");
-  const wanted = ofTask.length ? ofTask : findAll(":is(.node, .lane)[data-ui-lit]");
-  const inView = (/** @type {Element} */ element) => {
-    const { left, right, top, bottom } = element.getBoundingClientRect();
-    const across = (left + right) / 2;
-    return (
-      frame &&
-      across > frame.left &&
-      across < frame.right &&
-      top >= frame.top &&
-      bottom <= frame.bottom
-    );
-  };
   const scroller = find(".viewport, .timeline");
-  const box = wanted.at(-1)?.getBoundingClientRect();
-  if (!scroller || !frame || !box || wanted.some(inView)) return;
-  scroller.scrollBy(
-    (box.left + box.right - frame.left - frame.right) / 2,
-    (box.top + box.bottom - frame.top - frame.bottom) / 2,
-  );
+  if (!scroller) return;
+  const ofTask = findAll(".node[data-ui-selected], .bar[data-ui-selected] > svg:first-of-type");
+  const wanted = ofTask.length ? ofTask : findAll(":is(.node, .lane)[data-ui-lit]");
+  const frame = scroller.getBoundingClientRect();
+  const ceiling = frame.top + (find(".axis")?.offsetHeight ?? 0);
+  const moves = wanted.map((element) => {
+    const box = element.getBoundingClientRect();
+    const left = scrollFor([box.left, box.right], [frame.left, frame.right]);
+    return { left, top: scrollFor([box.top, box.bottom], [ceiling, frame.bottom]) };
+  });
+  if (moves.every(({ left, top }) => left || top)) scroller.scrollBy(moves.at(-1));
 }

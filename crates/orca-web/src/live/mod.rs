@@ -29,7 +29,7 @@ use crate::view::Site;
 const TICK: Duration = Duration::from_secs(10);
 
 /// The memory for what pages were last sent. A page that has been forgotten is sent everything.
-const VERSIONS_BYTES: usize = 2 << 20;
+const VERSIONS_BYTES: usize = 512 * 1024;
 
 /// What all requests share.
 pub(crate) struct Hub {

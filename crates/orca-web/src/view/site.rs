@@ -13,8 +13,9 @@ use crate::cache::{Cache, lock};
 use crate::layout::Layout;
 use crate::markdown;
 
-const LAYOUTS_BYTES: usize = 2 << 20;
-const TEXTS_BYTES: usize = 3 << 20;
+/// Each is room for a few pages of a 500-task run.
+const LAYOUTS_BYTES: usize = 512 * 1024;
+const TEXTS_BYTES: usize = 768 * 1024;
 
 /// How long a page waits for Git before it is sent without the review, which then follows.
 const REVIEW_PATIENCE: Duration = Duration::from_millis(500);

@@ -11,6 +11,8 @@ mod archives;
 mod browser;
 mod guards;
 mod hostile;
+#[cfg(unix)]
+mod live_context;
 mod pages;
 mod streams;
 mod support;

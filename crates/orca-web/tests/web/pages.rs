@@ -102,10 +102,10 @@ fn an_open_task_table_follows_active_and_dormant_runs() {
     let viewer = Viewer::of(&orca);
     let mut updates = viewer.updates("/tasks", "");
     updates.until("update", "Audit on ARM");
-    for title in ["Refunds", "Audit on ARM"] {
-        let rename = "UPDATE tasks SET task_title = ?1, display_name = ?1 WHERE id = ?2";
-        orca.sql_with(rename, &[&format!("Renamed {title}"), &orca.task_id(title)]);
-        updates.until("update", &format!("Renamed {title}"));
+    for (title, status) in [("Refunds", "paused"), ("Audit on ARM", "shelved")] {
+        let change = "UPDATE tasks SET status = ?1 WHERE id = ?2";
+        orca.sql_with(change, &[status, &orca.task_id(title)]);
+        updates.until("update", &format!("</svg>{status}</span>"));
     }
 }
 

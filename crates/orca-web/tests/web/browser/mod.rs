@@ -24,6 +24,9 @@ fn explore_payments(browser: &Browser, orca: &Fixture) {
 
     browser.click(".member[href='?agent=A5']");
     browser.check("$('.stage[data-ui-dims]') && $$('.node[data-ui-lit]').length === 1");
+    let dimmed = "$$('.node').filter((it) => $('.veil').isPointInFill(new DOMPoint(50, 30)
+        .matrixTransform(it.transform.baseVal[0].matrix))).length";
+    assert_eq!(browser.value(dimmed), 6);
     browser.wait_for("!$('#dock').textContent.includes('Version by path')");
     browser.wait_for_text("#dock", "May support refund");
 
