@@ -35,8 +35,12 @@ pub(crate) static STYLE: LazyLock<String> = LazyLock::new(|| {
 });
 
 /// Tells a page that was served by another version to load again.
-pub(crate) static BUILD: LazyLock<String> =
-    LazyLock::new(|| format!("{:x}", crate::cache::digest((&*SCRIPT, &*STYLE))));
+pub(crate) static BUILD: LazyLock<String> = LazyLock::new(|| {
+    format!(
+        "{:x}",
+        crate::cache::digest((env!("CARGO_PKG_VERSION"), &*SCRIPT, &*STYLE))
+    )
+});
 
 /// The Content-Security-Policy of a file: it may run these two assets and fetch nothing.
 pub(crate) fn file_policy() -> String {

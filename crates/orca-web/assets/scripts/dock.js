@@ -41,7 +41,7 @@ export function goToNewest() {
 export function holdDock(sameRun) {
   const before = sameRun ? find(".scroller") : null;
   const distance = before ? distanceToBottom(before) : 0;
-  const hadFocus = find("#dock")?.contains(document.activeElement);
+
   return () => {
     const after = find(".scroller");
     if (!after) return;
@@ -52,7 +52,7 @@ export function holdDock(sameRun) {
     } else if (!sameSubject || distance <= NEAR_BOTTOM) {
       goToNewest();
     }
-    if (hadFocus && document.activeElement === document.body) after.focus({ preventScroll: true });
+
     markPosition();
   };
 }

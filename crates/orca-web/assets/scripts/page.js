@@ -29,7 +29,7 @@ export function adoptPage() {
   judgeFrom(page.state.as_of);
   // A saved file is the same whatever its URL selects.
   if (page.medium === "file") showEmbedded();
-  settle(holdDock(false));
+  settle(holdPlace(false));
   arrive();
 }
 
@@ -38,13 +38,13 @@ export function adoptPage() {
  * @param {boolean} navigated Whether the reader asked for it.
  */
 export function applyUpdate({ state, fragments }, navigated) {
-  const restoreDock = holdDock(state.run === page.state.run);
+  const restore = holdPlace(state.run === page.state.run);
   judgeFrom(state.as_of);
   // If patching fails half-way, the page has no known version and is sent everything next time.
   page.state.version = "";
   patch(fragments);
   page.state = state;
-  settle(restoreDock);
+  settle(restore);
   if (navigated) arrive();
 }
 
@@ -59,18 +59,33 @@ export function showEmbedded() {
     "#stage": [`${view}&fold=${parameter("fold")}`, view],
     "#dock": [from, subject, "dock?"],
   };
-  const restoreDock = holdDock(true);
+  const restore = holdPlace(true);
   for (const [selector, names] of Object.entries(wanted)) {
     const key = names.map((name) => variants[name]).find(Boolean);
     const holder = find(selector);
     if (holder && key) embed(holder, key, fragments);
   }
-  settle(restoreDock);
+  settle(restore);
   arrive();
 }
 
-/** @param {() => void} restoreDock */
-function settle(restoreDock) {
+/**
+ * Notes where the reader is, and returns what puts them back there after a change.
+ * @param {boolean} sameRun
+ */
+function holdPlace(sameRun) {
+  const restoreDock = holdDock(sameRun);
+  const focused = document.activeElement;
+  const successor = focused?.closest("#dock") ? ".scroller" : ".tabs [aria-current]";
+  return () => {
+    restoreDock();
+    // Without this, the keyboard would start again from the top of the page.
+    if (!focused?.isConnected) (find(successor) ?? find("#main"))?.focus({ preventScroll: true });
+  };
+}
+
+/** @param {() => void} restore */
+function settle(restore) {
   setTitle(page.state.title);
   hideDismissed();
   markBell();
@@ -78,12 +93,13 @@ function settle(restoreDock) {
   if (root.dataset.pane === "dock" && !find("#dock")) showPane("main");
   frameGraph();
   drawMinimap();
-  restoreDock();
+  restore();
 }
 
 function arrive() {
   for (const form of document.forms) if (!form.contains(document.activeElement)) form.reset();
   showPane(root.dataset.pane ?? (parameter("task") || parameter("turn") ? "dock" : "main"));
+  find("#main > .sheet")?.scrollTo(0, 0);
   revealSelection();
   revealTurn();
   find(".rail .open > a")?.scrollIntoView({ block: "nearest" });
