@@ -29,8 +29,10 @@ impl Ledger {
         let mut reviews = Vec::new();
         if let Some(source) = source {
             let (snapshot, provenance) = (source.snapshot(), Provenance::of(source));
-            for run in snapshot.runs.iter().filter(|run| run.task_count > 0) {
-                match source.run(&run.id) {
+            let with_tasks = snapshot.runs.iter().filter(|run| run.task_count > 0);
+            let ids: Vec<_> = with_tasks.map(|run| run.id.clone()).collect();
+            for detail in source.each_run(&ids) {
+                match detail {
                     Ok(detail) => reviews.push(reviewer.review(&detail, provenance, &records)),
                     // Orca pruned it since the snapshot was taken.
                     Err(Error::UnknownId { .. }) => {}
