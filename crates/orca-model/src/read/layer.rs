@@ -1,8 +1,8 @@
 //! Reading the tables of one depth for some of the runs.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use rusqlite::params_from_iter;
 
 use super::query::{Extent, IN_LIST, Reader};

@@ -7,30 +7,31 @@ mod directory;
 mod file;
 mod history;
 mod layer;
+mod load;
+mod pulse;
 mod query;
 mod schema;
+mod ties;
 mod wants;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use self::directory::{Directory, Part};
 pub(crate) use self::file::DatabaseFile;
-use self::layer::Layer;
-use self::query::list;
+use self::load::Load;
 pub(crate) use self::query::{Extent, Reader};
 pub(crate) use self::schema::Schema;
+pub(crate) use self::ties::Ties;
 pub(crate) use self::wants::{Now, Wants};
-use crate::records::{Activity, Blemishes, Dealer, Depth, Rows, RunHead, RunRecords, blemish};
-use crate::{Notice, NoticeKind, RunId, RunKind, Timestamp, reconstruct};
-
-/// The Run in which a newer Orca collects mail that is sent outside any Run.
-const UNBOUND: &str = "run_unbound";
+use crate::records::{Blemishes, Depth, RunRecords, TaskRow, blemish};
+use crate::{Notice, NoticeKind, RunId, Timestamp};
 
 /// The records of a whole database. Cloning shares them.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Contents {
     pub(crate) schema: Arc<Schema>,
+    pub(crate) ties: Ties,
     directory: Arc<Directory>,
     parts: BTreeMap<Part, Vec<Arc<RunRecords>>>,
     skipped: Blemishes,
@@ -40,9 +41,8 @@ pub(crate) struct Contents {
 impl Contents {
     /// Reads what has changed since `self` was read, which for the default is everything.
     pub(crate) fn update(&self, reader: &Reader<'_>, wants: &Wants) -> rusqlite::Result<Self> {
-        let now = self.now(wants.now);
-        let active =
-            self.parts_where(|_, run| wants.depth(&run.head.id, &run.activity, now) >= Depth::Mail);
+        let now = self.listed_now(wants.now);
+        let active = self.parts_where(|_, run| wants.depth(run, now) >= Depth::Mail);
         self.read_again(reader, active.collect(), wants)
     }
 
@@ -62,26 +62,57 @@ impl Contents {
         } else {
             Self::default()
         };
-        let directory = Directory::read(reader)?;
-        let parts = directory.parts();
-        next.parts.retain(|part, _| parts.contains(part));
-        stale.retain(|part| parts.contains(part));
-        stale.extend(directory.changed_since(&next.directory));
+        let earlier = std::mem::replace(&mut next.directory, Arc::new(Directory::read(reader)?));
+        let directory = Arc::clone(&next.directory);
+        next.parts.retain(|part, _| directory.has(part));
+        stale.retain(|part| directory.has(part));
+        stale.extend(directory.changed_since(&earlier));
         stale.extend(
-            parts
-                .into_iter()
+            directory
+                .parts()
                 .filter(|part| !next.parts.contains_key(part)),
         );
         stale.extend(next.misfits(wants));
-        next.directory = Arc::new(directory);
         // What is read can move "now", and with it the depth that other runs need.
         while !stale.is_empty() {
-            next.reload(reader, &stale, wants)?;
+            next.reload(reader, stale, wants)?;
             stale = next.misfits(wants).collect();
         }
+        if !directory.has_the_cast_of(&earlier) {
+            next.ties.delegating = ties::delegating(reader, next.runs().map(Arc::as_ref))?;
+        }
+        next.ties.statuses = ties::statuses(reader, next.runs().map(Arc::as_ref))?;
         next.history = history::notice(reader)?;
+        next.skipped.extend(reader.skipped.take());
         next.schema = Arc::clone(&reader.schema);
         Ok(next)
+    }
+
+    fn reload(
+        &mut self,
+        reader: &Reader<'_>,
+        stale: BTreeSet<Part>,
+        wants: &Wants,
+    ) -> rusqlite::Result<()> {
+        let parts = Vec::from_iter(stale);
+        let earlier: Vec<_> = parts
+            .iter()
+            .filter_map(|part| self.parts.remove(part))
+            .flatten()
+            .collect();
+        let load = Load {
+            reader,
+            directory: &self.directory,
+            wants,
+            parts: &parts,
+            earlier: &earlier,
+        };
+        let loaded = load.run(self.runs().filter_map(|run| run.activity.listed))?;
+        let loaded = loaded
+            .into_iter()
+            .map(|runs| runs.into_iter().map(Arc::new).collect());
+        self.parts.extend(parts.into_iter().zip(loaded));
+        Ok(())
     }
 
     /// The same, with a run forgotten, so that it is read afresh.
@@ -97,19 +128,47 @@ impl Contents {
         self.parts.values().flatten()
     }
 
-    /// The runs that a row with this `run_id` can belong to.
-    pub(crate) fn runs_holding(&self, run_id: Option<&str>) -> &[Arc<RunRecords>] {
-        self.parts
-            .get(&self.directory.part_of(run_id))
-            .map_or(&[], Vec::as_slice)
+    /// The runs that were split from what no Run describes.
+    pub(crate) fn loose_runs(&self) -> &[Arc<RunRecords>] {
+        self.parts.get(&Part::Loose).map_or(&[], Vec::as_slice)
     }
 
-    pub(crate) fn now(&self, now: Now) -> Timestamp {
-        now.among(self.runs().map(|run| run.activity))
+    /// The run that is this Run, unless the Run only holds loose rows.
+    pub(crate) fn run(&self, run_id: &str) -> Option<&RunRecords> {
+        let part = Some(self.directory.part_of(run_id)).filter(|part| *part != Part::Loose)?;
+        Some(self.parts.get(&part)?.first()?)
     }
 
-    pub(crate) fn newest(&self, clock: Timestamp) -> Option<Timestamp> {
-        wants::newest(self.runs().map(|run| run.activity), clock)
+    pub(crate) fn run_of(&self, task: &TaskRow) -> Option<&RunRecords> {
+        let has_its_creator = |run: &&Arc<RunRecords>| {
+            run.rows.tasks.first().is_some_and(|first| {
+                first.created_by_terminal_handle == task.created_by_terminal_handle
+            })
+        };
+        self.run(&task.run_id)
+            .or_else(|| Some(self.loose_runs().iter().find(has_its_creator)?))
+    }
+
+    /// "Now" as far as it can be told without reading any run. It decides what is read.
+    fn listed_now(&self, now: Now) -> Timestamp {
+        now.among(self.runs().filter_map(|run| run.activity.listed))
+    }
+
+    /// The newest time in the data. Only the runs that are always read count with all their rows.
+    pub(crate) fn newest(&self, clock: Timestamp, wants: &Wants) -> Option<Timestamp> {
+        let now = self.listed_now(Now::Newest(clock));
+        let times = self.runs().filter_map(|run| {
+            run.activity
+                .last_as_shown(run.activity.is_dormant(now, wants.dormant_after))
+        });
+        wants::newest(times, clock)
+    }
+
+    pub(crate) fn now(&self, wants: &Wants) -> Timestamp {
+        match wants.now {
+            Now::At(now) => now,
+            Now::Newest(clock) => self.newest(clock, wants).unwrap_or(clock),
+        }
     }
 
     /// Whether every run is held at the depth that is wanted.
@@ -118,7 +177,10 @@ impl Contents {
     }
 
     pub(crate) fn notices(&self) -> Vec<Notice> {
-        let hosts_workers = self.runs().any(|run| !run.rows.hosted_workers.is_empty());
+        let hosts_workers = self
+            .loose_runs()
+            .iter()
+            .any(|run| !run.rows.hosted_workers.is_empty());
         let host = hosts_workers.then(|| {
             let text = "This server hosts workers for Runs that another Orca keeps. Their tasks are in that Orca's database.";
             Notice::new(NoticeKind::WorkerHost, text)
@@ -136,144 +198,10 @@ impl Contents {
     }
 
     fn misfits(&self, wants: &Wants) -> impl Iterator<Item = Part> {
-        let now = self.now(wants.now);
+        let now = self.listed_now(wants.now);
         self.parts_where(move |part, run| {
-            run.depth
-                != wants
-                    .depth(&run.head.id, &run.activity, now)
-                    .max(least_depth(part))
+            let wanted = wants.depth(run, now);
+            run.depth < wanted || run.depth > wanted && run.depth > self.directory.least_depth(part)
         })
     }
-
-    fn reload(
-        &mut self,
-        reader: &Reader<'_>,
-        stale: &BTreeSet<Part>,
-        wants: &Wants,
-    ) -> rusqlite::Result<()> {
-        let directory = Arc::clone(&self.directory);
-        let earlier: Vec<_> = stale
-            .iter()
-            .filter_map(|part| self.parts.remove(part))
-            .flatten()
-            .collect();
-        let parts: Vec<&Part> = stale.iter().collect();
-        let mut dealer = Dealer::new(parts.len());
-        let everything = self.parts.is_empty();
-
-        // A body that was read for the screen is let go once its run is off the screen.
-        let reusable = earlier
-            .iter()
-            .filter(|run| run.depth < Depth::Full || wants.in_full.contains(&run.head.id));
-        let read_layer = |dealer: &mut Dealer, depth: Depth, depths: &[Depth]| {
-            let chosen: Vec<usize> = (0..parts.len())
-                .filter(|&hand| depths[hand] >= depth)
-                .collect();
-            let hands: HashMap<&Part, usize> =
-                chosen.iter().map(|&hand| (parts[hand], hand)).collect();
-            let run_ids = directory
-                .pulses
-                .keys()
-                .filter(|id| hands.contains_key(&directory.part_of(Some(id))));
-            let scans = !directory.addressable || everything && depth == Depth::Index;
-            let attempts = chosen.iter().flat_map(|&hand| &dealer.hands[hand].attempts);
-            let messages = reusable
-                .clone()
-                .filter(|_| depth == Depth::Mail)
-                .flat_map(|run| &run.rows.messages);
-            let layer = Layer {
-                reader,
-                run_ids: (!scans).then(|| list(run_ids)),
-                attempt_ids: list(attempts.map(|attempt| &attempt.id)),
-                includes_loose: hands.contains_key(&Part::Loose),
-                known: messages.map(|message| (message.rowid, message)).collect(),
-            };
-            if !chosen.is_empty() {
-                dealer.deal(layer.read(depth)?, |id| {
-                    hands.get(&directory.part_of(id)).copied()
-                });
-            }
-            Ok::<_, rusqlite::Error>(())
-        };
-
-        read_layer(&mut dealer, Depth::Index, &vec![Depth::Index; parts.len()])?;
-        if everything {
-            self.skipped = reader.skipped.take();
-        }
-        let heads: Vec<_> = (parts.iter().zip(&dealer.hands))
-            .map(|(part, rows)| head_of(&directory, part, rows))
-            .collect();
-        let fresh = heads.iter().flatten().map(|(_, activity)| *activity);
-        let now = wants
-            .now
-            .among(fresh.chain(self.runs().map(|run| run.activity)));
-        let depths: Vec<_> = (heads.iter())
-            .map(|head| {
-                head.as_ref().map_or(Depth::Mail, |(head, activity)| {
-                    wants.depth(&head.id, activity, now)
-                })
-            })
-            .collect();
-        read_layer(&mut dealer, Depth::Outline, &depths)?;
-        read_layer(&mut dealer, Depth::Mail, &depths)?;
-
-        for (((part, rows), head), depth) in
-            parts.into_iter().zip(dealer.hands).zip(heads).zip(depths)
-        {
-            let mut runs = match head {
-                Some((head, activity)) => vec![RunRecords::new(head, rows, depth, activity)],
-                None => reconstruct::split_loose(rows, |id| directory.pulses.get(id)?.row.clone()),
-            };
-            runs.retain(|run| !is_empty_placeholder(run));
-            for run in runs
-                .iter_mut()
-                .filter(|run| wants.in_full.contains(&run.head.id))
-            {
-                layer::fill_in_texts(reader, &mut run.rows)?;
-                run.depth = Depth::Full;
-            }
-            self.parts
-                .insert(part.clone(), runs.into_iter().map(Arc::new).collect());
-        }
-        Ok(())
-    }
-}
-
-/// Loose messages have to be read before it is known which runs they belong to.
-fn least_depth(part: &Part) -> Depth {
-    match part {
-        Part::Run(_) => Depth::Index,
-        Part::Loose => Depth::Mail,
-    }
-}
-
-fn head_of(directory: &Directory, part: &Part, rows: &Rows) -> Option<(RunHead, Activity)> {
-    let Part::Run(id) = part else { return None };
-    let pulse = directory.pulses.get(id)?;
-    let collects_mail = id.as_str() == UNBOUND && rows.tasks.is_empty();
-    let head = RunHead {
-        id: RunId::clone(id),
-        kind: if collects_mail {
-            RunKind::Unplaced
-        } else {
-            RunKind::Run
-        },
-        orca_run: pulse.row.clone(),
-    };
-    let activity = Activity::of(&head, rows, pulse.last_message);
-    Some((head, activity))
-}
-
-/// A Run that a person made is shown even while it is empty. One that Orca made is not.
-fn is_empty_placeholder(run: &RunRecords) -> bool {
-    let made_by_a_person = run.head.kind == RunKind::Run
-        && run
-            .head
-            .own_row()
-            .is_some_and(|row| row.home_database.as_deref() != Some("remote"));
-    let rows = &run.rows;
-    !made_by_a_person
-        && rows.tasks.is_empty()
-        && rows.hosted_workers.is_empty()
-        && run.activity.last_message.is_none()
 }

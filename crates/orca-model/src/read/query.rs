@@ -7,8 +7,8 @@ use rusqlite::{Connection, Params};
 use serde::Serialize;
 
 use super::Schema;
-use crate::AttemptId;
-use crate::records::{Blemish, Blemishes, OutputRow, Table};
+use crate::records::{Blemish, Blemishes, OutputRow, Table, TaskRow};
+use crate::{AttemptId, TaskId};
 
 /// Whether long texts are read.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,7 +22,7 @@ pub(crate) const IN_LIST: &str = "IN (SELECT value FROM json_each(?1))";
 
 /// The parameter for [`IN_LIST`].
 pub(crate) fn list(values: impl IntoIterator<Item = impl Serialize>) -> String {
-    serde_json::json!(values.into_iter().collect::<Vec<_>>()).to_string()
+    serde_json::to_string(&Vec::from_iter(values)).unwrap_or_default()
 }
 
 /// Reads rows within one transaction.
@@ -72,6 +72,13 @@ impl<'a> Reader<'a> {
             return Ok(Vec::new());
         }
         self.select(extent, &format!("rowid {IN_LIST}"), [list(rowids)])
+    }
+
+    pub(crate) fn tasks<'i>(
+        &self,
+        ids: impl IntoIterator<Item = &'i TaskId>,
+    ) -> rusqlite::Result<Vec<Arc<TaskRow>>> {
+        self.select(Extent::Brief, &format!("id {IN_LIST}"), [list(ids)])
     }
 
     pub(crate) fn saved_outputs<'i>(

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use chrono::TimeDelta;
 
-use crate::records::{Activity, Depth};
+use crate::records::{Depth, RunRecords};
 use crate::{RunId, Timestamp};
 
 /// What ages are judged from.
@@ -17,22 +17,25 @@ pub(crate) enum Now {
 }
 
 impl Now {
-    pub(crate) fn among(self, activities: impl Iterator<Item = Activity> + Clone) -> Timestamp {
+    pub(super) fn among(self, times: impl Iterator<Item = Timestamp> + Clone) -> Timestamp {
         match self {
             Self::At(now) => now,
-            Self::Newest(clock) => newest(activities, clock).unwrap_or(clock),
+            Self::Newest(clock) => newest(times, clock).unwrap_or(clock),
         }
     }
 }
 
 /// One absurd time must not make every other run look dormant, so the clock bounds the choice.
 pub(super) fn newest(
-    activities: impl Iterator<Item = Activity> + Clone,
+    times: impl Iterator<Item = Timestamp> + Clone,
     clock: Timestamp,
 ) -> Option<Timestamp> {
-    let times = activities.filter_map(|activity| activity.last);
-    let plausible = times.clone().filter(|at| *at < clock + TimeDelta::days(2));
-    plausible.max().or_else(|| times.max())
+    let horizon = clock + TimeDelta::days(2);
+    times
+        .clone()
+        .filter(|at| *at < horizon)
+        .max()
+        .or_else(|| times.max())
 }
 
 #[derive(Clone, Debug)]
@@ -46,13 +49,14 @@ pub(crate) struct Wants {
 }
 
 impl Wants {
-    pub(crate) fn depth(&self, id: &RunId, activity: &Activity, now: Timestamp) -> Depth {
+    pub(super) fn depth(&self, run: &RunRecords, now: Timestamp) -> Depth {
+        let (id, activity) = (&run.head.id, &run.activity);
         if self.in_full.contains(id) {
             Depth::Full
         } else if self.judged.contains(id) || !activity.is_dormant(now, self.dormant_after) {
             activity.depth_to_judge()
         } else {
-            Depth::Index
+            Depth::Listed
         }
     }
 }

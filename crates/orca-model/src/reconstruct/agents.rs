@@ -1,6 +1,6 @@
 //! A run's agents as front-ends show them.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::cast::Cast;
 use super::{AttemptFacts, Story, tasks};
@@ -33,7 +33,7 @@ fn agent(
     let (state, observed) = diagnosis.states[current.position];
     // A reused terminal is started with no agent or model, and goes on with those it had.
     let newest_first = || attempts.iter().rev();
-    let (mut handles, mut task_ids) = (HashSet::new(), HashSet::new());
+    let (mut handles, mut task_ids) = (HashSet::default(), HashSet::default());
     Some(Agent {
         name: Cast::name(index),
         number: index + 1,

@@ -1,6 +1,6 @@
 //! Who is who in a run. An agent is one pane or chat session, whatever handles it was given.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::AttemptFacts;
 use crate::records::RunRecords;
@@ -41,8 +41,8 @@ impl<'a> Cast<'a> {
     pub(super) fn assemble(records: &'a RunRecords, attempts: &mut [AttemptFacts<'a>]) -> Self {
         let mut cast = Self {
             attempts: Vec::new(),
-            agents: HashMap::new(),
-            coordinators: HashSet::new(),
+            agents: HashMap::default(),
+            coordinators: HashSet::default(),
         };
         let mut in_order: Vec<_> = attempts.iter_mut().collect();
         in_order.sort_by_key(|attempt| staffed_at(attempt));

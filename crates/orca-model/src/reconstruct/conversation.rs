@@ -1,8 +1,9 @@
 //! The conversation: turns from every source, merged and put in order.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 
 use chrono::TimeDelta;
+use foldhash::{HashMap, HashSet};
 
 use super::mail::party;
 use super::{Asked, Letter, Recorded, Story, turns};
@@ -137,7 +138,7 @@ fn from_letters(
     results: &[Option<Recorded>],
     places: &[Place],
 ) -> Vec<(Place, Turn)> {
-    let mut questions: HashMap<usize, &Asked> = HashMap::new();
+    let mut questions: HashMap<usize, &Asked> = HashMap::default();
     for asked in &story.questions {
         questions.extend(
             [asked.letter, asked.answer_letter]

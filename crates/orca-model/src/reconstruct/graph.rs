@@ -1,8 +1,8 @@
 //! The dependencies among a run's tasks. They can dangle, repeat and form cycles.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
@@ -24,7 +24,7 @@ impl Graph {
     pub(super) fn new(tasks: &[Arc<TaskRow>], positions: &HashMap<&str, usize>) -> Self {
         let deps: Vec<Vec<TaskId>> = (tasks.iter())
             .map(|task| {
-                let mut seen = HashSet::new();
+                let mut seen = HashSet::default();
                 task.deps
                     .iter()
                     .flatten()

@@ -1,8 +1,9 @@
 //! Runs for work from before Orca had them: one for each terminal that created tasks.
 
-use std::collections::HashMap;
 use std::mem::take;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::run::WAVE_GAP;
 use crate::records::{Activity, Dealer, Depth, MessageRow, Rows, RunHead, RunRecords, RunRow};
@@ -14,7 +15,7 @@ pub(crate) fn split_loose(
     orca_run: impl Fn(&str) -> Option<Arc<RunRow>>,
 ) -> Vec<RunRecords> {
     let mut heads: Vec<RunHead> = Vec::new();
-    let mut hand_of_creator = HashMap::new();
+    let mut hand_of_creator = HashMap::default();
     let tasks = take(&mut rows.tasks);
     for task in &tasks {
         let creator = task.created_by_terminal_handle.as_ref();
@@ -119,10 +120,10 @@ impl Period {
 
 impl<'a, 'm> Sorter<'a, 'm> {
     fn new(dealer: &'a Dealer, heads: &[RunHead]) -> Self {
-        let mut parts: HashMap<&str, Vec<(usize, Vec<Period>)>> = HashMap::new();
+        let mut parts: HashMap<&str, Vec<(usize, Vec<Period>)>> = HashMap::default();
         let mut windows = Vec::new();
         for (hand, (rows, head)) in dealer.hands.iter().zip(heads).enumerate() {
-            let activity = Activity::of(head, rows, None);
+            let activity = Activity::listed(head, None, None).with_rows(rows);
             // A worker may go on for any length of time without a row of its run changing.
             let is_going = rows
                 .attempts
@@ -156,7 +157,7 @@ impl<'a, 'm> Sorter<'a, 'm> {
             dealer,
             windows,
             parts,
-            threads: HashMap::new(),
+            threads: HashMap::default(),
         }
     }
 

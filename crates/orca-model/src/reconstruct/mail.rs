@@ -1,6 +1,6 @@
 //! Linking each message to the task and attempt that it is about.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::Story;
 use super::cast::Cast;
@@ -47,7 +47,7 @@ pub(super) fn party(story: &Story<'_>, handle: &Handle) -> Party {
 pub(super) fn link(story: &mut Story<'_>) {
     let messages = &story.records.rows.messages;
     story.letters.reserve(messages.len());
-    let mut threads: HashMap<&str, usize> = HashMap::new();
+    let mut threads: HashMap<&str, usize> = HashMap::default();
     for (position, row) in messages.iter().enumerate() {
         let reply_to = row
             .thread_id

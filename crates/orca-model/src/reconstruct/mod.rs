@@ -22,6 +22,5 @@ pub(crate) use questions::Asked;
 pub(crate) use report::{Recorded, is_workers_report, result_text};
 pub(crate) use run::{detail, label, outline, summary};
 pub(crate) use story::{AttemptFacts, Story, TaskFacts};
-#[cfg(feature = "live-context")]
-pub(crate) use surroundings::Sighting;
-pub(crate) use surroundings::{Sightings, Surroundings, survey};
+
+pub(crate) use surroundings::{Sighting, Sightings, Surroundings, survey};

@@ -1,7 +1,8 @@
 //! Which run sits inside which.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
 
 use crate::{RunId, RunSummary};
 
@@ -9,21 +10,21 @@ use crate::{RunId, RunSummary};
 pub(crate) fn nest(runs: &[Arc<RunSummary>]) -> Vec<(usize, &RunSummary)> {
     let by_id: HashMap<&RunId, &RunSummary> = runs.iter().map(|run| (&run.id, &**run)).collect();
     let parent_of = |run: &RunSummary| by_id.get(&run.parent.as_ref()?.run_id).copied();
-    let mut children: HashMap<&RunId, Vec<&RunSummary>> = HashMap::new();
+    let mut children: HashMap<&RunId, Vec<&RunSummary>> = HashMap::default();
     for run in runs {
         if let Some(parent) = parent_of(run) {
             children.entry(&parent.id).or_default().push(run);
         }
     }
 
-    let mut placed = HashSet::new();
+    let mut placed = HashSet::default();
     let mut nested = Vec::with_capacity(runs.len());
     for run in runs {
         if placed.contains(&run.id) {
             continue;
         }
         // Parents can form a cycle, which then hangs from the last run before it closes.
-        let mut climbed = HashSet::from([&run.id]);
+        let mut climbed = HashSet::from_iter([&run.id]);
         let mut root = &**run;
         while let Some(parent) = parent_of(root).filter(|parent| climbed.insert(&parent.id)) {
             root = parent;

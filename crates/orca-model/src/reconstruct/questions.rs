@@ -1,6 +1,6 @@
 //! Old asks, question threads and gates, as one type.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{Letter, Story, TaskFacts};
 use crate::records::{Feature, GateRow, MessageRow, ThreadRow};
@@ -22,7 +22,7 @@ pub(super) fn gather(story: &Story<'_>) -> Vec<Asked> {
     let mut threads: HashMap<&str, &ThreadRow> = (rows.question_threads.iter())
         .map(|thread| (thread.message_id.as_str(), &**thread))
         .collect();
-    let mut replies: HashMap<usize, Vec<usize>> = HashMap::new();
+    let mut replies: HashMap<usize, Vec<usize>> = HashMap::default();
     for (position, letter) in story.letters.iter().enumerate() {
         if let Some(first) = letter
             .reply_to

@@ -1,8 +1,8 @@
 //! Reports and results in parts: outcome, summary, and the files, links and branches they name.
 
-use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use foldhash::HashSet;
 use regex::Regex;
 
 use super::{Story, TaskFacts};
@@ -164,7 +164,7 @@ fn with_names<const N: usize>(report: Report, texts: [&str; N]) -> Report {
         )
     });
     let named = |pattern: &Regex| {
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let captures = texts.iter().flat_map(|text| pattern.captures_iter(text));
         let names = captures.filter_map(|it| Some(it.iter().skip(1).flatten().next()?.as_str()));
         names

@@ -32,10 +32,7 @@ pub(crate) fn summary(
     surroundings: &Surroundings,
     dormant: bool,
 ) -> RunSummary {
-    let mut status_counts = BTreeMap::new();
-    for task in &records.rows.tasks {
-        *status_counts.entry(task.status.clone()).or_default() += 1;
-    }
+    let status_counts = records.status_counts.clone();
     RunSummary {
         id: records.head.id.clone(),
         label: label(records),
@@ -47,12 +44,12 @@ pub(crate) fn summary(
         },
         dormant,
         parent: surroundings.parent.clone(),
-        task_count: records.rows.tasks.len(),
+        task_count: status_counts.values().sum(),
         status_counts,
         attention_count: 0,
         attention: None,
         started_at: records.activity.first,
-        last_activity_at: records.activity.last,
+        last_activity_at: records.activity.last_as_shown(dormant),
     }
 }
 

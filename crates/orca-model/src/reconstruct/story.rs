@@ -1,6 +1,6 @@
 //! One run's rows, joined up: which attempts a task had, who had them, and what they said.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::cast::Cast;
 use super::graph::Graph;

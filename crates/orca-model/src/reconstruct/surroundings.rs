@@ -1,15 +1,16 @@
 //! What a run cannot tell from its own rows: how it stands to other runs and to live agents.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::id::PaneKey;
+use crate::read::Ties;
 use crate::records::{AttemptRow, RunRecords};
 use crate::{
-    AttemptId, Handle, LiveActivity, LiveStatus, RunParent, TaskId, TaskStatus, Timestamp,
+    AttemptId, Handle, LiveActivity, LiveStatus, RunKind, RunParent, TaskId, TaskStatus, Timestamp,
 };
 
 /// The little that a run needs to know of other runs. It names none of them.
@@ -71,11 +72,22 @@ impl Sighting {
 /// Gives each run's surroundings, in order, and the live agents that belong to no run.
 pub(crate) fn survey(
     runs: &[&Arc<RunRecords>],
+    ties: &Ties,
     sightings: &[Sighting],
 ) -> (Vec<Surroundings>, Vec<LiveActivity>) {
     let mut all = vec![Surroundings::default(); runs.len()];
-    find_outside_tasks(runs, &mut all);
-    find_parents(runs, &mut all);
+    for (run, surroundings) in runs.iter().zip(&mut all) {
+        let found = run
+            .outside_deps
+            .iter()
+            .filter_map(|id| ties.statuses.get_key_value(id));
+        surroundings.outside_tasks = found
+            .map(|(id, status)| (id.clone(), status.clone()))
+            .collect();
+    }
+    for attempt in &ties.delegating {
+        find_children(attempt, runs, &mut all);
+    }
     find_moved_coordinators(runs, &mut all);
     let unmanaged = sightings
         .iter()
@@ -86,105 +98,54 @@ pub(crate) fn survey(
     (all, unmanaged)
 }
 
-fn find_outside_tasks(runs: &[&Arc<RunRecords>], all: &mut [Surroundings]) {
-    if runs.iter().all(|run| run.outside_deps.is_empty()) {
+/// A Run is nested under an attempt if that worker started its workers or, where Orca does not
+/// record that, if its coordinator had the attempt in hand when the Run was made.
+fn find_children(attempt: &AttemptRow, runs: &[&Arc<RunRecords>], all: &mut [Surroundings]) {
+    let holds_it = |run: &&Arc<RunRecords>| match run.head.kind {
+        RunKind::Run => run.head.id == attempt.run_id,
+        _ => run.rows.tasks.iter().any(|task| task.id == attempt.task_id),
+    };
+    let Some(parent) = runs.iter().position(holds_it) else {
         return;
-    }
-    let tasks = runs.iter().flat_map(|run| &run.rows.tasks);
-    let statuses: HashMap<_, _> = tasks.map(|task| (&task.id, &task.status)).collect();
-    for (run, surroundings) in runs.iter().zip(all) {
-        let found = run
-            .outside_deps
-            .iter()
-            .filter_map(|id| Some((id.clone(), (*statuses.get(id)?).clone())));
-        surroundings.outside_tasks = found.collect();
-    }
-}
-
-/// A Run is nested if a worker of another run started its workers or, where Orca does not record
-/// that, if its coordinator had an attempt in hand when the Run was made.
-fn find_parents(runs: &[&Arc<RunRecords>], all: &mut [Surroundings]) {
-    let mut by_coordinator: HashMap<&str, Vec<usize>> = HashMap::new();
-    let mut by_creator: HashMap<&str, Vec<usize>> = HashMap::new();
-    for (child, run) in runs.iter().enumerate() {
-        let Some(row) = run.head.own_row() else {
-            continue;
+    };
+    let leaf = attempt.assignee_pane_key.as_ref().map(PaneKey::leaf);
+    let names = [attempt.assignee_handle.as_deref(), leaf, attempt.session()];
+    for (child, run) in runs
+        .iter()
+        .enumerate()
+        .filter(|(child, _)| *child != parent)
+    {
+        let is_recorded = run.starter.as_ref() == Some(&attempt.id);
+        let is_inferred = || {
+            run.activity
+                .first
+                .is_some_and(|made| was_in_hand(attempt, made))
+                && run
+                    .coordinator_names()
+                    .any(|name| names.contains(&Some(name)))
         };
-        let past = run
-            .rows
-            .coordinators
-            .first()
-            .map(|first| first.terminal_handle.as_str());
-        let creator = run
-            .rows
-            .tasks
-            .first()
-            .and_then(|task| task.created_by_terminal_handle.as_deref());
-        let leaf = row.coordinator_pane_key.as_ref().map(PaneKey::leaf);
-        for name in [
-            row.coordinator_handle.as_deref(),
-            leaf,
-            row.session(),
-            past,
-            creator,
-        ]
-        .into_iter()
-        .flatten()
+        if !is_recorded && !is_inferred() {
+            continue;
+        }
+        if is_recorded
+            || all[child]
+                .parent
+                .as_ref()
+                .is_none_or(|parent| parent.inferred)
         {
-            by_coordinator.entry(name).or_default().push(child);
+            all[child].parent = Some(RunParent {
+                run_id: runs[parent].head.id.clone(),
+                task_id: attempt.task_id.clone(),
+                attempt_id: attempt.id.clone(),
+                inferred: !is_recorded,
+            });
         }
-        let first_creator = run
-            .rows
-            .attempts
-            .first()
-            .and_then(|it| it.creator_dispatch_id.as_deref());
-        if let Some(creator) = first_creator {
-            by_creator.entry(creator).or_default().push(child);
-        }
-    }
-    for (position, run) in runs.iter().enumerate() {
-        for attempt in &run.rows.attempts {
-            let leaf = attempt.assignee_pane_key.as_ref().map(PaneKey::leaf);
-            let names = [attempt.assignee_handle.as_deref(), leaf, attempt.session()];
-            let inferred = (names.into_iter().flatten())
-                .filter_map(|name| by_coordinator.get(name))
-                .flatten()
-                .filter(|&&child| {
-                    runs[child]
-                        .activity
-                        .first
-                        .is_some_and(|made| was_in_hand(attempt, made))
-                });
-            let recorded = by_creator.get(attempt.id.as_str()).into_iter().flatten();
-            let children = inferred
-                .map(|child| (*child, true))
-                .chain(recorded.map(|child| (*child, false)));
-            for (child, inferred) in children.filter(|(child, _)| *child != position) {
-                if !inferred
-                    || all[child]
-                        .parent
-                        .as_ref()
-                        .is_none_or(|parent| parent.inferred)
-                {
-                    all[child].parent = Some(RunParent {
-                        run_id: run.head.id.clone(),
-                        task_id: attempt.task_id.clone(),
-                        attempt_id: attempt.id.clone(),
-                        inferred,
-                    });
-                }
-                if let Some(last) = runs[child]
-                    .activity
-                    .last
-                    .filter(|_| attempt.status.is_active())
-                {
-                    let latest = all[position]
-                        .delegated
-                        .entry(attempt.id.clone())
-                        .or_insert(last);
-                    *latest = last.max(*latest);
-                }
-            }
+        if let Some(last) = run.activity.listed.filter(|_| attempt.status.is_active()) {
+            let latest = all[parent]
+                .delegated
+                .entry(attempt.id.clone())
+                .or_insert(last);
+            *latest = last.max(*latest);
         }
     }
 }
@@ -195,23 +156,23 @@ fn was_in_hand(attempt: &AttemptRow, at: Timestamp) -> bool {
 }
 
 fn find_moved_coordinators(runs: &[&Arc<RunRecords>], all: &mut [Surroundings]) {
-    let bound = runs
-        .iter()
-        .filter_map(|run| Some((run.head.own_row()?.coordinator()?, *run)));
-    let bound: HashMap<Handle, &Arc<RunRecords>> = bound.collect();
-    for (run, surroundings) in runs
+    let coordinator = |run: &RunRecords| run.head.own_row()?.coordinator();
+    let unbound = runs
         .iter()
         .zip(all)
-        .filter(|(run, _)| !run.activity.settled)
-    {
-        let last = run
+        .filter(|(run, _)| !run.activity.settled && coordinator(run).is_none());
+    for (run, surroundings) in unbound {
+        if let Some(last) = run
             .rows
             .coordinators
             .iter()
-            .max_by_key(|it| it.first_bound_at);
-        let moved_to = last.and_then(|last| bound.get(&last.terminal_handle));
-        let moved_to = moved_to.filter(|other| other.head.id != run.head.id);
-        surroundings.coordinator_moved_to = moved_to.map(|other| super::label(other));
+            .max_by_key(|it| it.first_bound_at)
+        {
+            let moved_to = runs
+                .iter()
+                .find(|other| coordinator(other).as_ref() == Some(&last.terminal_handle));
+            surroundings.coordinator_moved_to = moved_to.map(|other| super::label(other));
+        }
     }
 }
 

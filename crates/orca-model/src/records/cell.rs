@@ -1,8 +1,7 @@
 //! Turning one SQLite value into a typed field. A bad value costs only itself.
 
-use std::borrow::Cow;
-
-use rusqlite::types::ValueRef;
+use encoding_rs::UTF_8;
+use rusqlite::types::{Type, ValueRef};
 
 use crate::id::{MessageId, PaneKey};
 use crate::text::redact;
@@ -39,12 +38,10 @@ impl<T: Cell> Field for Option<T> {
             ValueRef::Null => return (None, true),
             ValueRef::Integer(number) => (number.to_string().into(), true),
             ValueRef::Real(number) => (number.to_string().into(), true),
-            ValueRef::Blob(bytes) if T::READS_BLOBS => (String::from_utf8_lossy(bytes), false),
-            ValueRef::Blob(_) => return (None, false),
-            ValueRef::Text(bytes) => {
-                let text = String::from_utf8_lossy(bytes);
-                let intact = matches!(text, Cow::Borrowed(_));
-                (text, intact)
+            ValueRef::Blob(_) if !T::READS_BLOBS => return (None, false),
+            ValueRef::Blob(bytes) | ValueRef::Text(bytes) => {
+                let (text, had_errors) = UTF_8.decode_without_bom_handling(bytes);
+                (text, !had_errors && value.data_type() == Type::Text)
             }
         };
         let cell = T::parse(&redact(&text));

@@ -62,6 +62,7 @@ features! {
     Titles = "titles" since 5, "task titles";
     Panes = "panes" since 6, "agents' panes";
     Runs = "runs" since 17, "Runs";
+    RunLinks = "run_links" since 17, "nested Runs";
     Objectives = "objectives" since 17, "objectives and times of Runs";
     Coordinators = "coordinators" since 17, "coordinators";
     Questions = "questions" since 17, "question states";

@@ -1,8 +1,8 @@
 //! A set of rows from every table, and dealing such a set out among runs.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -97,8 +97,8 @@ impl Dealer {
     pub(crate) fn new(hands: usize) -> Self {
         Self {
             hands: vec![Rows::default(); hands],
-            tasks: HashMap::new(),
-            attempts: HashMap::new(),
+            tasks: HashMap::default(),
+            attempts: HashMap::default(),
         }
     }
 

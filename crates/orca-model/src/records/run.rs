@@ -1,20 +1,23 @@
 //! The records of one run, read to some depth.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Blemishes, Rows, RunRow, Table};
+use super::{Blemish, Blemishes, Cell, Rows, RunRow, Table, TaskRow};
+use crate::id::PaneKey;
 use crate::vocabulary::ThreadStatus;
-use crate::{RunId, RunKind, TaskId, TaskStatus, Timestamp, WorkerState, time};
+use crate::{AttemptId, RunId, RunKind, TaskId, TaskStatus, Timestamp, WorkerState, time};
 
 /// How much of a run has been read. Each depth includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Depth {
-    /// Tasks, attempts, gates and question states: enough for a row in a list.
+    /// Counts and times, and no task: enough for a row in a list.
+    Listed,
+    /// Tasks, attempts, gates and question states.
     Index,
     /// Workers and their places: enough to show a run in which nothing can be wrong.
     Outline,
@@ -48,6 +51,9 @@ pub(crate) struct RunRecords {
     pub(crate) rows: Rows,
     pub(crate) depth: Depth,
     pub(crate) activity: Activity,
+    pub(crate) status_counts: BTreeMap<TaskStatus, usize>,
+    /// The attempt whose worker started this run's first worker. It may be in another run.
+    pub(crate) starter: Option<AttemptId>,
     /// The dependencies that name no task of this run.
     pub(crate) outside_deps: Vec<TaskId>,
 }
@@ -60,18 +66,48 @@ impl RunRecords {
             .iter()
             .flat_map(|task| task.deps.iter().flatten());
         let outside_deps = deps.filter(|id| !own.contains(id)).cloned().collect();
+        let mut status_counts = BTreeMap::new();
+        for task in &rows.tasks {
+            *status_counts.entry(task.status.clone()).or_default() += 1;
+        }
         Self {
             head,
             rows,
             depth,
             activity,
+            status_counts,
+            starter: None,
             outside_deps,
         }
+    }
+
+    /// The handles, pane and session by which its coordinator could be a worker elsewhere.
+    pub(crate) fn coordinator_names(&self) -> impl Iterator<Item = &str> {
+        let names = self.head.own_row().map(|row| {
+            let first = self
+                .rows
+                .coordinators
+                .first()
+                .map(|first| first.terminal_handle.as_str());
+            let leaf = row.coordinator_pane_key.as_ref().map(PaneKey::leaf);
+            let handle = row.coordinator_handle.as_deref();
+            [
+                handle,
+                leaf,
+                row.session(),
+                first.filter(|first| Some(*first) != handle),
+            ]
+        });
+        names.into_iter().flatten().flatten()
     }
 
     /// The faults in the rows up to a depth.
     pub(crate) fn blemishes(&self, depth: Depth) -> Blemishes {
         let mut found = self.rows.blemishes(depth);
+        let unknown = self.status_counts.keys().filter_map(Cell::unknown);
+        found.extend(
+            unknown.map(|raw| Blemish::UnknownValue(TaskRow::NAME, "status", raw.to_owned())),
+        );
         if let Some(run) = &self.head.orca_run {
             run.blemishes(&mut |_, blemish| found.extend([blemish]));
         }
@@ -80,50 +116,71 @@ impl RunRecords {
 
     /// For rows that include the run's messages.
     pub(crate) fn with_mail(head: RunHead, rows: Rows, depth: Depth) -> Self {
-        let last_message = rows
-            .messages
-            .last()
-            .map(|last| (last.rowid, last.created_at));
-        let activity = Activity::of(&head, &rows, last_message);
-        Self::new(head, rows, depth, activity)
+        let last_message = rows.messages.last();
+        let activity = Activity::listed(
+            &head,
+            last_message.and_then(|it| it.created_at),
+            last_message.map(|it| it.rowid),
+        );
+        let activity = activity.with_rows(&rows);
+        Self::new(
+            head,
+            rows,
+            depth,
+            Activity {
+                listed: activity.last,
+                ..activity
+            },
+        )
     }
 }
 
-/// When a run was active and whether it can still be. It is the same at every depth.
+/// When a run was active, and whether it can still be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Activity {
     pub(crate) first: Option<Timestamp>,
+    /// The latest time in the rows that have been read.
     pub(crate) last: Option<Timestamp>,
+    /// The latest time in its newest rows. This is the same at every depth, so it decides dormancy.
+    pub(crate) listed: Option<Timestamp>,
     /// The rowid of the newest message.
     pub(crate) last_message: Option<i64>,
-    /// Everything is completed and nobody waits, so no message could raise a finding.
+    /// Everything that has been read is completed, so no message could raise a finding.
     pub(crate) settled: bool,
     /// Orca itself calls the run history.
     legacy: bool,
 }
 
 impl Activity {
-    pub(crate) fn of(
+    pub(crate) fn listed(
         head: &RunHead,
-        rows: &Rows,
-        last_message: Option<(i64, Option<Timestamp>)>,
+        last: Option<Timestamp>,
+        last_message: Option<i64>,
     ) -> Self {
         let own_row = head.own_row().filter(|_| head.kind == RunKind::Run);
-        let times = (own_row
+        let last = own_row
+            .and_then(|run| run.created_at.max(run.updated_at))
+            .max(last);
+        Self {
+            first: head.own_row().and_then(|run| run.created_at),
+            last,
+            listed: last,
+            last_message,
+            settled: true,
+            legacy: head.orca_run.as_ref().is_some_and(|run| run.legacy),
+        }
+    }
+
+    pub(crate) fn with_rows(self, rows: &Rows) -> Self {
+        let times = (rows
+            .tasks
             .iter()
-            .flat_map(|run| [run.created_at, run.updated_at]))
+            .flat_map(|task| [task.created_at, task.completed_at]))
         .chain(
-            rows.tasks
+            rows.attempts
                 .iter()
-                .flat_map(|task| [task.created_at, task.completed_at]),
+                .flat_map(|it| [it.began_at(), it.completed_at, it.last_heartbeat_at]),
         )
-        .chain(rows.attempts.iter().flat_map(|attempt| {
-            [
-                attempt.began_at(),
-                attempt.completed_at,
-                attempt.last_heartbeat_at,
-            ]
-        }))
         .chain(
             rows.gates
                 .iter()
@@ -131,19 +188,11 @@ impl Activity {
         )
         .chain(rows.hosted_workers.iter().map(|worker| worker.updated_at))
         .chain(rows.hosted_relayed.iter().map(|item| item.created_at))
-        .chain(last_message.map(|(_, at)| at))
+        .chain([self.last])
         .flatten();
-        let (first, last) =
-            times.fold((None, None), |(first, last): (Option<Timestamp>, _), at| {
-                (
-                    Some(first.map_or(at, |first| first.min(at))),
-                    Some(at).max(last),
-                )
-            });
         Self {
-            first,
-            last,
-            last_message: last_message.map(|(rowid, _)| rowid),
+            first: self.first.or_else(|| times.clone().min()),
+            last: times.max(),
             settled: rows
                 .tasks
                 .iter()
@@ -160,8 +209,13 @@ impl Activity {
                     .hosted_workers
                     .iter()
                     .any(|it| it.state == WorkerState::Ready),
-            legacy: head.orca_run.as_ref().is_some_and(|run| run.legacy),
+            ..self
         }
+    }
+
+    /// A dormant run shows the same time whether or not its rows have been read.
+    pub(crate) fn last_as_shown(&self, dormant: bool) -> Option<Timestamp> {
+        if dormant { self.listed } else { self.last }
     }
 
     /// When the run falls dormant. With no readable time, it cannot be called that.
@@ -169,7 +223,7 @@ impl Activity {
         if self.legacy {
             return Some(Timestamp::MIN_UTC);
         }
-        time::after(self.last?, quiet)
+        time::after(self.listed?, quiet)
     }
 
     pub(crate) fn is_dormant(&self, now: Timestamp, quiet: Duration) -> bool {

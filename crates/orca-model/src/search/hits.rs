@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{Query, SearchField, SearchHit, SearchResults};
 use crate::reconstruct::{label, result_text};
-use crate::records::{MessageRow, RunRecords, TaskRow};
+use crate::records::{Depth, GateRow, MessageRow, RunRecords, TaskRow};
 use crate::{MessageType, RunId, TaskId, Timestamp, TurnId, excerpt};
 
 type Rank = (SearchField, Reverse<Option<Timestamp>>, Reverse<usize>);
@@ -44,7 +44,11 @@ impl<'a> Hits<'a> {
 
     /// For records that were read in full.
     pub(crate) fn in_records(&mut self, run: &RunRecords) {
-        self.in_objective_and_gates(run);
+        self.in_objective(run);
+        run.rows
+            .gates
+            .iter()
+            .for_each(|gate| self.in_gate(run, gate));
         run.rows
             .tasks
             .iter()
@@ -57,7 +61,7 @@ impl<'a> Hits<'a> {
         messages.for_each(|message| self.in_message(run, Arc::clone(message)));
     }
 
-    pub(super) fn in_objective_and_gates(&mut self, run: &RunRecords) {
+    pub(super) fn in_objective(&mut self, run: &RunRecords) {
         if let Some(row) = run
             .head
             .own_row()
@@ -73,23 +77,24 @@ impl<'a> Hits<'a> {
                 &row.objective,
             );
         }
-        for gate in &run.rows.gates {
-            let texts = [Some(&gate.question), gate.resolution.as_ref()];
-            if let Some(text) = texts
-                .into_iter()
-                .flatten()
-                .find(|text| self.query.matches(text))
-            {
-                self.add(
-                    run,
-                    SearchField::Gate,
-                    gate.created_at,
-                    Some(&gate.task_id),
-                    Some(&gate.id),
-                    &gate.question,
-                    text,
-                );
-            }
+    }
+
+    pub(super) fn in_gate(&mut self, run: &RunRecords, gate: &GateRow) {
+        let texts = [Some(&gate.question), gate.resolution.as_ref()];
+        if let Some(text) = texts
+            .into_iter()
+            .flatten()
+            .find(|text| self.query.matches(text))
+        {
+            self.add(
+                run,
+                SearchField::Gate,
+                gate.created_at,
+                Some(&gate.task_id),
+                Some(&gate.id),
+                &gate.question,
+                text,
+            );
         }
     }
 
@@ -134,7 +139,9 @@ impl<'a> Hits<'a> {
             .find(|text| self.query.matches(text))
         {
             let named = message.payload.task_id.as_ref();
-            let task_id = named.filter(|id| run.rows.tasks.iter().any(|task| task.id == **id));
+            let task_id = named.filter(|id| {
+                run.depth < Depth::Full || run.rows.tasks.iter().any(|task| task.id == **id)
+            });
             self.add(
                 run,
                 SearchField::Message,

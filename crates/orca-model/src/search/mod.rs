@@ -3,7 +3,7 @@
 mod hits;
 mod query;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use rusqlite::functions::FunctionFlags;
 use serde::Serialize;
@@ -11,7 +11,7 @@ use serde::Serialize;
 pub(crate) use self::hits::Hits;
 pub(crate) use self::query::Query;
 use crate::read::{Contents, Extent, Reader};
-use crate::records::{MessageRow, RunRecords, TaskRow};
+use crate::records::{GateRow, MessageRow, RunRecords, TaskRow};
 use crate::{RunId, TaskId, Timestamp, TurnId};
 
 /// What a search found.
@@ -104,41 +104,57 @@ pub(crate) fn in_database(
     )?;
 
     let mut hits = Hits::new(query);
-    let mut runs_of_tasks: HashMap<&TaskId, &RunRecords> = HashMap::new();
-    let mut runs_of_loose_mail: HashMap<i64, &RunRecords> = HashMap::new();
-    for run in contents.runs() {
-        hits.in_objective_and_gates(run);
-        runs_of_tasks.extend(run.rows.tasks.iter().map(|task| (&task.id, &**run)));
-    }
-    for run in contents.runs_holding(None) {
-        runs_of_loose_mail.extend(
-            run.rows
-                .messages
-                .iter()
-                .map(|message| (message.rowid, &**run)),
-        );
-    }
+    contents.runs().for_each(|run| hits.in_objective(run));
     let tasks = "mentions(task_title, display_name, spec, result)";
     reader.each(Extent::Whole, tasks, [], |task: TaskRow| {
-        if let Some(run) = runs_of_tasks.get(&task.id) {
+        if let Some(run) = contents.run_of(&task) {
             hits.in_task(run, &task);
         }
     })?;
+
+    let gates = reader.select::<GateRow>(Extent::Whole, "mentions(question, resolution)", [])?;
+    let gated = reader.tasks(gates.iter().map(|gate| &gate.task_id))?;
+    let gated: HashMap<_, _> = gated
+        .iter()
+        .filter_map(|task| Some((&task.id, contents.run_of(task)?)))
+        .collect();
+    for gate in &gates {
+        if let Some(run) = gated.get(&gate.task_id) {
+            hits.in_gate(run, gate);
+        }
+    }
+
+    let loose = contents
+        .loose_runs()
+        .iter()
+        .flat_map(|run| run.rows.messages.iter().map(|it| (it.rowid, &**run)));
+    let loose: HashMap<i64, &RunRecords> = loose.collect();
     let messages = "type IS NOT 'heartbeat' AND mentions(subject, body) ORDER BY rowid";
     reader.each(Extent::Whole, messages, [], |message: MessageRow| {
-        let own = || {
-            contents
-                .runs_holding(Some(&message.run_id))
-                .iter()
-                .find(|run| run.head.id == message.run_id)
-        };
-        if let Some(run) = runs_of_loose_mail
-            .get(&message.rowid)
-            .copied()
-            .or_else(|| Some(own()?))
+        if let Some(run) = contents
+            .run(&message.run_id)
+            .or_else(|| loose.get(&message.rowid).copied())
         {
             hits.in_message(run, message.into());
         }
     })?;
-    Ok(hits.finish())
+
+    // A message can name a task that is gone, or one of another run.
+    let mut results = hits.finish();
+    let named = reader.tasks(
+        results
+            .hits
+            .iter()
+            .filter_map(|hit| hit.task_id.as_ref())
+            .collect::<HashSet<_>>(),
+    )?;
+    let named: HashMap<_, _> = named
+        .iter()
+        .filter_map(|task| Some((&task.id, &contents.run_of(task)?.head.id)))
+        .collect();
+    for hit in &mut results.hits {
+        hit.task_id
+            .take_if(|id| named.get(id) != Some(&&hit.run_id));
+    }
+    Ok(results)
 }

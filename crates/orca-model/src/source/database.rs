@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 
 use chrono::Utc;
 
-use super::gallery::Gallery;
+use super::gallery::{Gallery, subjects_among};
 use super::view::{self, Subject, View};
 use crate::access::{self, ChangeToken};
 use crate::read::{Contents, DatabaseFile, Now, Wants};
 use crate::reconstruct::Sightings;
-use crate::records::OutputRow;
+use crate::records::{OutputRow, TaskRow};
 use crate::{
     Archive, AttemptId, Error, Liveness, Notice, NoticeKind, Options, Run, RunDetail, RunId,
     Snapshot, SourceInfo, TaskId, liveness,
@@ -115,7 +115,7 @@ impl Database {
                 }),
             );
         }
-        let now = self.contents.now(wants.now);
+        let now = self.contents.now(&wants);
         let changed = liveness_changed
             || !matches!(outcome, Ok(false))
             || !self.gallery.views().all(|view| view.holds_at(now));
@@ -184,7 +184,7 @@ impl Database {
     #[cfg(feature = "live-context")]
     pub(super) fn see(&mut self, sightings: Sightings) {
         self.sightings = sightings;
-        let now = self.contents.now(self.wants().now);
+        let now = self.contents.now(&self.wants());
         self.gallery
             .renew(&self.contents, &self.sightings, &self.options, now);
     }
@@ -192,7 +192,7 @@ impl Database {
     fn info(&self, contents: &Contents) -> SourceInfo {
         let newest = || {
             contents
-                .newest(Utc::now())
+                .newest(Utc::now(), &self.wants())
                 .filter(|_| self.liveness == Liveness::Stopped)
         };
         SourceInfo {
@@ -224,14 +224,14 @@ impl Database {
         (self.file.clone(), self.contents.clone())
     }
 
-    pub(super) fn task_titles(&self) -> Vec<(RunId, TaskId, String)> {
-        let tasks = self
-            .contents
-            .runs()
-            .flat_map(|run| run.rows.tasks.iter().map(|task| (&run.head.id, task)));
-        tasks
-            .map(|(run, task)| (run.clone(), task.id.clone(), task.title()))
-            .collect()
+    pub(super) fn task_titles(&self) -> Result<Vec<(RunId, TaskId, String)>, Error> {
+        let (tasks, _) = self.file.query(|reader| reader.all::<TaskRow>())?;
+        let placed = tasks
+            .iter()
+            .filter_map(|task| Some((self.contents.run_of(task)?, task)));
+        Ok(placed
+            .map(|(run, task)| (run.head.id.clone(), task.id.clone(), task.title()))
+            .collect())
     }
 
     pub(super) fn saved_outputs<'a>(
@@ -261,8 +261,8 @@ impl Database {
             let (contents, _) = self
                 .file
                 .query(|reader| self.contents.deepen(reader, &wants))?;
-            let now = contents.now(wants.now);
-            let subjects = self.subjects(&contents, &wants.judged);
+            let now = contents.now(&wants);
+            let subjects = subjects_among(&contents, &wants.judged);
             runs.extend(subjects.filter_map(|subject| View::new(&subject, &self.options, now).run));
         }
         Ok(runs)
@@ -272,8 +272,8 @@ impl Database {
     pub(super) fn details(&self, ids: &[RunId]) -> Result<HashMap<RunId, Arc<RunDetail>>, Error> {
         let wants = self.wants_in_full(ids);
         let (contents, _) = (self.file).query(|reader| self.contents.deepen(reader, &wants))?;
-        let now = contents.now(wants.now);
-        let subjects = self.subjects(&contents, &wants.in_full);
+        let now = contents.now(&wants);
+        let subjects = subjects_among(&contents, &wants.in_full);
         let details = subjects.filter_map(|it| View::new(&it, &self.options, now).detail);
         Ok(details.map(|it| (it.run.summary.id.clone(), it)).collect())
     }
@@ -286,7 +286,7 @@ impl Database {
                 .iter()
                 .fold(self.contents.clone(), |it, id| it.without(id));
             let contents = others.deepen(reader, &wants)?;
-            let mut subjects: Vec<_> = self.subjects(&contents, &wants.in_full).collect();
+            let mut subjects: Vec<_> = subjects_among(&contents, &wants.in_full).collect();
             for subject in &mut subjects {
                 let rows = &mut Arc::make_mut(&mut subject.records).rows;
                 rows.saved_outputs =
@@ -307,24 +307,5 @@ impl Database {
             in_full: ids.iter().cloned().collect(),
             ..self.wants()
         }
-    }
-
-    fn subjects(
-        &self,
-        contents: &Contents,
-        ids: &BTreeSet<RunId>,
-    ) -> impl Iterator<Item = Subject> {
-        contents
-            .runs()
-            .filter(|run| ids.contains(&run.head.id))
-            .map(|records| Subject {
-                records: Arc::clone(records),
-                surroundings: self
-                    .gallery
-                    .get(&records.head.id)
-                    .map(|(it, _)| it.surroundings.clone())
-                    .unwrap_or_default(),
-                features: Arc::clone(&contents.schema.features),
-            })
     }
 }

@@ -1,12 +1,12 @@
 //! The current view of every run in a database. Only a run that has changed is worked out again.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::view::{Subject, View};
 use crate::read::Contents;
-use crate::reconstruct::{Sightings, survey};
-use crate::{LiveContext, Options, RunId, Timestamp};
+use crate::reconstruct::{Sighting, Sightings, survey};
+use crate::{LiveActivity, LiveContext, Options, RunId, Timestamp};
 
 #[derive(Debug, Default)]
 pub(super) struct Gallery {
@@ -31,27 +31,22 @@ impl Gallery {
         options: &Options,
         now: Timestamp,
     ) {
-        let runs: Vec<_> = contents.runs().collect();
-        let (surroundings, unmanaged) = survey(&runs, &sightings.agents);
+        let (subjects, unmanaged) = subjects(contents, &sightings.agents);
         self.live = LiveContext {
             status: sightings.status,
             reason: sightings.reason.clone(),
             unmanaged,
         };
         let mut earlier = std::mem::take(&mut self.runs);
-        for (records, surroundings) in runs.into_iter().zip(surroundings) {
-            let features = Arc::clone(&contents.schema.features);
-            let subject = Subject {
-                records: Arc::clone(records),
-                surroundings,
-                features,
-            };
-            let view = match earlier.remove(&records.head.id) {
+        let views = subjects.into_iter().map(|subject| {
+            let id = subject.records.head.id.clone();
+            let view = match earlier.remove(&id) {
                 Some((same, view)) if same == subject && view.holds_at(now) => view,
                 earlier => self.successor(earlier, &subject, View::new(&subject, options, now)),
             };
-            self.runs.insert(records.head.id.clone(), (subject, view));
-        }
+            (id, (subject, view))
+        });
+        self.runs = views.collect();
     }
 
     fn successor(
@@ -75,4 +70,29 @@ impl Gallery {
         };
         view
     }
+}
+
+/// Every run in its surroundings, and the live agents that belong to none.
+fn subjects(contents: &Contents, sightings: &[Sighting]) -> (Vec<Subject>, Vec<LiveActivity>) {
+    let runs: Vec<_> = contents.runs().collect();
+    let (surroundings, unmanaged) = survey(&runs, &contents.ties, sightings);
+    let subjects = runs
+        .into_iter()
+        .zip(surroundings)
+        .map(|(records, surroundings)| Subject {
+            records: Arc::clone(records),
+            surroundings,
+            features: Arc::clone(&contents.schema.features),
+        });
+    (subjects.collect(), unmanaged)
+}
+
+pub(super) fn subjects_among(
+    contents: &Contents,
+    ids: &BTreeSet<RunId>,
+) -> impl Iterator<Item = Subject> {
+    let (subjects, _) = subjects(contents, &[]);
+    subjects
+        .into_iter()
+        .filter(|subject| ids.contains(&subject.records.head.id))
 }

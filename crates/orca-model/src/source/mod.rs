@@ -204,10 +204,11 @@ impl Source {
     /// Finds a task in any run by its id or a unique prefix of it, with or without `task_`.
     ///
     /// # Errors
-    /// [`Error::UnknownId`] or [`Error::AmbiguousId`], with the candidates.
+    /// [`Error::UnknownId`] or [`Error::AmbiguousId`], with the candidates, or whatever kept the
+    /// file from being read.
     pub fn find_task(&self, text: &str) -> Result<(RunId, TaskId), Error> {
         let tasks = match &self.0.store {
-            Store::Database(database) => lock(database).task_titles(),
+            Store::Database(database) => lock(database).task_titles()?,
             Store::Archives(shelf) => shelf.task_titles(),
         };
         let named = tasks

@@ -41,7 +41,7 @@ impl View {
         let summary = reconstruct::summary(records, surroundings, dormant);
         // What a snapshot says must not depend on which runs happen to be on a screen.
         let reported = if dormant {
-            Depth::Index
+            Depth::Listed
         } else {
             records.activity.depth_to_judge()
         };

@@ -106,6 +106,8 @@ table! {
     AttemptRow from "dispatch_contexts", keyed by ["id", "task_id"], of Task(task_id) {
         id: AttemptId => Attempts;
         task_id: TaskId => Attempts;
+        #[serde(skip)]
+        run_id: RunId => RunLinks;
         status: AttemptStatus => Attempts;
         assignee_handle: Option<Handle> => Assignees;
         assignee_pane_key: Option<PaneKey> => Panes;
@@ -150,6 +152,8 @@ table! {
     GateRow from "decision_gates", keyed by ["id", "task_id"], of Task(task_id) {
         id: QuestionId => Gates;
         task_id: TaskId => Gates;
+        #[serde(skip)]
+        run_id: RunId => RunLinks;
         question: String => Gates;
         options: Option<Vec<String>> => Gates;
         status: GateStatus => Gates;
