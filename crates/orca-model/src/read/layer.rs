@@ -12,6 +12,14 @@ use crate::records::*;
 /// inserting it, to reject it or to thread it, and no index shows that.
 const UNSETTLED_MESSAGES: usize = 64;
 
+/// What is taken to show that a message which was read before has not changed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Trust {
+    /// Its run, recipient and read mark, which are all that Orca changes once it has settled.
+    Stamps,
+    Nothing,
+}
+
 pub(super) struct Layer<'a> {
     pub(super) reader: &'a Reader<'a>,
     /// The `run_id`s to read, as a JSON array. Without it, every row is read.
@@ -19,6 +27,7 @@ pub(super) struct Layer<'a> {
     /// The attempts of those runs, likewise.
     pub(super) attempt_ids: String,
     pub(super) includes_loose: bool,
+ pub(super) trust: Trust,
     /// Messages from an earlier read, by rowid.
     pub(super) known: HashMap<i64, &'a Arc<MessageRow>>,
 }
@@ -57,6 +66,17 @@ impl Layer<'_> {
         Ok(())
     }
 
+    fn every_message(&self) -> rusqlite::Result<Vec<Arc<MessageRow>>> {
+        let (condition, parameter) = self.condition::<MessageRow>();
+        let mut messages = Vec::with_capacity(self.known.len());
+        self.reader.each(Extent::Brief, &condition, params_from_iter(parameter), |message: MessageRow| {
+            let same = self.known.get(&message.rowid).filter(|known| ****known == message);
+            messages.push(same.map_or_else(|| Arc::new(message), |same| Arc::clone(same)));
+        })?;
+        messages.sort_by_key(|message| message.rowid);
+        Ok(messages)
+    }
+
     /// The condition that picks a table's rows, and its parameter.
     fn condition<T: Owned>(&self) -> (String, Option<&String>) {
         let column = T::OWNER_COLUMN;
@@ -84,7 +104,10 @@ impl RowSource for Layer<'_> {
     /// they are compared for every message, and only a row that differs is fetched.
     fn messages(&self) -> rusqlite::Result<Vec<Arc<MessageRow>>> {
         if self.known.is_empty() || !self.reader.schema.can_read::<MessageRow>() {
-            return self.rows();
+                        return self.rows();
+        }
+        if self.trust == Trust::Nothing {
+            return self.every_message();
         }
         let (view, (condition, parameter)) = (
             self.reader.view::<MessageRow>(),

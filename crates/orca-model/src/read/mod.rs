@@ -19,6 +19,7 @@ use std::sync::Arc;
 
 use self::directory::{Directory, Part};
 pub(crate) use self::file::DatabaseFile;
+use self::layer::Trust;
 use self::load::Load;
 pub(crate) use self::query::{Extent, Reader};
 pub(crate) use self::schema::Schema;
@@ -43,58 +44,60 @@ impl Contents {
     pub(crate) fn update(&self, reader: &Reader<'_>, wants: &Wants) -> rusqlite::Result<Self> {
         let now = self.listed_now(wants.now);
         let active = self.parts_where(|_, run| wants.depth(run, now) >= Depth::Mail);
-        self.read_again(reader, active.collect(), wants)
+        self.read_again(reader, active.collect(), wants, Trust::Stamps)
     }
 
     /// As [`update`](Self::update), but an active run is read only if its pulse has changed.
     pub(crate) fn deepen(&self, reader: &Reader<'_>, wants: &Wants) -> rusqlite::Result<Self> {
-        self.read_again(reader, BTreeSet::new(), wants)
+        self.read_again(reader, BTreeSet::new(), wants, Trust::Stamps)
     }
 
-    fn read_again(
-        &self,
-        reader: &Reader<'_>,
-        mut stale: BTreeSet<Part>,
-        wants: &Wants,
-    ) -> rusqlite::Result<Self> {
-        let mut next = if reader.schema == self.schema {
-            self.clone()
-        } else {
-            Self::default()
-        };
+    /// Reads every row again. One that has not changed is shared rather than held twice.
+    pub(crate) fn sweep(&self, reader: &Reader<'_>, wants: &Wants) -> rusqlite::Result<Self> {
+        let forgetful = Self { directory: Arc::default(), skipped: Blemishes::new(), ..self.clone() };
+        forgetful.read_again(reader, BTreeSet::new(), wants, Trust::Nothing)
+    }
+
+    /// Only brings each run to the depth that is wanted, in a file that has not changed.
+    pub(crate) fn refit(&self, reader: &Reader<'_>, wants: &Wants) -> rusqlite::Result<Self> {
+        let mut next = self.clone();
+        next.settle(reader, BTreeSet::new(), wants, Trust::Stamps)?;
+        Ok(next)
+    }
+
+    fn read_again(&self, reader: &Reader<'_>, mut stale: BTreeSet<Part>, wants: &Wants, trust: Trust) -> rusqlite::Result<Self> {
+        let mut next = if reader.schema == self.schema { self.clone() } else { Self::default() };
         let earlier = std::mem::replace(&mut next.directory, Arc::new(Directory::read(reader)?));
         let directory = Arc::clone(&next.directory);
         next.parts.retain(|part, _| directory.has(part));
         stale.retain(|part| directory.has(part));
         stale.extend(directory.changed_since(&earlier));
-        stale.extend(
-            directory
-                .parts()
-                .filter(|part| !next.parts.contains_key(part)),
-        );
-        stale.extend(next.misfits(wants));
-        // What is read can move "now", and with it the depth that other runs need.
-        while !stale.is_empty() {
-            next.reload(reader, stale, wants)?;
-            stale = next.misfits(wants).collect();
-        }
+        stale.extend(directory.parts().filter(|part| !next.parts.contains_key(part)));
+        next.settle(reader, stale, wants, trust)?;
         if !directory.has_the_cast_of(&earlier) {
             next.ties.delegating = ties::delegating(reader, next.runs().map(Arc::as_ref))?;
         }
-        next.ties.statuses = ties::statuses(reader, next.runs().map(Arc::as_ref))?;
         next.history = history::notice(reader)?;
-        next.skipped.extend(reader.skipped.take());
         next.schema = Arc::clone(&reader.schema);
         Ok(next)
+    }
+
+    /// What is read can move "now", and with it the depth that other runs need.
+    fn settle(&mut self, reader: &Reader<'_>, mut stale: BTreeSet<Part>, wants: &Wants, trust: Trust) -> rusqlite::Result<()> {
+        stale.extend(self.misfits(wants));
+        while !stale.is_empty() {
+            self.reload(reader, stale, wants, trust)?;
+            stale = self.misfits(wants).collect();
+        }
+        self.ties.statuses = ties::statuses(reader, self.runs().map(Arc::as_ref))?;
+        self.skipped.extend(reader.skipped.take());
+        Ok(())
     }
 
     fn reload(
         &mut self,
         reader: &Reader<'_>,
-        stale: BTreeSet<Part>,
-        wants: &Wants,
-    ) -> rusqlite::Result<()> {
-        let parts = Vec::from_iter(stale);
+        stale: BTreeSet<Part>, wants: &Wants, trust: Trust) -> rusqlite::Result<()> { let parts = Vec::from_iter(stale);
         let earlier: Vec<_> = parts
             .iter()
             .filter_map(|part| self.parts.remove(part))
@@ -105,8 +108,7 @@ impl Contents {
             directory: &self.directory,
             wants,
             parts: &parts,
-            earlier: &earlier,
-        };
+            earlier: &earlier, trust };
         let loaded = load.run(self.runs().filter_map(|run| run.activity.listed))?;
         let loaded = loaded
             .into_iter()

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::query::{Extent, IN_LIST, Reader, list};
 use crate::records::{AttemptRow, RunRecords, TaskRow};
@@ -20,16 +20,15 @@ pub(super) fn delegating<'a>(
     reader: &Reader<'_>,
     runs: impl Iterator<Item = &'a RunRecords>,
 ) -> rusqlite::Result<Vec<Arc<AttemptRow>>> {
-    let names: Vec<&str> = runs
-        .flat_map(|run| run.coordinator_names().chain(run.starter.as_deref()))
-        .collect();
-    if names.is_empty() {
-        return Ok(Vec::new());
-    }
-    let leaf = "substr(assignee_pane_key, instr(assignee_pane_key, ':') + 1)";
-    let matches = ["assignee_handle", leaf, "assignee_orca_session_id", "id"]
-        .map(|name| format!("{name} {IN_LIST}"));
-    reader.select(Extent::Brief, &matches.join(" OR "), [list(names)])
+    let names: Vec<&str> = runs.flat_map(|run| run.coordinator_names().chain(run.starter.as_deref())).collect();
+    // Each branch has an index. A pane or a session has none, so it finds only an active attempt.
+    let condition = format!(
+        "assignee_handle {IN_LIST} OR id {IN_LIST} OR status IN ('pending', 'dispatched')"
+    );
+    let mut attempts: Vec<Arc<AttemptRow>> = reader.select(Extent::Brief, &condition, [list(&names)])?;
+    let names = HashSet::from_iter(names);
+    attempts.retain(|it| it.worker_names().chain([it.id.as_str()]).any(|name| names.contains(name)));
+    Ok(attempts)
 }
 
 pub(super) fn statuses<'a>(

@@ -108,8 +108,7 @@ fn find_children(attempt: &AttemptRow, runs: &[&Arc<RunRecords>], all: &mut [Sur
     let Some(parent) = runs.iter().position(holds_it) else {
         return;
     };
-    let leaf = attempt.assignee_pane_key.as_ref().map(PaneKey::leaf);
-    let names = [attempt.assignee_handle.as_deref(), leaf, attempt.session()];
+    let names: Vec<_> = attempt.worker_names().collect();
     for (child, run) in runs
         .iter()
         .enumerate()
@@ -122,7 +121,7 @@ fn find_children(attempt: &AttemptRow, runs: &[&Arc<RunRecords>], all: &mut [Sur
                 .is_some_and(|made| was_in_hand(attempt, made))
                 && run
                     .coordinator_names()
-                    .any(|name| names.contains(&Some(name)))
+                    .any(|name| names.contains(&name))
         };
         if !is_recorded && !is_inferred() {
             continue;

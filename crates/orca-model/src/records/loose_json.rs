@@ -1,5 +1,7 @@
 //! Reading JSON that agents wrote, where one field of the wrong type must not cost the others.
 
+use std::borrow::Cow;
+
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -27,7 +29,10 @@ impl<'a> Loose<'a> {
 
     /// A string that is not empty. An escape could hide a token, so it is redacted again.
     pub(crate) fn cell<T: Cell>(self) -> Option<T> {
-        let text: String = self.parse()?;
+        #[derive(Deserialize)]
+        struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+        let Text(text) = self.parse()?;
         T::parse(&redact(&text)).filter(|_| !text.is_empty())
     }
 

@@ -153,17 +153,30 @@ impl Database {
             .as_ref()
             .is_some_and(|last| last.same_file(token));
         let sweeps = !is_same_file || is_sweep_due && self.swept_at.as_ref() != Some(token);
-        if !sweeps && is_current && self.contents.fits(wants) {
-            return Ok(false);
+        if !sweeps && is_current {
+            return self.refit(wants);
         }
-        let (started, nothing) = (Instant::now(), Contents::default());
-        let earlier = if sweeps { &nothing } else { &self.contents };
-        let (contents, token) = self.file.query(|reader| earlier.update(reader, wants))?;
+        let started = Instant::now();
+        let read = if sweeps { Contents::sweep } else { Contents::update };
+        let (contents, token) = self.file.query(|reader| read(&self.contents, reader, wants))?;
         if sweeps {
             self.swept_at = Some(token.clone());
             self.next_sweep = started + started.elapsed() * SWEEP_SHARE;
         }
         (self.contents, self.read_at, self.failure) = (contents, Some(token), None);
+        Ok(true)
+    }
+
+    fn refit(&mut self, wants: &Wants) -> Result<bool, Error> {
+        if self.contents.fits(wants) {
+            return Ok(false);
+        }
+        let (contents, token) = self.file.query(|reader| self.contents.refit(reader, wants))?;
+        // A commit can slip in before the read, and then more than depths has to be read.
+        if self.read_at.as_ref() != Some(&token) {
+            return self.catch_up(&token, wants, Effort::Asked);
+        }
+        self.contents = contents;
         Ok(true)
     }
 
