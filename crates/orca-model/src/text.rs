@@ -10,22 +10,24 @@ use regex::Regex;
     clippy::expect_used,
     reason = "patterns are constants, and tests run each one"
 )]
-pub(crate) fn pattern(source: &'static str) -> Regex {
+pub(crate) fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("a valid pattern")
 }
 
 /// Removes capability tokens, which agents paste into their mail and Orca stores as they come.
 pub(crate) fn redact(text: &str) -> Cow<'_, str> {
     // A token has 43 characters. A terminal may wrap it, so a shorter start takes along the
-    // beginning of the next line. Inside JSON that line break is spelled `\n`.
+    // beginning of the next line. Inside JSON that line break is spelled `\n`. An agent may also
+    // escape its punctuation for Markdown, which would then be rendered whole.
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"(?x) dcap_ (?: [A-Za-z0-9_-]{43,}
-                | [A-Za-z0-9_-]{20,42} (?: (?:\r?\n|(?:\\r)?\\n) [A-Za-z0-9_-]{1,23} )?
-                | [A-Za-z0-9_-]{0,19} (?:\r?\n|(?:\\r)?\\n) [A-Za-z0-9_-]{24,} )",
-        )
+        let (symbol, wrap) = (r"(?:[A-Za-z0-9]|\\{0,2}[_-])", r"(?:\r?\n|(?:\\r)?\\n)");
+        pattern(&format!(
+            r"(?x) dcap \\{{0,2}} _ (?: {symbol}{{43,}}
+                | {symbol}{{20,42}} (?: {wrap} {symbol}{{1,23}} )?
+                | {symbol}{{0,19}} {wrap} {symbol}{{24,}} )"
+        ))
     });
-    if text.len() < 25 || !text.contains("dcap_") {
+    if text.len() < 25 || !text.contains("dcap") {
         return Cow::Borrowed(text);
     }
     TOKEN.replace_all(text, "[capability redacted]")
@@ -117,6 +119,12 @@ mod tests {
                 assert_eq!(redact(&text), "use [capability redacted] now", "{text}");
             }
         }
+    }
+
+    #[test]
+    fn a_token_that_is_escaped_for_markdown_is_redacted() {
+        let escaped = format!("dcap_{SECRET}").replace('_', r"\_").replace('-', r"\-");
+        assert_eq!(redact(&escaped), "[capability redacted]");
     }
 
     #[test]
