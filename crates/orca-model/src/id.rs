@@ -21,6 +21,11 @@ macro_rules! id_types {
             $vis fn as_str(&self) -> &str {
                 &self.0
             }
+
+            #[allow(dead_code, reason = "not every kind of id is read from a column")]
+            pub(crate) fn from_shared(text: Arc<str>) -> Self {
+                Self(text)
+            }
         }
 
         impl From<&str> for $name {

@@ -123,7 +123,9 @@ mod tests {
 
     #[test]
     fn a_token_that_is_escaped_for_markdown_is_redacted() {
-        let escaped = format!("dcap_{SECRET}").replace('_', r"\_").replace('-', r"\-");
+        let escaped = format!("dcap_{SECRET}")
+            .replace('_', r"\_")
+            .replace('-', r"\-");
         assert_eq!(redact(&escaped), "[capability redacted]");
     }
 

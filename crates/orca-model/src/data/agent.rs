@@ -77,7 +77,7 @@ impl AgentState {
 pub struct Observation {
     /// The time.
     pub at: Timestamp,
-    /// The column, as `table.column`.
+    /// The column, as `table.column`, or `worktree ps` for what Orca's CLI reported.
     pub source: &'static str,
 }
 

@@ -105,7 +105,12 @@ fn recorded(case: &Case<'_>, attempt: &AttemptFacts<'_>) -> AgentState {
 fn observation(case: &Case<'_>, attempt: &AttemptFacts<'_>) -> Option<Observation> {
     let row = attempt.row;
     if attempt.is_active() || case.open_question(attempt).is_some() {
-        return case.last_seen(attempt);
+        let live = Observation::of(attempt.live.and_then(|live| live.updated_at), "worktree ps");
+        return case
+            .last_seen(attempt)
+            .into_iter()
+            .chain(live)
+            .max_by_key(|seen| seen.at);
     }
     // Only the attempt's own row is used: a settled run's mail is not read.
     Observation::of(row.completed_at, "dispatch_contexts.completed_at")

@@ -27,7 +27,7 @@ pub(super) struct Layer<'a> {
     /// The attempts of those runs, likewise.
     pub(super) attempt_ids: String,
     pub(super) includes_loose: bool,
- pub(super) trust: Trust,
+    pub(super) trust: Trust,
     /// Messages from an earlier read, by rowid.
     pub(super) known: HashMap<i64, &'a Arc<MessageRow>>,
 }
@@ -69,10 +69,18 @@ impl Layer<'_> {
     fn every_message(&self) -> rusqlite::Result<Vec<Arc<MessageRow>>> {
         let (condition, parameter) = self.condition::<MessageRow>();
         let mut messages = Vec::with_capacity(self.known.len());
-        self.reader.each(Extent::Brief, &condition, params_from_iter(parameter), |message: MessageRow| {
-            let same = self.known.get(&message.rowid).filter(|known| ****known == message);
-            messages.push(same.map_or_else(|| Arc::new(message), |same| Arc::clone(same)));
-        })?;
+        self.reader.each(
+            Extent::Brief,
+            &condition,
+            params_from_iter(parameter),
+            |message: MessageRow| {
+                let same = self
+                    .known
+                    .get(&message.rowid)
+                    .filter(|known| ****known == message);
+                messages.push(same.map_or_else(|| Arc::new(message), |same| Arc::clone(same)));
+            },
+        )?;
         messages.sort_by_key(|message| message.rowid);
         Ok(messages)
     }
@@ -104,7 +112,7 @@ impl RowSource for Layer<'_> {
     /// they are compared for every message, and only a row that differs is fetched.
     fn messages(&self) -> rusqlite::Result<Vec<Arc<MessageRow>>> {
         if self.known.is_empty() || !self.reader.schema.can_read::<MessageRow>() {
-                        return self.rows();
+            return self.rows();
         }
         if self.trust == Trust::Nothing {
             return self.every_message();

@@ -22,7 +22,7 @@ pub(super) struct Load<'a> {
     pub(super) parts: &'a [Part],
     /// What was held of those parts, whose messages need not all be fetched again.
     pub(super) earlier: &'a [Arc<RunRecords>],
- pub(super) trust: Trust,
+    pub(super) trust: Trust,
 }
 
 impl Load<'_> {
@@ -139,7 +139,8 @@ impl Load<'_> {
             reader: self.reader,
             run_ids: self.directory.is_addressable.then(|| list(hands.keys())),
             attempt_ids: list(attempts.map(|attempt| &attempt.id)),
-            includes_loose: loose.is_some(), trust: self.trust,
+            includes_loose: loose.is_some(),
+            trust: self.trust,
             known: reusable
                 .flat_map(|run| &run.rows.messages)
                 .map(|message| (message.rowid, message))

@@ -54,7 +54,11 @@ impl Contents {
 
     /// Reads every row again. One that has not changed is shared rather than held twice.
     pub(crate) fn sweep(&self, reader: &Reader<'_>, wants: &Wants) -> rusqlite::Result<Self> {
-        let forgetful = Self { directory: Arc::default(), skipped: Blemishes::new(), ..self.clone() };
+        let forgetful = Self {
+            directory: Arc::default(),
+            skipped: Blemishes::new(),
+            ..self.clone()
+        };
         forgetful.read_again(reader, BTreeSet::new(), wants, Trust::Nothing)
     }
 
@@ -65,14 +69,28 @@ impl Contents {
         Ok(next)
     }
 
-    fn read_again(&self, reader: &Reader<'_>, mut stale: BTreeSet<Part>, wants: &Wants, trust: Trust) -> rusqlite::Result<Self> {
-        let mut next = if reader.schema == self.schema { self.clone() } else { Self::default() };
+    fn read_again(
+        &self,
+        reader: &Reader<'_>,
+        mut stale: BTreeSet<Part>,
+        wants: &Wants,
+        trust: Trust,
+    ) -> rusqlite::Result<Self> {
+        let mut next = if reader.schema == self.schema {
+            self.clone()
+        } else {
+            Self::default()
+        };
         let earlier = std::mem::replace(&mut next.directory, Arc::new(Directory::read(reader)?));
         let directory = Arc::clone(&next.directory);
         next.parts.retain(|part, _| directory.has(part));
         stale.retain(|part| directory.has(part));
         stale.extend(directory.changed_since(&earlier));
-        stale.extend(directory.parts().filter(|part| !next.parts.contains_key(part)));
+        stale.extend(
+            directory
+                .parts()
+                .filter(|part| !next.parts.contains_key(part)),
+        );
         next.settle(reader, stale, wants, trust)?;
         if !directory.has_the_cast_of(&earlier) {
             next.ties.delegating = ties::delegating(reader, next.runs().map(Arc::as_ref))?;
@@ -83,7 +101,13 @@ impl Contents {
     }
 
     /// What is read can move "now", and with it the depth that other runs need.
-    fn settle(&mut self, reader: &Reader<'_>, mut stale: BTreeSet<Part>, wants: &Wants, trust: Trust) -> rusqlite::Result<()> {
+    fn settle(
+        &mut self,
+        reader: &Reader<'_>,
+        mut stale: BTreeSet<Part>,
+        wants: &Wants,
+        trust: Trust,
+    ) -> rusqlite::Result<()> {
         stale.extend(self.misfits(wants));
         while !stale.is_empty() {
             self.reload(reader, stale, wants, trust)?;
@@ -97,7 +121,11 @@ impl Contents {
     fn reload(
         &mut self,
         reader: &Reader<'_>,
-        stale: BTreeSet<Part>, wants: &Wants, trust: Trust) -> rusqlite::Result<()> { let parts = Vec::from_iter(stale);
+        stale: BTreeSet<Part>,
+        wants: &Wants,
+        trust: Trust,
+    ) -> rusqlite::Result<()> {
+        let parts = Vec::from_iter(stale);
         let earlier: Vec<_> = parts
             .iter()
             .filter_map(|part| self.parts.remove(part))
@@ -108,7 +136,9 @@ impl Contents {
             directory: &self.directory,
             wants,
             parts: &parts,
-            earlier: &earlier, trust };
+            earlier: &earlier,
+            trust,
+        };
         let loaded = load.run(self.runs().filter_map(|run| run.activity.listed))?;
         let loaded = loaded
             .into_iter()

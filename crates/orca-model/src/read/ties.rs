@@ -20,14 +20,20 @@ pub(super) fn delegating<'a>(
     reader: &Reader<'_>,
     runs: impl Iterator<Item = &'a RunRecords>,
 ) -> rusqlite::Result<Vec<Arc<AttemptRow>>> {
-    let names: Vec<&str> = runs.flat_map(|run| run.coordinator_names().chain(run.starter.as_deref())).collect();
+    let names: Vec<&str> = runs
+        .flat_map(|run| run.coordinator_names().chain(run.starter.as_deref()))
+        .collect();
     // Each branch has an index. A pane or a session has none, so it finds only an active attempt.
-    let condition = format!(
-        "assignee_handle {IN_LIST} OR id {IN_LIST} OR status IN ('pending', 'dispatched')"
-    );
-    let mut attempts: Vec<Arc<AttemptRow>> = reader.select(Extent::Brief, &condition, [list(&names)])?;
+    let condition =
+        format!("assignee_handle {IN_LIST} OR id {IN_LIST} OR status IN ('pending', 'dispatched')");
+    let mut attempts: Vec<Arc<AttemptRow>> =
+        reader.select(Extent::Brief, &condition, [list(&names)])?;
     let names = HashSet::from_iter(names);
-    attempts.retain(|it| it.worker_names().chain([it.id.as_str()]).any(|name| names.contains(name)));
+    attempts.retain(|it| {
+        it.worker_names()
+            .chain([it.id.as_str()])
+            .any(|name| names.contains(name))
+    });
     Ok(attempts)
 }
 

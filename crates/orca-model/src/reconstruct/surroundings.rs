@@ -119,9 +119,7 @@ fn find_children(attempt: &AttemptRow, runs: &[&Arc<RunRecords>], all: &mut [Sur
             run.activity
                 .first
                 .is_some_and(|made| was_in_hand(attempt, made))
-                && run
-                    .coordinator_names()
-                    .any(|name| names.contains(&name))
+                && run.coordinator_names().any(|name| names.contains(&name))
         };
         if !is_recorded && !is_inferred() {
             continue;

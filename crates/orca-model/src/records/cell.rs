@@ -3,6 +3,7 @@
 use encoding_rs::UTF_8;
 use rusqlite::types::{Type, ValueRef};
 
+use super::sharing::shared;
 use crate::id::{MessageId, PaneKey};
 use crate::text::redact;
 use crate::vocabulary::{Contract, DeliveryStatus, GateStatus, Presence, ThreadStatus, Vocabulary};
@@ -105,7 +106,7 @@ macro_rules! id_cells {
     ($($id:ty),*) => {$(
         impl Cell for $id {
             fn parse(text: &str) -> Option<Self> {
-                (!text.is_empty()).then(|| text.into())
+                (!text.is_empty()).then(|| Self::from_shared(shared(text)))
             }
         }
     )*};

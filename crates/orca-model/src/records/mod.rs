@@ -12,6 +12,7 @@ mod placement;
 mod rows;
 mod run;
 mod saved_output;
+mod sharing;
 mod table;
 mod tables;
 

@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// Reading everything afresh may take one part in this many of the time.
-const SWEEP_SHARE: u32 = 100;
+const SWEEP_SHARE: u32 = 200;
 
 /// How long a file that could not be read is left alone, unless it changes.
 const RETRY_PAUSE: Duration = Duration::from_secs(2);
@@ -157,8 +157,14 @@ impl Database {
             return self.refit(wants);
         }
         let started = Instant::now();
-        let read = if sweeps { Contents::sweep } else { Contents::update };
-        let (contents, token) = self.file.query(|reader| read(&self.contents, reader, wants))?;
+        let read = if sweeps {
+            Contents::sweep
+        } else {
+            Contents::update
+        };
+        let (contents, token) = self
+            .file
+            .query(|reader| read(&self.contents, reader, wants))?;
         if sweeps {
             self.swept_at = Some(token.clone());
             self.next_sweep = started + started.elapsed() * SWEEP_SHARE;
@@ -171,7 +177,9 @@ impl Database {
         if self.contents.fits(wants) {
             return Ok(false);
         }
-        let (contents, token) = self.file.query(|reader| self.contents.refit(reader, wants))?;
+        let (contents, token) = self
+            .file
+            .query(|reader| self.contents.refit(reader, wants))?;
         // A commit can slip in before the read, and then more than depths has to be read.
         if self.read_at.as_ref() != Some(&token) {
             return self.catch_up(&token, wants, Effort::Asked);

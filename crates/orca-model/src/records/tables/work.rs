@@ -143,7 +143,9 @@ impl AttemptRow {
     /// The handle, pane and session that its worker goes by.
     pub(crate) fn worker_names(&self) -> impl Iterator<Item = &str> {
         let leaf = self.assignee_pane_key.as_ref().map(PaneKey::leaf);
-        [self.assignee_handle.as_deref(), leaf, self.session()].into_iter().flatten()
+        [self.assignee_handle.as_deref(), leaf, self.session()]
+            .into_iter()
+            .flatten()
     }
 
     /// The chat that has it, if a chat does.

@@ -1,0 +1,29 @@
+//! One copy of an id for all the rows that repeat it. A message has six ids and handles, and a long
+//! run has only a few hundred different ones.
+
+use std::cell::RefCell;
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use foldhash::fast::FixedState;
+
+/// A slot keeps the last text that hashed to it, so nothing grows and nothing needs clearing.
+const SLOTS: usize = 1024;
+
+/// Anything longer is no id, and is not worth keeping alive.
+const LONGEST: usize = 128;
+
+thread_local! {
+    static RECENT: RefCell<Vec<Option<Arc<str>>>> = RefCell::new(vec![None; SLOTS]);
+}
+
+pub(super) fn shared(text: &str) -> Arc<str> {
+    if text.len() > LONGEST {
+        return text.into();
+    }
+    RECENT.with_borrow_mut(|slots| {
+        let slot = &mut slots[FixedState::default().hash_one(text) as usize % SLOTS];
+        slot.take_if(|other| **other != *text);
+        Arc::clone(slot.get_or_insert_with(|| text.into()))
+    })
+}
