@@ -31,7 +31,7 @@ impl FilterArgs {
     pub(crate) fn filter(&self) -> Filter {
         let mut filter = Filter::default();
         for status in &self.status {
-            filter = filter.status(status.trim());
+            filter = filter.status(status);
         }
         if let Some(agent) = &self.agent {
             filter = filter.agent(agent);

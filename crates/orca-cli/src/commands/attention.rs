@@ -76,22 +76,7 @@ fn text(
     }
 
     out.gap()?;
-    let needy = needs.iter().filter(|need| need.needs_person()).count();
-    let blocked = needs.iter().filter(|need| need.blocks()).count();
-    out.wrapped(
-        0,
-        match needy {
-            0 if run.is_some_and(|run| run.summary.dormant) => {
-                "This run is dormant, so it raises no alert.".into()
-            }
-            0 => Line::new().toned(Tone::Good, "Nothing needs you."),
-            _ => Line::new().strong(format_args!(
-                "{} you: {blocked} blocked, {} suspect.",
-                words::counted(needy, "thing needs", "things need"),
-                needy - blocked
-            )),
-        },
-    )?;
+    out.wrapped(0, verdict(needs, run))?;
     if let (None, dormant @ 1..) = (run, Totals::of(snapshot).dormant_runs) {
         let dormant = words::counted(dormant, "dormant run was", "dormant runs were");
         out.hint(format_args!(
@@ -99,4 +84,21 @@ fn text(
         ))?;
     }
     Ok(())
+}
+
+fn verdict(needs: &[Need<'_>], run: Option<&Run>) -> Line {
+    let needy = needs.iter().filter(|need| need.needs_person()).count();
+    let blocked = needs.iter().filter(|need| need.blocks()).count();
+    let things = words::counted(needy, "thing needs", "things need");
+    match (blocked, needy - blocked) {
+        (0, 0) if run.is_some_and(|run| run.summary.dormant) => {
+            "This run is dormant, so it raises no alert.".into()
+        }
+        (0, 0) => Line::new().toned(Tone::Good, "Nothing needs you."),
+        (0, _) => Line::new().strong(format_args!("{things} you, but nothing is blocked.")),
+        (_, 0) => Line::new().strong(format_args!("{things} you.")),
+        (_, suspect) => Line::new().strong(format_args!(
+            "{things} you: {blocked} blocked, {suspect} suspect."
+        )),
+    }
 }

@@ -1,29 +1,22 @@
 //! `orca-viz --list-dbs`.
 
 use anyhow::Result;
-use orca_model::{Candidate, Notice, candidates};
+use orca_model::{Candidate, candidates};
 use serde::Serialize;
 
 use crate::args::GlobalArgs;
 use crate::output::{Line, Output, Tone};
 use crate::print::words;
 
-/// No source is opened, so this is the one document that has none.
 #[derive(Serialize)]
 struct Document<'a> {
-    format: u32,
-    notices: [Notice; 0],
     candidates: &'a [Candidate],
 }
 
 pub(super) fn run(args: &GlobalArgs, out: &mut Output) -> Result<()> {
     let candidates = &candidates(&args.source.environment());
     if args.json {
-        return Ok(out.json(&Document {
-            format: 1,
-            notices: [],
-            candidates,
-        })?);
+        return Ok(out.json_without_source(Document { candidates })?);
     }
     for candidate in candidates {
         let path = candidate.path.display();

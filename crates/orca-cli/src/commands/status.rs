@@ -78,26 +78,7 @@ fn short(snapshot: &Snapshot, totals: Totals) -> String {
 
 fn text(overview: &Overview<'_>, now: Timestamp, out: &mut Output) -> io::Result<()> {
     let totals = overview.totals;
-    let rest = [
-        (totals.waiting, "waiting"),
-        (totals.quiet, "quiet"),
-        (totals.unmanaged, "unmanaged"),
-        (
-            totals.dormant_runs,
-            if totals.dormant_runs == 1 {
-                "dormant run"
-            } else {
-                "dormant runs"
-            },
-        ),
-    ];
-    let rest = rest.into_iter().filter(|(count, _)| *count > 0);
-    let rest = rest.map(|(count, word)| Line::new().dim(format_args!("{count} {word}")));
-    out.wrapped(
-        0,
-        Line::join(" · ", [Line::new().strong(totals)].into_iter().chain(rest)),
-    )?;
-
+    out.wrapped(0, headline(totals))?;
     if !overview.needs.is_empty() {
         out.heading("Needs you")?;
         overview
@@ -124,6 +105,25 @@ fn text(overview: &Overview<'_>, now: Timestamp, out: &mut Output) -> io::Result
     }
     out.heading(format_args!("Finished since {since}"))?;
     out.table(finished(&overview.finished, now))
+}
+
+fn headline(totals: Totals) -> Line {
+    let dormant = if totals.dormant_runs == 1 {
+        "dormant run"
+    } else {
+        "dormant runs"
+    };
+    let others = [
+        (totals.waiting, "waiting"),
+        (totals.quiet, "quiet"),
+        (totals.unknown, "unknown"),
+        (totals.unmanaged, "unmanaged"),
+        (totals.dormant_runs, dormant),
+    ];
+    let others = others.into_iter().filter(|(count, _)| *count > 0);
+    others.fold(Line::new().strong(totals), |line, (count, word)| {
+        line.dim(format_args!(" · {count} {word}"))
+    })
 }
 
 fn at_work(projects: &[Project<'_>], now: Timestamp) -> Table {

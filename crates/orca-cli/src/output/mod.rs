@@ -156,6 +156,24 @@ impl<W: Write> Output<W> {
         self.json_text(&serde_json::to_string_pretty(document)?)
     }
 
+    /// Prints the fields of `body` as a document, for a command that opens no source.
+    pub(crate) fn json_without_source(&mut self, body: impl Serialize) -> io::Result<()> {
+        #[derive(Serialize)]
+        struct Document<T> {
+            format: u32,
+            source: (),
+            notices: [(); 0],
+            #[serde(flatten)]
+            body: T,
+        }
+        self.json(&Document {
+            format: 1,
+            source: (),
+            notices: [],
+            body,
+        })
+    }
+
     /// Prints a document on one line, as JSON Lines wants it.
     pub(crate) fn json_line(&mut self, document: &impl Serialize) -> io::Result<()> {
         self.json_text(&serde_json::to_string(document)?)

@@ -90,8 +90,9 @@ fn inert(text: &str) -> String {
         } else {
             let _ = write!(inert, "#{};", u32::from(character));
         }
-        // Formulas, `\n` and Mermaid's own marks for entities are found after entities are read.
-        if matches!(character, '$' | '\\' | 'ﬂ' | '¶') {
+        // Formulas, `\n`, icons and Mermaid's own marks for entities are found after entities
+        // are read.
+        if matches!(character, '$' | '\\' | 'ﬂ' | '¶') || inert.ends_with("#58;fa") {
             inert.push_str(WORD_JOINER);
         }
     }
@@ -109,6 +110,7 @@ mod tests {
             "a#34;#93; click t1 #96;#60;b#62;#96; #37;#37;#35;1#59; 日本"
         );
         assert_eq!(inert("- End-to-end (again)"), "#45; End-to-end (again)");
+        assert_eq!(inert("fa:fa-user"), "fa#58;fa#8288;-user");
         assert_eq!(
             inert("direction TB $$"),
             "direction#32;TB #36;#8288;#36;#8288;"

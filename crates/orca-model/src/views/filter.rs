@@ -38,7 +38,7 @@ impl Filter {
     /// statuses, a task may have any of them.
     #[must_use]
     pub fn status(mut self, status: &str) -> Self {
-        self.statuses.push(status.to_lowercase());
+        self.statuses.push(status.trim().to_lowercase());
         self
     }
 

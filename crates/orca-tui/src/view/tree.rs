@@ -152,6 +152,7 @@ impl Rows<'_> {
             some(totals.working, "working"),
             some(totals.waiting, "waiting"),
             some(totals.quiet, "quiet"),
+            some(totals.unknown, "unknown"),
             some(totals.unmanaged, "unmanaged"),
         ]);
         let nothing_kept = self.app.outline.tree().rows().len() == 1;

@@ -153,23 +153,9 @@ impl Books {
     }
 
     fn print_json(&self, body: impl Serialize, out: &mut Output) -> io::Result<()> {
-        #[derive(Serialize)]
-        struct WithoutSource<T> {
-            format: u32,
-            source: (),
-            notices: [(); 0],
-            #[serde(flatten)]
-            body: T,
-        }
-
         match &self.context {
             Some(context) => out.json(&json::document(&context.snapshot, body)),
-            None => out.json(&WithoutSource {
-                format: 1,
-                source: (),
-                notices: [],
-                body,
-            }),
+            None => out.json_without_source(body),
         }
     }
 }

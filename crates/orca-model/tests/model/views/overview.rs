@@ -28,9 +28,10 @@ fn a_control_room_is_counted_and_its_dormant_runs_fold_away() {
         working,
         waiting,
         quiet,
+        unknown,
         ..
     } = overview.totals;
-    assert_eq!(working + waiting + quiet, 20);
+    assert_eq!((working, waiting, quiet, unknown), (17, 2, 0, 1));
     assert_eq!(
         (overview.totals.runs, overview.totals.needs_person),
         (15, 3)
