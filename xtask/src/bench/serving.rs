@@ -29,11 +29,11 @@ pub(super) fn measure(subject: &Subject) -> Result<Figures> {
     let server = subject.serve()?;
     server.get(&subject.page())?;
     let events = server.page_events(&subject.page())?;
-    let commit_p95 = commit_p95(subject, &events)?;
-
+    // Before any commit, because the read of everything that follows commits is part of their cost.
     let idle_cpu_percent = cpu_percent(&server, || {
         sleep(Duration::from_secs(CPU_SECONDS as u64));
     })?;
+    let commit_p95 = commit_p95(subject, &events)?;
     let mut heartbeat_bytes = 0;
     let busy_cpu_percent = cpu_percent(&server, || {
         events.drain();

@@ -154,24 +154,36 @@ impl RowSource for Layer<'_> {
     }
 }
 
-/// Adds the long texts to one run's rows.
-pub(super) fn fill_in_texts(reader: &Reader<'_>, rows: &mut Rows) -> rusqlite::Result<()> {
-    fill_in(reader, &mut rows.tasks, |_| true)?;
-    fill_in(reader, &mut rows.question_threads, |thread| !thread.paired)?;
-    fill_in(reader, &mut rows.messages, |message| message.body.is_none())
+/// Adds the long texts to a run that has its mail, or lets them go again.
+pub(super) fn set_texts(
+    reader: &Reader<'_>,
+    run: &mut RunRecords,
+    extent: Extent,
+) -> rusqlite::Result<()> {
+    let (rows, is_whole) = (&mut run.rows, extent == Extent::Whole);
+    fetch_again(reader, extent, &mut rows.tasks, |_| true)?;
+    fetch_again(reader, extent, &mut rows.question_threads, |thread| {
+        !thread.paired
+    })?;
+    fetch_again(reader, extent, &mut rows.messages, |message| {
+        message.body.is_none() == is_whole
+    })?;
+    run.depth = if is_whole { Depth::Full } else { Depth::Mail };
+    Ok(())
 }
 
-fn fill_in<T: Table>(
+fn fetch_again<T: Table>(
     reader: &Reader<'_>,
+    extent: Extent,
     rows: &mut [Arc<T>],
-    is_brief: impl Fn(&T) -> bool,
+    is_wanted: impl Fn(&T) -> bool,
 ) -> rusqlite::Result<()> {
-    let brief: Vec<_> = rows.iter_mut().filter(|row| is_brief(row)).collect();
-    let rowids: Vec<_> = brief.iter().map(|row| row.rowid()).collect();
-    let whole = reader.by_rowid::<T>(Extent::Whole, &rowids)?;
-    for row in brief {
-        if let Ok(position) = whole.binary_search_by_key(&row.rowid(), |row| row.rowid()) {
-            *row = Arc::clone(&whole[position]);
+    let wanted: Vec<_> = rows.iter_mut().filter(|row| is_wanted(row)).collect();
+    let rowids: Vec<_> = wanted.iter().map(|row| row.rowid()).collect();
+    let fetched = reader.by_rowid::<T>(extent, &rowids)?;
+    for row in wanted {
+        if let Ok(position) = fetched.binary_search_by_key(&row.rowid(), |row| row.rowid()) {
+            *row = Arc::clone(&fetched[position]);
         }
     }
     Ok(())

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::directory::{Directory, Part};
 use super::layer::{self, Layer, Trust};
 use super::pulse::{Ends, read_ends};
-use super::query::{Reader, list};
+use super::query::{Extent, Reader, list};
 use super::wants::Wants;
 use crate::records::{Activity, Dealer, Depth, Rows, RunHead, RunRecords};
 use crate::{RunKind, Timestamp, reconstruct};
@@ -173,8 +173,7 @@ impl Load<'_> {
             .iter_mut()
             .filter(|run| self.wants.in_full.contains(&run.head.id))
         {
-            layer::fill_in_texts(self.reader, &mut run.rows)?;
-            run.depth = Depth::Full;
+            layer::set_texts(self.reader, run, Extent::Whole)?;
         }
         Ok(runs)
     }

@@ -65,6 +65,18 @@ impl Contents {
     /// Only brings each run to the depth that is wanted, in a file that has not changed.
     pub(crate) fn refit(&self, reader: &Reader<'_>, wants: &Wants) -> rusqlite::Result<Self> {
         let mut next = self.clone();
+        // Loose runs are read together, which opening one of them must not set off.
+        for run in next.parts.get_mut(&Part::Loose).into_iter().flatten() {
+            let is_wanted = wants.in_full.contains(&run.head.id);
+            if is_wanted != (run.depth == Depth::Full) {
+                let extent = if is_wanted {
+                    Extent::Whole
+                } else {
+                    Extent::Brief
+                };
+                layer::set_texts(reader, Arc::make_mut(run), extent)?;
+            }
+        }
         next.settle(reader, BTreeSet::new(), wants, Trust::Stamps)?;
         Ok(next)
     }
