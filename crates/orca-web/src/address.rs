@@ -133,7 +133,10 @@ impl Address {
 }
 
 fn read<T: DeserializeOwned>(query: &str) -> Result<T, String> {
-    serde_urlencoded::from_str(query).map_err(|error| error.to_string())
+    // An empty value means the default, as it does in the links that `select` makes.
+    let is_filled = |pair: &&str| !matches!(pair.split_once('='), Some((_, "")));
+    let filled: Vec<_> = query.split('&').filter(is_filled).collect();
+    serde_urlencoded::from_str(&filled.join("&")).map_err(|error| error.to_string())
 }
 
 fn known_column(query: TasksQuery) -> Result<TasksQuery, String> {
@@ -164,7 +167,7 @@ pub(crate) fn select(name: &str, value: &str) -> String {
 pub(crate) fn run_with(id: &RunId, selection: &[(&str, &str)]) -> String {
     match (id.as_str(), selection) {
         // A browser would resolve these as paths, however they were encoded.
-        ("" | "." | "..", _) => {
+        ("." | "..", _) => {
             format!("/?{}", query([&[("run", id.as_str())], selection].concat()))
         }
         (id, []) => format!("/runs/{}", encode(id)),
@@ -190,15 +193,7 @@ mod tests {
 
     #[test]
     fn any_id_survives_a_link() {
-        for id in [
-            "run_1",
-            "a/b?c#d&e=f",
-            "..",
-            "",
-            "100% é\n",
-            "<a>\"",
-            "a+b c",
-        ] {
+        for id in ["run_1", "a/b?c#d&e=f", "..", "100% é\n", "<a>\"", "a+b c"] {
             let expected = RunQuery {
                 run: Some(id.to_owned()),
                 task: Some(id.into()),
@@ -209,6 +204,11 @@ mod tests {
                 Address::Run(expected)
             );
         }
+    }
+
+    #[test]
+    fn an_empty_value_means_the_default() {
+        assert_eq!(Address::parse("/?view=&fold=&task="), Address::parse("/"));
     }
 
     #[test]

@@ -152,9 +152,12 @@ fn row(scene: &Scene<'_>, row: &TaskRow<'_>) -> Slot {
                 }
                 td {
                     (parts::status(row.status))
-                    @if let Some(kind) = row.finding { " " span.state.warn role="img" title=(kind.label()) aria-label=(kind.label()) {
+                    @if let Some(kind) = row.finding {
+                        " "
+                        span.state.warn role="img" title=(kind.label()) aria-label=(kind.label()) {
                             (Icon::ALERT)
-                        } }
+                        }
+                    }
                 }
                 td.long { a.quiet href=(address::run(row.run_id)) { (text(row.run_label)) } }
                 td {

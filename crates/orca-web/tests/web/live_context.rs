@@ -35,13 +35,19 @@ fn agents_show_what_they_are_doing_until_that_is_unavailable() {
         json!([{ "handle": worker.terminal.handle.as_str(), "tabId": tab, "leafId": leaf }]),
     );
     let agents = json!([
-        { "paneKey": pane.as_str(), "state": "working", "toolName": "Bash", "toolInput": "npm test <cart>" },
+        {
+            "paneKey": pane.as_str(), "state": "working",
+            "toolName": "Bash", "toolInput": "npm test <cart>",
+        },
         { "paneKey": "other:pane", "state": "blocked", "agentType": "gemini" },
     ]);
     answer(
         &orca,
         "worktree",
-        json!([{ "repo": "harbor", "hostId": "local", "path": "/work/harbor/cart", "branch": "refs/heads/new-cart", "agents": agents }]),
+        json!([{
+            "repo": "harbor", "hostId": "local", "path": "/work/harbor/cart",
+            "branch": "refs/heads/new-cart", "agents": agents,
+        }]),
     );
 
     let stand_in = concat!(env!("CARGO_MANIFEST_DIR"), "/../orca-model/tests/stand-in");

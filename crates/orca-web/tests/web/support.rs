@@ -202,8 +202,10 @@ pub(crate) fn between<'a>(text: &'a str, start: &str, end: &str) -> &'a str {
 /// A line for each block, without what only shows on hover or when a finding is opened. A time,
 /// which the script would word, stands as `[how when]`.
 fn text_of(html: &str) -> String {
-    const BLOCK: &str = r#"(?x) <(a\ class="(node|bar|mark|member|worker|line|hit|heading|related|entry)
-        |article|br|details|div|dt|footer|h[1-5]|header|li|nav|p|pre|section|summary|tr)([\ "][^>]*)?>"#;
+    const BLOCK: &str = r#"(?x)
+        <(a\ class="(node|bar|mark|member|worker|line|hit|heading|related|entry)
+        |article|br|details|div|dt|footer|h[1-5]|header|li|nav|p|pre|section|summary|tr)
+        ([\ "][^>]*)?>"#;
     const TIME: &str = r#"<[a-z]+ [^>]*datetime="[^"T]*T([^"]*)Z" data-show="([a-z]+)">"#;
     static RULES: LazyLock<[(Regex, &str); 6]> = LazyLock::new(|| {
         [

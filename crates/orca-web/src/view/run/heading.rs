@@ -42,7 +42,9 @@ pub(super) fn heading(page: &RunScene<'_>) -> Slot {
 fn progress(page: &RunScene<'_>) -> Markup {
     let summary = &page.run.summary;
     let tally = page.fragment("tally", |id| {
-        html! { span.tally id=(id) { (parts::progress(summary)) @if summary.task_count > 0 { "done" } } }
+        html! {
+            span.tally id=(id) { (parts::progress(summary)) @if summary.task_count > 0 { "done" } }
+        }
     });
     let length = summary
         .started_at

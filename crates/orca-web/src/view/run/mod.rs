@@ -290,6 +290,6 @@ fn no_tasks(run: &Run) -> Markup {
     }
     parts::empty(
         "No tasks yet",
-        "Ask the run’s coordinator to break the work down. Its tasks appear here as it creates them.",
+        "Ask the run’s coordinator to break the work down. Its tasks will appear here.",
     )
 }

@@ -40,7 +40,8 @@ fn a_commit_arrives_and_takes_nothing_from_the_reader() {
     browser.value("$('.viewport').scrollTo(120, 300), $('.scroller').scrollTo(0, 400)");
     let state = "[$('.viewport').scrollLeft, $('.viewport').scrollTop, $('.canvas').style.width,
         $('.scroller').scrollTop, $('.turn').textContent, $('.finding details').open,
-        document.activeElement.value, $$('.node').map((it) => it.getAttribute('transform')).join()]";
+        document.activeElement.value,
+        $$('.node').map((it) => it.getAttribute('transform')).join()]";
     let before = browser.value(state);
     // Enough to move the newest forty turns far past those that are being read.
     chatter(&orca, worker, 60);

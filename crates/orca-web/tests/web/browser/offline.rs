@@ -34,7 +34,7 @@ fn an_export_works_from_disk_and_makes_no_request() {
     let browser = Browser::open(&url);
     explore_payments(&browser, &orca);
     browser.check("!$('a[href^=\"/\"], form')");
-    assert_eq!(browser.requests(), [url.clone()]);
+    assert_eq!(browser.requests(), [url.as_str()]);
 
     browser.go(&format!(
         "{url}?view=timeline&task={}",
