@@ -29,6 +29,13 @@ pub(crate) struct Context {
     _demo: Option<Demo>,
 }
 
+impl Drop for Context {
+    /// The process is about to end, and freeing a long run row by row would only delay that.
+    fn drop(&mut self) {
+        std::mem::forget(self.source.clone());
+    }
+}
+
 impl Context {
     pub(crate) fn open(args: &GlobalArgs) -> Result<Self> {
         let mut options = args.rules.options();

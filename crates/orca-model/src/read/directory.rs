@@ -126,13 +126,13 @@ impl Directory {
     /// Whether every Run has the coordinators and attempts that it had, so that none can have
     /// become nested or ceased to be.
     pub(super) fn has_the_cast_of(&self, earlier: &Self) -> bool {
-        let same = |(own, other): (&Pulse, &Pulse)| {
-            (&own.row, &own.coordinators, &own.attempts)
-                == (&other.row, &other.coordinators, &other.attempts)
+        let is_same = |(id, own): (&RunId, &Pulse)| {
+            earlier.pulse(id).is_some_and(|other| {
+                (&own.row, &own.coordinators, &own.attempts)
+                    == (&other.row, &other.coordinators, &other.attempts)
+            })
         };
-        let (own, other) = (&self.pulses.by_run, &earlier.pulses.by_run);
-        self.is_addressable
-            && own.len() == other.len()
-            && own.values().zip(other.values()).all(same)
+        let own = &self.pulses.by_run;
+        self.is_addressable && own.len() == earlier.pulses.by_run.len() && own.iter().all(is_same)
     }
 }

@@ -65,8 +65,13 @@ impl Contents {
     /// Only brings each run to the depth that is wanted, in a file that has not changed.
     pub(crate) fn refit(&self, reader: &Reader<'_>, wants: &Wants) -> rusqlite::Result<Self> {
         let mut next = self.clone();
-        // Loose runs are read together, which opening one of them must not set off.
-        for run in next.parts.get_mut(&Part::Loose).into_iter().flatten() {
+        // A run that has its mail needs only its texts added or let go, and no other is disturbed.
+        for run in next
+            .parts
+            .values_mut()
+            .flatten()
+            .filter(|run| run.depth >= Depth::Mail)
+        {
             let is_wanted = wants.in_full.contains(&run.head.id);
             if is_wanted != (run.depth == Depth::Full) {
                 let extent = if is_wanted {

@@ -1,6 +1,5 @@
 //! A cheap sign of change for each Run, and enough to list it, from little but Orca's indexes.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -54,7 +53,7 @@ impl Pulse {
 /// By the `run_id` that rows carry, whether or not such a Run exists.
 #[derive(Debug, Default)]
 pub(super) struct Pulses {
-    pub(super) by_run: BTreeMap<RunId, Pulse>,
+    pub(super) by_run: HashMap<RunId, Pulse>,
     /// Whether some `run_id` is NULL, or is stored in a form that SQL cannot be asked for.
     pub(super) has_odd_ids: bool,
 }

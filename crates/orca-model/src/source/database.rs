@@ -21,6 +21,9 @@ use crate::{
 /// Reading everything afresh may take one part in this many of the time.
 const SWEEP_SHARE: u32 = 200;
 
+/// A commit is shown before a sweep that is due, unless commits do not let up for this long.
+const SWEEP_PATIENCE: Duration = Duration::from_secs(2);
+
 /// How long a file that could not be read is left alone, unless it changes.
 const RETRY_PAUSE: Duration = Duration::from_secs(2);
 
@@ -45,6 +48,8 @@ pub(super) struct Database {
     gallery: Gallery,
     sightings: Sightings,
     liveness: Liveness,
+    /// The runs that were last wanted with every text.
+    in_full: BTreeSet<RunId>,
     /// The state of the file at the last read, and at the last read of everything.
     read_at: Option<ChangeToken>,
     swept_at: Option<ChangeToken>,
@@ -68,6 +73,7 @@ impl Database {
             gallery: Gallery::default(),
             sightings: Sightings::default(),
             liveness: Liveness::Unknown,
+            in_full: BTreeSet::new(),
             read_at: None,
             swept_at: None,
             next_sweep: Instant::now(),
@@ -92,6 +98,9 @@ impl Database {
         };
         let token = access::change_token(&self.file.path);
         let tried = token.as_ref().ok().cloned();
+        if !liveness_changed && self.has_nothing_to_do(tried.as_ref(), &wants, effort) {
+            return (false, Ok(()));
+        }
         let has_just_failed = self
             .failure
             .as_ref()
@@ -116,14 +125,44 @@ impl Database {
             );
         }
         let now = self.contents.now(&wants);
-        let changed = liveness_changed
-            || !matches!(outcome, Ok(false))
-            || !self.gallery.views().all(|view| view.holds_at(now));
+        let changed =
+            liveness_changed || !matches!(outcome, Ok(false)) || !self.gallery.holds_at(now);
         if changed {
             self.gallery
                 .renew(&self.contents, &self.sightings, &self.options, now);
         }
+        self.in_full = wants.in_full;
         (changed, outcome.map(drop))
+    }
+
+    /// Nearly every look ends here, so this must not go through the runs.
+    fn has_nothing_to_do(
+        &self,
+        token: Option<&ChangeToken>,
+        wants: &Wants,
+        effort: Effort,
+    ) -> bool {
+        let time_has_changed_nothing = match wants.now {
+            Now::At(now) => self.gallery.holds_at(now),
+            Now::Newest(_) => true,
+        };
+        token.is_some_and(|token| {
+            self.read_at.as_ref() == Some(token) && !self.owes_sweep(token, effort)
+        }) && self.in_full == wants.in_full
+            && time_has_changed_nothing
+    }
+
+    fn owes_sweep(&self, token: &ChangeToken, effort: Effort) -> bool {
+        let Some(last) = self.read_at.as_ref().filter(|last| last.same_file(token)) else {
+            return true;
+        };
+        let is_due = match effort {
+            Effort::Paced if last == token => Instant::now() >= self.next_sweep,
+            Effort::Paced => Instant::now() >= self.next_sweep + SWEEP_PATIENCE,
+            Effort::Asked => false,
+            Effort::Thorough => true,
+        };
+        is_due && self.swept_at.as_ref() != Some(token)
     }
 
     /// Reads whatever is owed, and says whether anything was.
@@ -133,27 +172,8 @@ impl Database {
         wants: &Wants,
         effort: Effort,
     ) -> Result<bool, Error> {
-        let is_current = self.read_at.as_ref() == Some(token);
-        let is_sweep_due = match effort {
-            // A commit is shown first, unless commits never let up.
-            Effort::Paced => {
-                Instant::now()
-                    >= self.next_sweep
-                        + if is_current {
-                            Duration::ZERO
-                        } else {
-                            RETRY_PAUSE
-                        }
-            }
-            Effort::Asked => false,
-            Effort::Thorough => true,
-        };
-        let is_same_file = self
-            .read_at
-            .as_ref()
-            .is_some_and(|last| last.same_file(token));
-        let sweeps = !is_same_file || is_sweep_due && self.swept_at.as_ref() != Some(token);
-        if !sweeps && is_current {
+        let sweeps = self.owes_sweep(token, effort);
+        if !sweeps && self.read_at.as_ref() == Some(token) {
             return self.refit(wants);
         }
         let started = Instant::now();

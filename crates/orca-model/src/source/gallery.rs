@@ -1,7 +1,9 @@
 //! The current view of every run in a database. Only a run that has changed is worked out again.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::view::{Subject, View};
 use crate::read::Contents;
@@ -10,7 +12,10 @@ use crate::{LiveActivity, LiveContext, Options, RunId, Timestamp};
 
 #[derive(Debug, Default)]
 pub(super) struct Gallery {
-    runs: BTreeMap<RunId, (Subject, View)>,
+    runs: HashMap<RunId, (Subject, View)>,
+    /// When the views were judged, and when the passing of time can next change one.
+    judged_at: Timestamp,
+    expires_at: Option<Timestamp>,
     pub(super) live: LiveContext,
     last_revision: u64,
 }
@@ -22,6 +27,10 @@ impl Gallery {
 
     pub(super) fn views(&self) -> impl Iterator<Item = &View> {
         self.runs.values().map(|(_, view)| view)
+    }
+
+    pub(super) fn holds_at(&self, now: Timestamp) -> bool {
+        self.judged_at <= now && self.expires_at.is_none_or(|expiry| now < expiry)
     }
 
     pub(super) fn renew(
@@ -47,6 +56,8 @@ impl Gallery {
             (id, (subject, view))
         });
         self.runs = views.collect();
+        (self.judged_at, self.expires_at) =
+            (now, self.views().filter_map(|view| view.expires_at).min());
     }
 
     fn successor(

@@ -27,7 +27,7 @@ pub(super) struct View {
     pub(super) revision: u64,
     blemishes: Blemishes,
     judged_at: Timestamp,
-    expires_at: Option<Timestamp>,
+    pub(super) expires_at: Option<Timestamp>,
 }
 
 impl View {
@@ -102,7 +102,12 @@ pub(super) fn snapshot<'a>(
     live: LiveContext,
 ) -> Snapshot {
     let mut views: Vec<_> = views.collect();
-    views.sort_by_key(|view| Reverse((view.summary.last_activity_at, view.summary.started_at)));
+    views.sort_by_cached_key(|view| {
+        (
+            Reverse((view.summary.last_activity_at, view.summary.started_at)),
+            &view.summary.id,
+        )
+    });
     let blemishes: Blemishes = views
         .iter()
         .flat_map(|view| &view.blemishes)
