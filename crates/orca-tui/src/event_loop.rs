@@ -25,7 +25,8 @@ const PATIENCE: Duration = Duration::from_millis(40);
 pub(crate) enum Message {
     Input(io::Result<Event>),
     Read(Reading),
-    Quit,
+    #[cfg(unix)]
+    Signalled,
     Panicked,
 }
 
@@ -103,7 +104,8 @@ fn show(
                     Some(Effect::Quit) => return Ok(()),
                     None => {}
                 },
-                Message::Quit => return Ok(()),
+                #[cfg(unix)]
+                Message::Signalled => return Ok(()),
                 Message::Panicked => return Err(Error::Panicked),
             }
         }
@@ -133,6 +135,10 @@ fn forward_signals(screen: Sender<Message>) -> io::Result<()> {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
     let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
-    thread::spawn(move || signals.forever().for_each(|_| Message::Quit.send(&screen)));
+    thread::spawn(move || {
+        signals
+            .forever()
+            .for_each(|_| Message::Signalled.send(&screen))
+    });
     Ok(())
 }
