@@ -265,10 +265,12 @@ impl Database {
         (self.file.clone(), self.contents.clone())
     }
 
+    /// The newest first.
     pub(super) fn task_titles(&self) -> Result<Vec<(RunId, TaskId, String)>, Error> {
         let (tasks, _) = self.file.query(|reader| reader.all::<TaskRow>())?;
         let placed = tasks
             .iter()
+            .rev()
             .filter_map(|task| Some((self.contents.run_of(task)?, task)));
         Ok(placed
             .map(|(run, task)| (run.head.id.clone(), task.id.clone(), task.title()))
