@@ -2,6 +2,7 @@
 
 /// An operating system that Orca runs on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Platform {
     /// Linux, WSL, and any other Unix that follows the XDG conventions.
     Linux,
