@@ -114,6 +114,8 @@ pub struct Attempt {
     pub started_by: Option<AttemptId>,
     /// Whether [`Source::saved_output`](crate::Source::saved_output) has something for it.
     pub has_saved_output: bool,
+    #[serde(skip)]
+    pub(crate) beginning_column: &'static str,
 }
 
 /// What a task asked for and what came of it.

@@ -69,6 +69,7 @@ fn attempt(story: &Story<'_>, facts: &AttemptFacts<'_>, number: usize) -> Attemp
             .starter_of(facts)
             .map(|starter| starter.row.id.clone()),
         has_saved_output: facts.has_saved_output,
+        beginning_column: row.beginning_column(),
     }
 }
 

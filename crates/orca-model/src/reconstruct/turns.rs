@@ -44,11 +44,6 @@ fn to_worker(attempt: &AttemptFacts<'_>, turn: Turn) -> Turn {
 /// Orca stores no message when it dispatches: the prompt is the spec, and the time the attempt's.
 pub(super) fn dispatch(story: &Story<'_>, attempt: &AttemptFacts<'_>, number: usize) -> Turn {
     let (task, row) = (story.task_of(attempt), attempt.row);
-    let time_source = match (&row.paired, row.dispatched_at) {
-        (Some(_), _) => "remote_dispatches.created_at",
-        (None, Some(_)) => "dispatch_contexts.dispatched_at",
-        (None, None) => "dispatch_contexts.created_at",
-    };
     let id = format!("dispatch:{}", row.id);
     let mut turn = to_worker(
         attempt,
@@ -56,7 +51,7 @@ pub(super) fn dispatch(story: &Story<'_>, attempt: &AttemptFacts<'_>, number: us
             id,
             TurnKind::Dispatch,
             row.began_at(),
-            &["tasks.spec", time_source],
+            &["tasks.spec", row.beginning_column()],
         ),
     );
     turn.from = story

@@ -77,7 +77,7 @@ impl Attempt {
     }
 
     pub(super) fn start(&self) -> Option<Observation> {
-        Observation::of(self.dispatched_at, "dispatch_contexts.dispatched_at")
+        Observation::of(self.dispatched_at, self.beginning_column)
     }
 
     pub(super) fn end(&self, now: Timestamp) -> Option<Observation> {

@@ -140,6 +140,15 @@ impl AttemptRow {
         self.dispatched_at.or(self.created_at)
     }
 
+    /// The column that [`began_at`](Self::began_at) comes from.
+    pub(crate) fn beginning_column(&self) -> &'static str {
+        match (&self.paired, self.dispatched_at) {
+            (Some(_), _) => "remote_dispatches.created_at",
+            (None, Some(_)) => "dispatch_contexts.dispatched_at",
+            (None, None) => "dispatch_contexts.created_at",
+        }
+    }
+
     /// The handle, pane and session that its worker goes by.
     pub(crate) fn worker_names(&self) -> impl Iterator<Item = &str> {
         let leaf = self.assignee_pane_key.as_ref().map(PaneKey::leaf);

@@ -1,4 +1,4 @@
-use orca_fixtures::{Era, Fixture};
+use orca_fixtures::{Era, Fixture, Host, Start};
 use orca_model::{Timeline, Timestamp};
 
 use super::latest;
@@ -73,6 +73,24 @@ fn an_end_that_was_not_recorded_is_not_drawn() {
     orca.pass_minutes(4);
     orca.crash(worker);
     assert_eq!(describe(&orca), "A1: Build#1 0-? in row 0\n");
+}
+
+#[test]
+fn a_span_names_the_column_that_it_starts_from() {
+    let orca = Fixture::new(Era::Newest);
+    let run = orca.run("Ship it");
+    orca.dispatch(orca.task(run, "Here"));
+    let elsewhere = Start::default().host(Host::Paired("build-box"));
+    orca.start_with(orca.task(run, "There"), elsewhere);
+    let detail = latest(&orca);
+    let spans = detail.run.tasks.iter().map(|task| task.span(orca.now()));
+    assert_eq!(
+        Vec::from_iter(spans.map(|span| span.unwrap().from.source)),
+        [
+            "dispatch_contexts.dispatched_at",
+            "remote_dispatches.created_at"
+        ]
+    );
 }
 
 #[test]
