@@ -8,6 +8,9 @@ use super::{Block, COLUMN_GAP, Edge, NODE_HEIGHT, NODE_WIDTH, ROW_GAP, simple};
 /// Larger groups would use up the budget, so they are not tried.
 const MAX_NODES: usize = 700;
 
+/// Finding the very shortest edges takes a time that grows with the square of the nodes.
+const MAX_NODES_FOR_SHORTEST_EDGES: usize = 200;
+
 /// A taller column is a ribbon that nobody can read, however quickly it was laid out.
 const MAX_COLUMN_NODES: usize = 60;
 
@@ -97,6 +100,7 @@ fn build(names: &[String], edges: &[Edge]) -> Graph<NodeLabel, EdgeLabel, GraphL
         nodesep: ROW_GAP.into(),
         ranksep: COLUMN_GAP.into(),
         edgesep: 8.0,
+        ranker: (names.len() > MAX_NODES_FOR_SHORTEST_EDGES).then(|| "tight-tree".to_owned()),
         ..GraphLabel::default()
     });
     for name in names {
