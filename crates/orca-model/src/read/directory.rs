@@ -35,7 +35,27 @@ impl Directory {
         {
             return Ok(Self::default());
         }
-        let pulses = Pulses::take(reader)?;
+        Self::of(reader, Pulses::take(reader)?)
+    }
+
+    /// After a commit that only added mail to these parts, or changed rows in place, no other part's
+    /// pulse is taken.
+    pub(super) fn read_again(
+        &self,
+        reader: &Reader<'_>,
+        parts: impl Iterator<Item = Part>,
+    ) -> rusqlite::Result<Self> {
+        let parts: Vec<_> = parts.chain([Part::Loose]).collect();
+        let ids: Vec<_> = parts.iter().flat_map(|part| self.ids_of(part)).collect();
+        if self.is_addressable
+            && let Some(pulses) = self.pulses.take_again(reader, &ids)?
+        {
+            return Self::of(reader, pulses);
+        }
+        Self::read(reader)
+    }
+
+    fn of(reader: &Reader<'_>, pulses: Pulses) -> rusqlite::Result<Self> {
         let legacy = pulses
             .by_run
             .values()

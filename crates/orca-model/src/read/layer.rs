@@ -2,23 +2,11 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use rusqlite::params_from_iter;
 
+use super::mail::Mailbag;
 use super::query::{Extent, IN_LIST, Reader};
 use crate::records::*;
-
-/// How many of the newest messages are always read again. Orca rewrites a message just after
-/// inserting it, to reject it or to thread it, and no index shows that.
-const UNSETTLED_MESSAGES: usize = 64;
-
-/// What is taken to show that a message which was read before has not changed.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Trust {
-    /// Its run, recipient and read mark, which are all that Orca changes once it has settled.
-    Stamps,
-    Nothing,
-}
 
 pub(super) struct Layer<'a> {
     pub(super) reader: &'a Reader<'a>,
@@ -27,9 +15,7 @@ pub(super) struct Layer<'a> {
     /// The attempts of those runs, likewise.
     pub(super) attempt_ids: String,
     pub(super) includes_loose: bool,
-    pub(super) trust: Trust,
-    /// Messages from an earlier read, by rowid.
-    pub(super) known: HashMap<i64, &'a Arc<MessageRow>>,
+    pub(super) mail: Mailbag<'a>,
 }
 
 impl Layer<'_> {
@@ -66,25 +52,6 @@ impl Layer<'_> {
         Ok(())
     }
 
-    fn every_message(&self) -> rusqlite::Result<Vec<Arc<MessageRow>>> {
-        let (condition, parameter) = self.condition::<MessageRow>();
-        let mut messages = Vec::with_capacity(self.known.len());
-        self.reader.each(
-            Extent::Brief,
-            &condition,
-            params_from_iter(parameter),
-            |message: MessageRow| {
-                let same = self
-                    .known
-                    .get(&message.rowid)
-                    .filter(|known| ****known == message);
-                messages.push(same.map_or_else(|| Arc::new(message), |same| Arc::clone(same)));
-            },
-        )?;
-        messages.sort_by_key(|message| message.rowid);
-        Ok(messages)
-    }
-
     /// The condition that picks a table's rows, and its parameter.
     fn condition<T: Owned>(&self) -> (String, Option<&String>) {
         let column = T::OWNER_COLUMN;
@@ -108,49 +75,9 @@ impl RowSource for Layer<'_> {
             .select(Extent::Brief, &condition, params_from_iter(parameter))
     }
 
-    /// Orca changes a message's recipient and read mark at any later time. Both are in an index, so
-    /// they are compared for every message, and only a row that differs is fetched.
     fn messages(&self) -> rusqlite::Result<Vec<Arc<MessageRow>>> {
-        if self.known.is_empty() || !self.reader.schema.can_read::<MessageRow>() {
-            return self.rows();
-        }
-        if self.trust == Trust::Nothing {
-            return self.every_message();
-        }
-        let (view, (condition, parameter)) = (
-            self.reader.view::<MessageRow>(),
-            self.condition::<MessageRow>(),
-        );
-        let sql = format!("SELECT rowid, run_id, to_handle, read FROM {view} WHERE {condition}");
-        let mut statement = self.reader.connection.prepare(&sql)?;
-        let mut stamps = statement.query(params_from_iter(parameter))?;
-        let (mut messages, mut to_fetch) = (Vec::with_capacity(self.known.len()), Vec::new());
-        while let Some(stamp) = stamps.next()? {
-            let rowid = stamp.get(0)?;
-            let text = |index| {
-                Ok::<_, rusqlite::Error>(stamp.get_ref(index)?.as_bytes().unwrap_or_default())
-            };
-            let stamp = (text(1)?, text(2)?, stamp.get(3).ok());
-            match self.known.get(&rowid) {
-                Some(known)
-                    if stamp
-                        == (
-                            known.run_id.as_bytes(),
-                            known.to_handle.as_bytes(),
-                            known.read,
-                        ) =>
-                {
-                    messages.push(Arc::clone(known));
-                }
-                _ => to_fetch.push(rowid),
-            }
-        }
-        messages.sort_by_key(|message| message.rowid);
-        let unsettled = messages.split_off(messages.len().saturating_sub(UNSETTLED_MESSAGES));
-        to_fetch.extend(unsettled.iter().map(|message| message.rowid));
-        messages.extend(self.reader.by_rowid(Extent::Brief, &to_fetch)?);
-        messages.sort_by_key(|message| message.rowid);
-        Ok(messages)
+        let (condition, parameter) = self.condition::<MessageRow>();
+        self.mail.read(self.reader, &condition, parameter)
     }
 }
 
@@ -166,7 +93,10 @@ pub(super) fn set_texts(
         !thread.paired
     })?;
     fetch_again(reader, extent, &mut rows.messages, |message| {
-        message.body.is_none() == is_whole
+        message
+            .body
+            .as_ref()
+            .map_or(is_whole, |body| !is_whole && !body.is_empty())
     })?;
     run.depth = if is_whole { Depth::Full } else { Depth::Mail };
     Ok(())

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::directory::{Directory, Part};
-use super::layer::{self, Layer, Trust};
-use super::pulse::{Ends, read_ends};
+use super::ends::{Ends, read_ends};
+use super::layer::{self, Layer};
+use super::mail::{Mailbag, Trust};
 use super::query::{Extent, Reader, list};
 use super::wants::Wants;
 use crate::records::{Activity, Dealer, Depth, Rows, RunHead, RunRecords};
@@ -138,15 +139,22 @@ impl Load<'_> {
         let layer = Layer {
             reader: self.reader,
             run_ids: self.directory.is_addressable.then(|| list(hands.keys())),
-            attempt_ids: list(attempts.map(|attempt| &attempt.id)),
+            attempt_ids: list(attempts.clone().map(|attempt| &attempt.id)),
             includes_loose: loose.is_some(),
-            trust: self.trust,
-            known: reusable
-                .flat_map(|run| &run.rows.messages)
-                .map(|message| (message.rowid, message))
-                .collect(),
+            mail: Mailbag {
+                trust: self.trust,
+                known: reusable
+                    .flat_map(|run| &run.rows.messages)
+                    .map(|message| (message.rowid, message))
+                    .collect(),
+                counted: attempts
+                    .filter(|_| depth == Depth::Mail && !self.wants.every_heartbeat)
+                    .map(|attempt| (&attempt.id, &attempt.run_id))
+                    .collect(),
+            },
         };
-        dealer.deal(layer.read(depth)?, |id| {
+        let rows = layer.read(depth)?;
+        dealer.deal(rows, |id| {
             let is_loose = || id.is_none_or(|id| self.directory.part_of(id) == Part::Loose);
             id.and_then(|id| hands.get(id).copied())
                 .or_else(|| loose.filter(|_| is_loose()))

@@ -3,11 +3,15 @@
 //! An update reads again the runs whose pulse changed and those that are active or on screen. It
 //! can miss an edit in place to any other run, so the caller also reads afresh from time to time.
 
+mod census;
 mod directory;
+mod ends;
 mod file;
+mod heartbeats;
 mod history;
 mod layer;
 mod load;
+mod mail;
 mod pulse;
 mod query;
 mod schema;
@@ -19,8 +23,8 @@ use std::sync::Arc;
 
 use self::directory::{Directory, Part};
 pub(crate) use self::file::DatabaseFile;
-use self::layer::Trust;
 use self::load::Load;
+use self::mail::Trust;
 pub(crate) use self::query::{Extent, Reader};
 pub(crate) use self::schema::Schema;
 pub(crate) use self::ties::Ties;
@@ -44,12 +48,19 @@ impl Contents {
     pub(crate) fn update(&self, reader: &Reader<'_>, wants: &Wants) -> rusqlite::Result<Self> {
         let now = self.listed_now(wants.now);
         let active = self.parts_where(|_, run| wants.depth(run, now) >= Depth::Mail);
-        self.read_again(reader, active.collect(), wants, Trust::Stamps)
+        let held = self.parts_where(|_, run| run.depth > Depth::Listed);
+        let directory = if reader.schema == self.schema {
+            self.directory.read_again(reader, held)?
+        } else {
+            Directory::read(reader)?
+        };
+        self.read_again(reader, directory, active.collect(), wants, Trust::Stamps)
     }
 
     /// As [`update`](Self::update), but an active run is read only if its pulse has changed.
     pub(crate) fn deepen(&self, reader: &Reader<'_>, wants: &Wants) -> rusqlite::Result<Self> {
-        self.read_again(reader, BTreeSet::new(), wants, Trust::Stamps)
+        let directory = Directory::read(reader)?;
+        self.read_again(reader, directory, BTreeSet::new(), wants, Trust::Stamps)
     }
 
     /// Reads every row again. One that has not changed is shared rather than held twice.
@@ -59,7 +70,8 @@ impl Contents {
             skipped: Blemishes::new(),
             ..self.clone()
         };
-        forgetful.read_again(reader, BTreeSet::new(), wants, Trust::Nothing)
+        let directory = Directory::read(reader)?;
+        forgetful.read_again(reader, directory, BTreeSet::new(), wants, Trust::Nothing)
     }
 
     /// Only brings each run to the depth that is wanted, in a file that has not changed.
@@ -89,6 +101,7 @@ impl Contents {
     fn read_again(
         &self,
         reader: &Reader<'_>,
+        directory: Directory,
         mut stale: BTreeSet<Part>,
         wants: &Wants,
         trust: Trust,
@@ -98,7 +111,7 @@ impl Contents {
         } else {
             Self::default()
         };
-        let earlier = std::mem::replace(&mut next.directory, Arc::new(Directory::read(reader)?));
+        let earlier = std::mem::replace(&mut next.directory, Arc::new(directory));
         let directory = Arc::clone(&next.directory);
         next.parts.retain(|part, _| directory.has(part));
         stale.retain(|part| directory.has(part));

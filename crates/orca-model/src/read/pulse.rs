@@ -3,42 +3,35 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use rusqlite::params_from_iter;
 use rusqlite::types::ValueRef;
 
+use super::census::Census;
 use super::query::{Extent, IN_LIST, Reader, list};
 use crate::records::{
-    AttemptRow, CoordinatorRow, Feature, Field, GateRow, MessageRow, RunRow, Table, TaskRow,
+    AttemptRow, CoordinatorRow, Field, GateRow, MessageRow, RunRow, Table, TaskRow,
 };
-use crate::{AttemptId, AttemptStatus, RunId, TaskStatus, Timestamp};
+use crate::{AttemptStatus, RunId, TaskStatus};
 
 /// Changes whenever a Run gains or loses a row, or a status moves.
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Pulse {
     pub(super) row: Option<Arc<RunRow>>,
     pub(super) coordinators: Vec<Arc<CoordinatorRow>>,
     pub(super) tasks: Tally,
     pub(super) attempts: Tally,
-    gates: Tally,
+    pub(super) gates: Tally,
     /// The rowid of its newest message.
     pub(super) last_message: Option<i64>,
 }
 
 /// A Run's rows in one table.
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Tally {
     /// Any table's statuses fit this type, because it keeps what it does not know.
     pub(super) statuses: Vec<(TaskStatus, usize)>,
-    first: Option<i64>,
-    last: Option<i64>,
-}
-
-/// What the rows at either end of a Run say. It takes a page of the file for each row.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Ends {
-    /// The latest time in the Run's newest task, attempt, gate and message.
-    pub(super) last: Option<Timestamp>,
-    /// The attempt whose worker started the Run's first worker.
-    pub(super) starter: Option<AttemptId>,
+    pub(super) first: Option<i64>,
+    pub(super) last: Option<i64>,
 }
 
 impl Pulse {
@@ -56,22 +49,58 @@ pub(super) struct Pulses {
     pub(super) by_run: HashMap<RunId, Pulse>,
     /// Whether some `run_id` is NULL, or is stored in a form that SQL cannot be asked for.
     pub(super) has_odd_ids: bool,
+    census: Census,
+}
+
+/// The `run_id`s whose pulses are taken, as a JSON array. Without it, all are.
+type Among<'a> = Option<&'a str>;
+
+fn condition(column: &str, among: Among<'_>) -> String {
+    among.map_or("1".to_owned(), |_| format!("{column} {IN_LIST}"))
 }
 
 impl Pulses {
     pub(super) fn take(reader: &Reader<'_>) -> rusqlite::Result<Self> {
-        let mut pulses = Self::default();
-        for run in reader.all::<RunRow>()? {
+        Self::take_among(reader, None, Census::take(reader)?)
+    }
+
+    /// Takes only the pulses of these Runs again, unless another may have gained or lost a row.
+    pub(super) fn take_again(
+        &self,
+        reader: &Reader<'_>,
+        ids: &[&RunId],
+    ) -> rusqlite::Result<Option<Self>> {
+        let (census, among) = (Census::take(reader)?, list(ids));
+        if !census.only_adds_mail(&self.census, reader, &among)? {
+            return Ok(None);
+        }
+        let taken = Self::take_among(reader, Some(&among), census)?;
+        let mut by_run = self.by_run.clone();
+        for id in ids {
+            by_run.remove(*id);
+        }
+        by_run.extend(taken.by_run);
+        Ok(Some(Self { by_run, ..taken }))
+    }
+
+    fn take_among(reader: &Reader<'_>, among: Among<'_>, census: Census) -> rusqlite::Result<Self> {
+        let mut pulses = Self {
+            census,
+            ..Self::default()
+        };
+        let parameter = || params_from_iter(among);
+        for run in reader.select::<RunRow>(Extent::Brief, &condition("id", among), parameter())? {
             let id = run.id.clone();
             pulses.by_run.entry(id).or_default().row = Some(run);
         }
-        pulses.tally::<TaskRow>(reader, |pulse| &mut pulse.tasks)?;
-        pulses.tally::<AttemptRow>(reader, |pulse| &mut pulse.attempts)?;
-        pulses.tally::<GateRow>(reader, |pulse| &mut pulse.gates)?;
+        pulses.tally::<TaskRow>(reader, among, |pulse| &mut pulse.tasks)?;
+        pulses.tally::<AttemptRow>(reader, among, |pulse| &mut pulse.attempts)?;
+        pulses.tally::<GateRow>(reader, among, |pulse| &mut pulse.gates)?;
         if reader.schema.can_read::<MessageRow>() {
-            pulses.find_last_messages(reader)?;
+            pulses.find_last_messages(reader, among)?;
         }
-        for coordinator in reader.all::<CoordinatorRow>()? {
+        let of_these = condition("run_id", among);
+        for coordinator in reader.select::<CoordinatorRow>(Extent::Brief, &of_these, parameter())? {
             if let Some(pulse) = pulses.by_run.get_mut(&coordinator.run_id) {
                 pulse.coordinators.push(coordinator);
             }
@@ -82,17 +111,19 @@ impl Pulses {
     fn tally<T: Table>(
         &mut self,
         reader: &Reader<'_>,
+        among: Among<'_>,
         tally_of: fn(&mut Pulse) -> &mut Tally,
     ) -> rusqlite::Result<()> {
         if !reader.schema.can_read::<T>() || !reader.schema.has_column(T::NAME, "run_id") {
             return Ok(());
         }
-        let view = reader.view::<T>();
+        let (view, condition) = (reader.view::<T>(), condition("run_id", among));
         let sql = format!(
-            "SELECT run_id, status, count(*), min(rowid), max(rowid) FROM {view} GROUP BY 1, 2"
+            "SELECT run_id, status, count(*), min(rowid), max(rowid) FROM {view}
+            WHERE {condition} GROUP BY 1, 2"
         );
         let mut statement = reader.connection.prepare(&sql)?;
-        let mut rows = statement.query([])?;
+        let mut rows = statement.query(params_from_iter(among))?;
         while let Some(row) = rows.next()? {
             if let Some(tally) = self.pulse_of(row.get_ref(0)?).map(tally_of) {
                 let count = row.get::<_, u32>(2)? as usize;
@@ -110,18 +141,22 @@ impl Pulses {
         Ok(())
     }
 
-    /// Hops from one `run_id` to the next: grouping would visit every message in the file.
-    fn find_last_messages(&mut self, reader: &Reader<'_>) -> rusqlite::Result<()> {
-        let mut statement = reader.connection.prepare(
-            "WITH RECURSIVE ids(id) AS (
-                SELECT min(run_id) FROM messages
-                UNION ALL
-                SELECT (SELECT min(run_id) FROM messages WHERE run_id > ids.id)
-                FROM ids WHERE id IS NOT NULL
-            )
-            SELECT id, (SELECT max(rowid) FROM messages WHERE run_id IS ids.id) FROM ids",
-        )?;
-        let mut rows = statement.query([])?;
+    fn find_last_messages(
+        &mut self,
+        reader: &Reader<'_>,
+        among: Among<'_>,
+    ) -> rusqlite::Result<()> {
+        // Hops from one `run_id` to the next: grouping would visit every message in the file.
+        const EVERY_ID: &str = "SELECT min(run_id) FROM messages
+            UNION ALL
+            SELECT (SELECT min(run_id) FROM messages WHERE run_id > ids.id)
+            FROM ids WHERE id IS NOT NULL";
+        let ids = among.map_or(EVERY_ID, |_| "SELECT value FROM json_each(?1)");
+        let mut statement = reader.connection.prepare(&format!(
+            "WITH RECURSIVE ids(id) AS ({ids})
+            SELECT id, (SELECT max(rowid) FROM messages WHERE run_id IS ids.id) FROM ids"
+        ))?;
+        let mut rows = statement.query(params_from_iter(among))?;
         while let Some(row) = rows.next()? {
             let last: Option<i64> = row.get(1)?;
             if last.is_some()
@@ -139,68 +174,4 @@ impl Pulses {
         self.has_odd_ids |= !id.as_ref().is_some_and(as_stored);
         Some(self.by_run.entry(id?).or_default())
     }
-}
-
-/// Gives the ends of each of these Runs, in order.
-pub(super) fn read_ends(reader: &Reader<'_>, pulses: &[&Pulse]) -> rusqlite::Result<Vec<Ends>> {
-    let mut ends = vec![Ends::default(); pulses.len()];
-    let each = |rowid_of: fn(&Pulse) -> Option<i64>| -> HashMap<i64, usize> {
-        pulses
-            .iter()
-            .enumerate()
-            .filter_map(|(position, pulse)| Some((rowid_of(pulse)?, position)))
-            .collect()
-    };
-    for (view, columns, rows) in [
-        (
-            reader.view::<TaskRow>(),
-            "created_at, completed_at",
-            each(|pulse| pulse.tasks.last),
-        ),
-        (
-            reader.view::<AttemptRow>(),
-            "created_at, completed_at",
-            each(|pulse| pulse.attempts.last),
-        ),
-        (
-            reader.view::<GateRow>(),
-            "created_at, resolved_at",
-            each(|pulse| pulse.gates.last),
-        ),
-        (
-            reader.view::<MessageRow>(),
-            "created_at, NULL",
-            each(|pulse| pulse.last_message),
-        ),
-    ] {
-        if rows.is_empty() {
-            continue;
-        }
-        let mut statement = reader.connection.prepare(&format!(
-            "SELECT rowid, {columns} FROM {view} WHERE rowid {IN_LIST}"
-        ))?;
-        let mut found = statement.query([list(rows.keys())])?;
-        while let Some(row) = found.next()? {
-            let times =
-                [row.get_ref(1)?, row.get_ref(2)?].map(|cell| Option::<Timestamp>::decode(cell).0);
-            if let Some(&position) = rows.get(&row.get(0)?) {
-                ends[position].last = ends[position].last.max(times[0]).max(times[1]);
-            }
-        }
-    }
-    if reader.schema.has(Feature::Lineage) {
-        let firsts = each(|pulse| pulse.attempts.first);
-        let started = format!("creator_dispatch_id IS NOT NULL AND rowid {IN_LIST}");
-        reader.each(
-            Extent::Brief,
-            &started,
-            [list(firsts.keys())],
-            |attempt: AttemptRow| {
-                if let Some(&position) = firsts.get(&attempt.rowid) {
-                    ends[position].starter = attempt.creator_dispatch_id;
-                }
-            },
-        )?;
-    }
-    Ok(ends)
 }

@@ -18,17 +18,21 @@ pub(crate) struct Ties {
 
 pub(super) fn delegating<'a>(
     reader: &Reader<'_>,
-    runs: impl Iterator<Item = &'a RunRecords>,
+    runs: impl Iterator<Item = &'a RunRecords> + Clone,
 ) -> rusqlite::Result<Vec<Arc<AttemptRow>>> {
-    let names: Vec<&str> = runs
-        .flat_map(|run| run.coordinator_names().chain(run.starter.as_deref()))
-        .collect();
+    let handles = list(runs.clone().flat_map(RunRecords::coordinator_handles));
+    let starters = runs.clone().filter_map(|run| run.starter.as_deref());
     // Each branch has an index. A pane or a session has none, so it finds only an active attempt.
-    let condition =
-        format!("assignee_handle {IN_LIST} OR id {IN_LIST} OR status IN ('pending', 'dispatched')");
+    let condition = format!(
+        "assignee_handle {IN_LIST} OR id IN (SELECT value FROM json_each(?2))
+        OR status IN ('pending', 'dispatched')"
+    );
     let mut attempts: Vec<Arc<AttemptRow>> =
-        reader.select(Extent::Brief, &condition, [list(&names)])?;
-    let names = HashSet::from_iter(names);
+        reader.select(Extent::Brief, &condition, [handles, list(starters.clone())])?;
+    let names: HashSet<_> = runs
+        .flat_map(RunRecords::coordinator_names)
+        .chain(starters)
+        .collect();
     attempts.retain(|it| {
         it.worker_names()
             .chain([it.id.as_str()])

@@ -46,6 +46,8 @@ pub(crate) struct Wants {
     pub(crate) in_full: BTreeSet<RunId>,
     /// The runs that are to be judged even if they are dormant.
     pub(crate) judged: BTreeSet<RunId>,
+    /// Whether a heartbeat that only repeats another is wanted too, as it is for an archive.
+    pub(crate) every_heartbeat: bool,
 }
 
 impl Wants {

@@ -153,7 +153,8 @@ fn from_letters(
         .filter_map(|it| it.letter)
         .collect();
 
-    let mut placed: Vec<(Place, Turn)> = Vec::new();
+    let mut placed: Vec<(Place, Turn)> =
+        Vec::with_capacity(story.letters.len() + story.attempts.len());
     let mut heartbeats: BTreeMap<Result<usize, &str>, (Place, Vec<&Letter<'_>>)> = BTreeMap::new();
     let mut previous: Option<&MessageRow> = None;
     for ((position, letter), &place) in story.letters.iter().enumerate().zip(places) {

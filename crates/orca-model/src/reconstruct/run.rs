@@ -109,7 +109,7 @@ pub(crate) fn detail(story: &Story<'_>, run: Arc<Run>, reported: &Blemishes) -> 
             .map(|asked| asked.question.clone())
             .collect(),
         turns,
-        message_count: rows.messages.len(),
+        message_count: rows.messages.iter().map(|it| it.weight()).sum(),
         notices: blemish::notices(rows.blemishes(Depth::Full).difference(reported)),
         as_of: None,
         texts: texts.collect(),

@@ -190,7 +190,7 @@ pub(super) fn heartbeats(story: &Story<'_>, beats: &[&Letter<'_>]) -> Option<Tur
         &["messages.type", "messages.payload"],
     );
     let heartbeats = Heartbeats {
-        count: beats.len(),
+        count: beats.iter().map(|beat| beat.row.weight()).sum(),
         rejected: beats
             .iter()
             .filter(|beat| beat.row.rejection().is_some())

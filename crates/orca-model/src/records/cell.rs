@@ -112,9 +112,14 @@ macro_rules! id_cells {
     )*};
 }
 
-id_cells!(
-    RunId, TaskId, AttemptId, QuestionId, MessageId, Handle, PaneKey
-);
+id_cells!(RunId, TaskId, AttemptId, QuestionId, Handle, PaneKey);
+
+/// Hardly any is repeated, so sharing them would only push out the ids that are.
+impl Cell for MessageId {
+    fn parse(text: &str) -> Option<Self> {
+        (!text.is_empty()).then(|| text.into())
+    }
+}
 
 macro_rules! vocabulary_cells {
     ($($vocabulary:ty),*) => {$(

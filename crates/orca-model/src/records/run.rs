@@ -81,24 +81,25 @@ impl RunRecords {
         }
     }
 
+    /// The handles of its present and its first coordinator.
+    pub(crate) fn coordinator_handles(&self) -> impl Iterator<Item = &str> {
+        let handles = self.head.own_row().map(|row| {
+            let present = row.coordinator_handle.as_deref();
+            let first = self.rows.coordinators.first();
+            let first = first.map(|first| first.terminal_handle.as_str());
+            [present, first.filter(|first| Some(*first) != present)]
+        });
+        handles.into_iter().flatten().flatten()
+    }
+
     /// The handles, pane and session by which its coordinator could be a worker elsewhere.
     pub(crate) fn coordinator_names(&self) -> impl Iterator<Item = &str> {
-        let names = self.head.own_row().map(|row| {
-            let first = self
-                .rows
-                .coordinators
-                .first()
-                .map(|first| first.terminal_handle.as_str());
+        let places = self.head.own_row().map(|row| {
             let leaf = row.coordinator_pane_key.as_ref().map(PaneKey::leaf);
-            let handle = row.coordinator_handle.as_deref();
-            [
-                handle,
-                leaf,
-                row.session(),
-                first.filter(|first| Some(*first) != handle),
-            ]
+            [leaf, row.session()]
         });
-        names.into_iter().flatten().flatten()
+        self.coordinator_handles()
+            .chain(places.into_iter().flatten().flatten())
     }
 
     /// The faults in the rows up to a depth.

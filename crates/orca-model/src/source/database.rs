@@ -219,6 +219,7 @@ impl Database {
             dormant_after: self.options.dormant_after,
             in_full: BTreeSet::new(),
             judged: BTreeSet::new(),
+            every_heartbeat: false,
         }
     }
 
@@ -323,7 +324,10 @@ impl Database {
 
     /// Reads the runs afresh, in one transaction, whatever is held of them already.
     pub(super) fn export(&self, ids: &[RunId]) -> Result<HashMap<RunId, Archive>, Error> {
-        let wants = self.wants_in_full(ids);
+        let wants = Wants {
+            every_heartbeat: true,
+            ..self.wants_in_full(ids)
+        };
         let ((subjects, source), _) = self.file.query(|reader| {
             let others = ids
                 .iter()

@@ -3,7 +3,7 @@
 use std::sync::mpsc;
 use std::time::Duration;
 
-use orca_fixtures::{Era, Fixture, scenarios};
+use orca_fixtures::{Era, Fixture, Worker, scenarios};
 use orca_model::{FindingKind, Liveness, NoticeKind, Options, RunId, Source, TaskStatus};
 use proptest::prelude::*;
 
@@ -58,6 +58,64 @@ proptest! {
             writer.apply(write, &mut compare);
             compare();
         }
+    }
+}
+
+#[test]
+fn repeated_heartbeats_are_all_counted_and_all_archived() {
+    for era in Era::ALL {
+        let orca = Fixture::new(era);
+        let worker = orca.start(orca.task(orca.run("Ship it"), "Task"));
+        let beat = |times, phase| {
+            for _ in 0..times {
+                orca.pass_minutes(1);
+                orca.heartbeat_in(worker, phase);
+            }
+            orca.read_mail(worker.task.run);
+        };
+        beat(40, "reading");
+        beat(40, "testing");
+        let (source, id) = (fresh(&orca), RunId::from(&*worker.task.run.id));
+        let _follow = source.follow(&id);
+        let shown = |source: &Source| {
+            source.run(&"run_none".into()).unwrap_err();
+            let detail = source.run(&id).unwrap();
+            let beats = detail.turns.iter().find_map(|it| it.heartbeats.clone());
+            let beats = beats.unwrap();
+            assert_eq!(beats.last_at, Some(orca.now()), "{era:?}");
+            (beats.count, detail.message_count, beats.phase.unwrap())
+        };
+        assert_eq!(shown(&source), (80, 80, "testing".into()), "{era:?}");
+
+        beat(5, "reading");
+        assert_eq!(shown(&source), (85, 85, "reading".into()), "{era:?}");
+        orca.sql("DELETE FROM messages WHERE sequence BETWEEN 10 AND 19");
+        assert_eq!(shown(&source), (75, 75, "reading".into()), "{era:?}");
+
+        let archive = source.export(&id).unwrap();
+        let replay = archive.replay(Options::default());
+        assert_eq!(shown(&replay), (75, 75, "reading".into()), "{era:?}");
+    }
+}
+
+#[test]
+fn new_rows_wake_a_dormant_run_without_a_sweep() {
+    let actions: [fn(&Fixture, Worker); 3] = [
+        |orca, worker| _ = orca.status(worker, "Still here", ""),
+        |orca, worker| _ = orca.task(worker.task.run, "More"),
+        |orca, worker| _ = orca.gate(worker.task, "Again?", &[]),
+    ];
+    for action in actions {
+        let orca = Fixture::new(Era::Runs);
+        let worker = orca.start(orca.task(orca.run("Old"), "Task"));
+        orca.succeed(worker);
+        orca.pass_hours(100);
+        orca.start(orca.task(orca.run("New"), "Task"));
+        let source = fresh(&orca);
+        assert_eq!(source.snapshot().recent.len(), 1);
+        action(&orca, worker);
+        source.run(&"run_none".into()).unwrap_err();
+        assert_eq!(source.snapshot().recent.len(), 2);
     }
 }
 

@@ -71,7 +71,7 @@ impl<'a> Writer<'a> {
             18 if orca.era() == Era::Newest => self
                 .workers
                 .push(orca.start_with(task, Start::default().chat().under(worker))),
-            19..23 => _ = orca.heartbeat(worker),
+            19..23 => (0..=pick % 5).for_each(|_| _ = orca.heartbeat(worker)),
             23..25 => self.questions.push(orca.ask(worker, "May I?", &[])),
             25..27 => _ = orca.reply(self.questions[pick % self.questions.len()], "Yes"),
             27..31 => _ = orca.succeed(worker),

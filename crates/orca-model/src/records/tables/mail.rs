@@ -29,9 +29,19 @@ table! {
         delivery_contract: Option<Contract> => Adoption;
         created_at: Option<Timestamp> => MessageTimes;
     }
+    plus {
+        /// How many later copies of this heartbeat were counted and not read.
+        #[serde(skip)]
+        repeats: usize;
+    }
 }
 
 impl MessageRow {
+    /// How many of the file's rows it stands for.
+    pub(crate) fn weight(&self) -> usize {
+        1 + self.repeats
+    }
+
     /// Its id or, if that could not be read, something that still tells it from the others.
     pub(crate) fn name(&self) -> String {
         match self.id.as_str() {
