@@ -14,7 +14,7 @@ use crate::records::{Loose, Rows, object, shape};
 use crate::text::redact;
 use crate::{Error, Notice, NoticeKind, excerpt};
 
-/// A run of 500 tasks and 14,000 messages takes about 15 MiB.
+/// The benchmark's run of 500 tasks takes 9 MiB.
 const MAX_MIB: u64 = 256;
 const MAX_BYTES: u64 = MAX_MIB << 20;
 

@@ -36,7 +36,7 @@ impl Source {
     /// Orca starting or stopping, or through a threshold passing.
     ///
     /// A change to a run that is active or [followed](Self::follow) is seen within one interval. An
-    /// edit in place to any other can take up to half a minute in a very large file.
+    /// edit in place to any other can take about a minute in a very large file.
     ///
     /// ```no_run
     /// # use std::time::Duration;
