@@ -141,10 +141,10 @@ impl Filter {
     }
 
     fn tasks_of_any_agent<'a>(&self, run: &'a Run) -> Vec<&'a Task> {
-        let mut tasks: Vec<_> = run.tasks.iter().collect();
-        if let Some(id) = &self.task {
-            tasks.retain(|task| task.id == *id);
-        }
+        let mut tasks = match &self.task {
+            Some(id) => Vec::from_iter(run.task(id)),
+            None => Vec::from_iter(&run.tasks),
+        };
         if !self.statuses.is_empty() {
             tasks.retain(|Task { status, .. }| {
                 let is_named =
