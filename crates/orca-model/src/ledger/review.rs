@@ -88,7 +88,7 @@ impl Review {
     }
 
     /// How many entries are in each state, the most pressing first. A state with none is left out.
-    pub fn state_counts(&self) -> BTreeMap<EntryState, usize> {
+    fn state_counts(&self) -> BTreeMap<EntryState, usize> {
         let mut counts = BTreeMap::new();
         for entry in &self.entries {
             *counts.entry(entry.state).or_default() += 1;
