@@ -17,9 +17,6 @@ const DRAG_THRESHOLD = 5;
 /** @type {Map<string, { zoom: number, left: number, top: number }>} By the id of the canvas. */
 const cameras = new Map();
 
-/** @type {WeakSet<Element>} */
-const framed = new WeakSet();
-
 /**
  * The x and y of a node in the graph.
  * @param {Element} node
@@ -58,9 +55,10 @@ export function frameGraph() {
   const shown = graph();
   if (!shown) return;
   const camera = cameras.get(shown.canvas.id);
+  const wasFramed = shown.viewport.hasAttribute("data-ui-framed");
+  shown.viewport.toggleAttribute("data-ui-framed", true);
   scale(shown, camera?.zoom ?? Math.max(READABLE_ZOOM, shown.fitting));
-  if (framed.has(shown.viewport)) return;
-  framed.add(shown.viewport);
+  if (wasFramed) return;
   if (camera) shown.viewport.scrollTo(camera.left, camera.top);
   else centreOnWork();
 }
