@@ -45,14 +45,12 @@ impl Directory {
         reader: &Reader<'_>,
         parts: impl Iterator<Item = Part>,
     ) -> rusqlite::Result<Self> {
+        if !self.is_addressable {
+            return Self::read(reader);
+        }
         let parts: Vec<_> = parts.chain([Part::Loose]).collect();
         let ids: Vec<_> = parts.iter().flat_map(|part| self.ids_of(part)).collect();
-        if self.is_addressable
-            && let Some(pulses) = self.pulses.take_again(reader, &ids)?
-        {
-            return Self::of(reader, pulses);
-        }
-        Self::read(reader)
+        Self::of(reader, self.pulses.take_again(reader, &ids)?)
     }
 
     fn of(reader: &Reader<'_>, pulses: Pulses) -> rusqlite::Result<Self> {

@@ -64,15 +64,11 @@ impl Pulses {
         Self::take_among(reader, None, Census::take(reader)?)
     }
 
-    /// Takes only the pulses of these Runs again, unless another may have gained or lost a row.
-    pub(super) fn take_again(
-        &self,
-        reader: &Reader<'_>,
-        ids: &[&RunId],
-    ) -> rusqlite::Result<Option<Self>> {
+    /// Takes the pulses of these Runs again, or of all if another may have gained or lost a row.
+    pub(super) fn take_again(&self, reader: &Reader<'_>, ids: &[&RunId]) -> rusqlite::Result<Self> {
         let (census, among) = (Census::take(reader)?, list(ids));
         if !census.only_adds_mail(&self.census, reader, &among)? {
-            return Ok(None);
+            return Self::take_among(reader, None, census);
         }
         let taken = Self::take_among(reader, Some(&among), census)?;
         let mut by_run = self.by_run.clone();
@@ -80,7 +76,7 @@ impl Pulses {
             by_run.remove(*id);
         }
         by_run.extend(taken.by_run);
-        Ok(Some(Self { by_run, ..taken }))
+        Ok(Self { by_run, ..taken })
     }
 
     fn take_among(reader: &Reader<'_>, among: Among<'_>, census: Census) -> rusqlite::Result<Self> {
