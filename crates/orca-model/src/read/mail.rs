@@ -59,10 +59,16 @@ impl Mailbag<'_> {
         parameter: Option<&String>,
     ) -> rusqlite::Result<Vec<Arc<MessageRow>>> {
         let series = Series::collect(reader)?;
+        // With nothing to count, whatever was set aside would only have to be fetched again.
+        let kept = if self.counted.is_empty() {
+            "1"
+        } else {
+            NOT_SET_ASIDE
+        };
         let mut messages = Vec::with_capacity(self.known.len());
         reader.each(
             Extent::Brief,
-            &format!("({condition}) AND {NOT_SET_ASIDE}"),
+            &format!("({condition}) AND {kept}"),
             params_from_iter(parameter),
             |message: MessageRow| {
                 let known = self.known.get(&message.rowid).copied();
