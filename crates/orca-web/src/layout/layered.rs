@@ -8,7 +8,7 @@ use super::{Block, COLUMN_GAP, Edge, NODE_HEIGHT, NODE_WIDTH, ROW_GAP, simple};
 /// Larger groups would use up the budget, so they are not tried.
 const MAX_NODES: usize = 700;
 
-/// Finding the very shortest edges takes a time that grows with the square of the nodes.
+/// In a group of 500, finding the very shortest edges takes longer than the rest of the layout.
 const MAX_NODES_FOR_SHORTEST_EDGES: usize = 200;
 
 /// A taller column is a ribbon that nobody can read, however quickly it was laid out.
