@@ -9,8 +9,9 @@ use crate::records::*;
 use crate::text::series;
 use crate::{Notice, NoticeKind};
 
-/// The newest schema version that there is a sample of.
-const VERIFIED: i64 = 51;
+/// The newest schema version that is known. There is a sample of 51, to which 52 adds an index and
+/// 53 only marks mail as read.
+const VERIFIED: i64 = 53;
 
 /// The declaration of every table that is read.
 const DECLARED: &[Declared] = &[

@@ -58,6 +58,7 @@ features! {
     ReadMarks = "read_marks" since 0, "unread mail";
     Gates = "gates" since 0, "gates";
     Heartbeats = "heartbeats" since 3, "heartbeat times";
+    TypedMail = "typed_mail" since 3, "mail typed into terminals";
     Creators = "creators" since 4, "task creators";
     Titles = "titles" since 5, "task titles";
     Panes = "panes" since 6, "agents' panes";
@@ -80,8 +81,10 @@ features! {
     Lineage = "lineage" since 31, "sub-workers";
     WorkerMailboxes = "worker_mailboxes" since 34, "deliveries to workers";
     Chats = "chats" since 42, "chat agents";
+    AutoRelease = "auto_release" since 44, "terminals that close themselves";
     FollowUps = "follow_ups" since 46, "follow-up links";
     Presence = "presence" since 50, "worker presence";
+    QuestionTimeouts = "question_timeouts" since 50, "questions that Orca gave up on";
     PairedServers = "paired_servers" since 50, "paired servers";
 }
 

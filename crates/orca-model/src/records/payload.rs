@@ -40,6 +40,8 @@ pub(crate) struct Details {
 pub(crate) struct Approval {
     pub(crate) id: Option<String>,
     pub(crate) open: bool,
+    /// Whether Orca can refuse it from the command line.
+    pub(crate) can_deny: bool,
     /// What the agent wants to do.
     pub(crate) request: Option<String>,
 }
@@ -64,7 +66,8 @@ shape!(RejectionShape { code, reason });
 shape!(ApprovalShape {
     approval_id,
     state,
-    summary
+    summary,
+    allowed_actions
 });
 shape!(SummaryShape {
     title,
@@ -145,6 +148,7 @@ impl Approval {
         Some(Self {
             id: shape.approval_id.cell(),
             open: state == "open",
+            can_deny: (shape.allowed_actions.strings().iter()).any(|action| action == "deny"),
             request,
         })
     }

@@ -14,10 +14,20 @@ use crate::Host;
 pub(crate) struct StartOptions {
     pub(crate) agent: Option<String>,
     pub(crate) model: Option<String>,
+    pub(crate) effort: Option<String>,
+    /// The terminal that was reused, in place of a new agent.
+    pub(crate) terminal: Option<String>,
     /// `current`, `new-child`, `new-top-level` or a selector.
     pub(crate) worktree: Option<String>,
     pub(crate) resolved_worktree_id: Option<String>,
+    /// The name of a new worktree.
+    pub(crate) name: Option<String>,
+    pub(crate) repo: Option<String>,
     pub(crate) base_branch: Option<String>,
+    /// Whether a new worktree's setup script is run.
+    pub(crate) setup: Option<String>,
+    /// The other server, as the coordinator named it.
+    pub(crate) on: Option<String>,
     pub(crate) server_name: Option<String>,
     pub(crate) timeout_ms: Option<u32>,
 }
@@ -27,12 +37,21 @@ shape!(StartShape {
     launch,
     worktree,
     resolved_worktree_id,
+    terminal,
+    name,
+    repo,
     base_branch,
+    setup,
+    on,
     server_name,
     timeout_ms
 });
 shape!(LaunchShape { requested });
-shape!(RequestShape { agent, model });
+shape!(RequestShape {
+    agent,
+    model,
+    effort
+});
 
 impl Cell for StartOptions {
     fn parse(text: &str) -> Option<Self> {
@@ -42,9 +61,15 @@ impl Cell for StartOptions {
         Some(Self {
             agent: shape.agent.cell().or_else(|| requested.agent.cell()),
             model: requested.model.cell(),
+            effort: requested.effort.cell(),
+            terminal: shape.terminal.cell(),
             worktree: shape.worktree.cell(),
             resolved_worktree_id: shape.resolved_worktree_id.cell(),
+            name: shape.name.cell(),
+            repo: shape.repo.cell(),
             base_branch: shape.base_branch.cell(),
+            setup: shape.setup.cell(),
+            on: shape.on.cell(),
             server_name: shape.server_name.cell(),
             timeout_ms: shape.timeout_ms.parse(),
         })

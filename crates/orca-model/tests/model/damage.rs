@@ -79,7 +79,7 @@ fn the_four_kinds_of_schema_notice_are_told_apart() {
     assert_eq!(kinds(&Fixture::new(Era::Runs)), [OlderSchema]);
     for (change, kind) in [
         (
-            "PRAGMA user_version = 52; ALTER TABLE tasks ADD COLUMN progress",
+            "PRAGMA user_version = 54; ALTER TABLE tasks ADD COLUMN progress",
             NewerSchema,
         ),
         ("ALTER TABLE tasks DROP COLUMN result", MissingColumn),

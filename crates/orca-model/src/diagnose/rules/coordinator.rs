@@ -42,10 +42,8 @@ fn held_batch<'a>(case: &Case<'a>) -> Option<&'a DeliveryRow> {
     };
     let batches = case.records.rows.deliveries.iter().map(|batch| &**batch);
     let mut own = batches.filter(|batch| {
-        batch
-            .mailbox_handle
-            .as_ref()
-            .is_none_or(|it| it.run().is_some())
+        batch.status == crate::vocabulary::DeliveryStatus::Outstanding
+            && (batch.mailbox_handle.as_ref()).is_none_or(|it| it.run().is_some())
     });
     // From about the time of chat agents, a batch whose mail has all been read holds up nothing.
     own.find(|batch| {

@@ -25,6 +25,8 @@ table! {
         /// Usually JSON, but it can be any text.
         payload: Payload => Payloads;
         read: Option<bool> => ReadMarks;
+        /// Before Runs, when Orca typed it into an idle terminal, which left it marked as unread.
+        delivered_at: Option<Timestamp> => TypedMail;
         /// `current_delivery`, unless the message is from before Runs.
         delivery_contract: Option<Contract> => Adoption;
         created_at: Option<Timestamp> => MessageTimes;
@@ -103,8 +105,8 @@ impl MessageRow {
 }
 
 table! {
-    /// A batch of messages that a mailbox's owner has fetched.
-    DeliveryRow from "deliveries" where "status = 'outstanding'",
+    /// A batch of messages that a mailbox's owner has fetched and not acknowledged.
+    DeliveryRow from "deliveries" where "status IN ('outstanding', 'fenced')",
     keyed by ["id", "run_id"], of Run(run_id) {
         id: String => Deliveries;
         #[serde(skip)]

@@ -74,7 +74,7 @@ table! {
         status: TaskStatus => TaskStatuses;
         /// Null if the list could not be read, which is not the same as an empty one.
         deps: Option<Vec<TaskId>> => Dependencies;
-        result: Option<String> => Results, brief "NULL";
+        result: Option<String> => Results, brief "iif(status = 'failed', result, NULL)";
         created_at: Option<Timestamp> => TaskTimes;
         completed_at: Option<Timestamp> => TaskTimes;
     }
@@ -193,6 +193,8 @@ table! {
         created_at: Option<Timestamp> => Questions;
         answered_at: Option<Timestamp> => Questions;
         closed_at: Option<Timestamp> => Questions;
+        /// Set once Orca has told the worker to go on without an answer. The status stays pending.
+        told: Option<String> => QuestionTimeouts;
     }
     plus {
         /// Whether a paired server owns the question.

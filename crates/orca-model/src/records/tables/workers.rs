@@ -32,6 +32,8 @@ table! {
         host_scope: Option<Scope> => Terminals;
         ownership_state: String => Terminals;
         release_state: String => Terminals;
+        /// When Orca will close it unasked.
+        auto_release_at: Option<Timestamp> => AutoRelease;
         created_at: Option<Timestamp> => Terminals;
     }
 }
