@@ -12,11 +12,13 @@ mod notify;
 mod output;
 mod print;
 mod report;
+mod signals;
 mod tailscale;
 mod updates;
 
 use std::process::ExitCode;
 
+use anyhow::{Result, anyhow};
 use clap::CommandFactory;
 
 use crate::args::Cli;
@@ -31,9 +33,13 @@ pub fn command() -> clap::Command {
 pub fn run() -> ExitCode {
     let outcome = match demo::play_if_asked() {
         Some(played) => played.map(|()| Exit::Success),
-        None => Cli::from_process()
-            .map_err(Into::into)
-            .and_then(commands::run),
+        None => run_command(),
     };
     outcome.unwrap_or_else(|error| exit::report(&error)).into()
+}
+
+fn run_command() -> Result<Exit> {
+    let cli = Cli::from_process()?;
+    let _guard = signals::handle().map_err(|error| anyhow!("could not handle signals: {error}"))?;
+    commands::run(cli)
 }

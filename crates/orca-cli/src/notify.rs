@@ -1,22 +1,22 @@
 //! `--notify-command`: starting a program for each new thing that needs a person.
 
-use std::collections::VecDeque;
-use std::io::{self, Seek, Write};
-use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::mpsc::{self, Receiver};
+use std::thread;
+use std::time::Duration;
 
+use anyhow::{Result, anyhow};
+use orca_model::process::{Failure, Subprocess};
 use orca_model::{Alerts, Watcher, json};
 
 use crate::context::Context;
+use crate::output::escape_controls;
 
 /// A hook is killed after this long, so that ones that hang cannot pile up.
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 /// Further alerts wait their turn.
 const MOST_AT_ONCE: usize = 32;
-const REAP_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct NotifyArgs {
@@ -24,25 +24,24 @@ pub(crate) struct NotifyArgs {
     ///
     /// It is started without a shell and without arguments, and gets the finding as one line of
     /// JSON on standard input. That happens once for each finding, and never for those that were
-    /// there at the start. Its output is discarded, and it is stopped after 30 seconds.
+    /// there at the start. Its output is discarded, and after 30 seconds it is stopped with
+    /// whatever it started.
     #[arg(long, value_name = "PROGRAM", value_hint = clap::ValueHint::CommandName)]
     notify_command: Option<PathBuf>,
 }
 
-/// Runs the hook for as long as it is held.
-pub(crate) struct Notifier {
-    watcher: Option<Watcher>,
-    supervisor: Option<JoinHandle<()>>,
-}
-
 impl NotifyArgs {
-    /// `complain` is told of each hook that cannot start, fails or hangs.
+    /// Runs the hook for as long as the watcher is held. `warn` is told of each run that cannot
+    /// start, fails or hangs.
     pub(crate) fn start(
         &self,
         context: &Context,
-        complain: impl Fn(String) + Send + 'static,
-    ) -> Option<Notifier> {
-        let program = self.notify_command.clone()?;
+        warn: impl Fn(String) + Send + Sync + 'static,
+    ) -> Result<Option<Watcher>> {
+        let Some(program) = self.notify_command.clone() else {
+            return Ok(None);
+        };
+        let hook = Hook::new(program, TIME_LIMIT)?;
         let (sender, documents) = mpsc::channel();
         let mut alerts = Alerts::new(&context.source.snapshot());
         let watcher = context.source.watch(context.interval, move |snapshot| {
@@ -52,140 +51,111 @@ impl NotifyArgs {
                 }
             }
         });
-        let supervisor =
-            thread::spawn(move || supervise(&program, TIME_LIMIT, &documents, complain));
-        Some(Notifier {
-            watcher: Some(watcher),
-            supervisor: Some(supervisor),
-        })
+        thread::spawn(move || hook.run_for_each(documents, warn));
+        Ok(Some(watcher))
     }
 }
 
-impl Drop for Notifier {
-    fn drop(&mut self) {
-        // The watcher holds the sender, so stopping it is what ends the supervisor.
-        self.watcher = None;
-        let _ = self.supervisor.take().map(JoinHandle::join);
-    }
-}
-
-fn supervise(
-    program: &Path,
-    limit: Duration,
-    documents: &Receiver<String>,
-    complain: impl Fn(String),
-) {
-    let complain =
-        |what: String| complain(format!("--notify-command {} {what}", program.display()));
-    let mut queue = VecDeque::new();
-    let mut running: Vec<Hook> = Vec::new();
-    loop {
-        let idle = running.is_empty() && queue.is_empty();
-        match documents.recv_timeout(if idle { Duration::MAX } else { REAP_INTERVAL }) {
-            Ok(document) => queue.push_back(document),
-            Err(RecvTimeoutError::Timeout) => {}
-            Err(RecvTimeoutError::Disconnected) => return,
-        }
-        running.retain_mut(|hook| match hook.child.try_wait() {
-            Ok(None) if hook.started.elapsed() < limit => true,
-            Ok(Some(status)) if status.success() => false,
-            Ok(Some(status)) => {
-                complain(format!("failed ({status})"));
-                false
-            }
-            Ok(None) | Err(_) => {
-                complain(format!(
-                    "was stopped after {}",
-                    humantime::format_duration(limit)
-                ));
-                false
-            }
-        });
-        while running.len() < MOST_AT_ONCE
-            && let Some(document) = queue.pop_front()
-        {
-            match Hook::start(program, &document) {
-                Ok(hook) => running.push(hook),
-                Err(error) => complain(format!(
-                    "could not start ({error}); it must be one program, without arguments"
-                )),
-            }
-        }
-    }
-}
-
-/// One run of the program. Dropping it kills the process.
+/// The program that is told of alerts.
 struct Hook {
-    child: Child,
-    started: Instant,
+    program: PathBuf,
+    time_limit: Duration,
 }
 
 impl Hook {
-    fn start(program: &Path, document: &str) -> io::Result<Self> {
-        // A pipe would hold us up whenever the hook does not read. An unnamed file cannot.
-        let mut input = tempfile::tempfile()?;
-        writeln!(input, "{}", crate::output::escape_controls(document))?;
-        input.rewind()?;
-        let mut command = Command::new(program);
-        let child = command
-            .stdin(input)
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()?;
+    /// A missing program is refused now, because the first alert may come when nobody is looking.
+    fn new(program: PathBuf, time_limit: Duration) -> Result<Self> {
+        which::which(&program).map_err(|_| {
+            anyhow!(
+                "--notify-command {} was not found or is not executable; \
+                 it must be one program, without arguments",
+                program.display()
+            )
+        })?;
         Ok(Self {
-            child,
-            started: Instant::now(),
+            program,
+            time_limit,
         })
     }
-}
 
-impl Drop for Hook {
-    fn drop(&mut self) {
-        // Both do nothing to a process that has already been waited for.
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+    fn run_for_each(&self, documents: Receiver<String>, warn: impl Fn(String) + Sync) {
+        let (finished, endings) = mpsc::channel();
+        thread::scope(|scope| {
+            for (started, document) in documents.into_iter().enumerate() {
+                // Each run beyond the first few takes the place of one that has ended.
+                if started >= MOST_AT_ONCE {
+                    let _ = endings.recv();
+                }
+                let (warn, finished) = (&warn, finished.clone());
+                scope.spawn(move || {
+                    if let Err(what) = self.run(&document) {
+                        warn(format!(
+                            "--notify-command {} {what}",
+                            self.program.display()
+                        ));
+                    }
+                    finished.send(())
+                });
+            }
+        });
+    }
+
+    /// The error continues a sentence about the program.
+    fn run(&self, document: &str) -> Result<(), String> {
+        let subprocess = Subprocess::new(Command::new(&self.program), self.time_limit);
+        match subprocess
+            .input(format!("{}\n", escape_controls(document)))
+            .run()
+        {
+            Ok(finished) if finished.status.success() => Ok(()),
+            Ok(finished) => Err(format!("failed ({})", finished.status)),
+            Err(Failure::TooSlow(limit)) => Err(format!(
+                "was stopped after {}",
+                humantime::format_duration(limit)
+            )),
+            Err(failure) => Err(failure.to_string()),
+        }
     }
 }
 
 #[cfg(test)]
 #[cfg(unix)]
 mod tests {
+    use std::sync::Mutex;
+
     use super::*;
 
     /// Has `sh` run each script, which reaches it as any hook's document does, on standard input.
-    fn first_complaint(program: &'static str, limit: Duration, scripts: &[&str]) -> String {
+    fn warnings(limit: Duration, scripts: impl IntoIterator<Item = String>) -> Vec<String> {
         let (sender, documents) = mpsc::channel();
-        let (complain, complaints) = mpsc::channel();
-        let supervisor = thread::spawn(move || {
-            supervise(Path::new(program), limit, &documents, |text| {
-                drop(complain.send(text))
-            });
-        });
-        scripts
-            .iter()
-            .for_each(|script| sender.send((*script).to_owned()).unwrap());
-        let complaint = complaints.recv_timeout(Duration::from_secs(60)).unwrap();
+        scripts.into_iter().for_each(|it| sender.send(it).unwrap());
         drop(sender);
-        supervisor.join().unwrap();
-        complaint
+        let warnings = Mutex::new(Vec::new());
+        let hook = Hook::new("sh".into(), limit).unwrap();
+        hook.run_for_each(documents, |text| warnings.lock().unwrap().push(text));
+        warnings.into_inner().unwrap()
     }
 
     #[test]
-    fn a_hook_that_hangs_is_stopped() {
-        let complaint = first_complaint("sh", Duration::from_millis(50), &["exec sleep 600"]);
-        assert_eq!(complaint, "--notify-command sh was stopped after 50ms");
+    fn hooks_that_hang_are_stopped_and_make_room_for_more() {
+        let scripts = vec!["sleep 600".to_owned(); MOST_AT_ONCE + 2];
+        assert_eq!(
+            warnings(Duration::from_millis(50), scripts),
+            ["--notify-command sh was stopped after 50ms"; MOST_AT_ONCE + 2]
+        );
     }
 
     #[test]
-    fn a_hook_that_hangs_does_not_hold_up_the_next() {
-        let scripts = ["exec sleep 600", "exit 7"];
-        let complaint = first_complaint("sh", Duration::from_secs(600), &scripts);
-        assert_eq!(complaint, "--notify-command sh failed (exit status: 7)");
-    }
-
-    #[test]
-    fn the_program_is_not_given_to_a_shell() {
-        let complaint = first_complaint("sh -c true", TIME_LIMIT, &[""]);
-        assert!(complaint.contains("could not start"), "{complaint}");
+    fn a_hook_that_waits_does_not_hold_up_the_next() {
+        let directory = tempfile::tempdir().unwrap();
+        let flag = directory.path().join("flag").display().to_string();
+        let scripts = [
+            format!("until [ -e {flag} ]; do sleep 0.01; done"),
+            format!("touch {flag}; exit 7"),
+        ];
+        assert_eq!(
+            warnings(TIME_LIMIT, scripts),
+            ["--notify-command sh failed (exit status: 7)"]
+        );
     }
 }

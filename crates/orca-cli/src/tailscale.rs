@@ -1,25 +1,32 @@
 //! Finding this machine's address on its tailnet.
 
 use std::net::Ipv4Addr;
-use std::process::{Command, Stdio};
+use std::process::Command;
+use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 use orca_model::excerpt;
+use orca_model::process::{Failure, Subprocess};
+
+const TIME_LIMIT: Duration = Duration::from_secs(15);
 
 /// Asks `tailscale ip -4`. Nothing stands in for its answer: any other address could be public.
 pub(crate) fn address() -> Result<Ipv4Addr> {
-    let answer = Command::new("tailscale")
-        .args(["ip", "-4"])
-        .stdin(Stdio::null())
-        .output();
-    let answer = answer.map_err(|error| {
-        anyhow!("could not run `tailscale` ({error}); put it on PATH, or give an address to --host")
+    let mut command = Command::new("tailscale");
+    command.args(["ip", "-4"]);
+    let answer = Subprocess::new(command, TIME_LIMIT).keep_output(1).run();
+    let answer = answer.map_err(|failure| {
+        let advice = match failure {
+            Failure::NotFound => "put it on PATH",
+            _ => "check `tailscale status`",
+        };
+        anyhow!("could not run `tailscale` (it {failure}); {advice}, or give an address to --host")
     })?;
     if !answer.status.success() {
-        let said = excerpt(&String::from_utf8_lossy(&answer.stderr), 200);
+        let said = answer.complaint();
         bail!("`tailscale ip -4` failed ({said}); run `tailscale up` and try again");
     }
-    parse(&String::from_utf8_lossy(&answer.stdout))
+    parse(&answer.output())
 }
 
 fn parse(answer: &str) -> Result<Ipv4Addr> {

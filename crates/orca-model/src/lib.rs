@@ -18,13 +18,13 @@ mod lookup;
 mod notice;
 mod options;
 mod platform;
+#[cfg(feature = "process")]
+pub mod process;
 mod read;
 mod reconstruct;
 mod records;
 mod search;
 mod source;
-#[cfg(any(feature = "ledger", feature = "live-context"))]
-mod subprocess;
 mod text;
 mod time;
 mod views;

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
 
 use crate::Platform;
+use crate::text::RawText;
 
 const RUNTIME_FILE: &str = "orca-runtime.json";
 
@@ -119,7 +120,7 @@ impl RuntimeFile {
         });
         match bytes {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            bytes => Ok(Some(serde_json::from_slice(&bytes?)?)),
+            bytes => Ok(Some(RawText::from(bytes?).json()?)),
         }
     }
 

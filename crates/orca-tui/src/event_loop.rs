@@ -19,7 +19,7 @@ const TICK: Duration = Duration::from_secs(1);
 
 /// How long drawing waits for a read that has just been asked for. Most take less, and so the
 /// screen does not flicker through `Reading…`.
-const PATIENCE: Duration = Duration::from_millis(40);
+const READ_WAIT: Duration = Duration::from_millis(40);
 
 /// Whatever wakes the loop.
 pub(crate) enum Message {
@@ -86,7 +86,7 @@ fn show(
         waited = wanted != asked && !waited;
         asked = wanted;
         let first = if waited {
-            messages.recv_timeout(PATIENCE).ok()
+            messages.recv_timeout(READ_WAIT).ok()
         } else {
             terminal.show(view::draw(app, terminal.size()?))?;
             match app.data.snapshot.source.as_of {

@@ -81,7 +81,7 @@ impl Terminal {
         #[cfg(unix)]
         {
             restore();
-            signal_hook::low_level::raise(signal_hook::consts::SIGTSTP)?;
+            orca_model::process::suspend()?;
             enter()?;
         }
         self.forget();

@@ -14,7 +14,7 @@ use crate::context::Context;
 use crate::notify::NotifyArgs;
 use crate::output::{self, Line, Output, Tone};
 use crate::print::words;
-use crate::tailscale;
+use crate::{signals, tailscale};
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "The page")]
@@ -70,8 +70,10 @@ struct Started<'a> {
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
     crate::allocator::share_one_heap();
     let server = Server::bind(context.source.clone(), config(args, context)?).map_err(explain)?;
+    let stopper = server.stopper();
+    signals::stop_with(move || stopper.stop());
     let _live = context.watch_live_context();
-    let _notifier = args.notify.start(context, output::warning);
+    let _notifier = args.notify.start(context, output::warning)?;
     let url = server.url();
     greet(&url, context, out)?;
     context.notices(&context.snapshot.notices);

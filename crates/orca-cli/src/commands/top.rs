@@ -11,7 +11,7 @@ use orca_tui::Config;
 use crate::args::ScopeArgs;
 use crate::context::Context;
 use crate::notify::NotifyArgs;
-use crate::output;
+use crate::{output, signals};
 
 /// Watch every run live, in the terminal
 ///
@@ -55,7 +55,9 @@ pub(super) fn run(args: &Args, context: &Context) -> Result<()> {
     let (complain, complaints) = mpsc::channel();
     let notifier = args
         .notify
-        .start(context, move |it| drop(complain.send(it)));
+        .start(context, move |it| drop(complain.send(it)))?;
+    // The view hears these signals itself, and restores the terminal before it returns.
+    signals::stop_with(|| {});
     let outcome = orca_tui::run(context.source.clone(), config);
     drop(notifier);
     let complaints: BTreeSet<_> = complaints.try_iter().collect();

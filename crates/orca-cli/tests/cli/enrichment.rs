@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use orca_fixtures::{Era, Fixture};
+use orca_fixtures::{CAPABILITY_TOKEN, Era, Fixture};
 use serde_json::{Value, json};
 
 use crate::support::User;
@@ -12,20 +12,49 @@ const STAND_IN: &str = concat!(
     "/../orca-model/tests/stand-in/orca-ide"
 );
 
-#[test]
-fn orca_is_asked_only_with_the_flag_and_never_through_another_server() {
-    let orca = Fixture::new(Era::Runs);
-    orca.mark_running();
+/// Has the stand-in list these worktrees and no terminals, unless it is sent to another server.
+fn list_worktrees(orca: &Fixture, worktrees: Value) {
     let runtime = fs::read(orca.dir().join("orca-runtime.json")).unwrap();
     let runtime: Value = serde_json::from_slice(&runtime).unwrap();
-    let agent = json!({"paneKey": "t:l", "state": "blocked", "agentType": "claude"});
-    let worktrees = json!([{"repo": "blog", "path": "/src/blog", "agents": [agent]}]);
     for (command, rows) in [("worktree", worktrees), ("terminal", json!([]))] {
         let meta = json!({"runtimeId": runtime["runtimeId"]});
         let answer = json!({"ok": true, "_meta": meta, "result": {format!("{command}s"): rows}});
         let script = format!("[ -z \"$ORCA_ENVIRONMENT\" ] && echo '{answer}'");
         fs::write(orca.dir().join(format!("{command}.sh")), script).unwrap();
     }
+}
+
+#[test]
+fn no_field_of_the_live_context_shows_a_token_whole_or_clipped() {
+    let orca = Fixture::new(Era::Runs);
+    orca.mark_running();
+    let user = User::of(&orca);
+    for token in [CAPABILITY_TOKEN, &CAPABILITY_TOKEN[..12]] {
+        let text = format!("orca send --capability {token}");
+        let agent = json!({"paneKey": text, "state": "blocked", "agentType": text,
+            "toolName": text, "toolInput": text});
+        let worktree = json!({"repo": text, "path": text, "branch": text, "hostId": text,
+            "agents": [agent]});
+        list_worktrees(&orca, json!([worktree]));
+        for line in ["status", "status --json", "attention", "attention --json"] {
+            let mut command = user.command(line.split(' ').chain(["--orca-enrichment"]));
+            let output = command.env("ORCA_CLI_COMMAND", STAND_IN).output().unwrap();
+            let printed = String::from_utf8(output.stdout).unwrap();
+            assert!(
+                printed.contains("[capability") && !printed.contains("dcap_"),
+                "{line}: {printed}"
+            );
+        }
+    }
+}
+
+#[test]
+fn orca_is_asked_only_with_the_flag_and_never_through_another_server() {
+    let orca = Fixture::new(Era::Runs);
+    orca.mark_running();
+    let agent = json!({"paneKey": "t:l", "state": "blocked", "agentType": "claude"});
+    let worktrees = json!([{"repo": "blog", "path": "/src/blog", "agents": [agent]}]);
+    list_worktrees(&orca, worktrees);
     let user = User::of(&orca);
     let check = |flags: &[&str]| {
         let mut command = user.command(["attention", "--check"]);

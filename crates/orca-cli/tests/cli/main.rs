@@ -9,6 +9,8 @@ mod ledger;
 mod live;
 mod safety;
 mod serving;
+#[cfg(unix)]
+mod signals;
 mod start_up;
 mod support;
 mod text;

@@ -15,7 +15,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 /// Only a test that is failing waits this long.
-const PATIENCE: Duration = Duration::from_secs(120);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
 
 /// A person at a shell. Their home is also the working directory, and holds `tmp`.
 pub(crate) struct User {
@@ -190,6 +190,11 @@ impl Running {
     pub(crate) fn url(&self) -> String {
         let line = self.stdout.until("http://");
         line[line.find("http://").unwrap()..].to_owned()
+    }
+
+    #[cfg(unix)]
+    pub(crate) fn pid(&self) -> rustix::process::Pid {
+        rustix::process::Pid::from_child(&self.child)
     }
 
     #[cfg(unix)]

@@ -207,6 +207,17 @@ fn it_restores_the_terminal_however_it_is_ended() {
 }
 
 #[test]
+fn ctrl_z_does_not_stop_it_for_good_where_no_shell_could_continue_it() {
+    let orca = scenarios::runs();
+    let user = User::of(&orca);
+    let mut top = Top::start(&user, "top");
+    top.until("Orca stopped").keys("\x1a");
+    eventually(|| (top.written().matches("\x1b[?1049h").count() == 2).then_some(()));
+    top.until("Orca stopped").keys("q");
+    top.ends_restored();
+}
+
+#[test]
 fn without_a_terminal_it_says_to_use_status() {
     let orca = scenarios::runs();
     let outcome = User::of(&orca).run("top");

@@ -5,6 +5,7 @@
 //! through a [`vfs`] that cannot write, and closes again. A connection held between reads would
 //! keep Orca from its final checkpoint, and would go on serving a file that has been replaced.
 
+mod copy;
 mod filesystem;
 mod identity;
 mod strategy;
@@ -21,6 +22,8 @@ use std::time::Duration;
 
 use rusqlite::Connection;
 
+#[cfg(feature = "process")]
+pub(crate) use self::copy::stop_copying;
 use self::strategy::Session;
 #[cfg(doc)]
 use self::strategy::Strategy;
@@ -56,14 +59,14 @@ pub(crate) fn locate(path: &Path) -> Result<PathBuf, Error> {
 
 /// Takes a token that differs from an earlier one if anything was committed in between.
 pub(crate) fn change_token(path: &Path) -> Result<ChangeToken, Error> {
-    let _turn = take_turn();
+    let _lock = lock_files();
     ChangeToken::take(&Files::of(path)?)
 }
 
 /// Whether a file is a SQLite database of any kind.
 pub(crate) fn is_database(path: &Path) -> bool {
     const HEADER: &[u8] = b"SQLite format 3\0";
-    let _turn = take_turn();
+    let _lock = lock_files();
     path.is_file() && token::first_bytes(path, HEADER.len()).is_ok_and(|bytes| bytes == HEADER)
 }
 
@@ -91,12 +94,15 @@ fn read_once<T>(
     path: &Path,
     read: &mut impl FnMut(&Connection) -> Result<T, Error>,
 ) -> Result<Option<(T, ChangeToken)>, Error> {
-    let _turn = take_turn();
+    let _lock = lock_files();
     let files = Files::of(path)?;
     let token = ChangeToken::take(&files)?;
-    // The session is dropped, and its connection closed, before the next token is taken.
-    let outcome = Session::begin(&files, &token)
-        .and_then(|session| Ok((read(session.connection())?, session.is_isolated())));
+    // The session ends, and its connection is closed, before the next token is taken.
+    let outcome = Session::begin(&files, &token).and_then(|session| {
+        let outcome = read(session.connection()).map(|value| (value, session.is_isolated()));
+        session.end(&token);
+        outcome
+    });
     match outcome {
         Ok((value, true)) => Ok(Some((value, token))),
         _ if ChangeToken::take(&files)? != token => Ok(None),
@@ -105,12 +111,12 @@ fn read_once<T>(
     }
 }
 
-/// Waits until no other thread has a database open.
+/// Waits until no other thread has a database open, and keeps it so while the guard is held.
 ///
 /// POSIX drops all of a process's locks on a file when any descriptor for it is closed. A token
 /// taken during another thread's read would do that, and Orca could then delete the log from under
 /// that read.
-fn take_turn() -> MutexGuard<'static, ()> {
-    static TURN: Mutex<()> = Mutex::new(());
-    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+pub(crate) fn lock_files() -> MutexGuard<'static, ()> {
+    static LOCK: Mutex<()> = Mutex::new(());
+    LOCK.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,21 +1,19 @@
 //! Choosing how to open the database from the files that lie beside it, and doing so.
 #![allow(
     clippy::disallowed_methods,
-    reason = "this is the one place that opens SQLite"
+    reason = "this is the one place that opens Orca's files"
 )]
 
-use std::fs::File;
-use std::io;
 use std::path::Path;
 use std::time::Duration;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
-use tempfile::TempDir;
 
+use super::copy;
 use super::token::{ChangeToken, Files, first_bytes};
-use super::{DATABASE_NAME, vfs};
+use super::vfs::{self, Locking};
 use crate::Error;
 
 const DATABASE_MAGIC: &[u8] = b"SQLite format 3\0";
@@ -33,7 +31,10 @@ pub(super) enum Strategy {
     Immutable,
     /// The log holds commits. Read through its index, which is mapped read-only.
     SharedIndex,
-    /// SQLite would have to write before it could read, so let it do that to a private copy.
+    /// The log holds commits, but its index is missing or unusable. Build one in memory, read
+    /// without locks, and check afterwards that nothing changed.
+    PrivateIndex,
+    /// SQLite must roll back a journal before it can read, so let it do that to a private copy.
     PrivateCopy,
 }
 
@@ -52,7 +53,7 @@ impl Strategy {
         if is_log_header(&header) && token.index_header.is_some() {
             Ok(Self::SharedIndex)
         } else {
-            Ok(Self::PrivateCopy)
+            Ok(Self::PrivateIndex)
         }
     }
 }
@@ -77,9 +78,7 @@ fn is_log_header(header: &[u8]) -> bool {
 
 /// An open read transaction.
 pub(super) struct Session {
-    // Fields drop in order, and Windows cannot remove a file that is still open.
     connection: Connection,
-    _copy: Option<TempDir>,
     strategy: Strategy,
 }
 
@@ -88,7 +87,10 @@ impl Session {
         let path = &files.database;
         let sqlite_error = |error| Error::from_sqlite(path, error);
         check_header(path)?;
-        let strategy = Strategy::choose(files, token)?;
+        let mut strategy = Strategy::choose(files, token)?;
+        if strategy != Strategy::PrivateCopy {
+            copy::discard(token);
+        }
         let connection = match strategy {
             Strategy::Immutable => {
                 let connection = open_in_place(path, "immutable=1").map_err(sqlite_error)?;
@@ -96,33 +98,27 @@ impl Session {
                 connection
             }
             Strategy::SharedIndex => match open_in_place(path, "readonly_shm=1") {
-                Err(error) if needs_to_write(&error) => return Self::on_copy(files, token),
-                opened => opened.map_err(sqlite_error)?,
-            },
-            Strategy::PrivateCopy => return Self::on_copy(files, token),
+                Err(error) if needs_to_write(&error) => {
+                    strategy = Strategy::PrivateIndex;
+                    open_with_private_index(path)
+                }
+                opened => opened,
+            }
+            .map_err(sqlite_error)?,
+            Strategy::PrivateIndex => open_with_private_index(path).map_err(sqlite_error)?,
+            Strategy::PrivateCopy => copy::take(files, token, begin_reading)?,
         };
         Ok(Self {
             connection,
-            _copy: None,
             strategy,
         })
     }
 
-    fn on_copy(files: &Files, token: &ChangeToken) -> Result<Self, Error> {
-        let path = &files.database;
-        let directory = copy_files(files, token).map_err(|error| Error::Read {
-            path: path.clone(),
-            cause: format!("it must be read from a temporary copy, and copying failed: {error}"),
-        })?;
-        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let connection = Connection::open_with_flags(directory.path().join(DATABASE_NAME), flags)
-            .and_then(begin_reading)
-            .map_err(|error| Error::from_sqlite(path, error))?;
-        Ok(Self {
-            connection,
-            _copy: Some(directory),
-            strategy: Strategy::PrivateCopy,
-        })
+    /// Closes the connection, unless it is to a copy, which the next read may use again.
+    pub(super) fn end(self, token: &ChangeToken) {
+        if self.strategy == Strategy::PrivateCopy {
+            copy::keep(token.clone(), self.connection);
+        }
     }
 
     pub(super) fn connection(&self) -> &Connection {
@@ -169,11 +165,22 @@ fn check_length(path: &Path, connection: &Connection, size: u64) -> Result<(), E
 }
 
 fn open_in_place(path: &Path, parameter: &str) -> rusqlite::Result<Connection> {
+    open(path, &format!("mode=ro&{parameter}"), Locking::Normal).and_then(begin_reading)
+}
+
+/// In exclusive mode SQLite keeps the log's index in memory. The VFS takes no lock for it.
+fn open_with_private_index(path: &Path) -> rusqlite::Result<Connection> {
+    let connection = open(path, "mode=ro", Locking::None)?;
+    connection.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
+    begin_reading(connection)
+}
+
+fn open(path: &Path, parameters: &str, locking: Locking) -> rusqlite::Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY
         | OpenFlags::SQLITE_OPEN_URI
         | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let uri = format!("{}?mode=ro&{parameter}", file_uri(path));
-    Connection::open_with_flags_and_vfs(uri, flags, vfs::read_only()?).and_then(begin_reading)
+    let uri = format!("{}?{parameters}", file_uri(path));
+    Connection::open_with_flags_and_vfs(uri, flags, vfs::read_only(locking)?)
 }
 
 /// Escapes a path so that `?`, `#` and `%` in it stay part of the name. SQLite decodes it back to
@@ -210,23 +217,4 @@ fn needs_to_write(error: &rusqlite::Error) -> bool {
         error.sqlite_error_code(),
         Some(ErrorCode::FileLockingProtocolFailed | ErrorCode::ReadOnly | ErrorCode::CannotOpen)
     )
-}
-
-fn copy_files(files: &Files, token: &ChangeToken) -> io::Result<TempDir> {
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    let directory = builder.prefix("orca-viz-").tempdir()?;
-    let copy = Files::beside(directory.path().join(DATABASE_NAME));
-    for (present, from, to) in [
-        (true, &files.database, &copy.database),
-        (token.log.is_some(), &files.log, &copy.log),
-        (token.journal.is_some(), &files.journal, &copy.journal),
-    ] {
-        if present {
-            // `fs::copy` would carry over a read-only mode.
-            io::copy(&mut File::open(from)?, &mut File::create(to)?)?;
-        }
-    }
-    Ok(directory)
 }

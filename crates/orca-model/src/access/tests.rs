@@ -7,7 +7,7 @@ use std::sync::mpsc;
 use orca_fixtures::{Era, Fixture, fingerprint};
 use tempfile::TempDir;
 
-use super::strategy::Strategy::{self, Immutable, PrivateCopy, SharedIndex};
+use super::strategy::Strategy::{self, Immutable, PrivateCopy, PrivateIndex, SharedIndex};
 use super::*;
 
 fn add_tasks(orca: &Fixture, count: usize) {
@@ -101,7 +101,7 @@ fn rows_that_are_only_in_the_log_are_seen_while_orca_runs_and_after_it_is_killed
 fn a_copy_gives_what_was_copied() {
     let orca = crashed();
     check(&copy(&orca, &["", "-wal", "-shm"]).1, SharedIndex, 15);
-    check(&copy(&orca, &["", "-wal"]).1, PrivateCopy, 15);
+    check(&copy(&orca, &["", "-wal"]).1, PrivateIndex, 15);
     check(&copy(&orca, &["", "-shm"]).1, Immutable, 10);
     check(&copy(&orca, &[""]).1, Immutable, 10);
 }
@@ -125,8 +125,8 @@ fn a_damaged_log_costs_only_the_commits_in_it() {
         (&[][..], Immutable),
         (&log[..32], Immutable),
         (&log[..log.len() - 100], SharedIndex),
-        (&[0xa5; 9000], PrivateCopy),
-        (&bad_checksum, PrivateCopy),
+        (&[0xa5; 9000], PrivateIndex),
+        (&bad_checksum, PrivateIndex),
     ] {
         fs::write(files(&orca).log, content).unwrap();
         check(orca.path(), strategy, 10);
@@ -144,6 +144,44 @@ fn a_transaction_that_a_crash_cut_short_is_rolled_back_in_a_copy() {
         copy(&orca, &["", "-journal"])
     });
     check(&path, PrivateCopy, 10);
+
+    // The connection remembers a setting only if the copy is not made again.
+    let cache_size = |set: &str| {
+        let ask = |connection: &Connection| {
+            assert_eq!(connection.path(), Some(""), "the copy has no name");
+            connection.execute_batch(set).unwrap();
+            Ok(connection.pragma_query_value(None, "cache_size", |row| row.get::<_, i64>(0)))
+        };
+        read(&path, ask).unwrap().0.unwrap()
+    };
+    assert_eq!(cache_size("PRAGMA cache_size = 77"), 77);
+    assert_eq!(cache_size(""), 77);
+    let journal = fs::File::options()
+        .write(true)
+        .open(Files::beside(path.clone()).journal);
+    journal
+        .unwrap()
+        .set_modified(std::time::UNIX_EPOCH)
+        .unwrap();
+    assert_ne!(cache_size(""), 77);
+}
+
+#[test]
+fn a_log_without_an_index_is_read_in_place_and_does_not_hold_up_orca() {
+    let (orca, mut reads) = (crashed(), 0);
+    fs::remove_file(files(&orca).index).unwrap();
+    let (tasks, _) = read(orca.path(), |connection| {
+        reads += 1;
+        assert_eq!(connection.path().map(Path::new), Some(orca.path()));
+        let tasks = count_in(connection).unwrap();
+        if reads == 1 {
+            assert_eq!(tasks, 15);
+            add_tasks(&orca, 5);
+        }
+        Ok(tasks)
+    })
+    .unwrap();
+    assert_eq!((tasks, reads), (20, 2));
 }
 
 #[test]
@@ -157,7 +195,9 @@ fn the_log_beside_an_empty_database_is_not_deleted() {
 
 #[test]
 fn nothing_can_be_written_through_the_connection() {
-    for orca in [closed(), crashed()] {
+    let without_index = crashed();
+    fs::remove_file(files(&without_index).index).unwrap();
+    for orca in [closed(), crashed(), without_index] {
         let before = fingerprint(orca.dir());
         let write = "COMMIT; PRAGMA query_only = OFF; DELETE FROM tasks";
         let (outcome, _) = read(orca.path(), |it| Ok(it.execute_batch(write))).unwrap();
@@ -293,7 +333,7 @@ mod unix {
         let orca = crashed();
         for (suffixes, strategy, tasks) in [
             (&[""][..], Immutable, 10),
-            (&["", "-wal"], PrivateCopy, 15),
+            (&["", "-wal"], PrivateIndex, 15),
             (&["", "-wal", "-shm"], SharedIndex, 15),
         ] {
             let (directory, path) = copy(&orca, suffixes);

@@ -12,6 +12,7 @@ use super::subject::Subject;
 use super::worktrees::Worktrees;
 use super::{Action, Attestation, Check, Entry, Event, Ledger, LedgerError};
 use crate::TaskId;
+use crate::process::run_in_foreground;
 use crate::text::redact;
 
 const MAX_TEXT_CHARACTERS: usize = 10_000;
@@ -128,13 +129,10 @@ impl LedgerTask {
         let trial = self.event(actor, Action::Check(check.clone()))?;
         dossier.history.clone().apply(&trial).map_err(&refuse)?;
 
-        let status = command
-            .current_dir(&inspection.path)
-            .status()
-            .map_err(|error| {
-                let program = command.get_program().display();
-                refuse(format!("`{program}` could not be started ({error})"))
-            })?;
+        let status = run_in_foreground(command.current_dir(&inspection.path)).map_err(|error| {
+            let program = command.get_program().display();
+            refuse(format!("`{program}` could not be started ({error})"))
+        })?;
         check.exit_code = status.code();
         self.commit(self.event(actor, Action::Check(check))?)
     }

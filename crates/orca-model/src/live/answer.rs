@@ -4,7 +4,7 @@
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-use crate::subprocess::Finished;
+use crate::process::Finished;
 
 /// Orca stops at 200 rows unless it is asked for more, and has no paging.
 pub(super) const MAX_ROWS: usize = 5000;
@@ -108,7 +108,7 @@ struct Meta {
 
 /// Reads what a command printed. The error continues a sentence about the command.
 pub(super) fn read<T: Listing>(finished: &Finished, runtime_id: &str) -> Result<T, String> {
-    let envelope: Envelope<T> = match serde_json::from_slice(&finished.stdout) {
+    let envelope: Envelope<T> = match finished.stdout.json() {
         Ok(envelope) => envelope,
         Err(_) if !finished.status.success() => {
             return Err(format!("failed ({})", finished.complaint()));

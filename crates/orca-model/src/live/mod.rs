@@ -21,8 +21,7 @@ use std::time::{Duration, Instant};
 use chrono::Utc;
 
 use self::answer::{Terminals, Worktrees};
-use self::program::Program;
-use crate::subprocess::Limits;
+use self::program::{Limits, Program};
 use crate::{
     Environment, LiveStatus, Liveness, Sighting, Sightings, Snapshot, Source, excerpt, liveness,
 };
@@ -33,11 +32,11 @@ const LIMITS: Limits = Limits {
     output_mebibytes: 32,
 };
 
-/// The shortest rest between two rounds. Each starts Electron twice.
+/// The shortest pause between two rounds. Each starts Electron twice.
 const INTERVAL: Duration = Duration::from_secs(5);
 
-/// The rest is at least this many times as long as the round, so a struggling Orca is asked less.
-const REST_FACTOR: u32 = 2;
+/// The pause is at least this many times as long as the round, so a struggling Orca is asked less.
+const PAUSE_FACTOR: u32 = 2;
 
 /// Keeps the live context fresh, and switches it off when dropped.
 /// See [`Source::watch_live_context`].
@@ -69,7 +68,7 @@ impl Source {
         let seen = match (&snapshot.source.path, snapshot.source.liveness) {
             (None, _) | (_, Liveness::Archived) => return snapshot,
             _ if snapshot.source.demo => Err("The demo has no Orca to ask".to_owned()),
-            (Some(database), _) => look(database, environment, LIMITS),
+            (Some(database), _) => query_orca(database, environment, LIMITS),
         };
         self.set_sightings(match seen {
             Ok(agents) => Sightings {
@@ -108,16 +107,16 @@ impl Source {
         }
         let (stop, stopped) = mpsc::channel();
         let (source, environment) = (self.clone(), environment.clone());
-        thread::spawn(move || source.keep_looking(&environment, &stopped));
+        thread::spawn(move || source.keep_refreshing(&environment, &stopped));
         LiveWatcher { _stop: stop }
     }
 
-    fn keep_looking(&self, environment: &Environment, stopped: &Receiver<Infallible>) {
+    fn keep_refreshing(&self, environment: &Environment, stopped: &Receiver<Infallible>) {
         loop {
             let started = Instant::now();
             self.refresh_live_context(environment);
-            let rest = INTERVAL.max(started.elapsed() * REST_FACTOR);
-            if stopped.recv_timeout(rest) != Err(RecvTimeoutError::Timeout) {
+            let pause = INTERVAL.max(started.elapsed() * PAUSE_FACTOR);
+            if stopped.recv_timeout(pause) != Err(RecvTimeoutError::Timeout) {
                 return self.set_sightings(Sightings::default());
             }
         }
@@ -125,7 +124,7 @@ impl Source {
 }
 
 /// One round of both commands. The error is a sentence on why there is no live context.
-fn look(
+fn query_orca(
     database: &Path,
     environment: &Environment,
     limits: Limits,

@@ -4,9 +4,10 @@ use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 use super::answer::{self, Listing, MAX_ROWS};
-use crate::subprocess::{self, Limits};
+use crate::process::Subprocess;
 use crate::{Environment, Platform};
 
 /// These send a command to another server, and the first also rewrites Orca's list of servers.
@@ -17,6 +18,13 @@ const REDIRECTING_VARIABLES: [&str; 5] = [
     "ORCA_RUNTIME_SOURCE_ID",
     "ORCA_RUNTIME_SOURCE_INCARNATION",
 ];
+
+/// What one command may use before it is killed.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Limits {
+    pub(super) time: Duration,
+    pub(super) output_mebibytes: u64,
+}
 
 /// Orca's command line, aimed at one instance of Orca.
 pub(super) struct Program<'a> {
@@ -45,7 +53,9 @@ impl<'a> Program<'a> {
 
     /// Runs the command that gives a `T`, and makes sure that the Orca with `runtime_id` answered.
     pub(super) fn ask<T: Listing>(&self, runtime_id: &str, limits: Limits) -> Result<T, String> {
-        let answer = subprocess::capture(&mut self.command(T::COMMAND), limits)
+        let answer = Subprocess::new(self.command(T::COMMAND), limits.time)
+            .keep_output(limits.output_mebibytes)
+            .run()
             .map_err(|failure| failure.to_string())
             .and_then(|finished| answer::read(&finished, runtime_id));
         answer.map_err(|predicate| {

@@ -37,7 +37,7 @@ pub(super) fn merge(worktrees: &Worktrees, terminals: &Terminals, now: Timestamp
             sighting.pane_key = agent.pane_key.as_deref().map(Into::into);
             sighting.is_agent = true;
             let exited = terminal.is_some_and(|terminal| terminal.exit_cause.is_some());
-            sighting.activity = at_work(sighting.activity, agent, row, exited, now);
+            sighting.activity = with_agent_state(sighting.activity, agent, row, exited, now);
             sightings.push(sighting);
         }
     }
@@ -81,7 +81,7 @@ fn sighting(row: Option<&WorktreeRow>, terminal: Option<&TerminalRow>) -> Sighti
     }
 }
 
-fn at_work(
+fn with_agent_state(
     place: LiveActivity,
     agent: &AgentRow,
     row: &WorktreeRow,

@@ -49,15 +49,15 @@ impl StandIn {
         self.prints(command, &self.success(result));
     }
 
-    fn look(&self) -> Result<Vec<Sighting>, String> {
-        look(self.orca.path(), &self.environment, AMPLE)
+    fn query(&self) -> Result<Vec<Sighting>, String> {
+        query_orca(self.orca.path(), &self.environment, AMPLE)
     }
 
     /// The one sighting that these rows give.
     fn only(&self, worktree: Value, terminals: Value) -> Sighting {
         self.lists("worktree", json!([worktree]));
         self.lists("terminal", terminals);
-        let [sighting] = self.look().unwrap().try_into().unwrap();
+        let [sighting] = self.query().unwrap().try_into().unwrap();
         sighting
     }
 
@@ -148,7 +148,7 @@ fn sharing_a_worktree_does_not_give_an_agent_a_terminal() {
     let neighbour = json!({"handle": "term_2", "leafId": "leaf-2", "incarnationId": null});
     stand_in.lists("worktree", json!([worktree(json!({}))]));
     stand_in.lists("terminal", json!([terminal(neighbour), terminal(orphan)]));
-    let sightings = stand_in.look().unwrap();
+    let sightings = stand_in.query().unwrap();
     let identities: Vec<_> = (sightings.iter())
         .map(|it| {
             (
@@ -236,7 +236,7 @@ fn the_host_is_the_terminals_and_another_hosts_branch_is_not_borrowed() {
         "terminal",
         json!([terminal(json!({"executionHostId": "runtime:e1"}))]),
     );
-    assert_eq!(stand_in.look(), Ok(Vec::new()));
+    assert_eq!(stand_in.query(), Ok(Vec::new()));
 }
 
 #[test]
@@ -255,9 +255,9 @@ fn text_is_one_harmless_line_and_impossible_times_are_left_out() {
 fn nothing_is_started_unless_orca_is_known_to_run() {
     let stand_in = StandIn::new();
     stand_in.orca.mark_stopped();
-    assert_eq!(stand_in.look().unwrap_err(), "Orca isn't running");
+    assert_eq!(stand_in.query().unwrap_err(), "Orca isn't running");
     fs::write(stand_in.orca.dir().join("orca-runtime.json"), "{").unwrap();
-    assert!(stand_in.look().unwrap_err().starts_with("Can't tell"));
+    assert!(stand_in.query().unwrap_err().starts_with("Can't tell"));
     assert_eq!(stand_in.calls(), [""; 0]);
 }
 
@@ -271,7 +271,7 @@ fn a_missing_program_is_named_and_the_screen_reader_does_not_replace_it() {
         .with_variable("PATH", bin.path())
         .with_variable("ORCA_CLI_COMMAND", "orca");
     assert_eq!(
-        stand_in.look().unwrap_err(),
+        stand_in.query().unwrap_err(),
         "Orca's command line, `orca-ide`, was not found; ORCA_CLI_COMMAND can name it"
     );
     assert_eq!(stand_in.calls(), [""; 0]);
@@ -282,7 +282,7 @@ fn a_slow_program_is_given_up_on() {
     let stand_in = StandIn::new();
     stand_in.does("worktree", "sleep 600");
     let time = Duration::from_millis(500);
-    let outcome = look(
+    let outcome = query_orca(
         stand_in.orca.path(),
         &stand_in.environment,
         Limits { time, ..AMPLE },
@@ -316,7 +316,7 @@ fn every_bad_answer_says_what_was_wrong() {
     ];
     let reasons = scripts.map(|script| {
         stand_in.does("terminal", &script);
-        stand_in.look().unwrap_err()
+        stand_in.query().unwrap_err()
     });
     insta::assert_snapshot!(reasons.join("\n"), @r"
     `orca-ide terminal list` failed (runtime_unavailable: Reloading.)

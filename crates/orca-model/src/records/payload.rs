@@ -8,6 +8,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::{Cell, Field, object, shape};
+use crate::text::redact_json;
 use crate::{AttemptId, Outcome, Rejection, TaskId};
 
 /// The fields that most messages have are kept apart from the rare ones, to keep rows small.
@@ -79,6 +80,10 @@ shape!(HeartbeatShape { phase });
 impl Payload {
     /// Gives the payload, and false if the text looks like JSON but is not.
     fn read(raw: String) -> (Self, bool) {
+        let raw = match redact_json(&raw) {
+            Cow::Owned(redacted) => redacted,
+            Cow::Borrowed(_) => raw,
+        };
         let shape = object::<Shape<'_>>(&raw);
         let sound = shape.is_some() || !raw.starts_with('{');
         let shape = shape.unwrap_or_default();

@@ -17,7 +17,7 @@ fn path(name: &str) -> PathBuf {
 }
 
 fn json_file(name: &str) -> Value {
-    serde_json::from_slice(&std::fs::read(path(name)).unwrap()).unwrap()
+    serde_json::from_str(&std::fs::read_to_string(path(name)).unwrap()).unwrap()
 }
 
 /// Opens the file that some facts describe, at the time they give.

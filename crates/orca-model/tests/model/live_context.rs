@@ -58,9 +58,8 @@ fn list(orca: &Fixture, panes: &[Pane]) {
         "repo": "harbor", "hostId": "local", "path": "/Users/dev/orca/workspaces/harbor/main",
         "branch": "refs/heads/main", "agents": agents.collect::<Value>(),
     });
-    let runtime = fs::read(orca.dir().join("orca-runtime.json")).unwrap();
-    let meta =
-        json!({"runtimeId": serde_json::from_slice::<Value>(&runtime).unwrap()["runtimeId"]});
+    let runtime = fs::read_to_string(orca.dir().join("orca-runtime.json")).unwrap();
+    let meta = json!({"runtimeId": serde_json::from_str::<Value>(&runtime).unwrap()["runtimeId"]});
     for (command, rows) in [
         ("worktree", json!([worktree])),
         ("terminal", terminals.collect()),

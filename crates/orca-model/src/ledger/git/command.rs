@@ -11,12 +11,10 @@ use std::process::Command;
 use std::time::Duration;
 
 use crate::excerpt;
-use crate::subprocess::{self, Finished, Limits};
+use crate::process::{Finished, Subprocess};
 
-const LIMITS: Limits = Limits {
-    time: Duration::from_secs(30),
-    output_mebibytes: 64,
-};
+const TIME_LIMIT: Duration = Duration::from_secs(30);
+const OUTPUT_LIMIT_MIB: u64 = 64;
 
 /// The user's choice of configuration files stands. Any other `GIT_*` variable could point Git at
 /// another repository, as it does inside a hook.
@@ -65,7 +63,7 @@ impl<'a> Git<'a> {
     pub(super) fn output(&self, arguments: &[&str]) -> Result<Vec<u8>, GitError> {
         let finished = self.run(arguments)?;
         if finished.status.success() {
-            Ok(finished.stdout)
+            Ok(finished.stdout.into_unredacted())
         } else {
             Err(GitError(format!("git said: {}", finished.complaint())))
         }
@@ -76,7 +74,8 @@ impl<'a> Git<'a> {
         let finished = self.run(arguments)?;
         match finished.status.code() {
             Some(0) => {
-                let answer = String::from_utf8_lossy(&finished.stdout);
+                let answer = finished.stdout.into_unredacted();
+                let answer = String::from_utf8_lossy(&answer);
                 Ok(Some(answer.trim_end_matches('\n').to_owned()))
             }
             Some(1) => Ok(None),
@@ -105,7 +104,10 @@ impl<'a> Git<'a> {
                 command.arg("-c").arg(format!("filter.{name}.{setting}"));
             }
         }
-        subprocess::capture(command.args(arguments), LIMITS)
+        command.args(arguments);
+        Subprocess::new(command, TIME_LIMIT)
+            .keep_output(OUTPUT_LIMIT_MIB)
+            .run()
             .map_err(|failure| GitError(format!("git {failure}")))
     }
 }

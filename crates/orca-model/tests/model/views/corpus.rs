@@ -28,7 +28,7 @@ fn sums_agree_with_sql_and_the_facts() {
         .map(|entry| entry.unwrap().path())
     {
         if path.to_string_lossy().ends_with(".facts.json") {
-            let facts: Value = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
+            let facts: Value = serde_json::from_str(&fs::read_to_string(path).unwrap()).unwrap();
             check(&corpus.join(facts["file"].as_str().unwrap()), &facts);
             checked += 1;
         }

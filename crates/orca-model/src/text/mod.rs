@@ -1,9 +1,13 @@
 //! Making text that agents wrote safe to keep and to show.
 
+mod redaction;
+
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::Regex;
+
+pub(crate) use self::redaction::{RawText, redact, redact_json};
 
 /// Compiles a pattern that is written in this crate's source.
 #[expect(
@@ -14,42 +18,26 @@ pub(crate) fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("a valid pattern")
 }
 
-/// Removes capability tokens, which agents paste into their mail and Orca stores as they come.
-pub(crate) fn redact(text: &str) -> Cow<'_, str> {
-    // A token has 43 characters. A terminal may wrap it, so a shorter start takes along the
-    // beginning of the next line. Inside JSON that line break is spelled `\n`. An agent may also
-    // escape its punctuation for Markdown, which would then be rendered whole.
-    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        let (symbol, wrap) = (r"(?:[A-Za-z0-9]|\\{0,2}[_-])", r"(?:\r?\n|(?:\\r)?\\n)");
-        pattern(&format!(
-            r"(?x) dcap \\{{0,2}} _ (?: {symbol}{{43,}}
-                | {symbol}{{20,42}} (?: {wrap} {symbol}{{1,23}} )?
-                | {symbol}{{0,19}} {wrap} {symbol}{{24,}} )"
-        ))
-    });
-    if text.len() < 25 || !text.contains("dcap") {
-        return Cow::Borrowed(text);
-    }
-    TOKEN.replace_all(text, "[capability redacted]")
-}
-
 /// Removes what a terminal would obey: escape sequences, control characters other than newline
-/// and tab, and the marks that reorder text.
+/// and tab, and the marks that reorder text. It also removes Orca's capability tokens.
 ///
 /// ```
 /// assert_eq!(orca_model::printable("\x1b[31mred\x1b[0m\x07\r\n"), "red\n");
 /// ```
 pub fn printable(text: &str) -> Cow<'_, str> {
+    // A C1 control that opens a string is removed alone. It is far more often part of a mis-decoded
+    // quotation mark, and looking for the string's end from each one would take quadratic time.
     static OBEYED: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
             r"(?x) (?:\x1b\[|\x9b) [0-?]* [\x20-/]* [@-~]
-                | (?:\x1b[\]PX^_]|[\x90\x98\x9d-\x9f]) [^\x07\x1b\x9c\n]* (?:\x07|\x1b\\|\x9c)
+                | \x1b[\]PX^_] [^\x07\x1b\x9c\n]* (?:\x07|\x1b\\|\x9c)
                 | \x1b [\x20-/]* [0-~]
-                | [\x00-\x08\x0b-\x1f\x7f-\x9f\u{2028}-\u{202e}\u{2066}-\u{2069}]",
+                | [\x00-\x08\x0b-\x1f\x7f-\x9f]
+                | [\u{61c}\u{200e}\u{200f}\u{2028}-\u{202e}\u{2066}-\u{2069}]",
         )
     });
     if text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\n')) {
-        return Cow::Borrowed(text);
+        return redact(text);
     }
     let shown = OBEYED.replace_all(text, "");
     // Taking out an escape can join the halves of a token that it had split.
@@ -111,28 +99,24 @@ mod tests {
     const SECRET: &str = "0123456789abcdefghijABCDEFGHIJ_-0123456789x";
 
     #[test]
-    fn a_token_is_redacted_wherever_it_is_wrapped() {
-        for line_break in ["", "\n", "\r\n", r"\n"] {
-            for cut in 0..SECRET.len() {
-                let (head, tail) = SECRET.split_at(cut);
-                let text = format!("use dcap_{head}{line_break}{tail} now");
-                assert_eq!(redact(&text), "use [capability redacted] now", "{text}");
-            }
-        }
+    fn plain_text_is_redacted_too() {
+        let text = format!("use dcap_{SECRET}");
+        assert_eq!(printable(&text), "use [capability redacted]");
+        assert_eq!(excerpt(&text, 16), "use [capability…");
     }
 
     #[test]
-    fn a_token_that_is_escaped_for_markdown_is_redacted() {
-        let escaped = format!("dcap_{SECRET}")
-            .replace('_', r"\_")
-            .replace('-', r"\-");
-        assert_eq!(redact(&escaped), "[capability redacted]");
+    fn text_between_mis_decoded_quotation_marks_is_kept() {
+        let latin_1: String = "“a” or “b”".bytes().map(char::from).collect();
+        assert_eq!(printable(&latin_1), "âaâ or âbâ");
     }
 
     #[test]
-    fn talk_about_tokens_is_kept() {
-        let text = "Tokens start with dcap_ and dcap_short is not one.";
-        assert_eq!(redact(text), text);
+    fn every_mark_that_reorders_text_is_removed() {
+        let is_mark = pattern(r"\p{Bidi_Control}");
+        let all: String = ('\0'..='\u{ffff}').collect();
+        let marks: String = is_mark.find_iter(&all).map(|it| it.as_str()).collect();
+        assert_eq!((marks.chars().count(), &*printable(&marks)), (12, ""));
     }
 
     #[test]

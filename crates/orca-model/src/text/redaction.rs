@@ -1,0 +1,194 @@
+//! Removing Orca's capability tokens from text that comes from outside this program.
+//!
+//! Whatever is read from a file or another program is held as [`RawText`], which can only be read
+//! with its tokens removed. Cells of the database go through [`redact`] as they are decoded.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+use serde::de::DeserializeOwned;
+
+use super::pattern;
+
+const REPLACEMENT: &str = "[capability redacted]";
+
+/// Bytes from a file or another program, which may hold capability tokens.
+pub(crate) struct RawText(Vec<u8>);
+
+impl RawText {
+    /// The text without its tokens. Bytes that are not UTF-8 become U+FFFD.
+    #[cfg(feature = "process")]
+    pub(crate) fn text(&self) -> String {
+        redact(&String::from_utf8_lossy(&self.0)).into_owned()
+    }
+
+    /// Parses it as JSON. Every string is redacted first, so neither a field of `T` nor the error
+    /// can hold a token.
+    pub(crate) fn json<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
+        serde_json::from_str(&redact_json(&String::from_utf8_lossy(&self.0)))
+    }
+
+    /// The bytes as they came, for names that must be exact, such as those of files to open. They
+    /// must be redacted before they are shown or stored.
+    #[cfg(feature = "ledger")]
+    pub(crate) fn into_unredacted(self) -> Vec<u8> {
+        self.0
+    }
+}
+
+impl From<Vec<u8>> for RawText {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self(bytes)
+    }
+}
+
+impl fmt::Debug for RawText {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "RawText({} bytes)", self.0.len())
+    }
+}
+
+/// Removes capability tokens, whole or clipped. Agents paste them into mail and commands, and Orca
+/// stores those as they come.
+pub(crate) fn redact(text: &str) -> Cow<'_, str> {
+    // A token has 43 characters. A terminal may wrap it, so a shorter start takes along the
+    // beginning of the next line. `grep` may colour part of it. Inside JSON the line break and the
+    // colour are escaped. An agent may also escape its punctuation for Markdown.
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+        let colour = r"(?:(?:\x1b|\\{1,2}u001[bB])\[[0-9;]*[mK])*";
+        let symbol = format!(r"(?:{colour}(?:[A-Za-z0-9]|\\{{0,2}}[_-]))");
+        let wrap = r"(?:\r?\n|(?:\\r)?\\n)";
+        pattern(&format!(
+            r"(?x) dcap {colour} \\{{0,2}} _ (?: {symbol}{{43,}}
+                | {symbol}{{20,42}} (?: {wrap} {symbol}{{1,23}} )?
+                | {symbol}{{0,19}} {wrap} {symbol}{{24,}}
+                | (?<short> {symbol}{{1,19}} ) )"
+        ))
+    });
+    if !text.contains("dcap") {
+        return Cow::Borrowed(text);
+    }
+    TOKEN.replace_all(text, |found: &Captures<'_>| {
+        let whole = found.get_match();
+        let (before, after) = (&text[..whole.start()], &text[whole.end()..]);
+        match found.name("short") {
+            Some(short) if is_ordinary_name(before, short.as_str(), after) => whole.as_str(),
+            _ => REPLACEMENT,
+        }
+        .to_owned()
+    })
+}
+
+/// Tells a name such as `dcap_prefix` or `redcap_v2` from the start of a token that was clipped.
+fn is_ordinary_name(before: &str, suffix: &str, after: &str) -> bool {
+    /// An escape or a colour ends in a letter, but is not part of a word.
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:\\[nrt]|\[[0-9;]*[mK])$"));
+
+    let nearest = &before[before.floor_char_boundary(before.len().saturating_sub(32))..];
+    let continues_word = nearest.ends_with(char::is_alphabetic) && !ESCAPE.is_match(nearest);
+    let is_lowercase = suffix
+        .chars()
+        .all(|it| matches!(it, 'a'..='z' | '_' | '\\'));
+    let is_cut_off = after.is_empty() || after.starts_with('…') || after.starts_with("...");
+    continues_word || (is_lowercase && !is_cut_off)
+}
+
+/// Redacts each string of a JSON text as it reads once decoded, since an escape can hide a token.
+/// Everything else stays as it was written.
+pub(crate) fn redact_json(json: &str) -> Cow<'_, str> {
+    static STRING: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?s)"(?:[^"\\]|\\.)*"?"#));
+
+    // `\u006_` and `\u007_` can spell the letters of `dcap`.
+    let may_hold_token = |text: &str| {
+        ["dcap", r"\u006", r"\u007"]
+            .iter()
+            .any(|it| text.contains(it))
+    };
+    if !may_hold_token(json) {
+        return Cow::Borrowed(json);
+    }
+    STRING.replace_all(json, |found: &Captures<'_>| {
+        let literal = &found[0];
+        if !may_hold_token(literal) {
+            return literal.to_owned();
+        }
+        match serde_json::from_str::<String>(literal) {
+            Ok(text) => match redact(&text) {
+                same if same == text => literal.to_owned(),
+                redacted => serde_json::Value::from(redacted).to_string(),
+            },
+            Err(_) => redact(literal).into_owned(),
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SECRET: &str = "0123456789abcdefghijABCDEFGHIJ_-0123456789x";
+
+    #[test]
+    fn a_token_is_redacted_wherever_it_is_wrapped_or_coloured() {
+        for gap in ["", "\n", "\r\n", r"\n", "\x1b[m\x1b[K", r"\u001b[01;31m"] {
+            for cut in 0..SECRET.len() {
+                let (head, tail) = SECRET.split_at(cut);
+                let text = format!("use dcap_{head}{gap}{tail} now");
+                assert_eq!(redact(&text), "use [capability redacted] now", "{text}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_token_is_redacted_wherever_it_is_clipped() {
+        let lowercase = "abcdefghijklmnopqrstuvwxyzabcdefghijklmnopq";
+        for (secret, endings) in [
+            (SECRET, &["", "…", " [truncated]", "\"}"][..]),
+            (lowercase, &["", "…", "... (9 more)"]),
+        ] {
+            for before in ["", "--capability=", r"one\n", "\x1b[1m"] {
+                for (length, after) in (1..=43).flat_map(|n| endings.iter().map(move |it| (n, it)))
+                {
+                    let text = format!("{before}dcap_{}{after}", &secret[..length]);
+                    assert_eq!(redact(&text), format!("{before}{REPLACEMENT}{after}"));
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_token_that_is_escaped_for_markdown_is_redacted() {
+        let escaped = format!("dcap_{SECRET}")
+            .replace('_', r"\_")
+            .replace('-', r"\-");
+        assert_eq!(redact(&escaped), REPLACEMENT);
+    }
+
+    #[test]
+    fn talk_about_tokens_is_kept() {
+        let text = "Tokens start with dcap_ and dcap_short is not one. Nor is redcap_v2";
+        assert_eq!(redact(text), text);
+    }
+
+    #[test]
+    fn json_is_redacted_as_it_reads_and_otherwise_kept_as_written() {
+        let json = format!(
+            r#"{{ "\u0061": ["\u0064cap\u005f{SECRET}", "say \"dcap_ab", 1.50, "\ud800 dcap_{SECRET}"] }}"#
+        );
+        assert_eq!(
+            redact_json(&json),
+            format!(
+                r#"{{ "\u0061": ["{REPLACEMENT}", "say \"{REPLACEMENT}", 1.50, "\ud800 {REPLACEMENT}"] }}"#
+            )
+        );
+    }
+
+    #[test]
+    fn an_error_about_json_quotes_no_token() {
+        let raw = RawText::from(format!(r#""dcap_{SECRET}""#).into_bytes());
+        let error = raw.json::<u32>().unwrap_err().to_string();
+        assert!(error.contains(REPLACEMENT), "{error}");
+    }
+}
