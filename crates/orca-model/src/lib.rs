@@ -57,6 +57,6 @@ pub use views::{
     ActiveAgent, AgentStatistics, Alerts, Bar, CriticalPath, Filter, FindingNeed, FinishedTask,
     Gap, KindStatistics, Lane, Mark, MarkKind, Need, Overview, Phase, Project, PromptNeed,
     Relation, RowId, Scale, Segment, Span, Statistics, Step, Tally, TaskRow, TaskSort, TaskTable,
-    Timeline, Totals, Tree, TreeRow,
+    ThreadIndex, Timeline, Totals, Tree, TreeRow,
 };
 pub use vocabulary::{AttemptStatus, MessageType, Outcome, Priority, TaskStatus, WorkerState};

@@ -11,6 +11,7 @@ mod scale;
 mod span;
 mod statistics;
 mod table;
+mod thread_index;
 mod timeline;
 mod tree;
 
@@ -24,5 +25,6 @@ pub use scale::{Gap, Scale};
 pub use span::Span;
 pub use statistics::{AgentStatistics, KindStatistics, Statistics, Tally};
 pub use table::{TaskRow, TaskSort, TaskTable};
+pub use thread_index::ThreadIndex;
 pub use timeline::{Bar, Lane, Mark, MarkKind, Timeline};
 pub use tree::{Relation, RowId, Tree, TreeRow};

@@ -3,7 +3,7 @@
 use std::{env, fs};
 
 use insta::assert_snapshot;
-use orca_fixtures::{Fixture, Start, scenarios};
+use orca_fixtures::{Fixture, Mail, Start, scenarios};
 use orca_model::ledger::{Action, Ledger};
 use orca_model::{Need, Source};
 use orca_web::Config;
@@ -155,6 +155,30 @@ fn a_long_conversation_shows_its_end_and_can_reach_its_start() {
         ));
     }
     assert_eq!(page.text().matches("Number ").count(), 300);
+}
+
+#[test]
+fn one_long_thread_shows_its_end_and_can_reach_its_start() {
+    let orca = scenarios::empty();
+    let run = orca.run("Chatty");
+    let workers = ["Talk", "Listen"].map(|title| orca.start(orca.task(run, title)));
+    orca.batch(|| {
+        for number in 0..700 {
+            let worker = workers[usize::from(number == 3)];
+            let mail = Mail::from_worker(worker, "status", &format!("Number {number}."));
+            orca.send(mail.thread("progress"));
+        }
+    });
+    let viewer = Viewer::of(&orca);
+    let shown = |path: &str| viewer.get(path).text_in("aside").matches("Number ").count();
+
+    for path in ["/", "/?agent=A1", &format!("/?task={}", workers[0].task.id)] {
+        assert!((200..=300).contains(&shown(path)), "{path}");
+        assert!(viewer.get(path).text().contains("Number 699."), "{path}");
+    }
+    assert_eq!(shown("/?from=0"), 700);
+    assert_eq!(shown("/?agent=A2"), 5);
+    assert_eq!(shown(&format!("/?task={}", workers[1].task.id)), 5);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The conversation in the dock: the run's, one agent's or one task's.
 
 use maud::{Markup, html};
-use orca_model::{Agent, AgentName, Filter, Thread, TurnId};
+use orca_model::{Agent, AgentName, Thread, TurnId};
 
 use super::{RunScene, Subject, turn};
 use crate::address;
@@ -19,7 +19,7 @@ const FIRST_SHOWN: usize = 40;
 /// The part of a conversation that is on the page: its newest threads.
 pub(super) struct Window<'a> {
     pub(super) subject: Subject<'a>,
-    threads: Vec<Thread<'a>>,
+    threads: Vec<&'a Thread<'a>>,
     /// The first thread that is shown. It starts a batch.
     pub(super) first: usize,
 }
@@ -27,17 +27,16 @@ pub(super) struct Window<'a> {
 impl<'a> Window<'a> {
     /// A window that starts at `from`, or earlier if it must to take in `turn`.
     pub(super) fn new(
-        page: &RunScene<'a>,
+        page: &'a RunScene<'a>,
         subject: Subject<'a>,
         from: Option<usize>,
         turn: Option<&TurnId>,
     ) -> Self {
-        let filter = match subject {
-            Subject::Run => Filter::default(),
-            Subject::Agent(agent) => Filter::default().agent(agent),
-            Subject::Task(task) => Filter::default().task(task.clone()),
+        let threads = match subject {
+            Subject::Run => page.threads.all(),
+            Subject::Agent(agent) => page.threads.of_agent(agent),
+            Subject::Task(task) => page.threads.of_task(task),
         };
-        let threads = filter.threads(page.detail);
         let wanted = turn.and_then(|id| {
             threads
                 .iter()
@@ -147,9 +146,10 @@ pub(super) fn threads(page: &RunScene<'_>, window: &Window<'_>) -> Markup {
 }
 
 fn thread(page: &RunScene<'_>, thread: &Thread<'_>) -> Slot {
+    let is_exchange = !thread.replies.is_empty() || thread.turn.reply_to.is_some();
     page.fragment(("thread", &thread.turn.id), |id| {
         html! {
-            .thread.answered[!thread.replies.is_empty()] id=(id) {
+            .thread.answered[is_exchange] id=(id) {
                 (turn::turn(page, thread.turn, true))
                 @for reply in &thread.replies {
                     (turn::turn(page, reply, reply.task_id != thread.turn.task_id))

@@ -1,5 +1,7 @@
 //! Everything about one task, in the dock.
 
+use std::collections::HashMap;
+
 use maud::{Markup, PreEscaped, html};
 use orca_model::{Attempt, SavedOutput, Task, TaskId};
 
@@ -73,9 +75,7 @@ pub(super) fn body(page: &RunScene<'_>, id: &TaskId, window: &Window<'_>) -> Mar
         (section("Spec", "tasks.spec", &|| turn::prose(page, &texts.spec)))
         (relations(page, task))
         @if !task.attempts.is_empty() {
-            (section("Attempts", "dispatch_contexts", &|| html! {
-                @for it in &task.attempts { (attempt(page, task, it)) }
-            }))
+            (section("Attempts", "dispatch_contexts", &|| attempts(page, task)))
         }
         @if !window.is_empty() {
             section { h3 { "Exchange" } } (conversation::threads(page, window))
@@ -133,15 +133,17 @@ fn relations(page: &RunScene<'_>, task: &Task) -> Slot {
     })
 }
 
-fn attempt(page: &RunScene<'_>, task: &Task, attempt: &Attempt) -> Slot {
+fn attempts(page: &RunScene<'_>, task: &Task) -> Markup {
+    let by_id: HashMap<_, _> = task.attempts.iter().map(|it| (&it.id, it)).collect();
+    let retried = |attempt: &Attempt| by_id.get(attempt.retry_of.as_ref()?).copied();
+    html! { @for it in &task.attempts { (attempt(page, task, it, retried(it))) } }
+}
+
+fn attempt(page: &RunScene<'_>, task: &Task, attempt: &Attempt, retried: Option<&Attempt>) -> Slot {
     let agent = attempt.agent.as_ref().and_then(|name| page.run.agent(name));
     let live = agent
         .and_then(|agent| agent.live.as_ref())
         .filter(|_| attempt.status.is_active());
-    let retried = task
-        .attempts
-        .iter()
-        .find(|other| Some(&other.id) == attempt.retry_of.as_ref());
     page.fragment(("attempt", &task.id, attempt.number), |id| {
         html! {
             .card.attempt id=(id) {

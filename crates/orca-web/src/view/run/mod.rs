@@ -19,7 +19,9 @@ use std::sync::Arc;
 use axum::http::StatusCode;
 use chrono::{DateTime, Utc};
 use maud::{Markup, html};
-use orca_model::{AgentName, Error, Need, NoticeKind, Run, RunDetail, RunKind, TaskId, Timestamp};
+use orca_model::{
+    AgentName, Error, Need, NoticeKind, Run, RunDetail, RunKind, TaskId, ThreadIndex, Timestamp,
+};
 
 use self::conversation::Window;
 use super::icon::Icon;
@@ -40,6 +42,7 @@ struct RunScene<'a> {
     detail: &'a RunDetail,
     run: &'a Run,
     needs: Vec<Need<'a>>,
+    threads: ThreadIndex<'a>,
     /// The time that open bars reach to.
     now: Timestamp,
 }
@@ -92,6 +95,7 @@ pub(super) fn page(scene: &Scene<'_>, query: &RunQuery, visit: &mut Visit) -> Co
         detail: &detail,
         run,
         needs: run.needs(),
+        threads: ThreadIndex::new(&detail),
         now,
     };
 

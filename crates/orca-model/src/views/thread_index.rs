@@ -1,0 +1,91 @@
+//! A conversation in pieces of bounded size, looked up by task or by agent.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use crate::data::{RunDetail, Thread};
+use crate::id::{AgentName, TaskId};
+
+/// Any number of messages can share a thread, so a longer one is continued in another.
+const MAX_TURNS: usize = 5;
+
+/// A run's threads for a screen that shows only some of them. No thread has more than five turns,
+/// and a lookup costs what it finds.
+///
+/// ```no_run
+/// # fn show(detail: &orca_model::RunDetail) {
+/// let index = orca_model::ThreadIndex::new(detail);
+/// for task in &detail.run.tasks {
+///     println!("{}: {} threads", task.title, index.of_task(&task.id).len());
+/// }
+/// # }
+/// ```
+#[derive(Debug)]
+pub struct ThreadIndex<'a> {
+    threads: Vec<Thread<'a>>,
+    by_task: HashMap<&'a TaskId, Vec<usize>>,
+    by_agent: HashMap<&'a AgentName, Vec<usize>>,
+}
+
+impl<'a> ThreadIndex<'a> {
+    /// Indexes a run's conversation.
+    pub fn new(detail: &'a RunDetail) -> Self {
+        let mut threads = Vec::new();
+        for mut thread in detail.threads() {
+            let rest = thread
+                .replies
+                .split_off(thread.replies.len().min(MAX_TURNS - 1));
+            threads.push(thread);
+            let continuations = rest.chunks(MAX_TURNS).filter_map(<[_]>::split_first);
+            threads.extend(continuations.map(|(turn, replies)| Thread {
+                turn,
+                replies: replies.to_vec(),
+            }));
+        }
+        let (mut by_task, mut by_agent) = (HashMap::new(), HashMap::new());
+        for (position, thread) in threads.iter().enumerate() {
+            for turn in thread.turns() {
+                add(&mut by_task, &turn.task_id, position);
+                add(&mut by_agent, turn.agents(), position);
+            }
+        }
+        Self {
+            threads,
+            by_task,
+            by_agent,
+        }
+    }
+
+    /// Every thread, oldest first.
+    pub fn all(&self) -> Vec<&Thread<'a>> {
+        self.threads.iter().collect()
+    }
+
+    /// The threads in which something is said about this task.
+    pub fn of_task(&self, id: &TaskId) -> Vec<&Thread<'a>> {
+        self.at(self.by_task.get(id))
+    }
+
+    /// The threads in which this agent sent or received something.
+    pub fn of_agent(&self, name: &AgentName) -> Vec<&Thread<'a>> {
+        self.at(self.by_agent.get(name))
+    }
+
+    fn at(&self, positions: Option<&Vec<usize>>) -> Vec<&Thread<'a>> {
+        let positions = positions.into_iter().flatten();
+        positions.map(|&position| &self.threads[position]).collect()
+    }
+}
+
+fn add<K: Eq + Hash>(
+    index: &mut HashMap<K, Vec<usize>>,
+    keys: impl IntoIterator<Item = K>,
+    position: usize,
+) {
+    for key in keys {
+        let positions = index.entry(key).or_default();
+        if positions.last() != Some(&position) {
+            positions.push(position);
+        }
+    }
+}
