@@ -1,5 +1,6 @@
 //! Robustness that takes too long to test, or that is judged by time and memory.
 
+mod growth;
 mod oversized;
 mod restarts;
 mod streams;
@@ -17,7 +18,7 @@ use crate::table;
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Which trials to run
-    #[arg(value_enum, default_values_t = [Trial::Oversized, Trial::Streams, Trial::Restarts])]
+    #[arg(value_enum, default_values_t = [Trial::Oversized, Trial::Growth, Trial::Streams, Trial::Restarts])]
     trials: Vec<Trial>,
     /// How many times the writer is started
     #[arg(long, default_value_t = 3_000)]
@@ -30,6 +31,8 @@ pub(crate) struct Args {
 enum Trial {
     /// Huge and deeply nested texts, cycles, and graphs that are hard to lay out
     Oversized,
+    /// Inputs whose cost could grow with their square, at two sizes
+    Growth,
     /// A hundred event streams, half of which are never read
     Streams,
     /// A writer that commits, checkpoints, quits and is killed beside the viewer
@@ -42,6 +45,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     for trial in &args.trials {
         match trial {
             Trial::Oversized => oversized::run(&program, &mut checks)?,
+            Trial::Growth => growth::run(&program, &mut checks)?,
             Trial::Streams => streams::run(&program, &mut checks)?,
             Trial::Restarts => restarts::run(&program, args.lives, &mut checks)?,
         }
@@ -77,6 +81,11 @@ impl Checks {
             limit_mb.into(),
             "MB",
         );
+    }
+
+    fn size(&mut self, what: &str, bytes: usize, limit: usize) {
+        let kilobytes = |bytes: usize| bytes.div_ceil(1_000) as u128;
+        self.check(what, kilobytes(bytes), kilobytes(limit), "KB");
     }
 
     fn check(&mut self, what: &str, measured: u128, limit: u128, unit: &str) {
