@@ -23,7 +23,7 @@ pub(crate) fn address() -> Result<Ipv4Addr> {
         anyhow!("could not run `tailscale` (it {failure}); {advice}, or give an address to --host")
     })?;
     if !answer.status.success() {
-        let said = answer.complaint();
+        let said = answer.error_summary();
         bail!("`tailscale ip -4` failed ({said}); run `tailscale up` and try again");
     }
     parse(&answer.output())

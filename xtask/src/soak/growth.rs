@@ -66,13 +66,6 @@ const CASES: [Case; 7] = [
         expected: "Question 1999?",
     },
     Case {
-        name: "Failed tasks, and as many that wait on them all",
-        size: 300,
-        make: failures_and_waiting_tasks,
-        request: Request::Command("attention --json"),
-        expected: "\"waiting\"",
-    },
-    Case {
         name: "Messages on one thread",
         size: 5_000,
         make: one_thread,
@@ -86,6 +79,13 @@ const CASES: [Case; 7] = [
         request: HTML_EXPORT,
         expected: "Update 4999",
     },
+    Case {
+        name: "Failed tasks, and as many that wait on them all",
+        size: 300,
+        make: failures_and_waiting_tasks,
+        request: Request::Command("attention --json"),
+        expected: "\"waiting\"",
+    },
 ];
 
 pub(super) fn run(program: &Program, checks: &mut Checks) -> Result<()> {
@@ -94,6 +94,7 @@ pub(super) fn run(program: &Program, checks: &mut Checks) -> Result<()> {
         let (time, bytes) = measure(program, case, case.size).context(case.name)?;
         let size = case.size * SCALE;
         let (scaled_time, scaled_bytes) = measure(program, case, size).context(case.name)?;
+        eprintln!("  {time:.2?} and {bytes} bytes, then {scaled_time:.2?} and {scaled_bytes}");
         let (request, max_bytes) = match case.request {
             Request::Command(args) => (args, bytes * MAX_OUTPUT_GROWTH),
             Request::Page(path) => (path, bytes * 2),

@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 use std::{io, thread};
 
-use orca_fixtures::{Era, Fixture, scenarios};
+use orca_fixtures::{Era, Fixture, Start, scenarios};
 use rustix::process::{WaitOptions, waitpid};
 
 use crate::support::{PATIENCE, Running, User};
@@ -89,6 +89,34 @@ fn what_a_command_was_waiting_for_ends_with_it() {
     viewer.signal("TERM");
     assert_eq!(viewer.exit_code(), None);
     tailscale.recv_timeout(PATIENCE).unwrap();
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_check_is_told_to_end_with_the_viewer_and_is_not_recorded() {
+    let tree = tempfile::tempdir().unwrap();
+    let init = Command::new("git")
+        .arg("init")
+        .arg(tree.path())
+        .env_remove("GIT_DIR")
+        .output();
+    assert!(init.unwrap().status.success());
+    let orca = Fixture::new(Era::Runs);
+    let start = Start::default().worktree("shop", tree.path().to_str().unwrap());
+    orca.succeed(orca.start_with(orca.task(orca.run("Ship it"), "Build"), start));
+    let user = User::of(&orca);
+    let script = "trap 'kill $!; echo told; exit 1' TERM; sleep 600 & echo started; wait";
+    let mut command = user.command(["ledger", "check", "task_", "--actor=kim", "--"]);
+    command.args(["sh", "-c", script]);
+    command.env("PATH", std::env::var_os("PATH").unwrap());
+
+    let mut check = Running::start(command);
+    check.stdout.until("started");
+    check.signal("TERM");
+    check.stdout.until("told");
+    assert_eq!(check.exit_code(), None);
+    let entry = &user.json("ledger show task_")["entries"][0];
+    assert_eq!(entry["events"], serde_json::json!([]));
 }
 
 #[test]

@@ -210,6 +210,7 @@ pub struct RunDetail {
     /// The fixed time that this run's ages are judged from. Archives in one directory differ.
     pub as_of: Option<Timestamp>,
     pub(crate) texts: Vec<TaskText>,
+    pub(crate) question_positions: HashMap<QuestionId, usize>,
 }
 
 impl RunDetail {
@@ -220,7 +221,7 @@ impl RunDetail {
 
     /// The question or gate with this id.
     pub fn question(&self, id: &QuestionId) -> Option<&Question> {
-        self.questions.iter().find(|question| question.id == *id)
+        self.questions.get(*self.question_positions.get(id)?)
     }
 
     /// The conversation as it is read: oldest first, with replies gathered under what they answer.

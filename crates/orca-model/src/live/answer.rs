@@ -111,7 +111,7 @@ pub(super) fn read<T: Listing>(finished: &Finished, runtime_id: &str) -> Result<
     let envelope: Envelope<T> = match finished.stdout.json() {
         Ok(envelope) => envelope,
         Err(_) if !finished.status.success() => {
-            return Err(format!("failed ({})", finished.complaint()));
+            return Err(format!("failed ({})", finished.error_summary()));
         }
         Err(error) => return Err(format!("printed something unreadable ({error})")),
     };

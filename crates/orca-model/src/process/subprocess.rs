@@ -133,10 +133,10 @@ impl Finished {
     }
 
     /// What it said on standard error as one line, or else how it ended.
-    pub fn complaint(&self) -> String {
+    pub fn error_summary(&self) -> String {
         match excerpt(&self.stderr.text(), 200) {
             nothing if nothing.is_empty() => self.status.to_string(),
-            complaint => complaint,
+            summary => summary,
         }
     }
 }
@@ -202,7 +202,7 @@ mod tests {
         let finished = shell(script, AMPLE).keep_output(1).run().unwrap();
         assert_eq!(finished.output(), "done\n");
         assert_eq!(finished.status.code(), Some(3));
-        assert!(finished.complaint().starts_with("oops oops"));
+        assert!(finished.error_summary().starts_with("oops oops"));
     }
 
     #[test]
@@ -218,7 +218,7 @@ mod tests {
         let subprocess = shell("read it; echo $it; echo $it >&2", AMPLE).keep_output(1);
         let finished = subprocess.input(CAPABILITY_TOKEN).run().unwrap();
         assert_eq!(finished.output(), "[capability redacted]\n");
-        assert_eq!(finished.complaint(), "[capability redacted]");
+        assert_eq!(finished.error_summary(), "[capability redacted]");
     }
 
     #[test]

@@ -113,6 +113,9 @@ pub(crate) fn detail(story: &Story<'_>, run: Arc<Run>, reported: &Blemishes) -> 
         notices: blemish::notices(rows.blemishes(Depth::Full).difference(reported)),
         as_of: None,
         texts: texts.collect(),
+        question_positions: (story.questions.iter().enumerate())
+            .map(|(position, asked)| (asked.question.id.clone(), position))
+            .collect(),
     }
 }
 

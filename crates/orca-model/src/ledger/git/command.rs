@@ -65,7 +65,7 @@ impl<'a> Git<'a> {
         if finished.status.success() {
             Ok(finished.stdout.into_unredacted())
         } else {
-            Err(GitError(format!("git said: {}", finished.complaint())))
+            Err(GitError(format!("git said: {}", finished.error_summary())))
         }
     }
 
@@ -79,7 +79,7 @@ impl<'a> Git<'a> {
                 Ok(Some(answer.trim_end_matches('\n').to_owned()))
             }
             Some(1) => Ok(None),
-            _ => Err(GitError(format!("git said: {}", finished.complaint()))),
+            _ => Err(GitError(format!("git said: {}", finished.error_summary()))),
         }
     }
 

@@ -48,11 +48,6 @@ pub(super) fn body(page: &RunScene<'_>, id: &TaskId, window: &Window<'_>) -> Mar
             "Orca may have deleted it. Pick another in the graph.",
         );
     };
-    let needs: Vec<_> = page
-        .needs
-        .iter()
-        .filter(|need| need.task().is_some_and(|(of, _)| of == id))
-        .collect();
     let section = |title: &str, source: &str, body: &dyn Fn() -> Markup| {
         page.fragment(
             ("section", id, title),
@@ -65,7 +60,7 @@ pub(super) fn body(page: &RunScene<'_>, id: &TaskId, window: &Window<'_>) -> Mar
                 p.callout.(task.status.tone()) id=(key) { (text(why)) }
             }))
         }
-        @if !needs.is_empty() {
+        @if let Some(needs) = page.needs_by_task.get(id) {
             .card { @for need in needs { (findings::line(page, need, Setting::Inspector)) } }
         }
         @if let Some(report) = &texts.report {

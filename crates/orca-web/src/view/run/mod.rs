@@ -13,7 +13,7 @@ mod timeline;
 mod turn;
 mod variants;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use axum::http::StatusCode;
@@ -42,6 +42,7 @@ struct RunScene<'a> {
     detail: &'a RunDetail,
     run: &'a Run,
     needs: Vec<Need<'a>>,
+    needs_by_task: HashMap<&'a TaskId, Vec<Need<'a>>>,
     threads: ThreadIndex<'a>,
     /// The time that open bars reach to.
     now: Timestamp,
@@ -95,6 +96,7 @@ pub(super) fn page(scene: &Scene<'_>, query: &RunQuery, visit: &mut Visit) -> Co
         detail: &detail,
         run,
         needs: run.needs(),
+        needs_by_task: needs_by_task(run),
         threads: ThreadIndex::new(&detail),
         now,
     };
@@ -152,6 +154,16 @@ fn open(scene: &Scene<'_>, query: &RunQuery, visit: &mut Visit) -> Result<Arc<Ru
         visit.followed = Some((id.clone(), source.follow(id)));
     }
     source.run(id)
+}
+
+fn needs_by_task(run: &Run) -> HashMap<&TaskId, Vec<Need<'_>>> {
+    let mut by_task: HashMap<_, Vec<_>> = HashMap::new();
+    for need in run.needs() {
+        if let Some((task, _)) = need.task() {
+            by_task.entry(task).or_default().push(need);
+        }
+    }
+    by_task
 }
 
 /// The clock in steps too small to see on a timeline of the run. With the exact time, every bar
