@@ -1,7 +1,5 @@
 //! `orca-viz agents`.
 
-use std::collections::HashMap;
-
 use anyhow::Result;
 use orca_model::{Statistics, Tally, json};
 
@@ -29,18 +27,21 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
     let snapshot = &context.snapshot;
     let filter = args.scope.filter(snapshot);
     let mut statistics = Statistics::default();
-    let mut nows = HashMap::new();
+    let mut now = snapshot.now();
     let runs = args.scope.runs(context, args.run.as_deref())?;
     let ids: Vec<_> = runs.into_iter().map(|run| run.summary.id.clone()).collect();
-    for (id, detail) in ids.iter().zip(context.source.each_run(&ids)) {
+    for detail in context.source.each_run(&ids) {
         let detail = detail?;
         statistics.add(&detail, &filter, context.now_of(&detail));
-        nows.insert(id, context.now_of(&detail));
+        // Ages in one table must be comparable, so only a single archive goes by its own time.
+        if args.run.is_some() {
+            now = context.now_of(&detail);
+        }
     }
     if context.json {
         return Ok(out.json(&json::document(snapshot, &statistics))?);
     }
-    if statistics.agents.is_empty() {
+    if statistics.kinds.is_empty() {
         let any = filter.is_empty();
         return Ok(out.aside(if any {
             "No agent has had a task yet."
@@ -49,11 +50,12 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
         })?);
     }
 
-    let ids = (nows.len() > 1).then(|| ShortIds::new(snapshot, out));
-    out.table(print::agent_table(&statistics, ids, |run| nows[run]))?;
+    let ids = (ids.len() > 1).then(|| ShortIds::new(snapshot, out));
+    out.table(print::agent_table(&statistics, ids, now))?;
     out.heading("By kind and requested model")?;
     out.table(kind_table(&statistics))?;
     out.hint(format_args!("TIME is {}.", Tally::TIME_CAPTION))?;
+    out.hint(format_args!("{}.", Tally::FAILURES_CAPTION))?;
     Ok(())
 }
 

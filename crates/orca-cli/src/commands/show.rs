@@ -53,7 +53,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
     let statistics = Statistics::new(&detail, now);
     if !statistics.agents.is_empty() {
         out.heading("Agents")?;
-        out.table(print::agent_table(&statistics, None, |_| now))?;
+        out.table(print::agent_table(&statistics, None, now))?;
     }
     if let Some(path) = CriticalPath::new(&detail, now) {
         print::critical_path_totals(&path, out)?;

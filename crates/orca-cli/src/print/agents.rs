@@ -1,7 +1,7 @@
 //! Agents, with the counts of what they did.
 
 use chrono::TimeDelta;
-use orca_model::{AgentStatistics, RunId, Statistics, Tally, Timestamp, format_duration};
+use orca_model::{AgentStatistics, Statistics, Tally, Timestamp, format_duration};
 
 use super::{ShortIds, words};
 use crate::output::{Column, Line, Table, Tone};
@@ -10,7 +10,7 @@ use crate::output::{Column, Line, Table, Tone};
 pub(crate) fn agent_table(
     statistics: &Statistics,
     ids: Option<ShortIds<'_>>,
-    now_of: impl Fn(&RunId) -> Timestamp,
+    now: Timestamp,
 ) -> Table {
     let who = [
         Column::new("run"),
@@ -36,10 +36,7 @@ pub(crate) fn agent_table(
             ids.as_ref().map(|ids| ids.of(run_id)).into(),
             agent.name.as_str().into(),
             words::agent_state(agent.state),
-            agent
-                .observed
-                .map(|seen| words::ago(seen.at, now_of(run_id)))
-                .into(),
+            agent.observed.map(|seen| words::ago(seen.at, now)).into(),
             agent.kind.as_deref().into(),
             agent.requested_model.as_deref().into(),
         ];
@@ -53,20 +50,29 @@ pub(crate) fn agent_table(
         ];
         table.row(who.into_iter().chain(tally_cells(tally)).chain(place));
     }
+    if let Some(tally) = &statistics.no_agent {
+        let mut who = [(); 6].map(|()| Line::new());
+        who[1] = Line::new().dim("none");
+        let place = [Line::new(), Line::new()];
+        table.row(who.into_iter().chain(tally_cells(tally)).chain(place));
+    }
     table
 }
 
-pub(crate) fn tally_columns() -> [Column; 5] {
+pub(crate) fn tally_columns() -> [Column; 8] {
     [
         Column::new("done").right(),
         Column::new("time").right(),
         Column::new("retries").right().optional(),
         Column::new("failures").right().optional(),
+        Column::new("stopped").right().optional(),
+        Column::new("no start").right().optional(),
+        Column::new("rejected").right().optional(),
         Column::new("asked").right().optional(),
     ]
 }
 
-pub(crate) fn tally_cells(tally: &Tally) -> [Line; 5] {
+pub(crate) fn tally_cells(tally: &Tally) -> [Line; 8] {
     let growing = if tally.open_seconds > 0 { "+" } else { "" };
     let time = TimeDelta::try_seconds(tally.seconds + tally.open_seconds)
         .filter(|_| tally.attempts > tally.untimed_attempts);
@@ -76,6 +82,9 @@ pub(crate) fn tally_cells(tally: &Tally) -> [Line; 5] {
             .into(),
         words::count(tally.retries),
         words::unless_zero(Tone::Bad, tally.failures),
+        words::count(tally.stopped),
+        words::count(tally.failed_starts),
+        words::count(tally.rejected),
         words::count(tally.questions),
     ]
 }

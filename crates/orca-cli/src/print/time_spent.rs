@@ -25,15 +25,17 @@ const FAILED: Glyph = ('x', Tone::Bad);
 const OPEN: Glyph = ('>', Tone::Active);
 const UNENDED: Glyph = ('|', Tone::Plain);
 const QUESTION: Glyph = ('?', Tone::Warning);
+const WAITING: Glyph = ('·', Tone::Warning);
 const ANSWER: Glyph = ('!', Tone::Strong);
 
-const LEGEND: [(Glyph, &str); 7] = [
+const LEGEND: [(Glyph, &str); 8] = [
     (CRITICAL, "on the critical path"),
     (ATTEMPT, "other attempt"),
     (FAILED, "failed"),
     (OPEN, "still going"),
     (UNENDED, "end not recorded"),
     (QUESTION, "question or gate"),
+    (WAITING, "still waiting"),
     (ANSWER, "answer"),
 ];
 
@@ -187,6 +189,12 @@ impl Axis<'_> {
             };
             rows[bar.row][from..=to].fill(body);
             rows[bar.row][to] = ending(bar).unwrap_or(body);
+        }
+        for wait in lane.marks.iter().filter_map(|mark| mark.open_wait) {
+            let cells = rows[0].iter_mut().skip(self.column(wait.from.at));
+            cells
+                .filter(|cell| **cell == EMPTY)
+                .for_each(|cell| *cell = WAITING);
         }
         // Backwards, so that a question shows where its answer falls in the same column.
         for mark in lane.marks.iter().rev() {

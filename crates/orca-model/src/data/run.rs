@@ -37,7 +37,7 @@ pub struct RunSummary {
     pub attention: Option<Severity>,
     /// The earliest recorded time.
     pub started_at: Option<Timestamp>,
-    /// The latest recorded time.
+    /// The latest recorded time of its work. A coordinator taking it or leaving it does not count.
     pub last_activity_at: Option<Timestamp>,
 }
 

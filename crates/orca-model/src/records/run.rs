@@ -117,22 +117,8 @@ impl RunRecords {
 
     /// For rows that include the run's messages.
     pub(crate) fn with_mail(head: RunHead, rows: Rows, depth: Depth) -> Self {
-        let last_message = rows.messages.last();
-        let activity = Activity::listed(
-            &head,
-            last_message.and_then(|it| it.created_at),
-            last_message.map(|it| it.rowid),
-        );
-        let activity = activity.with_rows(&rows);
-        Self::new(
-            head,
-            rows,
-            depth,
-            Activity {
-                listed: activity.last,
-                ..activity
-            },
-        )
+        let activity = Activity::of_all(&head, &rows);
+        Self::new(head, rows, depth, activity)
     }
 }
 
@@ -144,6 +130,9 @@ pub(crate) struct Activity {
     pub(crate) last: Option<Timestamp>,
     /// The latest time in its newest rows. This is the same at every depth, so it decides dormancy.
     pub(crate) listed: Option<Timestamp>,
+    /// When a coordinator last took the Run or left it. That keeps it from being dormant, but is no
+    /// part of its work: a coordinator leaves a finished Run hours later, by starting another.
+    pub(crate) rebound: Option<Timestamp>,
     /// The rowid of the newest message.
     pub(crate) last_message: Option<i64>,
     /// Everything that has been read is completed, so no message could raise a finding.
@@ -159,16 +148,30 @@ impl Activity {
         last_message: Option<i64>,
     ) -> Self {
         let own_row = head.own_row().filter(|_| head.kind == RunKind::Run);
-        let last = own_row
-            .and_then(|run| run.created_at.max(run.updated_at))
-            .max(last);
+        let last = own_row.and_then(|run| run.created_at).max(last);
         Self {
             first: head.own_row().and_then(|run| run.created_at),
             last,
             listed: last,
+            rebound: own_row.and_then(|run| run.updated_at),
             last_message,
             settled: true,
             legacy: head.orca_run.as_ref().is_some_and(|run| run.legacy),
+        }
+    }
+
+    /// For rows that include the run's messages.
+    pub(crate) fn of_all(head: &RunHead, rows: &Rows) -> Self {
+        let last_message = rows.messages.last();
+        let activity = Self::listed(
+            head,
+            last_message.and_then(|it| it.created_at),
+            last_message.map(|it| it.rowid),
+        );
+        let activity = activity.with_rows(rows);
+        Self {
+            listed: activity.last,
+            ..activity
         }
     }
 
@@ -224,7 +227,7 @@ impl Activity {
         if self.legacy {
             return Some(Timestamp::MIN_UTC);
         }
-        time::after(self.listed?, quiet)
+        time::after(self.listed.max(self.rebound)?, quiet)
     }
 
     pub(crate) fn is_dormant(&self, now: Timestamp, quiet: Duration) -> bool {

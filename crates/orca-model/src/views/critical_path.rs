@@ -1,6 +1,6 @@
 //! The chain of tasks that decided when a run ended, and what each was doing meanwhile.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 
@@ -17,8 +17,8 @@ use crate::{
 pub struct CriticalPath {
     /// From the creation of its first task to the end of its last.
     pub span: Span,
-    /// The seconds in each phase, in the order they are declared. [`Phase::Unrecorded`] is left
-    /// out if there are none, except in JSON.
+    /// The seconds in each phase, in the order to show them. [`Phase::NotYetCreated`] and
+    /// [`Phase::Unrecorded`] are left out if there are none, except in JSON.
     #[serde(serialize_with = "as_map")]
     pub seconds: Vec<(Phase, i64)>,
     /// Its tasks, first to last. Each depends on the one before it.
@@ -72,8 +72,11 @@ pub enum Phase {
     WaitingForAnswer,
     /// Nothing held the task, and nobody had it.
     WaitingForDispatch,
-    /// The records cannot say: an attempt's end is missing, or the task was finished by hand.
+    /// The records cannot say: the end of an attempt, a gate or a dependency is missing, or the
+    /// task was finished by hand.
     Unrecorded,
+    /// What the task depends on had ended, and the task did not exist yet.
+    NotYetCreated,
 }
 
 impl Phase {
@@ -82,6 +85,16 @@ impl Phase {
         Self::Working,
         Self::WaitingForAnswer,
         Self::WaitingForDispatch,
+        Self::NotYetCreated,
+        Self::Unrecorded,
+    ];
+
+    /// Where several apply at once, the first of these counts. Where none does, the task waits to
+    /// be dispatched.
+    const PRECEDENCE: [Self; 4] = [
+        Self::NotYetCreated,
+        Self::WaitingForAnswer,
+        Self::Working,
         Self::Unrecorded,
     ];
 
@@ -91,6 +104,7 @@ impl Phase {
             Self::Working => "working",
             Self::WaitingForAnswer => "waiting for an answer",
             Self::WaitingForDispatch => "waiting to be dispatched",
+            Self::NotYetCreated => "before the task existed",
             Self::Unrecorded => "not recorded",
         }
     }
@@ -111,6 +125,8 @@ impl Step {
 struct Timed<'a> {
     task: &'a Task,
     waits: Vec<Span>,
+    /// The gates that held it for a time that was not recorded.
+    untimed_gates: Vec<&'a Question>,
     /// Its own first recorded time.
     start: Observation,
     end: Observation,
@@ -121,21 +137,25 @@ impl CriticalPath {
     /// started has none.
     pub fn new(detail: &RunDetail, now: Timestamp) -> Option<Self> {
         let timed = timed_tasks(detail, now);
+        let ids: HashSet<_> = timed.iter().map(|it| &it.task.id).collect();
         let mut steps: Vec<Step> = Vec::new();
         for link in longest_wait(&timed) {
             let from = steps.last().map_or(link.start, |before| before.span.to);
             let span = Span::between(from, link.end);
+            let are_deps_timed = link.task.deps.iter().all(|id| ids.contains(id));
             steps.push(Step {
                 task_id: link.task.id.clone(),
                 title: link.task.title.clone(),
                 agent: link.task.agent.clone(),
                 span,
-                segments: segments(link, span, now),
+                segments: segments(&covers(link, span, are_deps_timed, now), span),
             });
         }
         let seconds = (Phase::ALL.iter())
             .map(|&phase| (phase, steps.iter().map(|step| step.seconds(phase)).sum()))
-            .filter(|&(phase, seconds)| phase != Phase::Unrecorded || seconds > 0)
+            .filter(|&(phase, seconds)| {
+                seconds > 0 || !matches!(phase, Phase::NotYetCreated | Phase::Unrecorded)
+            })
             .collect();
         let span = Span::between(steps.first()?.span.from, steps.last()?.span.to);
         Some(Self {
@@ -163,7 +183,13 @@ fn timed_tasks(detail: &RunDetail, now: Timestamp) -> Vec<Timed<'_>> {
     let stands_idle = stands_idle(&detail.run);
     let timed = detail.run.tasks.iter().filter_map(|task| {
         let questions = questions.get(&Some(&task.id)).into_iter().flatten();
-        let waits: Vec<_> = questions.filter_map(|it| wait_on(it, task, now)).collect();
+        let waits: Vec<_> = questions
+            .clone()
+            .filter_map(|it| wait_on(it, task, now))
+            .collect();
+        let untimed_gates = (questions.copied())
+            .filter(|it| it.kind == QuestionKind::Gate && it.span(now).is_none())
+            .collect();
         // A gate ends the attempt that it holds up, but the task's time goes on.
         let held = waits
             .iter()
@@ -175,6 +201,7 @@ fn timed_tasks(detail: &RunDetail, now: Timestamp) -> Vec<Timed<'_>> {
         (second(start) <= second(end)).then_some(Timed {
             task,
             waits,
+            untimed_gates,
             start,
             end,
         })
@@ -185,7 +212,7 @@ fn timed_tasks(detail: &RunDetail, now: Timestamp) -> Vec<Timed<'_>> {
 }
 
 /// Whether work has begun, none is in hand, and somebody may yet dispatch what is ready.
-fn stands_idle(run: &Run) -> bool {
+pub(super) fn stands_idle(run: &Run) -> bool {
     let mut attempts = run.tasks.iter().flat_map(|task| &task.attempts).peekable();
     !run.summary.dormant && attempts.peek().is_some() && attempts.all(|it| !it.status.is_active())
 }
@@ -239,8 +266,14 @@ fn longest_wait<'a>(timed: &'a [Timed<'a>]) -> Vec<&'a Timed<'a>> {
     chain
 }
 
-/// Cuts a step wherever one of its task's attempts or waits starts or ends.
-fn segments(Timed { task, waits, .. }: &Timed<'_>, step: Span, now: Timestamp) -> Vec<Segment> {
+/// The stretches of a step about which something is known. They may overlap, and reach beyond it.
+fn covers(
+    timed: &Timed<'_>,
+    step: Span,
+    are_deps_timed: bool,
+    now: Timestamp,
+) -> Vec<(Phase, Span)> {
+    let Timed { task, waits, .. } = timed;
     let mut covers: Vec<_> = waits
         .iter()
         .map(|&wait| (Phase::WaitingForAnswer, wait))
@@ -250,6 +283,30 @@ fn segments(Timed { task, waits, .. }: &Timed<'_>, step: Span, now: Timestamp) -
         .iter()
         .map(|attempt| attempt.start())
         .collect();
+    let next_dispatch = |after: Observation| {
+        let mut later = starts
+            .iter()
+            .flatten()
+            .filter(|it| second(**it) > second(after));
+        later.next().copied().unwrap_or(step.to)
+    };
+
+    let before_start = match task.created_at {
+        Some(_) => Phase::NotYetCreated,
+        None => Phase::Unrecorded,
+    };
+    covers.push((before_start, Span::between(step.from, timed.start)));
+    // A dependency in another run, or with no recorded end, may have held it until its dispatch.
+    if !are_deps_timed {
+        let dispatched = starts.iter().flatten().next().unwrap_or(&step.to);
+        covers.push((Phase::Unrecorded, Span::between(step.from, *dispatched)));
+    }
+    // Such a gate was answered at some time before the next dispatch.
+    for gate in &timed.untimed_gates {
+        let from = gate.asked().unwrap_or(step.from);
+        let to = gate.answered().unwrap_or_else(|| next_dispatch(from));
+        covers.push((Phase::Unrecorded, Span::between(from, to)));
+    }
     // Nothing says what happened after the last attempt, if the task went on to finish without one.
     let mut known_until = step.from;
     for (index, attempt) in task.attempts.iter().enumerate() {
@@ -268,7 +325,11 @@ fn segments(Timed { task, waits, .. }: &Timed<'_>, step: Span, now: Timestamp) -
     if task.status.is_finished() {
         covers.push((Phase::Unrecorded, Span::between(known_until, step.to)));
     }
+    covers
+}
 
+/// Cuts a step wherever one of the covers starts or ends.
+fn segments(covers: &[(Phase, Span)], step: Span) -> Vec<Segment> {
     let mut cuts: Vec<_> = (covers.iter().filter(|(_, span)| span.seconds > 0))
         .flat_map(|&(phase, span)| [(span.from, phase, 1), (span.to, phase, -1)])
         .filter(|&(cut, ..)| second(cut) < second(step.to))
@@ -281,7 +342,7 @@ fn segments(Timed { task, waits, .. }: &Timed<'_>, step: Span, now: Timestamp) -
     let mut from = step.from;
     for (cut, changed, change) in cuts {
         if second(cut) > second(from) {
-            let phase = [Phase::WaitingForAnswer, Phase::Working, Phase::Unrecorded]
+            let phase = Phase::PRECEDENCE
                 .into_iter()
                 .find(|phase| in_force.get(phase).is_some_and(|covers| *covers > 0))
                 .unwrap_or(Phase::WaitingForDispatch);

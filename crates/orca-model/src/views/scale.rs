@@ -43,12 +43,19 @@ pub struct Gap {
     pub span: Span,
     /// Whether no attempt was in progress.
     pub idle: bool,
+    /// Whether a question or gate was open all the while.
+    pub waiting: bool,
 }
 
 impl Gap {
-    /// The words to draw on it: `14h 02m idle`, or `14h 02m skipped` if an attempt runs through it.
+    /// The words to draw on it: `14h 02m idle`, `14h 02m waiting` if that was for an answer, or
+    /// `14h 02m skipped` if an attempt runs through it.
     pub fn caption(&self) -> String {
-        let word = if self.idle { "idle" } else { "skipped" };
+        let word = match (self.idle, self.waiting) {
+            (true, true) => "waiting",
+            (true, false) => "idle",
+            (false, _) => "skipped",
+        };
         format!("{} {word}", format_duration(self.span.duration()))
     }
 }
@@ -68,6 +75,7 @@ impl Scale {
                 gaps.push(Gap {
                     span: Span::between(from, to),
                     idle,
+                    waiting: false,
                 });
             }
         }
@@ -88,6 +96,19 @@ impl Scale {
             ticks,
             knots,
         })
+    }
+
+    /// Marks the gaps that lie within one of these waits.
+    pub(super) fn with_waits(mut self, mut waits: Vec<Span>) -> Self {
+        waits.sort_by_key(|wait| wait.from.at);
+        let (mut waits, mut waiting_until) = (waits.into_iter().peekable(), None);
+        for gap in &mut self.gaps {
+            while let Some(wait) = waits.next_if(|wait| wait.from.at <= gap.span.from.at) {
+                waiting_until = waiting_until.max(Some(wait.to.at));
+            }
+            gap.waiting = waiting_until >= Some(gap.span.to.at);
+        }
+        self
     }
 
     /// Where a time lies, from 0 to 1. A time outside the axis lies at its nearer end.

@@ -6,18 +6,33 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use serde::Serialize;
 
 use crate::{
-    Agent, AgentName, Attempt, Filter, QuestionKind, RunDetail, RunId, Task, TaskStatus, Timestamp,
+    Agent, AgentName, Attempt, AttemptId, Filter, Outcome, QuestionKind, RunDetail, RunId, Task,
+    TaskStatus, Timestamp, WorkerState,
 };
 
-/// The work of the agents of one run or several.
+/// The steps that Orca names when a worker could not be started.
+const START_STAGES: [&str; 7] = [
+    "worktree_create",
+    "terminal_create",
+    "setup_start",
+    "setup_wait",
+    "agent_readiness",
+    "dispatch_input",
+    "remote_attach",
+];
+
+/// The work of the agents of one run or several. In every count, the kinds add up to the same as
+/// the agents together with [`no_agent`](Self::no_agent).
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Statistics {
     /// Each agent, run by run.
     pub agents: Vec<AgentStatistics>,
-    /// Each pair of kind and requested model, by name. An attempt counts under what it asked for,
-    /// even if no agent ever started.
+    /// Each pair of kind and requested model, by name. An attempt counts under those of its agent
+    /// or, if it had none, under what it asked for.
     pub kinds: Vec<KindStatistics>,
+    /// The attempts that had no agent, such as starts that failed early, if there were any.
+    pub no_agent: Option<Tally>,
 }
 
 /// The work of one agent.
@@ -51,7 +66,7 @@ pub struct KindStatistics {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Tally {
-    /// The different tasks that were attempted.
+    /// The tasks that were attempted, each once for every agent that had it.
     pub tasks: usize,
     /// The completed tasks whose latest attempt is among these.
     pub completed: usize,
@@ -59,8 +74,15 @@ pub struct Tally {
     pub attempts: usize,
     /// The attempts that were not a task's first.
     pub retries: usize,
-    /// The attempts that failed.
+    /// The attempts whose agent reported failure or crashed. Orca also marks those in the next three
+    /// counts as failed, but they say nothing about the agent's work.
     pub failures: usize,
+    /// The attempts that somebody stopped or abandoned, or whose terminal they closed.
+    pub stopped: usize,
+    /// The attempts that failed before their agent had the task.
+    pub failed_starts: usize,
+    /// The attempts that were written off although their agent reported success, which Orca rejected.
+    pub rejected: usize,
     /// The questions that were asked.
     pub questions: usize,
     /// The time from dispatch to end, over the attempts that have ended.
@@ -85,19 +107,93 @@ impl Tally {
         timed.then(|| format!("{}{growing}", crate::format_duration(total)))
     }
 
-    fn count(&mut self, task: &Task, attempt: &Attempt, new_task: bool, now: Timestamp) {
+    /// What [`failures`](Self::failures) leaves out, to show beside it.
+    pub const FAILURES_CAPTION: &'static str = "Failures are crashes and reported failures. \
+        Deliberate stops, failed starts and successes that Orca rejected are counted apart";
+
+    fn of(task: &Task, attempt: &Attempt, report: Option<Claim>, now: Timestamp) -> Self {
         let is_latest = attempt.number == task.attempts.len();
-        self.tasks += usize::from(new_task);
-        self.completed += usize::from(is_latest && task.status == TaskStatus::Completed);
-        self.attempts += 1;
-        self.retries += usize::from(attempt.number > 1);
-        self.failures += usize::from(attempt.status.is_failure());
-        match attempt.span(now) {
-            Some(span) if span.open => self.open_seconds += span.seconds,
-            Some(span) => self.seconds += span.seconds,
-            None => self.untimed_attempts += 1,
+        let mut tally = Self {
+            completed: usize::from(is_latest && task.status == TaskStatus::Completed),
+            attempts: 1,
+            retries: usize::from(attempt.number > 1),
+            ..Self::default()
+        };
+        match report {
+            _ if !attempt.status.is_failure() => {}
+            Some(Claim::Failure) => tally.failures = 1,
+            Some(Claim::RejectedSuccess) => tally.rejected = 1,
+            None if failed_to_start(attempt) => tally.failed_starts = 1,
+            None if was_stopped(attempt) => tally.stopped = 1,
+            None => tally.failures = 1,
         }
+        match attempt.span(now) {
+            Some(span) if span.open => tally.open_seconds = span.seconds,
+            Some(span) => tally.seconds = span.seconds,
+            None => tally.untimed_attempts = 1,
+        }
+        tally
     }
+
+    fn add(&mut self, other: Self) {
+        *self = Self {
+            tasks: self.tasks + other.tasks,
+            completed: self.completed + other.completed,
+            attempts: self.attempts + other.attempts,
+            retries: self.retries + other.retries,
+            failures: self.failures + other.failures,
+            stopped: self.stopped + other.stopped,
+            failed_starts: self.failed_starts + other.failed_starts,
+            rejected: self.rejected + other.rejected,
+            questions: self.questions + other.questions,
+            seconds: self.seconds + other.seconds,
+            open_seconds: self.open_seconds + other.open_seconds,
+            untimed_attempts: self.untimed_attempts + other.untimed_attempts,
+        };
+    }
+}
+
+/// What a worker's report says about why its attempt did not complete.
+#[derive(Clone, Copy)]
+enum Claim {
+    Failure,
+    RejectedSuccess,
+}
+
+/// The last such report of each attempt.
+fn claims(detail: &RunDetail) -> HashMap<&AttemptId, Claim> {
+    let claims = detail.turns.iter().filter_map(|turn| {
+        let claim = match &turn.report.as_ref()?.outcome {
+            Some(Outcome::Failed) => Claim::Failure,
+            _ => turn.rejection.as_ref().map(|_| Claim::RejectedSuccess)?,
+        };
+        Some((turn.attempt_id.as_ref()?, claim))
+    });
+    claims.collect()
+}
+
+fn failed_to_start(attempt: &Attempt) -> bool {
+    attempt.worker_state == Some(WorkerState::StartUnknown)
+        || (attempt.stage.as_deref()).is_some_and(|stage| START_STAGES.contains(&stage))
+}
+
+fn was_stopped(attempt: &Attempt) -> bool {
+    use WorkerState::{Abandoned, StopUnknown, Stopped, Stopping};
+
+    matches!(attempt.worker_state, Some(Stopping | StopUnknown | Stopped | Abandoned))
+        // A plain dispatch has no worker, and records only the reason.
+        || matches!(attempt.failure.as_deref(), Some("stopped" | "abandoned"))
+        || attempt.termination_reason.as_deref() == Some("operator_close")
+}
+
+/// A kind of agent, and the model that was asked for.
+type Kind = (Option<String>, Option<String>);
+
+/// Whom an attempt counts for. Both tables are sums over these, which is why they agree.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Owner<'a> {
+    Agent(&'a AgentName),
+    Nobody(Kind),
 }
 
 impl Statistics {
@@ -110,75 +206,81 @@ impl Statistics {
 
     /// Counts one more run: the attempts that the filter's agents made at the filter's tasks.
     pub fn add(&mut self, detail: &RunDetail, filter: &Filter, now: Timestamp) {
-        let run = &detail.run;
-        let chosen = filter.agents(run);
-        let mut agents = HashMap::<&AgentName, Tally>::new();
-        let mut kinds: BTreeMap<_, _> = (self.kinds.drain(..))
-            .map(|it| ((it.kind.clone(), it.requested_model.clone()), it))
+        let mut tallies = tallies(detail, filter, now);
+        let mut kinds: BTreeMap<Kind, _> = (self.kinds.drain(..))
+            .map(|it| ((it.kind, it.requested_model), (it.agents, it.tally)))
             .collect();
-        let mut members = HashSet::new();
-        let mut counted = HashMap::new();
-
-        for task in filter.tasks(run) {
-            let (mut task_agents, mut task_kinds) = (HashSet::new(), HashSet::new());
-            for attempt in &task.attempts {
-                let name = attempt.agent.as_ref();
-                if name.is_some_and(|name| !chosen.contains(name)) {
-                    continue;
-                }
-                let key = (attempt.agent_kind.clone(), attempt.requested_model.clone());
-                let kind = kinds.entry(key.clone()).or_default();
-                kind.tally
-                    .count(task, attempt, task_kinds.insert(key.clone()), now);
-                if let Some(name) = name {
-                    kind.agents += usize::from(members.insert((name, key.clone())));
-                    let new_task = task_agents.insert(name);
-                    agents
-                        .entry(name)
-                        .or_default()
-                        .count(task, attempt, new_task, now);
-                }
-                counted.insert(&attempt.id, key);
+        let mut add_to_kind = |kind: Kind, agents: usize, tally: Tally| {
+            let sums = kinds.entry(kind).or_default();
+            sums.0 += agents;
+            sums.1.add(tally);
+        };
+        for agent in &detail.run.agents {
+            if let Some(tally) = tallies.remove(&Owner::Agent(&agent.name)) {
+                add_to_kind(
+                    (agent.kind.clone(), agent.requested_model.clone()),
+                    1,
+                    tally,
+                );
+                self.agents.push(AgentStatistics {
+                    run_id: detail.run.summary.id.clone(),
+                    agent: agent.clone(),
+                    tally,
+                });
             }
         }
-
-        for question in detail
-            .questions
-            .iter()
-            .filter(|it| it.kind == QuestionKind::Question)
-        {
-            let agent = question.agent.as_ref().and_then(|name| run.agent(name));
-            // Older versions of Orca say who asked, but not in which attempt.
-            let key = match &question.attempt_id {
-                Some(id) => counted.get(id).cloned(),
-                None => (agent.filter(|agent| agents.contains_key(&agent.name)))
-                    .map(|agent| (agent.kind.clone(), agent.requested_model.clone())),
-            };
-            let Some(kind) = key.and_then(|key| kinds.get_mut(&key)) else {
-                continue;
-            };
-            kind.tally.questions += 1;
-            if let Some(tally) = agent.and_then(|agent| agents.get_mut(&agent.name)) {
-                tally.questions += 1;
+        for (owner, tally) in tallies {
+            if let Owner::Nobody(kind) = owner {
+                add_to_kind(kind, 0, tally);
+                self.no_agent.get_or_insert_default().add(tally);
             }
         }
-
-        self.agents.extend(run.agents.iter().filter_map(|agent| {
-            let (run_id, tally) = (run.summary.id.clone(), *agents.get(&agent.name)?);
-            Some(AgentStatistics {
-                run_id,
-                agent: agent.clone(),
+        for ((kind, requested_model), (agents, tally)) in kinds {
+            self.kinds.push(KindStatistics {
+                kind,
+                requested_model,
+                agents,
                 tally,
-            })
-        }));
-        self.kinds.extend(
-            kinds
-                .into_iter()
-                .map(|((kind, requested_model), statistics)| KindStatistics {
-                    kind,
-                    requested_model,
-                    ..statistics
-                }),
-        );
+            });
+        }
     }
+}
+
+fn tallies<'a>(
+    detail: &'a RunDetail,
+    filter: &Filter,
+    now: Timestamp,
+) -> HashMap<Owner<'a>, Tally> {
+    let (chosen, claims) = (filter.agents(&detail.run), claims(detail));
+    let mut tallies = HashMap::<_, Tally>::new();
+    let mut owners = HashMap::new();
+    for task in filter.tasks(&detail.run) {
+        let mut task_owners = HashSet::new();
+        for attempt in &task.attempts {
+            let owner = match &attempt.agent {
+                Some(name) if chosen.contains(name) => Owner::Agent(name),
+                Some(_) => continue,
+                None => {
+                    Owner::Nobody((attempt.agent_kind.clone(), attempt.requested_model.clone()))
+                }
+            };
+            tallies.entry(owner.clone()).or_default().add(Tally {
+                tasks: usize::from(task_owners.insert(owner.clone())),
+                ..Tally::of(task, attempt, claims.get(&attempt.id).copied(), now)
+            });
+            owners.insert(&attempt.id, owner);
+        }
+    }
+    let questions = detail.questions.iter();
+    for question in questions.filter(|it| it.kind == QuestionKind::Question) {
+        let owner = match &question.attempt_id {
+            Some(id) => owners.get(id).cloned(),
+            // Older versions of Orca say who asked, but not in which attempt.
+            None => question.agent.as_ref().map(Owner::Agent),
+        };
+        if let Some(tally) = owner.and_then(|owner| tallies.get_mut(&owner)) {
+            tally.questions += 1;
+        }
+    }
+    tallies
 }

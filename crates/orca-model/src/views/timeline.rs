@@ -5,9 +5,11 @@ use std::collections::{BTreeMap, BinaryHeap};
 
 use serde::Serialize;
 
+use super::critical_path::stands_idle;
+use super::span::present;
 use crate::{
     AgentName, AttemptId, AttemptStatus, Observation, Question, QuestionId, QuestionKind, Run,
-    RunDetail, Scale, Span, TaskId, Timestamp, excerpt,
+    RunDetail, Scale, Span, TaskId, TaskStatus, Timestamp, excerpt,
 };
 
 /// Where a run's time went, from recorded times only. [`Scale::position`] places each of them.
@@ -78,6 +80,8 @@ pub struct Mark {
     pub text: String,
     /// Whether someone is still waiting for the answer.
     pub blocking: bool,
+    /// The wait so far, if someone is.
+    pub open_wait: Option<Span>,
 }
 
 /// What a [`Mark`] stands for.
@@ -128,7 +132,7 @@ impl<'a> Owner<'a> {
 }
 
 impl Timeline {
-    /// The timeline of a run, with open bars reaching to `now`. A run in which nothing has been
+    /// The timeline of a run, with open bars and waits reaching to `now`. A run in which nothing has been
     /// dispatched or asked has none.
     pub fn new(detail: &RunDetail, now: Timestamp) -> Option<Self> {
         let run = &*detail.run;
@@ -161,6 +165,7 @@ impl Timeline {
             }
         }
 
+        let mut waits = Vec::new();
         for question in &detail.questions {
             let owner = match question.kind {
                 QuestionKind::Gate => Owner::Coordinator,
@@ -168,10 +173,18 @@ impl Timeline {
                     Owner::agent(run, question.agent.as_ref()).unwrap_or(Owner::Nobody)
                 }
             };
-            for (event, mark) in marks(question) {
+            let wait = question.span(now);
+            events.extend(wait.map(|wait| (wait.to, 0)));
+            waits.extend(wait);
+            for (event, mark) in marks(question, wait.filter(|wait| wait.open)) {
                 events.push((event, 0));
                 lanes.entry(owner).or_default().marks.push(mark);
             }
+        }
+
+        // The critical path counts this wait up to now, so the axis must reach that far.
+        if stands_idle(run) && run.tasks.iter().any(|it| it.status == TaskStatus::Ready) {
+            events.push((present(now), 0));
         }
 
         let lanes = lanes
@@ -179,14 +192,17 @@ impl Timeline {
             .map(|(owner, lane)| arrange(owner, lane))
             .collect();
         Some(Self {
-            scale: Scale::new(events)?,
+            scale: Scale::new(events)?.with_waits(waits),
             lanes,
             untimed_attempts,
         })
     }
 }
 
-fn marks(question: &Question) -> impl Iterator<Item = (Observation, Mark)> {
+fn marks(
+    question: &Question,
+    open_wait: Option<Span>,
+) -> impl Iterator<Item = (Observation, Mark)> {
     let opening = match question.kind {
         QuestionKind::Question => MarkKind::Question,
         QuestionKind::Gate => MarkKind::Gate,
@@ -197,7 +213,7 @@ fn marks(question: &Question) -> impl Iterator<Item = (Observation, Mark)> {
         (MarkKind::Answer, question.answered(), answer),
     ]
     .into_iter()
-    .filter_map(|(kind, event, text)| {
+    .filter_map(move |(kind, event, text)| {
         let mark = Mark {
             kind,
             at: event?.at,
@@ -205,6 +221,7 @@ fn marks(question: &Question) -> impl Iterator<Item = (Observation, Mark)> {
             task_id: question.task_id.clone(),
             text: excerpt(text, 120),
             blocking: question.blocking,
+            open_wait,
         };
         Some((event?, mark))
     })

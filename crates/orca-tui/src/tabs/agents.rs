@@ -9,7 +9,10 @@ use crate::theme::STRONG;
 
 pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>, detail: &'a RunDetail) {
     let Statistics {
-        mut agents, kinds, ..
+        mut agents,
+        kinds,
+        no_agent,
+        ..
     } = Statistics::new(detail, cx.clock.now);
     if kinds.is_empty() {
         return doc.note("No agent has been given a task in this run.");
@@ -23,6 +26,12 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>, detail: &'a Run
             agent(page, cx, &detail.run, &statistics);
         });
     }
+    if let Some(tally) = no_agent {
+        doc.add("no agent", move |page| {
+            page.spread(vec![muted("no agent")], numbers(page, &tally));
+            counted_apart(page, &tally);
+        });
+    }
     doc.add("kinds", move |page| {
         page.blank();
         heading(page, "Kind and requested model");
@@ -32,9 +41,11 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>, detail: &'a Run
             let name = plain(program.as_deref().unwrap_or("not recorded"));
             let agents = muted(format!("  {}", count(kind.agents, "agent")));
             page.spread(vec![name, agents], numbers(page, &kind.tally));
+            counted_apart(page, &kind.tally);
         }
         page.blank();
         page.note(&format!("Time is {}.", Tally::TIME_CAPTION));
+        page.note(&format!("{}.", Tally::FAILURES_CAPTION));
     });
 }
 
@@ -59,6 +70,19 @@ fn numbers(page: &Page, tally: &Tally) -> Spans {
             tally.time_label().unwrap_or_else(|| "-".to_owned()),
         ],
     ))]
+}
+
+/// The ends that are no failure of the agent's. They are rare, and there is no room for columns.
+fn counted_apart(page: &mut Page, tally: &Tally) {
+    let counts = [
+        (tally.stopped, "stopped attempt"),
+        (tally.failed_starts, "failed start"),
+        (tally.rejected, "rejected report"),
+    ];
+    let words = dotted(counts.map(|(number, noun)| (number > 0).then(|| count(number, noun))));
+    if !words.is_empty() {
+        page.indented(6, |page| page.note(&words));
+    }
 }
 
 fn columns(page: &Page, [tasks, done, retries, failures, asks, time]: [String; 6]) -> String {
@@ -100,4 +124,5 @@ fn agent(page: &mut Page, cx: Context<'_>, run: &Run, statistics: &AgentStatisti
             .map(|live| phrases::live(live, cx.clock)),
     ]);
     page.indented(6, |page| page.note(&words));
+    counted_apart(page, tally);
 }

@@ -16,12 +16,13 @@ use crate::document::{Document, Line, Page, Target};
 use crate::text::{self, Spans, count, muted, plain, spaces, span};
 use crate::theme::{self, GOOD, MUTED, RELATED, STRONG, WARNING};
 
-const LEGEND: [&str; 7] = [
+const LEGEND: [&str; 8] = [
     "├─┤ attempt",
     "┣━┫ critical path",
     "▶ still going",
     "✗ failed",
     "? asked",
+    "· still waiting",
     "! answered",
     "┆ time squeezed",
 ];
@@ -148,13 +149,16 @@ impl Axis<'_> {
     fn lane(&self, page: &mut Page, lane: &Lane) {
         for row in 0..lane.rows {
             let mut cells: Cells = vec![(" ".to_owned(), MUTED); self.columns];
+            let marks = lane.marks.iter().filter(|_| row == 0);
+            for wait in marks.clone().filter_map(|mark| mark.open_wait) {
+                cells[self.column(wait.from.at)..].fill(("·".to_owned(), WARNING));
+            }
             for gap in &self.scale.gaps {
                 let middle = self
                     .column(gap.span.from.at)
                     .midpoint(self.column(gap.span.to.at));
                 cells[middle].0 = "┆".to_owned();
             }
-            let marks = lane.marks.iter().filter(|_| row == 0);
             let marked: Vec<_> = marks.map(|mark| (self.column(mark.at), mark)).collect();
             let mut links = Vec::new();
             for bar in lane.bars.iter().filter(|bar| bar.row == row) {

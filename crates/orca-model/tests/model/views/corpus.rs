@@ -8,6 +8,7 @@ use rusqlite::OptionalExtension;
 use serde_json::Value;
 
 use super::critical_path::assert_adds_up;
+use super::statistics::assert_tables_agree;
 
 const SECONDS: &str = "
     SELECT unixepoch(iif(status IN ('pending', 'dispatched'), ?1, completed_at))
@@ -56,6 +57,7 @@ fn check(original: &Path, facts: &Value) {
         bars += lanes.map(|lane| lane.bars.len() as i64).sum::<i64>();
         CriticalPath::new(&detail, now).inspect(|path| assert_adds_up(path, &detail));
     }
+    assert_tables_agree(&statistics);
     let sum = |of: fn(&Tally) -> i64| statistics.kinds.iter().map(|it| of(&it.tally)).sum::<i64>();
 
     #[expect(
@@ -88,7 +90,10 @@ fn check(original: &Path, facts: &Value) {
     let questions: usize = states.map(|list| list.as_array().unwrap().len()).sum();
 
     assert_eq!(
-        (sum(|it| it.retries as i64), sum(|it| it.failures as i64)),
+        (
+            sum(|it| it.retries as i64),
+            sum(|it| (it.failures + it.stopped + it.failed_starts + it.rejected) as i64)
+        ),
         counts,
         "{file}"
     );

@@ -124,6 +124,57 @@ fn time_that_the_records_do_not_explain_is_called_that() {
 }
 
 #[test]
+fn a_task_cannot_wait_before_it_exists() {
+    let orca = Fixture::new(Era::Runs);
+    let run = orca.run("Ship it");
+    let build = orca.task(run, "Build");
+    complete(&orca, build, 2);
+    orca.pass_hours(3);
+    let follow_up = orca.task_after(run, "Fix", &[build]);
+    orca.pass_minutes(1);
+    complete(&orca, follow_up, 4);
+    assert_snapshot!(describe(&orca), @r"
+    3h 07m
+    Build 2m working: dispatch_contexts.dispatched_at → tasks.completed_at
+    Fix 180m before the task existed: tasks.completed_at → tasks.created_at
+    Fix 1m waiting to be dispatched: tasks.created_at → dispatch_contexts.dispatched_at
+    Fix 4m working: dispatch_contexts.dispatched_at → tasks.completed_at
+    ");
+}
+
+#[test]
+fn a_gate_whose_answer_has_no_time_is_not_a_wait_for_dispatch() {
+    let orca = Fixture::new(Era::Runs);
+    let deploy = orca.task(orca.run("Ship it"), "Deploy");
+    orca.pass_minutes(1);
+    let gate = orca.gate(deploy, "Today?", &[]);
+    orca.pass_minutes(9);
+    orca.resolve(gate, "Yes");
+    complete(&orca, deploy, 2);
+    orca.sql("UPDATE decision_gates SET resolved_at = NULL");
+    assert_snapshot!(describe(&orca), @r"
+    12m 00s
+    Deploy 1m waiting to be dispatched: tasks.created_at → decision_gates.created_at
+    Deploy 9m not recorded: decision_gates.created_at → dispatch_contexts.dispatched_at
+    Deploy 2m working: dispatch_contexts.dispatched_at → tasks.completed_at
+    ");
+}
+
+#[test]
+fn a_wait_for_another_run_is_not_a_wait_for_dispatch() {
+    let orca = Fixture::new(Era::Runs);
+    let library = orca.task(orca.run("Release the library"), "Publish");
+    let upgrade = orca.task_after(orca.run("Upgrade"), "Upgrade", &[library]);
+    complete(&orca, library, 30);
+    complete(&orca, upgrade, 2);
+    assert_snapshot!(describe(&orca), @r"
+    32m 00s
+    Upgrade 30m not recorded: tasks.created_at → dispatch_contexts.dispatched_at
+    Upgrade 2m working: dispatch_contexts.dispatched_at → tasks.completed_at
+    ");
+}
+
+#[test]
 fn it_adds_up_in_every_untidy_run() {
     let mut paths = 0;
     for orca in [

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use orca_fixtures::{Era, Fixture, Start, scenarios};
 use orca_model::{Archive, Error, Filter, Statistics, Tally};
 
@@ -61,6 +63,66 @@ fn attempts_count_for_the_agent_and_the_model_that_made_them() {
     claude/opus x2: 1/2 done, 2 attempts, 1 retries, 0 failed, 1 asked, 13m 00s so far
     codex/- x1: 0/1 done, 1 attempts, 0 retries, 1 failed, 0 asked, 4m 00s
     ");
+}
+
+/// In every count, the table by kind has the same total as the table by agent.
+pub(super) fn assert_tables_agree(statistics: &Statistics) {
+    fn totals<'a>(tallies: impl Iterator<Item = &'a Tally>) -> BTreeMap<String, i64> {
+        let mut totals = BTreeMap::new();
+        for tally in tallies {
+            for (name, count) in serde_json::json!(tally).as_object().unwrap() {
+                *totals.entry(name.clone()).or_default() += count.as_i64().unwrap();
+            }
+        }
+        totals
+    }
+    let Statistics {
+        agents,
+        kinds,
+        no_agent,
+        ..
+    } = statistics;
+    assert_eq!(
+        totals(kinds.iter().map(|it| &it.tally)),
+        totals(agents.iter().map(|it| &it.tally).chain(no_agent))
+    );
+    assert_eq!(
+        kinds.iter().map(|it| it.agents).sum::<usize>(),
+        agents.len()
+    );
+}
+
+#[test]
+fn what_was_not_the_agents_doing_is_counted_apart() {
+    let orca = Fixture::new(Era::Runs);
+    let run = orca.run("Ship it");
+    let opus = || Start::agent("claude").model("opus");
+    let task = orca.task(run, "Build");
+    let start = || orca.start_with(task, opus());
+    orca.fail_start(orca.begin_start(task, opus()), "worktree_create", "No room");
+    orca.stop(start());
+    orca.abandon(start());
+    orca.close_terminal(start());
+    let unheard = start();
+    orca.rejected_report(unheard, "dispatch_capability_invalid");
+    orca.abandon(unheard);
+    orca.crash(start());
+    let last = start();
+    orca.fail(last);
+    // A terminal that is used again is asked for no model, and keeps the one that it had.
+    orca.dispatch_to(orca.task(run, "Test"), last.terminal);
+
+    let statistics = Statistics::new(&latest(&orca), orca.now());
+    let [kind] = &statistics.kinds[..] else {
+        panic!("{:?}", statistics.kinds);
+    };
+    let it = kind.tally;
+    assert_eq!(
+        [it.failures, it.stopped, it.failed_starts, it.rejected],
+        [2, 3, 1, 1]
+    );
+    assert_eq!(statistics.no_agent.unwrap().failed_starts, 1);
+    assert_tables_agree(&statistics);
 }
 
 #[test]

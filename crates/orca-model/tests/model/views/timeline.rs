@@ -67,6 +67,47 @@ fn lanes_hold_attempts_and_questions_and_a_night_is_squeezed() {
 }
 
 #[test]
+fn a_wait_reaches_to_now_although_no_attempt_is_active() {
+    let orca = Fixture::new(Era::Runs);
+    let run = orca.run("Ship it");
+    let (worker, deploy) = (
+        orca.start(orca.task(run, "Build")),
+        orca.task(run, "Deploy"),
+    );
+    orca.pass_minutes(5);
+    orca.succeed(worker);
+    orca.pass_hours(2);
+    assert_eq!(describe(&orca), "A1: Build#1 0-5 in row 0\n2h 00m idle\n");
+
+    orca.gate(deploy, "Today?", &[]);
+    orca.pass_hours(43);
+    assert!(describe(&orca).ends_with("2h 00m idle\n1d 19h waiting\n"));
+    let timeline = Timeline::new(&latest(&orca), orca.now()).unwrap();
+    let wait = timeline.lanes[0].marks[0].open_wait.unwrap();
+    assert_eq!(
+        (&*wait.label(), timeline.scale.end),
+        ("1d 19h so far", orca.now())
+    );
+}
+
+#[test]
+fn a_run_ends_with_its_work_and_not_when_its_coordinator_moves_on() {
+    let orca = Fixture::new(Era::Runs);
+    let run = orca.run("Ship it");
+    let worker = orca.start(orca.task(run, "Build"));
+    orca.pass_minutes(18);
+    orca.succeed(worker);
+    orca.pass_hours(4);
+    orca.unbind(run);
+    for hours_later in [0, 48] {
+        orca.pass_hours(hours_later);
+        let summary = &latest(&orca).run.summary;
+        let length = summary.last_activity_at.unwrap() - summary.started_at.unwrap();
+        assert_eq!(length.num_minutes(), 18);
+    }
+}
+
+#[test]
 fn an_end_that_was_not_recorded_is_not_drawn() {
     let orca = Fixture::new(Era::Old);
     let worker = orca.dispatch(orca.task(orca.run("Ship it"), "Build"));

@@ -8,10 +8,25 @@ use crate::fragment::Slot;
 use crate::view::parts::{self, text};
 use crate::view::time;
 
-const TALLY_COLUMNS: [&str; 6] = ["Tasks", "Done", "Time", "Retries", "Failures", "Questions"];
+const TALLY_COLUMNS: [&str; 9] = [
+    "Tasks",
+    "Done",
+    "Time",
+    "Retries",
+    "Failures",
+    "Stopped",
+    "Failed starts",
+    "Rejected",
+    "Questions",
+];
 
 pub(super) fn agents(page: &RunScene<'_>) -> Markup {
-    let Statistics { agents, kinds, .. } = Statistics::new(page.detail, page.now);
+    let Statistics {
+        agents,
+        kinds,
+        no_agent,
+        ..
+    } = Statistics::new(page.detail, page.now);
     if kinds.is_empty() {
         return parts::empty(
             "No agents yet",
@@ -39,10 +54,16 @@ pub(super) fn agents(page: &RunScene<'_>) -> Markup {
             }
         }
     });
-    let by_agent = page.fragment(
-        "agents",
-        |id| html! { tbody id=(id) { @for it in &agents { (row(page, it)) } } },
-    );
+    let by_agent = page.fragment("agents", |id| {
+        html! {
+            tbody id=(id) {
+                @for it in &agents { (row(page, it)) }
+                @if let Some(counts) = &no_agent {
+                    tr { td.quiet colspan="3" { "No agent" } (tally(counts)) }
+                }
+            }
+        }
+    });
     let leftovers = &page.run.leftover_terminals;
     html! {
         .sheet.full tabindex="0" {
@@ -52,7 +73,8 @@ pub(super) fn agents(page: &RunScene<'_>) -> Markup {
             .card.table { table { (head(&["Agent", "State", "Kind and model"])) (by_agent) } }
             p.caption {
                 "Time: " (Tally::TIME_CAPTION)
-                ". Orca records which model was asked for, not which one answered."
+                ". Orca records which model was asked for, not which one answered. "
+                (Tally::FAILURES_CAPTION) "."
             }
             @if !leftovers.is_empty() {
                 details {
@@ -104,6 +126,9 @@ fn tally(tally: &Tally) -> Markup {
         }
         (number(tally.retries))
         (number(tally.failures))
+        (number(tally.stopped))
+        (number(tally.failed_starts))
+        (number(tally.rejected))
         (number(tally.questions))
     }
 }

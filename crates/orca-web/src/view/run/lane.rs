@@ -148,7 +148,9 @@ fn mark(scale: &Scale, mark: &Mark) -> Markup {
         a.mark.(tone) href=[mark.task_id.as_ref().map(|task| address::select("task", task))] {
             title {
                 (mark.kind.label()) @if mark.blocking { ", still waiting" } ": " (text(&mark.text))
+                @if let Some(wait) = &mark.open_wait { "\n" (wait.label()) }
             }
+            @if mark.open_wait.is_some() { line x1=(x) x2="100%" y1=(y) y2=(y) {} }
             circle cx=(x) cy=(y) r="6.5" {}
             text x=(x) y=(y + 4) { (sign) }
         }

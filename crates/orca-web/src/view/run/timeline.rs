@@ -56,7 +56,7 @@ pub(super) fn timeline(page: &RunScene<'_>) -> (Markup, Markup) {
             (chart)
             p.legend {
                 span.key.warn { "? question or gate" } span.key.good { "✓ answer" }
-                span { "A bar with a dashed end is still open." }
+                span { "A bar with a dashed end is still open, and a dashed line still waits." }
                 @if untimed_attempts > 0 {
                     span {
                         "Not drawn: " (parts::count(untimed_attempts, "attempt"))
@@ -109,8 +109,10 @@ fn axis(page: &RunScene<'_>, scale: &Scale) -> Slot {
                             data-show=(if seconds_matter { "second" } else { "minute" }) {}
                     }
                     @for gap in &scale.gaps {
-                        text.gap
-                            x=(percent(middle(&gap.span)))
+                        // A caption that is centred on the last gap would run off the axis.
+                        @let is_last = gap.span.to.at == scale.end;
+                        text.gap.last[is_last]
+                            x=(percent(if is_last { 1.0 } else { middle(&gap.span) }))
                             y="15" {
                             title { (time::ends(&gap.span)) } (gap.caption())
                         }
