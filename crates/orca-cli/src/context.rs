@@ -85,7 +85,16 @@ impl Context {
 
     /// The run that a person named, in full.
     pub(crate) fn detail(&self, run: &str) -> Result<Arc<RunDetail>> {
-        Ok(self.source.run(&self.snapshot.find_run(run)?.id)?)
+        let detail = self.source.run(&self.snapshot.find_run(run)?.id)?;
+        // In a directory of archives each run has its own time, which the banner cannot give.
+        let own_time = detail
+            .as_of
+            .filter(|_| self.snapshot.source.as_of.is_none());
+        if let Some(at) = own_time.filter(|_| !self.json) {
+            let at = words::local_time_with_zone(at);
+            output::note(format_args!("Showing the run's state at {at}"));
+        }
+        Ok(detail)
     }
 
     /// The time that a run's ages are judged from.

@@ -87,6 +87,9 @@ fn explain(error: &Error) -> String {
             "give --archive a file that `orca-viz export` wrote, or a database to --db"
         }
         Error::Write { .. } => "what was there is intact, so try another place",
+        Error::TooLargeToExport { .. } => {
+            "`orca-viz log` and `orca-viz task` still print all of it"
+        }
         Error::NothingFound { .. } => {
             return format!(
                 "{error}\nName one with --db PATH, or look around with `orca-viz --demo`."

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::ErrorCode;
 
-use crate::Candidate;
+use crate::{Candidate, RunId};
 
 /// A failure that leaves nothing to show.
 ///
@@ -143,6 +143,15 @@ pub enum Error {
         path: PathBuf,
         /// What the operating system said, or why the file was refused.
         cause: String,
+    },
+
+    /// A run's archive would be larger than one that can be opened.
+    #[error("{run_id} is too large to export: an archive is limited to {limit_mib} MiB")]
+    TooLargeToExport {
+        /// The run.
+        run_id: RunId,
+        /// The most mebibytes that an archive may have.
+        limit_mib: u64,
     },
 }
 

@@ -3,14 +3,14 @@
 use std::fs::{self, DirBuilder};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use clap::{ValueEnum, ValueHint};
-use orca_model::{Archive, RunId, RunKind, SaveOutcome, json, save_file};
+use orca_model::{Archive, RunId, SaveOutcome, json, save_file};
 use serde::Serialize;
 
 use crate::context::Context;
 use crate::exit::{self, Exit};
-use crate::output::{self, Line, Output, Tone};
+use crate::output::{Line, Output, Tone};
 use crate::print::words;
 use crate::report;
 
@@ -20,8 +20,9 @@ use crate::report;
 /// and the database's path are left out, but prompts and messages are not: read it before you
 /// share it. Files are written atomically, and only you can read them.
 ///
-/// An archive is never replaced by one that has lost rows to a reset or to Orca's pruning, so
-/// `export --all` is safe to run on a timer.
+/// An export over an earlier archive of the run merges the two, and keeps the rows that Orca has
+/// since reset or pruned, so `export --all` is safe to run on a timer. It exits with 1 if any run
+/// could not be saved.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -136,7 +137,7 @@ impl Export {
     fn refusal(&self) -> Option<String> {
         let reason = self.reason.as_deref().unwrap_or("it holds more");
         let is_refused = self.outcome == SaveOutcome::KeptEarlier;
-        is_refused.then(|| format!("did not replace {}: {reason}", self.path))
+        is_refused.then(|| format!("did not save {} to {}: {reason}", self.run_id, self.path))
     }
 }
 
@@ -150,11 +151,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Ex
     context.announce();
     let runs = match &args.run {
         Some(run) => vec![context.snapshot.find_run(run)?.id.clone()],
-        None => {
-            let runs = context.snapshot.runs.iter();
-            let runs = runs.filter(|run| run.kind != RunKind::Unplaced);
-            runs.map(|run| run.id.clone()).collect()
-        }
+        None => Vec::from_iter(context.snapshot.runs.iter().map(|run| run.id.clone())),
     };
     let Some(target) = target else {
         let text = format.render(&context.source.export(&runs[0])?, context)?;
@@ -182,11 +179,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Ex
         }
     }
     for refusal in exports.iter().filter_map(Export::refusal) {
-        if args.all {
-            output::warning(refusal);
-        } else {
-            exit = exit::report(&anyhow!("{refusal}; give --out another name to save both"));
-        }
+        exit = exit::report(&anyhow!("{refusal}; move that file, or give another --out"));
     }
     let printed = if context.json {
         out.json(&json::document(&context.snapshot, Document { exports }))
@@ -223,7 +216,16 @@ fn save(
             Target::File(path) => archive.save(path)?,
             Target::Directory(path) => archive.save_in(path)?,
         };
-        (saved.path, saved.outcome, saved.reason)
+        // `export latest --out run.json` finds another run's archive there once a new run begins.
+        if saved.outcome == SaveOutcome::KeptEarlier
+            && matches!(target, Target::File(_))
+            && !context.source.would_lose_rows(&saved.path)
+        {
+            save_file(&saved.path, archive.as_json().as_bytes())?;
+            (saved.path, SaveOutcome::Written, None)
+        } else {
+            (saved.path, saved.outcome, saved.reason)
+        }
     } else {
         let path = match target {
             Target::File(path) => path.to_owned(),
@@ -231,6 +233,11 @@ fn save(
                 it.join(format!("{}.{}", archive.file_stem(), format.extension()))
             }
         };
+        ensure!(
+            !context.source.would_lose_rows(&path),
+            "{} is an archive, and replacing it would lose rows; give another --out",
+            path.display()
+        );
         let outcome = save_text(&path, &format.render(archive, context)?)?;
         (path, outcome, None)
     };

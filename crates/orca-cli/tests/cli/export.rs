@@ -3,7 +3,7 @@
 use std::fs;
 
 use insta::assert_snapshot;
-use orca_fixtures::{Era, Fixture, scenarios};
+use orca_fixtures::{Era, Fixture, Mail, Run, scenarios};
 
 use crate::support::{User, each};
 
@@ -75,6 +75,7 @@ fn exporting_everything_again_writes_only_what_has_grown() {
     let mut transcript = user.transcript(&["export --all --out kept/runs"]);
     orca.succeed(grows);
     orca.sql("DELETE FROM messages WHERE body = 'Shrinks'");
+    orca.task(shrinks.task.run, "More");
     let single = format!("export {} --out kept/runs", shrinks.task.run.id);
     transcript += "\n";
     transcript += &user.transcript(&["export --all --out kept/runs", &single]);
@@ -82,6 +83,43 @@ fn exporting_everything_again_writes_only_what_has_grown() {
 
     let kept = user.json("search begun --archive kept/runs");
     assert_eq!(kept["total"], 3);
+}
+
+#[test]
+fn exporting_everything_saves_unplaced_mail_and_fails_if_a_run_is_not_saved() {
+    let orca = Fixture::new(Era::Runs);
+    orca.run("Ship it");
+    orca.send(Mail::new("term_one", "term_other", "Stray"));
+    let user = User::of(&orca);
+    let first = user.json("export --all --out kept");
+    assert_eq!(user.json("search stray --archive kept")["total"], 1);
+
+    let path = user.path(each(&first["exports"], "path")[0]);
+    fs::write(&path, "{").unwrap();
+    let outcome = user.run("export --all --out kept");
+    assert!(
+        outcome.code == 1 && outcome.stderr.contains("did not save"),
+        "{outcome}"
+    );
+    assert_eq!(fs::read(path).unwrap(), b"{");
+}
+
+#[test]
+fn an_archive_gives_way_to_another_export_only_while_orca_still_has_all_of_it() {
+    let orca = Fixture::new(Era::Runs);
+    let [pruned, other] = ["Pruned", "Other"].map(|objective| orca.run(objective));
+    orca.task(pruned, "Work");
+    let user = User::of(&orca);
+    let export = |run: Run, format| {
+        let line = format!("export {} --out run.json --format {format}", run.id);
+        user.run(&line).code
+    };
+    assert_eq!([export(other, "json"), export(other, "markdown")], [0, 0]);
+    assert_eq!([export(other, "json"), export(pruned, "json")], [0, 0]);
+    orca.prune(pruned);
+    assert_eq!([export(other, "json"), export(other, "markdown")], [1, 1]);
+    let runs = user.json("runs --archive run.json");
+    assert_eq!(each(&runs["runs"], "label"), ["Pruned"]);
 }
 
 #[test]

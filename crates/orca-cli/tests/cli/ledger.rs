@@ -47,7 +47,6 @@ fn remote_work_is_reviewed_attested_and_accepted() {
     let (orca, _) = finished_remotely();
     let transcript = User::of(&orca).transcript(&[
         "ledger",
-        "ledger accept task_",
         "ledger check task_ --actor kim -- true",
         "ledger accept task_ --actor kim",
         "ledger attest task_ --diff main..4f2a9c1 Printed --actor kim",
@@ -174,6 +173,18 @@ fn a_check_runs_in_the_worktree_with_no_shell_and_sets_the_exit_code() {
     assert_eq!(
         without_git["git"],
         json!({"status": "unreadable", "detail": "git was not found"})
+    );
+}
+
+#[test]
+#[cfg(unix)]
+fn with_no_name_in_the_environment_the_actor_is_the_accounts_login_name() {
+    let (orca, _) = finished_remotely();
+    let login = Command::new("id").arg("-un").output().unwrap().stdout;
+    let entry = entry(&User::of(&orca), "note task_ Nightly");
+    assert_eq!(
+        entry["events"][0]["actor"],
+        str::from_utf8(&login).unwrap().trim()
     );
 }
 

@@ -1,22 +1,29 @@
 //! Version 2 of the archive format. Whatever is added here must be optional, so that every archive
 //! ever written still opens.
 
+use std::io;
+
 use chrono::SubsecRound;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::stand_in;
 use crate::reconstruct::Surroundings;
-use crate::records::{Feature, Features, Rows, RunHead};
+use crate::records::{Activity, Feature, Features, Rows, RunHead};
 use crate::source::Subject;
 use crate::{SourceInfo, Timestamp};
 
 pub(super) const FORMAT: &str = "orca-viz.run-archive";
 pub(super) const VERSION: u64 = 2;
+pub(super) const TOOL: &str = concat!("orca-viz ", env!("CARGO_PKG_VERSION"));
+
+/// The benchmark's run of 500 tasks takes 9 MiB.
+pub(super) const MAX_MIB: u64 = 256;
+pub(super) const MAX_BYTES: u64 = MAX_MIB << 20;
 
 /// One run of Orca's, as it stood when it was exported.
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[schemars(title = "orca-viz run archive")]
 pub(super) struct Document {
     pub(super) provenance: Provenance,
@@ -27,7 +34,7 @@ pub(super) struct Document {
 }
 
 /// What wrote the archive, when, and from what.
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Provenance {
     #[schemars(extend("const" = FORMAT))]
@@ -46,7 +53,7 @@ pub(super) struct Provenance {
 }
 
 /// The database that the run was read from.
-#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Origin {
     pub(super) schema_version: Option<i64>,
@@ -62,7 +69,7 @@ impl Document {
                 version: VERSION,
                 exported_at: exported_at.trunc_subsecs(3),
                 as_of: source.as_of.filter(|as_of| *as_of != exported_at),
-                tool: concat!("orca-viz ", env!("CARGO_PKG_VERSION")).to_owned(),
+                tool: TOOL.to_owned(),
                 source: Origin::new(source.schema_version, subject.features.iter()),
             },
             run: subject.records.head.clone(),
@@ -71,15 +78,8 @@ impl Document {
         }
     }
 
-    /// The only way that a document is written, so no credential can be left in one.
-    pub(super) fn to_json(&self) -> String {
-        #[derive(Serialize)]
-        struct Written<'a> {
-            provenance: &'a Provenance,
-            run: Value,
-            surroundings: Value,
-            records: Value,
-        }
+    /// The same with stand-ins for its credentials. Doing this twice would change the stand-ins.
+    pub(super) fn masked(&self) -> serde_json::Result<Self> {
         let mut parts = [
             json!(self.run),
             json!(self.surroundings),
@@ -87,13 +87,32 @@ impl Document {
         ];
         stand_in::replace_credentials(&mut parts);
         let [run, surroundings, records] = parts;
-        let written = Written {
-            provenance: &self.provenance,
-            run,
-            surroundings,
-            records,
-        };
-        serde_json::to_string_pretty(&written).unwrap_or_default() + "\n"
+        Ok(Self {
+            provenance: self.provenance.clone(),
+            run: serde_json::from_value(run)?,
+            surroundings: serde_json::from_value(surroundings)?,
+            records: serde_json::from_value(records)?,
+        })
+    }
+
+    /// Whether its JSON is within the limit. This takes no memory, and stops at the limit.
+    pub(super) fn fits(&self) -> bool {
+        serde_json::to_writer_pretty(LimitedSink { room: MAX_BYTES }, self).is_ok()
+    }
+
+    /// Whether both say the same of the run, whenever they were exported.
+    pub(super) fn has_the_records_of(&self, other: &Self) -> bool {
+        (&self.run, &self.surroundings, &self.records)
+            == (&other.run, &other.surroundings, &other.records)
+    }
+
+    /// The time up to which it is known to be complete.
+    pub(super) fn as_of(&self) -> Timestamp {
+        self.provenance.as_of.unwrap_or(self.provenance.exported_at)
+    }
+
+    pub(super) fn last_activity(&self) -> Option<Timestamp> {
+        Activity::of_all(&self.run, &self.records).last
     }
 
     pub(super) fn features(&self) -> Features {
@@ -117,5 +136,22 @@ impl Origin {
             schema_version,
             features: features.map(|feature| feature.name().to_owned()).collect(),
         }
+    }
+}
+
+/// Discards what is written to it, and fails once it has no room left.
+struct LimitedSink {
+    room: u64,
+}
+
+impl io::Write for LimitedSink {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let room = self.room.checked_sub(bytes.len() as u64);
+        self.room = room.ok_or(io::ErrorKind::FileTooLarge)?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }

@@ -1,20 +1,22 @@
 //! A run's evidence in one file, which outlives Orca's deletion of the Run.
 
 mod document;
+mod merge;
 mod node;
 mod parse;
 mod save;
-mod stand_in;
+pub(crate) mod stand_in;
 
 use std::path::Path;
 use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 
-use self::document::Document;
+use self::document::{Document, MAX_BYTES, MAX_MIB};
 pub use self::save::{SaveOutcome, Saved, save_file};
 use crate::records::{Depth, OutputRow, RunRecords};
 use crate::source::Subject;
+use crate::vocabulary::DeliveryStatus;
 use crate::{Error, Notice, Options, RunId, Source, SourceInfo, Timestamp};
 
 /// One run as it stood at one moment: its tasks, attempts, questions and messages.
@@ -46,11 +48,29 @@ impl Archive {
         source: &SourceInfo,
         exported_at: Timestamp,
     ) -> Result<Self, Error> {
-        let json = Document::of(subject, source, exported_at).to_json();
+        let document = Document::of(subject, source, exported_at);
+        if !document.fits() {
+            return Err(too_large(&document.run.id));
+        }
+        Self::of_masked(&mask(&document)?)
+    }
+
+    /// Refuses a run whose texts alone take this many bytes, so that they need not be read.
+    pub(crate) fn check_size(id: &RunId, bytes: u64) -> Result<(), Error> {
+        if bytes > MAX_BYTES {
+            return Err(too_large(id));
+        }
+        Ok(())
+    }
+
+    fn of_masked(document: &Document) -> Result<Self, Error> {
+        let id = &document.run.id;
+        let json = serde_json::to_string_pretty(document).map_err(|error| invalid(id, error))?;
+        Self::check_size(id, json.len() as u64 + 1)?;
         // Reading it back means that nothing is ever saved that would not open.
-        parse::parse(json)
+        parse::parse(json + "\n")
             .map(|contents| Self(Arc::new(contents)))
-            .map_err(|fault| fault.at(Path::new(subject.records.head.id.as_str())))
+            .map_err(|fault| invalid(id, fault))
     }
 
     pub(crate) fn read(path: &Path) -> Result<Self, Error> {
@@ -96,11 +116,7 @@ impl Archive {
 
     /// The time that a replay judges ages from.
     pub(crate) fn as_of(&self) -> Timestamp {
-        self.0
-            .document
-            .provenance
-            .as_of
-            .unwrap_or(self.exported_at())
+        self.0.document.as_of()
     }
 
     pub(crate) fn schema_version(&self) -> Option<i64> {
@@ -118,15 +134,30 @@ impl Archive {
     /// `depth` says how much is to be worked out from it.
     pub(crate) fn subject(&self, depth: Depth) -> Subject {
         let document = &self.0.document;
+        let mut rows = document.records.clone();
+        // A merged archive also has deliveries that have ended, which are not read from a database.
+        rows.deliveries
+            .retain(|row| row.status != DeliveryStatus::default());
         Subject {
-            records: Arc::new(RunRecords::with_mail(
-                document.run.clone(),
-                document.records.clone(),
-                depth,
-            )),
+            records: Arc::new(RunRecords::with_mail(document.run.clone(), rows, depth)),
             surroundings: document.surroundings.clone(),
             features: Arc::new(document.features()),
         }
+    }
+}
+
+fn mask(document: &Document) -> Result<Document, Error> {
+    (document.masked()).map_err(|error| invalid(&document.run.id, error))
+}
+
+fn invalid(id: &RunId, fault: impl Into<parse::Fault>) -> Error {
+    fault.into().at(Path::new(id.as_str()))
+}
+
+fn too_large(id: &RunId) -> Error {
+    Error::TooLargeToExport {
+        run_id: id.clone(),
+        limit_mib: MAX_MIB,
     }
 }
 

@@ -8,15 +8,11 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::document::{Document, FORMAT, VERSION};
+use super::document::{Document, FORMAT, MAX_BYTES, MAX_MIB, VERSION};
 use super::{Contents, node};
 use crate::records::{Loose, Rows, object, shape};
 use crate::text::redact;
 use crate::{Error, Notice, NoticeKind, excerpt};
-
-/// The benchmark's run of 500 tasks takes 9 MiB.
-const MAX_MIB: u64 = 256;
-const MAX_BYTES: u64 = MAX_MIB << 20;
 
 /// The format itself needs 6 levels. The Node orca-viz also nests whatever a payload nests.
 const MAX_NESTING: usize = 100;
@@ -56,6 +52,21 @@ pub(super) fn read(path: &Path) -> Result<Contents, Error> {
     if crate::access::is_database(path) {
         return Err(Fault::from("it is a SQLite database").at(path));
     }
+    decode(&read_bytes(path)?)
+        .and_then(parse)
+        .map_err(|fault| fault.at(path))
+}
+
+/// Whether a file that cannot be read as an archive is certainly something else, and not one that
+/// is damaged, too large or from a newer orca-viz.
+pub(super) fn is_no_archive(path: &Path) -> bool {
+    read_bytes(path).is_ok_and(|bytes| {
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        !(text.trim_start().starts_with('{') && text.contains(FORMAT))
+    })
+}
+
+fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
     let failed = |error| Error::from_io(path, error);
     let file = File::open(path).map_err(failed)?;
     if file.metadata().map_err(failed)?.len() > MAX_BYTES {
@@ -65,9 +76,7 @@ pub(super) fn read(path: &Path) -> Result<Contents, Error> {
     file.take(MAX_BYTES + 1)
         .read_to_end(&mut bytes)
         .map_err(failed)?;
-    decode(&bytes)
-        .and_then(parse)
-        .map_err(|fault| fault.at(path))
+    Ok(bytes)
 }
 
 fn decode(bytes: &[u8]) -> Result<String, Fault> {
@@ -220,8 +229,10 @@ fn check_core(document: &Document) -> Result<(), String> {
 }
 
 /// The order of the list is the order in which they were sent.
-fn number_messages(records: &mut Rows) {
+pub(super) fn number_messages(records: &mut Rows) {
     for (message, number) in records.messages.iter_mut().zip(1..) {
-        Arc::make_mut(message).rowid = number;
+        if message.rowid != number {
+            Arc::make_mut(message).rowid = number;
+        }
     }
 }

@@ -1,17 +1,18 @@
 //! Saving an archive so that nothing already saved can be lost.
 
-use std::collections::BTreeSet;
+use std::borrow::Cow;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use serde::Serialize;
 
-use super::Archive;
-use super::document::VERSION;
+use super::document::{Document, VERSION};
+use super::merge::merge;
+use super::{Archive, mask, parse};
 use crate::access::{DATABASE_NAME, is_database};
-use crate::records::Rows;
-use crate::text::count;
-use crate::{Error, atomic_file};
+use crate::atomic_file::{self, Replacement};
+use crate::{Error, Liveness, NoticeKind, Source};
 
 /// What came of saving an [`Archive`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -31,136 +32,178 @@ pub struct Saved {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum SaveOutcome {
-    /// The file was created or replaced.
+    /// The file was created, or now holds the rows of both this archive and the earlier one.
     Written,
-    /// The file already holds the same records.
+    /// The file already holds everything that this archive does.
     Unchanged,
-    /// The file holds something that this archive lacks, so it was left alone.
+    /// The archive was not saved, because the file holds something that it cannot be merged with.
     KeptEarlier,
 }
 
+/// What saving an archive to a path has to do.
+enum Plan {
+    Write(Archive),
+    Nothing,
+    /// The file must stay as it is, for this reason.
+    Refuse(String),
+}
+
 impl Archive {
-    /// Saves it atomically, with mode 0600. An earlier archive of the same run is replaced only if
-    /// this one still has every row of it: a reset or Orca's pruning may have taken some since.
+    /// Saves it atomically, with mode 0600.
+    ///
+    /// An earlier archive of the same run is merged with it: the file gets every row that either
+    /// has, in its newer version, so what Orca has deleted since is kept. An archive of another
+    /// run, a damaged one and one from a newer orca-viz are left alone, with
+    /// [`SaveOutcome::KeptEarlier`]. Any other file is replaced.
     ///
     /// # Errors
-    /// [`Error::Write`]. What was there before is then intact.
+    /// [`Error::Write`] or [`Error::TooLargeToExport`]. What was there before is then intact.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<Saved, Error> {
-        let path = path.as_ref();
-        refuse_orcas_files(path)?;
-        let earlier = path.is_file().then(|| Self::read(path).ok()).flatten();
-        self.save_over(
-            path,
-            earlier
-                .filter(|earlier| earlier.run_id() == self.run_id())
-                .map(Ok),
-        )
+        self.save_to(path.as_ref(), parse::is_no_archive)
     }
 
     /// As [`save`](Self::save), under its [own name](Self::file_stem) in a directory that is
-    /// created if need be. A file of that name that cannot be read is left alone too.
+    /// created if need be. Any file of that name that cannot be read is left alone.
     ///
     /// # Errors
     /// As for [`save`](Self::save).
     pub fn save_in(&self, directory: impl AsRef<Path>) -> Result<Saved, Error> {
         let path = directory.as_ref().join(self.file_stem() + ".json");
         fs::create_dir_all(&directory).map_err(|error| write_error(directory.as_ref(), error))?;
-        self.save_over(&path, path.exists().then(|| Self::read(&path)))
+        self.save_to(&path, |_| false)
     }
 
-    fn save_over(&self, path: &Path, earlier: Option<Result<Self, Error>>) -> Result<Saved, Error> {
-        let reason = match &earlier {
-            Some(Ok(earlier)) => self.reason_to_keep(earlier),
-            Some(Err(error)) => Some(format!("{error}, so it was left as it is")),
-            None => None,
-        };
-        let outcome = match earlier {
-            Some(Ok(earlier)) if self.says_the_same_as(&earlier) => SaveOutcome::Unchanged,
-            _ if reason.is_some() => SaveOutcome::KeptEarlier,
-            _ => save_file(path, self.as_json().as_bytes()).map(|()| SaveOutcome::Written)?,
+    /// `is_disposable` says whether a file that cannot be read as an archive may be replaced.
+    fn save_to(&self, path: &Path, is_disposable: fn(&Path) -> bool) -> Result<Saved, Error> {
+        let target = &writable_target(path)?;
+        let failed = |error| write_error(path, error);
+        atomic_file::remove_leftover(target);
+
+        // Most exports on a timer change nothing, and those should not touch the directory.
+        let stamp = file_stamp(target);
+        let mut plan = self.plan(path, is_disposable)?;
+        if matches!(plan, Plan::Write(_)) {
+            let replacement = Replacement::begin(target).map_err(failed)?;
+            if file_stamp(target) != stamp {
+                // Another export got there first, and its rows must be kept too.
+                plan = self.plan(path, is_disposable)?;
+            }
+            if let Plan::Write(archive) = &plan {
+                (replacement.commit(archive.as_json().as_bytes())).map_err(failed)?;
+            }
+        }
+        let (outcome, reason) = match plan {
+            Plan::Write(_) => (SaveOutcome::Written, None),
+            Plan::Nothing => (SaveOutcome::Unchanged, None),
+            Plan::Refuse(reason) => (SaveOutcome::KeptEarlier, Some(reason)),
         };
         Ok(Saved {
             path: path.to_owned(),
             outcome,
-            reason: reason.filter(|_| outcome == SaveOutcome::KeptEarlier),
+            reason,
         })
     }
 
-    fn says_the_same_as(&self, other: &Self) -> bool {
-        let (own, other) = (&self.0.document, &other.0.document);
-        (&own.run, &own.surroundings, &own.records)
-            == (&other.run, &other.surroundings, &other.records)
+    fn plan(&self, path: &Path, is_disposable: fn(&Path) -> bool) -> Result<Plan, Error> {
+        Ok(match Self::read(path) {
+            Ok(saved) => self.plan_over(&saved)?,
+            Err(Error::Missing { .. }) => Plan::Write(self.clone()),
+            Err(Error::BadArchive { newer: true, .. }) => Plan::Refuse(FROM_NEWER.to_owned()),
+            Err(_) if is_disposable(path) => Plan::Write(self.clone()),
+            Err(Error::BadArchive { reason, .. }) => {
+                Plan::Refuse(format!("it cannot be read as an archive ({reason})"))
+            }
+            Err(error) => Plan::Refuse(error.to_string()),
+        })
     }
 
-    fn reason_to_keep(&self, earlier: &Self) -> Option<String> {
-        if earlier.0.document.provenance.version > VERSION {
-            return Some("it was written by a newer orca-viz".to_owned());
+    fn plan_over(&self, saved: &Self) -> Result<Plan, Error> {
+        if saved.run_id() != self.run_id() {
+            let reason = format!("it is the archive of another run, {}", saved.run_id());
+            return Ok(Plan::Refuse(reason));
         }
-        let (own, earlier) = (
-            evidence(&self.0.document.records),
-            evidence(&earlier.0.document.records),
-        );
-        let (lost, gained) = (
-            earlier.difference(&own).count(),
-            own.difference(&earlier).count(),
-        );
-        let mut reason = format!("it holds {} that Orca no longer has", count(lost, "row"));
-        if gained > 0 {
-            reason += &format!(
-                "; export to another file to keep the {} since",
-                count(gained, "row")
-            );
+        // A merge would drop what this version does not understand.
+        if saved.is_from_newer_version() || self.is_from_newer_version() {
+            return Ok(match saved.is_from_newer_version() {
+                _ if saved.as_json() == self.as_json() => Plan::Nothing,
+                true => Plan::Refuse(FROM_NEWER.to_owned()),
+                false => Plan::Refuse(
+                    "it cannot be merged with an archive from a newer orca-viz".to_owned(),
+                ),
+            });
         }
-        (lost > 0).then_some(reason)
+        let earlier = saved.masked_document()?;
+        let merged = merge(&earlier, &*self.masked_document()?);
+        if merged.has_the_records_of(&earlier) {
+            return Ok(Plan::Nothing);
+        }
+        Self::of_masked(&merged).map(Plan::Write)
+    }
+
+    fn is_from_newer_version(&self) -> bool {
+        (self.notices().iter()).any(|notice| notice.kind == NoticeKind::NewerArchive)
+    }
+
+    /// The Node orca-viz wrote no stand-ins.
+    fn masked_document(&self) -> Result<Cow<'_, Document>, Error> {
+        let document = &self.0.document;
+        if document.provenance.version >= VERSION {
+            return Ok(Cow::Borrowed(document));
+        }
+        let mut masked = mask(document)?;
+        parse::number_messages(&mut masked.records);
+        Ok(Cow::Owned(masked))
     }
 }
 
-/// The rows that only a reset or pruning takes away, each by its kind and id.
-fn evidence(rows: &Rows) -> BTreeSet<(&'static str, &str)> {
-    let outputs = rows
-        .saved_outputs
-        .iter()
-        .filter(|it| it.content.as_ref().is_some_and(|it| !it.text.is_empty()));
-    (rows.tasks.iter().map(|it| ("task", it.id.as_str())))
-        .chain(rows.attempts.iter().map(|it| ("attempt", it.id.as_str())))
-        .chain(rows.gates.iter().map(|it| ("gate", it.id.as_str())))
-        .chain(
-            rows.question_threads
-                .iter()
-                .map(|it| ("question", it.message_id.as_str())),
-        )
-        .chain(
-            rows.workers
-                .iter()
-                .map(|it| ("worker", it.dispatch_id.as_str())),
-        )
-        .chain(rows.messages.iter().map(|it| ("message", it.id.as_str())))
-        .chain(
-            rows.relayed
-                .iter()
-                .map(|it| ("relayed", it.message_id.as_str())),
-        )
-        .chain(outputs.map(|it| ("output", it.dispatch_id.as_str())))
-        .collect()
+const FROM_NEWER: &str = "it was written by a newer orca-viz";
+
+impl Source {
+    /// Whether writing over a file would lose archived rows for good: it is an archive, and this
+    /// source is not a database that still has all of it. Ask before [`save_file`].
+    pub fn would_lose_rows(&self, path: impl AsRef<Path>) -> bool {
+        let path = path.as_ref();
+        if !path.is_file() || parse::is_no_archive(path) {
+            return false;
+        }
+        let is_still_in_database = || {
+            let saved = Archive::read(path).ok()?;
+            let current = self.export(saved.run_id()).ok()?;
+            let (earlier, current) = (saved.masked_document().ok()?, &current.0.document);
+            let is_covered = merge(&earlier, current).records == current.records;
+            Some(is_covered && !saved.is_from_newer_version())
+        };
+        self.snapshot().source.liveness == Liveness::Archived
+            || is_still_in_database() != Some(true)
+    }
 }
 
-/// Saves an export of any format as an [`Archive`] is saved: atomically, with mode 0600.
+/// Saves an export of any format as an [`Archive`] is saved: atomically, with mode 0600. It replaces
+/// the file that is there.
 ///
 /// # Errors
 /// [`Error::Write`], also if the path is a database or another of Orca's files.
 pub fn save_file(path: impl AsRef<Path>, bytes: &[u8]) -> Result<(), Error> {
-    let path = path.as_ref();
-    refuse_orcas_files(path)?;
-    // Renaming over a device, a pipe or a link would put a plain file in its place.
-    let path = &dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let target = &writable_target(path.as_ref())?;
+    atomic_file::replace(target, bytes).map_err(|error| write_error(target, error))
+}
+
+/// The file to replace. Renaming over a device, a pipe or a link would put a plain file in its place.
+fn writable_target(path: &Path) -> Result<PathBuf, Error> {
+    let path = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     if path.exists() && !path.is_file() {
-        return Err(write_error(path, "it is not a regular file"));
+        return Err(write_error(&path, "it is not a regular file"));
     }
-    atomic_file::replace(path, bytes).map_err(|error| write_error(path, error))
+    refuse_orcas_files(&path)?;
+    Ok(path)
+}
+
+fn file_stamp(path: &Path) -> Option<(u64, Option<SystemTime>)> {
+    let metadata = fs::metadata(path).ok()?;
+    Some((metadata.len(), metadata.modified().ok()))
 }
 
 fn refuse_orcas_files(path: &Path) -> Result<(), Error> {
-    let path = &dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let database = ["-wal", "-shm", "-journal"]
         .iter()

@@ -1,6 +1,7 @@
 //! Orca accepts a pane key or a `structworker_` handle as a mailbox credential, so an archive holds
 //! stand-ins. Each is a hash of the same shape: equal values stay equal, in every export.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
@@ -48,9 +49,7 @@ pub(super) fn replace_credentials(parts: &mut [Value]) {
                 return;
             }
             // Agents paste these into their mail, and Orca's notices repeat them.
-            *text = SUSPECT
-                .replace_all(text, |found: &Captures<'_>| replacement(found, &leaves))
-                .into_owned();
+            *text = mask(text, |id| leaves.contains(id)).into_owned();
             for key in &odd_keys {
                 *text = text.replace(*key, &pane_stand_in(key));
             }
@@ -58,15 +57,33 @@ pub(super) fn replace_credentials(parts: &mut [Value]) {
     }
 }
 
+/// Replaces every chat worker's handle and pane key. An id by itself is replaced if `is_leaf` says
+/// that it is the second half of a pane key, which is enough to name the pane.
+pub(crate) fn mask(text: &str, is_leaf: impl Fn(&str) -> bool) -> Cow<'_, str> {
+    SUSPECT.replace_all(text, |found: &Captures<'_>| replacement(found, &is_leaf))
+}
+
+/// The second half of each pane key in the text.
+#[cfg(feature = "ledger")]
+pub(crate) fn leaves_in(text: &str) -> impl Iterator<Item = &str> {
+    (SUSPECT.captures_iter(text)).filter_map(|found| Some(found.name("second")?.as_str()))
+}
+
+/// The text without whatever [`mask`] could replace, and so the same before and after that.
+#[cfg(feature = "ledger")]
+pub(crate) fn without_credentials(text: &str) -> Cow<'_, str> {
+    SUSPECT.replace_all(text, "")
+}
+
 fn is_pane_key(field: &str) -> bool {
     field.ends_with("_pane_key")
 }
 
-fn replacement(found: &Captures<'_>, leaves: &HashSet<&str>) -> String {
+fn replacement(found: &Captures<'_>, is_leaf: impl Fn(&str) -> bool) -> String {
     let whole = &found[0];
     match found.name("worker") {
         Some(worker) => format!("structworker_{}", stand_in(worker.as_str())),
-        None if found.name("second").is_some() || leaves.contains(whole) => pane_stand_in(whole),
+        None if found.name("second").is_some() || is_leaf(whole) => pane_stand_in(whole),
         None => whole.to_owned(),
     }
 }
@@ -99,7 +116,11 @@ fn stand_in(secret: &str) -> String {
 }
 
 /// Visits each string with the name of the field that holds it.
-fn each_string(value: &mut Value, name: &str, visit: &mut impl FnMut(&str, &mut String)) {
+pub(crate) fn each_string(
+    value: &mut Value,
+    name: &str,
+    visit: &mut impl FnMut(&str, &mut String),
+) {
     match value {
         Value::String(text) => visit(name, text),
         Value::Array(items) => items

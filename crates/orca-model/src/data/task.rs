@@ -116,6 +116,9 @@ pub struct Attempt {
     pub has_saved_output: bool,
     #[serde(skip)]
     pub(crate) beginning_column: &'static str,
+    /// The time of its archive, when that is listed among others and judged from a later time.
+    #[serde(skip)]
+    pub(crate) known_until: Option<Timestamp>,
 }
 
 /// What a task asked for and what came of it.

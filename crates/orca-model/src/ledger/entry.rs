@@ -1,5 +1,7 @@
 //! One task's evidence, as plain data.
 
+use std::cmp::Ordering;
+
 use serde::{Serialize, Serializer};
 
 use super::{AgentReport, Event, GitState};
@@ -60,8 +62,19 @@ pub struct Entry {
     pub events: Vec<Event>,
 }
 
+impl Entry {
+    /// Whether a list of entries shows only its heading, because nothing in it needs a look.
+    pub fn is_folded(&self) -> bool {
+        match self.state {
+            EntryState::Accepted | EntryState::Dropped => true,
+            EntryState::Unknown => self.events.is_empty(),
+            _ => false,
+        }
+    }
+}
+
 /// Where a task's review stands. The most pressing sorts first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum EntryState {
@@ -77,13 +90,41 @@ pub enum EntryState {
     OnHold,
     /// No agent has started, or the last one left no result.
     Unknown,
-    /// A person accepted the work, and it has not been seen to change since.
+    /// A person accepted the work, and it has not changed since.
     Accepted,
     /// A person gave the work up.
     Dropped,
+    /// A person accepted the work, and there is no way left to tell whether it changed afterwards.
+    Unverifiable,
+}
+
+impl Ord for EntryState {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.rank().cmp(&other.rank())
+    }
+}
+
+impl PartialOrd for EntryState {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 impl EntryState {
+    fn rank(self) -> u8 {
+        match self {
+            Self::ChecksFailed => 0,
+            Self::AwaitingReview => 1,
+            Self::Disconnected => 2,
+            Self::Unverifiable => 3,
+            Self::Working => 4,
+            Self::OnHold => 5,
+            Self::Unknown => 6,
+            Self::Accepted => 7,
+            Self::Dropped => 8,
+        }
+    }
+
     /// The words that every screen uses for the state.
     pub fn label(self) -> &'static str {
         match self {
@@ -95,6 +136,7 @@ impl EntryState {
             Self::Unknown => "unknown",
             Self::Accepted => "accepted",
             Self::Dropped => "dropped",
+            Self::Unverifiable => "unverifiable",
         }
     }
 
@@ -102,7 +144,7 @@ impl EntryState {
     pub fn tone(self) -> Tone {
         match self {
             Self::ChecksFailed => Tone::Bad,
-            Self::AwaitingReview | Self::Disconnected => Tone::Warning,
+            Self::AwaitingReview | Self::Disconnected | Self::Unverifiable => Tone::Warning,
             Self::Accepted => Tone::Good,
             Self::Working | Self::OnHold | Self::Unknown | Self::Dropped => Tone::Neutral,
         }
@@ -162,6 +204,8 @@ pub struct Acceptance {
     pub attested: bool,
     /// What has changed since, as a clause, if the acceptance no longer covers the work.
     pub outdated: Option<String>,
+    /// Why a change would no longer show, as a clause. An outdated acceptance has none.
+    pub unverifiable: Option<String>,
 }
 
 fn host_as_text<S: Serializer>(host: &Option<Host>, serializer: S) -> Result<S::Ok, S::Error> {

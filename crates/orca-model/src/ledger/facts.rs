@@ -49,13 +49,15 @@ impl Entry {
     /// The `orca-viz` command that would supply the next piece of evidence, if it is a person's
     /// turn. A word in capitals is for them to fill in.
     pub fn next_command(&self) -> Option<String> {
-        use EntryState::{AwaitingReview, ChecksFailed, OnHold};
+        use EntryState::{AwaitingReview, ChecksFailed, OnHold, Unverifiable};
 
         let is_verified = (self.verification.as_ref()).is_some_and(|it| it.passed && it.current);
         let unmet = self.criteria.iter().find(|criterion| !criterion.met);
         let (verb, rest) = match (self.state, &self.git, unmet) {
             (OnHold, ..) => ("resume", String::new()),
-            (state, ..) if !matches!(state, AwaitingReview | ChecksFailed) => return None,
+            (state, ..) if !matches!(state, AwaitingReview | ChecksFailed | Unverifiable) => {
+                return None;
+            }
             (_, GitState::Unreadable(_) | GitState::Archived | GitState::Simulated, _) => {
                 return None;
             }
@@ -126,6 +128,10 @@ impl Entry {
         let text = format!("by {}, on {basis}", acceptance.actor);
         let (text, tone) = match &acceptance.outdated {
             Some(change) => (format!("outdated, as {change}; was {text}"), Tone::Warning),
+            None if acceptance.unverifiable.is_some() => (
+                format!("can no longer be verified; was {text}"),
+                Tone::Warning,
+            ),
             None => (text, Tone::Good),
         };
         Some(Fact::new("Accepted", &text, Some(acceptance.at), tone))

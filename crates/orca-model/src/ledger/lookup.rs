@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::dossier::Provenance;
+use super::recorded_task::Provenance;
 use super::reviewer::Reviewer;
 use super::store::{self, Records};
-use super::subject::Subject;
+use super::task_summary::TaskSummary;
 use super::{Ledger, LedgerError, LedgerTask, Review};
 use crate::lookup::by_prefix;
 use crate::{Error, RunId, Source};
@@ -15,7 +15,7 @@ impl Ledger {
     ///
     /// What cannot be read costs only itself, and is named in [`Review::problem`].
     pub fn review(&self, source: &Source, run: &RunId) -> Review {
-        Reviewer::default().salvage(source, run, &store::load(&self.path))
+        Reviewer::default().review_readable(source, run, &store::load(&self.path))
     }
 
     /// Reviews every run that has tasks: Orca's, the most recently active first, and then those
@@ -72,20 +72,20 @@ impl Ledger {
     /// Fails if the ledger or the source cannot be read, or if `typed` names no single task.
     pub fn task(&self, source: Option<&Source>, typed: &str) -> Result<LedgerTask, LedgerError> {
         let records = store::load(&self.path)?;
-        let subjects = records.values().map(|record| &record.task);
-        let recorded = subjects.map(|task| (task.task_id.as_str(), task.title.as_str(), task));
+        let summaries = records.values().map(|record| &record.task);
+        let recorded = summaries.map(|task| (task.task_id.as_str(), task.title.as_str(), task));
         let in_ledger = by_prefix("task", typed, recorded);
         let in_orca = source.map(|source| {
             let (run_id, task_id) = source.find_task(typed)?;
             let detail = source.run(&run_id)?;
             let tasks = detail.run.tasks.iter();
             let tasks = tasks.map(|task| (task.id.as_str(), task.title.as_str(), task));
-            let subject = Subject::of(&detail, by_prefix("task", &task_id, tasks)?);
-            Ok((subject, Provenance::of(source)))
+            let summary = TaskSummary::of(&detail, by_prefix("task", &task_id, tasks)?);
+            Ok((summary, Provenance::of(source)))
         });
-        let recall = |subject: &Subject| (subject.clone(), Provenance::Ledger);
-        let (subject, provenance) = orca_first(in_orca, in_ledger, recall)?;
-        Ok(LedgerTask::new(self.clone(), subject, provenance))
+        let recall = |summary: &TaskSummary| (summary.clone(), Provenance::Ledger);
+        let (summary, provenance) = orca_first(in_orca, in_ledger, recall)?;
+        Ok(LedgerTask::new(self.clone(), summary, provenance))
     }
 }
 
@@ -103,8 +103,8 @@ fn orca_first<T, R>(
 }
 
 fn recorded_runs(records: &Records) -> BTreeMap<&RunId, &str> {
-    let subjects = records.values().map(|record| &record.task);
-    subjects
+    let summaries = records.values().map(|record| &record.task);
+    summaries
         .map(|task| (&task.run_id, task.run_label.as_str()))
         .collect()
 }

@@ -17,8 +17,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod case;
-mod dossier;
+mod assessment;
 mod entry;
 mod error;
 mod event;
@@ -26,11 +25,14 @@ mod facts;
 mod git;
 mod history;
 mod lookup;
+mod masking;
+mod recorded_task;
+mod repositories;
 mod review;
 mod reviewer;
 mod store;
-mod subject;
 mod task;
+mod task_summary;
 mod transfer;
 mod watch;
 mod worktrees;
@@ -45,8 +47,8 @@ pub use self::event::{Action, Attestation, Check, Event};
 pub use self::facts::Fact;
 pub use self::git::{Checkout, DiffReference, FileCounts, GitState};
 pub use self::review::{Place, Review};
-pub use self::subject::AgentReport;
 pub use self::task::LedgerTask;
+pub use self::task_summary::AgentReport;
 pub use self::transfer::Imported;
 pub use self::watch::ReviewWatcher;
 use crate::{Environment, Platform, Timestamp};

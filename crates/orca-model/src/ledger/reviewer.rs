@@ -1,8 +1,8 @@
 //! Making reviews from Orca's runs, the ledger's records and readings of Git.
 
-use super::dossier::{Dossier, Provenance};
+use super::recorded_task::{Provenance, RecordedTask};
 use super::store::Records;
-use super::subject::Subject;
+use super::task_summary::TaskSummary;
 use super::worktrees::Worktrees;
 use super::{LedgerError, Review};
 use crate::{Error, RunDetail, RunId, Source, excerpt};
@@ -15,7 +15,7 @@ pub(super) struct Reviewer {
 
 impl Reviewer {
     /// Reviews as much as can be read, and says in [`Review::problem`] what could not.
-    pub(super) fn salvage(
+    pub(super) fn review_readable(
         &mut self,
         source: &Source,
         id: &RunId,
@@ -50,9 +50,9 @@ impl Reviewer {
         let in_orca = run
             .tasks
             .iter()
-            .map(|task| (Subject::of(detail, task), provenance));
+            .map(|task| (TaskSummary::of(detail, task), provenance));
         let deleted = remembered(records, &run.summary.id)
-            .filter(|(subject, _)| run.task(&subject.task_id).is_none());
+            .filter(|(summary, _)| run.task(&summary.task_id).is_none());
         self.assemble(
             &run.summary.id,
             &run.summary.label,
@@ -65,7 +65,7 @@ impl Reviewer {
     pub(super) fn recall(&mut self, id: &RunId, records: &Records) -> Review {
         let label = remembered(records, id)
             .next()
-            .map(|(subject, _)| subject.run_label);
+            .map(|(summary, _)| summary.run_label);
         self.assemble(
             id,
             label.as_deref().unwrap_or(id),
@@ -78,20 +78,20 @@ impl Reviewer {
         &mut self,
         id: &RunId,
         label: &str,
-        subjects: impl Iterator<Item = (Subject, Provenance)>,
+        summaries: impl Iterator<Item = (TaskSummary, Provenance)>,
         records: &Records,
     ) -> Review {
-        let dossier = |(subject, provenance)| Dossier::new(subject, provenance, records);
-        let dossiers: Vec<_> = subjects.map(dossier).collect();
-        self.worktrees.read(&dossiers);
-        let entries = dossiers
+        let recorded = |(summary, provenance)| RecordedTask::new(summary, provenance, records);
+        let tasks: Vec<_> = summaries.map(recorded).collect();
+        self.worktrees.read(&tasks);
+        let entries = tasks
             .into_iter()
-            .map(|it| self.worktrees.examine(it).into_entry());
+            .map(|it| self.worktrees.assess(it).into_entry());
         Review::new(id, label, entries.collect())
     }
 }
 
-fn remembered(records: &Records, run: &RunId) -> impl Iterator<Item = (Subject, Provenance)> {
+fn remembered(records: &Records, run: &RunId) -> impl Iterator<Item = (TaskSummary, Provenance)> {
     let of_run = records
         .values()
         .filter(move |record| record.task.run_id == *run);

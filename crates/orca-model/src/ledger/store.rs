@@ -1,17 +1,15 @@
 //! The ledger on disk: one JSON file that is replaced whole, under a lock.
 
 use std::collections::BTreeMap;
-use std::fs::{self, DirBuilder, File, TryLockError};
+use std::fs::{self, DirBuilder, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::thread;
-use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
 use super::history::History;
-use super::subject::Subject;
-use super::{Event, LedgerError};
+use super::task_summary::TaskSummary;
+use super::{Event, LedgerError, repositories};
 use crate::{TaskId, Timestamp, atomic_file};
 
 const FORMAT: &str = "orca-viz.ledger";
@@ -20,9 +18,6 @@ const VERSION: u64 = 1;
 /// Room for some 25,000 reviewed tasks.
 const MAX_MEBIBYTES: u64 = 64;
 
-const LOCK_PATIENCE: Duration = Duration::from_secs(30);
-const LOCK_RETRY: Duration = Duration::from_millis(5);
-
 /// Every task that a person has recorded something about.
 pub(super) type Records = BTreeMap<TaskId, Record>;
 
@@ -30,7 +25,7 @@ pub(super) type Records = BTreeMap<TaskId, Record>;
 #[serde(deny_unknown_fields)]
 pub(super) struct Record {
     /// What Orca said when the last event was recorded.
-    pub(super) task: Subject,
+    pub(super) task: TaskSummary,
     pub(super) events: Vec<Event>,
 }
 
@@ -57,7 +52,11 @@ struct Header {
 /// Reads the ledger at `path`. One that does not exist yet is empty.
 pub(super) fn load(path: &Path) -> Result<Records, LedgerError> {
     match File::open(path) {
-        Ok(file) => decode(path, file),
+        Ok(file) => {
+            let mut records = decode(path, file)?;
+            repositories::load_into(&mut records, &repositories::path_beside(path));
+            Ok(records)
+        }
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Records::new()),
         Err(error) => Err(io_error("read", path)(error)),
     }
@@ -85,6 +84,8 @@ pub(super) fn update<T>(
     let outcome = change(&mut records)?;
     if records != before {
         let text = encode(path, &records)?;
+        let beside = &repositories::path_beside(path);
+        repositories::save(&records, beside).map_err(io_error("write", beside))?;
         atomic_file::replace(path, text.as_bytes()).map_err(io_error("write", path))?;
     }
     Ok(outcome)
@@ -93,17 +94,13 @@ pub(super) fn update<T>(
 /// The lock is on a file of its own, since the ledger is replaced. It dies with its process.
 fn lock(path: PathBuf) -> Result<File, LedgerError> {
     let file = create_lock_file(&path).map_err(io_error("create", &path))?;
-    let started = Instant::now();
-    loop {
-        match file.try_lock() {
-            Ok(()) => return Ok(file),
-            Err(TryLockError::Error(error)) => return Err(io_error("lock", &path)(error)),
-            Err(TryLockError::WouldBlock) if started.elapsed() > LOCK_PATIENCE => {
-                let seconds = LOCK_PATIENCE.as_secs();
-                return Err(LedgerError::Locked { path, seconds });
-            }
-            Err(TryLockError::WouldBlock) => thread::sleep(LOCK_RETRY),
+    match atomic_file::lock(&file) {
+        Ok(()) => Ok(file),
+        Err(error) if error.kind() == io::ErrorKind::TimedOut => {
+            let seconds = atomic_file::LOCK_TIMEOUT.as_secs();
+            Err(LedgerError::Locked { path, seconds })
         }
+        Err(error) => Err(io_error("lock", &path)(error)),
     }
 }
 

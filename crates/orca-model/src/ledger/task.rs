@@ -4,11 +4,11 @@ use std::path::Path;
 use std::process::Command;
 use std::slice;
 
-use super::case::Case;
-use super::dossier::{Dossier, Provenance};
-use super::git::Inspection;
+use super::assessment::Assessment;
+use super::git::{Inspection, repository_of};
+use super::recorded_task::{Provenance, RecordedTask};
 use super::store::{self, Record, Records};
-use super::subject::Subject;
+use super::task_summary::TaskSummary;
 use super::worktrees::Worktrees;
 use super::{Action, Attestation, Check, Entry, Event, Ledger, LedgerError};
 use crate::TaskId;
@@ -39,22 +39,22 @@ const MAX_ACTOR_CHARACTERS: usize = 100;
 #[derive(Clone, Debug)]
 pub struct LedgerTask {
     ledger: Ledger,
-    subject: Subject,
+    summary: TaskSummary,
     provenance: Provenance,
 }
 
 impl LedgerTask {
-    pub(super) fn new(ledger: Ledger, subject: Subject, provenance: Provenance) -> Self {
+    pub(super) fn new(ledger: Ledger, summary: TaskSummary, provenance: Provenance) -> Self {
         Self {
             ledger,
-            subject,
+            summary,
             provenance,
         }
     }
 
     /// The task's full id.
     pub fn id(&self) -> &TaskId {
-        &self.subject.task_id
+        &self.summary.task_id
     }
 
     /// Reads its evidence as it is now.
@@ -64,7 +64,7 @@ impl LedgerTask {
     pub fn entry(&self) -> Result<Entry, LedgerError> {
         let records = store::load(&self.ledger.path)?;
         Ok(Worktrees::default()
-            .examine(self.dossier(&records))
+            .assess(self.recorded(&records))
             .into_entry())
     }
 
@@ -102,8 +102,8 @@ impl LedgerTask {
     ) -> Result<Entry, LedgerError> {
         let refuse = self.refusal("check");
         let records = store::load(&self.ledger.path)?;
-        let dossier = self.dossier(&records);
-        let inspection = dossier
+        let recorded = self.recorded(&records);
+        let inspection = recorded
             .inspection()
             .map_err(|why| refuse(why.to_string()))?;
         let inspection = Inspection {
@@ -127,7 +127,7 @@ impl LedgerTask {
         };
         // Refuse now what would be refused after a long run.
         let trial = self.event(actor, Action::Check(check.clone()))?;
-        dossier.history.clone().apply(&trial).map_err(&refuse)?;
+        recorded.history.clone().apply(&trial).map_err(&refuse)?;
 
         let status = run_in_foreground(command.current_dir(&inspection.path)).map_err(|error| {
             let program = command.get_program().display();
@@ -140,55 +140,68 @@ impl LedgerTask {
     fn commit(&self, mut event: Event) -> Result<Entry, LedgerError> {
         // Git is read before the lock is taken, so that a large repository holds nobody up.
         let mut worktrees = Worktrees::default();
-        worktrees.read(&[self.dossier(&store::load(&self.ledger.path)?)]);
+        let before = store::load(&self.ledger.path)?;
+        let inspection = self.recorded(&before).inspection().ok();
+        let repository = inspection.and_then(|it| repository_of(Path::new(&it.path)));
+        worktrees.read(&[self.recorded(&before)]);
 
         let own = store::update(&self.ledger.path, |records| {
-            let case = worktrees.examine(self.dossier(records));
+            let assessment = worktrees.assess(self.recorded(records));
             event.at = super::now();
             event
                 .attempt_id
-                .clone_from(&case.dossier.subject.attempt_id);
-            self.admit(&case, &event)?;
+                .clone_from(&assessment.recorded.summary.attempt_id);
+            self.admit(&assessment, &event)?;
+            let branch = assessment.branch();
             let record = Record {
-                events: [case.dossier.events, slice::from_ref(&event)].concat(),
-                task: Subject {
-                    branch: case.branch(),
-                    ..case.dossier.subject
+                events: [assessment.recorded.events, slice::from_ref(&event)].concat(),
+                task: TaskSummary {
+                    branch,
+                    repository: (repository.clone())
+                        .filter(|_| assessment.git.state.checkout().is_some())
+                        .or(assessment.recorded.summary.repository),
+                    ..assessment.recorded.summary
                 },
             };
             records.insert(self.id().clone(), record.clone());
             Ok(Records::from([(self.id().clone(), record)]))
         })?;
-        Ok(worktrees.examine(self.dossier(&own)).into_entry())
+        Ok(worktrees.assess(self.recorded(&own)).into_entry())
     }
 
     /// Puts an event to the state machine, and to the rules that depend on the tree as it is now.
-    fn admit(&self, case: &Case<'_>, event: &Event) -> Result<(), LedgerError> {
+    fn admit(&self, assessment: &Assessment<'_>, event: &Event) -> Result<(), LedgerError> {
         let refuse = self.refusal(event.action.verb());
-        case.dossier
+        assessment
+            .recorded
             .history
             .permits(&event.action)
             .map_err(&refuse)?;
         match &event.action {
-            Action::Accept { .. } if case.is_accepted() => {
+            Action::Accept { .. } if assessment.is_accepted() => {
                 return Err(refuse("it is already accepted".into()));
             }
             Action::Accept { .. } => {
-                let missing = case.obstacles();
+                let missing = assessment.obstacles();
                 if !missing.is_empty() {
                     let task_id = self.id().clone();
                     return Err(LedgerError::EvidenceMissing { task_id, missing });
                 }
             }
             Action::Attest(Attestation { diff: Some(_), .. })
-                if !case.git.state.is_out_of_reach() =>
+                if !assessment.git.state.is_out_of_reach() =>
             {
                 let reason = "its worktree is on this machine, so nothing can stand in for a check";
                 return Err(refuse(reason.into()));
             }
             _ => {}
         }
-        case.dossier.history.clone().apply(event).map_err(refuse)
+        assessment
+            .recorded
+            .history
+            .clone()
+            .apply(event)
+            .map_err(refuse)
     }
 
     fn event(&self, actor: &str, mut action: Action) -> Result<Event, LedgerError> {
@@ -212,7 +225,7 @@ impl LedgerTask {
 
     /// The canonical form of a path that a person gave for the work.
     fn locatable(&self, path: &Path) -> Result<String, String> {
-        if !self.subject.can_be_located() {
+        if !self.summary.can_be_located() {
             return Err("Orca has recorded where it is".to_owned());
         }
         let shown = path.display();
@@ -223,8 +236,8 @@ impl LedgerTask {
         (root.into_os_string().into_string()).map_err(|_| format!("{shown} is not Unicode"))
     }
 
-    fn dossier<'a>(&self, records: &'a Records) -> Dossier<'a> {
-        Dossier::new(self.subject.clone(), self.provenance, records)
+    fn recorded<'a>(&self, records: &'a Records) -> RecordedTask<'a> {
+        RecordedTask::new(self.summary.clone(), self.provenance, records)
     }
 
     fn refusal(&self, verb: &'static str) -> impl Fn(String) -> LedgerError {

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::store::{self, Records};
+use super::masking::{is_same_event, masked};
+use super::store::{self, Records, io_error};
 use super::{Ledger, LedgerError};
 
 /// What an import did, in tasks.
@@ -21,12 +22,15 @@ pub struct Imported {
 }
 
 impl Ledger {
-    /// The whole ledger as JSON, in an envelope that names its format and version.
+    /// The whole ledger as JSON, in an envelope that names its format and version. Credentials
+    /// become stand-ins, as in an [`Archive`](crate::Archive).
     ///
     /// # Errors
     /// Fails if the ledger cannot be read or is damaged.
     pub fn export(&self) -> Result<String, LedgerError> {
-        store::encode(&self.path, &store::load(&self.path)?)
+        let records = masked(&store::load(&self.path)?)
+            .map_err(|error| io_error("export", &self.path)(error.into()))?;
+        store::encode(&self.path, &records)
     }
 
     /// Takes in an export, or a copy of another ledger's file. Doing so twice changes nothing.
@@ -55,16 +59,23 @@ fn merge(records: &mut Records, incoming: &Records) -> Result<Imported, LedgerEr
     let mut imported = Imported::default();
     let mut task_ids = Vec::new();
     for (id, theirs) in incoming {
-        match records.get(id) {
-            None => imported.added += 1,
-            Some(ours) if ours.events.starts_with(&theirs.events) => {
-                imported.unchanged += 1;
-                continue;
-            }
-            Some(ours) if theirs.events.starts_with(&ours.events) => imported.extended += 1,
-            Some(_) => task_ids.push(id.clone()),
+        let Some(ours) = records.get_mut(id) else {
+            imported.added += 1;
+            records.insert(id.clone(), theirs.clone());
+            continue;
+        };
+        let mut pairs = ours.events.iter().zip(&theirs.events);
+        if !pairs.all(|(one, other)| is_same_event(one, other)) {
+            task_ids.push(id.clone());
+        } else if theirs.events.len() <= ours.events.len() {
+            imported.unchanged += 1;
+        } else {
+            imported.extended += 1;
+            // Our own events stay as they were typed, without stand-ins.
+            let later = &theirs.events[ours.events.len()..];
+            ours.events.extend_from_slice(later);
+            ours.task = theirs.task.clone();
         }
-        records.insert(id.clone(), theirs.clone());
     }
     if task_ids.is_empty() {
         Ok(imported)

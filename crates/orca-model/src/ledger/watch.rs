@@ -76,7 +76,8 @@ impl Ledger {
                 reviewer.worktrees.forget();
             }
             if read_git || ledger_changed || run_changed {
-                let review = Arc::new(reviewer.salvage(source, run, &store::load(&self.path)));
+                let review =
+                    Arc::new(reviewer.review_readable(source, run, &store::load(&self.path)));
                 if read_git {
                     git_due =
                         Instant::now() + GIT_INTERVAL.max(started.elapsed() * GIT_REST_FACTOR);

@@ -7,9 +7,9 @@ use std::{panic, thread};
 use chrono::TimeDelta;
 
 use super::GitState;
-use super::case::Case;
-use super::dossier::Dossier;
+use super::assessment::Assessment;
 use super::git::Inspection;
+use super::recorded_task::RecordedTask;
 use crate::Timestamp;
 
 /// The agents need the machine too.
@@ -23,7 +23,20 @@ const SAME_READING: TimeDelta = TimeDelta::seconds(30);
 #[derive(Clone, Debug)]
 pub(super) struct Reading {
     pub(super) state: GitState,
+    /// The commit of its branch, if the worktree is gone and the branch is not.
+    pub(super) surviving_commit: Option<String>,
     pub(super) at: Option<Timestamp>,
+}
+
+impl Reading {
+    fn take(inspection: &Inspection) -> Self {
+        let (at, state) = (Some(super::now()), inspection.run());
+        Self {
+            surviving_commit: inspection.surviving_commit(&state),
+            state,
+            at,
+        }
+    }
 }
 
 /// The readings that have been taken so far.
@@ -44,56 +57,57 @@ impl Worktrees {
 
     /// Reads the worktrees of these tasks, unless they were read after the task's latest event: a
     /// new check must be compared with the tree as it is, not as it was.
-    pub(super) fn read(&mut self, dossiers: &[Dossier<'_>]) {
-        let due = dossiers.iter().filter_map(|dossier| {
-            let inspection = dossier.inspection().ok()?;
-            let latest_event = dossier.events.last().map(|event| &event.at);
+    pub(super) fn read(&mut self, tasks: &[RecordedTask<'_>]) {
+        let due = tasks.iter().filter_map(|recorded| {
+            let inspection = recorded.inspection().ok()?;
+            let latest_event = recorded.events.last().map(|event| &event.at);
             (self.begun.get(&inspection) <= latest_event).then_some(inspection)
         });
         let due = Vec::from_iter(due.collect::<HashSet<_>>());
         let now = super::now();
-        for (inspection, state) in due.iter().zip(run_all(&due)) {
+        for (inspection, reading) in due.iter().zip(run_all(&due)) {
             let unchanged = self
                 .readings
                 .get(inspection)
-                .filter(|then| then.state == state);
+                .filter(|then| then.state == reading.state);
             let recent = unchanged
                 .and_then(|then| then.at)
                 .filter(|&at| now - at < SAME_READING);
             let at = recent.or(Some(now));
             self.readings
-                .insert(inspection.clone(), Reading { state, at });
+                .insert(inspection.clone(), Reading { at, ..reading });
             self.begun.insert(inspection.clone(), now);
         }
     }
 
-    /// Sets a dossier beside the latest reading of its worktree, taking one if there is none.
-    pub(super) fn examine<'a>(&mut self, dossier: Dossier<'a>) -> Case<'a> {
-        let git = match dossier.inspection() {
+    /// Sets a task beside the latest reading of its worktree, taking one if there is none.
+    pub(super) fn assess<'a>(&mut self, recorded: RecordedTask<'a>) -> Assessment<'a> {
+        let git = match recorded.inspection() {
             Ok(inspection) => (self.readings.entry(inspection))
-                .or_insert_with_key(|inspection| Reading {
-                    at: Some(super::now()),
-                    state: inspection.run(),
-                })
+                .or_insert_with_key(Reading::take)
                 .clone(),
-            Err(state) => Reading { state, at: None },
+            Err(state) => Reading {
+                state,
+                surviving_commit: None,
+                at: None,
+            },
         };
-        Case { dossier, git }
+        Assessment { recorded, git }
     }
 }
 
-fn run_all(inspections: &[Inspection]) -> Vec<GitState> {
+fn run_all(inspections: &[Inspection]) -> Vec<Reading> {
     let threads = thread::available_parallelism()
         .map_or(1, NonZero::get)
         .min(MAX_THREADS);
     let shares = inspections.chunks(inspections.len().div_ceil(threads).max(1));
     thread::scope(|scope| {
         let workers: Vec<_> = shares
-            .map(|share| scope.spawn(|| share.iter().map(Inspection::run).collect::<Vec<_>>()))
+            .map(|share| scope.spawn(|| share.iter().map(Reading::take).collect::<Vec<_>>()))
             .collect();
         let results = workers.into_iter().map(|worker| worker.join());
         results
-            .flat_map(|states| states.unwrap_or_else(|it| panic::resume_unwind(it)))
+            .flat_map(|readings| readings.unwrap_or_else(|it| panic::resume_unwind(it)))
             .collect()
     })
 }

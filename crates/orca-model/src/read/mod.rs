@@ -15,6 +15,7 @@ mod mail;
 mod pulse;
 mod query;
 mod schema;
+mod size;
 mod ties;
 mod wants;
 
@@ -222,6 +223,7 @@ impl Contents {
         let times = self.runs().filter_map(|run| {
             run.activity
                 .last_as_shown(run.activity.is_dormant(now, wants.dormant_after))
+                .max(run.activity.rebound)
         });
         wants::newest(times, clock)
     }

@@ -70,6 +70,7 @@ fn attempt(story: &Story<'_>, facts: &AttemptFacts<'_>, number: usize) -> Attemp
             .map(|starter| starter.row.id.clone()),
         has_saved_output: facts.has_saved_output,
         beginning_column: row.beginning_column(),
+        known_until: None,
     }
 }
 

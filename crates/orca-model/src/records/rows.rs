@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::merge::merge_rows;
 use super::tables::*;
 use super::{Blemishes, Depth, Owned, Owner, Table};
 use crate::{AttemptId, TaskId};
@@ -44,6 +45,13 @@ macro_rules! row_sets {
                     });
                 })*
                 found
+            }
+
+            /// Every row that either set has. A row that both have is taken from `newer`.
+            pub(crate) fn merged(older: &Self, newer: &Self) -> Self {
+                Self {
+                    $($field: merge_rows(&older.$field, &newer.$field),)*
+                }
             }
 
             fn deal(self, hands: &mut [Self], hand_of: impl Fn(Owner, Option<&str>) -> Option<usize>) {

@@ -1,5 +1,7 @@
 //! The one declaration of a table, from which its `SELECT`, its decoding and its notices follow.
 
+use std::hash::Hash;
+
 use super::{Blemish, Feature};
 
 /// A row type, declared with [`table!`].
@@ -33,6 +35,12 @@ pub(crate) trait Owned: Table {
     fn owner_id(&self) -> Option<&str>;
 }
 
+/// A table whose rows can be recognised in another read, after Orca has changed them.
+pub(crate) trait Identified {
+    /// Made only of fields that never change and that an archive holds, so never of the rowid.
+    fn identity(&self) -> impl Hash + Eq;
+}
+
 /// What a row names that leads to its run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Owner {
@@ -54,7 +62,8 @@ pub(crate) struct Column {
 }
 
 /// Declares a row type. A field is named after its column, unless `as` says otherwise, and names
-/// the feature that it serves. Fields under `plus` are not columns.
+/// the feature that it serves. Fields under `plus` are not columns. `identity` implements
+/// [`Identified`], which every table of a run needs.
 macro_rules! table {
     (
         $(#[$meta:meta])*
@@ -67,6 +76,7 @@ macro_rules! table {
             )*
         }
         $(plus { $($(#[$extra_meta:meta])* $extra:ident: $extra_type:ty;)* })?
+        $(identity |$this:ident| $identity:expr)?
     ) => {
         $(#[$meta])*
         #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -136,6 +146,13 @@ macro_rules! table {
 
             fn owner_id(&self) -> Option<&str> {
                 Some(self.$owner_field.as_str()).filter(|id| !id.is_empty())
+            }
+        })?
+
+        $(impl $crate::records::Identified for $row {
+            fn identity(&self) -> impl std::hash::Hash + Eq {
+                let $this = self;
+                $identity
             }
         })?
     };

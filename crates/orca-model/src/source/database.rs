@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use chrono::Utc;
 
-use super::gallery::{Gallery, subjects_among};
 use super::view::{self, Subject, View};
+use super::view_cache::{ViewCache, subjects_among};
 use crate::access::{self, ChangeToken};
 use crate::read::{Contents, DatabaseFile, Now, Wants};
 use crate::reconstruct::Sightings;
@@ -45,7 +45,7 @@ pub(super) struct Database {
     file: DatabaseFile,
     options: Options,
     contents: Contents,
-    gallery: Gallery,
+    cache: ViewCache,
     sightings: Sightings,
     liveness: Liveness,
     /// The runs that were last wanted with every text.
@@ -70,7 +70,7 @@ impl Database {
             file: DatabaseFile::locate(path)?,
             options,
             contents: Contents::default(),
-            gallery: Gallery::default(),
+            cache: ViewCache::default(),
             sightings: Sightings::default(),
             liveness: Liveness::Unknown,
             in_full: BTreeSet::new(),
@@ -126,9 +126,9 @@ impl Database {
         }
         let now = self.contents.now(&wants);
         let changed =
-            liveness_changed || !matches!(outcome, Ok(false)) || !self.gallery.holds_at(now);
+            liveness_changed || !matches!(outcome, Ok(false)) || !self.cache.holds_at(now);
         if changed {
-            self.gallery
+            self.cache
                 .renew(&self.contents, &self.sightings, &self.options, now);
         }
         self.in_full = wants.in_full;
@@ -143,7 +143,7 @@ impl Database {
         effort: Effort,
     ) -> bool {
         let time_has_changed_nothing = match wants.now {
-            Now::At(now) => self.gallery.holds_at(now),
+            Now::At(now) => self.cache.holds_at(now),
             Now::Newest(_) => true,
         };
         token.is_some_and(|token| {
@@ -227,7 +227,7 @@ impl Database {
     pub(super) fn see(&mut self, sightings: Sightings) {
         self.sightings = sightings;
         let now = self.contents.now(&self.wants());
-        self.gallery
+        self.cache
             .renew(&self.contents, &self.sightings, &self.options, now);
     }
 
@@ -250,15 +250,15 @@ impl Database {
         let failure = self.failure.iter().map(|failure| failure.notice.clone());
         let notices = failure.chain(self.contents.notices()).collect();
         view::snapshot(
-            self.gallery.views(),
+            self.cache.views(),
             self.info(&self.contents),
             notices,
-            self.gallery.live.clone(),
+            self.cache.live.clone(),
         )
     }
 
     pub(super) fn detail(&self, id: &RunId) -> Option<Arc<RunDetail>> {
-        self.gallery.get(id)?.1.detail.clone()
+        self.cache.get(id)?.1.detail.clone()
     }
 
     /// What a long read needs, so that it can go on without this being locked.
@@ -291,11 +291,11 @@ impl Database {
     /// In no order. The records of dormant runs are read in batches and not kept.
     pub(super) fn all_runs(&self) -> Result<Vec<Arc<Run>>, Error> {
         let mut runs: Vec<_> = self
-            .gallery
+            .cache
             .views()
             .filter_map(|view| view.run.clone())
             .collect();
-        let unjudged = self.gallery.views().filter(|view| view.run.is_none());
+        let unjudged = self.cache.views().filter(|view| view.run.is_none());
         let unjudged: Vec<_> = unjudged.map(|view| view.summary.id.clone()).collect();
         for batch in unjudged.chunks(BATCH) {
             let wants = Wants {
@@ -324,6 +324,13 @@ impl Database {
 
     /// Reads the runs afresh, in one transaction, whatever is held of them already.
     pub(super) fn export(&self, ids: &[RunId]) -> Result<HashMap<RunId, Archive>, Error> {
+        let (sizes, _) = self.file.query(|reader| {
+            let sizes = ids.iter().map(|id| self.contents.text_bytes(reader, id));
+            sizes.collect::<rusqlite::Result<Vec<_>>>()
+        })?;
+        for (id, bytes) in ids.iter().zip(sizes) {
+            Archive::check_size(id, bytes)?;
+        }
         let wants = Wants {
             every_heartbeat: true,
             ..self.wants_in_full(ids)

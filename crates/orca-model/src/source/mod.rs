@@ -1,18 +1,19 @@
 //! A database or an archive, opened.
 
+mod archive_nesting;
+mod archive_set;
 mod batches;
 mod database;
-mod gallery;
-mod shelf;
 mod view;
+mod view_cache;
 mod watcher;
 
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
+use self::archive_set::ArchiveSet;
 use self::database::{Database, Effort};
-use self::shelf::Shelf;
 pub(crate) use self::view::Subject;
 use self::watcher::Interest;
 pub use self::watcher::{Follow, Watcher};
@@ -52,7 +53,7 @@ struct Shared {
 #[derive(Debug)]
 enum Store {
     Database(Box<Mutex<Database>>),
-    Archives(Shelf),
+    Archives(ArchiveSet),
 }
 
 /// What these locks guard is replaced whole, so a panic elsewhere cannot have left it half done.
@@ -86,13 +87,13 @@ impl Source {
     /// # Errors
     /// [`Error::BadArchive`] if the file, or every file in the directory, is no readable archive.
     pub fn open_archive(path: impl AsRef<Path>, options: Options) -> Result<Self, Error> {
-        let (shelf, snapshot) = Shelf::open(path.as_ref(), options)?;
-        Ok(Self::new(snapshot, Store::Archives(shelf)))
+        let (archives, snapshot) = ArchiveSet::open(path.as_ref(), options)?;
+        Ok(Self::new(snapshot, Store::Archives(archives)))
     }
 
     pub(crate) fn replaying(archive: Archive, options: Options) -> Self {
-        let (shelf, snapshot) = Shelf::holding(archive, None, options);
-        Self::new(snapshot, Store::Archives(shelf))
+        let (archives, snapshot) = ArchiveSet::holding(archive, None, options);
+        Self::new(snapshot, Store::Archives(archives))
     }
 
     fn new(snapshot: Snapshot, store: Store) -> Self {
@@ -149,7 +150,7 @@ impl Source {
     pub fn run(&self, id: &RunId) -> Result<Arc<RunDetail>, Error> {
         let detail = match &self.0.store {
             Store::Database(database) => self.read_in_full(&mut lock(database), id)?,
-            Store::Archives(shelf) => shelf.detail(id)?,
+            Store::Archives(archives) => archives.detail(id)?,
         };
         detail.ok_or_else(|| self.unknown_run(id))
     }
@@ -187,7 +188,7 @@ impl Source {
     pub fn all_runs(&self) -> Result<Vec<Arc<Run>>, Error> {
         let runs = match &self.0.store {
             Store::Database(database) => lock(database).all_runs()?,
-            Store::Archives(shelf) => shelf.runs(),
+            Store::Archives(archives) => archives.runs(),
         };
         let mut runs: HashMap<_, _> = runs
             .into_iter()
@@ -209,7 +210,7 @@ impl Source {
     pub fn find_task(&self, text: &str) -> Result<(RunId, TaskId), Error> {
         let tasks = match &self.0.store {
             Store::Database(database) => lock(database).task_titles()?,
-            Store::Archives(shelf) => shelf.task_titles(),
+            Store::Archives(archives) => archives.task_titles(),
         };
         let named = tasks
             .iter()
@@ -228,7 +229,7 @@ impl Source {
     ) -> Result<Option<SavedOutput>, Error> {
         let outputs = match &self.0.store {
             Store::Database(database) => lock(database).saved_outputs([attempt])?,
-            Store::Archives(shelf) => shelf
+            Store::Archives(archives) => archives
                 .archive(run)?
                 .map(|it| it.saved_outputs().to_vec())
                 .unwrap_or_default(),
@@ -255,20 +256,20 @@ impl Source {
                     .query(|reader| search::in_database(reader, &contents, &query))?
                     .0)
             }
-            Store::Archives(shelf) => shelf.search(&query),
+            Store::Archives(archives) => archives.search(&query),
         }
     }
 
     /// Takes an archive of a run as it is now. For a replayed run, that is the archive itself.
     ///
     /// # Errors
-    /// As for [`run`](Self::run).
+    /// As for [`run`](Self::run), or [`Error::TooLargeToExport`].
     pub fn export(&self, id: &RunId) -> Result<Archive, Error> {
         let archive = match &self.0.store {
             Store::Database(database) => {
                 lock(database).export(std::slice::from_ref(id))?.remove(id)
             }
-            Store::Archives(shelf) => shelf.archive(id)?,
+            Store::Archives(archives) => archives.archive(id)?,
         };
         archive.ok_or_else(|| self.unknown_run(id))
     }

@@ -82,7 +82,8 @@ impl Attempt {
 
     pub(super) fn end(&self, now: Timestamp) -> Option<Observation> {
         if self.status.is_active() {
-            return Some(present(now));
+            let exported = Observation::of(self.known_until, "the export");
+            return Some(exported.unwrap_or(present(now)));
         }
         Observation::of(self.ended_at, "dispatch_contexts.completed_at")
     }

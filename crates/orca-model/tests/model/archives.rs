@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use orca_fixtures::{Era, Fixture, SECRET, Start, scenarios};
-use orca_model::{Error, Liveness, NoticeKind, Options, RunDetail, SaveOutcome, Source};
+use orca_model::{Error, Liveness, NoticeKind, Options, RunDetail, Source};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use crate::scene::{describe, every_detail, open};
 use crate::writes::{Writer, config, history};
 
-const VERSION_2: &str = include_str!("../samples/archive-2.json");
+pub(crate) const VERSION_2: &str = include_str!("../samples/archive-2.json");
 
 /// The same tasks, questions and turns, apart from the stand-ins.
 #[track_caller]
@@ -68,7 +68,7 @@ fn replay(bytes: impl AsRef<[u8]>) -> Result<Source, Error> {
     Source::open_archive(path, Options::default())
 }
 
-fn edited(edit: impl FnOnce(&mut Value)) -> String {
+pub(crate) fn edited(edit: impl FnOnce(&mut Value)) -> String {
     let mut archive = serde_json::from_str(VERSION_2).unwrap();
     edit(&mut archive);
     format!("{archive:#}")
@@ -186,76 +186,6 @@ fn an_archive_holds_no_other_run_no_path_and_no_credential() {
         shape(attempts[1]["assignee_handle"].as_str().unwrap()),
         shape(&chat.terminal.handle)
     );
-}
-
-#[test]
-fn saving_again_skips_what_is_unchanged_and_never_loses_a_row() {
-    let (orca, directory) = (Fixture::new(Era::Runs), tempfile::tempdir().unwrap());
-    let worker = orca.start(orca.task(orca.run("Ship it"), "Task"));
-    let save = || {
-        open(&orca)
-            .export(&(*worker.task.run.id).into())
-            .unwrap()
-            .save_in(directory.path().join("new"))
-            .unwrap()
-    };
-    assert_eq!(save().outcome, SaveOutcome::Written);
-    orca.pass_hours(1);
-    assert_eq!(save().outcome, SaveOutcome::Unchanged);
-    orca.succeed(worker);
-    let saved = save();
-    assert_eq!(saved.outcome, SaveOutcome::Written);
-    #[cfg(unix)]
-    assert_eq!(
-        std::os::unix::fs::MetadataExt::mode(&saved.path.metadata().unwrap()) & 0o777,
-        0o600
-    );
-
-    let whole = std::fs::read(&saved.path).unwrap();
-    orca.reset_messages();
-    orca.task(worker.task.run, "New");
-    let reason =
-        "it holds 1 row that Orca no longer has; export to another file to keep the 1 row since";
-    assert_eq!(
-        (save().outcome, save().reason.as_deref()),
-        (SaveOutcome::KeptEarlier, Some(reason))
-    );
-    assert_eq!(std::fs::read(&saved.path).unwrap(), whole);
-
-    std::fs::write(&saved.path, &whole[..100]).unwrap();
-    assert_eq!(save().outcome, SaveOutcome::KeptEarlier);
-    assert_eq!(
-        std::fs::read_dir(directory.path().join("new"))
-            .unwrap()
-            .count(),
-        1
-    );
-}
-
-#[test]
-fn an_export_is_never_written_over_orcas_files() {
-    let orca = scenarios::runs();
-    let copy = orca.dir().join("copy.sqlite");
-    std::fs::copy(orca.path(), &copy).unwrap();
-    let (source, before) = (open(&orca), orca_fixtures::fingerprint(orca.dir()));
-    let archive = source.export(&source.snapshot().runs[0].id).unwrap();
-    for name in [
-        "orchestration.db",
-        "orchestration.db-wal",
-        "orca-runtime.json",
-        "copy.sqlite",
-        "copy.sqlite-shm",
-        ".",
-    ] {
-        assert!(
-            matches!(
-                archive.save(orca.dir().join(name)),
-                Err(Error::Write { .. })
-            ),
-            "{name}"
-        );
-    }
-    assert_eq!(orca_fixtures::fingerprint(orca.dir()), before);
 }
 
 #[test]
@@ -383,40 +313,8 @@ fn an_oversized_archive_is_refused_unread() {
     assert!(error.to_string().contains("limit of 256 MiB"), "{error}");
 }
 
-#[test]
-fn a_directory_shows_the_latest_archive_of_each_run_and_says_what_it_passed_over() {
-    let directory = tempfile::tempdir().unwrap();
-    let open = || Source::open_archive(&directory, Options::default());
-    assert!(open().unwrap_err().to_string().contains("no .json file"));
-    let later = edited(|archive| {
-        archive["provenance"]["exportedAt"] = "2030-01-01T00:00:00Z".into();
-        archive["run"]["orca_run"]["objective"] = "Later".into();
-    });
-    for (name, text) in [
-        ("a.json", later.as_str()),
-        ("b.json", VERSION_2),
-        ("c.json", "{"),
-        ("notes.txt", ""),
-    ] {
-        std::fs::write(directory.path().join(name), text).unwrap();
-    }
-    let snapshot = open().unwrap().snapshot();
-    assert_eq!(
-        snapshot
-            .runs
-            .iter()
-            .map(|run| &run.label)
-            .collect::<Vec<_>>(),
-        ["Later"]
-    );
-    assert!(
-        snapshot.notices[0].text.contains("c.json")
-            && snapshot.notices[1].text.contains("1 archive")
-    );
-}
-
 /// `gate` is how each of the Node viewer's two shapes writes a gate that is still open.
-fn node_archive(gate: &Value) -> Value {
+pub(crate) fn node_archive(gate: &Value) -> Value {
     let message = |id: &str,
                    kind: &str,
                    parties: [&str; 2],

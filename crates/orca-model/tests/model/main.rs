@@ -1,6 +1,8 @@
 //! The library as its users call it, on real SQLite files.
 #![cfg(test)]
 
+mod archive_directory;
+mod archive_saving;
 mod archives;
 mod corpus;
 mod damage;

@@ -1,7 +1,7 @@
 //! Whether work is really done: the agent's word beside what Git shows and what people checked.
 
 use chrono::Utc;
-use orca_model::ledger::{Entry, EntryState, Place};
+use orca_model::ledger::{Entry, Place};
 use orca_model::{RowId, Run, Task};
 
 use super::{Context, Tab};
@@ -69,7 +69,7 @@ fn write_entry(page: &mut Page, clock: Clock, entry: &Entry, whole_run: bool) {
     } else {
         title(page);
     }
-    if whole_run && matches!(entry.state, EntryState::Accepted | EntryState::Dropped) {
+    if whole_run && entry.is_folded() {
         return;
     }
     page.indented(2, |page| {

@@ -30,8 +30,8 @@ function now() {
 }
 
 /** @param {number} at */
-function secondsSince(at) {
-  return Math.max(0, Math.floor((now() - at) / 1000));
+function secondsSince(at, until = now()) {
+  return Math.max(0, Math.floor((until - at) / 1000));
 }
 
 /**
@@ -62,6 +62,7 @@ function formatDuration(seconds) {
 /** @type {Record<string, (at: number) => string>} */
 const WORDINGS = {
   age: (at) => formatAge(secondsSince(at)),
+  "age-by-clock": (at) => formatAge(secondsSince(at, Date.now() + skew)),
   elapsed: (at) => formatDuration(secondsSince(at)),
   clock: (at) => (new Date(at).toDateString() === today ? minute(at) : dayAndMinute(at)),
   date: local({ dateStyle: "medium", timeStyle: "short" }),
@@ -91,7 +92,7 @@ export function wordTimes(within = document, selector = "[data-show]") {
 function refreshTimes() {
   const yesterday = today;
   today = new Date(now()).toDateString();
-  if (today === yesterday) wordTimes(document, '[data-show="age"], [data-show="elapsed"]');
+  if (today === yesterday) wordTimes(document, '[data-show^="age"], [data-show="elapsed"]');
   else wordTimes();
 }
 

@@ -115,7 +115,7 @@ fn row(scene: &Scene<'_>, run: &RunSummary, depth: usize, open: Option<&RunDetai
                     span.facts {
                         (parts::progress(run))
                         @if let Some(at) = run.last_activity_at {
-                            (time::renewed_age(scene, ("row", &run.id), at))
+                            (time::run_age(scene, ("row", &run.id), at))
                         }
                     }
                 }

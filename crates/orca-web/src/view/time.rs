@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use chrono::SecondsFormat;
 use maud::{Markup, html};
-use orca_model::{Span, Timestamp};
+use orca_model::{Liveness, Span, Timestamp};
 
 use super::Scene;
 use crate::fragment::Slot;
@@ -28,6 +28,19 @@ pub(super) fn renewed_age(scene: &Scene<'_>, name: impl Hash, at: Timestamp) -> 
     scene.fragment(
         ("age", name),
         |id| html! { time id=(id) datetime=(stamp(at)) data-show="age" {} },
+    )
+}
+
+/// The age of a run in the list of runs. In a directory of archives it follows the clock, although
+/// the open run's own ages are judged from its export.
+pub(super) fn run_age(scene: &Scene<'_>, name: impl Hash, at: Timestamp) -> Slot {
+    let source = &scene.snapshot.source;
+    if source.liveness != Liveness::Archived || source.as_of.is_some() {
+        return renewed_age(scene, name, at);
+    }
+    scene.fragment(
+        ("age", name),
+        |id| html! { time id=(id) datetime=(stamp(at)) data-show="age-by-clock" {} },
     )
 }
 

@@ -57,9 +57,9 @@ enum Command {
 }
 
 /// The ledger, beside Orca's database if there is one.
-struct Books {
+struct LedgerContext {
     ledger: Ledger,
-    context: Option<Context>,
+    orca: Option<Context>,
     json: bool,
 }
 
@@ -73,27 +73,27 @@ fn dispatch(args: &Args, global: &GlobalArgs, out: &mut Output) -> Result<Exit> 
         let message = format!("a ledger command takes no run, so leave out '{run}'");
         return Err(clap::Error::raw(ErrorKind::ArgumentConflict, message).into());
     }
-    let books = Books {
+    let context = LedgerContext {
         ledger: Ledger::locate(&global.source.environment())?,
-        context: None,
+        orca: None,
         json: global.json,
     };
     match &args.command {
-        None => list(args.run.as_deref(), &books.beside_orca(global)?, out),
-        Some(Command::Show { task }) => show(task, &books.beside_orca(global)?, out),
-        Some(Command::Record(command)) => record::run(command, &books.beside_orca(global)?, out),
-        Some(Command::Export(args)) => transfer::export(args, &books, out),
-        Some(Command::Import(args)) => transfer::import(args, &books, out),
+        None => list(args.run.as_deref(), &context.with_orca(global)?, out),
+        Some(Command::Show { task }) => show(task, &context.with_orca(global)?, out),
+        Some(Command::Record(command)) => record::run(command, &context.with_orca(global)?, out),
+        Some(Command::Export(args)) => transfer::export(args, &context, out),
+        Some(Command::Import(args)) => transfer::import(args, &context, out),
     }
 }
 
-fn list(run: Option<&str>, books: &Books, out: &mut Output) -> Result<Exit> {
+fn list(run: Option<&str>, context: &LedgerContext, out: &mut Output) -> Result<Exit> {
     let reviews = match run {
-        Some(run) => vec![books.ledger.review_run(books.source(), run)?],
-        None => books.ledger.review_all(books.source())?,
+        Some(run) => vec![context.ledger.review_run(context.source(), run)?],
+        None => context.ledger.review_all(context.source())?,
     };
-    let printed = if books.json {
-        books.print_entries(reviews.iter().flat_map(|review| &review.entries), out)
+    let printed = if context.json {
+        context.print_entries(reviews.iter().flat_map(|review| &review.entries), out)
     } else if reviews.is_empty() {
         out.aside("There are no tasks to review yet.")
     } else {
@@ -104,19 +104,19 @@ fn list(run: Option<&str>, books: &Books, out: &mut Output) -> Result<Exit> {
     out.finish(printed, Exit::Success)
 }
 
-fn show(task: &str, books: &Books, out: &mut Output) -> Result<Exit> {
-    let entry = books.ledger.task(books.source(), task)?.entry()?;
-    let printed = match books.json {
-        true => books.print_entries([&entry], out),
+fn show(task: &str, context: &LedgerContext, out: &mut Output) -> Result<Exit> {
+    let entry = context.ledger.task(context.source(), task)?.entry()?;
+    let printed = match context.json {
+        true => context.print_entries([&entry], out),
         false => print::entry_in_place(&entry, out).and_then(|()| print::history(&entry, out)),
     };
     out.finish(printed, Exit::Success)
 }
 
-impl Books {
+impl LedgerContext {
     /// Opens the source. A ledger can be read without one, unless it was named.
-    fn beside_orca(self, global: &GlobalArgs) -> Result<Self> {
-        let context = match Context::open(global) {
+    fn with_orca(self, global: &GlobalArgs) -> Result<Self> {
+        let orca = match Context::open(global) {
             Ok(context) => Some(context),
             Err(error)
                 if matches!(error.downcast_ref(), Some(Error::NothingFound { .. }))
@@ -126,16 +126,16 @@ impl Books {
             }
             Err(error) => return Err(error),
         };
-        match &context {
+        match &orca {
             Some(context) => context.announce(),
             None if self.json => {}
             None => output::note("Found no Orca database; showing only what the ledger has kept"),
         }
-        Ok(Self { context, ..self })
+        Ok(Self { orca, ..self })
     }
 
     fn source(&self) -> Option<&Source> {
-        self.context.as_ref().map(|context| &context.source)
+        self.orca.as_ref().map(|context| &context.source)
     }
 
     fn print_entries<'a>(
@@ -153,7 +153,7 @@ impl Books {
     }
 
     fn print_json(&self, body: impl Serialize, out: &mut Output) -> io::Result<()> {
-        match &self.context {
+        match &self.orca {
             Some(context) => out.json(&json::document(&context.snapshot, body)),
             None => out.json_without_source(body),
         }

@@ -7,7 +7,7 @@ use anyhow::{Context as _, Result};
 use clap::{Subcommand, ValueHint};
 use orca_model::ledger::{Action, Attestation, Entry, LedgerTask};
 
-use super::{Books, print};
+use super::{LedgerContext, print};
 use crate::exit::Exit;
 use crate::output::Output;
 
@@ -120,31 +120,33 @@ pub(super) struct Target {
 }
 
 impl Target {
-    fn resolve(&self, books: &Books) -> Result<(LedgerTask, String)> {
+    fn resolve(&self, context: &LedgerContext) -> Result<(LedgerTask, String)> {
         let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
         let names = ["ORCA_VIZ_ACTOR", "USER", "LOGNAME", "USERNAME"];
         let actor = self
             .actor
             .clone()
-            .or_else(|| names.into_iter().find_map(variable));
+            .or_else(|| names.into_iter().find_map(variable))
+            // cron and systemd may set none of them.
+            .or_else(|| whoami::username().ok());
         let actor = actor.context("can't tell who you are; give --actor NAME")?;
-        Ok((books.ledger.task(books.source(), &self.task)?, actor))
+        Ok((context.ledger.task(context.source(), &self.task)?, actor))
     }
 }
 
-pub(super) fn run(command: &Command, books: &Books, out: &mut Output) -> Result<Exit> {
+pub(super) fn run(command: &Command, context: &LedgerContext, out: &mut Output) -> Result<Exit> {
     let (target, action) = match command {
         Command::Check {
             target,
             criterion,
             command,
         } => {
-            let entry = check(target, criterion, command, books)?;
+            let entry = check(target, criterion, command, context)?;
             let passed = entry.verification.as_ref().is_some_and(|it| it.passed);
             return report(
                 &entry,
                 if passed { Exit::Success } else { Exit::Failure },
-                books,
+                context,
                 out,
             );
         }
@@ -191,24 +193,29 @@ pub(super) fn run(command: &Command, books: &Books, out: &mut Output) -> Result<
             },
         ),
     };
-    let (task, actor) = target.resolve(books)?;
-    report(&task.record(&actor, action)?, Exit::Success, books, out)
+    let (task, actor) = target.resolve(context)?;
+    report(&task.record(&actor, action)?, Exit::Success, context, out)
 }
 
-fn check(target: &Target, criteria: &[usize], words: &[OsString], books: &Books) -> Result<Entry> {
+fn check(
+    target: &Target,
+    criteria: &[usize],
+    words: &[OsString],
+    context: &LedgerContext,
+) -> Result<Entry> {
     let (program, arguments) = words.split_first().context("give a command after --")?;
     let mut command = process::Command::new(program);
     command.args(arguments);
-    if books.json {
+    if context.json {
         command.stdout(io::stderr());
     }
-    let (task, actor) = target.resolve(books)?;
+    let (task, actor) = target.resolve(context)?;
     Ok(task.check(&actor, criteria, &mut command)?)
 }
 
-fn report(entry: &Entry, exit: Exit, books: &Books, out: &mut Output) -> Result<Exit> {
-    let printed = match books.json {
-        true => books.print_entries([entry], out),
+fn report(entry: &Entry, exit: Exit, context: &LedgerContext, out: &mut Output) -> Result<Exit> {
+    let printed = match context.json {
+        true => context.print_entries([entry], out),
         false => print::entry_in_place(entry, out),
     };
     out.finish(printed, exit)

@@ -9,7 +9,7 @@ use clap::ValueHint;
 use orca_model::save_file;
 use serde_json::json;
 
-use super::Books;
+use super::LedgerContext;
 use crate::exit::Exit;
 use crate::output::Output;
 
@@ -32,39 +32,39 @@ pub(super) struct ImportArgs {
     file: PathBuf,
 }
 
-pub(super) fn export(args: &ExportArgs, books: &Books, out: &mut Output) -> Result<Exit> {
-    let (text, path) = (books.ledger.export()?, &args.out);
+pub(super) fn export(args: &ExportArgs, context: &LedgerContext, out: &mut Output) -> Result<Exit> {
+    let (text, path) = (context.ledger.export()?, &args.out);
     if path == Path::new("-") {
         let printed = out.json_text(&text);
         return out.finish(printed, Exit::Success);
     }
-    let own = fs::canonicalize(books.ledger.path()).ok();
+    let own = fs::canonicalize(context.ledger.path()).ok();
     ensure!(
         own.is_none() || own != fs::canonicalize(path).ok(),
         "{} is the ledger itself; give --out another name",
         path.display()
     );
     save_file(path, text.as_bytes())?;
-    let printed = match books.json {
-        true => books.print_json(json!({"path": path.to_string_lossy()}), out),
+    let printed = match context.json {
+        true => context.print_json(json!({"path": path.to_string_lossy()}), out),
         false => out.line(format!("Wrote {}", path.display())),
     };
     out.finish(printed, Exit::Success)
 }
 
-pub(super) fn import(args: &ImportArgs, books: &Books, out: &mut Output) -> Result<Exit> {
+pub(super) fn import(args: &ImportArgs, context: &LedgerContext, out: &mut Output) -> Result<Exit> {
     let path = &args.file;
     let imported = if path == Path::new("-") {
-        books
+        context
             .ledger
             .import(Path::new("standard input"), io::stdin())?
     } else {
         let file =
             File::open(path).with_context(|| format!("could not read {}", path.display()))?;
-        books.ledger.import(path, file)?
+        context.ledger.import(path, file)?
     };
-    let printed = match books.json {
-        true => books.print_json(json!({"imported": imported}), out),
+    let printed = match context.json {
+        true => context.print_json(json!({"imported": imported}), out),
         false => out.line(format!(
             "Tasks: {} added, {} extended, {} unchanged",
             imported.added, imported.extended, imported.unchanged

@@ -79,7 +79,7 @@ fn find_base(git: &Git<'_>, requested: Option<&str>) -> Result<Option<(String, S
 
 /// An agent chose the name, so it must not pass for an option or a revision expression. `HEAD`
 /// meant another worktree's.
-fn is_plain_name(name: &str) -> bool {
+pub(super) fn is_plain_name(name: &str) -> bool {
     let special = |c: char| c.is_control() || " ~^:?*[\\{".contains(c);
     !(matches!(name, "" | "HEAD" | "@")
         || name.starts_with('-')

@@ -1,6 +1,7 @@
 //! What Git shows of a worktree. It is only ever read.
 
 mod base;
+mod branch;
 mod command;
 mod status;
 
@@ -10,6 +11,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::branch::{Branch, repository_of};
 use self::command::{Git, GitError};
 use self::status::Status;
 use crate::text::count;
@@ -127,6 +129,11 @@ impl DiffReference {
     pub(super) fn same_tree(&self, other: &Self) -> bool {
         self.digest.is_some() && self.digest == other.digest && self.commit == other.commit
     }
+
+    /// Whether it describes this commit with nothing added.
+    pub(super) fn is_commit(&self, commit: &str) -> bool {
+        self.commit.as_deref() == Some(commit) && self.uncommitted.total() == 0
+    }
 }
 
 impl fmt::Display for DiffReference {
@@ -195,6 +202,8 @@ pub(super) struct Inspection {
     pub(super) base: Option<String>,
     /// Whether to read the uncommitted files, which only a comparison with a check needs.
     pub(super) with_digest: bool,
+    /// What to compare a check with if the worktree has been removed.
+    pub(super) branch: Option<Branch>,
 }
 
 impl Inspection {
@@ -214,6 +223,12 @@ impl Inspection {
                 _ => GitState::Unreadable(error.to_string()),
             },
         }
+    }
+
+    /// The commit of the worktree's branch, if the worktree is gone and the branch is not.
+    pub(super) fn surviving_commit(&self, state: &GitState) -> Option<String> {
+        let is_removed = matches!(state, GitState::Gone | GitState::NotARepository);
+        self.branch.as_ref().filter(|_| is_removed)?.commit()
     }
 
     fn read(&self, root: &Path) -> Result<GitState, GitError> {

@@ -13,6 +13,7 @@ table! {
         state: WorkerState => HostedWorkers;
         updated_at: Option<Timestamp> => HostedWorkers;
     }
+    identity |row| &row.dispatch_id
 }
 
 table! {
@@ -24,6 +25,7 @@ table! {
         status: ThreadStatus => HostedWorkers;
         created_at: Option<Timestamp> => HostedWorkers;
     }
+    identity |row| &row.message_id
 }
 
 table! {
@@ -39,4 +41,5 @@ table! {
         created_at: Option<Timestamp> => Relay;
         acked_at: Option<Timestamp> => Relay;
     }
+    identity |row| (&row.dispatch_id, &row.message_id)
 }

@@ -36,6 +36,8 @@ table! {
         #[serde(skip)]
         repeats: usize;
     }
+    // A message is kept even if its id cannot be read.
+    identity |row| (&row.id, row.created_at.filter(|_| row.id.is_empty()))
 }
 
 impl MessageRow {
@@ -116,6 +118,7 @@ table! {
         status: DeliveryStatus => Deliveries;
         created_at: Option<Timestamp> => Deliveries;
     }
+    identity |row| &row.id
 }
 
 table! {
@@ -130,4 +133,5 @@ table! {
         created_at: Option<Timestamp> => Relay;
         acked_at: Option<Timestamp> => Relay;
     }
+    identity |row| (&row.dispatch_id, &row.message_id)
 }

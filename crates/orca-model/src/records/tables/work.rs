@@ -57,6 +57,7 @@ table! {
         terminal_handle: Handle => PastCoordinators;
         first_bound_at: Option<Timestamp> => PastCoordinators;
     }
+    identity |row| &row.terminal_handle
 }
 
 table! {
@@ -78,6 +79,7 @@ table! {
         created_at: Option<Timestamp> => TaskTimes;
         completed_at: Option<Timestamp> => TaskTimes;
     }
+    identity |row| &row.id
 }
 
 impl TaskRow {
@@ -132,6 +134,7 @@ table! {
         /// Set for an attempt that a paired server owns.
         paired: Option<Box<Paired>>;
     }
+    identity |row| &row.id
 }
 
 impl AttemptRow {
@@ -178,6 +181,7 @@ table! {
         created_at: Option<Timestamp> => Gates;
         resolved_at: Option<Timestamp> => Gates;
     }
+    identity |row| &row.id
 }
 
 table! {
@@ -200,4 +204,5 @@ table! {
         /// Whether a paired server owns the question.
         paired: bool;
     }
+    identity |row| &row.message_id
 }

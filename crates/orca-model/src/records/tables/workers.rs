@@ -20,6 +20,7 @@ table! {
         last_error: Option<String> => Workers;
         updated_at: Option<Timestamp> => Workers;
     }
+    identity |row| &row.dispatch_id
 }
 
 table! {
@@ -36,6 +37,8 @@ table! {
         auto_release_at: Option<Timestamp> => AutoRelease;
         created_at: Option<Timestamp> => Terminals;
     }
+    // The owner changes when the terminal is given another task.
+    identity |row| row.origin_dispatch_id.as_ref().unwrap_or(&row.owner_dispatch_id)
 }
 
 table! {
@@ -44,6 +47,7 @@ table! {
         dispatch_id: AttemptId => SavedOutput;
         content: Option<SavedOutput> => SavedOutput, brief "NULL";
     }
+    identity |row| &row.dispatch_id
 }
 
 table! {
@@ -54,6 +58,7 @@ table! {
         remote_worktree_id: Option<String> => RemoteWorkers;
         remote_terminal_handle: Option<Handle> => RemoteWorkers;
     }
+    identity |row| &row.dispatch_id
 }
 
 table! {
@@ -63,4 +68,5 @@ table! {
         presence: Presence => Presence;
         updated_at: Option<Timestamp> => Presence;
     }
+    identity |row| &row.dispatch_id
 }

@@ -1,7 +1,9 @@
 //! What it takes to accept a task, and what undoes an acceptance.
 
 use orca_fixtures::CAPABILITY_TOKEN;
-use orca_model::ledger::EntryState::{Accepted, AwaitingReview, ChecksFailed, Dropped, OnHold};
+use orca_model::ledger::EntryState::{
+    Accepted, AwaitingReview, ChecksFailed, Dropped, OnHold, Unverifiable,
+};
 
 use super::*;
 
@@ -104,6 +106,75 @@ fn staging_ignored_files_and_a_merge_leave_an_acceptance_standing() {
         .write("other.log", "");
     desk.shop().git("merge cart").commit("later", "work");
     assert_eq!(outdated(desk.entry(task)), None);
+}
+
+/// A task that was accepted in a worktree of this name, which has one commit of its own.
+fn accepted(desk: &Desk, name: &str, prepare: fn(&Tree) -> &Tree) -> (Task, Tree) {
+    let tree = desk.worktree(name);
+    let task = desk.finished(name, prepare(tree.commit(name, "work")));
+    desk.record(task, criterion("Works")).unwrap();
+    desk.check(task, &[1], "true").unwrap();
+    assert!(desk.record(task, ACCEPT).unwrap().is_folded());
+    (task, tree)
+}
+
+#[test]
+#[ignore = "needs git"]
+fn once_the_worktree_is_removed_an_acceptance_is_compared_with_the_branch() {
+    let desk = Desk::new();
+    let (same, _) = accepted(&desk, "same", |tree| tree);
+    let (grown, tree) = accepted(&desk, "grown", |tree| tree);
+    tree.commit("unreviewed", "more");
+    let (draft, _) = accepted(&desk, "draft", |tree| tree.write("uncommitted", "text"));
+    for name in ["same", "grown", "draft"] {
+        desk.shop()
+            .git(&format!("merge --no-edit {name}"))
+            .git(&format!("worktree remove --force ../{name}"));
+    }
+    assert_eq!(desk.entry(same).state, Accepted);
+    let entry = desk.entry(grown);
+    assert!(entry.state == AwaitingReview && !entry.is_folded() && !entry.criteria[0].met);
+    assert_eq!(outdated(entry).as_deref(), Some("the branch has changed"));
+    assert_eq!(
+        outdated(desk.entry(draft)).as_deref(),
+        Some("the uncommitted files that it covered went with the worktree")
+    );
+}
+
+#[test]
+#[ignore = "needs git"]
+fn with_nothing_to_compare_an_acceptance_is_unverifiable_until_the_work_is_attested() {
+    let desk = Desk::new();
+    let (task, tree) = accepted(&desk, "cart", |tree| tree);
+    tree.commit("unreviewed", "more");
+    let archive = desk.source().export(&desk.run.id.as_str().into()).unwrap();
+    let replay = archive.replay(orca_model::Options::default());
+    let replayed = desk.ledger.review(&replay, archive.run_id());
+    assert_eq!(replayed.summary(), "1 unverifiable");
+
+    desk.shop()
+        .git("merge cart")
+        .git("worktree remove ../cart")
+        .git("branch --delete cart");
+    let entry = desk.entry(task);
+    assert!(entry.state == Unverifiable && !entry.human_accepted && !entry.is_folded());
+    insta::assert_snapshot!(desk.shown(), @r"
+    local /code/cart (cart)
+      cart: unverifiable
+        Expected: Spec of cart.
+        Agent: reported success: Finished, and the tests pass.
+        Git: the worktree is gone from this machine
+        Criterion: 1. Works (not met)
+        Check: kim ran `sh -c true` for criterion 1, which passed on 83d530d20d
+        Accepted: can no longer be verified; was by kim, on a passing check
+        ? The acceptance can no longer be verified: the worktree is gone from this machine, and its branch cannot be found
+        $ orca-viz ledger attest TASK --diff COMMIT
+    ");
+
+    desk.record(task, attest(&[], Some("main"))).unwrap();
+    assert!(refusal(desk.record(task, ACCEPT)).contains("cannot be compared now"));
+    desk.record(task, attest(&[1], None)).unwrap();
+    assert_eq!(desk.record(task, ACCEPT).unwrap().state, Accepted);
 }
 
 #[test]

@@ -183,7 +183,8 @@ fn version_1_reads_as_a_ledger_and_as_an_export_and_is_written_back_the_same() {
         let [review] = &ledger.review_all(None).unwrap()[..] else {
             panic!("the sample has one run");
         };
-        assert_eq!(review.summary(), "1 on hold · 2 accepted");
+        // One acceptance rests on a check of a worktree that this machine does not have.
+        assert_eq!(review.summary(), "1 unverifiable · 1 on hold · 1 accepted");
     }
 }
 
@@ -240,4 +241,41 @@ fn an_import_continues_a_history_and_refuses_whole_where_two_have_parted() {
         matches!(conflict, Err(LedgerError::Conflict { task_ids }) if *task_ids[0] == *task.id)
     );
     assert_eq!(fingerprint(home(&desktop)), before);
+}
+
+#[test]
+fn an_export_has_the_stand_ins_of_an_archive_and_still_imports() {
+    let desk = Desk::new();
+    let start = Start::default().chat();
+    let worker = desk
+        .orca
+        .start_with(desk.orca.task(desk.run, "Chat"), start);
+    let (handle, pane) = (worker.terminal.handle, desk.run.coordinator.pane.unwrap());
+    let leaf = pane.split_once(':').unwrap().1;
+    let report = orca_fixtures::Report::succeeded(&format!("I am {handle}, beside {leaf}"));
+    desk.orca.report(worker, report);
+    let link = "https://ci.example/0b7e6f0c-52a1-4b0e-9d53-1f6c2a7d9e41";
+    desk.record(
+        worker.task,
+        note(&format!("Ask {handle} in {pane}; see {link}")),
+    )
+    .unwrap();
+
+    let export = desk.ledger.export().unwrap();
+    assert!(!export.contains(&*handle) && !export.contains(leaf) && export.contains(link));
+    let value: serde_json::Value = serde_json::from_str(&export).unwrap();
+    let summary = value["tasks"][0]["task"]["report"]["summary"].as_str();
+    let archive = desk.source().export(&desk.run.id.as_str().into()).unwrap();
+    assert!(archive.as_json().contains(summary.unwrap()));
+
+    let import = |ledger: &Ledger, text: &str| ledger.import(Path::new("export"), text.as_bytes());
+    assert_eq!(import(&desk.ledger, &export).unwrap().unchanged, 1);
+    let elsewhere = Ledger::in_directory(desk.code.join("elsewhere"));
+    import(&elsewhere, &export).unwrap();
+    let task = elsewhere.task(None, &worker.task.id).unwrap();
+    task.record("lee", note("Seen")).unwrap();
+    let back = import(&desk.ledger, &elsewhere.export().unwrap());
+    assert_eq!(back.unwrap().extended, 1);
+    let events = desk.entry(worker.task).events;
+    assert!(events.len() == 2 && events[0].action.to_string().contains(&*handle));
 }

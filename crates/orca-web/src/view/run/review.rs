@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use orca_model::Timestamp;
-use orca_model::ledger::{Entry, EntryState, Place, Tone};
+use orca_model::ledger::{Entry, Place, Tone};
 
 use super::RunScene;
 use crate::address;
@@ -60,13 +60,11 @@ fn place(page: &RunScene<'_>, place: &Place<'_>) -> Slot {
 }
 
 fn entry(page: &RunScene<'_>, entry: &Entry) -> Slot {
-    let settled = matches!(
-        entry.state,
-        EntryState::Accepted | EntryState::Dropped | EntryState::Unknown
-    );
-    page.fragment(("entry", &entry.task_id), |id| {
+    // The page leaves a fold as the reader has it, so only a new element can unfold an entry.
+    let is_folded = entry.is_folded();
+    page.fragment(("entry", &entry.task_id, is_folded), |id| {
         html! {
-            details.evidence-of id=(id) open[!settled] {
+            details.evidence-of id=(id) open[!is_folded] {
                 summary {
                     span.badge.(tone(entry.state.tone())) { (entry.state.label()) }
                     b.label { (text(&entry.title)) }

@@ -1,6 +1,7 @@
 //! Commits arriving while a page is open.
 
-use orca_fixtures::{Fixture, NewTask, Worker, scenarios};
+use orca_fixtures::{Fixture, Host, NewTask, Start, Worker, scenarios};
+use orca_model::ledger::{Action, Attestation, Ledger};
 use orca_web::Config;
 use serde_json::json;
 
@@ -174,4 +175,23 @@ fn more_tabs_than_a_browser_has_connections_all_keep_their_count() {
             .count()
             == TABS
     });
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn an_acceptance_that_goes_outdated_unfolds() {
+    let (orca, home) = (scenarios::empty(), tempfile::tempdir().unwrap());
+    let task = orca.task(orca.run("Review me"), "Port the parser");
+    orca.succeed(orca.start_with(task, Start::default().host(Host::Ssh("box"))));
+    let (source, ledger) = (open(&orca), Ledger::in_directory(home.path()));
+    let task = ledger.task(Some(&source), &task.id).unwrap();
+    let attest = |diff: &str| Action::Attest(Attestation::new(None, vec![], Some(diff.into())));
+    task.record("kim", attest("4f2a9c1")).unwrap();
+    task.record("kim", Action::Accept { note: None }).unwrap();
+    let viewer = Viewer::start(source, Config::default().ledger(ledger));
+    let browser = Browser::open(&viewer.url("/?view=review"));
+
+    browser.wait_for("$('.evidence-of')?.open === false");
+    task.record("kim", attest("77e0b3d")).unwrap();
+    browser.wait_for("$('.evidence-of').open");
 }

@@ -11,7 +11,7 @@ use crate::reconstruct::{Sighting, Sightings, survey};
 use crate::{LiveActivity, LiveContext, Options, RunId, Timestamp};
 
 #[derive(Debug, Default)]
-pub(super) struct Gallery {
+pub(super) struct ViewCache {
     runs: HashMap<RunId, (Subject, View)>,
     /// When the views were judged, and when the passing of time can next change one.
     judged_at: Timestamp,
@@ -20,7 +20,7 @@ pub(super) struct Gallery {
     last_revision: u64,
 }
 
-impl Gallery {
+impl ViewCache {
     pub(super) fn get(&self, id: &RunId) -> Option<&(Subject, View)> {
         self.runs.get(id)
     }

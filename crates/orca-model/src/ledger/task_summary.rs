@@ -14,7 +14,7 @@ const EXCERPT_CHARACTERS: usize = 280;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Subject {
+pub(super) struct TaskSummary {
     pub(super) task_id: TaskId,
     pub(super) run_id: RunId,
     pub(super) run_label: String,
@@ -28,6 +28,9 @@ pub(super) struct Subject {
     pub(super) base_branch: Option<String>,
     /// Orca stores no branch. This is the one that Git showed last.
     pub(super) branch: Option<String>,
+    /// The Git directory in which that branch outlives the worktree. See `repositories.rs`.
+    #[serde(skip)]
+    pub(super) repository: Option<String>,
     pub(super) report: Option<AgentReport>,
     pub(super) observed_at: Option<Timestamp>,
 }
@@ -58,7 +61,7 @@ pub struct AgentReport {
     pub file_count: usize,
 }
 
-impl Subject {
+impl TaskSummary {
     pub(super) fn of(detail: &RunDetail, task: &Task) -> Self {
         let attempt = task.attempt();
         let text = detail.text(&task.id);
@@ -82,6 +85,7 @@ impl Subject {
             worktree: attempt.and_then(|attempt| attempt.worktree.as_ref()?.path.clone()),
             base_branch: attempt.and_then(|attempt| attempt.base_branch.clone()),
             branch: None,
+            repository: None,
             report: report.map(|report| AgentReport {
                 outcome: report.outcome.clone(),
                 summary: excerpt(&report.summary, EXCERPT_CHARACTERS),
@@ -105,6 +109,7 @@ impl Subject {
         }
         if (&self.host, &self.worktree) == (&stored.host, &stored.worktree) {
             self.branch.clone_from(&stored.branch);
+            self.repository.clone_from(&stored.repository);
         }
     }
 

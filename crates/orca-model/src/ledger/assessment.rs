@@ -1,32 +1,33 @@
-//! Weighing what Orca says, what Git shows and what people recorded. Nothing here does any I/O.
+//! A task's state, from what Orca says, what Git shows and what people recorded.
+//! Nothing here does any I/O.
 
-use super::dossier::{Dossier, Provenance};
 use super::history::{Proof, Requirement, Standing, TREE_CHANGED};
-use super::subject::Progress;
+use super::recorded_task::{Provenance, RecordedTask};
+use super::task_summary::Progress;
 use super::worktrees::Reading;
 use super::{
     Acceptance, Action, Check, Criterion, Entry, EntryState, Event, GitState, Verification,
 };
-use crate::{TaskStatus, excerpt};
+use crate::{Host, TaskStatus, excerpt};
 
 /// Everything that is known about one task.
-pub(super) struct Case<'a> {
-    pub(super) dossier: Dossier<'a>,
+pub(super) struct Assessment<'a> {
+    pub(super) recorded: RecordedTask<'a>,
     pub(super) git: Reading,
 }
 
-impl Case<'_> {
+impl Assessment<'_> {
     /// The branch that Git shows, or else the one that it showed last.
     pub(super) fn branch(&self) -> Option<String> {
         match self.git.state.checkout() {
             Some(checkout) => checkout.branch.clone(),
-            None => self.dossier.subject.branch.clone(),
+            None => self.recorded.summary.branch.clone(),
         }
     }
 
     /// What stands between the task and its acceptance, a sentence each.
     pub(super) fn obstacles(&self) -> Vec<String> {
-        let criteria = self.dossier.history.criteria.iter().zip(1..);
+        let criteria = self.recorded.history.criteria.iter().zip(1..);
         let unmet = criteria.filter_map(|(criterion, number)| {
             let (lack, text) = (self.lack_of(criterion)?, excerpt(criterion.text, 120));
             Some(format!("Criterion {number} {lack}: {text}"))
@@ -36,26 +37,26 @@ impl Case<'_> {
 
     /// Whether an acceptance covers the work as it is now.
     pub(super) fn is_accepted(&self) -> bool {
-        (self.acceptance()).is_some_and(|acceptance| acceptance.outdated.is_none())
+        (self.acceptance()).is_some_and(|it| it.outdated.is_none() && it.unverifiable.is_none())
     }
 
     pub(super) fn into_entry(self) -> Entry {
-        let subject = &self.dossier.subject;
+        let summary = &self.recorded.summary;
         let state = self.state();
-        let seen_by_person = self.dossier.events.last().map(|event| event.at);
+        let seen_by_person = self.recorded.events.last().map(|event| event.at);
         Entry {
-            task_id: subject.task_id.clone(),
-            run_id: subject.run_id.clone(),
-            title: excerpt(&subject.title, 200),
-            in_orca: self.dossier.provenance != Provenance::Ledger,
-            expected_output: subject.expected_output.clone(),
+            task_id: summary.task_id.clone(),
+            run_id: summary.run_id.clone(),
+            title: excerpt(&summary.title, 200),
+            in_orca: self.recorded.provenance != Provenance::Ledger,
+            expected_output: summary.expected_output.clone(),
             state,
-            task_status: subject.status.clone(),
-            agent_complete: subject.status == TaskStatus::Completed,
-            report: subject.report.clone(),
-            agent_observed_at: subject.observed_at,
+            task_status: summary.status.clone(),
+            agent_complete: summary.status == TaskStatus::Completed,
+            report: summary.report.clone(),
+            agent_observed_at: summary.observed_at,
             criteria: self.criteria(),
-            verification: self.dossier.history.proof.map(|proof| Verification {
+            verification: self.recorded.history.proof.map(|proof| Verification {
                 attested: matches!(proof, Proof::Attested(..)),
                 passed: !proof.failed(),
                 current: self.is_current(proof),
@@ -63,32 +64,41 @@ impl Case<'_> {
             }),
             human_accepted: state == EntryState::Accepted,
             acceptance: self.acceptance(),
-            last_observed_at: subject.observed_at.max(seen_by_person),
+            last_observed_at: summary.observed_at.max(seen_by_person),
             missing: self
                 .missing(state)
                 .iter()
                 .map(|line| excerpt(line, 600))
                 .collect(),
-            events: self.dossier.events.to_vec(),
+            events: self.recorded.events.to_vec(),
             branch: self.branch(),
-            host: self.dossier.host,
-            worktree: self.dossier.worktree,
+            host: self.recorded.host,
+            worktree: self.recorded.worktree,
             git: self.git.state,
             git_observed_at: self.git.at,
         }
     }
 
     fn state(&self) -> EntryState {
-        let check_failed = (self.dossier.history.proof)
+        let check_failed = (self.recorded.history.proof)
             .is_some_and(|proof| proof.failed() && self.is_of_latest_attempt(proof.event()));
-        match (self.dossier.history.standing, self.dossier.subject.progress) {
+        match (
+            self.recorded.history.standing,
+            self.recorded.summary.progress,
+        ) {
             (Standing::Dropped, _) => EntryState::Dropped,
             (Standing::OnHold, _) => EntryState::OnHold,
             _ if self.is_accepted() => EntryState::Accepted,
+            _ if self
+                .acceptance()
+                .is_some_and(|it| it.unverifiable.is_some()) =>
+            {
+                EntryState::Unverifiable
+            }
             _ if check_failed => EntryState::ChecksFailed,
             (_, Progress::Finished) => EntryState::AwaitingReview,
             (_, Progress::LostContact) => EntryState::Disconnected,
-            (_, Progress::Working) if self.dossier.provenance != Provenance::Ledger => {
+            (_, Progress::Working) if self.recorded.provenance != Provenance::Ledger => {
                 EntryState::Working
             }
             _ => EntryState::Unknown,
@@ -96,23 +106,22 @@ impl Case<'_> {
     }
 
     fn missing(&self, state: EntryState) -> Vec<String> {
-        match (state, &self.git.state) {
-            (EntryState::Accepted, GitState::Unreadable(_)) => {
-                return vec![format!(
-                    "{}, so later changes would not show",
-                    self.git.state
-                )];
-            }
-            (EntryState::Accepted | EntryState::Dropped, _) => return Vec::new(),
-            _ => {}
+        if matches!(state, EntryState::Accepted | EntryState::Dropped) {
+            return Vec::new();
         }
-        let report = match self.dossier.subject.progress {
+        let acceptance = self.acceptance();
+        if let Some(reason) = acceptance.as_ref().and_then(|it| it.unverifiable.as_ref()) {
+            return vec![format!(
+                "The acceptance can no longer be verified: {reason}"
+            )];
+        }
+        let report = match self.recorded.summary.progress {
             Progress::Finished => None,
-            _ if self.dossier.provenance == Provenance::Ledger => {
+            _ if self.recorded.provenance == Provenance::Ledger => {
                 Some("Orca no longer has the task, and no report was seen before it went")
             }
             // The rest goes without saying.
-            Progress::NotStarted if self.dossier.events.is_empty() => {
+            Progress::NotStarted if self.recorded.events.is_empty() => {
                 return vec!["No agent has started on it".to_owned()];
             }
             Progress::NotStarted => Some("No agent has started on it"),
@@ -122,7 +131,7 @@ impl Case<'_> {
             }
             Progress::Interrupted => Some("The last attempt ended without a report"),
         };
-        let acceptance = match self.acceptance().and_then(|acceptance| acceptance.outdated) {
+        let acceptance = match acceptance.and_then(|acceptance| acceptance.outdated) {
             Some(change) => format!("The acceptance is outdated: {change}"),
             None => "Nobody has accepted it".to_owned(),
         };
@@ -131,7 +140,7 @@ impl Case<'_> {
     }
 
     fn criteria(&self) -> Vec<Criterion> {
-        let numbered = self.dossier.history.criteria.iter().zip(1..);
+        let numbered = self.recorded.history.criteria.iter().zip(1..);
         let criteria = numbered.map(|(criterion, number)| Criterion {
             number,
             text: criterion.text.to_owned(),
@@ -148,10 +157,11 @@ impl Case<'_> {
         };
         match &event.action {
             Action::Check(check) if !check.passed() => Some("failed its check"),
-            Action::Check(check) if self.is_on_this_tree(check) == Some(true) => None,
-            Action::Check(check) if self.is_on_this_tree(check) == Some(false) => {
-                Some("was checked before the tree changed")
-            }
+            Action::Check(check) => match self.is_same_work(check) {
+                Some(true) => None,
+                Some(false) => Some("was checked before the tree changed"),
+                None => Some("was checked on a tree that cannot be compared now"),
+            },
             _ if self.is_of_latest_attempt(event) => None,
             _ => Some("was met only by an earlier attempt"),
         }
@@ -161,7 +171,7 @@ impl Case<'_> {
         let git = &self.git.state;
         let quoted = |check: &Check| format!("`{}`", excerpt(&check.command_line(), 80));
         let attestation = "an attestation with a diff reference";
-        Some(match (self.dossier.history.proof, git) {
+        Some(match (self.recorded.history.proof, git) {
             (Some(proof), _) if !proof.failed() && self.is_current(proof) => return None,
             (_, GitState::Unreadable(_)) => {
                 format!("{git}, so no check can be matched to the tree")
@@ -195,29 +205,52 @@ impl Case<'_> {
             event,
             proof,
             undone_by,
-        } = self.dossier.history.standing
+        } = self.recorded.history.standing
         else {
             return None;
         };
+        let outdated = undone_by.or_else(|| self.change_since(event, proof));
         Some(Acceptance {
             actor: event.actor.clone(),
             at: event.at,
             attested: matches!(proof, Proof::Attested(..)),
-            outdated: undone_by
-                .or_else(|| self.change_since(event, proof))
-                .map(str::to_owned),
+            outdated: outdated.map(str::to_owned),
+            unverifiable: self.why_unverifiable(proof).filter(|_| outdated.is_none()),
         })
     }
 
-    /// What has changed outside the ledger since an acceptance. Removing the worktree is no change.
+    /// What is known to have changed outside the ledger since an acceptance.
     fn change_since(&self, acceptance: &Event, basis: Proof<'_>) -> Option<&'static str> {
         match basis {
             _ if !self.is_of_latest_attempt(acceptance) => Some("the task was attempted again"),
-            Proof::Check(_, check) if self.is_on_this_tree(check) == Some(false) => {
-                Some(TREE_CHANGED)
+            Proof::Check(_, check) if self.is_same_work(check) == Some(false) => {
+                Some(match &self.git.surviving_commit {
+                    None => TREE_CHANGED,
+                    commit if *commit == check.diff.commit => {
+                        "the uncommitted files that it covered went with the worktree"
+                    }
+                    Some(_) => "the branch has changed",
+                })
             }
             Proof::Attested(..) if self.git.state.checkout().is_some() => {
                 Some("it rests on an attestation, and the worktree can now be checked")
+            }
+            _ => None,
+        }
+    }
+
+    /// Why a change since an acceptance would not show, as a clause.
+    fn why_unverifiable(&self, basis: Proof<'_>) -> Option<String> {
+        let git = &self.git.state;
+        match (basis, git) {
+            (Proof::Check(_, check), _) if self.is_same_work(check).is_some() => None,
+            (Proof::Check(..), GitState::Gone | GitState::NotARepository) => {
+                Some(format!("{git}, and its branch cannot be found"))
+            }
+            // An attestation holds only while there is no worktree here, and there may be one.
+            (Proof::Check(..), _) | (_, GitState::Unreadable(_)) => Some(git.to_string()),
+            (_, GitState::Archived) if self.recorded.host == Some(Host::Local) => {
+                Some(git.to_string())
             }
             _ => None,
         }
@@ -232,12 +265,19 @@ impl Case<'_> {
         }
     }
 
+    /// Compares with the worktree or, once that is removed, with its branch. `None` if there is
+    /// neither, which is not the same as no change.
+    fn is_same_work(&self, check: &Check) -> Option<bool> {
+        let on_branch = || Some(check.diff.is_commit(self.git.surviving_commit.as_ref()?));
+        self.is_on_this_tree(check).or_else(on_branch)
+    }
+
     /// `None` if there is no tree to compare with.
     fn is_on_this_tree(&self, check: &Check) -> Option<bool> {
         Some(self.git.state.checkout()?.diff.same_tree(&check.diff))
     }
 
     fn is_of_latest_attempt(&self, event: &Event) -> bool {
-        event.attempt_id == self.dossier.subject.attempt_id
+        event.attempt_id == self.recorded.summary.attempt_id
     }
 }

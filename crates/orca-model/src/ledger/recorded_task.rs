@@ -1,13 +1,13 @@
 //! What is on record about one task, and whether that allows a look at its worktree.
 
-use super::git::Inspection;
+use super::git::{Branch, Inspection};
 use super::history::History;
 use super::store::Records;
-use super::subject::Subject;
+use super::task_summary::TaskSummary;
 use super::{Event, GitState};
 use crate::{Host, Liveness, Source};
 
-/// Where a task's [`Subject`] was read.
+/// Where a task's [`TaskSummary`] was read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Provenance {
     Database,
@@ -29,8 +29,8 @@ impl Provenance {
 }
 
 /// Orca's account of a task together with the ledger's.
-pub(super) struct Dossier<'a> {
-    pub(super) subject: Subject,
+pub(super) struct RecordedTask<'a> {
+    pub(super) summary: TaskSummary,
     pub(super) provenance: Provenance,
     pub(super) events: &'a [Event],
     pub(super) history: History<'a>,
@@ -39,26 +39,39 @@ pub(super) struct Dossier<'a> {
     pub(super) worktree: Option<String>,
 }
 
-impl<'a> Dossier<'a> {
-    pub(super) fn new(mut subject: Subject, provenance: Provenance, records: &'a Records) -> Self {
+impl<'a> RecordedTask<'a> {
+    pub(super) fn new(
+        mut summary: TaskSummary,
+        provenance: Provenance,
+        records: &'a Records,
+    ) -> Self {
         let mut events = &[][..];
-        if let Some(record) = records.get(&subject.task_id) {
-            subject.remember(&record.task);
+        if let Some(record) = records.get(&summary.task_id) {
+            summary.remember(&record.task);
             events = &record.events;
         }
         let history = History::of(events);
-        let (host, worktree) = match history.located.filter(|_| subject.can_be_located()) {
+        let (host, worktree) = match history.located.filter(|_| summary.can_be_located()) {
             Some(path) => (Some(Host::Local), Some(path.to_owned())),
-            None => (subject.host.clone(), subject.worktree.clone()),
+            None => (summary.host.clone(), summary.worktree.clone()),
         };
         Self {
-            subject,
+            summary,
             provenance,
             events,
             history,
             host,
             worktree,
         }
+    }
+
+    /// The branch on which a check was run, if it is known where to find it.
+    fn branch(&self) -> Option<Branch> {
+        self.history.proof?;
+        Some(Branch {
+            repository: self.summary.repository.clone()?,
+            name: self.summary.branch.clone()?,
+        })
     }
 
     /// What to ask Git, if the worktree is known to be on this machine, or else why nothing is.
@@ -69,8 +82,9 @@ impl<'a> Dossier<'a> {
             (Some(Host::Local), _, Provenance::Demo) => Err(GitState::Simulated),
             (Some(Host::Local), Some(path), _) => Ok(Inspection {
                 path: path.clone(),
-                base: self.subject.base_branch.clone(),
+                base: self.summary.base_branch.clone(),
                 with_digest: self.history.proof.is_some(),
+                branch: self.branch(),
             }),
             (None, Some(_), _) => Err(GitState::UnknownHost),
             (Some(_), _, _) => Err(GitState::Remote),

@@ -3,7 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
+use chrono::Utc;
+
+use super::archive_nesting::{self, NestingRows};
 use super::lock;
 use super::view::{self, View};
 use crate::records::Depth;
@@ -11,13 +15,15 @@ use crate::search::{Hits, Query};
 use crate::text::count;
 use crate::{
     Archive, Error, LiveContext, Liveness, Notice, NoticeKind, Options, Run, RunDetail, RunId,
-    SearchResults, Snapshot, SourceInfo, TaskId, Timestamp,
+    RunParent, SearchResults, Snapshot, SourceInfo, TaskId, Timestamp,
 };
 
 #[derive(Debug)]
-pub(super) struct Shelf {
+pub(super) struct ArchiveSet {
     options: Options,
     entries: BTreeMap<RunId, Entry>,
+    /// What the snapshot says, which a run need not repeat.
+    notices: Vec<Notice>,
     opened: Mutex<Option<Arc<RunDetail>>>,
 }
 
@@ -38,25 +44,47 @@ enum Stored {
 }
 
 impl Entry {
-    fn new(archive: &Archive, stored: Stored, options: &Options) -> Self {
-        let (exported_at, as_of) = (archive.exported_at(), archive.as_of());
-        let view = View::new(
-            &archive.subject(Depth::Mail),
-            options,
-            options.now.unwrap_or(as_of),
-        );
-        Self {
+    /// `listed_at` is the time that a list of several archives is judged from.
+    fn new(
+        archive: &Archive,
+        stored: Stored,
+        options: &Options,
+        listed_at: Option<Timestamp>,
+    ) -> Self {
+        let (subject, as_of) = (archive.subject(Depth::Mail), archive.as_of());
+        // Nothing is known of the run after its export, so it is judged as of then. But once that
+        // is long ago, it must not be listed as if it were going on.
+        let mut options = options.clone();
+        let activity = subject.records.activity;
+        if listed_at.is_some_and(|now| activity.is_dormant(now, options.dormant_after)) {
+            options.dormant_after = Duration::ZERO;
+        }
+        let mut entry = Self {
             stored,
-            view,
-            exported_at,
+            view: View::new(&subject, &options, options.now.unwrap_or(as_of)),
+            exported_at: archive.exported_at(),
             as_of,
             schema_version: archive.schema_version(),
             notices: archive.notices().to_vec(),
+        };
+        if let Some(run) = entry.view.run.as_mut().filter(|_| listed_at.is_some()) {
+            let tasks = Arc::make_mut(run).tasks.iter_mut();
+            for attempt in tasks.flat_map(|task| &mut task.attempts) {
+                attempt.known_until = Some(as_of);
+            }
         }
+        entry
     }
 }
 
-impl Shelf {
+fn set_parent(view: &mut View, parent: Option<RunParent>) {
+    if let Some(run) = &mut view.run {
+        Arc::make_mut(run).summary.parent.clone_from(&parent);
+    }
+    Arc::make_mut(&mut view.summary).parent = parent;
+}
+
+impl ArchiveSet {
     pub(super) fn open(path: &Path, options: Options) -> Result<(Self, Snapshot), Error> {
         if !path.is_dir() {
             return Ok(Self::holding(Archive::read(path)?, Some(path), options));
@@ -76,15 +104,21 @@ impl Shelf {
 
         let (mut entries, mut failures, mut superseded) =
             (BTreeMap::<RunId, Entry>::new(), Vec::new(), 0);
+        let mut nesting_rows = BTreeMap::new();
+        // Archives in a directory were exported at different times, so only the clock fits all.
+        let listed_at = options.now.is_none().then(Utc::now);
         for file in files {
             match Archive::read(&file) {
                 Ok(archive) => {
                     let earlier = entries.get(archive.run_id());
                     superseded += usize::from(earlier.is_some());
                     if earlier.is_none_or(|earlier| earlier.exported_at <= archive.exported_at()) {
+                        let (id, stored) = (archive.run_id(), Stored::File(file));
+                        let records = archive.subject(Depth::Index).records;
+                        nesting_rows.insert(id.clone(), NestingRows::of(&records));
                         entries.insert(
-                            archive.run_id().clone(),
-                            Entry::new(&archive, Stored::File(file), &options),
+                            id.clone(),
+                            Entry::new(&archive, stored, &options, listed_at),
                         );
                     }
                 }
@@ -99,8 +133,14 @@ impl Shelf {
                 newer: false,
             }));
         }
-        let notices = passed_over(&failures, superseded);
-        Ok(Self::with(entries, Some(path), options, notices))
+        let parents = archive_nesting::parents(nesting_rows.values());
+        for (entry, parent) in entries.values_mut().zip(parents) {
+            set_parent(&mut entry.view, parent);
+        }
+        let mut notices = passed_over(&failures, superseded);
+        notices.extend(shared_notices(&entries));
+        let as_of = options.now;
+        Ok(Self::with(entries, Some(path), options, as_of, notices))
     }
 
     pub(super) fn holding(
@@ -108,48 +148,40 @@ impl Shelf {
         path: Option<&Path>,
         options: Options,
     ) -> (Self, Snapshot) {
-        let entry = Entry::new(&archive, Stored::Memory(archive.clone()), &options);
-        Self::with(
-            BTreeMap::from([(archive.run_id().clone(), entry)]),
-            path,
-            options,
-            Vec::new(),
-        )
+        let entry = Entry::new(&archive, Stored::Memory(archive.clone()), &options, None);
+        let (as_of, notices) = (options.now.or(Some(entry.as_of)), entry.notices.clone());
+        let entries = BTreeMap::from([(archive.run_id().clone(), entry)]);
+        Self::with(entries, path, options, as_of, notices)
     }
 
     fn with(
         entries: BTreeMap<RunId, Entry>,
         path: Option<&Path>,
         options: Options,
-        mut notices: Vec<Notice>,
+        as_of: Option<Timestamp>,
+        notices: Vec<Notice>,
     ) -> (Self, Snapshot) {
-        for notice in entries.values().flat_map(|entry| &entry.notices) {
-            if !notices.contains(notice) {
-                notices.push(notice.clone());
-            }
-        }
         let latest = entries.values().max_by_key(|entry| entry.as_of);
         let source = SourceInfo {
             path: path.map(Path::to_owned),
             schema_version: latest.and_then(|entry| entry.schema_version),
             liveness: Liveness::Archived,
             demo: options.demo,
-            as_of: options.now.or(latest.map(|entry| entry.as_of)),
+            as_of,
         };
         let snapshot = view::snapshot(
             entries.values().map(|entry| &entry.view),
             source,
-            notices,
+            notices.clone(),
             LiveContext::default(),
         );
-        (
-            Self {
-                options,
-                entries,
-                opened: Mutex::default(),
-            },
-            snapshot,
-        )
+        let archives = Self {
+            options,
+            entries,
+            notices,
+            opened: Mutex::default(),
+        };
+        (archives, snapshot)
     }
 
     pub(super) fn archive(&self, id: &RunId) -> Result<Option<Archive>, Error> {
@@ -171,15 +203,22 @@ impl Shelf {
             .as_ref()
             .is_none_or(|detail| detail.run.summary.id != *id)
         {
-            *opened = self.archive(id)?.and_then(|archive| {
-                let now = self.options.now.unwrap_or(archive.as_of());
-                let mut detail =
-                    View::new(&archive.subject(Depth::Full), &self.options, now).detail?;
-                Arc::make_mut(&mut detail).as_of = Some(now);
-                Some(detail)
-            });
+            *opened = self.archive(id)?.and_then(|it| self.detail_of(&it));
         }
         Ok(opened.clone())
+    }
+
+    fn detail_of(&self, archive: &Archive) -> Option<Arc<RunDetail>> {
+        let now = self.options.now.unwrap_or(archive.as_of());
+        let listed = &self.entries.get(archive.run_id())?.view.summary;
+        let mut subject = archive.subject(Depth::Full);
+        subject.surroundings.parent.clone_from(&listed.parent);
+        let mut detail = Arc::unwrap_or_clone(View::new(&subject, &self.options, now).detail?);
+        let own = archive.notices().iter();
+        let own = own.filter(|notice| !self.notices.contains(notice));
+        detail.notices.extend(own.cloned());
+        detail.as_of = Some(now);
+        Some(Arc::new(detail))
     }
 
     pub(super) fn runs(&self) -> Vec<Arc<Run>> {
@@ -206,6 +245,26 @@ impl Shelf {
         }
         Ok(hits.finish())
     }
+}
+
+/// The notices that hold for every archive, and a warning if some are from a newer orca-viz. The
+/// rest are shown with their own runs.
+fn shared_notices(entries: &BTreeMap<RunId, Entry>) -> Vec<Notice> {
+    let of_each = || entries.values().map(|entry| &entry.notices);
+    let mut shared = of_each().next().cloned().unwrap_or_default();
+    shared.retain(|notice| of_each().all(|notices| notices.contains(notice)));
+    let newer = of_each()
+        .flatten()
+        .filter(|notice| notice.kind == NoticeKind::NewerArchive && !shared.contains(notice))
+        .count();
+    if newer > 0 {
+        let text = format!(
+            "A newer orca-viz wrote {} here. Opening such a run says what is not understood.",
+            count(newer, "archive")
+        );
+        shared.push(Notice::new(NoticeKind::NewerArchive, text));
+    }
+    shared
 }
 
 fn passed_over(failures: &[Error], superseded: usize) -> Vec<Notice> {
