@@ -30,7 +30,7 @@ pub(crate) use self::query::{Extent, Reader};
 pub(crate) use self::schema::Schema;
 pub(crate) use self::ties::Ties;
 pub(crate) use self::wants::{Now, Wants};
-use crate::records::{Blemishes, Depth, RunRecords, TaskRow, blemish};
+use crate::records::{DataFaults, Depth, RunRecords, TaskRow, fault};
 use crate::{Notice, NoticeKind, RunId, Timestamp};
 
 /// The records of a whole database. Cloning shares them.
@@ -40,7 +40,7 @@ pub(crate) struct Contents {
     pub(crate) ties: Ties,
     directory: Arc<Directory>,
     parts: BTreeMap<Part, Vec<Arc<RunRecords>>>,
-    skipped: Blemishes,
+    skipped: DataFaults,
     history: Option<Notice>,
 }
 
@@ -68,7 +68,7 @@ impl Contents {
     pub(crate) fn sweep(&self, reader: &Reader<'_>, wants: &Wants) -> rusqlite::Result<Self> {
         let forgetful = Self {
             directory: Arc::default(),
-            skipped: Blemishes::new(),
+            skipped: DataFaults::new(),
             ..self.clone()
         };
         let directory = Directory::read(reader)?;
@@ -251,7 +251,7 @@ impl Contents {
         });
         let mut notices = self.schema.notices();
         notices.extend(self.history.clone().into_iter().chain(host));
-        notices.extend(blemish::notices(&self.skipped));
+        notices.extend(fault::notices(&self.skipped));
         notices
     }
 

@@ -7,7 +7,7 @@ use rusqlite::{Connection, Params};
 use serde::Serialize;
 
 use super::Schema;
-use crate::records::{Blemish, Blemishes, OutputRow, Table, TaskRow};
+use crate::records::{DataFault, DataFaults, OutputRow, Table, TaskRow};
 use crate::{AttemptId, TaskId};
 
 /// Whether long texts are read.
@@ -30,7 +30,7 @@ pub(crate) struct Reader<'a> {
     pub(crate) connection: &'a Connection,
     pub(crate) schema: Arc<Schema>,
     /// The tables from which a row was left out.
-    pub(crate) skipped: RefCell<Blemishes>,
+    pub(crate) skipped: RefCell<DataFaults>,
 }
 
 impl<'a> Reader<'a> {
@@ -142,7 +142,7 @@ impl<'a> Reader<'a> {
                 Some(key) => self
                     .skipped
                     .borrow_mut()
-                    .extend([Blemish::UnreadableRow(T::NAME, key.name)]),
+                    .extend([DataFault::UnreadableRow(T::NAME, key.name)]),
                 None => visit(row),
             }
         }

@@ -7,7 +7,7 @@ use chrono::TimeDelta;
 
 use super::{Recorded, Story, Surroundings, agents, conversation, tasks};
 use crate::diagnose::Diagnosis;
-use crate::records::{Blemishes, Depth, RunRecords, blemish};
+use crate::records::{DataFaults, Depth, RunRecords, fault};
 use crate::{Agent, Run, RunDetail, RunState, RunSummary, Task, TaskText, Wave, excerpt};
 
 /// How long a run can pause and still be in one wave.
@@ -79,7 +79,7 @@ pub(crate) fn outline(story: &Story<'_>, mut summary: RunSummary, diagnosis: Dia
 }
 
 /// `reported` is what the snapshot's notices already say of this run.
-pub(crate) fn detail(story: &Story<'_>, run: Arc<Run>, reported: &Blemishes) -> RunDetail {
+pub(crate) fn detail(story: &Story<'_>, run: Arc<Run>, reported: &DataFaults) -> RunDetail {
     let rows = &story.records.rows;
     let results: Vec<_> = story
         .tasks
@@ -110,7 +110,7 @@ pub(crate) fn detail(story: &Story<'_>, run: Arc<Run>, reported: &Blemishes) -> 
             .collect(),
         turns,
         message_count: rows.messages.iter().map(|it| it.weight()).sum(),
-        notices: blemish::notices(rows.blemishes(Depth::Full).difference(reported)),
+        notices: fault::notices(rows.faults(Depth::Full).difference(reported)),
         as_of: None,
         texts: texts.collect(),
         question_positions: (story.questions.iter().enumerate())

@@ -3,8 +3,8 @@
 //! Differences between schemas end here: later steps see only which [`Feature`]s a source has. An
 //! archive holds these same records, so a replay runs the same code as a live view.
 
-pub(crate) mod blemish;
 mod cell;
+pub(crate) mod fault;
 mod feature;
 mod loose_json;
 mod merge;
@@ -17,8 +17,8 @@ mod sharing;
 mod table;
 mod tables;
 
-pub(crate) use blemish::{Blemish, Blemishes};
 pub(crate) use cell::{Cell, Field};
+pub(crate) use fault::{DataFault, DataFaults};
 pub(crate) use feature::{Feature, Features};
 pub(crate) use loose_json::{Loose, object, shape};
 pub(crate) use payload::{Details, Payload, Relayed};

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::merge::merge_rows;
 use super::tables::*;
-use super::{Blemishes, Depth, Owned, Owner, Table};
+use super::{DataFaults, Depth, Owned, Owner, Table};
 use crate::{AttemptId, TaskId};
 
 /// Where [`Rows::read`] gets each table from.
@@ -35,12 +35,12 @@ macro_rules! row_sets {
             }
 
             /// The faults in the tables up to a depth. Long texts count only in full.
-            pub(crate) fn blemishes(&self, depth: Depth) -> Blemishes {
-                let mut found = Blemishes::new();
+            pub(crate) fn faults(&self, depth: Depth) -> DataFaults {
+                let mut found = DataFaults::new();
                 $(for row in self.$field.iter().filter(|_| Depth::$depth <= depth) {
-                    row.blemishes(&mut |column, blemish| {
+                    row.faults(&mut |column, fault| {
                         if column.brief.is_none() || depth == Depth::Full {
-                            found.insert(blemish);
+                            found.insert(fault);
                         }
                     });
                 })*

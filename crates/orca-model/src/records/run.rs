@@ -7,7 +7,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Blemish, Blemishes, Cell, Rows, RunRow, Table, TaskRow};
+use super::{Cell, DataFault, DataFaults, Rows, RunRow, Table, TaskRow};
 use crate::id::PaneKey;
 use crate::vocabulary::ThreadStatus;
 use crate::{AttemptId, RunId, RunKind, TaskId, TaskStatus, Timestamp, WorkerState, time};
@@ -103,14 +103,14 @@ impl RunRecords {
     }
 
     /// The faults in the rows up to a depth.
-    pub(crate) fn blemishes(&self, depth: Depth) -> Blemishes {
-        let mut found = self.rows.blemishes(depth);
+    pub(crate) fn faults(&self, depth: Depth) -> DataFaults {
+        let mut found = self.rows.faults(depth);
         let unknown = self.status_counts.keys().filter_map(Cell::unknown);
         found.extend(
-            unknown.map(|raw| Blemish::UnknownValue(TaskRow::NAME, "status", raw.to_owned())),
+            unknown.map(|raw| DataFault::UnknownValue(TaskRow::NAME, "status", raw.to_owned())),
         );
         if let Some(run) = &self.head.orca_run {
-            run.blemishes(&mut |_, blemish| found.extend([blemish]));
+            run.faults(&mut |_, fault| found.extend([fault]));
         }
         found
     }

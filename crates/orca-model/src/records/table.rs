@@ -2,7 +2,7 @@
 
 use std::hash::Hash;
 
-use super::{Blemish, Feature};
+use super::{DataFault, Feature};
 
 /// A row type, declared with [`table!`].
 pub(crate) trait Table: Sized {
@@ -24,7 +24,7 @@ pub(crate) trait Table: Sized {
     fn flawed_columns(&self) -> impl Iterator<Item = &'static Column>;
 
     /// Reports each unreadable cell and each unknown value.
-    fn blemishes(&self, report: &mut impl FnMut(&'static Column, Blemish));
+    fn faults(&self, report: &mut impl FnMut(&'static Column, DataFault));
 }
 
 /// A table whose rows each belong to one run.
@@ -123,18 +123,18 @@ macro_rules! table {
                 numbered.filter_map(|(column, bit)| (self.flaws >> bit & 1 == 1).then_some(column))
             }
 
-            fn blemishes(
+            fn faults(
                 &self,
-                report: &mut impl FnMut(&'static $crate::records::Column, $crate::records::Blemish),
+                report: &mut impl FnMut(&'static $crate::records::Column, $crate::records::DataFault),
             ) {
-                use $crate::records::{Blemish, Field};
+                use $crate::records::{DataFault, Field};
                 for column in self.flawed_columns() {
-                    report(column, Blemish::UnreadableCell($name, column.name));
+                    report(column, DataFault::UnreadableCell($name, column.name));
                 }
                 let values = [$(Field::unknown_value(&self.$field)),*];
                 for (column, value) in Self::COLUMNS.iter().zip(values) {
                     if let Some(value) = value {
-                        report(column, Blemish::UnknownValue($name, column.name, value.into()));
+                        report(column, DataFault::UnknownValue($name, column.name, value.into()));
                     }
                 }
             }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::diagnose::diagnose;
 use crate::reconstruct::{self, Story, Surroundings};
-use crate::records::{Blemishes, Depth, Features, RunRecords, blemish};
+use crate::records::{DataFaults, Depth, Features, RunRecords, fault};
 use crate::{
     LiveContext, Notice, Options, Run, RunDetail, RunSummary, Snapshot, SourceInfo, Timestamp,
 };
@@ -25,7 +25,7 @@ pub(super) struct View {
     pub(super) detail: Option<Arc<RunDetail>>,
     /// Differs between two views of a run that show something different.
     pub(super) revision: u64,
-    blemishes: Blemishes,
+    faults: DataFaults,
     judged_at: Timestamp,
     pub(super) expires_at: Option<Timestamp>,
 }
@@ -50,7 +50,7 @@ impl View {
             run: None,
             detail: None,
             revision: 0,
-            blemishes: records.blemishes(reported),
+            faults: records.faults(reported),
             judged_at: now,
             expires_at: records
                 .activity
@@ -71,7 +71,7 @@ impl View {
                 view.detail = Some(Arc::new(reconstruct::detail(
                     &story,
                     Arc::clone(&run),
-                    &view.blemishes,
+                    &view.faults,
                 )));
             }
             view.run = Some(run);
@@ -108,12 +108,12 @@ pub(super) fn snapshot<'a>(
             &view.summary.id,
         )
     });
-    let blemishes: Blemishes = views
+    let faults: DataFaults = views
         .iter()
-        .flat_map(|view| &view.blemishes)
+        .flat_map(|view| &view.faults)
         .cloned()
         .collect();
-    notices.extend(blemish::notices(&blemishes));
+    notices.extend(fault::notices(&faults));
     let recent = views.iter().filter(|view| !view.summary.dormant);
     Snapshot {
         source,

@@ -9,25 +9,25 @@ const NAMED: usize = 8;
 
 /// One kind of fault, by table and column. How often it occurs is not kept.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Blemish {
+pub(crate) enum DataFault {
     UnknownValue(&'static str, &'static str, String),
     UnreadableCell(&'static str, &'static str),
     /// A row was left out, because a cell that identifies it could not be read.
     UnreadableRow(&'static str, &'static str),
 }
 
-pub(crate) type Blemishes = BTreeSet<Blemish>;
+pub(crate) type DataFaults = BTreeSet<DataFault>;
 
-/// At most one notice for each kind of blemish.
-pub(crate) fn notices<'a>(blemishes: impl IntoIterator<Item = &'a Blemish>) -> Vec<Notice> {
+/// At most one notice for each kind of fault.
+pub(crate) fn notices<'a>(faults: impl IntoIterator<Item = &'a DataFault>) -> Vec<Notice> {
     let (mut values, mut cells, mut rows) = (Vec::new(), Vec::new(), Vec::new());
-    for blemish in blemishes {
-        match blemish {
-            Blemish::UnknownValue(table, column, value) => {
+    for fault in faults {
+        match fault {
+            DataFault::UnknownValue(table, column, value) => {
                 values.push(format!("“{}” in {table}.{column}", excerpt(value, 40)));
             }
-            Blemish::UnreadableCell(table, column) => cells.push(format!("{table}.{column}")),
-            Blemish::UnreadableRow(table, column) => rows.push(format!("{table}.{column}")),
+            DataFault::UnreadableCell(table, column) => cells.push(format!("{table}.{column}")),
+            DataFault::UnreadableRow(table, column) => rows.push(format!("{table}.{column}")),
         }
     }
     [
