@@ -38,11 +38,11 @@ impl Drop for Context {
 
 impl Context {
     pub(crate) fn open(args: &GlobalArgs) -> Result<Self> {
-        let mut options = args.rules.options();
+        let environment = args.source.environment();
+        let mut options = args.rules.options().environment(environment.clone());
         if let Some(now) = args.source.now {
             options = options.now(now);
         }
-        let environment = args.source.environment();
         let demo = args.source.demo.then(demo::start).transpose()?;
         let source = match (&demo, &args.source.archive) {
             (Some(demo), _) => {

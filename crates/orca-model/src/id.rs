@@ -91,18 +91,22 @@ impl PaneKey {
     }
 
     /// A chat has no pane, and its leaf is made up each time. Its tab names its session instead.
+    pub(crate) fn chat_session(&self) -> Option<&str> {
+        let (tab, _) = self.split_once(':')?;
+        tab.strip_prefix("structured-agent-session-")
+    }
+
     pub(crate) fn is_same_pane(&self, other: &Self) -> bool {
-        let chat = self
-            .split_once(':')
-            .filter(|(tab, _)| tab.starts_with("structured-agent-session-"));
-        let is_same_chat = chat
-            .zip(other.split_once(':'))
-            .is_some_and(|(own, other)| own.0 == other.0);
-        is_same_chat || self.leaf() == other.leaf()
+        let chat = self.chat_session();
+        chat.is_some() && chat == other.chat_session() || self.leaf() == other.leaf()
     }
 }
 
 impl Handle {
+    pub(crate) fn is_terminal(&self) -> bool {
+        self.starts_with("term_")
+    }
+
     /// The attempt whose mailbox this is.
     pub(crate) fn attempt(&self) -> Option<&str> {
         self.strip_prefix("dispatch:")

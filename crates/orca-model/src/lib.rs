@@ -33,10 +33,10 @@ mod vocabulary;
 pub use archive::{Archive, SaveOutcome, Saved, save_file};
 pub use data::{
     Agent, AgentState, Attempt, Command, CommandPurpose, Evidence, Finding, FindingKind,
-    Heartbeats, Host, LiveActivity, LiveContext, LiveStatus, Observation, Party, Question,
-    QuestionKind, QuestionState, Rejection, Report, Run, RunDetail, RunKind, RunParent, RunState,
-    RunSummary, SavedOutput, Severity, Side, Snapshot, SourceInfo, Task, TaskText, Thread, Turn,
-    TurnKind, Wave, Worktree,
+    Heartbeats, Host, LiveActivity, LiveContext, LiveStatus, Observation, Party, Placeholder,
+    Question, QuestionKind, QuestionState, Rejection, Report, Risk, Run, RunDetail, RunKind,
+    RunParent, RunState, RunSummary, SavedOutput, Severity, Side, Snapshot, SourceInfo, Task,
+    TaskText, Thread, Turn, TurnKind, Wave, Worktree,
 };
 pub use discovery::{Candidate, Environment, Origin, candidates, discover};
 pub use error::Error;
@@ -54,9 +54,9 @@ pub use source::{Follow, Source, Watcher};
 pub use text::{excerpt, printable};
 pub use time::{Timestamp, format_age, format_duration};
 pub use views::{
-    ActiveAgent, AgentStatistics, Alerts, Bar, CriticalPath, Filter, FindingNeed, FinishedTask,
-    Gap, KindStatistics, Lane, Mark, MarkKind, Need, Overview, Phase, Project, PromptNeed,
-    Relation, RowId, Scale, Segment, Span, Statistics, Step, Tally, TaskRow, TaskSort, TaskTable,
-    ThreadIndex, Timeline, Totals, Tree, TreeRow,
+    ActiveAgent, AgentStatistics, Alert, Alerts, Bar, CriticalPath, Filter, FindingNeed,
+    FinishedTask, Gap, KindStatistics, Lane, Mark, MarkKind, Need, Overview, Phase, Project,
+    PromptNeed, Relation, RowId, Scale, Segment, Span, Statistics, Step, Tally, TaskRow, TaskSort,
+    TaskTable, ThreadIndex, Timeline, Totals, Tree, TreeRow, TurnLog, TurnUpdate,
 };
 pub use vocabulary::{AttemptStatus, MessageType, Outcome, Priority, TaskStatus, WorkerState};

@@ -60,6 +60,8 @@ impl Liveness {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Runtime {
     pub(crate) liveness: Liveness,
+    /// Whether Orca left its runtime file behind, as it does only when it dies.
+    pub(crate) has_died: bool,
     /// New at each launch. Orca's CLI repeats it, which shows that the right Orca answered.
     pub(crate) id: Option<String>,
     /// Where the runtime file is, or would be.
@@ -75,6 +77,7 @@ pub(crate) fn observe(database: &Path) -> Runtime {
         directory.set_file_name("orca");
         file = RuntimeFile::read(&directory);
     }
+    let has_file = matches!(file, Ok(Some(_)));
     let (liveness, id) = match file {
         Ok(None) => (Liveness::Stopped, None),
         Ok(Some(file)) if !file.is_foreign(Platform::current(), &directory) => {
@@ -85,6 +88,7 @@ pub(crate) fn observe(database: &Path) -> Runtime {
     };
     Runtime {
         liveness,
+        has_died: has_file && liveness == Liveness::Stopped,
         id,
         directory,
     }

@@ -3,7 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
-use crate::{FindingKind, Platform, Timestamp};
+use crate::{Environment, FindingKind, Platform, Timestamp};
+
+const DORMANT_AFTER: Duration = Duration::from_hours(24);
+
+/// Long enough for a long weekend away.
+const BLOCKED_DORMANT_AFTER: Duration = Duration::from_hours(7 * 24);
 
 /// How to read and judge a source.
 ///
@@ -20,7 +25,8 @@ pub struct Options {
     pub(crate) now: Option<Timestamp>,
     pub(crate) platform: Platform,
     pub(crate) demo: bool,
-    pub(crate) dormant_after: Duration,
+    pub(crate) environment: Option<Environment>,
+    dormant_after: Option<Duration>,
     thresholds: HashMap<FindingKind, Duration>,
     disabled: HashSet<FindingKind>,
 }
@@ -31,7 +37,8 @@ impl Default for Options {
             now: None,
             platform: Platform::current(),
             demo: false,
-            dormant_after: Duration::from_hours(24),
+            environment: None,
+            dormant_after: None,
             thresholds: HashMap::new(),
             disabled: HashSet::new(),
         }
@@ -53,6 +60,15 @@ impl Options {
         self
     }
 
+    /// Writes commands for a shell in this environment: they call Orca's program as it is named
+    /// there, and name Orca's data directory unless it is the default.
+    #[must_use]
+    pub fn environment(mut self, environment: Environment) -> Self {
+        self.platform = environment.platform();
+        self.environment = Some(environment);
+        self
+    }
+
     /// Labels the source as a simulation.
     #[must_use]
     pub fn demo(mut self) -> Self {
@@ -60,10 +76,11 @@ impl Options {
         self
     }
 
-    /// Calls a run dormant after this long without activity. The default is 24 hours.
+    /// Calls a run dormant after this long without activity. The default is 24 hours, or 7 days
+    /// for a run in which something is blocked.
     #[must_use]
     pub fn dormant_after(mut self, quiet: Duration) -> Self {
-        self.dormant_after = quiet;
+        self.dormant_after = Some(quiet);
         self
     }
 
@@ -80,6 +97,16 @@ impl Options {
     pub fn without_rule(mut self, rule: FindingKind) -> Self {
         self.disabled.insert(rule);
         self
+    }
+
+    /// How long a run can be without activity before it is dormant.
+    pub(crate) fn quiet_limit(&self, is_blocked: bool) -> Duration {
+        let default = if is_blocked {
+            BLOCKED_DORMANT_AFTER
+        } else {
+            DORMANT_AFTER
+        };
+        self.dormant_after.unwrap_or(default)
     }
 
     pub(crate) fn threshold_of(&self, rule: FindingKind) -> Duration {
@@ -113,7 +140,8 @@ impl FindingKind {
             | Self::DependencyDead
             | Self::StateMismatch
             | Self::PermissionPrompt
-            | Self::WorkerStopped => return None,
+            | Self::WorkerStopped
+            | Self::OrcaStopped => return None,
         };
         Some(Duration::from_mins(minutes))
     }

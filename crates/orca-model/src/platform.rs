@@ -1,5 +1,7 @@
 //! The operating system as a value, so that each platform's rules can be tested on any of them.
 
+use crate::text::printable;
+
 /// An operating system that Orca runs on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -30,6 +32,71 @@ impl Platform {
         match self {
             Self::Linux => "orca-ide",
             Self::MacOs | Self::Windows => "orca",
+        }
+    }
+
+    /// A flag and its value, which stays one argument on one line whatever it holds.
+    pub(crate) fn flag_with_value(self, flag: &str, value: &str) -> String {
+        // Orca's CLI would take a separate value that starts with a dash for another flag.
+        if printable(value).starts_with('-') {
+            self.quote(&format!("{flag}={value}"))
+        } else {
+            format!("{flag} {}", self.quote(value))
+        }
+    }
+
+    /// One word on one line for a POSIX shell or, on Windows, for PowerShell.
+    pub(crate) fn quote(self, text: &str) -> String {
+        let text = printable(text).replace(['\n', '\t'], " ");
+        match self {
+            Self::Linux | Self::MacOs => shlex::try_quote(&text).unwrap_or_default().into_owned(),
+            Self::Windows => quote_for_powershell(&text),
+        }
+    }
+}
+
+fn quote_for_powershell(value: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-:".contains(c);
+    if value.starts_with(|c: char| c.is_ascii_alphabetic()) && value.chars().all(is_plain) {
+        return value.to_owned();
+    }
+    powershell_string(value)
+}
+
+/// A literal string. Unlike an argument, the value of a variable cannot be a bare word.
+pub(crate) fn powershell_string(value: &str) -> String {
+    let mut quoted = String::from("'");
+    for c in value.chars() {
+        match c {
+            // PowerShell takes the typographic single quotes for quotes too.
+            '\'' | '‘' | '’' | '‚' | '‛' => quoted.extend([c, c]),
+            // Windows PowerShell hands this on unescaped, and the program would split at it.
+            '"' => quoted.push('”'),
+            _ => quoted.push(c),
+        }
+    }
+    // A final backslash would likewise escape the quote that Windows PowerShell adds.
+    if value.ends_with('\\') && value.contains(' ') {
+        quoted.push(' ');
+    }
+    quoted + "'"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn powershell_sees_one_literal_string() {
+        for (value, expected) in [
+            ("dispatch:ctx_1a", "dispatch:ctx_1a"),
+            ("1kb", "'1kb'"),
+            ("", "''"),
+            ("it's ’$(calc)’; `n", "'it''s ’’$(calc)’’; `n'"),
+            (r#"a" --run "b"#, "'a” --run ”b'"),
+            (r"C:\my dir\", r"'C:\my dir\ '"),
+        ] {
+            assert_eq!(Platform::Windows.quote(value), expected);
         }
     }
 }

@@ -21,7 +21,8 @@ macro_rules! files {
 pub(crate) static SCRIPT: LazyLock<String> = LazyLock::new(|| {
     let modules = join(&files!("scripts":
         "dom.js" "preferences.js" "times.js" "patch.js" "alerts.js" "viewport.js" "minimap.js"
-        "selection.js" "dock.js" "page.js" "feed.js" "navigation.js" "actions.js" "main.js"
+        "selection.js" "dock.js" "page.js" "feed.js" "navigation.js" "clipboard.js" "actions.js"
+        "main.js"
     ));
     format!("\"use strict\";{{\n{modules}}}")
 });

@@ -29,7 +29,8 @@ pub(crate) struct RuleArgs {
 
     /// Call a run dormant after this long without activity
     ///
-    /// A dormant run raises no alert and is left out of totals and exit codes. The default is 24h.
+    /// A dormant run raises no alert and is left out of totals and exit codes. The default is 24h,
+    /// or 7d for a run in which something is blocked.
     #[arg(long, global = true, value_name = "DURATION", value_parser = values::duration)]
     dormant_after: Option<Duration>,
 }

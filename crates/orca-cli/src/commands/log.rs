@@ -1,11 +1,12 @@
 //! `orca-viz log`.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use orca_model::{Filter, Liveness, RunDetail, RunId, Snapshot, Thread, Turn, TurnId, json};
+use orca_model::{
+    Filter, Liveness, RunDetail, RunId, Snapshot, Thread, Turn, TurnLog, TurnUpdate, json,
+};
 use serde::Serialize;
 
 use crate::args::FilterArgs;
@@ -28,8 +29,8 @@ pub(crate) struct Args {
 
     /// Keep printing turns as they arrive
     ///
-    /// With --json, each turn is one line. A turn is printed again, under the same id, if its text
-    /// changes or its heartbeats move on to another phase.
+    /// With --json, each turn is one line. A turn is printed again, under the same id, if its text,
+    /// parties or notes change, or its heartbeats move on to another phase.
     #[arg(long, short)]
     follow: bool,
 
@@ -101,20 +102,21 @@ fn choose(args: &Args, context: &Context) -> Result<(Arc<RunDetail>, Filter)> {
 }
 
 fn follow(id: &RunId, filter: &Filter, context: &Context, out: &mut Output) -> Result<()> {
-    let mut printed = HashMap::<TurnId, String>::new();
-    let mut catch_up = |snapshot: &Snapshot, detail: &RunDetail| {
+    let mut log = TurnLog::default();
+    let mut catch_up = |snapshot: &Snapshot, detail: &RunDetail, is_live: bool| {
         for turn in filter.threads(detail).iter().flat_map(Thread::turns) {
-            if printed
-                .get(&turn.id)
-                .is_some_and(|before| before == gist(turn))
-            {
-                continue;
-            }
-            printed.insert(turn.id.clone(), gist(turn).to_owned());
-            if context.json {
-                out.json_line(&json::document(snapshot, Event { run_id: id, turn }))?;
-            } else {
-                print::turn(detail, turn, out)?;
+            match log.update(turn) {
+                None => {}
+                Some(_) if context.json => {
+                    out.json_line(&json::document(snapshot, Event { run_id: id, turn }))?;
+                }
+                Some(TurnUpdate::Readdressed) => print::correction(detail, turn, out)?,
+                Some(_) => {
+                    // All mail is unread as it arrives, and a printed mark could not be taken back.
+                    let mut turn = turn.clone();
+                    turn.unread &= !is_live;
+                    print::turn(detail, &turn, out)?;
+                }
             }
         }
         out.flush()
@@ -122,7 +124,7 @@ fn follow(id: &RunId, filter: &Filter, context: &Context, out: &mut Output) -> R
 
     let _following = context.source.follow(id);
     let mut previous = context.source.snapshot();
-    catch_up(&previous, &*context.source.run(id)?)?;
+    catch_up(&previous, &*context.source.run(id)?, false)?;
     if previous.source.liveness == Liveness::Archived {
         return Ok(());
     }
@@ -132,17 +134,9 @@ fn follow(id: &RunId, filter: &Filter, context: &Context, out: &mut Output) -> R
             bail!("{id} is no longer in the database; Orca has deleted it or was reset");
         }
         if snapshot.changed_since(&previous).contains(id) {
-            catch_up(&snapshot, &*context.source.run(id)?)?;
+            catch_up(&snapshot, &*context.source.run(id)?, true)?;
         }
         previous = snapshot;
     }
     Ok(())
-}
-
-/// What must change for a turn to be worth printing again. One more heartbeat is not.
-fn gist(turn: &Turn) -> &str {
-    match &turn.heartbeats {
-        Some(heartbeats) => heartbeats.phase.as_deref().unwrap_or_default(),
-        None => &turn.text,
-    }
 }

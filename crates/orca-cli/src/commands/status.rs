@@ -79,12 +79,16 @@ fn short(snapshot: &Snapshot, totals: Totals) -> String {
 fn text(overview: &Overview<'_>, now: Timestamp, out: &mut Output) -> io::Result<()> {
     let totals = overview.totals;
     out.wrapped(0, headline(totals))?;
+    for (heading, needs) in [
+        ("Needs you", &overview.needs),
+        ("Just asked", &overview.just_asked),
+    ] {
+        if !needs.is_empty() {
+            out.heading(heading)?;
+        }
+        (needs.iter()).try_for_each(|need| print::need_in_brief(need, true, now, out))?;
+    }
     if !overview.needs.is_empty() {
-        out.heading("Needs you")?;
-        overview
-            .needs
-            .iter()
-            .try_for_each(|need| print::need_in_brief(need, totals.runs > 1, now, out))?;
         out.hint("`orca-viz attention` says how to fix them.")?;
     }
     if overview

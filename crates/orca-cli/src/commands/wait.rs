@@ -11,7 +11,7 @@ use serde::Serialize;
 use crate::args::values;
 use crate::context::Context;
 use crate::exit::Exit;
-use crate::output::{Line, Output};
+use crate::output::{Line, Output, Tone};
 use crate::print::{self, words};
 use crate::updates::Updates;
 
@@ -111,7 +111,12 @@ fn judge<'a>(
         .map(|id| snapshot.summary(id).ok_or_else(|| gone(id)))
         .transpose()?;
     let mut findings = alerts.map_or_else(|| snapshot.needs(), |alerts| alerts.fresh(snapshot));
-    findings.retain(|need| watched.is_none() || need.run().map(|(id, _)| id) == watched);
+    if let Some(id) = watched {
+        // A finding that several runs share is listed under only one of them.
+        let run = snapshot.recent.iter().find(|run| run.summary.id == *id);
+        let own = run.map_or(&[][..], |run| &run.findings);
+        findings.retain(|need| own.iter().any(|finding| finding.id == need.id()));
+    }
     let outcome = if until == Until::Attention && !findings.is_empty() {
         Outcome::Attention
     } else if run.is_some_and(|run| run.state == RunState::Finished) {
@@ -151,7 +156,13 @@ fn end(
 fn text(ending: &Ending<'_>, snapshot: &Snapshot, out: &mut Output) -> io::Result<()> {
     match (ending.outcome, ending.run) {
         (Outcome::Finished, Some(run)) => {
-            let finished = Line::from("Finished: ").strong(&run.label);
+            let finished = match run.outcome {
+                Some(orca_model::Outcome::Failed) => {
+                    Line::new().toned(Tone::Bad, "Finished with failures: ")
+                }
+                _ => Line::from("Finished: "),
+            };
+            let finished = finished.strong(&run.label);
             out.wrapped(0, Line::join(" · ", [finished, words::progress(run)]))
         }
         (Outcome::TimedOut, _) => out.aside("Timed out."),

@@ -11,22 +11,9 @@ use super::words;
 use crate::output::{Line, Output, Tone};
 
 pub(crate) fn turn(detail: &RunDetail, turn: &Turn, out: &mut Output) -> io::Result<()> {
-    let (lead, indent) = if turn.reply_to.is_some() {
-        ("  ↳ ", 6)
-    } else {
-        ("", 2)
-    };
-    out.gap()?;
-    let time = turn
-        .at
-        .map(|at| format!("{}  ", words::local_time_to_the_second(at)));
-    let task = turn.task_id.as_ref().and_then(|id| detail.run.task(id));
-    let title = task.map(|task| task.title.as_str());
-    out.hanging(
-        Line::new().dim(lead).dim(time.unwrap_or_default()),
-        heading(turn, title),
-    )?;
-
+    let indent = if turn.reply_to.is_some() { 6 } else { 2 };
+    first_line(detail, turn, out)?;
+    let title = task_title(detail, turn);
     if let Some(rejection) = &turn.rejection {
         let text = format!(
             "Orca refused this ({}): {}",
@@ -54,6 +41,35 @@ pub(crate) fn turn(detail: &RunDetail, turn: &Turn, out: &mut Output) -> io::Res
     out.wrapped(indent, Line::new().dim(turn.caption()))
 }
 
+/// Who a turn that has been printed is really between, and what is now to be noted of it.
+pub(crate) fn correction(detail: &RunDetail, turn: &Turn, out: &mut Output) -> io::Result<()> {
+    first_line(detail, turn, out)?;
+    let notes = turn.notes.iter().map(String::as_str);
+    let notes = ["as above"]
+        .into_iter()
+        .chain(notes)
+        .map(|note| Line::new().dim(note));
+    out.wrapped(2, Line::join(" · ", notes))
+}
+
+fn task_title<'a>(detail: &'a RunDetail, turn: &Turn) -> Option<&'a str> {
+    Some(&detail.run.task(turn.task_id.as_ref()?)?.title)
+}
+
+fn first_line(detail: &RunDetail, turn: &Turn, out: &mut Output) -> io::Result<()> {
+    let lead = if turn.reply_to.is_some() {
+        "  ↳ "
+    } else {
+        ""
+    };
+    let time = (turn.at).map(|at| format!("{}  ", words::local_time_to_the_second(at)));
+    out.gap()?;
+    out.hanging(
+        Line::new().dim(lead).dim(time.unwrap_or_default()),
+        heading(turn, task_title(detail, turn)),
+    )
+}
+
 fn heading(turn: &Turn, task_title: Option<&str>) -> Line {
     let speaker = if turn.side() == Side::Coordinator {
         Tone::Strong
@@ -77,6 +93,9 @@ fn heading(turn: &Turn, task_title: Option<&str>) -> Line {
         turn.priority
             .as_ref()
             .map(|priority| format!("{priority} priority"))
+            .into(),
+        turn.unread
+            .then(|| Line::new().toned(Tone::Warning, "unread"))
             .into(),
         task_title.into(),
     ];

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use orca_model::{Command, Finding, Need, Timestamp, excerpt, format_age};
+use orca_model::{Command, Finding, Need, Risk, Timestamp, excerpt, format_age};
 
 use super::words;
 use crate::output::{Line, Output, Tone};
@@ -21,14 +21,13 @@ pub(crate) fn need_in_brief(
     let lead = Line::from("  ")
         .then(severity(need))
         .dim(format_args!(" {:>4}  ", age.unwrap_or_default()));
-    let unsaid = |name: &&str| !need.summary().contains(name);
-    let task = need.task().map(|(_, title)| title).filter(unsaid);
-    let run = need.run().map(|(_, label)| label).filter(unsaid);
-    let places = [task, run.filter(|_| name_run && run != task)];
-    let places = places
-        .into_iter()
-        .flatten()
-        .map(|name| Line::new().dim(excerpt(name, LONGEST_NAME)));
+    let places = if name_run {
+        need.place()
+    } else {
+        let task = need.task().map(|(_, title)| title);
+        Vec::from_iter(task.filter(|title| !need.summary().contains(title)))
+    };
+    let places = (places.into_iter()).map(|name| Line::new().dim(excerpt(name, LONGEST_NAME)));
     out.hanging(
         lead,
         Line::join(" · ", [need.summary().into()].into_iter().chain(places)),
@@ -52,6 +51,7 @@ pub(crate) fn need_in_full(need: &Need<'_>, now: Timestamp, out: &mut Output) ->
     };
     let mut fields = vec![
         ("Rule", Line::from(need.kind().name()).dim(uncounted)),
+        ("Project", need.project().into()),
         (
             "Run",
             need.run().map(|(id, label)| words::named(id, label)).into(),
@@ -85,6 +85,16 @@ pub(crate) fn command(command: &Command, out: &mut Output) -> io::Result<()> {
         format!("To {}", command.purpose.label())
     ));
     out.hanging(lead, command.note.as_str())?;
+    if let Some(warning) = &command.warning {
+        let (tone, label) = match command.risk {
+            Risk::Destructive => (Tone::Bad, "Danger"),
+            _ => (Tone::Warning, "Beware"),
+        };
+        out.hanging(
+            Line::new().toned(tone, format_args!("  {label:10}")),
+            warning.as_str(),
+        )?;
+    }
     out.line(Line::from("    ").toned(Tone::Active, &command.line))
 }
 
@@ -98,7 +108,7 @@ fn severity(need: &Need<'_>) -> Line {
 }
 
 fn held_up(finding: &Finding) -> Line {
-    let count = finding.waiting.len();
+    let count = finding.waiting_count;
     (count > 0)
         .then(|| words::counted(count, "task", "tasks"))
         .into()

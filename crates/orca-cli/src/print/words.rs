@@ -2,7 +2,7 @@
 
 use chrono::Local;
 use orca_model::{
-    AgentState, Observation, Phase, RunKind, RunState, RunSummary, Severity, Span, TaskStatus,
+    AgentState, Observation, Outcome, Phase, RunState, RunSummary, Severity, Span, TaskStatus,
     Timestamp, format_age, format_duration,
 };
 
@@ -80,19 +80,11 @@ pub(crate) fn branch(depth: usize) -> String {
 pub(crate) fn run_state(run: &RunSummary) -> Line {
     let tone = match run.state {
         RunState::Open if !run.dormant => Tone::Active,
+        RunState::Finished if run.outcome == Some(Outcome::Failed) => Tone::Bad,
         RunState::Finished => Tone::Plain,
         _ => Tone::Dim,
     };
-    Line::new().toned(
-        tone,
-        match run.state {
-            RunState::Open if run.dormant => "dormant",
-            RunState::Open => "open",
-            RunState::Finished => "finished",
-            _ if run.kind == RunKind::Unplaced => "mail",
-            _ => "empty",
-        },
-    )
+    Line::new().toned(tone, run.state_label())
 }
 
 /// `25 done, 1 failed, 14 pending`.

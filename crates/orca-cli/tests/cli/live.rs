@@ -156,3 +156,18 @@ fn the_hook_hears_of_each_new_finding_once_and_its_failure_stops_nothing() {
     assert_eq!(each(&heard, "task_title"), ["First", "Second"]);
     assert_eq!(each(&heard, "kind"), ["gate-pending"; 2]);
 }
+
+#[test]
+fn a_run_that_finished_with_failures_says_so() {
+    let (orca, _, worker) = one_worker();
+    orca.fail(worker);
+    let user = User::of(&orca);
+    let waited = "wait --run latest --until finished";
+    assert!(
+        user.run(waited)
+            .stdout
+            .starts_with("Finished with failures: Ship it")
+    );
+    assert_eq!(user.json(waited)["run"]["outcome"], "failed");
+    assert!(user.run("runs").stdout.contains("finished with failures"));
+}

@@ -5,7 +5,9 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::{AgentName, AttemptId, RunId, TaskId, Timestamp};
+use super::command::{Command, CommandPurpose};
+use crate::id::{AgentName, AttemptId, RunId, TaskId};
+use crate::time::Timestamp;
 
 /// One reason why a run is, or may be, stuck.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -22,6 +24,8 @@ pub struct Finding {
     pub needs_person: bool,
     /// Its run.
     pub run_id: RunId,
+    /// The project that its worker, or else its run, is in.
+    pub project: Option<String>,
     /// The task it is about. A finding about the coordinator has none.
     pub task_id: Option<TaskId>,
     /// The attempt it is about.
@@ -34,12 +38,17 @@ pub struct Finding {
     pub details: Vec<String>,
     /// Since when.
     pub since: Option<Timestamp>,
-    /// The unfinished tasks that wait on it.
+    /// The unfinished tasks that wait on it, nearest first, up to a thousand.
     pub waiting: Vec<TaskId>,
+    /// How many tasks wait on it, listed or not.
+    pub waiting_count: usize,
     /// The rows that show it.
     pub evidence: Vec<Evidence>,
     /// What to run: first to look, then to fix. orca-viz never runs them.
     pub commands: Vec<Command>,
+    /// Tells one prompt, stop or report from the next, where they share an `id`.
+    #[serde(skip)]
+    pub(crate) occurrence: Option<String>,
 }
 
 impl Finding {
@@ -48,15 +57,26 @@ impl Finding {
         self.needs_person && self.severity == Severity::Blocked
     }
 
-    /// Sorts the most pressing first.
+    /// The command for one click or key to copy: the fix, if there is just one and it is
+    /// [safe to copy](Command::is_safe_to_copy), and otherwise a look.
+    pub fn quick_command(&self) -> Option<&Command> {
+        let meant_to = |purpose| self.commands.iter().filter(move |it| it.purpose == purpose);
+        let only_fix = meant_to(CommandPurpose::Fix)
+            .filter(|fix| meant_to(CommandPurpose::Fix).count() == 1 && fix.warning.is_none());
+        (only_fix.chain(meant_to(CommandPurpose::Look))).find(|it| it.is_safe_to_copy())
+    }
+
+    /// Sorts the most pressing first. Findings of one run that tie keep their order in that run.
     pub(crate) fn rank(&self) -> impl Ord + use<> {
-        let waiting = Reverse(self.waiting.len());
         (
-            self.severity,
             !self.needs_person,
-            waiting,
+            self.severity,
+            // No other advice works until Orca runs again.
+            self.kind != FindingKind::OrcaStopped,
+            Reverse(self.waiting_count),
             self.since.is_none(),
             self.since,
+            self.run_id.clone(),
         )
     }
 }
@@ -92,39 +112,6 @@ pub struct Evidence {
     pub id: String,
     /// What the row says.
     pub text: String,
-}
-
-/// A command line for a person to paste.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Command {
-    /// Whether it only looks or changes something.
-    pub purpose: CommandPurpose,
-    /// One line, quoted for the platform's shell. A `'<placeholder>'` is to be replaced.
-    pub line: String,
-    /// What it does, and which terminal to paste it in.
-    pub note: String,
-}
-
-/// What a [`Command`] is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum CommandPurpose {
-    /// To see more.
-    Look,
-    /// To put it right.
-    Fix,
-}
-
-impl CommandPurpose {
-    /// The word that every screen uses for the purpose.
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Look => "look",
-            Self::Fix => "fix",
-        }
-    }
 }
 
 macro_rules! finding_kinds {
@@ -164,7 +151,7 @@ finding_kinds! {
     GatePending = "gate-pending", "gate";
     /// A worker asked for help and got no reply.
     EscalationOpen = "escalation-open", "escalation";
-    /// The coordinator has not read reports, questions or escalations.
+    /// Nobody has read reports, questions or escalations.
     CoordinatorMailUnread = "coordinator-mail-unread", "unread mail";
     /// The coordinator fetched a batch of mail and never acknowledged it.
     DeliveryUnacked = "delivery-unacked", "mail held up";
@@ -172,9 +159,9 @@ finding_kinds! {
     CoordinatorUnbound = "coordinator-unbound", "no coordinator";
     /// Tasks are ready and nothing is running.
     RunIdle = "run-idle", "idle";
-    /// Orca refused a worker's report, so the work may be done.
+    /// Orca rejected a worker's report, or rejects whatever the worker sends.
     ReportRejected = "report-rejected", "report rejected";
-    /// A worker that Orca wrote off is still sending mail.
+    /// A worker whose attempt has ended is still at work on it.
     FailedButAlive = "failed-but-alive", "still alive";
     /// A worker has not been heard from.
     WorkerSilent = "worker-silent", "silent";
@@ -194,6 +181,8 @@ finding_kinds! {
     PermissionPrompt = "permission-prompt", "permission";
     /// A worker stopped without reporting.
     WorkerStopped = "worker-stopped", "stopped";
+    /// Orca died, or quit while it was watched, with work in progress.
+    OrcaStopped = "orca-stopped", "Orca stopped";
 }
 
 impl FindingKind {

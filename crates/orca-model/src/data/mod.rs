@@ -1,6 +1,7 @@
 //! The plain data that front-ends present. Nothing here knows how it was worked out.
 
 mod agent;
+mod command;
 mod finding;
 mod live;
 mod place;
@@ -11,7 +12,8 @@ mod task;
 mod turn;
 
 pub use agent::{Agent, AgentState, Observation};
-pub use finding::{Command, CommandPurpose, Evidence, Finding, FindingKind, Severity};
+pub use command::{Command, CommandPurpose, Placeholder, Risk};
+pub use finding::{Evidence, Finding, FindingKind, Severity};
 pub use live::{LiveActivity, LiveContext, LiveStatus};
 pub use place::{Host, Worktree};
 pub use question::{Question, QuestionKind, QuestionState};

@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Agent, AgentName, AttemptId, Command, Finding, Handle, Notice, Question, QuestionId, RunId,
-    Severity, Task, TaskId, TaskStatus, TaskText, Thread, Timestamp, Turn,
+    Agent, AgentName, AttemptId, Command, Finding, Handle, Notice, Outcome, Question, QuestionId,
+    RunId, Severity, Task, TaskId, TaskStatus, TaskText, Thread, Timestamp, Turn,
 };
 
 /// A run as a row in a list.
@@ -23,7 +23,10 @@ pub struct RunSummary {
     pub kind: RunKind,
     /// Whether work remains. Orca records no status for a Run, so this follows from its tasks.
     pub state: RunState,
-    /// Whether nothing has happened for a day. Its findings then raise no alert.
+    /// How a finished run ended: it failed if any of its tasks did.
+    pub outcome: Option<Outcome>,
+    /// Whether nothing has happened for a day or, if something in it is blocked, for a week. Its
+    /// findings then raise no alert.
     pub dormant: bool,
     /// The attempt, in another run, that coordinates this one.
     pub parent: Option<RunParent>,
@@ -39,12 +42,27 @@ pub struct RunSummary {
     pub started_at: Option<Timestamp>,
     /// The latest recorded time of its work. A coordinator taking it or leaving it does not count.
     pub last_activity_at: Option<Timestamp>,
+    /// The Run that Orca keeps it in. After an upgrade, several runs share one.
+    #[serde(skip)]
+    pub(crate) orca_id: Option<RunId>,
 }
 
 impl RunSummary {
     /// How many tasks have this status.
     pub fn count(&self, status: &TaskStatus) -> usize {
         self.status_counts.get(status).copied().unwrap_or(0)
+    }
+
+    /// The words that every screen uses for where it stands.
+    pub fn state_label(&self) -> &'static str {
+        match (self.state, &self.outcome) {
+            (RunState::Finished, Some(Outcome::Failed)) => "finished with failures",
+            (RunState::Finished, _) => "finished",
+            (RunState::Open, _) if self.dormant => "dormant",
+            (RunState::Open, _) => "open",
+            (RunState::Empty, _) if self.kind == RunKind::Unplaced => "mail",
+            (RunState::Empty, _) => "empty",
+        }
     }
 }
 
@@ -122,7 +140,7 @@ pub struct Run {
     pub waves: Vec<Wave>,
     /// What is wrong, the most pressing first.
     pub findings: Vec<Finding>,
-    /// For each finished worker whose terminal is still open, the command that releases it.
+    /// For each worker that has reported and whose terminal is still open, the command that releases it.
     pub leftover_terminals: Vec<Command>,
     pub(crate) positions: HashMap<TaskId, usize>,
 }

@@ -1,6 +1,6 @@
 //! Everything that is known about a source at one moment.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -8,7 +8,8 @@ use chrono::Utc;
 use serde::Serialize;
 
 use crate::{
-    Error, Finding, LiveContext, Liveness, Notice, Run, RunId, RunKind, RunSummary, Timestamp, time,
+    Error, Finding, LiveContext, Liveness, Notice, Run, RunId, RunKind, RunState, RunSummary,
+    Timestamp, time,
 };
 
 /// An immutable view of every run. It holds no spec or conversation: ask
@@ -123,7 +124,8 @@ impl Snapshot {
         real.or(self.runs.first()).map(Arc::as_ref)
     }
 
-    /// Finds a run by its id, a unique prefix of it (with or without `run_`), or `latest`.
+    /// Finds a run by its id, a unique prefix of it (with or without `run_`), or `latest`. The id
+    /// of a Run that is shown as several, as after an upgrade, finds the most pressing of them.
     ///
     /// # Errors
     /// [`Error::UnknownId`] or [`Error::AmbiguousId`], with the candidates.
@@ -135,7 +137,18 @@ impl Snapshot {
             .runs
             .iter()
             .map(|run| (run.id.as_str(), run.label.as_str(), run.as_ref()));
-        crate::lookup::by_prefix("run", text, runs)
+        let shared = self.runs.iter().filter_map(|run| {
+            let id = run.orca_id.as_ref().filter(|id| **id != run.id)?;
+            Some((id.as_str(), run.label.as_str(), run.as_ref()))
+        });
+        crate::lookup::by_prefix("run", text, runs).or_else(|error| {
+            let mut shared: Vec<_> = shared.collect();
+            shared.sort_by_key(|(id, _, run)| {
+                (*id, run.attention.is_none(), run.state != RunState::Open)
+            });
+            shared.dedup_by_key(|(id, ..)| *id);
+            crate::lookup::by_prefix("run", text, shared.into_iter()).map_err(|_| error)
+        })
     }
 
     /// Every run once, with its depth: nested Runs follow their parent, and a family stands where
@@ -144,10 +157,13 @@ impl Snapshot {
         crate::reconstruct::nest(&self.runs)
     }
 
-    /// The findings of every run that is not dormant, the most pressing first.
+    /// The findings of every run that is not dormant, the most pressing first. One that several
+    /// runs share, such as that Orca has stopped, is given once.
     pub fn findings(&self) -> Vec<&Finding> {
         let mut findings: Vec<_> = self.recent.iter().flat_map(|run| &run.findings).collect();
-        findings.sort_by_key(|finding| finding.rank());
+        findings.sort_by_cached_key(|finding| finding.rank());
+        let mut seen = HashSet::new();
+        findings.retain(|finding| seen.insert(&finding.id));
         findings
     }
 

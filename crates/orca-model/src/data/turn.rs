@@ -42,6 +42,8 @@ pub struct Turn {
     pub report: Option<Report>,
     /// Why Orca refused it. A rejected turn changed nothing, whatever it claims.
     pub rejection: Option<Rejection>,
+    /// Whether a recipient has yet to fetch it.
+    pub unread: bool,
     /// The heartbeats that it stands for.
     pub heartbeats: Option<Heartbeats>,
     /// The columns it was rebuilt from.

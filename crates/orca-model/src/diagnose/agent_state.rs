@@ -2,9 +2,7 @@
 
 use std::collections::HashMap;
 
-use chrono::TimeDelta;
-
-use super::case::Case;
+use super::context::RuleContext;
 use crate::reconstruct::AttemptFacts;
 use crate::vocabulary::Presence;
 use crate::{
@@ -12,7 +10,7 @@ use crate::{
 };
 
 pub(super) fn of_each_attempt(
-    case: &Case<'_>,
+    cx: &RuleContext<'_>,
     conditions: &[Finding],
 ) -> Vec<(AgentState, Option<Observation>)> {
     let mut implied: HashMap<&AttemptId, AgentState> = HashMap::new();
@@ -27,15 +25,19 @@ pub(super) fn of_each_attempt(
         }
     }
     let of = |attempt: &AttemptFacts<'_>| {
+        // What was last seen of an agent says nothing of it once Orca has stopped looking.
+        if cx.surroundings.orca.is_down && attempt.is_active() {
+            return (AgentState::Unknown, None);
+        }
         let state = match implied.get(&attempt.row.id) {
             Some(AgentState::Waiting) => AgentState::Waiting,
-            _ if has_lost_contact(case, attempt) => AgentState::Unknown,
+            _ if has_lost_contact(cx, attempt) => AgentState::Unknown,
             Some(state) => *state,
-            None => recorded(case, attempt),
+            None => recorded(cx, attempt),
         };
-        (state, observation(case, attempt))
+        (state, observation(cx, attempt))
     };
-    case.attempts.iter().map(of).collect()
+    cx.attempts.iter().map(of).collect()
 }
 
 fn implied_by(condition: &Finding) -> Option<AgentState> {
@@ -44,7 +46,8 @@ fn implied_by(condition: &Finding) -> Option<AgentState> {
         (QuestionUnanswered | PermissionPrompt, _) | (EscalationOpen, Severity::Blocked) => {
             Some(AgentState::Waiting)
         }
-        (FailedButAlive | RelayBacklog, _) | (ReportRejected | WorkerLimbo, Severity::Blocked) => {
+        (FailedButAlive | RelayBacklog, _)
+        | (ReportRejected | WorkerLimbo | StateMismatch, Severity::Blocked) => {
             Some(AgentState::Unknown)
         }
         (WorkerSilent | WorkerStopped, _) => Some(AgentState::Quiet),
@@ -52,67 +55,59 @@ fn implied_by(condition: &Finding) -> Option<AgentState> {
     }
 }
 
-fn has_lost_contact(case: &Case<'_>, attempt: &AttemptFacts<'_>) -> bool {
+fn has_lost_contact(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> bool {
     if attempt.is_active() {
-        let last = case.letters_about(attempt).next_back();
+        let last = cx.letters_about(attempt).next_back();
         return attempt
             .presence
             .is_some_and(|it| it.presence == Presence::Gone)
             || matches!(
                 attempt.worker_state(),
                 Some(WorkerState::StartUnknown | WorkerState::StopUnknown)
-            )
+            ) && !cx.has_started_unconfirmed(attempt)
             || last.is_some_and(|last| {
                 last.row.details().stop_reason.as_deref() == Some("lost")
                     && !attempt.is_working_since(last.row.created_at)
+                    && !attempt.was_resumed()
             });
     }
-    let stage = attempt.worker.and_then(|worker| worker.stage.as_deref());
     attempt.row.status.is_failure()
         && (matches!(
             attempt.worker_state(),
             Some(WorkerState::Abandoned | WorkerState::StopUnknown)
         ) || attempt.row.last_failure.as_deref() == Some("abandoned")
             || attempt.row.termination_reason.as_deref() == Some("unknown")
-            || stage == Some("terminal_missing"))
+            || attempt.stage() == Some("terminal_missing")
+            || attempt.may_still_run() && cx.sent_after_end(attempt).is_some())
 }
 
-fn recorded(case: &Case<'_>, attempt: &AttemptFacts<'_>) -> AgentState {
-    // Setting a gate marks the attempt as completed, whatever its worker had got done.
-    let gates = &case.task_of(attempt).gates;
-    let was_cut_short = || {
-        let mut times = gates
-            .iter()
-            .filter_map(|gate| gate.created_at.zip(attempt.row.completed_at));
-        times.any(|(set, ended)| (set - ended).abs() < TimeDelta::seconds(1))
-    };
+fn recorded(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> AgentState {
     let is_resting = attempt
         .presence
         .is_some_and(|it| it.presence == Presence::Resting);
     match attempt.row.status {
         AttemptStatus::Pending | AttemptStatus::Dispatched
-            if is_resting && !case.has_active_sub_workers(attempt) =>
+            if is_resting && !cx.has_active_sub_workers(attempt) =>
         {
             AgentState::Quiet
         }
         AttemptStatus::Pending | AttemptStatus::Dispatched => AgentState::Working,
-        AttemptStatus::Completed if !was_cut_short() => AgentState::Done,
+        AttemptStatus::Completed if !cx.was_ended_by_gate(attempt) => AgentState::Done,
         AttemptStatus::Failed | AttemptStatus::CircuitBroken => AgentState::Failed,
         AttemptStatus::Completed | AttemptStatus::Other(_) => AgentState::Unknown,
     }
 }
 
-fn observation(case: &Case<'_>, attempt: &AttemptFacts<'_>) -> Option<Observation> {
+fn observation(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> Option<Observation> {
     let row = attempt.row;
-    if attempt.is_active() || case.open_question(attempt).is_some() {
+    if attempt.is_active() || cx.is_asking(attempt) {
         let live = Observation::of(attempt.live.and_then(|live| live.updated_at), "worktree ps");
-        return case
+        return cx
             .last_seen(attempt)
             .into_iter()
             .chain(live)
             .max_by_key(|seen| seen.at);
     }
-    // Only the attempt's own row is used: a settled run's mail is not read.
     Observation::of(row.completed_at, "dispatch_contexts.completed_at")
         .or(Observation::of(
             row.last_heartbeat_at,

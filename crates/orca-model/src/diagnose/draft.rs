@@ -1,14 +1,16 @@
 //! Writing a finding, a part at a time.
 
-use super::case::Case;
+use super::context::{RuleContext, Waiting};
+use crate::data::{Command, Evidence, Finding, FindingKind, Severity};
 use crate::reconstruct::{AttemptFacts, TaskFacts};
-use crate::records::{MessageRow, Table};
-use crate::{Command, Evidence, Finding, FindingKind, Severity, Timestamp, excerpt};
+use crate::records::{AttemptRow, MessageRow, PairedAttemptRow, Table, TaskRow};
+use crate::text::excerpt;
+use crate::time::Timestamp;
 
 /// How many rows of one table a finding lists.
 const MOST_ROWS: usize = 8;
 
-impl Case<'_> {
+impl RuleContext<'_> {
     /// A blocked finding about the run. `subject` is the id of whatever is wrong.
     pub(super) fn finding(&self, kind: FindingKind, subject: &str, summary: String) -> Finding {
         Finding {
@@ -17,6 +19,7 @@ impl Case<'_> {
             severity: Severity::Blocked,
             needs_person: true,
             run_id: self.records.head.id.clone(),
+            project: self.project.clone(),
             task_id: None,
             attempt_id: None,
             agent: None,
@@ -24,8 +27,10 @@ impl Case<'_> {
             details: Vec::new(),
             since: None,
             waiting: Vec::new(),
+            waiting_count: 0,
             evidence: Vec::new(),
             commands: Vec::new(),
+            occurrence: None,
         }
     }
 
@@ -36,11 +41,11 @@ impl Case<'_> {
         subject: &str,
         summary: String,
     ) -> Finding {
-        Finding {
+        let finding = Finding {
             task_id: Some(task.row.id.clone()),
-            waiting: self.waiting_on(&[task.position]),
             ..self.finding(kind, subject, summary)
-        }
+        };
+        finding.holding_up(self.waiting_from(&self.graph.dependants[task.position]))
     }
 
     pub(super) fn about_attempt(
@@ -50,10 +55,12 @@ impl Case<'_> {
         subject: &str,
         summary: String,
     ) -> Finding {
+        let finding = self.about_task(self.task_of(attempt), kind, subject, summary);
         Finding {
             attempt_id: Some(attempt.row.id.clone()),
             agent: attempt.agent_name(),
-            ..self.about_task(self.task_of(attempt), kind, subject, summary)
+            project: attempt.project().or(finding.project),
+            ..finding
         }
     }
 }
@@ -68,6 +75,20 @@ fn capitalised(mut sentence: String) -> String {
 impl Finding {
     pub(super) fn began(self, since: Option<Timestamp>) -> Self {
         Self { since, ..self }
+    }
+
+    pub(super) fn holding_up(self, waiting: Waiting) -> Self {
+        Self {
+            waiting: waiting.listed,
+            waiting_count: waiting.count,
+            ..self
+        }
+    }
+
+    /// Names what set it off, so that the next such thing alerts again.
+    pub(super) fn occurring_as(self, occurrence: Option<&str>) -> Self {
+        let occurrence = occurrence.map(str::to_owned);
+        Self { occurrence, ..self }
     }
 
     pub(super) fn suspect(self) -> Self {
@@ -102,31 +123,30 @@ impl Finding {
     }
 
     pub(super) fn row<T: Table>(mut self, id: &str, text: String) -> Self {
-        if self
-            .evidence
-            .iter()
-            .filter(|row| row.table == T::NAME)
-            .count()
-            < MOST_ROWS
-        {
-            self.evidence.push(Evidence {
-                table: T::NAME,
-                id: id.to_owned(),
-                text: excerpt(&text, 200),
-            });
-        }
+        self.add_evidence(Evidence {
+            table: T::NAME,
+            id: id.to_owned(),
+            text: excerpt(&text, 200),
+        });
         self
     }
 
+    pub(super) fn add_evidence(&mut self, row: Evidence) {
+        let of_table = || self.evidence.iter().filter(|it| it.table == row.table);
+        if of_table().count() < MOST_ROWS && of_table().all(|it| it.id != row.id) {
+            self.evidence.push(row);
+        }
+    }
+
     pub(super) fn task_row(self, task: &TaskFacts<'_>) -> Self {
-        self.row::<crate::records::TaskRow>(&task.row.id, format!("status {}", task.row.status))
+        self.row::<TaskRow>(&task.row.id, format!("status {}", task.row.status))
     }
 
     pub(super) fn attempt_row(self, attempt: &AttemptFacts<'_>) -> Self {
         let (id, text) = (&attempt.row.id, format!("status {}", attempt.row.status));
         match attempt.row.paired {
-            Some(_) => self.row::<crate::records::PairedAttemptRow>(id, text),
-            None => self.row::<crate::records::AttemptRow>(id, text),
+            Some(_) => self.row::<PairedAttemptRow>(id, text),
+            None => self.row::<AttemptRow>(id, text),
         }
     }
 

@@ -1,16 +1,19 @@
-//! Saying why a run is stuck. Everything here is a pure function of a run's story and the time.
+//! Saying why a run is stuck. Everything here is a pure function of a run's facts and the time.
 
+mod advice;
 mod agent_state;
-mod case;
-mod command;
+mod context;
 mod draft;
 mod precedence;
 mod rules;
+mod signs;
 mod why;
 
-use self::case::Case;
+use self::context::RuleContext;
+use crate::data::{AgentState, Command, Finding, Observation};
+use crate::options::Options;
 use crate::reconstruct::Story;
-use crate::{AgentState, Command, Finding, Observation, Options, Timestamp, WorkerState};
+use crate::time::Timestamp;
 
 pub(crate) struct Diagnosis {
     /// The most pressing first.
@@ -20,56 +23,32 @@ pub(crate) struct Diagnosis {
     /// For each attempt, the state of its agent and the evidence for that.
     pub(crate) states: Vec<(AgentState, Option<Observation>)>,
     pub(crate) leftover_terminals: Vec<Command>,
+    pub(crate) dormant: bool,
     /// When the passing of time alone can next change any of this.
     pub(crate) expires_at: Option<Timestamp>,
 }
 
-pub(crate) fn diagnose(
-    story: &Story<'_>,
-    options: &Options,
-    now: Timestamp,
-    dormant: bool,
-) -> Diagnosis {
-    let case = Case::new(story, options, now);
+pub(crate) fn diagnose(story: &Story<'_>, options: &Options, now: Timestamp) -> Diagnosis {
+    let cx = RuleContext::new(story, options, now);
     // Switching a rule off silences it, but does not make a waiting agent a working one.
-    let mut conditions = rules::apply_all(&case);
-    let states = agent_state::of_each_attempt(&case, &conditions);
-    let reasons = why::of_each_task(&case, &conditions);
+    let mut conditions = rules::apply_all(&cx);
+    let states = agent_state::of_each_attempt(&cx, &conditions);
+    let reasons = why::of_each_task(&cx, &conditions);
     conditions.retain(|finding| options.applies(finding.kind));
 
-    let mut findings = precedence::resolve(conditions);
+    let mut findings = precedence::resolve(&cx, conditions);
+    let dormant = cx.is_dormant(findings.iter().any(Finding::blocks));
     for finding in &mut findings {
         finding.needs_person &= !dormant;
-        finding.commands.sort_by_key(|command| command.purpose);
+        cx.put_in_order(&mut finding.commands);
     }
-    findings.sort_by_key(Finding::rank);
+    findings.sort_by_cached_key(Finding::rank);
     Diagnosis {
         findings,
         reasons,
         states,
-        leftover_terminals: leftover_terminals(&case),
-        expires_at: case.expires_at(),
+        leftover_terminals: cx.attempts.iter().filter_map(|it| cx.release(it)).collect(),
+        dormant,
+        expires_at: cx.expires_at(),
     }
-}
-
-/// These block nothing, so they are counted rather than raised.
-fn leftover_terminals(case: &Case<'_>) -> Vec<Command> {
-    let leftover = case.attempts.iter().filter(|attempt| {
-        let has_ended = matches!(
-            attempt.worker_state(),
-            Some(WorkerState::Succeeded | WorkerState::Failed)
-        );
-        let terminal = attempt
-            .terminal
-            .filter(|terminal| terminal.owner_dispatch_id == attempt.row.id);
-        has_ended
-            && terminal.is_some_and(|it| {
-                it.ownership_state == "owned" && it.release_state == "not_requested"
-            })
-    });
-    let release = |attempt| {
-        let note = format!("Closes the terminal that {} left open.", case.who(attempt));
-        case.on_worker("worker-release", attempt).fix(note)
-    };
-    leftover.map(release).collect()
 }

@@ -1,9 +1,11 @@
-//! One cause for each attempt and one for the coordinator. What else is wrong supports that one.
+//! One cause, one finding. Whatever else follows from that cause is listed under it.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
-use crate::FindingKind::{self, *};
-use crate::{AttemptId, Finding, TaskId};
+use super::context::RuleContext;
+use crate::data::FindingKind::{self, *};
+use crate::data::{Finding, Severity};
+use crate::id::{AttemptId, TaskId};
 
 const FOR_AN_ATTEMPT: &[FindingKind] = &[
     ReportRejected,
@@ -14,10 +16,10 @@ const FOR_AN_ATTEMPT: &[FindingKind] = &[
     WorkerStopped,
     EscalationOpen,
     RelayBacklog,
+    StateMismatch,
     GuidanceUnread,
     AttemptDropped,
     WorkerSilent,
-    StateMismatch,
 ];
 
 const FOR_THE_COORDINATOR: &[FindingKind] = &[
@@ -31,66 +33,119 @@ const FOR_THE_COORDINATOR: &[FindingKind] = &[
 /// These already say why a task failed, so the tasks that it strands are no second finding.
 const EXPLAIN_A_FAILED_TASK: &[FindingKind] = &[ReportRejected, FailedButAlive, AttemptDropped];
 
+/// A coordinator sees to these in the ordinary course of its work.
+const LEFT_TO_THE_COORDINATOR: &[FindingKind] = &[
+    AttemptDropped,
+    DependencyDead,
+    StateMismatch,
+    GuidanceUnread,
+    WorkerSilent,
+];
+
+/// How many of the findings under another are named. The rest are counted.
+const MOST_NAMED: usize = 25;
+
+/// What findings compete to explain.
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Subject {
+enum Trouble {
     Attempt(AttemptId),
     Coordinator,
-    Stranding(TaskId),
+    StrandedBy(TaskId),
 }
 
-pub(super) fn resolve(mut conditions: Vec<Finding>) -> Vec<Finding> {
-    conditions
-        .sort_by_cached_key(|finding| standing(finding).map_or(usize::MAX, |(_, order)| order));
-    let mut findings: Vec<Finding> = Vec::new();
-    let mut causes: HashMap<Subject, usize> = HashMap::new();
-    for condition in conditions {
-        let subject = standing(&condition).map(|(subject, _)| subject);
-        match subject.as_ref().and_then(|subject| causes.get(subject)) {
-            // Two questions from one worker each need their own answer.
-            Some(&cause) if findings[cause].kind != condition.kind => {
-                findings[cause].absorb(condition)
-            }
-            _ => {
-                let explained = condition
-                    .task_id
-                    .clone()
-                    .filter(|_| EXPLAIN_A_FAILED_TASK.contains(&condition.kind));
-                for subject in subject.into_iter().chain(explained.map(Subject::Stranding)) {
-                    causes.entry(subject).or_insert(findings.len());
-                }
-                findings.push(condition);
-            }
-        }
+pub(super) fn resolve(cx: &RuleContext<'_>, conditions: Vec<Finding>) -> Vec<Finding> {
+    let mut findings = one_for_each_trouble(conditions);
+    let Some(unbound) = findings.iter().position(|it| it.kind == CoordinatorUnbound) else {
+        return findings;
+    };
+    let mut unbound = findings.remove(unbound);
+    if !findings
+        .iter()
+        .all(|it| it.severity == Severity::Suspect && !it.needs_person)
+    {
+        unbound.severity = Severity::Blocked;
     }
+    // Workers from before an upgrade can reach nobody until the Run is taken over.
+    let is_from_before_runs = |finding: &Finding| {
+        let attempt = finding.attempt_id.as_ref().and_then(|id| cx.attempt(id));
+        attempt.is_some_and(|it| it.row.contract_version == Some(0))
+    };
+    let consequences = findings.extract_if(.., |it| {
+        LEFT_TO_THE_COORDINATOR.contains(&it.kind) || is_from_before_runs(it)
+    });
+    unbound.absorb(consequences.collect());
+    if unbound.severity == Severity::Suspect {
+        unbound = unbound.detail("Nothing needs a coordinator just yet.".to_owned());
+    }
+    findings.insert(0, unbound);
     findings
 }
 
+fn one_for_each_trouble(mut conditions: Vec<Finding>) -> Vec<Finding> {
+    // What raises no alert must not hide what does.
+    conditions.sort_by_cached_key(|it| match standing(it) {
+        Some((Trouble::StrandedBy(_), _)) | None => (true, usize::MAX),
+        Some((_, order)) => (!it.needs_person && it.kind != QuestionUnanswered, order),
+    });
+    let mut causes: Vec<(Finding, Vec<Finding>)> = Vec::new();
+    let mut explained: HashMap<Trouble, usize> = HashMap::default();
+    for condition in conditions {
+        let trouble = standing(&condition).map(|(trouble, _)| trouble);
+        match trouble.as_ref().and_then(|trouble| explained.get(trouble)) {
+            // Two questions from one worker each need their own answer.
+            Some(&cause) if causes[cause].0.kind != condition.kind => {
+                causes[cause].1.push(condition)
+            }
+            _ => {
+                let failed = (condition.task_id.clone())
+                    .filter(|_| EXPLAIN_A_FAILED_TASK.contains(&condition.kind));
+                for trouble in trouble.into_iter().chain(failed.map(Trouble::StrandedBy)) {
+                    explained.entry(trouble).or_insert(causes.len());
+                }
+                causes.push((condition, Vec::new()));
+            }
+        }
+    }
+    let with_consequences = |(mut cause, consequences): (Finding, _)| {
+        cause.absorb(consequences);
+        cause
+    };
+    causes.into_iter().map(with_consequences).collect()
+}
+
 /// What a finding competes for, and its place in that contest.
-fn standing(finding: &Finding) -> Option<(Subject, usize)> {
+fn standing(finding: &Finding) -> Option<(Trouble, usize)> {
     let place_in = |order: &[FindingKind]| order.iter().position(|kind| *kind == finding.kind);
     match (&finding.attempt_id, &finding.task_id) {
-        (Some(attempt), _) => Some((Subject::Attempt(attempt.clone()), place_in(FOR_AN_ATTEMPT)?)),
-        (None, None) => Some((Subject::Coordinator, place_in(FOR_THE_COORDINATOR)?)),
-        (None, Some(task)) => {
-            (finding.kind == DependencyDead).then(|| (Subject::Stranding(task.clone()), usize::MAX))
-        }
+        (Some(attempt), _) => Some((Trouble::Attempt(attempt.clone()), place_in(FOR_AN_ATTEMPT)?)),
+        (None, None) => Some((Trouble::Coordinator, place_in(FOR_THE_COORDINATOR)?)),
+        (None, Some(task)) => (finding.kind == DependencyDead)
+            .then(|| (Trouble::StrandedBy(task.clone()), usize::MAX)),
     }
 }
 
 impl Finding {
-    fn absorb(&mut self, other: Self) {
-        self.details.push(format!("Also: {}", other.summary));
-        let is_new = |row: &&crate::Evidence| {
-            !self
+    fn absorb(&mut self, mut others: Vec<Self>) {
+        // Mail from the worker disproves that it was lost or never started.
+        if matches!(self.kind, ReportRejected | FailedButAlive) {
+            others.retain(|other| other.kind != AttemptDropped);
+        }
+        let named = others.iter().take(MOST_NAMED);
+        self.details
+            .extend(named.map(|other| format!("Also: {}", other.summary)));
+        if let Some(more @ 1..) = others.len().checked_sub(MOST_NAMED) {
+            self.details.push(format!("And {more} more of the kind."));
+        }
+        for other in others {
+            other
                 .evidence
-                .iter()
-                .any(|own| (own.table, &own.id) == (row.table, &row.id))
-        };
-        let evidence: Vec<_> = other.evidence.iter().filter(is_new).cloned().collect();
-        self.evidence.extend(evidence);
-        // A question still needs its answer, whatever else is wrong with the worker.
-        if other.kind == QuestionUnanswered {
-            self.commands.extend(other.commands);
+                .into_iter()
+                .for_each(|row| self.add_evidence(row));
+            // A question still needs its answer and a prompt its look, whatever else is wrong.
+            if matches!(other.kind, QuestionUnanswered | PermissionPrompt) {
+                self.needs_person |= other.needs_person;
+                self.commands.extend(other.commands);
+            }
         }
     }
 }

@@ -1,18 +1,16 @@
 //! Why each unfinished task has not finished, in one sentence that names the root cause.
-//!
-//! A sentence rests on what is recorded and never on how long ago, so a replay gives the same one.
 
 use std::collections::{HashMap, VecDeque};
 
-use super::case::{Case, quote, title};
+use super::context::{RuleContext, quote, title};
 use crate::reconstruct::{AttemptFacts, TaskFacts};
 use crate::{
     AttemptId, AttemptStatus, Finding, FindingKind, Severity, TaskId, TaskStatus, WorkerState,
 };
 
-/// What holds a task up. Among several roots, the worst is named.
+/// How badly a task is held up. Among several roots, the worst is named.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Gravity {
+enum Urgency {
     Hopeless,
     NeedsSomeone,
     NotStarted,
@@ -21,7 +19,7 @@ enum Gravity {
 
 /// Something that pending tasks wait on, and that does not itself wait on a dependency.
 struct Root {
-    gravity: Gravity,
+    urgency: Urgency,
     name: String,
     /// What is the matter with it, as the rest of a sentence that it is the subject of.
     predicate: String,
@@ -29,7 +27,7 @@ struct Root {
     dependants: Vec<usize>,
 }
 
-pub(super) fn of_each_task(case: &Case<'_>, conditions: &[Finding]) -> Vec<Option<String>> {
+pub(super) fn of_each_task(cx: &RuleContext<'_>, conditions: &[Finding]) -> Vec<Option<String>> {
     let certain = conditions
         .iter()
         .filter(|it| it.severity == Severity::Blocked);
@@ -38,37 +36,37 @@ pub(super) fn of_each_task(case: &Case<'_>, conditions: &[Finding]) -> Vec<Optio
         causes.entry(attempt).or_default().push(kind);
     }
 
-    let mut reasons = vec![None; case.tasks.len()];
+    let mut reasons = vec![None; cx.tasks.len()];
     let mut roots = Vec::new();
-    for task in &case.tasks {
-        if let Some((gravity, predicate)) = own_trouble(case, task, &causes) {
+    for task in &cx.tasks {
+        if let Some((urgency, predicate)) = own_trouble(cx, task, &causes) {
             reasons[task.position] =
                 (!task.row.status.is_finished()).then(|| format!("It {predicate}."));
-            let dependants = case.graph.dependants[task.position].clone();
+            let dependants = cx.graph.dependants[task.position].clone();
             roots.push(Root {
-                gravity,
+                urgency,
                 name: title(task),
                 predicate,
                 dependants,
             });
         }
         let is_pending = task.row.status == TaskStatus::Pending;
-        let outside = case.graph.deps[task.position]
+        let outside = cx.graph.deps[task.position]
             .iter()
-            .filter(|dep| is_pending && case.task(dep).is_none());
-        roots.extend(outside.filter_map(|dep| outside_root(case, dep, task.position)));
+            .filter(|dep| is_pending && cx.task(dep).is_none());
+        roots.extend(outside.filter_map(|dep| outside_root(cx, dep, task.position)));
     }
-    roots.sort_by_key(|root| root.gravity);
+    roots.sort_by_key(|root| root.urgency);
     for root in &roots {
-        explain_downstream(case, root, &mut reasons);
+        explain_downstream(cx, root, &mut reasons);
     }
     reasons
 }
 
-fn explain_downstream(case: &Case<'_>, root: &Root, reasons: &mut [Option<String>]) {
+fn explain_downstream(cx: &RuleContext<'_>, root: &Root, reasons: &mut [Option<String>]) {
     let mut queue: VecDeque<_> = root.dependants.iter().map(|&task| (task, None)).collect();
     while let Some((position, through)) = queue.pop_front() {
-        let task = &case.tasks[position];
+        let task = &cx.tasks[position];
         if task.row.status != TaskStatus::Pending || reasons[position].is_some() {
             continue;
         }
@@ -78,28 +76,28 @@ fn explain_downstream(case: &Case<'_>, root: &Root, reasons: &mut [Option<String
             root.name, root.predicate
         ));
         queue.extend(
-            case.graph.dependants[position]
+            cx.graph.dependants[position]
                 .iter()
                 .map(|&next| (next, Some(task))),
         );
     }
 }
 
-fn outside_root(case: &Case<'_>, id: &TaskId, dependant: usize) -> Option<Root> {
-    let (gravity, predicate) = match case.status_of(id) {
-        None => (Gravity::Hopeless, "does not exist".to_owned()),
+fn outside_root(cx: &RuleContext<'_>, id: &TaskId, dependant: usize) -> Option<Root> {
+    let (urgency, predicate) = match cx.status_of(id) {
+        None => (Urgency::Hopeless, "does not exist".to_owned()),
         Some(TaskStatus::Completed) => return None,
         Some(TaskStatus::Failed) => (
-            Gravity::Hopeless,
+            Urgency::Hopeless,
             "is in another run and has failed".to_owned(),
         ),
         Some(status) => (
-            Gravity::UnderWay,
+            Urgency::UnderWay,
             format!("is in another run and is {}", quote(status.as_str())),
         ),
     };
     Some(Root {
-        gravity,
+        urgency,
         name: quote(id),
         predicate,
         dependants: vec![dependant],
@@ -108,26 +106,21 @@ fn outside_root(case: &Case<'_>, id: &TaskId, dependant: usize) -> Option<Root> 
 
 /// What is the matter with a task, unless it has completed or only waits on its dependencies.
 fn own_trouble(
-    case: &Case<'_>,
+    cx: &RuleContext<'_>,
     task: &TaskFacts<'_>,
     causes: &HashMap<&AttemptId, Vec<FindingKind>>,
-) -> Option<(Gravity, String)> {
-    let latest = case.attempts_at(task).next_back();
+) -> Option<(Urgency, String)> {
+    let latest = cx.attempts_at(task).next_back();
     let causes = latest
         .and_then(|attempt| causes.get(&attempt.row.id))
         .map_or(&[][..], Vec::as_slice);
-    let needs_someone = |predicate: &str| (Gravity::NeedsSomeone, predicate.to_owned());
-    let is_complete = |dep| case.status_of(dep) == Some(&TaskStatus::Completed);
-    let is_group = || {
-        case.tasks
-            .iter()
-            .any(|other| other.row.parent_id.as_ref() == Some(&task.row.id))
-    };
+    let needs_someone = |predicate: &str| (Urgency::NeedsSomeone, predicate.to_owned());
+    let is_complete = |dep| cx.status_of(dep) == Some(&TaskStatus::Completed);
     Some(match &task.row.status {
         TaskStatus::Completed => return None,
-        TaskStatus::Failed => (Gravity::Hopeless, "has failed".to_owned()),
-        TaskStatus::Pending if case.graph.deadlock[task.position].is_some() => (
-            Gravity::Hopeless,
+        TaskStatus::Failed => (Urgency::Hopeless, "has failed".to_owned()),
+        TaskStatus::Pending if cx.graph.deadlock[task.position].is_some() => (
+            Urgency::Hopeless,
             "is in a cycle of dependencies, and so can never start".to_owned(),
         ),
         TaskStatus::Pending => match &task.row.deps {
@@ -137,53 +130,53 @@ fn own_trouble(
             }
             Some(_) => return None,
         },
-        _ if task.has_pending_gate() => needs_someone("is held at a gate until someone decides"),
         _ if causes.contains(&FindingKind::ReportRejected) => {
-            needs_someone("was reported on, but Orca rejected the report")
+            needs_someone(match latest.and_then(|it| cx.rejected_report(it)) {
+                Some(_) => "was reported on, but Orca rejected the report",
+                None => "is with a worker that cannot report, because Orca rejects what it sends",
+            })
+        }
+        _ if task.has_pending_gate() => needs_someone("is held at a gate until someone decides"),
+        _ if causes.contains(&FindingKind::StateMismatch) => {
+            needs_someone("was reported on, but Orca did not act on the report")
+        }
+        _ if causes.contains(&FindingKind::FailedButAlive) => {
+            needs_someone("is still being worked on, by a worker that can no longer report")
         }
         TaskStatus::Ready => match latest.filter(|attempt| attempt.row.status.is_failure()) {
             Some(_) => (
-                Gravity::NotStarted,
+                Urgency::NotStarted,
                 "is ready again after a failed attempt, for the coordinator to retry".to_owned(),
             ),
-            None if is_group() => (
-                Gravity::NotStarted,
+            None if cx.is_group(task) => (
+                Urgency::NotStarted,
                 "groups other tasks, and has not been dispatched itself".to_owned(),
             ),
             None => (
-                Gravity::NotStarted,
-                "is ready, but the coordinator has not dispatched it yet".to_owned(),
+                Urgency::NotStarted,
+                match task.last_gate_answer() {
+                    Some((_, answer)) => format!(
+                        "is ready, now that its gate has been answered “{}”, and has not been dispatched",
+                        quote(answer)
+                    ),
+                    None => "is ready, but the coordinator has not dispatched it yet".to_owned(),
+                },
             ),
         },
-        TaskStatus::Blocked => needs_someone(
-            match latest.map(|it| (it.worker_state(), it.row.last_failure.as_deref())) {
-                Some((Some(WorkerState::StartUnknown), _)) => {
-                    "is blocked because Orca does not know whether its worker started"
-                }
-                Some((Some(WorkerState::StopUnknown), _)) => {
-                    "is blocked because Orca does not know whether its worker stopped"
-                }
-                Some((Some(WorkerState::Stopping), _)) => {
-                    "is blocked while its worker is being stopped"
-                }
-                Some((Some(WorkerState::Stopped), _) | (_, Some("stopped"))) => {
-                    "is blocked because its worker was stopped"
-                }
-                Some((Some(WorkerState::Abandoned), _) | (_, Some("abandoned"))) => {
-                    "is blocked because its worker was abandoned"
-                }
-                _ => "is marked as blocked, and no reason is recorded",
-            },
-        ),
-        TaskStatus::Dispatched => match case.attempts_at(task).rfind(|attempt| attempt.is_active())
-        {
-            Some(attempt) => in_hand(case, attempt, causes),
+        TaskStatus::Blocked => match latest {
+            Some(attempt) if attempt.is_active() && cx.has_started_unconfirmed(attempt) => {
+                in_hand(cx, attempt, causes)
+            }
+            _ => needs_someone(&why_blocked(cx, task, latest)),
+        },
+        TaskStatus::Dispatched => match cx.attempts_at(task).rfind(|attempt| attempt.is_active()) {
+            Some(attempt) => in_hand(cx, attempt, causes),
             None => {
                 needs_someone("is marked as dispatched, but no worker is recorded as having it")
             }
         },
         TaskStatus::Other(raw) => (
-            Gravity::NeedsSomeone,
+            Urgency::NeedsSomeone,
             format!(
                 "has the status “{}”, which orca-viz does not know",
                 quote(raw)
@@ -192,12 +185,39 @@ fn own_trouble(
     })
 }
 
+fn why_blocked(
+    cx: &RuleContext<'_>,
+    task: &TaskFacts<'_>,
+    latest: Option<&AttemptFacts<'_>>,
+) -> String {
+    let cause = match latest.map(|it| (it.worker_state(), it.row.last_failure.as_deref())) {
+        Some((Some(WorkerState::StartUnknown), _)) => {
+            "Orca does not know whether its worker started"
+        }
+        Some((Some(WorkerState::StopUnknown), _)) => {
+            "Orca does not know whether its worker stopped"
+        }
+        Some((Some(WorkerState::Stopping), _)) => "its worker is being stopped",
+        Some((Some(WorkerState::Stopped), _) | (_, Some("stopped"))) => "its worker was stopped",
+        Some((Some(WorkerState::Abandoned), _) | (_, Some("abandoned"))) => {
+            "its worker was abandoned"
+        }
+        _ => {
+            return match cx.why_it_failed(task) {
+                Some(reason) => format!("is blocked after its last attempt failed ({reason})"),
+                None => "is marked as blocked, and no reason is recorded".to_owned(),
+            };
+        }
+    };
+    format!("is blocked because {cause}")
+}
+
 fn in_hand(
-    case: &Case<'_>,
+    cx: &RuleContext<'_>,
     attempt: &AttemptFacts<'_>,
     causes: &[FindingKind],
-) -> (Gravity, String) {
-    let who = case.who(attempt);
+) -> (Urgency, String) {
+    let who = cx.who(attempt);
     let holdups = [
         (
             FindingKind::QuestionUnanswered,
@@ -213,13 +233,17 @@ fn in_hand(
         ),
     ];
     match holdups.into_iter().find(|(kind, _)| causes.contains(kind)) {
-        Some((_, predicate)) => (Gravity::NeedsSomeone, predicate),
-        None if attempt.row.status == AttemptStatus::Pending => (
-            Gravity::UnderWay,
-            "is waiting for its worker to start".to_owned(),
-        ),
+        Some((_, predicate)) => (Urgency::NeedsSomeone, predicate),
+        None if attempt.row.status == AttemptStatus::Pending
+            && !cx.has_started_unconfirmed(attempt) =>
+        {
+            (
+                Urgency::UnderWay,
+                "is waiting for its worker to start".to_owned(),
+            )
+        }
         None => (
-            Gravity::UnderWay,
+            Urgency::UnderWay,
             format!("is with {who}, who has not reported yet"),
         ),
     }

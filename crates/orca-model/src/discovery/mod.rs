@@ -2,6 +2,7 @@
 
 mod environment;
 mod places;
+mod program;
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};

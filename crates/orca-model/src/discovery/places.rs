@@ -60,16 +60,23 @@ impl Origin {
     }
 }
 
+/// Where applications keep their data, by Electron's rules.
+pub(super) fn configuration_directory(environment: &Environment) -> Option<PathBuf> {
+    let variable = |name| environment.path_variable(name);
+    let home = |relative| environment.in_home(relative);
+    match environment.platform() {
+        Platform::Linux => variable("XDG_CONFIG_HOME").or_else(|| home(".config")),
+        Platform::MacOs => home("Library/Application Support"),
+        Platform::Windows => variable("APPDATA").or_else(|| home("AppData/Roaming")),
+    }
+}
+
 /// Every path worth trying, in order of rank.
 pub(super) fn places(environment: &Environment) -> Vec<(Origin, PathBuf)> {
     let variable = |name| environment.path_variable(name);
     let home = |relative| environment.in_home(relative);
     let platform = environment.platform();
-    let config = match platform {
-        Platform::Linux => variable("XDG_CONFIG_HOME").or_else(|| home(".config")),
-        Platform::MacOs => home("Library/Application Support"),
-        Platform::Windows => variable("APPDATA").or_else(|| home("AppData/Roaming")),
-    };
+    let config = configuration_directory(environment);
     let in_config = |name| config.as_ref().map(|config| config.join(name));
     let daemon = variable("ORCA_USER_DATA")
         .or_else(|| Some(variable("XDG_DATA_HOME")?.join("Orca")))

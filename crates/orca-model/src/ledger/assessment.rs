@@ -1,6 +1,8 @@
 //! A task's state, from what Orca says, what Git shows and what people recorded.
 //! Nothing here does any I/O.
 
+use std::path::Path;
+
 use super::history::{Proof, Requirement, Standing, TREE_CHANGED};
 use super::recorded_task::{Provenance, RecordedTask};
 use super::task_summary::Progress;
@@ -136,7 +138,25 @@ impl Assessment<'_> {
             None => "Nobody has accepted it".to_owned(),
         };
         let report = report.map(str::to_owned).into_iter();
-        report.chain(self.obstacles()).chain([acceptance]).collect()
+        let doubts = report
+            .chain(self.work_done_elsewhere())
+            .chain(self.obstacles());
+        doubts.chain([acceptance]).collect()
+    }
+
+    /// An agent that is given an absolute path edits that, whichever worktree it was started in.
+    fn work_done_elsewhere(&self) -> Option<String> {
+        let (checkout, summary) = (self.git.state.checkout()?, &self.recorded.summary);
+        let is_untouched = checkout.diff.commits_ahead.is_none_or(|ahead| ahead == 0)
+            && checkout.diff.uncommitted.total() == 0
+            && !checkout.merged;
+        let worktree = Path::new(self.recorded.worktree.as_ref()?);
+        let mut files = summary.reported_files.iter().map(Path::new);
+        let outside = files.find(|file| file.has_root() && !file.starts_with(worktree))?;
+        (is_untouched && summary.status == TaskStatus::Completed).then(|| {
+            let file = outside.display();
+            format!("The report names {file}, outside its worktree, which is untouched: the work may be in the wrong place")
+        })
     }
 
     fn criteria(&self) -> Vec<Criterion> {

@@ -32,6 +32,9 @@ pub(super) struct TaskSummary {
     #[serde(skip)]
     pub(super) repository: Option<String>,
     pub(super) report: Option<AgentReport>,
+    /// The files that the report names. They are not stored.
+    #[serde(skip)]
+    pub(super) reported_files: Vec<String>,
     pub(super) observed_at: Option<Timestamp>,
 }
 
@@ -86,6 +89,7 @@ impl TaskSummary {
             base_branch: attempt.and_then(|attempt| attempt.base_branch.clone()),
             branch: None,
             repository: None,
+            reported_files: report.map(|it| it.files.clone()).unwrap_or_default(),
             report: report.map(|report| AgentReport {
                 outcome: report.outcome.clone(),
                 summary: excerpt(&report.summary, EXCERPT_CHARACTERS),

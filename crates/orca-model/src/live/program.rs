@@ -1,7 +1,6 @@
 //! Finding and starting Orca's command line. Nothing else in this crate does.
 
 use std::env;
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -79,21 +78,9 @@ impl<'a> Program<'a> {
 
 /// The program's name, or its path if the user gave one.
 fn name(environment: &Environment, data_directory: &Path) -> PathBuf {
-    let platform = environment.platform();
-    // On Linux this is GNOME's screen reader, which would start to talk.
-    let is_screen_reader = |path: &PathBuf| {
-        platform == Platform::Linux && path.file_name() == Some(OsStr::new("orca"))
-    };
-    let usual = match data_directory.ends_with("orca-dev") {
-        true => "orca-dev",
-        false => platform.orca_program(),
-    };
-    let chosen = environment.path_variable("ORCA_CLI_COMMAND");
-    let mut name = chosen
-        .filter(|path| !is_screen_reader(path))
-        .unwrap_or_else(|| usual.into());
+    let mut name = environment.orca_program(data_directory);
     // Windows would hand a `.cmd` or `.bat` file to a shell.
-    if platform == Platform::Windows {
+    if environment.platform() == Platform::Windows {
         name.set_extension("exe");
     }
     name

@@ -39,7 +39,7 @@ fn agent(
         number: index + 1,
         handles: attempts
             .iter()
-            .filter_map(|it| it.handle())
+            .filter_map(|it| it.agent_handle())
             .filter(|it| handles.insert(*it))
             .cloned()
             .collect(),

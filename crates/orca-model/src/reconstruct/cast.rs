@@ -53,7 +53,7 @@ impl<'a> Cast<'a> {
                 row.assignee_pane_key
                     .as_ref()
                     .map(|pane| Identity::Pane(pane.leaf())),
-                attempt.handle().map(Identity::of_address),
+                attempt.agent_handle().map(Identity::of_address),
             ];
             let identities = identities.into_iter().flatten();
             // A worker on another server can be at work without any handle being known here.

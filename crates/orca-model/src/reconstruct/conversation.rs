@@ -181,6 +181,7 @@ fn from_letters(
             .is_some_and(|previous| row.is_copy_of(previous));
         if let Some((_, turn)) = placed.last_mut().filter(|_| is_copy && asked.is_none()) {
             widen_to_broadcast(story, turn, row);
+            turn.unread |= letter.is_unseen;
             continue;
         }
         let mut turn = turns::message(story, letter);
@@ -217,6 +218,12 @@ fn join_question(turn: &mut Turn, asked: &Asked, letter: usize) {
     if asked.letter == Some(letter) {
         turn.kind = TurnKind::Question;
         turn.text.clone_from(&question.text);
+        // Whoever answered it has seen it.
+        turn.unread &= question.answer.is_none();
+        if asked.was_given_up {
+            turn.notes
+                .push("Orca told the worker to decide alone".to_owned());
+        }
         turn.sources.clone_from(&question.sources);
     } else {
         turn.kind = TurnKind::Answer;

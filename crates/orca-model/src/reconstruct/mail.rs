@@ -1,10 +1,10 @@
 //! Linking each message to the task and attempt that it is about.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::Story;
 use super::cast::Cast;
-use crate::records::MessageRow;
+use crate::records::{Feature, MessageRow};
 use crate::{Handle, MessageType, Party, Timestamp};
 
 /// A message in its place in the run.
@@ -16,6 +16,10 @@ pub(crate) struct Letter<'a> {
     pub(crate) is_inferred: bool,
     /// Whether the agent of that attempt sent it.
     pub(crate) is_from_worker: bool,
+    /// The attempt whose worker it is for.
+    pub(crate) recipient: Option<usize>,
+    /// Whether its recipient has yet to see it. Fetching mail does not mark it as read.
+    pub(crate) is_unseen: bool,
     /// The letter that began its thread, if that is another.
     pub(crate) reply_to: Option<usize>,
     sender: Option<usize>,
@@ -47,6 +51,8 @@ pub(super) fn party(story: &Story<'_>, handle: &Handle) -> Party {
 pub(super) fn link(story: &mut Story<'_>) {
     let messages = &story.records.rows.messages;
     story.letters.reserve(messages.len());
+    let batches = story.records.rows.deliveries.iter();
+    let fetched: HashSet<_> = batches.flat_map(|batch| &batch.message_ids).collect();
     let mut threads: HashMap<&str, usize> = HashMap::default();
     for (position, row) in messages.iter().enumerate() {
         let reply_to = row
@@ -59,11 +65,17 @@ pub(super) fn link(story: &mut Story<'_>) {
             story.cast.agent_at(&row.to_handle),
             row,
         );
-        let letter = place(story, row, reply_to, recipient);
+        let was_typed_in = row.delivered_at.is_some() && !story.has(Feature::Runs);
+        let letter = Letter {
+            recipient: (recipient.map(|(attempt, _)| attempt))
+                .filter(|_| !story.is_coordinator(&row.to_handle)),
+            is_unseen: row.is_unread() && !was_typed_in && !fetched.contains(&row.id),
+            ..place(story, row, reply_to, recipient)
+        };
         if let Some(attempt) = letter.attempt {
             story.attempts[attempt].letters.push(position);
         }
-        if let Some((attempt, _)) = recipient.filter(|_| !story.is_coordinator(&row.to_handle)) {
+        if let Some(attempt) = letter.recipient {
             story.attempts[attempt].received.push(position);
         }
         story.letters.push(letter);
@@ -137,6 +149,8 @@ fn place<'a>(
             None => {
                 is_lifecycle && row.rejection().is_none()
                     || row.from_handle.attempt() == Some(&attempt.row.id)
+                    // The handle that it had before it was resumed is no longer recorded.
+                    || attempt.was_resumed() && !is_inferred && !story.is_coordinator(&row.from_handle)
             }
         }
     });
@@ -147,6 +161,8 @@ fn place<'a>(
         attempt,
         is_inferred,
         is_from_worker,
+        recipient: None,
+        is_unseen: false,
         reply_to,
         sender,
     }
@@ -170,8 +186,9 @@ fn attempt_behind(
     let attempt = attempts
         .rev()
         .find(|attempt| attempt.row.began_at() <= Some(at))?;
-    // A report that comes too late is still about the attempt that it is too late for.
-    let had_it =
-        attempt.row.completed_at.is_none_or(|end| at <= end) || row.kind == MessageType::WorkerDone;
+    // What comes too late is still about the attempt that it is too late for.
+    let had_it = attempt.row.completed_at.is_none_or(|end| at <= end)
+        || row.kind == MessageType::WorkerDone
+        || row.rejection().is_some();
     had_it.then_some((attempt.position, true))
 }

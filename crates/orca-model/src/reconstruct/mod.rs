@@ -19,8 +19,8 @@ pub(crate) use loose::split_loose;
 pub(crate) use mail::Letter;
 pub(crate) use nesting::nest;
 pub(crate) use questions::Asked;
-pub(crate) use report::{Recorded, is_workers_report, result_text};
+pub(crate) use report::{Recorded, failure_text, is_workers_report, result_text};
 pub(crate) use run::{detail, label, outline, summary};
 pub(crate) use story::{AttemptFacts, Story, TaskFacts};
 
-pub(crate) use surroundings::{Sighting, Sightings, Surroundings, survey};
+pub(crate) use surroundings::{OrcaInstance, Sighting, Sightings, Surroundings, survey};

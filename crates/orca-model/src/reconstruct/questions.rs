@@ -14,6 +14,8 @@ pub(crate) struct Asked {
     pub(crate) attempt: Option<usize>,
     pub(crate) letter: Option<usize>,
     pub(super) answer_letter: Option<usize>,
+    /// Whether Orca has told the worker to go on without an answer.
+    pub(super) was_given_up: bool,
 }
 
 /// Oldest first.
@@ -123,6 +125,7 @@ fn from_gate(gate: &GateRow, task: &TaskFacts<'_>) -> Asked {
         attempt: None,
         letter: None,
         answer_letter: None,
+        was_given_up: false,
     }
 }
 
@@ -156,7 +159,9 @@ fn from_mail(
         _ => QuestionState::Open,
     };
     let is_active = attempt.is_some_and(|attempt| attempt.is_active());
+    let was_given_up = state == QuestionState::Open && thread.is_some_and(|it| it.told.is_some());
     let can_be_waiting = match status {
+        _ if was_given_up => false,
         // A newer Orca lets a worker ask after it has finished, and closes the leftovers itself.
         Some(ThreadStatus::Pending) => is_active || story.records_presence(),
         Some(_) => false,
@@ -206,5 +211,6 @@ fn from_mail(
         attempt: attempt.map(|attempt| attempt.position),
         letter,
         answer_letter,
+        was_given_up,
     }
 }

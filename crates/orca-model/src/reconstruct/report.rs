@@ -143,7 +143,7 @@ pub(crate) fn result_text(result: &str) -> (String, Option<String>) {
 }
 
 /// An attempt's failure as a person reads it.
-pub(super) fn failure_text(failure: &str) -> String {
+pub(crate) fn failure_text(failure: &str) -> String {
     let shape = object::<ResultShape<'_>>(failure).unwrap_or_default();
     shape
         .body

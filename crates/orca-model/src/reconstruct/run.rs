@@ -1,6 +1,5 @@
 //! Putting a run together at each level of detail.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use chrono::TimeDelta;
@@ -8,7 +7,9 @@ use chrono::TimeDelta;
 use super::{Recorded, Story, Surroundings, agents, conversation, tasks};
 use crate::diagnose::Diagnosis;
 use crate::records::{DataFaults, Depth, RunRecords, fault};
-use crate::{Agent, Run, RunDetail, RunState, RunSummary, Task, TaskText, Wave, excerpt};
+use crate::{
+    Outcome, Run, RunDetail, RunState, RunSummary, Task, TaskStatus, TaskText, Wave, excerpt,
+};
 
 /// How long a run can pause and still be in one wave.
 pub(super) const WAVE_GAP: TimeDelta = TimeDelta::hours(6);
@@ -33,15 +34,24 @@ pub(crate) fn summary(
     dormant: bool,
 ) -> RunSummary {
     let status_counts = records.status_counts.clone();
+    let state = match status_counts.keys().find(|status| !status.is_finished()) {
+        Some(_) => RunState::Open,
+        None if status_counts.is_empty() => RunState::Empty,
+        None => RunState::Finished,
+    };
+    let has_failures = status_counts.contains_key(&TaskStatus::Failed);
+    let outcome = if has_failures {
+        Outcome::Failed
+    } else {
+        Outcome::Succeeded
+    };
     RunSummary {
         id: records.head.id.clone(),
+        orca_id: records.head.orca_run.as_ref().map(|run| run.id.clone()),
         label: label(records),
         kind: records.head.kind,
-        state: match status_counts.keys().find(|status| !status.is_finished()) {
-            Some(_) => RunState::Open,
-            None if status_counts.is_empty() => RunState::Empty,
-            None => RunState::Finished,
-        },
+        state,
+        outcome: (state == RunState::Finished).then_some(outcome),
         dormant,
         parent: surroundings.parent.clone(),
         task_count: status_counts.values().sum(),
@@ -68,7 +78,7 @@ pub(crate) fn outline(story: &Story<'_>, mut summary: RunSummary, diagnosis: Dia
     Run {
         summary,
         coordinator: story.coordinator(),
-        project: project(&agents),
+        project: story.project(),
         waves: waves(&tasks),
         positions: tasks.iter().map(|task| task.id.clone()).zip(0..).collect(),
         tasks,
@@ -117,20 +127,6 @@ pub(crate) fn detail(story: &Story<'_>, run: Arc<Run>, reported: &DataFaults) ->
             .map(|(position, asked)| (asked.question.id.clone(), position))
             .collect(),
     }
-}
-
-fn project(agents: &[Agent]) -> Option<String> {
-    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
-    for project in agents
-        .iter()
-        .filter_map(|agent| agent.worktree.as_ref()?.project.as_deref())
-    {
-        *counts.entry(project).or_default() += 1;
-    }
-    counts
-        .into_iter()
-        .max_by_key(|(_, count)| *count)
-        .map(|(project, _)| project.to_owned())
 }
 
 /// A time that cannot be read never starts a wave.

@@ -1,5 +1,7 @@
 //! One run's rows, joined up: which attempts a task had, who had them, and what they said.
 
+use std::collections::BTreeMap;
+
 use foldhash::HashMap;
 
 use super::cast::Cast;
@@ -9,7 +11,7 @@ use crate::records::*;
 use crate::vocabulary::{GateStatus, Presence};
 use crate::{
     AgentName, Handle, LiveActivity, MessageType, Observation, TaskId, TaskStatus, Timestamp,
-    WorkerState,
+    WorkerState, Worktree,
 };
 
 /// Tasks, attempts and letters refer to each other by their positions here.
@@ -36,7 +38,12 @@ pub(crate) struct TaskFacts<'a> {
     pub(crate) gates: Vec<&'a GateRow>,
 }
 
-impl TaskFacts<'_> {
+impl<'a> TaskFacts<'a> {
+    /// Its latest gate that has been answered, and the answer.
+    pub(crate) fn last_gate_answer(&self) -> Option<(&'a GateRow, &'a str)> {
+        (self.gates.iter().rev()).find_map(|gate| Some((*gate, gate.resolution.as_deref()?)))
+    }
+
     pub(crate) fn has_pending_gate(&self) -> bool {
         self.gates
             .iter()
@@ -70,18 +77,43 @@ impl<'a> AttemptFacts<'a> {
         self.worker?.start_options.as_ref()
     }
 
+    pub(crate) fn stage(&self) -> Option<&'a str> {
+        self.worker?.stage.as_deref()
+    }
+
+    /// Whether Orca restarted its lost agent, and gave the attempt the new handle and pane.
+    pub(crate) fn was_resumed(&self) -> bool {
+        self.stage() == Some("restart_resumed")
+    }
+
+    pub(crate) fn worktree_id(&self) -> Option<&'a str> {
+        let remote = self.remote.and_then(|it| it.remote_worktree_id.as_deref());
+        remote
+            .or_else(|| self.worker?.worktree_id.as_deref())
+            .filter(|id| !id.is_empty())
+    }
+
+    pub(crate) fn project(&self) -> Option<String> {
+        Worktree::from_id(self.worktree_id()?).project
+    }
+
     pub(crate) fn worker_state(&self) -> Option<&'a WorkerState> {
         let paired = || self.row.paired.as_ref()?.worker_state.as_ref();
         self.worker.map(|worker| &worker.state).or_else(paired)
     }
 
-    /// The assignee. A remote worker has none, but its own server gave it a handle.
+    /// The assignee. A remote worker has none, nor has one that never took its task, but Orca may
+    /// have recorded the terminal that it opened.
     pub(crate) fn handle(&self) -> Option<&'a Handle> {
-        let remote = || {
-            let handle = self.remote?.remote_terminal_handle.as_ref();
-            handle.or(self.worker?.agent_terminal_handle.as_ref())
-        };
-        self.row.assignee_handle.as_ref().or_else(remote)
+        (self.row.assignee_handle.as_ref())
+            .or_else(|| self.remote?.remote_terminal_handle.as_ref())
+            .or_else(|| self.worker?.agent_terminal_handle.as_ref())
+    }
+
+    /// The handle of its agent, once it has one. A local terminal is none until it takes the task.
+    pub(crate) fn agent_handle(&self) -> Option<&'a Handle> {
+        self.handle()
+            .filter(|_| self.row.assignee_handle.is_some() || self.remote.is_some())
     }
 
     /// Whether Orca has seen it take up work at or after this time.
@@ -202,15 +234,53 @@ impl<'a> Story<'a> {
             .map(|&position| &self.letters[position])
     }
 
+    /// The letters to an attempt's worker, oldest first.
+    pub(crate) fn letters_to(
+        &self,
+        attempt: &AttemptFacts<'_>,
+    ) -> impl DoubleEndedIterator<Item = &Letter<'a>> {
+        attempt
+            .received
+            .iter()
+            .map(|&position| &self.letters[position])
+    }
+
     /// The messages to an attempt's worker, oldest first.
     pub(crate) fn received_by(
         &self,
         attempt: &AttemptFacts<'_>,
     ) -> impl DoubleEndedIterator<Item = &'a MessageRow> {
-        attempt
-            .received
-            .iter()
-            .map(|&position| self.letters[position].row)
+        self.letters_to(attempt).map(|letter| letter.row)
+    }
+
+    /// Every attempt by this one's agent, itself included, oldest first.
+    pub(crate) fn attempts_by_same_agent(
+        &self,
+        attempt: &AttemptFacts<'_>,
+    ) -> impl Iterator<Item = &AttemptFacts<'a>> + use<'_, 'a> {
+        let positions = attempt.agent.map(|agent| &self.cast.attempts[agent]);
+        positions
+            .into_iter()
+            .flatten()
+            .map(|&position| &self.attempts[position])
+    }
+
+    /// The project that most of the attempts are in.
+    pub(crate) fn project(&self) -> Option<String> {
+        let mut by_worktree: BTreeMap<&str, usize> = BTreeMap::new();
+        for id in self.attempts.iter().filter_map(AttemptFacts::worktree_id) {
+            *by_worktree.entry(id).or_default() += 1;
+        }
+        let mut counts: BTreeMap<String, usize> = BTreeMap::new();
+        for (id, count) in by_worktree {
+            if let Some(project) = Worktree::from_id(id).project {
+                *counts.entry(project).or_default() += count;
+            }
+        }
+        counts
+            .into_iter()
+            .max_by_key(|(_, count)| *count)
+            .map(|(project, _)| project)
     }
 
     /// The latest message of a type that an attempt's worker sent and Orca accepted.
@@ -266,9 +336,9 @@ impl<'a> Story<'a> {
     pub(crate) fn coordinator(&self) -> Option<Handle> {
         let head = &self.records.head;
         let creator = || self.tasks.first()?.row.created_by_terminal_handle.clone();
-        match head.orca_run.as_deref().and_then(RunRow::coordinator) {
-            None if head.own_row().is_none() => creator(),
-            bound => bound,
+        match head.orca_run.as_deref().filter(|run| !run.legacy) {
+            Some(run) => run.coordinator(),
+            None => creator(),
         }
     }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::id::PaneKey;
 use crate::read::Ties;
-use crate::records::{AttemptRow, RunRecords};
+use crate::records::{AttemptRow, Depth, RunRecords};
 use crate::{
     AttemptId, Handle, LiveActivity, LiveStatus, RunKind, RunParent, TaskId, TaskStatus, Timestamp,
 };
@@ -26,10 +26,26 @@ pub(crate) struct Surroundings {
     /// The label of the Run that this one's last coordinator has moved on to.
     #[serde(skip)]
     pub(crate) coordinator_moved_to: Option<String>,
+    /// When Orca last started and found terminals gone, in any run.
+    #[serde(skip)]
+    pub(crate) terminals_lost_at: Option<Timestamp>,
+    #[serde(skip)]
+    pub(crate) orca: Arc<OrcaInstance>,
     #[serde(skip)]
     pub(crate) live: BTreeMap<AttemptId, LiveActivity>,
     #[serde(skip)]
     pub(crate) live_coordinator: Option<LiveActivity>,
+}
+
+/// The Orca that owns a database.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct OrcaInstance {
+    /// What its command line is called, if that differs from the platform's usual name.
+    pub(crate) program: Option<String>,
+    /// Its data directory, if its command line would not find it unasked.
+    pub(crate) data_directory: Option<String>,
+    /// Whether it died, or quit while it was watched. A copy of its database shows neither.
+    pub(crate) is_down: bool,
 }
 
 /// One answer from Orca's CLI.
@@ -62,10 +78,12 @@ impl Sighting {
 
     fn is_worker_of(&self, attempt: &AttemptRow) -> bool {
         let processes = attempt.process_incarnation.zip(self.incarnation.as_deref());
-        self.is_in(
-            attempt.assignee_handle.as_ref(),
-            attempt.assignee_pane_key.as_ref(),
-        ) && !processes.is_some_and(|(recorded, live)| recorded.differs_from(live))
+        let chat = self.pane_key.as_ref().and_then(PaneKey::chat_session);
+        chat.is_some() && chat == attempt.session()
+            || self.is_in(
+                attempt.assignee_handle.as_ref(),
+                attempt.assignee_pane_key.as_ref(),
+            ) && !processes.is_some_and(|(recorded, live)| recorded.differs_from(live))
     }
 }
 
@@ -73,9 +91,18 @@ impl Sighting {
 pub(crate) fn survey(
     runs: &[&Arc<RunRecords>],
     ties: &Ties,
+    orca: &Arc<OrcaInstance>,
     sightings: &[Sighting],
 ) -> (Vec<Surroundings>, Vec<LiveActivity>) {
-    let mut all = vec![Surroundings::default(); runs.len()];
+    let everywhere = Surroundings {
+        terminals_lost_at: runs
+            .iter()
+            .filter_map(|it| it.rows.terminals_lost_at())
+            .max(),
+        orca: Arc::clone(orca),
+        ..Surroundings::default()
+    };
+    let mut all = vec![everywhere; runs.len()];
     for (run, surroundings) in runs.iter().zip(&mut all) {
         let found = run
             .outside_deps
@@ -157,7 +184,7 @@ fn find_moved_coordinators(runs: &[&Arc<RunRecords>], all: &mut [Surroundings]) 
     let unbound = runs
         .iter()
         .zip(all)
-        .filter(|(run, _)| !run.activity.settled && coordinator(run).is_none());
+        .filter(|(run, _)| run.depth > Depth::Listed && coordinator(run).is_none());
     for (run, surroundings) in unbound {
         if let Some(last) = run
             .rows
@@ -186,10 +213,14 @@ fn attach(sighting: &Sighting, runs: &[&Arc<RunRecords>], all: &mut [Surrounding
             attached = true;
         }
         let coordinates = match run.head.own_row() {
-            Some(row) => sighting.is_in(
-                row.coordinator_handle.as_ref(),
-                row.coordinator_pane_key.as_ref(),
-            ),
+            Some(row) => {
+                let chat = sighting.pane_key.as_ref().and_then(PaneKey::chat_session);
+                chat.is_some() && chat == row.session()
+                    || sighting.is_in(
+                        row.coordinator_handle.as_ref(),
+                        row.coordinator_pane_key.as_ref(),
+                    )
+            }
             None => (run.rows.tasks.first())
                 .is_some_and(|task| sighting.is_in(task.created_by_terminal_handle.as_ref(), None)),
         };

@@ -48,7 +48,7 @@ fn attempt(story: &Story<'_>, facts: &AttemptFacts<'_>, number: usize) -> Attemp
         number,
         status: row.status.clone(),
         agent: facts.agent_name(),
-        handle: facts.handle().cloned(),
+        handle: facts.agent_handle().cloned(),
         agent_kind: agent_kind(facts),
         requested_model: options.and_then(|options| options.model.clone()),
         host: host(facts),
@@ -61,7 +61,8 @@ fn attempt(story: &Story<'_>, facts: &AttemptFacts<'_>, number: usize) -> Attemp
         termination_reason: row.termination_reason.clone(),
         dispatched_at: row.began_at(),
         ended_at: row.completed_at.filter(|_| !facts.is_active()),
-        last_seen: active.and_then(|facts| story.last_seen(facts)),
+        last_seen: (active.filter(|_| !story.surroundings.orca.is_down))
+            .and_then(|it| story.last_seen(it)),
         phase: heartbeat.and_then(|heartbeat| heartbeat.payload.phase()),
         retry_of: row.retry_of_dispatch_id.clone(),
         follow_up_of: row.follow_up_of_dispatch_id.clone(),
@@ -114,9 +115,5 @@ pub(super) fn host(facts: &AttemptFacts<'_>) -> Option<Host> {
 }
 
 pub(super) fn worktree(facts: &AttemptFacts<'_>) -> Option<Worktree> {
-    let remote = facts
-        .remote
-        .and_then(|remote| remote.remote_worktree_id.as_deref());
-    let id = remote.or_else(|| facts.worker?.worktree_id.as_deref());
-    id.filter(|id| !id.is_empty()).map(Worktree::from_id)
+    facts.worktree_id().map(Worktree::from_id)
 }

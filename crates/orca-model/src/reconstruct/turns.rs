@@ -22,6 +22,7 @@ fn blank(id: String, kind: TurnKind, at: Option<Timestamp>, sources: &[&'static 
         reply_to: None,
         report: None,
         rejection: None,
+        unread: false,
         heartbeats: None,
         sources: sources.to_vec(),
         notes: Vec::new(),
@@ -64,7 +65,8 @@ pub(super) fn dispatch(story: &Story<'_>, attempt: &AttemptFacts<'_>, number: us
         turn.notes
             .push(format!("attempt {number} of {}", task.attempts.len()));
     }
-    if attempt.agent.is_none() {
+    // A start that is still under way has no worker yet.
+    if attempt.agent.is_none() && !attempt.is_active() {
         turn.notes
             .push("no worker is recorded as having received it".to_owned());
     }
@@ -252,7 +254,8 @@ pub(super) fn message(story: &Story<'_>, letter: &Letter<'_>) -> Turn {
             .push("written by Orca in the worker's name".to_owned());
     }
     let recipient = row.to_handle.attempt().and_then(|id| story.attempt(id));
-    if row.is_unread() && recipient.is_some_and(|attempt| !attempt.is_active()) {
+    turn.unread = letter.is_unseen;
+    if turn.unread && recipient.is_some_and(|attempt| !attempt.is_active()) {
         turn.notes.push("never read".to_owned());
     }
     turn

@@ -21,7 +21,7 @@ pub(crate) use cell::{Cell, Field};
 pub(crate) use fault::{DataFault, DataFaults};
 pub(crate) use feature::{Feature, Features};
 pub(crate) use loose_json::{Loose, object, shape};
-pub(crate) use payload::{Details, Payload, Relayed};
+pub(crate) use payload::{Approval, Details, Payload, Relayed};
 pub(crate) use placement::{Incarnation, Residue, Scope, StartOptions};
 pub(crate) use rows::{Dealer, RowSource, Rows};
 pub(crate) use run::{Activity, Depth, RunHead, RunRecords};

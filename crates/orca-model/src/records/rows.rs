@@ -93,6 +93,17 @@ row_sets! {
     hosted_relayed: HostedRelayRow, from Mail by rows;
 }
 
+impl Rows {
+    /// When Orca last started and found a worker's terminal gone.
+    pub(crate) fn terminals_lost_at(&self) -> Option<crate::Timestamp> {
+        let lost = self
+            .workers
+            .iter()
+            .filter(|it| it.stage.as_deref() == Some("terminal_missing"));
+        lost.filter_map(|worker| worker.updated_at).max()
+    }
+}
+
 /// Deals rows into hands. A row follows the task or attempt that it names, and is dropped if that
 /// was dealt to nobody.
 pub(crate) struct Dealer {

@@ -236,10 +236,6 @@ impl Activity {
 
     /// The depth at which the run's tasks, agents and findings are complete.
     pub(crate) fn depth_to_judge(&self) -> Depth {
-        if self.settled {
-            Depth::Outline
-        } else {
-            Depth::Mail
-        }
+        Depth::Mail
     }
 }

@@ -49,6 +49,6 @@ pub(super) fn parents<'a>(runs: impl Iterator<Item = &'a NestingRows>) -> Vec<Op
         delegating: delegating.cloned().collect(),
         ..Ties::default()
     };
-    let (surroundings, _) = survey(&runs, &ties, &[]);
+    let (surroundings, _) = survey(&runs, &ties, &Arc::default(), &[]);
     surroundings.into_iter().map(|it| it.parent).collect()
 }

@@ -56,8 +56,8 @@ impl Entry {
         // is long ago, it must not be listed as if it were going on.
         let mut options = options.clone();
         let activity = subject.records.activity;
-        if listed_at.is_some_and(|now| activity.is_dormant(now, options.dormant_after)) {
-            options.dormant_after = Duration::ZERO;
+        if listed_at.is_some_and(|now| activity.is_dormant(now, options.quiet_limit(false))) {
+            options = options.dormant_after(Duration::ZERO);
         }
         let mut entry = Self {
             stored,

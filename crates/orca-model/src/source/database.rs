@@ -11,7 +11,7 @@ use super::view::{self, Subject, View};
 use super::view_cache::{ViewCache, subjects_among};
 use crate::access::{self, ChangeToken};
 use crate::read::{Contents, DatabaseFile, Now, Wants};
-use crate::reconstruct::Sightings;
+use crate::reconstruct::{OrcaInstance, Sightings};
 use crate::records::{OutputRow, TaskRow};
 use crate::{
     Archive, AttemptId, Error, Liveness, Notice, NoticeKind, Options, Run, RunDetail, RunId,
@@ -48,6 +48,7 @@ pub(super) struct Database {
     cache: ViewCache,
     sightings: Sightings,
     liveness: Liveness,
+    orca: Arc<OrcaInstance>,
     /// The runs that were last wanted with every text.
     in_full: BTreeSet<RunId>,
     /// The state of the file at the last read, and at the last read of everything.
@@ -73,6 +74,7 @@ impl Database {
             cache: ViewCache::default(),
             sightings: Sightings::default(),
             liveness: Liveness::Unknown,
+            orca: Arc::default(),
             in_full: BTreeSet::new(),
             read_at: None,
             swept_at: None,
@@ -90,8 +92,14 @@ impl Database {
         in_full: BTreeSet<RunId>,
         effort: Effort,
     ) -> (bool, Result<(), Error>) {
-        let liveness = liveness::observe(&self.file.path).liveness;
-        let liveness_changed = std::mem::replace(&mut self.liveness, liveness) != liveness;
+        let runtime = liveness::observe(&self.file.path);
+        let before = std::mem::replace(&mut self.liveness, runtime.liveness);
+        let liveness_changed = before != runtime.liveness;
+        if liveness_changed || self.read_at.is_none() {
+            let has_quit = self.liveness == Liveness::Stopped
+                && (before == Liveness::Running || self.orca.is_down);
+            self.orca = Arc::new(self.instance(&runtime, has_quit));
+        }
         let wants = Wants {
             in_full,
             ..self.wants()
@@ -128,11 +136,30 @@ impl Database {
         let changed =
             liveness_changed || !matches!(outcome, Ok(false)) || !self.cache.holds_at(now);
         if changed {
-            self.cache
-                .renew(&self.contents, &self.sightings, &self.options, now);
+            self.cache.renew(
+                &self.contents,
+                &self.sightings,
+                &self.orca,
+                &self.options,
+                now,
+            );
         }
         self.in_full = wants.in_full;
         (changed, outcome.map(drop))
+    }
+
+    fn instance(&self, runtime: &liveness::Runtime, has_quit: bool) -> OrcaInstance {
+        let directory = &runtime.directory;
+        let environment = self.options.environment.as_ref();
+        // A file under another name is a copy, and its Orca is most likely the default one.
+        let is_in_place = self.file.path.ends_with(access::DATABASE_NAME) && !self.options.demo;
+        let is_default = environment.is_none_or(|it| it.is_default_data_directory(directory));
+        let lossy = |path: &Path| path.to_string_lossy().into_owned();
+        OrcaInstance {
+            program: environment.map(|it| lossy(&it.orca_program(directory))),
+            data_directory: (is_in_place && !is_default).then(|| lossy(directory)),
+            is_down: runtime.has_died || has_quit,
+        }
     }
 
     /// Nearly every look ends here, so this must not go through the runs.
@@ -216,7 +243,7 @@ impl Database {
         };
         Wants {
             now,
-            dormant_after: self.options.dormant_after,
+            dormant_after: self.options.quiet_limit(true),
             in_full: BTreeSet::new(),
             judged: BTreeSet::new(),
             every_heartbeat: false,
@@ -227,8 +254,13 @@ impl Database {
     pub(super) fn see(&mut self, sightings: Sightings) {
         self.sightings = sightings;
         let now = self.contents.now(&self.wants());
-        self.cache
-            .renew(&self.contents, &self.sightings, &self.options, now);
+        self.cache.renew(
+            &self.contents,
+            &self.sightings,
+            &self.orca,
+            &self.options,
+            now,
+        );
     }
 
     fn info(&self, contents: &Contents) -> SourceInfo {
@@ -306,7 +338,7 @@ impl Database {
                 .file
                 .query(|reader| self.contents.deepen(reader, &wants))?;
             let now = contents.now(&wants);
-            let subjects = subjects_among(&contents, &wants.judged);
+            let subjects = subjects_among(&contents, &self.orca, &wants.judged);
             runs.extend(subjects.filter_map(|subject| View::new(&subject, &self.options, now).run));
         }
         Ok(runs)
@@ -317,7 +349,7 @@ impl Database {
         let wants = self.wants_in_full(ids);
         let (contents, _) = (self.file).query(|reader| self.contents.deepen(reader, &wants))?;
         let now = contents.now(&wants);
-        let subjects = subjects_among(&contents, &wants.in_full);
+        let subjects = subjects_among(&contents, &self.orca, &wants.in_full);
         let details = subjects.filter_map(|it| View::new(&it, &self.options, now).detail);
         Ok(details.map(|it| (it.run.summary.id.clone(), it)).collect())
     }
@@ -340,7 +372,8 @@ impl Database {
                 .iter()
                 .fold(self.contents.clone(), |it, id| it.without(id));
             let contents = others.deepen(reader, &wants)?;
-            let mut subjects: Vec<_> = subjects_among(&contents, &wants.in_full).collect();
+            let mut subjects: Vec<_> =
+                subjects_among(&contents, &self.orca, &wants.in_full).collect();
             for subject in &mut subjects {
                 let rows = &mut Arc::make_mut(&mut subject.records).rows;
                 rows.saved_outputs =

@@ -37,7 +37,7 @@ impl View {
             surroundings,
             features,
         } = subject;
-        let dormant = records.activity.is_dormant(now, options.dormant_after);
+        let dormant = records.activity.is_dormant(now, options.quiet_limit(true));
         let summary = reconstruct::summary(records, surroundings, dormant);
         // What a snapshot says must not depend on which runs happen to be on a screen.
         let reported = if dormant {
@@ -52,19 +52,21 @@ impl View {
             revision: 0,
             faults: records.faults(reported),
             judged_at: now,
-            expires_at: records
-                .activity
-                .dormant_from(options.dormant_after)
-                .filter(|_| !dormant),
+            expires_at: None,
         };
         if records.depth >= records.activity.depth_to_judge() {
             let story = Story::new(records, surroundings, features);
-            let diagnosis = diagnose(&story, options, now, dormant);
-            view.expires_at = view
-                .expires_at
+            let diagnosis = diagnose(&story, options, now);
+            let dormant_from = records.activity.dormant_from(options.quiet_limit(true));
+            view.expires_at = (dormant_from
+                .filter(|_| !dormant)
                 .into_iter()
-                .chain(diagnosis.expires_at)
-                .min();
+                .chain(diagnosis.expires_at))
+            .min();
+            let summary = RunSummary {
+                dormant: diagnosis.dormant,
+                ..summary
+            };
             let run = Arc::new(reconstruct::outline(&story, summary, diagnosis));
             view.summary = Arc::new(run.summary.clone());
             if records.depth == Depth::Full {

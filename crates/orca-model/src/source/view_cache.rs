@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::view::{Subject, View};
 use crate::read::Contents;
-use crate::reconstruct::{Sighting, Sightings, survey};
+use crate::reconstruct::{OrcaInstance, Sighting, Sightings, survey};
 use crate::{LiveActivity, LiveContext, Options, RunId, Timestamp};
 
 #[derive(Debug, Default)]
@@ -37,10 +37,11 @@ impl ViewCache {
         &mut self,
         contents: &Contents,
         sightings: &Sightings,
+        orca: &Arc<OrcaInstance>,
         options: &Options,
         now: Timestamp,
     ) {
-        let (subjects, unmanaged) = subjects(contents, &sightings.agents);
+        let (subjects, unmanaged) = subjects(contents, orca, &sightings.agents);
         self.live = LiveContext {
             status: sightings.status,
             reason: sightings.reason.clone(),
@@ -84,9 +85,13 @@ impl ViewCache {
 }
 
 /// Every run in its surroundings, and the live agents that belong to none.
-fn subjects(contents: &Contents, sightings: &[Sighting]) -> (Vec<Subject>, Vec<LiveActivity>) {
+fn subjects(
+    contents: &Contents,
+    orca: &Arc<OrcaInstance>,
+    sightings: &[Sighting],
+) -> (Vec<Subject>, Vec<LiveActivity>) {
     let runs: Vec<_> = contents.runs().collect();
-    let (surroundings, unmanaged) = survey(&runs, &contents.ties, sightings);
+    let (surroundings, unmanaged) = survey(&runs, &contents.ties, orca, sightings);
     let subjects = runs
         .into_iter()
         .zip(surroundings)
@@ -100,9 +105,10 @@ fn subjects(contents: &Contents, sightings: &[Sighting]) -> (Vec<Subject>, Vec<L
 
 pub(super) fn subjects_among(
     contents: &Contents,
+    orca: &Arc<OrcaInstance>,
     ids: &BTreeSet<RunId>,
 ) -> impl Iterator<Item = Subject> {
-    let (subjects, _) = subjects(contents, &[]);
+    let (subjects, _) = subjects(contents, orca, &[]);
     subjects
         .into_iter()
         .filter(|subject| ids.contains(&subject.records.head.id))

@@ -14,8 +14,9 @@ mod table;
 mod thread_index;
 mod timeline;
 mod tree;
+mod turn_log;
 
-pub use alerts::Alerts;
+pub use alerts::{Alert, Alerts};
 pub use critical_path::{CriticalPath, Phase, Segment, Step};
 pub use filter::Filter;
 pub use need::{FindingNeed, Need, PromptNeed};
@@ -28,3 +29,4 @@ pub use table::{TaskRow, TaskSort, TaskTable};
 pub use thread_index::ThreadIndex;
 pub use timeline::{Bar, Lane, Mark, MarkKind, Timeline};
 pub use tree::{Relation, RowId, Tree, TreeRow};
+pub use turn_log::{TurnLog, TurnUpdate};

@@ -1,5 +1,7 @@
 //! Everything that needs a person: findings, and agents outside any run that wait at a prompt.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 use serde_json::json;
 
@@ -76,7 +78,7 @@ impl Serialize for PromptNeed<'_> {
             "id": self.id, "kind": Self::KIND, "severity": Self::SEVERITY, "needs_person": true,
             "summary": self.summary, "since": self.live.since, "live": self.live,
             "run_id": null, "run_label": null, "task_id": null, "task_title": null,
-            "attempt_id": null, "agent": null,
+            "attempt_id": null, "agent": null, "project": self.live.project, "waiting_count": 0,
             "details": [], "waiting": [], "evidence": [], "commands": [],
         });
         as_a_finding.serialize(serializer)
@@ -160,6 +162,26 @@ impl<'a> Need<'a> {
         }
     }
 
+    /// The project that it is in, where that is known.
+    pub fn project(&self) -> Option<&'a str> {
+        match self {
+            Self::Finding(need) => need.finding.project.as_deref(),
+            Self::Prompt(need) => need.live.project.as_deref(),
+        }
+    }
+
+    /// Its project, task and run, for showing it outside its run's page. A task that the
+    /// [summary](Self::summary) names is left out.
+    pub fn place(&self) -> Vec<&'a str> {
+        let task = self.task().map(|(_, title)| title);
+        let run = self
+            .run()
+            .map(|(_, label)| label)
+            .filter(|label| Some(*label) != task);
+        let task = task.filter(|title| !self.summary().contains(&format!("“{title}”")));
+        [self.project(), task, run].into_iter().flatten().collect()
+    }
+
     /// The finding, with its evidence and commands. A prompt has none.
     pub fn finding(&self) -> Option<&'a Finding> {
         match self {
@@ -172,26 +194,34 @@ impl<'a> Need<'a> {
 impl Snapshot {
     /// Everything that needs a person, across all runs, the most pressing first.
     pub fn needs(&self) -> Vec<Need<'_>> {
-        let of_runs = self.recent.iter().flat_map(|run| run.needs());
-        let unmanaged = self.live.unmanaged.iter().filter(|live| live.needs_person);
-        let unmanaged = unmanaged.map(|live| Need::Prompt(PromptNeed::new(live)));
-        let mut needs: Vec<_> = of_runs
-            .filter(Need::needs_person)
-            .chain(unmanaged)
-            .collect();
-        // A prompt holds up no task that is known of, so it follows the blocked findings.
-        needs.sort_by_key(|need| {
-            let rank = need.finding().map(Finding::rank);
-            (need.severity(), rank.is_none(), rank, need.since())
-        });
+        let mut needs = self.every_need();
+        needs.retain(Need::needs_person);
         needs
     }
 
-    /// What [needs](Self::needs) a person, and then the findings that do not yet.
+    /// What [needs](Self::needs) a person, and then the findings that do not yet. A finding that
+    /// several runs share is given once.
     pub fn every_need(&self) -> Vec<Need<'_>> {
-        let others = self.recent.iter().flat_map(|run| run.needs());
-        let mut needs = self.needs();
-        needs.extend(others.filter(|need| !need.needs_person()));
+        let of_runs = self.recent.iter().flat_map(|run| run.needs());
+        let unmanaged = self.live.unmanaged.iter().filter(|live| live.needs_person);
+        let unmanaged = unmanaged.map(|live| Need::Prompt(PromptNeed::new(live)));
+        let mut needs: Vec<_> = of_runs.chain(unmanaged).collect();
+        // A prompt holds up no task that is known of, so it follows the blocked findings.
+        needs.sort_by_cached_key(|need| {
+            let rank = need.finding().map(Finding::rank);
+            (
+                !need.needs_person(),
+                need.severity(),
+                rank.is_none(),
+                rank,
+                need.since(),
+            )
+        });
+        let mut seen = HashSet::new();
+        needs.retain(|need| {
+            need.finding()
+                .is_none_or(|finding| seen.insert(&finding.id))
+        });
         needs
     }
 }

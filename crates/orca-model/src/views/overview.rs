@@ -9,8 +9,8 @@ use serde::Serialize;
 use super::projects::projects;
 use crate::text::count;
 use crate::{
-    AgentName, AgentState, Need, Project, Run, RunId, RunKind, RunState, RunSummary, Severity,
-    Snapshot, Span, TaskId, TaskStatus, Timestamp,
+    AgentName, AgentState, FindingKind, Need, Project, Run, RunId, RunKind, RunState, RunSummary,
+    Severity, Snapshot, Span, TaskId, TaskStatus, Timestamp,
 };
 
 /// What the Now page and `orca-viz status` show.
@@ -22,6 +22,9 @@ pub struct Overview<'a> {
     /// What needs a person, the most pressing first.
     #[serde(rename = "findings")]
     pub needs: Vec<Need<'a>>,
+    /// The questions that were only just asked. The coordinator may yet answer them, so they are
+    /// not counted.
+    pub just_asked: Vec<Need<'a>>,
     /// Each project that has an open run or an agent at work. They are ordered by name, so that
     /// none moves as its agents do, and work in no known project comes last.
     pub projects: Vec<Project<'a>>,
@@ -110,9 +113,15 @@ impl<'a> Overview<'a> {
             .iter()
             .map(AsRef::as_ref)
             .filter(|run| is_dormant(run));
+        let (needs, mut just_asked): (Vec<_>, Vec<_>) = snapshot
+            .every_need()
+            .into_iter()
+            .partition(Need::needs_person);
+        just_asked.retain(|need| need.kind() == FindingKind::QuestionUnanswered);
         Self {
             totals: Totals::of(snapshot),
-            needs: snapshot.needs(),
+            needs,
+            just_asked,
             projects: projects(snapshot),
             since,
             finished,

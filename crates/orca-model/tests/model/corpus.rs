@@ -11,12 +11,12 @@ use serde_json::{Value, json};
 use crate::archives::assert_same_story;
 use crate::scene::{every_detail, everything_shown};
 
-fn path(name: &str) -> PathBuf {
+pub(crate) fn path(name: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("ORCA_VIZ_CORPUS").expect("ORCA_VIZ_CORPUS names the corpus"))
         .join(name)
 }
 
-fn json_file(name: &str) -> Value {
+pub(crate) fn json_file(name: &str) -> Value {
     serde_json::from_str(&std::fs::read_to_string(path(name)).unwrap()).unwrap()
 }
 

@@ -7,6 +7,7 @@ mod archives;
 mod corpus;
 mod damage;
 mod discovery;
+mod incidents;
 #[cfg(feature = "ledger")]
 #[cfg(unix)]
 mod ledger;

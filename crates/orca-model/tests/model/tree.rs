@@ -234,3 +234,20 @@ fn relations_reach_through_dependencies_and_into_nested_runs() {
     check("Split the webhook work", &[("Webhooks", Parent)]);
     check("Warm the cache", &[("Pick the sizes", Upstream)]);
 }
+
+#[test]
+fn the_tree_leads_with_what_is_most_pressing() {
+    let snapshot = crate::scene::open(&orca_fixtures::scenarios::stuck()).snapshot();
+    let tree = Tree::new(&snapshot, &[], &Filter::default());
+    let mut runs_by_need = Vec::new();
+    for (id, _) in snapshot.needs().iter().filter_map(|need| need.run()) {
+        if !runs_by_need.contains(&id) {
+            runs_by_need.push(id);
+        }
+    }
+    let runs_in_tree = tree.rows().iter().filter_map(|row| match &row.id {
+        RowId::Run(id) if row.attention.is_some() => Some(id),
+        _ => None,
+    });
+    assert_eq!(runs_in_tree.collect::<Vec<_>>(), runs_by_need);
+}

@@ -1,13 +1,13 @@
 //! What each action does.
 
-use orca_model::{AgentName, Finding, Need, RowId, RunId, TaskSort};
+use orca_model::{AgentName, RowId, RunId, TaskSort};
 use tui_input::Input;
 
 use super::narrowing::AgentChoice;
 use super::{App, Effect, Focus, Layout, Narrowing, Prompt, Purpose};
 use crate::document::{Document, Key, Place, Target, Viewport};
 use crate::keys::{Action, Motion};
-use crate::tabs::{Subject, Tab};
+use crate::tabs::Tab;
 
 impl App {
     pub(super) fn act(&mut self, action: Action) -> Option<Effect> {
@@ -120,6 +120,7 @@ impl App {
                 self.flash = Some(format!("Copied {line}"));
                 return Some(Effect::Copy(line));
             }
+            Target::Command(command) => return self.copy_command(command),
             Target::Go(place) => {
                 self.leave_trail();
                 self.go(place);
@@ -171,33 +172,6 @@ impl App {
         }
         self.preferred_tab = tab;
         self.outline.select(row);
-    }
-
-    /// Copies the chosen command, or else the first in view, or else the most pressing one.
-    fn copy(&mut self) -> Option<Effect> {
-        let in_view = self.with_viewport(|viewport, document, height| {
-            let view = viewport.view(document, height);
-            let mut links = view.chosen.into_iter().chain(view.links());
-            let (_, command) = links.find(|(_, it)| matches!(it, Target::Copy(_)))?;
-            Some(command.clone())
-        })?;
-        let Some(command) = in_view.or_else(|| self.first_command()) else {
-            self.flash = Some("There is no command here to copy".to_owned());
-            return None;
-        };
-        self.open(command)
-    }
-
-    fn first_command(&self) -> Option<Target> {
-        let findings: Vec<&Finding> = match self.subject() {
-            Subject::Task(run, task) => run.findings_of(&task.id).collect(),
-            Subject::Run(run) => run.findings.iter().collect(),
-            Subject::Everything => {
-                (self.data.snapshot.needs().iter().filter_map(Need::finding)).collect()
-            }
-        };
-        let command = findings.iter().find_map(|it| it.commands.first())?;
-        Some(Target::copy(&command.line))
     }
 
     pub(super) fn narrow(&mut self, change: impl FnOnce(&mut Narrowing)) {

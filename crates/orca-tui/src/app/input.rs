@@ -57,7 +57,7 @@ impl App {
             return self.act(keys::action(key)?);
         };
         match key.code {
-            KeyCode::Enter => self.submit_prompt(),
+            KeyCode::Enter => return self.submit_prompt(),
             KeyCode::Esc => self.cancel_prompt(),
             KeyCode::Up | KeyCode::Down => return self.act(keys::action(key)?),
             _ => {
@@ -80,18 +80,22 @@ impl App {
         }
     }
 
-    fn submit_prompt(&mut self) {
-        if let Some(Prompt {
-            input,
-            purpose: Purpose::Search,
-        }) = self.prompt.take()
-            && !input.value().trim().is_empty()
-        {
-            self.choices.search = Some(input.value().trim().to_owned());
-            self.viewports.remove(&Some((RowId::Now, Tab::Search)));
-            self.open(Target::row(RowId::Now, Tab::Search));
-            self.focus = Focus::Detail;
+    fn submit_prompt(&mut self) -> Option<Effect> {
+        let Prompt { input, purpose } = self.prompt.take()?;
+        let typed = input.value().trim();
+        match purpose {
+            Purpose::Command { command, values } => {
+                return self.continue_command(command, values, typed);
+            }
+            Purpose::Search if !typed.is_empty() => {
+                self.choices.search = Some(typed.to_owned());
+                self.viewports.remove(&Some((RowId::Now, Tab::Search)));
+                self.open(Target::row(RowId::Now, Tab::Search));
+                self.focus = Focus::Detail;
+            }
+            Purpose::Search | Purpose::Filter { .. } => {}
         }
+        None
     }
 
     fn cancel_prompt(&mut self) {

@@ -1,6 +1,7 @@
 //! What the person has chosen to see. Drawing is in `view`.
 
 mod actions;
+mod copying;
 mod input;
 mod layout;
 mod narrowing;
@@ -10,7 +11,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
-use orca_model::{AttemptId, Liveness, RowId, Snapshot, Tree};
+use orca_model::{AttemptId, Command, Liveness, RowId, Snapshot, Tree};
 use ratatui::layout::Size;
 use tui_input::Input;
 
@@ -68,6 +69,11 @@ pub(crate) enum Purpose {
         row: RowId,
     },
     Search,
+    /// The next value that a command lacks or, once it has them all, leave to copy it.
+    Command {
+        command: Box<Command>,
+        values: Vec<String>,
+    },
 }
 
 /// What a key needs done to the terminal or the process.

@@ -10,7 +10,7 @@ use std::cell::OnceCell;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
-use orca_model::{AgentName, AttemptId, RowId, RunId, TaskId, TurnId, printable};
+use orca_model::{AgentName, AttemptId, Command, RowId, RunId, TaskId, TurnId, printable};
 
 pub(crate) use self::page::Page;
 pub(crate) use self::viewport::Viewport;
@@ -54,6 +54,8 @@ pub(crate) struct Line {
 pub(crate) enum Target {
     Go(Place),
     Copy(String),
+    /// Copies it, after asking for whatever it lacks or for leave to.
+    Command(Box<Command>),
     PickAgent(RunId, AgentName),
     /// Unfolds or folds the block with this key.
     Fold(Key),

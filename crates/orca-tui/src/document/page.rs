@@ -1,13 +1,13 @@
 //! Writing the lines of one block.
 
-use orca_model::Command;
+use orca_model::{Command, Risk};
 use ratatui::style::Style;
 use ratatui::text::Span;
 
 use super::{Line, Target};
 use crate::markdown;
 use crate::text::{self, Spans, TEXT_LIMIT, muted, plain, spaces, span};
-use crate::theme::{CODE, STRONG, WARNING};
+use crate::theme::{BAD, CODE, STRONG, WARNING};
 
 /// The cells that the label of a [field](Page::field) takes.
 const LABEL_WIDTH: usize = 12;
@@ -136,14 +136,27 @@ impl Page {
     }
 
     pub(crate) fn command_line(&mut self, line: &str) {
-        self.item(muted("$"), |page| {
-            page.link(Target::copy(line), |page| page.wrap(vec![span(line, CODE)]));
-        });
+        self.after_dollar(Target::copy(line), line);
     }
 
     pub(crate) fn command(&mut self, command: &Command) {
-        self.command_line(&command.line);
-        let note = format!("{}: {}", command.purpose.label(), command.note);
-        self.indented(2, |page| page.note(&note));
+        self.after_dollar(Target::Command(Box::new(command.clone())), &command.line);
+        self.indented(2, |page| {
+            page.note(&format!("{}: {}", command.purpose.label(), command.note));
+            if let Some(warning) = &command.warning {
+                let style = if command.risk == Risk::Destructive {
+                    BAD
+                } else {
+                    WARNING
+                };
+                page.item(span("⚠", style), |page| page.text(warning, style));
+            }
+        });
+    }
+
+    fn after_dollar(&mut self, target: Target, line: &str) {
+        self.item(muted("$"), |page| {
+            page.link(target, |page| page.wrap(vec![span(line, CODE)]));
+        });
     }
 }

@@ -114,6 +114,7 @@ impl Conversation<'_> {
         if let Some(priority) = &turn.priority {
             heading.push(span(format!(" ({priority})"), WARNING));
         }
+        heading.extend(turn.unread.then(|| span("  unread", WARNING)));
         heading
     }
 

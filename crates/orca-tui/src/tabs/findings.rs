@@ -85,9 +85,11 @@ fn headline(page: &mut Page, cx: Context<'_>, need: &Need<'_>, scope: Scope) {
 }
 
 fn place(need: &Need<'_>, scope: Scope) -> Option<String> {
-    let task = need.task().filter(|_| scope != Scope::Task);
-    let run = need.run().filter(|_| scope == Scope::Everything);
-    let place = dotted([task.map(|(_, title)| title), run.map(|(_, label)| label)]);
+    let place = match scope {
+        Scope::Everything => dotted(need.place().into_iter().map(Some)),
+        Scope::Run => dotted([need.task().map(|(_, title)| title)]),
+        Scope::Task => return None,
+    };
     (!place.is_empty()).then_some(place)
 }
 
@@ -110,7 +112,7 @@ fn advice(page: &mut Page, cx: Context<'_>, need: &Need<'_>) {
         "holds up",
         finding.waiting.iter().take(NAMED_WAITERS),
     );
-    if let Some(more @ 1..) = finding.waiting.len().checked_sub(NAMED_WAITERS) {
+    if let Some(more @ 1..) = finding.waiting_count.checked_sub(NAMED_WAITERS) {
         page.labelled("", |page| {
             page.note(&format!("and {}", count(more, "other task")))
         });

@@ -22,10 +22,11 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>) {
             page.blank();
         });
     }
-    if let [only] = &overview.needs[..] {
+    let needs = [overview.needs, overview.just_asked].concat();
+    if let [only] = &needs[..] {
         findings::add(doc, cx, only.clone(), Scope::Everything);
-    } else if !overview.needs.is_empty() {
-        for need in overview.needs {
+    } else if !needs.is_empty() {
+        for need in needs {
             findings::add_folded(doc, cx, need);
         }
         doc.add("after needs", Page::blank);

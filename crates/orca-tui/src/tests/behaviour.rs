@@ -111,10 +111,10 @@ fn y_copies_the_first_command_or_the_chosen_one() {
     let id = orca.task_id("Refunds").as_str().into();
     let commands = &run.findings_of(&id).next().unwrap().commands;
     assert_eq!(session.copied.as_ref(), Some(&commands[0].line));
-    assert_eq!(
-        session.keys("\njjy").copied.as_ref(),
-        Some(&commands[1].line)
-    );
+    // An answer is a choice, which has to be confirmed.
+    session.keys("\njjy").shows("Enter copies");
+    assert_eq!(session.copied.as_ref(), Some(&commands[0].line));
+    assert_eq!(session.keys("\n").copied.as_ref(), Some(&commands[1].line));
     // No command is in view in the spec.
     assert_eq!(session.keys("3y").copied.as_ref(), Some(&commands[0].line));
     session
@@ -122,6 +122,57 @@ fn y_copies_the_first_command_or_the_chosen_one() {
         .select("Design the")
         .keys("y")
         .shows("no command here");
+}
+
+#[test]
+fn a_placeholder_is_asked_for_and_a_danger_confirmed_before_anything_is_copied() {
+    let orca = Fixture::new(Era::Runs);
+    let run = orca.run("Ship");
+    orca.task(run, "Build");
+    orca.unbind(run);
+    let mut session = Session::of(&orca);
+    session
+        .resize(super::session::WIDE)
+        .shows("⚠ A terminal that coordinates");
+    session
+        .click("orca-ide orchestration run-use")
+        .shows("new-terminal: ");
+    session
+        .keys("\n \n")
+        .shows("new-terminal: ")
+        .keys("it's\n")
+        .shows("Enter copies");
+    assert_eq!(session.copied, None);
+    assert!(
+        session
+            .keys("\n")
+            .copied
+            .as_ref()
+            .unwrap()
+            .ends_with(r#"--from "it's""#)
+    );
+}
+
+#[test]
+fn y_on_a_folded_question_copies_no_answer() {
+    let orca = Fixture::new(Era::Runs);
+    let run = orca.run("Ship");
+    for title in ["One", "Two"] {
+        orca.ask(
+            orca.start(orca.task(run, title)),
+            "Drop it?",
+            &["yes", "no"],
+        );
+    }
+    let mut session = Session::of(&orca);
+    assert!(
+        session
+            .keys("y")
+            .copied
+            .as_ref()
+            .unwrap()
+            .contains("worker-read")
+    );
 }
 
 #[test]

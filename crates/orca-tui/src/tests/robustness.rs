@@ -29,10 +29,13 @@ fn everywhere(orca: &Fixture, check: impl Fn(&str)) {
                 assert!(text::width(&line.spans) <= WIDTH, "{:?}", line.spans);
                 let mut text: String = line.spans.iter().map(|it| it.content.as_ref()).collect();
                 for (_, target) in &line.links {
-                    if let Target::Copy(command) = target {
-                        assert!(!command.contains('\n'), "{command:?}");
-                        text.push_str(command);
-                    }
+                    let command = match target {
+                        Target::Copy(line) => line,
+                        Target::Command(command) => &command.line,
+                        _ => continue,
+                    };
+                    assert!(!command.contains('\n'), "{command:?}");
+                    text.push_str(command);
                 }
                 check(&text);
             }

@@ -1,5 +1,7 @@
 //! The last line: what is being typed, what a key just did, or the keys that apply.
 
+use orca_model::Command;
+
 use crate::app::{App, Focus, Prompt, Purpose};
 use crate::text::{self, Spans, count, muted, plain, spaces, span};
 use crate::theme::{SELECTED, STRONG, WARNING};
@@ -71,11 +73,33 @@ fn matches(app: &App) -> String {
     count(rows.filter(|row| row.task().is_some()).count(), "task")
 }
 
+fn confirming(command: &Command) -> Spans {
+    let reason = match &command.warning {
+        Some(warning) => span(format!("⚠ {warning}"), WARNING),
+        None => plain(&command.note),
+    };
+    [
+        hint(&("Enter", "copies")),
+        hint(&("Esc", "cancels")),
+        vec![reason],
+    ]
+    .concat()
+}
+
 fn typing(app: &App, Prompt { input, purpose }: &Prompt, width: usize) -> Spans {
     let (label, hint) = match purpose {
-        Purpose::Filter { .. } if input.value().is_empty() => ("/", "text, or run/task".to_owned()),
-        Purpose::Filter { .. } => ("/", matches(app)),
-        Purpose::Search => ("search: ", "in all runs".to_owned()),
+        Purpose::Filter { .. } if input.value().is_empty() => {
+            ("/".to_owned(), "text, or run/task".to_owned())
+        }
+        Purpose::Filter { .. } => ("/".to_owned(), matches(app)),
+        Purpose::Search => ("search: ".to_owned(), "in all runs".to_owned()),
+        Purpose::Command { command, values } => match command.placeholders.get(values.len()) {
+            Some(placeholder) => (
+                format!("{}: ", placeholder.name),
+                format!("for {}", placeholder.flag),
+            ),
+            None => return confirming(command),
+        },
     };
     let characters: Vec<_> = input.value().chars().chain([' ']).collect();
     let (before, from_cursor) = characters.split_at(input.cursor().min(characters.len() - 1));

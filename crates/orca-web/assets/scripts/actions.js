@@ -1,8 +1,9 @@
 // Buttons and keys. An element's `data-action` names what it does, and `data-key` its key.
 
 import { toggleNotifications } from "./alerts.js";
+import { copy, copyFilled } from "./clipboard.js";
 import { goToNewest } from "./dock.js";
-import { around, find, findAll, linkFor, parameter, root, toast } from "./dom.js";
+import { around, find, findAll, linkFor, parameter, root } from "./dom.js";
 import { drawMinimap } from "./minimap.js";
 import { go } from "./navigation.js";
 import { showPane } from "./page.js";
@@ -15,6 +16,7 @@ const ZOOM_STEP = 1.3;
 /** @type {Record<string, (button: HTMLElement) => unknown>} */
 const ACTIONS = {
   copy: (button) => copy(button.dataset.text ?? ""),
+  "copy-filled": copyFilled,
   critical: () => {
     root.toggleAttribute("data-critical");
     markSelection();
@@ -45,27 +47,6 @@ const STEPS = {
   "]": () => stepRun(1),
   "[": () => stepRun(-1),
 };
-
-/** @param {string} text */
-async function copy(text) {
-  try {
-    await navigator.clipboard.writeText(text);
-    toast("Copied");
-  } catch {
-    // Over plain HTTP from another machine, only the old way is allowed.
-    const fill = (/** @type {ClipboardEvent} */ event) => {
-      event.clipboardData?.setData("text/plain", text);
-      event.preventDefault();
-    };
-    document.addEventListener("copy", fill);
-    toast(
-      document.execCommand("copy")
-        ? "Copied"
-        : "The browser refused to copy; select the text instead",
-    );
-    document.removeEventListener("copy", fill);
-  }
-}
 
 /**
  * Follows the link after or before the current one, and wraps around.
@@ -104,6 +85,7 @@ function press(event) {
   if (event.metaKey || event.ctrlKey !== event.altKey) return;
   const field = around(event, "input, select");
   if (field && event.key === "Escape") field.blur();
+  if (field?.closest(".advice") && event.key === "Enter") copyFilled(field);
   if (field || (find("#help[open]") && event.key !== "?")) return;
 
   const key = event.key === "=" ? "+" : event.key;

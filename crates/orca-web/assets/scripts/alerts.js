@@ -4,7 +4,7 @@ import { find, toast } from "./dom.js";
 import { recall, remember } from "./preferences.js";
 
 /**
- * @typedef {{ id: string, title: string, body: string, link: string }} Alert
+ * @typedef {{ id: string, raised_at: string, title: string, body: string, link: string }} Alert
  * @typedef {{ count: number, blocked: number, alerts: Alert[] }} Pulse
  */
 
@@ -13,6 +13,9 @@ let pulse = { count: 0, blocked: 0, alerts: [] };
 
 /** @type {Set<string> | null} Unset until the first pulse, whose alerts are not news. */
 let announced = null;
+
+/** @type {Map<string, Notification>} What is on show, by the id of its alert. */
+const notifications = new Map();
 
 let pageTitle = "";
 
@@ -27,9 +30,14 @@ export function setTitle(title) {
  * @param {boolean} announces False in a tab that another tab announces for.
  */
 export function takePulse(next, announces) {
-  const news = next.alerts.filter((alert) => announced && !announced.has(alert.id));
-  announced ??= new Set();
-  for (const alert of next.alerts) announced.add(alert.id);
+  const key = (/** @type {Alert} */ alert) => `${alert.raised_at} ${alert.id}`;
+  const news = next.alerts.filter((alert) => announced && !announced.has(key(alert)));
+  announced = new Set(next.alerts.map(key));
+  for (const [id, notification] of notifications) {
+    if (next.alerts.some((alert) => alert.id === id)) continue;
+    notification.close();
+    notifications.delete(id);
+  }
   pulse = next;
   showCount();
   if (announces && notifying()) news.forEach(announce);
@@ -59,9 +67,12 @@ function notifying() {
 }
 
 /** @param {Alert} alert */
-function announce({ id, title, body, link }) {
+function announce({ id, raised_at, title, body, link }) {
   // The tag makes one notification of those from several windows.
-  new Notification(title, { body, tag: id }).onclick = () => {
+  const notification = new Notification(title, { body, tag: `${raised_at} ${id}` });
+  notifications.get(id)?.close();
+  notifications.set(id, notification);
+  notification.onclick = () => {
     window.focus();
     location.assign(link);
   };

@@ -1,10 +1,11 @@
 //! What a tab is told even while it is hidden: how much needs a person, and what is new.
 
-use std::collections::HashSet;
+use std::collections::BTreeMap;
 
 use axum::body::Bytes;
-use orca_model::{Alerts, Snapshot, Totals, excerpt};
-use serde_json::json;
+use chrono::Utc;
+use orca_model::{Alert, Alerts, Snapshot, Totals, excerpt};
+use serde_json::{Value, json};
 
 use crate::view;
 
@@ -13,40 +14,40 @@ const MAX_ALERTS: usize = 10;
 
 pub(super) struct Pulse {
     alerts: Alerts,
-    /// What has come up since the start and still stands. Each tab announces those it has not seen.
-    raised: HashSet<String>,
+    /// The latest alert for each need that still stands. A tab announces those it has not seen.
+    raised: BTreeMap<String, Value>,
 }
 
 impl Pulse {
     pub(super) fn new(start: &Snapshot) -> Self {
         Self {
             alerts: Alerts::new(start),
-            raised: HashSet::new(),
+            raised: BTreeMap::new(),
         }
     }
 
     pub(super) fn event(&mut self, snapshot: &Snapshot) -> Bytes {
-        let fresh = self.alerts.fresh(snapshot);
-        self.raised.extend(
-            fresh
-                .iter()
-                .take(MAX_ALERTS)
-                .map(|need| need.id().to_owned()),
-        );
-        let mut needs = snapshot.needs();
-        needs.retain(|need| self.raised.contains(need.id()));
-        self.raised = needs.iter().map(|need| need.id().to_owned()).collect();
-
-        let alerts = needs.iter().map(|need| {
-            json!({
+        let mut news = Vec::new();
+        for alert in self.alerts.changes(snapshot) {
+            match alert {
+                Alert::Resolved(id) => _ = self.raised.remove(&id),
+                alert => news.extend(alert.into_news()),
+            }
+        }
+        for need in news.iter().take(MAX_ALERTS) {
+            let place = need.place().join(" · ");
+            let alert = json!({
                 "id": need.id(),
-                "title": excerpt(need.run().map_or("orca-viz", |(_, label)| label), 80),
+                "raised_at": Utc::now(),
+                "title": excerpt(if place.is_empty() { "orca-viz" } else { &place }, 120),
                 "body": excerpt(need.summary(), 200),
                 "link": view::link_to(need).unwrap_or_else(|| "/now".to_owned()),
-            })
-        });
+            });
+            self.raised.insert(need.id().to_owned(), alert);
+        }
+
         let totals = Totals::of(snapshot);
-        let alerts: Vec<_> = alerts.collect();
+        let alerts = Vec::from_iter(self.raised.values());
         let pulse =
             json!({ "count": totals.needs_person, "blocked": totals.blocked, "alerts": alerts });
         super::event("pulse", &pulse)

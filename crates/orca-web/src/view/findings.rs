@@ -1,8 +1,9 @@
 //! What needs a person: one line each, which opens to the evidence and the commands.
 
 use maud::{Markup, html};
-use orca_model::{CommandPurpose, Finding, Need};
+use orca_model::{Finding, Need};
 
+use super::command::command;
 use super::icon::Icon;
 use super::parts::{self, Look, text};
 use super::{Scene, time};
@@ -62,18 +63,7 @@ pub(super) fn strip(scene: &Scene<'_>, needs: &[Need<'_>]) -> Slot {
 }
 
 pub(super) fn line(scene: &Scene<'_>, need: &Need<'_>, setting: Setting) -> Slot {
-    let commands = need.finding().map_or(&[][..], |finding| &finding.commands);
-    let fixes: Vec<_> = commands
-        .iter()
-        .filter(|command| command.purpose == CommandPurpose::Fix)
-        .collect();
-    // Where there is a choice of cures, the person should read them before taking one.
-    let at_hand = match fixes[..] {
-        [only] => Some(only),
-        _ => commands
-            .iter()
-            .find(|command| command.purpose == CommandPurpose::Look),
-    };
+    let at_hand = need.finding().and_then(Finding::quick_command);
     let run = need.run().map(|(id, _)| id);
     scene.fragment(("finding", setting, run, need.id()), |id| {
         html! {
@@ -107,11 +97,10 @@ pub(super) fn line(scene: &Scene<'_>, need: &Need<'_>, setting: Setting) -> Slot
 }
 
 fn place(need: &Need<'_>, setting: Setting) -> Markup {
-    let title = need.task().map(|(_, title)| title);
     html! {
         @match (setting, need.task()) {
             (Setting::Now, _) => a.place href=[link_to(need)] {
-                (parts::dotted([need.run().map(|(_, label)| label), title]))
+                (parts::dotted(need.place().into_iter().map(Some)))
             },
             (Setting::Strip, Some((task, title))) => {
                 @let label = format!("Show the task: {}", text(title));
@@ -127,15 +116,12 @@ fn place(need: &Need<'_>, setting: Setting) -> Markup {
 fn explanation(finding: &Finding) -> Markup {
     html! {
         @for detail in &finding.details { p { (text(detail)) } }
-        @for command in &finding.commands {
-            p.note { b { (command.purpose.label()) } (text(&command.note)) }
-            (parts::command(&command.line))
-        }
+        @for it in &finding.commands { (command(it)) }
         ul.evidence {
             li {
                 (finding.severity.label()) " · " (finding.kind.name())
-                @if !finding.waiting.is_empty() {
-                    " · holds up " (parts::count(finding.waiting.len(), "task"))
+                @if finding.waiting_count > 0 {
+                    " · holds up " (parts::count(finding.waiting_count, "task"))
                 }
             }
             @for row in &finding.evidence {

@@ -3,6 +3,7 @@
 //! Two habits keep updates small. Whatever changes often is a fragment of its own. And no fragment
 //! holds an age: it holds the time, which the script words and keeps current.
 
+mod command;
 mod findings;
 mod help;
 mod icon;

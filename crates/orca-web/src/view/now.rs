@@ -69,6 +69,14 @@ fn needs(scene: &Scene<'_>, overview: &Overview<'_>) -> Slot {
                         }
                     }
                 }
+                @if !overview.just_asked.is_empty() {
+                    h2 { "Just asked" }
+                    .card {
+                        @for need in &overview.just_asked {
+                            (findings::line(scene, need, Setting::Now))
+                        }
+                    }
+                }
             }
         }
     })

@@ -16,7 +16,7 @@ use super::time;
 const AGENT_COLOURS: usize = 8;
 
 /// Names, paths and sentences that are longer than this are cut.
-const MAX_LINE_BYTES: usize = 8 * 1024;
+pub(super) const MAX_LINE_BYTES: usize = 8 * 1024;
 
 /// A line of text from the database. Escaping makes markup harmless, and this removes what would
 /// still mislead: terminal escapes, and marks that reorder the text around them.

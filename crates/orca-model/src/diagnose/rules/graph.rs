@@ -2,93 +2,89 @@
 
 use std::collections::BTreeMap;
 
-use crate::FindingKind::{AttemptDropped, DependencyDead};
-use crate::diagnose::case::{Case, quote, title};
-use crate::reconstruct::{AttemptFacts, TaskFacts, is_workers_report};
+use crate::data::FindingKind::{AttemptDropped, DependencyDead};
+use crate::data::{Command, Finding};
+use crate::diagnose::context::{RuleContext, quote, title};
+use crate::id::TaskId;
+use crate::reconstruct::{AttemptFacts, TaskFacts};
 use crate::text::count;
-use crate::{AttemptStatus, Command, Finding, MessageType, TaskId, TaskStatus, WorkerState};
+use crate::vocabulary::{AttemptStatus, TaskStatus, WorkerState};
 
 /// How many of the tasks behind a dead dependency get a command to go ahead without it.
 const MOST_SKIPS: usize = 3;
 
-pub(super) fn attempt_dropped(case: &Case<'_>, attempt: &AttemptFacts<'_>) -> Option<Finding> {
-    let (row, task) = (attempt.row, case.task_of(attempt));
+pub(super) fn attempt_dropped(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> Option<Finding> {
+    let (row, task) = (attempt.row, cx.task_of(attempt));
     let is_left_lying = match task.row.status {
         TaskStatus::Ready | TaskStatus::Failed => true,
         TaskStatus::Blocked => !task.has_pending_gate(),
         _ => false,
     };
-    if !row.status.is_failure() || !is_left_lying || !case.is_latest(attempt) {
+    if !row.status.is_failure() || !is_left_lying || !cx.is_latest(attempt) {
         return None;
     }
-    let was_reported = row.last_failure.as_deref().is_some_and(is_workers_report)
-        || case
-            .last_accepted(attempt, &MessageType::WorkerDone)
-            .is_some_and(|it| it.details().outcome.is_some());
     // An older Orca records no time for a crash.
-    let since = row
-        .completed_at
-        .or_else(|| Some(case.last_seen(attempt)?.at));
-    if was_reported || !case.is_overdue(AttemptDropped, since) {
+    let since = row.completed_at.or_else(|| Some(cx.last_seen(attempt)?.at));
+    if cx.has_reported(attempt) || !cx.is_overdue(AttemptDropped, since) {
         return None;
     }
 
-    let failure = attempt.failure();
     let deliberate = deliberate_end(attempt, task);
-    let ending = deliberate.unwrap_or(match row.status {
-        AttemptStatus::CircuitBroken => "failed three times, so Orca gave up on it",
-        _ if attempt.agent.is_none() => "could not be started",
-        _ => "lost its worker",
-    });
-    let retried = if row.status == AttemptStatus::CircuitBroken {
-        ""
-    } else {
-        " and has not been retried"
+    let ending = match (deliberate, attempt.start_stage()) {
+        (Some(ending), _) => ending.to_owned(),
+        _ if row.status == AttemptStatus::CircuitBroken => "was given up by Orca".to_owned(),
+        (None, Some(stage)) if attempt.failed_to_start() => format!("failed to start {stage}"),
+        _ if attempt.failed_to_start() => "could not be started".to_owned(),
+        _ if attempt.stage() == Some("terminal_missing") => {
+            "lost its worker when Orca restarted and found the terminal gone".to_owned()
+        }
+        _ => "lost its worker".to_owned(),
     };
-    let failures = case
-        .attempts_at(task)
-        .filter(|it| it.row.status.is_failure())
-        .count();
-    let may_still_run = failure
-        .as_deref()
-        .is_some_and(|failure| failure.contains("agent_prompt_stalled"))
-        || attempt.worker_state() == Some(&WorkerState::Abandoned);
-    let mut finding = case.about_attempt(
-        attempt,
-        AttemptDropped,
-        &row.id,
-        format!("{} {ending}{retried}", title(task)),
-    );
-    if finding.waiting.is_empty() {
+    let summary = match task.attempts.len() {
+        1 => format!("{} {ending}, and has not been retried", title(task)),
+        number => format!("{} {ending}, on the last of {number} attempts", title(task)),
+    };
+    let mut finding = cx.about_attempt(attempt, AttemptDropped, &row.id, summary);
+    if finding.waiting_count == 0 {
         finding.needs_person = deliberate.is_none();
         finding = finding.suspect();
     }
+    let may_still_run = if attempt.failed_to_start() && attempt.is_setting_up() {
+        Some(
+            "Its setup script was still running when the wait ran out. Wait for the setup to finish before you retry.",
+        )
+    } else if cx.sent_after_end(attempt).is_some() && !attempt.is_known_dead() {
+        Some(
+            "It sent mail after Orca had written it off, so it was alive then and may still be running. Look before you retry.",
+        )
+    } else {
+        (attempt.may_still_run())
+            .then_some("Its agent may still be running, so look before you retry.")
+    };
+    let failure = attempt.failure().filter(|_| deliberate.is_none());
+    let dependants = &cx.graph.dependants[task.position];
     let finding = (finding.began(since))
-        .detail(
-            failure
-                .filter(|_| deliberate.is_none())
-                .map(|failure| format!("Orca's reason: {}", quote(&failure))),
-        )
-        .detail(
-            row.termination_reason
-                .as_ref()
-                .map(|reason| format!("How its process ended: {}.", quote(reason))),
-        )
-        .detail((failures > 1).then(|| format!("{failures} attempts at it have failed.")))
-        .detail(
-            may_still_run
-                .then(|| "Its agent may still be running, so look before you retry.".to_owned()),
-        )
+        .detail(failure.map(|failure| format!("Orca's reason: {}", quote(&failure))))
+        .detail(how_its_process_ended(attempt).map(str::to_owned))
+        .detail(may_still_run.map(str::to_owned))
         .attempt_row(attempt)
         .task_row(task)
-        .command(case.show_worker(attempt))
-        .with_commands(case.start(task))
-        .with_commands(if task.row.status == TaskStatus::Failed {
-            skips(case, &case.graph.dependants[task.position])
-        } else {
-            Vec::new()
-        });
-    Some(finding)
+        .command(cx.read_worker(attempt).filter(|_| attempt.may_still_run()))
+        .command(cx.show_worker(attempt))
+        .with_start(cx, task);
+    Some(match task.row.status {
+        TaskStatus::Failed => finding.with_commands(skips(cx, dependants)),
+        _ => finding,
+    })
+}
+
+fn how_its_process_ended(attempt: &AttemptFacts<'_>) -> Option<&'static str> {
+    match attempt.row.termination_reason.as_deref()? {
+        "exited" => Some("Its process exited."),
+        "signaled" => Some("Its process was killed by a signal."),
+        "unknown" => Some("Orca does not know how its process ended."),
+        _ => None,
+    }
 }
 
 /// How a person or the coordinator ended the attempt on purpose, if they did.
@@ -99,6 +95,8 @@ fn deliberate_end(attempt: &AttemptFacts<'_>, task: &TaskFacts<'_>) -> Option<&'
             Some("had its terminal closed")
         }
         (Some(WorkerState::Stopped), _) | (_, Some("stopped")) => Some("was stopped"),
+        // Orca itself abandons a worker whose terminal it cannot find.
+        _ if attempt.stage() == Some("terminal_missing") => None,
         (Some(WorkerState::Abandoned), _) | (_, Some("abandoned")) => Some("was abandoned"),
         _ if task.row.status == TaskStatus::Failed
             && attempt.failure().is_none()
@@ -110,16 +108,16 @@ fn deliberate_end(attempt: &AttemptFacts<'_>, task: &TaskFacts<'_>) -> Option<&'
     }
 }
 
-fn skips(case: &Case<'_>, dependants: &[usize]) -> Vec<Command> {
+fn skips(cx: &RuleContext<'_>, dependants: &[usize]) -> Vec<Command> {
     let pending = dependants
         .iter()
-        .map(|&task| &case.tasks[task])
+        .map(|&task| &cx.tasks[task])
         .filter(|it| it.row.status == TaskStatus::Pending);
     let skip = |task| {
-        case.set_status(
+        cx.set_status(
             task,
             &TaskStatus::Ready,
-            &format!("Lets {} go ahead without what it waits on.", title(task)),
+            &format!("Or lets {} go ahead without what it waits on.", title(task)),
         )
     };
     pending.take(MOST_SKIPS).map(skip).collect()
@@ -134,44 +132,39 @@ enum Root<'a> {
     Cycle(usize),
 }
 
-pub(super) fn dependency_dead(case: &Case<'_>) -> Vec<Finding> {
+pub(super) fn dependency_dead(cx: &RuleContext<'_>) -> Vec<Finding> {
     let mut roots: BTreeMap<Root<'_>, Vec<usize>> = BTreeMap::new();
-    for task in case
+    for task in cx
         .tasks
         .iter()
         .filter(|task| task.row.status == TaskStatus::Pending)
     {
-        let dead =
-            case.graph.deps[task.position]
-                .iter()
-                .filter_map(|dep| match case.status_of(dep) {
-                    Some(TaskStatus::Failed) => Some(Root::Failed(dep)),
-                    Some(_) => None,
-                    None => Some(Root::Missing(dep)),
-                });
-        for root in dead.chain(case.graph.deadlock[task.position].map(Root::Cycle)) {
+        let dead = cx.graph.deps[task.position]
+            .iter()
+            .filter_map(|dep| match cx.status_of(dep) {
+                Some(TaskStatus::Failed) => Some(Root::Failed(dep)),
+                Some(_) => None,
+                None => Some(Root::Missing(dep)),
+            });
+        for root in dead.chain(cx.graph.deadlock[task.position].map(Root::Cycle)) {
             roots.entry(root).or_default().push(task.position);
         }
     }
     roots
         .iter()
-        .map(|(root, dependants)| stranded_by(case, root, dependants))
+        .map(|(root, dependants)| stranded_by(cx, root, dependants))
         .collect()
 }
 
-fn stranded_by(case: &Case<'_>, root: &Root<'_>, dependants: &[usize]) -> Finding {
-    let first = &case.tasks[dependants[0]];
-    let direct = dependants
-        .iter()
-        .map(|&task| case.tasks[task].row.id.clone());
-    let waiting: Vec<_> = direct.chain(case.waiting_on(dependants)).collect();
-    let stranded = if waiting.len() == 1 {
-        title(first)
-    } else {
-        count(waiting.len(), "task")
+fn stranded_by(cx: &RuleContext<'_>, root: &Root<'_>, dependants: &[usize]) -> Finding {
+    let first = &cx.tasks[dependants[0]];
+    let waiting = cx.waiting_from(dependants);
+    let stranded = match waiting.count {
+        1 => title(first),
+        number => count(number, "task"),
     };
     let failed = match root {
-        Root::Failed(id) => case.task(id),
+        Root::Failed(id) => cx.task(id),
         Root::Missing(_) | Root::Cycle(_) => None,
     };
     let (subject, cause) = match root {
@@ -194,27 +187,31 @@ fn stranded_by(case: &Case<'_>, root: &Root<'_>, dependants: &[usize]) -> Findin
     let failed_at = failed.and_then(|task| {
         task.row
             .completed_at
-            .or_else(|| case.attempts_at(task).next_back()?.row.completed_at)
+            .or_else(|| cx.attempts_at(task).next_back()?.row.completed_at)
     });
     let since = failed_at.or(first.row.created_at);
-    let is_replanned = case
+    let is_replanned = cx
         .attempts
         .iter()
-        .any(|it| it.is_active() && case.task_of(it).row.created_at > since);
+        .any(|it| it.is_active() && cx.task_of(it).row.created_at > since);
     let summary = format!("{cause}, so {stranded} can never start");
-    let finding = Finding {
-        waiting,
-        ..case.about_task(failed.unwrap_or(first), DependencyDead, subject, summary)
-    };
+    let finding = cx.about_task(failed.unwrap_or(first), DependencyDead, subject, summary);
+    let finding = (failed.into_iter().chain([first]))
+        .fold(finding, Finding::task_row)
+        .holding_up(waiting)
+        .began(since)
+        .detail(
+            failed
+                .and_then(|task| cx.why_it_failed(task))
+                .map(|it| format!("Why it failed: {it}")),
+        )
+        .doubted(
+            is_replanned,
+            "Newer tasks are moving, so these may be left over from an earlier plan.",
+        )
+        .command(failed.map(|task| cx.show_dispatch(task)));
     (failed
         .into_iter()
-        .chain([first])
-        .fold(finding, Finding::task_row)
-        .began(since))
-    .doubted(
-        is_replanned,
-        "Newer tasks are moving, so these may be left over from an earlier plan.",
-    )
-    .with_commands(failed.into_iter().flat_map(|task| case.start(task)))
-    .with_commands(skips(case, dependants))
+        .fold(finding, |finding, task| finding.with_start(cx, task)))
+    .with_commands(skips(cx, dependants))
 }

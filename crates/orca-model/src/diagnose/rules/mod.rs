@@ -1,27 +1,34 @@
-//! The conditions that the database can show. Each is one small function, named after its finding.
+//! The conditions that the records can show. Each is one small function, named after its finding.
 
 mod answers;
 mod coordinator;
 mod graph;
-mod misreported;
+mod limbo;
+mod mail;
+mod mismatch;
+mod prompts;
+mod rejected;
 mod relay;
 mod stalled;
 
-use super::case::Case;
-use crate::Finding;
+use super::context::RuleContext;
+use crate::data::Finding;
 use crate::reconstruct::{AttemptFacts, TaskFacts};
 use crate::records::Feature::{self, *};
 
 /// What a rule is asked about.
 enum Rule {
-    Run(fn(&Case<'_>) -> Option<Finding>),
-    Task(fn(&Case<'_>, &TaskFacts<'_>) -> Option<Finding>),
-    Attempt(fn(&Case<'_>, &AttemptFacts<'_>) -> Option<Finding>),
-    Many(fn(&Case<'_>) -> Vec<Finding>),
+    Run(fn(&RuleContext<'_>) -> Option<Finding>),
+    Task(fn(&RuleContext<'_>, &TaskFacts<'_>) -> Option<Finding>),
+    Attempt(fn(&RuleContext<'_>, &AttemptFacts<'_>) -> Option<Finding>),
+    Many(fn(&RuleContext<'_>) -> Vec<Finding>),
+    /// About whatever the conditions before it leave unexplained.
+    Remainder(fn(&RuleContext<'_>, &mut [Finding]) -> Option<Finding>),
 }
 
 /// Each rule, with the features whose absence it would mistake for trouble.
 const RULES: &[(Rule, &[Feature])] = &[
+    (Rule::Run(coordinator::orca_stopped), &[]),
     (Rule::Many(answers::question_unanswered), &[]),
     (Rule::Many(answers::hosted_question_unanswered), &[]),
     (Rule::Many(answers::gate_pending), &[TaskStatuses]),
@@ -29,59 +36,63 @@ const RULES: &[(Rule, &[Feature])] = &[
         Rule::Attempt(answers::escalation_open),
         &[Messages, Replies, Payloads],
     ),
-    (Rule::Attempt(answers::permission_prompt), &[]),
-    (Rule::Run(answers::coordinator_at_prompt), &[]),
+    (Rule::Attempt(prompts::permission_prompt), &[]),
+    (Rule::Run(prompts::coordinator_at_prompt), &[]),
+    (Rule::Attempt(rejected::report_rejected), &[TaskStatuses]),
+    (Rule::Attempt(rejected::worker_muted), &[Attempts]),
     (
-        Rule::Run(coordinator::mail_unread),
-        &[TaskStatuses, Attempts],
+        Rule::Many(rejected::stranger_rejected),
+        &[Attempts, Assignees],
     ),
     (
-        Rule::Run(coordinator::delivery_unacked),
-        &[TaskStatuses, Deliveries, Messages],
-    ),
-    (
-        Rule::Run(coordinator::unbound),
-        &[TaskStatuses, Coordinators, Objectives],
-    ),
-    (
-        Rule::Run(coordinator::run_idle),
-        &[Attempts, AttemptTimes, TaskTimes, Parents],
-    ),
-    (Rule::Attempt(misreported::report_rejected), &[TaskStatuses]),
-    (
-        Rule::Attempt(misreported::failed_but_alive),
+        Rule::Attempt(rejected::failed_but_alive),
         &[TaskStatuses, Payloads],
     ),
-    (Rule::Task(misreported::state_mismatch), &[Attempts]),
+    (Rule::Task(mismatch::state_mismatch), &[Attempts]),
     (
         Rule::Attempt(stalled::worker_silent),
         &[Heartbeats, Messages, MessageTimes, Payloads, Assignees],
     ),
-    (Rule::Attempt(stalled::worker_limbo), &[TaskStatuses]),
+    (Rule::Attempt(limbo::worker_limbo), &[TaskStatuses]),
     (Rule::Attempt(stalled::worker_stopped), &[]),
-    (Rule::Attempt(stalled::guidance_unread), &[]),
+    (Rule::Attempt(mail::guidance_unread), &[]),
     (Rule::Attempt(graph::attempt_dropped), &[Failures, Gates]),
     (Rule::Many(graph::dependency_dead), &[]),
     (Rule::Attempt(relay::relay_backlog), &[Relay]),
     (Rule::Many(relay::hosted_relay_backlog), &[Relay]),
+    (
+        Rule::Remainder(mail::mail_unread),
+        &[TaskStatuses, Attempts],
+    ),
+    (
+        Rule::Remainder(mail::delivery_unacked),
+        &[TaskStatuses, Deliveries, Messages],
+    ),
+    (Rule::Run(coordinator::unbound), &[TaskStatuses, Objectives]),
+    (
+        Rule::Remainder(coordinator::run_idle),
+        &[Attempts, AttemptTimes, TaskTimes, Parents],
+    ),
 ];
 
 /// Every condition that holds, before any has taken precedence over another.
-pub(super) fn apply_all(case: &Case<'_>) -> Vec<Finding> {
+pub(super) fn apply_all(cx: &RuleContext<'_>) -> Vec<Finding> {
     let mut conditions = Vec::new();
-    for (rule, _) in RULES
+    let applicable = RULES
         .iter()
-        .filter(|(_, needs)| needs.iter().all(|&feature| case.has(feature)))
-    {
+        .filter(|(_, needs)| needs.iter().all(|&it| cx.has(it)));
+    for (rule, _) in applicable {
         match rule {
-            Rule::Run(rule) => conditions.extend(rule(case)),
-            Rule::Task(rule) => {
-                conditions.extend(case.tasks.iter().filter_map(|task| rule(case, task)))
-            }
+            Rule::Run(rule) => conditions.extend(rule(cx)),
+            Rule::Task(rule) => conditions.extend(cx.tasks.iter().filter_map(|it| rule(cx, it))),
             Rule::Attempt(rule) => {
-                conditions.extend(case.attempts.iter().filter_map(|it| rule(case, it)))
+                conditions.extend(cx.attempts.iter().filter_map(|it| rule(cx, it)));
             }
-            Rule::Many(rule) => conditions.extend(rule(case)),
+            Rule::Many(rule) => conditions.extend(rule(cx)),
+            Rule::Remainder(rule) => {
+                let finding = rule(cx, &mut conditions);
+                conditions.extend(finding);
+            }
         }
     }
     conditions

@@ -1,24 +1,25 @@
 //! Mail between two Orca servers is not getting through. Each file holds only its outgoing queue.
 
-use crate::FindingKind::RelayBacklog;
-use crate::diagnose::case::{Case, quote};
+use crate::data::Finding;
+use crate::data::FindingKind::RelayBacklog;
+use crate::diagnose::context::{RuleContext, quote};
 use crate::reconstruct::AttemptFacts;
 use crate::records::{HostedRelayRow, RelayRow};
 use crate::text::count;
-use crate::{CommandPurpose, Finding, WorkerState};
+use crate::vocabulary::WorkerState;
 
 const NOT_A_FAILURE: &str =
     "Contact may be lost. That says nothing of whether the work is going well.";
 
-pub(super) fn relay_backlog(case: &Case<'_>, attempt: &AttemptFacts<'_>) -> Option<Finding> {
-    let queue = case
+pub(super) fn relay_backlog(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> Option<Finding> {
+    let queue = cx
         .records
         .rows
         .relayed
         .iter()
         .filter(|item| attempt.is_active() && item.dispatch_id == attempt.row.id);
     let stuck: Vec<_> = queue
-        .filter(|it| it.acked_at.is_none() && case.is_overdue(RelayBacklog, it.created_at))
+        .filter(|it| it.acked_at.is_none() && cx.is_overdue(RelayBacklog, it.created_at))
         .collect();
     let oldest = stuck.first()?;
     let server = attempt.remote.map_or_else(String::new, |it| {
@@ -27,14 +28,14 @@ pub(super) fn relay_backlog(case: &Case<'_>, attempt: &AttemptFacts<'_>) -> Opti
     let mail = count(stuck.len(), "message");
     let summary = format!(
         "The server{server} has not acknowledged {mail} for {}",
-        case.who(attempt)
+        cx.who(attempt)
     );
-    let finding = (case
+    let finding = (cx
         .about_attempt(attempt, RelayBacklog, &oldest.message_id, summary)
         .suspect()
         .began(oldest.created_at))
     .detail(NOT_A_FAILURE.to_owned())
-    .command(case.show_worker(attempt));
+    .command(cx.show_worker(attempt));
     let rows = stuck
         .iter()
         .map(|item| (&item.message_id, format!("{}, not acknowledged", item.kind)));
@@ -44,8 +45,8 @@ pub(super) fn relay_backlog(case: &Case<'_>, attempt: &AttemptFacts<'_>) -> Opti
 }
 
 /// The same, seen from the server that hosts the worker.
-pub(super) fn hosted_relay_backlog(case: &Case<'_>) -> Vec<Finding> {
-    let rows = &case.records.rows;
+pub(super) fn hosted_relay_backlog(cx: &RuleContext<'_>) -> Vec<Finding> {
+    let rows = &cx.records.rows;
     let working = rows
         .hosted_workers
         .iter()
@@ -57,14 +58,15 @@ pub(super) fn hosted_relay_backlog(case: &Case<'_>) -> Vec<Finding> {
                 .iter()
                 .filter(|item| item.dispatch_id == worker.dispatch_id);
             let oldest = queue
-                .find(|it| it.acked_at.is_none() && case.is_overdue(RelayBacklog, it.created_at))?;
+                .find(|it| it.acked_at.is_none() && cx.is_overdue(RelayBacklog, it.created_at))?;
             let summary =
                 "Mail from a worker hosted here has not reached the server that keeps its Run"
                     .to_owned();
-            let show = case
+            let show = cx
                 .orchestration("worker-show")
+                .on_another_server()
                 .with("--dispatch", &worker.dispatch_id);
-            let mut finding = case.finding(RelayBacklog, &oldest.message_id, summary);
+            let mut finding = cx.finding(RelayBacklog, &oldest.message_id, summary);
             finding.attempt_id = Some(worker.dispatch_id.clone());
             let finding = (finding
                 .suspect()
@@ -74,11 +76,9 @@ pub(super) fn hosted_relay_backlog(case: &Case<'_>) -> Vec<Finding> {
                 &oldest.message_id,
                 format!("{}, not acknowledged", oldest.kind),
             )
-            .command(show.finish(
-                CommandPurpose::Look,
-                "Shows the worker's state.",
-                "Paste it on the server that keeps the Run.",
-            ));
+            .command(
+                show.look("Shows the worker's state. Run it on the server that keeps the Run."),
+            );
             Some(finding)
         })
         .collect()

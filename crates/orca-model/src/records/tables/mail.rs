@@ -80,6 +80,17 @@ impl MessageRow {
         original.map_or(&self.subject, |(_, original)| original)
     }
 
+    /// What it says: its body or, if that is blank or was not read, its subject.
+    pub(crate) fn claim(&self) -> &str {
+        Some(self.text())
+            .filter(|it| !it.trim().is_empty())
+            .unwrap_or(self.heading())
+    }
+
+    pub(crate) fn is_pressing(&self) -> bool {
+        matches!(self.priority, Some(Priority::High | Priority::Urgent))
+    }
+
     /// Whether it is of this type, and Orca did not refuse it.
     pub(crate) fn is_accepted(&self, kind: &MessageType) -> bool {
         self.kind == *kind && self.rejection().is_none()

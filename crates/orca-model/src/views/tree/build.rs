@@ -7,7 +7,8 @@ use std::sync::Arc;
 use super::forest::{Forest, Node};
 use super::row::{RowId, TreeRow, coordinating_task};
 use crate::{
-    AttemptId, Filter, Run, RunId, RunKind, RunState, RunSummary, Snapshot, Task, TaskId, Timestamp,
+    AttemptId, Filter, Finding, Run, RunId, RunKind, RunState, RunSummary, Snapshot, Task, TaskId,
+    Timestamp,
 };
 
 pub(super) fn rows(snapshot: &Snapshot, history: &[Arc<Run>], filter: &Filter) -> Vec<TreeRow> {
@@ -33,7 +34,7 @@ struct Builder<'a> {
 }
 
 /// What is needed to place the tasks of one run.
-struct Planting<'a> {
+struct RunLayout<'a> {
     run: &'a Arc<Run>,
     forest: Forest<'a>,
     task_of_attempt: HashMap<&'a AttemptId, &'a TaskId>,
@@ -57,7 +58,9 @@ impl Builder<'_> {
         // Runs that are alike keep the order they began in, the newest first. Ordering them by
         // activity would shuffle the screen at every heartbeat.
         families.sort_by_cached_key(|family| {
-            let worst = family.iter().filter_map(|run| run.attention).min();
+            let runs = family.iter().filter_map(|run| self.runs.get(&run.id));
+            let firsts = runs.filter_map(|run| run.findings.first().filter(|it| it.needs_person));
+            let worst = firsts.map(Finding::rank).min();
             let head = family.first().map(|run| {
                 let (unplaced, empty) = (run.kind == RunKind::Unplaced, run.task_count == 0);
                 (unplaced, empty, Reverse(run.started_at), &run.id)
@@ -109,7 +112,7 @@ impl Builder<'_> {
             since: run.summary.last_activity_at,
             ..TreeRow::new(RowId::Run(id.clone()), Some(run), history)
         };
-        let planting = Planting {
+        let layout = RunLayout {
             run,
             forest: Forest::new(run, self.filter.tasks(run)),
             task_of_attempt: (run.tasks.iter())
@@ -117,14 +120,14 @@ impl Builder<'_> {
                 .collect(),
         };
         self.nest(row, |this, position| {
-            this.push_siblings(&planting, None, position);
+            this.push_siblings(&layout, None, position);
         });
         Some(())
     }
 
     /// Adds the children of a task, or else the roots, and gathers those that are done.
-    fn push_siblings(&mut self, planting: &Planting<'_>, parent: Option<&Node<'_>>, under: usize) {
-        let Planting { run, forest, .. } = planting;
+    fn push_siblings(&mut self, layout: &RunLayout<'_>, parent: Option<&Node<'_>>, under: usize) {
+        let RunLayout { run, forest, .. } = layout;
         let siblings = parent.map_or(&forest.roots, |parent| &parent.children);
         let (done, open): (Vec<_>, Vec<_>) = (siblings.iter())
             .map(|&index| &forest.nodes[index])
@@ -132,7 +135,7 @@ impl Builder<'_> {
         let parent_id = parent.map(|parent| &parent.task.id);
         let push_all = |this: &mut Self, nodes: &[&Node<'_>], under| {
             for node in nodes {
-                this.push_task(planting, node, parent_id, under);
+                this.push_task(layout, node, parent_id, under);
             }
         };
         push_all(self, &open, under);
@@ -152,14 +155,14 @@ impl Builder<'_> {
 
     fn push_task(
         &mut self,
-        planting: &Planting<'_>,
+        layout: &RunLayout<'_>,
         node: &Node<'_>,
         parent: Option<&TaskId>,
         under: usize,
     ) {
-        let (run, task) = (planting.run, node.task);
+        let (run, task) = (layout.run, node.task);
         let earlier = task.attempt().and_then(|it| it.follow_up_of.as_ref());
-        let followed = earlier.and_then(|id| planting.task_of_attempt.get(id).copied());
+        let followed = earlier.and_then(|id| layout.task_of_attempt.get(id).copied());
         let origins = task
             .parent_id
             .iter()
@@ -178,7 +181,7 @@ impl Builder<'_> {
             ..TreeRow::new(RowId::Task(task.id.clone()), Some(run), Some(under))
         };
         self.nest(row, |this, position| {
-            this.push_siblings(planting, Some(node), position);
+            this.push_siblings(layout, Some(node), position);
         });
     }
 

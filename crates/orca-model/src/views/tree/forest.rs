@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use crate::{Finding, Run, Severity, Task, TaskId, TaskStatus};
+use crate::{Finding, Run, Task, TaskId, TaskStatus};
 
 /// Tasks nest this deep and no deeper. The rest stay at this level and name their parent.
 const DEEPEST: usize = 5;
@@ -24,7 +24,8 @@ pub(super) struct Node<'a> {
 /// What floats up, the most pressing first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Urgency {
-    NeedsPerson(Severity),
+    /// With the place of its finding among the run's.
+    NeedsPerson(usize),
     Held,
     Working,
     Ready,
@@ -59,9 +60,9 @@ impl<'a> Forest<'a> {
 }
 
 impl<'a> Node<'a> {
-    fn new(task: &'a Task, finding: Option<&'a Finding>) -> Self {
+    fn new(task: &'a Task, finding: Option<(usize, &'a Finding)>) -> Self {
         let urgency = match (finding, &task.status) {
-            (Some(finding), _) if finding.needs_person => Urgency::NeedsPerson(finding.severity),
+            (Some((place, finding)), _) if finding.needs_person => Urgency::NeedsPerson(place),
             (Some(_), _) | (_, TaskStatus::Blocked) => Urgency::Held,
             (_, TaskStatus::Dispatched) => Urgency::Working,
             (_, TaskStatus::Ready) => Urgency::Ready,
@@ -71,7 +72,7 @@ impl<'a> Node<'a> {
         };
         Self {
             task,
-            finding,
+            finding: finding.map(|(_, finding)| finding),
             children: Vec::new(),
             urgency,
         }
@@ -83,17 +84,12 @@ impl<'a> Node<'a> {
     }
 }
 
-/// The most pressing finding of each task that has one.
-fn worst_findings(run: &Run) -> HashMap<&TaskId, &Finding> {
-    let mut worst = HashMap::new();
-    for finding in &run.findings {
-        let Some(id) = &finding.task_id else { continue };
-        let known = worst.entry(id).or_insert(finding);
-        if finding.needs_person && !known.needs_person {
-            *known = finding;
-        }
-    }
-    worst
+/// The most pressing finding of each task that has one, with its place among the run's.
+fn worst_findings(run: &Run) -> HashMap<&TaskId, (usize, &Finding)> {
+    let least_pressing_first = run.findings.iter().enumerate().rev();
+    least_pressing_first
+        .filter_map(|it| Some((it.1.task_id.as_ref()?, it)))
+        .collect()
 }
 
 /// Each task with the one that it goes under, parents before their children.

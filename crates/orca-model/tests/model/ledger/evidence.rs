@@ -316,3 +316,20 @@ fn no_command_is_offered_for_an_id_that_a_shell_would_act_on() {
     desk.orca.sql("UPDATE tasks SET id = 'a; echo $HOME'");
     assert_eq!(desk.review().entries[0].next_command(), None);
 }
+
+#[test]
+#[ignore = "needs git"]
+fn a_success_that_names_a_file_outside_its_untouched_worktree_is_flagged() {
+    let desk = Desk::new();
+    let cart = desk.worktree("cart");
+    let flagged = |file: &std::path::Path| {
+        let worker = desk.start("Round", Host::Local, &cart.0);
+        let report = Report::succeeded("Rounded.").files(&[file.to_str().unwrap()]);
+        desk.orca.report(worker, report);
+        desk.entry(worker.task).missing[0].contains("outside its worktree")
+    };
+    let elsewhere = desk.shop().0.join("invoice.py");
+    assert!(flagged(&elsewhere) && !flagged(&cart.0.join("invoice.py")));
+    cart.write("invoice.py", "total = 1");
+    assert!(!flagged(&elsewhere));
+}

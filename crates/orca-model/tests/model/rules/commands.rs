@@ -1,7 +1,7 @@
-use orca_fixtures::{Era, Fixture, Run};
-use orca_model::Platform;
+use orca_fixtures::{Era, Fixture, Run, Start};
+use orca_model::{Environment, Platform, Risk, Source};
 
-use super::{findings, findings_with, worker};
+use super::{arguments, assert_says, check, findings, findings_with, fixes, wait, worker};
 use crate::scene;
 
 const HOSTILE: [&str; 4] = [
@@ -21,9 +21,14 @@ fn hostile_question(orca: &Fixture, run: Run) {
 fn a_hostile_option_stays_one_argument() {
     let directory = tempfile::tempdir().unwrap();
     let finding = &findings(Era::Runs, hostile_question)[0];
-    assert_eq!(finding.commands.len(), HOSTILE.len());
-    for (command, option) in finding.commands.iter().zip(HOSTILE) {
-        let script = command.line.replacen("orca-ide", r"printf '%s\n'", 1);
+    let replies = finding.commands.iter().filter(|it| it.chooses);
+    let (offered, open): (Vec<_>, Vec<_>) = replies.partition(|it| it.placeholders.is_empty());
+    assert_eq!(offered.len(), HOSTILE.len());
+    assert_eq!(open[0].fill(&[" "]), None);
+    let typed = HOSTILE.map(|answer| open[0].fill(&[answer]).unwrap());
+    let lines = offered.iter().map(|it| &it.line).chain(&typed);
+    for (line, option) in lines.zip(HOSTILE.into_iter().cycle()) {
+        let script = line.replacen("orca-ide", r"printf '%s\n'", 1);
         let output = std::process::Command::new("sh")
             .args(["-c", &script])
             .current_dir(&directory)
@@ -37,7 +42,7 @@ fn a_hostile_option_stays_one_argument() {
         } else {
             vec!["--body", option]
         };
-        assert_eq!(arguments[4..arguments.len() - 2], body);
+        assert_eq!(arguments[4..arguments.len() - 4], body);
     }
     assert_eq!(std::fs::read_dir(&directory).unwrap().count(), 0);
 }
@@ -54,7 +59,7 @@ fn a_command_is_one_line_with_nothing_that_a_terminal_obeys() {
     assert!(
         found[0].commands[1]
             .line
-            .ends_with("--resolution 'one reboot two'"),
+            .contains("--resolution 'one reboot two' --from"),
         "{found:#?}"
     );
 }
@@ -80,7 +85,7 @@ fn each_platform_gets_its_own_program_and_quoting() {
     ] {
         let ask = |orca: &Fixture, run| _ = orca.ask(worker(orca, run), "Whose?", &["it's"]);
         let line = &findings_with(Era::Runs, |options| options.platform(platform), ask)[0].commands
-            [0]
+            [1]
         .line;
         assert!(line.starts_with(start) && line.contains(body), "{line}");
     }
@@ -128,19 +133,21 @@ fn every_finding_reads_well() {
                 .iter()
                 .map(|row| format!("  [{}] {}", row.table, row.text)),
         );
-        text.extend(
-            finding
-                .commands
-                .iter()
-                .map(|it| format!("  {}: {}\n    {}", it.purpose.label(), it.note, it.line)),
-        );
+        text.extend(finding.commands.iter().map(|it| {
+            let warning = it.warning.iter().map(|it| format!("\n    ! {it}"));
+            let (purpose, warning) = (it.purpose.label(), String::from_iter(warning));
+            format!(
+                "  {purpose} ({:?}): {}{warning}\n    {}",
+                it.risk, it.note, it.line
+            )
+        }));
     }
     insta::assert_snapshot!(text.join("\n"));
 }
 
 #[test]
 fn a_terminal_that_a_finished_worker_left_open_is_counted_and_not_raised() {
-    let orca = Fixture::new(Era::Runs);
+    let orca = Fixture::new(Era::Newest);
     let run = orca.run("Ship it");
     let [left, released, retained] = [(); 3].map(|()| worker(&orca, run));
     for worker in [left, released, retained] {
@@ -148,6 +155,11 @@ fn a_terminal_that_a_finished_worker_left_open_is_counted_and_not_raised() {
     }
     orca.release(released, "bye");
     orca.retain(retained);
+    let written_off = orca.begin_start(orca.task(run, "Slow"), Start::default());
+    orca.finish_start(written_off);
+    orca.fail_start(written_off, "dispatch_input", "agent_prompt_stalled");
+    orca.succeed(worker(&orca, run));
+    orca.sql("UPDATE worker_terminal_resources SET auto_release_at = created_at WHERE rowid = 5");
     let run = &scene::detail(&orca, run).run;
     let lines: Vec<_> = run
         .leftover_terminals
@@ -162,4 +174,158 @@ fn a_terminal_that_a_finished_worker_left_open_is_counted_and_not_raised() {
         )]
     );
     assert_eq!(run.findings, []);
+}
+
+fn gate(orca: &Fixture, run: Run) {
+    orca.gate(orca.task(run, "Deploy"), "Now?", &["yes"]);
+}
+
+#[test]
+fn every_command_names_its_sender_and_only_a_harmless_one_is_quick() {
+    let snapshot = scene::open(&orca_fixtures::scenarios::stuck()).snapshot();
+    for finding in snapshot.findings() {
+        for command in &finding.commands {
+            let words = arguments(command);
+            let has = |flag: &str| words.iter().any(|word| word == flag);
+            match (words[0].as_str(), words[1].as_str()) {
+                (_, "check") => assert!(has("--terminal") && has("--ack") && has("--peek")),
+                ("orchestration", "reply" | "send" | "gate-resolve" | "task-update")
+                | (_, "worker-start" | "run-use") => assert!(has("--from"), "{command:?}"),
+                _ => {}
+            }
+            let is_destructive = has("completed")
+                || ["run-use", "worker-abandon", "worker-stop"].contains(&words[1].as_str());
+            assert!(
+                !is_destructive || command.risk == Risk::Destructive,
+                "{command:?}"
+            );
+            assert!(command.risk != Risk::Destructive || command.warning.is_some());
+        }
+        let quick = finding.quick_command().unwrap();
+        assert!(quick.risk != Risk::Destructive && !quick.chooses && !quick.line.contains("'<"));
+    }
+}
+
+#[test]
+fn a_chat_coordinator_is_named_by_its_variable_too() {
+    let story = |orca: &Fixture, run| gate(orca, orca.bind(run, orca.chat()));
+    let line = &findings(Era::Newest, story)[0].commands[1].line;
+    let session = line
+        .strip_prefix("ORCA_AGENT_SESSION_ID=")
+        .unwrap()
+        .split(' ')
+        .next()
+        .unwrap();
+    assert!(
+        line.ends_with(&format!("--from orca_session_id:{session}")),
+        "{line}"
+    );
+
+    let on_windows = findings_with(Era::Newest, |it| it.platform(Platform::Windows), story);
+    let line = &on_windows[0].commands[1].line;
+    assert!(line.starts_with(&format!(
+        "$env:ORCA_AGENT_SESSION_ID='{session}'; orca orch"
+    )));
+    assert!(
+        line.ends_with("; $env:ORCA_AGENT_SESSION_ID=$null"),
+        "{line}"
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_command_reaches_the_orca_that_owns_the_database() {
+    let home = tempfile::tempdir().unwrap();
+    let home = home.path().canonicalize().unwrap();
+    let plain = Environment::new(Platform::Linux).with_home(&home);
+    for (directory, environment, expected) in [
+        (".config/orca", plain.clone(), "orca-ide"),
+        (
+            ".config/orca-dev",
+            plain.clone(),
+            "ORCA_USER_DATA_PATH=~/.config/orca-dev orca-dev",
+        ),
+        (
+            "my data",
+            plain.with_variable("ORCA_CLI_COMMAND", "mine"),
+            "ORCA_USER_DATA_PATH='~/my data' mine",
+        ),
+    ] {
+        std::fs::create_dir_all(home.join(directory)).unwrap();
+        let orca = Fixture::create_in(&home.join(directory), Era::Runs, chrono::Utc::now());
+        gate(&orca, orca.run("Ship it"));
+        let options = scene::options(&orca).environment(environment);
+        let snapshot = Source::open_with(orca.path(), options).unwrap().snapshot();
+        let line = snapshot.findings()[0].commands[0]
+            .line
+            .replace(home.to_str().unwrap(), "~");
+        assert_eq!(line.split_once(" orchestration").unwrap().0, expected);
+    }
+}
+
+#[test]
+fn where_the_coordinator_is_gone_the_first_step_binds_a_new_one() {
+    let unbind: fn(&Fixture, Run) = Fixture::unbind;
+    let reboot = |orca: &Fixture, _| {
+        orca.abandon(worker(orca, orca.run("Another run")));
+        orca.sql("UPDATE worker_dispatches SET stage = 'terminal_missing'");
+    };
+    for lose_coordinator in [unbind, reboot] {
+        let found = findings(Era::Runs, |orca, run| {
+            gate(orca, run);
+            orca.pass_minutes(1);
+            lose_coordinator(orca, run);
+        });
+        let gate = found.last().unwrap();
+        assert_eq!(fixes(gate), ["run-use", "gate-resolve", "gate-resolve"]);
+        assert_says(gate, "--resolution yes --from '<new-terminal>'");
+    }
+}
+
+#[test]
+fn mail_for_a_worker_comes_with_a_nudge() {
+    let found = check(Era::Runs, &["blocked escalation-open"], |orca, run| {
+        orca.escalate(worker(orca, run), "Blocked", "");
+        wait(orca, run, 3);
+    });
+    assert_eq!(fixes(&found[0]), ["send", "terminal send"]);
+    let found = check(Era::Runs, &["suspect worker-silent"], |orca, run| {
+        let question = orca.ask(worker(orca, run), "Which?", &[]);
+        wait(orca, run, 15);
+        orca.reply(question, "That one");
+        wait(orca, run, 11);
+    });
+    assert_says(&found[0], "never told of the answer");
+    assert_says(&found[0], "--resume msg_");
+}
+
+#[test]
+fn nothing_is_typed_at_a_prompt_which_can_be_refused_instead() {
+    let found = check(
+        Era::Newest,
+        &["blocked question-unanswered"],
+        |orca, run| {
+            let worker = worker(orca, run);
+            orca.ask(worker, "Which?", &[]);
+            orca.ask_permission(worker, "rm -r build");
+            wait(orca, run, 3);
+        },
+    );
+    assert_eq!(fixes(&found[0]), ["reply", "terminal switch", "deny"]);
+}
+
+#[test]
+fn the_list_of_waiting_tasks_is_bounded_and_the_count_is_not() {
+    let found = findings(Era::Runs, |orca, run| {
+        let gated: Vec<_> = (0..30)
+            .map(|_| orca.gate(orca.task(run, "Gated"), "Go?", &[]).task)
+            .collect();
+        let join = orca.task_after(run, "Join", &gated);
+        (0..1100).for_each(|_| _ = orca.task_after(run, "Later", &[join]));
+    });
+    assert!(found.iter().all(|it| it.waiting_count == 1101));
+    assert_eq!(
+        [&found[0], &found[29]].map(|it| it.waiting.len()),
+        [1000, 10]
+    );
 }

@@ -23,16 +23,12 @@ fn an_unread_report_blocks_after_five_minutes_in_every_era() {
 }
 
 #[test]
-fn unread_heartbeats_and_the_last_report_of_a_finished_run_do_not_matter() {
+fn unread_heartbeats_and_progress_notes_do_not_matter() {
     check(Era::Runs, &[], |orca, run| {
         let worker = worker(orca, run);
         orca.heartbeat(worker);
         orca.status(worker, "Halfway", "");
         orca.pass_minutes(6);
-    });
-    check(Era::Runs, &[], |orca, run| {
-        orca.succeed(worker(orca, run));
-        orca.pass_minutes(30);
     });
 }
 
@@ -141,7 +137,7 @@ fn an_unbound_run_is_blocked_if_anything_is_due_and_otherwise_suspect() {
         orca.task(run, "Do the work");
         orca.run_from(run.coordinator, "Something else");
     });
-    assert_says(&found[0], "moved to “Something else”");
+    assert_says(&found[0], "now runs “Something else”");
     check(Era::Runs, &["suspect coordinator-unbound"], |orca, run| {
         worker(orca, run);
         orca.unbind(run);
@@ -187,7 +183,7 @@ fn adopted_work_with_an_old_worker_needs_a_legacy_takeover() {
     let adopted = orca.adopted_run_id().unwrap();
     assert_says(
         &scene::detail(&orca, run).run.findings[0],
-        &format!("run-use --id {adopted} --takeover-legacy"),
+        &format!("run-use --id {adopted} --from '<new-terminal>' --takeover-legacy"),
     );
 }
 

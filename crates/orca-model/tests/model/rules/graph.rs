@@ -35,18 +35,13 @@ fn a_dropped_attempt_blocks_if_tasks_wait_on_it_and_takes_in_the_dead_dependency
 
 #[test]
 fn a_plain_dispatch_is_made_ready_before_it_is_retried() {
-    let found = check(Era::Runs, &["suspect attempt-dropped"], |orca, run| {
+    let found = check(Era::Runs, &["blocked attempt-dropped"], |orca, run| {
         let task = orca.task(run, "Do the work");
-        (0..3).for_each(|_| orca.crash(orca.dispatch(task)));
+        orca.stop(orca.dispatch(task));
+        orca.task_after(run, "Announce it", &[task]);
         wait(orca, run, 6);
     });
-    let verbs: Vec<_> = found[0]
-        .commands
-        .iter()
-        .map(|it| it.line.split(' ').nth(2).unwrap())
-        .collect();
-    assert_eq!(verbs, ["worker-show", "task-update", "worker-start"]);
-    assert_says(&found[0], "3 attempts");
+    assert_eq!(super::fixes(&found[0]), ["task-update", "worker-start"]);
 }
 
 #[test]
@@ -83,6 +78,7 @@ fn one_finding_lists_everything_that_a_failed_task_strands() {
         orca.fail(worker);
     });
     assert_eq!(found[0].waiting.len(), 3);
+    assert_says(&found[0], "Why it failed: ");
 }
 
 #[test]

@@ -4,7 +4,11 @@ mod answers;
 mod commands;
 mod coordinator;
 mod graph;
+mod mail;
+mod orca;
 mod reasons;
+mod rejections;
+mod starts;
 mod workers;
 
 use orca_fixtures::{Era, Fixture, Run, Worker};
@@ -53,7 +57,7 @@ fn check(era: Era, expected: &[&str], story: impl FnOnce(&Fixture, Run)) -> Vec<
 }
 
 #[track_caller]
-fn assert_says(finding: &Finding, words: &str) {
+pub(crate) fn assert_says(finding: &Finding, words: &str) {
     let lines = finding.commands.iter().map(|command| &command.line);
     let mut said = [&finding.summary]
         .into_iter()
@@ -63,6 +67,26 @@ fn assert_says(finding: &Finding, words: &str) {
         said.any(|text| text.contains(words)),
         "no “{words}” in {finding:#?}"
     );
+}
+
+/// The verb of each fix, in order: `worker-start`, or `terminal send`.
+pub(crate) fn fixes(finding: &Finding) -> Vec<String> {
+    let fixes = finding
+        .commands
+        .iter()
+        .filter(|it| it.purpose == orca_model::CommandPurpose::Fix);
+    fixes
+        .map(|fix| arguments(fix)[..2].join(" ").replace("orchestration ", ""))
+        .collect()
+}
+
+/// What Orca's program is given.
+pub(crate) fn arguments(command: &orca_model::Command) -> Vec<String> {
+    let words = shlex::split(&command.line).unwrap().into_iter();
+    words
+        .skip_while(|word| word.starts_with("ORCA_"))
+        .skip(1)
+        .collect()
 }
 
 #[test]
@@ -90,11 +114,29 @@ fn a_threshold_can_be_set_and_a_rule_switched_off() {
 }
 
 #[test]
-fn a_dormant_run_keeps_its_findings_and_raises_no_alert() {
-    check(Era::Runs, &["(blocked gate-pending)"], |orca, run| {
-        orca.gate(orca.task(run, "Deploy"), "Now?", &[]);
+fn a_blocked_run_counts_for_a_week_unless_a_time_is_given_and_a_suspect_one_for_a_day() {
+    let gated_for = |hours| {
+        move |orca: &Fixture, run| {
+            orca.gate(orca.task(run, "Deploy"), "Now?", &[]);
+            orca.pass_hours(hours);
+        }
+    };
+    check(Era::Runs, &["blocked gate-pending"], gated_for(167));
+    check(Era::Runs, &["(blocked gate-pending)"], gated_for(169));
+    let a_day = |options: Options| options.dormant_after(std::time::Duration::from_hours(24));
+    assert!(!findings_with(Era::Runs, a_day, gated_for(25))[0].needs_person);
+    check(Era::Runs, &["(suspect worker-silent)"], |orca, run| {
+        worker(orca, run);
         orca.pass_hours(25);
     });
+
+    let orca = Fixture::new(Era::Runs);
+    gated_for(72)(&orca, orca.run("Ship it"));
+    let totals = orca_model::Totals::of(&scene::open(&orca).snapshot());
+    assert_eq!(
+        (totals.runs, totals.blocked, totals.dormant_runs),
+        (1, 1, 0)
+    );
 }
 
 #[test]
@@ -124,7 +166,8 @@ fn findings_rank_by_severity_then_by_what_waits_then_by_age() {
 #[test]
 fn each_run_of_the_stuck_scenario_raises_the_rule_that_it_is_named_after() {
     let snapshot = scene::open(&orca_fixtures::scenarios::stuck()).snapshot();
-    for kind in orca_model::FindingKind::ALL {
+    let kinds = orca_model::FindingKind::ALL.iter();
+    for kind in kinds.filter(|kind| **kind != orca_model::FindingKind::OrcaStopped) {
         let run = snapshot
             .recent
             .iter()

@@ -76,8 +76,14 @@ fn a_written_off_worker_that_still_sends_mail_blocks_for_ten_minutes() {
         orca.start(written_off(orca, run, 360).task);
     });
     assert_says(&found[0], "two agents");
-    check(Era::Runs, &[], |orca, run| {
+    check(Era::Runs, &["blocked failed-but-alive"], |orca, run| {
         written_off(orca, run, 30);
+    });
+    check(Era::Runs, &[], |orca, run| {
+        let worker = worker(orca, run);
+        orca.abandon(worker);
+        orca.pass_seconds(30);
+        orca.reject(orca.heartbeat(worker), "inactive_dispatch");
     });
     let found = check(Era::Runs, &["suspect attempt-dropped"], |orca, run| {
         written_off(orca, run, 360);
@@ -148,11 +154,12 @@ fn an_unknown_start_or_stop_blocks_at_once() {
     let found = check(Era::Runs, &["blocked worker-limbo"], |orca, run| {
         orca.lose_start(starting(orca, run))
     });
-    assert_says(&found[0], "worker-stop --dispatch");
+    assert_eq!(super::fixes(&found[0]), ["worker-abandon"]);
     let found = check(Era::Runs, &["blocked worker-limbo"], |orca, run| {
         orca.lose_stop(worker(orca, run))
     });
     assert_says(&found[0], "worker-abandon --dispatch");
+    assert!(!format!("{found:?}").contains("stop_outcome_unknown"));
 }
 
 #[test]

@@ -1,5 +1,5 @@
 use orca_fixtures::{Era, Fixture};
-use orca_model::Alerts;
+use orca_model::{Alert, Alerts, Overview};
 
 use super::open;
 
@@ -41,10 +41,75 @@ fn a_run_that_wakes_alerts_only_for_what_is_new() {
     let orca = Fixture::new(Era::Runs);
     let run = orca.run("Ship it");
     orca.gate(orca.task(run, "Known"), "Go?", &[]);
-    orca.pass_hours(48);
+    orca.pass_hours(200);
     let mut alerts = Alerts::new(&open(&orca).snapshot());
 
     orca.pass_minutes(1);
     orca.gate(orca.task(run, "New"), "Go?", &[]);
     assert_eq!(fresh(&mut alerts, &orca), ["gate-pending: New"]);
+}
+
+fn changes(alerts: &mut Alerts, orca: &Fixture) -> Vec<&'static str> {
+    let word = |alert: &Alert<'_>| match alert {
+        Alert::Raised(_) => "raised",
+        Alert::Escalated(_) => "escalated",
+        Alert::Returned(_) => "returned",
+        _ => "resolved",
+    };
+    alerts
+        .changes(&open(orca).snapshot())
+        .iter()
+        .map(word)
+        .collect()
+}
+
+#[test]
+fn each_prompt_on_one_attempt_alerts() {
+    let orca = Fixture::new(Era::Newest);
+    let worker = orca.start(orca.task(orca.run("Ship it"), "Build"));
+    let mut alerts = Alerts::new(&open(&orca).snapshot());
+    for sees_the_answer in [true, false, true] {
+        let prompt = orca.ask_permission(worker, "make");
+        assert_eq!(changes(&mut alerts, &orca), ["raised"]);
+        orca.settle_permission(worker, prompt, "answered");
+        if sees_the_answer {
+            assert_eq!(changes(&mut alerts, &orca), ["resolved"]);
+        }
+    }
+}
+
+#[test]
+fn a_finding_alerts_when_it_gets_worse_or_comes_back_but_not_when_it_flaps() {
+    let orca = Fixture::new(Era::Runs);
+    let run = orca.run("Ship it");
+    let first = orca.start(orca.task(run, "Build"));
+    let mut alerts = Alerts::new(&open(&orca).snapshot());
+    orca.gate(orca.task_after(run, "Deploy", &[first.task]), "Go?", &[]);
+    assert_eq!(changes(&mut alerts, &orca), ["raised"]);
+    orca.succeed(first);
+    assert_eq!(changes(&mut alerts, &orca), ["escalated"]);
+    for (seconds, expected) in [(2, "returned"), (60, "raised")] {
+        orca.sql("UPDATE decision_gates SET status = 'resolved'");
+        assert_eq!(changes(&mut alerts, &orca), ["resolved"]);
+        orca.pass_seconds(seconds);
+        orca.sql("UPDATE decision_gates SET status = 'pending'");
+        assert_eq!(changes(&mut alerts, &orca), [expected]);
+    }
+}
+
+#[test]
+fn a_new_question_is_listed_uncounted_with_its_project_and_task() {
+    let orca = Fixture::new(Era::Runs);
+    orca.ask(
+        orca.start(orca.task(orca.run("Ship it"), "Build")),
+        "Which?",
+        &[],
+    );
+    let snapshot = open(&orca).snapshot();
+    let overview = Overview::new(&snapshot);
+    assert_eq!((overview.totals.needs_person, overview.needs.len()), (0, 0));
+    assert_eq!(
+        overview.just_asked[0].place(),
+        ["harbor", "Build", "Ship it"]
+    );
 }

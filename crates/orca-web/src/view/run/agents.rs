@@ -82,7 +82,7 @@ pub(super) fn agents(page: &RunScene<'_>) -> Markup {
                         "Finished workers still hold " (parts::count(leftovers.len(), "terminal"))
                     }
                     @for command in leftovers {
-                        p.caption { (text(&command.note)) } (parts::command(&command.line))
+                        (crate::view::command::command(command))
                     }
                 }
             }

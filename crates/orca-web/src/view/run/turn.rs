@@ -56,6 +56,7 @@ pub(super) fn turn(page: &RunScene<'_>, turn: &Turn, names_task: bool) -> Markup
                 header {
                     (route(turn)) span.kind { (text(turn.label())) }
                     (priority(turn))
+                    @if turn.unread { span.badge.warn { "unread" } }
                     @if let Some(at) = turn.at { (time::clock(at)) }
                 }
                 .bubble {

@@ -1,5 +1,6 @@
 //! The pages in Chromium.
 
+mod copying;
 mod driver;
 mod live;
 mod offline;

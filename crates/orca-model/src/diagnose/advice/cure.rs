@@ -1,0 +1,222 @@
+//! Commands that wake, end or settle something.
+
+use crate::data::Command;
+use crate::diagnose::context::{RuleContext, quote};
+use crate::id::Handle;
+use crate::reconstruct::{AttemptFacts, TaskFacts};
+use crate::records::MessageRow;
+use crate::vocabulary::{TaskStatus, WorkerState};
+
+const ENTER_ANSWERS_A_PROMPT: &str =
+    "Look at its screen first: at a permission prompt, Enter would answer the prompt.";
+
+impl<'a> AttemptFacts<'a> {
+    /// Its terminal, unless it is a chat, is on another server or is known to have gone.
+    pub(in crate::diagnose) fn local_terminal(&self) -> Option<&'a Handle> {
+        let is_here = self.remote.is_none() && self.row.paired.is_none();
+        self.handle()
+            .filter(|it| it.is_terminal() && is_here && !self.is_known_dead())
+    }
+}
+
+impl RuleContext<'_> {
+    /// Types a sentence into an agent's terminal, because mail alone does not wake an idle agent.
+    fn nudge(&self, terminal: &Handle, sentence: &str, note: &str) -> Command {
+        // If the agent has exited, its shell gets the text, and must find nothing to run in it.
+        let is_inert = |c: &char| c.is_ascii_alphanumeric() || " _-:.,".contains(*c);
+        let sentence: String = sentence.chars().filter(is_inert).collect();
+        self.terminal("send")
+            .with("--terminal", terminal)
+            .with("--text", &sentence)
+            .switch("--enter")
+            .warning(ENTER_ANSWERS_A_PROMPT.to_owned())
+            .fix(note)
+    }
+
+    pub(in crate::diagnose) fn nudge_worker(
+        &self,
+        attempt: &AttemptFacts<'_>,
+        sentence: &str,
+        note: &str,
+    ) -> Option<Command> {
+        let terminal = attempt
+            .local_terminal()
+            .filter(|_| !self.is_at_prompt(attempt))?;
+        Some(self.nudge(terminal, sentence, note))
+    }
+
+    /// A person's own `check` would take the mail away, so the coordinator has to be asked.
+    pub(in crate::diagnose) fn nudge_coordinator(&self, sentence: &str) -> Option<Command> {
+        let live = self.surroundings.live_coordinator.as_ref();
+        let terminal = self.present_coordinator().filter(Handle::is_terminal)?;
+        (!live.is_some_and(|live| live.needs_person))
+            .then(|| self.nudge(&terminal, sentence, "Prompts the coordinator to act."))
+    }
+
+    pub(in crate::diagnose) fn press_enter(&self, attempt: &AttemptFacts<'_>) -> Option<Command> {
+        let terminal = attempt
+            .local_terminal()
+            .filter(|_| !self.is_at_prompt(attempt))?;
+        let line = self
+            .terminal("send")
+            .with("--terminal", terminal)
+            .switch("--enter");
+        let note = "Presses Enter, if the screen shows the task typed in and not sent.";
+        Some(line.warning(ENTER_ANSWERS_A_PROMPT.to_owned()).fix(note))
+    }
+
+    /// Mail for a worker, and the nudge that makes it look.
+    pub(in crate::diagnose) fn write_to(&self, attempt: &AttemptFacts<'_>) -> Vec<Command> {
+        let who = self.who(attempt);
+        let terminal = attempt.handle().filter(|_| self.orca_run_id().is_none());
+        let mailbox = format!("dispatch:{}", attempt.row.id);
+        let send = (self.orchestration("send"))
+            .with("--to", terminal.map_or(&mailbox, |it| it))
+            .with("--subject", "Guidance")
+            .ask("--body", "text")
+            .sent_by_coordinator()
+            .fix(format!("Writes to {who}."));
+        let note = format!("Then wakes {who}: mail alone does not wake an idle agent.");
+        let nudge = self.nudge_worker(attempt, &self.check_your_mail(attempt), &note);
+        [send].into_iter().chain(nudge).collect()
+    }
+
+    /// What to tell a worker that has mail.
+    pub(in crate::diagnose) fn check_your_mail(&self, attempt: &AttemptFacts<'_>) -> String {
+        if self.coordinates_a_run(attempt) {
+            let id = &attempt.row.id;
+            format!(
+                "You have mail that your check does not show. Read it with orchestration inbox --terminal dispatch:{id} --full"
+            )
+        } else {
+            "You have mail. Read it with orchestration check, and act on it.".to_owned()
+        }
+    }
+
+    pub(in crate::diagnose) fn coordinates_a_run(&self, attempt: &AttemptFacts<'_>) -> bool {
+        self.surroundings.delegated.contains_key(&attempt.row.id)
+    }
+
+    /// A chat cannot be opened this way.
+    pub(in crate::diagnose) fn open_terminal(
+        &self,
+        handle: Option<&Handle>,
+        note: &str,
+    ) -> Option<Command> {
+        let terminal = handle.filter(|handle| handle.is_terminal())?;
+        Some(
+            self.terminal("switch")
+                .with("--terminal", terminal)
+                .fix(note),
+        )
+    }
+
+    /// Orca refuses this while a stop is under way.
+    pub(in crate::diagnose) fn abandon(
+        &self,
+        attempt: &AttemptFacts<'_>,
+        note: &str,
+    ) -> Option<Command> {
+        let is_possible = self.supervises_workers()
+            && attempt.is_active()
+            && attempt.worker_state() != Some(&WorkerState::Stopping);
+        let warning =
+            "The agent's process goes on running, and Orca rejects whatever it reports afterwards.";
+        is_possible.then(|| {
+            self.on_worker("worker-abandon", attempt)
+                .destructive_fix(note, warning)
+        })
+    }
+
+    /// After an unknown start this fails, and leaves the stop unknown as well.
+    pub(in crate::diagnose) fn stop(
+        &self,
+        attempt: &AttemptFacts<'_>,
+        note: &str,
+    ) -> Option<Command> {
+        let is_possible =
+            self.supervises_workers() && attempt.worker_state() != Some(&WorkerState::StartUnknown);
+        let warning = "It ends the agent, and with it whatever the agent has not written down.";
+        is_possible.then(|| {
+            self.on_worker("worker-stop", attempt)
+                .destructive_fix(note, warning)
+        })
+    }
+
+    /// Closes the terminal of a worker that has reported and has done nothing since. One that Orca
+    /// wrote off may still be working.
+    pub(in crate::diagnose) fn release(&self, attempt: &AttemptFacts<'_>) -> Option<Command> {
+        attempt.terminal.filter(|it| {
+            it.owner_dispatch_id == attempt.row.id
+                && (&*it.ownership_state, &*it.release_state) == ("owned", "not_requested")
+                && it.auto_release_at.is_none()
+        })?;
+        let is_settled = matches!(
+            attempt.worker_state(),
+            Some(WorkerState::Succeeded | WorkerState::Failed)
+        );
+        let is_busy = || {
+            self.is_asking(attempt)
+                || self.sent_after_end(attempt).is_some()
+                || self
+                    .attempts_by_same_agent(attempt)
+                    .any(AttemptFacts::is_active)
+        };
+        (is_settled && self.has_reported(attempt) && !is_busy()).then(|| {
+            self.on_worker("worker-release", attempt).destructive_fix(
+                format!(
+                    "Closes the terminal that {} left open after its report.",
+                    self.who(attempt)
+                ),
+                "It ends the agent, and anything that it has been given to do since.",
+            )
+        })
+    }
+
+    pub(in crate::diagnose) fn set_status(
+        &self,
+        task: &TaskFacts<'_>,
+        status: &TaskStatus,
+        note: &str,
+    ) -> Command {
+        self.update_task(task, status).choosing(true).fix(note)
+    }
+
+    /// Records work as done, unless its report says that it failed. `report` becomes the result.
+    pub(in crate::diagnose) fn complete(
+        &self,
+        task: &TaskFacts<'_>,
+        report: Option<&MessageRow>,
+    ) -> Option<Command> {
+        let is_possible =
+            task.row.status != TaskStatus::Completed && !self.is_reported_as_failed(task);
+        // Of an accepted report only the subject is at hand, unless its run is on a screen.
+        let result = report.map(|it| {
+            quote(if it.rejection().is_some() {
+                it.claim()
+            } else {
+                it.heading()
+            })
+        });
+        is_possible.then(|| {
+            self.update_task(task, &TaskStatus::Completed)
+                .with_any("--result", result.as_deref().filter(|it| !it.is_empty()))
+                .destructive_fix(
+                    "Marks the task as completed.",
+                    "Check the work first: what waits on the task becomes ready at once.",
+                )
+        })
+    }
+
+    pub(super) fn update_task(
+        &self,
+        task: &TaskFacts<'_>,
+        status: &TaskStatus,
+    ) -> super::line::CommandLine<'_> {
+        self.orchestration("task-update")
+            .with("--id", &task.row.id)
+            .with("--status", status.as_str())
+            .in_run()
+            .sent_by_coordinator_of_run()
+    }
+}

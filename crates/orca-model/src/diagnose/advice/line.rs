@@ -1,0 +1,181 @@
+//! Writing one command line.
+
+use std::fmt::Write as _;
+
+use crate::data::{Command, CommandPurpose, Placeholder, Risk};
+use crate::diagnose::context::RuleContext;
+use crate::platform::{Platform, powershell_string};
+use crate::reconstruct::AttemptFacts;
+use crate::text::printable;
+
+/// A command that is being written.
+pub(in crate::diagnose) struct CommandLine<'a> {
+    pub(super) cx: &'a RuleContext<'a>,
+    variables: Vec<(&'static str, String)>,
+    /// The program, which may not be the one on this machine.
+    program: &'a str,
+    verb: String,
+    arguments: Vec<Argument>,
+    warnings: Vec<String>,
+    chooses: bool,
+}
+
+enum Argument {
+    Switch(&'static str),
+    Value(&'static str, String),
+    Placeholder(&'static str, &'static str),
+}
+
+impl RuleContext<'_> {
+    pub(in crate::diagnose) fn orchestration(&self, verb: &str) -> CommandLine<'_> {
+        self.orca(format!("orchestration {verb}"))
+    }
+
+    pub(super) fn terminal(&self, verb: &str) -> CommandLine<'_> {
+        self.orca(format!("terminal {verb}"))
+    }
+
+    pub(super) fn on_worker(&self, verb: &str, attempt: &AttemptFacts<'_>) -> CommandLine<'_> {
+        self.orchestration(verb).with("--dispatch", &attempt.row.id)
+    }
+
+    fn orca(&self, verb: String) -> CommandLine<'_> {
+        let orca = &self.surroundings.orca;
+        let directory = orca.data_directory.clone();
+        CommandLine {
+            cx: self,
+            variables: Vec::from_iter(directory.map(|it| ("ORCA_USER_DATA_PATH", it))),
+            program: (orca.program.as_deref()).unwrap_or(self.options.platform.orca_program()),
+            verb,
+            arguments: Vec::new(),
+            warnings: Vec::new(),
+            chooses: false,
+        }
+    }
+}
+
+impl CommandLine<'_> {
+    pub(in crate::diagnose) fn with(mut self, flag: &'static str, value: &str) -> Self {
+        self.arguments.push(Argument::Value(flag, value.to_owned()));
+        self
+    }
+
+    pub(in crate::diagnose) fn with_any(self, flag: &'static str, value: Option<&str>) -> Self {
+        value
+            .into_iter()
+            .fold(self, |line, value| line.with(flag, value))
+    }
+
+    /// Adds a flag whose value, if it is not known, the person has to supply.
+    pub(in crate::diagnose) fn with_or_ask(
+        self,
+        flag: &'static str,
+        value: Option<&str>,
+        name: &'static str,
+    ) -> Self {
+        match value {
+            Some(value) => self.with(flag, value),
+            None => self.ask(flag, name),
+        }
+    }
+
+    pub(in crate::diagnose) fn ask(mut self, flag: &'static str, name: &'static str) -> Self {
+        self.arguments.push(Argument::Placeholder(flag, name));
+        self
+    }
+
+    pub(in crate::diagnose) fn switch(mut self, flag: &'static str) -> Self {
+        self.arguments.push(Argument::Switch(flag));
+        self
+    }
+
+    pub(super) fn variable(mut self, name: &'static str, value: &str) -> Self {
+        self.variables.push((name, value.to_owned()));
+        self
+    }
+
+    /// Names the Run, if this Orca has them.
+    pub(in crate::diagnose) fn in_run(self) -> Self {
+        let run = self.cx.orca_run_id();
+        self.with_any("--run", run)
+    }
+
+    /// Leaves out what aims it at the Orca on this machine.
+    pub(in crate::diagnose) fn on_another_server(mut self) -> Self {
+        self.variables.clear();
+        self.program = self.cx.options.platform.orca_program();
+        self
+    }
+
+    pub(in crate::diagnose) fn warning(mut self, sentence: impl Into<Option<String>>) -> Self {
+        self.warnings.extend(sentence.into());
+        self
+    }
+
+    /// Marks it as deciding something that is the person's to decide.
+    pub(in crate::diagnose) fn choosing(mut self, chooses: bool) -> Self {
+        self.chooses |= chooses;
+        self
+    }
+
+    pub(in crate::diagnose) fn look(self, note: impl Into<String>) -> Command {
+        self.finish(CommandPurpose::Look, Risk::None, note.into())
+    }
+
+    pub(in crate::diagnose) fn fix(self, note: impl Into<String>) -> Command {
+        self.finish(CommandPurpose::Fix, Risk::Changes, note.into())
+    }
+
+    pub(super) fn destructive_fix(mut self, note: impl Into<String>, warning: &str) -> Command {
+        self.warnings.insert(0, warning.to_owned());
+        self.finish(CommandPurpose::Fix, Risk::Destructive, note.into())
+    }
+
+    fn finish(self, purpose: CommandPurpose, risk: Risk, note: String) -> Command {
+        let platform = self.cx.options.platform;
+        let (mut line, mut cleanup) = (String::new(), String::new());
+        for (name, value) in &self.variables {
+            // PowerShell has no variables for one command, so they are unset again after it.
+            if platform == Platform::Windows {
+                let value = powershell_string(&printable(value).replace('\n', " "));
+                let _ = write!(line, "$env:{name}={value}; ");
+                let _ = write!(cleanup, "; $env:{name}=$null");
+            } else {
+                let _ = write!(line, "{name}={} ", platform.quote(value));
+            }
+        }
+        let program = platform.quote(self.program);
+        // PowerShell would print a quoted name, not run it.
+        let call = if platform == Platform::Windows && program != self.program {
+            "& "
+        } else {
+            ""
+        };
+        let _ = write!(line, "{call}{program} {}", self.verb);
+
+        let mut placeholders = Vec::new();
+        for argument in self.arguments {
+            line.push(' ');
+            match argument {
+                Argument::Switch(flag) => line += flag,
+                Argument::Value(flag, value) => line += &platform.flag_with_value(flag, &value),
+                Argument::Placeholder(flag, name) => {
+                    let start = line.len();
+                    let _ = write!(line, "{flag} '<{name}>'");
+                    let range = start..line.len();
+                    placeholders.push(Placeholder { name, flag, range });
+                }
+            }
+        }
+        Command {
+            purpose,
+            risk,
+            line: line + &cleanup,
+            note,
+            warning: (!self.warnings.is_empty()).then(|| self.warnings.join(" ")),
+            chooses: self.chooses,
+            placeholders,
+            platform,
+        }
+    }
+}

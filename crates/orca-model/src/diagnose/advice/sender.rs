@@ -1,0 +1,136 @@
+//! Who a command speaks as. Without a sender, Orca refuses a command from a plain shell or, worse,
+//! sends it in the name of whichever terminal comes first.
+
+use super::line::CommandLine;
+use crate::data::{Command, RunKind};
+use crate::diagnose::context::RuleContext;
+use crate::id::Handle;
+use crate::records::Feature;
+
+/// The placeholder for the terminal that is to take over.
+const NEW_COORDINATOR: &str = "new-terminal";
+
+impl RuleContext<'_> {
+    /// The Run that Orca knows the tasks by.
+    pub(in crate::diagnose) fn orca_run_id(&self) -> Option<&str> {
+        let head = &self.records.head;
+        let own = (head.kind == RunKind::Run).then_some(&head.id);
+        (head.orca_run.as_ref().map(|run| &run.id).or(own)).map(|id| id.as_str())
+    }
+
+    /// Whether Orca records that nobody coordinates the Run.
+    pub(in crate::diagnose) fn is_unbound(&self) -> bool {
+        // A chat has no handle, so without the columns for chats its Run would only look unbound.
+        let mut coordinators = self.records.rows.coordinators.iter();
+        let may_be_a_chat = !self.has(Feature::Chats)
+            && coordinators.any(|it| it.terminal_handle.session().is_some());
+        let run = self.records.head.orca_run.as_ref();
+        run.is_some_and(|run| !run.legacy && run.coordinator().is_none())
+            && self.has(Feature::Coordinators)
+            && !may_be_a_chat
+    }
+
+    /// Whether the coordinator's terminal seems to have gone in a reboot: Orca has found terminals
+    /// missing since it was bound, and it has done nothing since. Orca leaves such a Run bound.
+    pub(in crate::diagnose) fn has_lost_coordinator(&self) -> bool {
+        let run = self.records.head.orca_run.as_ref();
+        let Some((run, lost_at)) = run.zip(self.terminals_lost_at) else {
+            return false;
+        };
+        let sent = self.letters.iter().map(|it| it.row);
+        let mut acts = (self.tasks.iter().map(|task| task.row.created_at))
+            .chain(self.attempts.iter().map(|it| it.row.created_at))
+            .chain(
+                sent.filter(|it| self.is_coordinator(&it.from_handle))
+                    .map(|it| it.created_at),
+            )
+            .chain([run.updated_at]);
+        // An Orca that records presence unbinds a coordinator as soon as its terminal ends.
+        run.coordinator_handle.is_some()
+            && !self.records_presence()
+            && acts.all(|at| at <= Some(lost_at))
+    }
+
+    /// The coordinator, unless it is gone.
+    pub(super) fn present_coordinator(&self) -> Option<Handle> {
+        self.coordinator().filter(|_| !self.needs_new_coordinator())
+    }
+
+    fn needs_new_coordinator(&self) -> bool {
+        *self
+            .coordinator_is_gone
+            .get_or_init(|| self.is_unbound() || self.has_lost_coordinator())
+    }
+
+    /// The steps that give the Run a new coordinator.
+    pub(in crate::diagnose) fn bind_coordinator(&self) -> [Command; 2] {
+        let mut take_over = (self.orchestration("run-use"))
+            .with_any("--id", self.orca_run_id())
+            .ask("--from", NEW_COORDINATOR);
+        let mut active = self.attempts.iter().filter(|it| it.is_active());
+        if active.any(|it| it.row.contract_version == Some(0)) {
+            take_over = take_over.switch("--takeover-legacy");
+        }
+        let why = if self.is_unbound() {
+            "Nobody coordinates this Run"
+        } else {
+            "Orca found terminals gone when it restarted, so the coordinator's has probably gone too"
+        };
+        [
+            (self.terminal("list")).look("Gives the handle of the terminal that you open in Orca."),
+            take_over.destructive_fix(
+                format!("{why}. Open a new terminal in Orca, and make it the coordinator first."),
+                "A terminal that coordinates another Run abandons that one, so use a new terminal.",
+            ),
+        ]
+    }
+
+    /// Puts looks before fixes, and binding a coordinator before any fix that needs one.
+    pub(in crate::diagnose) fn put_in_order(&self, commands: &mut Vec<Command>) {
+        let mut placeholders = commands.iter().flat_map(|it| &it.placeholders);
+        if placeholders.any(|it| it.name == NEW_COORDINATOR) {
+            let [list, take_over] = self.bind_coordinator();
+            commands.insert(0, take_over);
+            commands.push(list);
+        }
+        commands.sort_by_key(|command| command.purpose);
+        let mut seen = foldhash::HashSet::default();
+        commands.retain(|command| seen.insert(command.line.clone()));
+    }
+}
+
+impl CommandLine<'_> {
+    /// Names the coordinator as the sender, with `flag`.
+    pub(in crate::diagnose) fn sent_by_coordinator_as(self, flag: &'static str) -> Self {
+        let Some(coordinator) = self.cx.present_coordinator() else {
+            let is_gone = self.cx.needs_new_coordinator();
+            return self.ask(
+                flag,
+                if is_gone {
+                    NEW_COORDINATOR
+                } else {
+                    "coordinator"
+                },
+            );
+        };
+        match coordinator.session() {
+            // Orca refuses a chat's address as a sender unless this variable names the same chat.
+            Some(session) => (self.variable("ORCA_AGENT_SESSION_ID", session))
+                .with(flag, &coordinator)
+                .warning("Orca accepts it only while the coordinating chat is running. A message to that chat wakes it.".to_owned()),
+            None => self.with(flag, &coordinator),
+        }
+    }
+
+    pub(in crate::diagnose) fn sent_by_coordinator(self) -> Self {
+        self.sent_by_coordinator_as("--from")
+    }
+
+    /// For a verb that took no sender before Orca had Runs, and would refuse the flag.
+    pub(in crate::diagnose) fn sent_by_coordinator_of_run(self) -> Self {
+        match self.cx.orca_run_id() {
+            Some(_) => self.sent_by_coordinator(),
+            None => self,
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! What every rule is given: a run's facts, the thresholds, and a clock that remembers deadlines.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::ops::Deref;
+use std::time::Duration;
+
+use foldhash::{HashMap, HashSet};
+
+use crate::data::FindingKind;
+use crate::id::TaskId;
+use crate::options::Options;
+use crate::reconstruct::{AttemptFacts, Story, TaskFacts};
+use crate::text::excerpt;
+use crate::time::{self, Timestamp};
+use crate::vocabulary::TaskStatus;
+
+/// How much of a title, and of anything else that an agent wrote, a sentence quotes.
+const TITLE_LENGTH: usize = 60;
+const QUOTE_LENGTH: usize = 240;
+
+/// How many waiting tasks one finding lists.
+const MOST_WAITING: usize = 1000;
+
+/// Once a run's findings have listed this many between them, each further one lists only a few.
+/// Otherwise the output would grow as findings times tasks.
+const MOST_WAITING_IN_A_RUN: usize = 20_000;
+const FEW_WAITING: usize = 10;
+
+pub(super) struct RuleContext<'a> {
+    story: &'a Story<'a>,
+    pub(super) options: &'a Options,
+    pub(super) project: Option<String>,
+    /// When Orca last started and found terminals gone, as it does after a reboot.
+    pub(super) terminals_lost_at: Option<Timestamp>,
+    pub(super) coordinator_is_gone: OnceCell<bool>,
+    now: Timestamp,
+    next_deadline: Cell<Option<Timestamp>>,
+    /// The attempts that wait for an answer, and those with a sub-worker that is still going.
+    asking: HashSet<usize>,
+    delegating: HashSet<usize>,
+    groups: HashSet<&'a TaskId>,
+    /// What waits behind each set of pending tasks. Many findings can hold up the same ones.
+    waiting: RefCell<HashMap<Vec<usize>, Waiting>>,
+    listed_as_waiting: Cell<usize>,
+}
+
+/// The tasks that wait on something.
+#[derive(Clone, Default)]
+pub(super) struct Waiting {
+    pub(super) listed: Vec<TaskId>,
+    pub(super) count: usize,
+}
+
+impl<'a> Deref for RuleContext<'a> {
+    type Target = Story<'a>;
+
+    fn deref(&self) -> &Story<'a> {
+        self.story
+    }
+}
+
+impl<'a> RuleContext<'a> {
+    pub(super) fn new(story: &'a Story<'a>, options: &'a Options, now: Timestamp) -> Self {
+        let blocking = story.questions.iter().filter(|it| it.question.blocking);
+        let active = story.attempts.iter().filter(|it| it.is_active());
+        let starters = active.filter_map(|attempt| story.starter_of(attempt));
+        let parents = story
+            .tasks
+            .iter()
+            .filter_map(|it| it.row.parent_id.as_ref());
+        Self {
+            story,
+            options,
+            project: story.project(),
+            terminals_lost_at: (story.records.rows.terminals_lost_at())
+                .max(story.surroundings.terminals_lost_at),
+            coordinator_is_gone: OnceCell::new(),
+            now,
+            next_deadline: Cell::new(None),
+            asking: blocking.filter_map(|asked| asked.attempt).collect(),
+            delegating: starters.map(|starter| starter.position).collect(),
+            groups: parents.collect(),
+            waiting: RefCell::default(),
+            listed_as_waiting: Cell::new(0),
+        }
+    }
+
+    /// Whether a rule's threshold has passed. A time that was not recorded proves nothing.
+    pub(super) fn is_overdue(&self, rule: FindingKind, since: Option<Timestamp>) -> bool {
+        self.has_passed(self.options.threshold_of(rule), since)
+    }
+
+    pub(super) fn has_passed(&self, duration: Duration, since: Option<Timestamp>) -> bool {
+        self.has_reached(since.and_then(|since| time::after(since, duration)))
+    }
+
+    fn has_reached(&self, deadline: Option<Timestamp>) -> bool {
+        let ahead = deadline.filter(|deadline| *deadline > self.now);
+        let deadlines = self.next_deadline.get().into_iter().chain(ahead);
+        self.next_deadline.set(deadlines.min());
+        deadline.is_some() && ahead.is_none()
+    }
+
+    pub(super) fn is_dormant(&self, is_blocked: bool) -> bool {
+        let quiet = self.options.quiet_limit(is_blocked);
+        self.has_reached(self.records.activity.dormant_from(quiet))
+    }
+
+    pub(super) fn expires_at(&self) -> Option<Timestamp> {
+        self.next_deadline.get()
+    }
+
+    pub(super) fn is_open(&self) -> bool {
+        self.tasks.iter().any(|task| !task.row.status.is_finished())
+    }
+
+    pub(super) fn has_active_attempt(&self) -> bool {
+        self.attempts.iter().any(AttemptFacts::is_active)
+    }
+
+    /// Whether an attempt's worker can still be waiting for an answer.
+    pub(super) fn is_asking(&self, attempt: &AttemptFacts<'_>) -> bool {
+        self.asking.contains(&attempt.position)
+    }
+
+    /// Whether a worker that this one started is still going.
+    pub(super) fn has_active_sub_workers(&self, attempt: &AttemptFacts<'_>) -> bool {
+        self.delegating.contains(&attempt.position)
+    }
+
+    /// Whether other tasks name this one as their parent.
+    pub(super) fn is_group(&self, task: &TaskFacts<'_>) -> bool {
+        self.groups.contains(&task.row.id)
+    }
+
+    /// Those of these tasks that are pending, and the pending tasks that wait on those.
+    pub(super) fn waiting_from(&self, tasks: &[usize]) -> Waiting {
+        let is_pending = |task: usize| self.tasks[task].row.status == TaskStatus::Pending;
+        let direct = tasks.iter().copied().filter(|&task| is_pending(task));
+        let mut known = self.waiting.borrow_mut();
+        let waiting = known.entry(direct.collect()).or_insert_with_key(|direct| {
+            let further = self.graph.downstream(direct, is_pending);
+            self.waiting_among(direct.iter().chain(&further).map(|&task| &self.tasks[task]))
+        });
+        if self.listed_as_waiting.get() >= MOST_WAITING_IN_A_RUN {
+            waiting.listed.truncate(FEW_WAITING);
+            waiting.listed.shrink_to_fit();
+        }
+        self.listed_as_waiting
+            .update(|sum| sum + waiting.listed.len());
+        waiting.clone()
+    }
+
+    pub(super) fn waiting_among<'t>(
+        &self,
+        mut tasks: impl Iterator<Item = &'t TaskFacts<'t>>,
+    ) -> Waiting {
+        let listed = tasks.by_ref().take(MOST_WAITING);
+        let listed: Vec<_> = listed.map(|task| task.row.id.clone()).collect();
+        let count = listed.len() + tasks.count();
+        Waiting { listed, count }
+    }
+
+    /// An attempt's agent by name, for use inside a sentence.
+    pub(super) fn who(&self, attempt: &AttemptFacts<'_>) -> String {
+        attempt
+            .agent_name()
+            .map_or_else(|| "the worker".to_owned(), |name| name.to_string())
+    }
+
+    /// The title of an attempt's task, in quotes.
+    pub(super) fn what(&self, attempt: &AttemptFacts<'_>) -> String {
+        title(self.task_of(attempt))
+    }
+}
+
+pub(super) fn title(task: &TaskFacts<'_>) -> String {
+    format!("“{}”", excerpt(&task.title, TITLE_LENGTH))
+}
+
+pub(super) fn quote(text: &str) -> String {
+    excerpt(text, QUOTE_LENGTH)
+}

@@ -1,0 +1,98 @@
+//! Orca does not know whether a worker started or stopped.
+
+use std::time::Duration;
+
+use super::stalled::is_held_at_start;
+use crate::data::Finding;
+use crate::data::FindingKind::WorkerLimbo;
+use crate::diagnose::context::{RuleContext, quote};
+use crate::reconstruct::AttemptFacts;
+use crate::records::WorkerRow;
+use crate::vocabulary::WorkerState::{StartUnknown, Starting, StopUnknown, Stopping};
+
+pub(super) fn worker_limbo(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> Option<Finding> {
+    let still_matters = attempt.is_active()
+        || cx.is_latest(attempt) && !cx.task_of(attempt).row.status.is_finished();
+    let worker = attempt.worker.filter(|_| still_matters)?;
+    let is_late = || {
+        let timeout = attempt
+            .start_options()
+            .and_then(|it| it.timeout_ms)
+            .unwrap_or(0);
+        let allowed = Duration::from_millis(timeout.into())
+            .saturating_add(cx.options.threshold_of(WorkerLimbo));
+        cx.has_passed(allowed, worker.updated_at)
+    };
+    let (who, what) = (cx.who(attempt), cx.what(attempt));
+    let has_started = cx.has_started_unconfirmed(attempt);
+    let goes_on = || {
+        let last = cx.sent_by(attempt).next_back();
+        last.is_some_and(|it| it.created_at > worker.updated_at)
+    };
+    let summary = match worker.state {
+        Starting if has_started || is_held_at_start(cx, attempt) => return None,
+        StartUnknown if has_started => {
+            format!("{who} has started on {what}, although Orca could not confirm it")
+        }
+        StartUnknown => format!("Orca does not know whether the worker for {what} started"),
+        StopUnknown if goes_on() => format!("{who} did not stop, and is still at work on {what}"),
+        StopUnknown => format!("Orca does not know whether the worker on {what} stopped"),
+        Starting if is_late() => {
+            format!("The worker for {what} is still starting, well past its time limit")
+        }
+        Stopping if is_late() => format!("The worker on {what} is still stopping"),
+        _ => return None,
+    };
+    let finding = (cx.about_attempt(attempt, WorkerLimbo, &attempt.row.id, summary))
+        .began(worker.updated_at)
+        .row::<WorkerRow>(&attempt.row.id, format!("state {}", worker.state));
+    if has_started {
+        let finding = Finding {
+            needs_person: false,
+            ..finding.suspect()
+        };
+        let advice = "It has been heard from since, so leave it to work. Until it reports, the task reads as blocked.";
+        return Some(
+            finding
+                .detail(advice.to_owned())
+                .command(cx.read_worker(attempt)),
+        );
+    }
+
+    let residue = worker
+        .residual_resources
+        .as_ref()
+        .filter(|it| !it.0.is_empty());
+    let may_hold_the_task = worker.state == StartUnknown
+        && matches!(
+            attempt.stage(),
+            Some("turn_start_unobserved" | "dispatch_input" | "authority_attached")
+        );
+    let is_setting_up = worker.state == Starting && attempt.is_setting_up();
+    let abandon = cx.abandon(
+        attempt,
+        "If nothing is working on the task, writes the worker off so that it can be retried.",
+    );
+    let finding = finding
+        .detail(
+            attempt
+                .start_stage()
+                .map(|stage| format!("The start got stuck {stage}.")),
+        )
+        .detail(
+            worker
+                .last_error
+                .as_ref()
+                .map(|it| format!("Orca's last error: {}", quote(it))),
+        )
+        .detail(residue.map(|it| format!("It may have left behind: {}", quote(&it.0.join(", ")))))
+        .doubted(
+            is_setting_up,
+            "Its setup script is still running, so wait for that.",
+        )
+        .command(cx.read_screen(attempt))
+        .command(cx.show_worker(attempt))
+        .command(cx.press_enter(attempt).filter(|_| may_hold_the_task))
+        .command(abandon.filter(|_| !is_setting_up && !goes_on()));
+    Some(finding)
+}

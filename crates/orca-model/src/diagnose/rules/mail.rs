@@ -1,0 +1,288 @@
+//! Mail lies unread.
+
+use foldhash::{HashMap, HashSet};
+
+use crate::data::FindingKind::{self, *};
+use crate::data::{Finding, QuestionState, RunKind};
+use crate::diagnose::context::{RuleContext, quote};
+use crate::id::Handle;
+use crate::reconstruct::{AttemptFacts, Letter};
+use crate::records::{DeliveryRow, Feature, MessageRow};
+use crate::text::{count, series};
+use crate::vocabulary::{DeliveryStatus, MessageType};
+
+/// These findings already tell a person what a message about their task says.
+const PASS_MAIL_ON: &[FindingKind] = &[
+    QuestionUnanswered,
+    EscalationOpen,
+    PermissionPrompt,
+    WorkerStopped,
+    ReportRejected,
+    FailedButAlive,
+    AttemptDropped,
+    DependencyDead,
+    StateMismatch,
+];
+
+/// How many mailboxes one finding gives a command for.
+const MOST_MAILBOXES: usize = 3;
+
+const CHECK_YOUR_MAIL: &str =
+    "You have unread mail. Read it with orchestration check, and act on it.";
+
+/// The messages that call for action and are not marked as read, oldest first. Those for a worker
+/// that is still at work are its own to read.
+fn awaiting_action<'c, 'a>(cx: &'c RuleContext<'a>) -> impl Iterator<Item = &'c Letter<'a>> {
+    let answered = cx
+        .questions
+        .iter()
+        .filter(|it| it.question.state == QuestionState::Answered);
+    let answered: HashSet<usize> = answered.filter_map(|asked| asked.letter).collect();
+    let calls_for_action = |message: &MessageRow| match message.kind {
+        MessageType::WorkerDone | MessageType::Escalation => true,
+        MessageType::Question | MessageType::DecisionGate => true,
+        MessageType::Heartbeat => false,
+        _ if message.is_orcas_notice() || !cx.is_coordinator(&message.to_handle) => false,
+        // Progress notes can wait, unless they are all that the Run is for or will never be fetched.
+        MessageType::Status => {
+            message.is_pressing() || cx.tasks.is_empty() || is_misaddressed(cx, &message.to_handle)
+        }
+        _ => true,
+    };
+    let is_for_a_worker = |it: &Letter<'_>| {
+        it.recipient
+            .is_some_and(|attempt| cx.attempts[attempt].is_active())
+    };
+    let unread = cx.letters.iter().enumerate().filter(move |(position, it)| {
+        it.row.is_unread()
+            && calls_for_action(it.row)
+            && !is_for_a_worker(it)
+            && !answered.contains(position)
+    });
+    unread.map(|(_, letter)| letter)
+}
+
+/// The same, without what has been fetched, and so seen.
+pub(super) fn unseen<'c, 'a>(cx: &'c RuleContext<'a>) -> impl Iterator<Item = &'c Letter<'a>> {
+    awaiting_action(cx).filter(|letter| letter.is_unseen)
+}
+
+/// Whether the `check` of a Run's coordinator would pass this mailbox by.
+fn is_misaddressed(cx: &RuleContext<'_>, mailbox: &Handle) -> bool {
+    // An Orca that lists a Run's coordinators also moves their mail to the Run's mailbox.
+    let mut coordinators = cx.records.rows.coordinators.iter();
+    let is_forwarded = coordinators.any(|it| it.terminal_handle == *mailbox);
+    cx.orca_run_id()
+        .is_some_and(|run| mailbox.run() != Some(run))
+        && !is_forwarded
+}
+
+/// The batch that Orca hands the coordinator again and again, until it is acknowledged.
+fn held_batch<'a>(cx: &RuleContext<'a>) -> Option<&'a DeliveryRow> {
+    let has_unread = |batch: &DeliveryRow| {
+        (cx.letters.iter()).any(|it| it.row.is_unread() && batch.message_ids.contains(&it.row.id))
+    };
+    let mut batches = cx.records.rows.deliveries.iter().map(|batch| &**batch);
+    batches.find(|batch| {
+        batch.status == DeliveryStatus::Outstanding
+            && (batch.mailbox_handle.as_ref()).is_none_or(|it| it.run().is_some())
+            // From about the time of chat agents, a batch that has all been read holds up nothing.
+            && (!cx.has(Feature::Chats) || has_unread(batch))
+    })
+}
+
+/// `2 reports and 1 question`.
+pub(super) fn describe(mail: &[&MessageRow]) -> String {
+    let noun_for = |message: &MessageRow| match message.kind {
+        MessageType::WorkerDone => "report",
+        MessageType::Question | MessageType::DecisionGate => "question",
+        MessageType::Escalation => "escalation",
+        _ => "message",
+    };
+    let counted = ["report", "question", "escalation", "message"]
+        .into_iter()
+        .filter_map(|noun| {
+            let number = mail.iter().filter(|it| noun_for(it) == noun).count();
+            (number > 0).then(|| count(number, noun))
+        });
+    series(&counted.collect::<Vec<_>>(), "and")
+}
+
+/// For each task that has one, the position of the finding that passes its mail on.
+fn passed_on(cx: &RuleContext<'_>, conditions: &[Finding]) -> HashMap<usize, usize> {
+    let numbered = conditions.iter().enumerate().rev();
+    numbered
+        .filter(|(_, it)| PASS_MAIL_ON.contains(&it.kind) && cx.options.applies(it.kind))
+        .filter_map(|(position, it)| Some((cx.task(it.task_id.as_ref()?)?.position, position)))
+        .collect()
+}
+
+pub(super) fn mail_unread(cx: &RuleContext<'_>, conditions: &mut [Finding]) -> Option<Finding> {
+    if held_batch(cx).is_some() {
+        return None;
+    }
+    let mut passed_on = passed_on(cx, conditions);
+    let overdue = unseen(cx).filter(|it| cx.is_overdue(CoordinatorMailUnread, it.row.created_at));
+    let (known, mail): (Vec<_>, Vec<_>) =
+        overdue.partition(|it| it.task.is_some_and(|task| passed_on.contains_key(&task)));
+    for position in known.iter().filter_map(|it| passed_on.remove(&it.task?)) {
+        let finding = &mut conditions[position];
+        finding
+            .details
+            .push("The coordinator has not read the mail about this.".to_owned());
+        finding
+            .commands
+            .extend(cx.nudge_coordinator(CHECK_YOUR_MAIL));
+    }
+
+    let mail: Vec<_> = mail.iter().map(|letter| letter.row).collect();
+    let (oldest, newest) = (*mail.first()?, *mail.last()?);
+    let mut seen = HashSet::default();
+    let mailboxes = mail
+        .iter()
+        .map(|it| &it.to_handle)
+        .filter(|it| seen.insert(*it));
+    let mailboxes: Vec<_> = mailboxes.take(MOST_MAILBOXES).collect();
+    let astray = mailboxes.iter().find(|it| is_misaddressed(cx, it));
+    let summary = match describe(&mail) {
+        mail if cx.is_unbound() => {
+            format!("Nobody has read {mail} in a Run that its coordinator has left")
+        }
+        mail if cx.records.head.kind == RunKind::Unplaced => {
+            format!("Nobody has read {mail} sent outside any run")
+        }
+        mail => format!("The coordinator has not read {mail}"),
+    };
+    let sentence = match astray {
+        Some(mailbox) => format!(
+            "You have mail that your check does not show. Read it with orchestration inbox --terminal {mailbox} --full"
+        ),
+        None => CHECK_YOUR_MAIL.to_owned(),
+    };
+    let has_acted = (cx.tasks.iter().map(|task| task.row.created_at))
+        .chain(cx.attempts.iter().map(|it| it.row.began_at()))
+        .any(|at| at > newest.created_at);
+    let is_chat = cx.coordinator().is_some_and(|it| it.session().is_some());
+    let finding = (cx.about_coordinator(CoordinatorMailUnread, &oldest.id, summary))
+        .began(oldest.created_at)
+        .detail(cx.where_the_coordinator_went().filter(|_| cx.is_unbound()))
+        .detail(astray.map(|mailbox| {
+            format!("Mail to {} is in a mailbox that the coordinator's check does not read.", quote(mailbox))
+        }))
+        .detail(is_chat.then(|| "Ask the coordinating chat to check its mail.".to_owned()))
+        .doubted(!cx.is_open(), "No task waits on it, but nobody has seen what it says.")
+        .doubted(
+            cx.has_active_attempt(),
+            "Workers are still active, and it may read its mail when they finish.",
+        )
+        .doubted(
+            has_acted && !cx.is_unbound(),
+            "It has created work since, so it may be reading with inbox, which marks nothing as read.",
+        )
+        .with_commands(mailboxes.iter().map(|mailbox| cx.show_inbox(mailbox)))
+        .command(cx.nudge_coordinator(&sentence))
+        .message_rows(mail);
+    Some(finding)
+}
+
+pub(super) fn delivery_unacked(
+    cx: &RuleContext<'_>,
+    conditions: &mut [Finding],
+) -> Option<Finding> {
+    let batch = held_batch(cx).filter(|batch| cx.is_overdue(DeliveryUnacked, batch.created_at))?;
+    let passed_on = passed_on(cx, conditions);
+    let behind: Vec<_> = unseen(cx).map(|letter| letter.row).collect();
+    let inside = awaiting_action(cx).filter(|it| {
+        batch.message_ids.contains(&it.row.id)
+            && it.task.is_none_or(|task| !passed_on.contains_key(&task))
+    });
+    let inside: Vec<_> = inside.filter(|_| cx.is_open()).map(|it| it.row).collect();
+    let first = *behind.first().or(inside.first())?;
+    let summary = if behind.is_empty() {
+        format!(
+            "The coordinator fetched {} and has not acknowledged the batch",
+            describe(&inside)
+        )
+    } else {
+        let mail = describe(&behind);
+        format!("The coordinator never acknowledged a batch of mail, which holds up {mail}")
+    };
+    let sentence = format!(
+        "You never acknowledged a batch of mail. Run orchestration check --ack {} and act on what it returns.",
+        batch.id
+    );
+    // Without `--peek` it would fetch the next batch, which would then need acknowledging too.
+    let acknowledge = (cx
+        .orchestration("check")
+        .in_run()
+        .with("--ack", &batch.id)
+        .switch("--peek"))
+    .sent_by_coordinator_as("--terminal")
+    .choosing(true)
+    .warning(
+        "It marks the whole batch as read, whether or not the coordinator has acted on it."
+            .to_owned(),
+    )
+    .fix("Acknowledges the batch yourself, which lets the mail behind it through.");
+    let held = format!(
+        "outstanding, with {}",
+        count(batch.message_ids.len(), "message")
+    );
+    let finding = (cx
+        .about_coordinator(DeliveryUnacked, &batch.id, summary)
+        .began(batch.created_at))
+    .detail("Until it does, Orca repeats that batch and stops prompting it.".to_owned())
+    .doubted(
+        behind.is_empty(),
+        "No newer mail waits, and it may still be working through the batch.",
+    )
+    .doubted(
+        !cx.is_open(),
+        "No task waits on it, but nobody has seen what it says.",
+    )
+    .row::<DeliveryRow>(&batch.id, held)
+    .message_rows(behind.into_iter().chain(inside))
+    .command(cx.show_inbox(&first.to_handle))
+    .command(cx.nudge_coordinator(&sentence))
+    .command(acknowledge);
+    Some(finding)
+}
+
+pub(super) fn guidance_unread(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> Option<Finding> {
+    let received = cx.letters_to(attempt).filter(|_| attempt.is_active());
+    let unread = received
+        .filter(|it| it.is_unseen)
+        .map(|it| it.row)
+        .filter(|it| {
+            it.kind != MessageType::Heartbeat
+            // Before Runs, an `ask` collected its answer without marking it as read.
+            && (cx.orca_run_id().is_some() || it.thread_id.is_none())
+            && cx.is_overdue(GuidanceUnread, it.created_at)
+        });
+    let unread: Vec<_> = unread.collect();
+    let oldest = *unread.first()?;
+    let who = cx.who(attempt);
+    let summary = match unread.len() {
+        1 => format!(
+            "{who} has not read a message sent to it: {}",
+            quote(&oldest.subject)
+        ),
+        number => format!("{who} has not read {} sent to it", count(number, "message")),
+    };
+    let reads_elsewhere = cx.coordinates_a_run(attempt).then(|| {
+        format!(
+            "{who} coordinates a child Run, so its plain check reads that Run and not this mail."
+        )
+    });
+    let note = format!("Wakes {who}: mail alone does not wake an idle agent.");
+    let finding = (cx
+        .about_attempt(attempt, GuidanceUnread, &oldest.id, summary)
+        .suspect())
+    .began(oldest.created_at)
+    .detail("It may be following its old instructions.".to_owned())
+    .detail(reads_elsewhere)
+    .message_rows(unread)
+    .command(cx.show_inbox(&oldest.to_handle))
+    .command(cx.nudge_worker(attempt, &cx.check_your_mail(attempt), &note));
+    Some(finding)
+}

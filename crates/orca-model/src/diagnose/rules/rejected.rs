@@ -1,0 +1,302 @@
+//! Orca does not take what a worker sends. Whatever the statuses say, that worker is alive and
+//! cannot report.
+
+use std::collections::BTreeMap;
+
+use crate::data::FindingKind::{FailedButAlive, ReportRejected, WorkerSilent};
+use crate::data::{Command, Finding};
+use crate::diagnose::context::{RuleContext, quote, title};
+use crate::reconstruct::{AttemptFacts, TaskFacts};
+use crate::records::MessageRow;
+use crate::text::{count, shorten_uuids};
+use crate::vocabulary::{MessageType, TaskStatus, WorkerState};
+
+impl Finding {
+    /// Adds why Orca rejected a message, if it did, and what the message said.
+    fn about_message(self, message: &MessageRow) -> Self {
+        let reason = message.rejection().map(|it| {
+            let (code, reason) = (quote(&it.code), quote(&shorten_uuids(&it.reason)));
+            format!("Orca's reason for rejecting it ({code}): {reason}")
+        });
+        let said = quote(message.claim());
+        let claim = match (&message.kind, &message.details().outcome) {
+            (MessageType::WorkerDone, Some(outcome)) => Some(format!(
+                "The report (outcome {}): {said}",
+                quote(outcome.as_str())
+            )),
+            (MessageType::WorkerDone, None) => Some(format!("The report: {said}")),
+            (MessageType::Heartbeat, _) => (message.payload.phase())
+                .map(|phase| format!("Its last heartbeat says that it is {}.", quote(&phase))),
+            _ => Some(format!("Its last message: {said}")),
+        };
+        self.detail(claim).detail(reason).message_rows([message])
+    }
+}
+
+/// Only the worker can put a rejection right, and only while Orca still lets it speak.
+fn ask_to_resend(
+    cx: &RuleContext<'_>,
+    attempt: &AttemptFacts<'_>,
+    rejected: &MessageRow,
+) -> Option<Command> {
+    let rejection = rejected.rejection()?;
+    let is_final = ["revoked", "incarnation"]
+        .iter()
+        .any(|it| rejection.reason.contains(it))
+        || matches!(
+            attempt.worker_state(),
+            Some(WorkerState::Stopping | WorkerState::StopUnknown)
+        );
+    let sentence = format!(
+        "Orca rejected your last {}, with the code {}. Send it again from this terminal exactly as your instructions show, with every flag.",
+        rejected.kind, rejection.code
+    );
+    let note = format!(
+        "Asks {} to send it again with its capability. Try this first.",
+        cx.who(attempt)
+    );
+    cx.nudge_worker(attempt, &sentence, &note)
+        .filter(|_| attempt.is_active() && !is_final)
+}
+
+/// Whether someone has since retried the task, or given it the status that the report asked for.
+fn was_dealt_with(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>, report: &MessageRow) -> bool {
+    let task = cx.task_of(attempt);
+    let claimed = if report.claims_failure() {
+        TaskStatus::Failed
+    } else {
+        TaskStatus::Completed
+    };
+    let is_settled = task.row.status == claimed
+        && task
+            .row
+            .completed_at
+            .is_none_or(|at| Some(at) >= report.created_at);
+    let mut retries = cx
+        .attempts_at(task)
+        .filter(|it| it.position > attempt.position);
+    is_settled
+        || retries.any(|it| {
+            it.row.began_at() >= report.created_at
+                || cx.has_reported(it) && it.row.completed_at >= report.created_at
+        })
+}
+
+pub(super) fn report_rejected(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> Option<Finding> {
+    let report = cx
+        .rejected_report(attempt)
+        .filter(|it| !was_dealt_with(cx, attempt, it))?;
+    let (task, who, what) = (cx.task_of(attempt), cx.who(attempt), cx.what(attempt));
+    let is_completed = task.row.status == TaskStatus::Completed;
+    let summary = match (report.claims_failure(), is_completed) {
+        (true, true) => {
+            format!(
+                "{what} is marked as completed, but {who} reported failure and Orca rejected that"
+            )
+        }
+        (true, false) => {
+            format!("Orca rejected the report on {what}, which says that the work failed")
+        }
+        (false, true) => format!(
+            "Orca rejected a report on {what}, which {who} went on with after it was closed"
+        ),
+        (false, false) => format!("Orca rejected the report on {what}, so the work may be done"),
+    };
+    let heartbeat = cx.last_accepted(attempt, &MessageType::Heartbeat);
+    let is_from_another = report.rejection()?.code == "sender_not_assignee"
+        && attempt.is_active()
+        && heartbeat.is_some_and(|it| !cx.is_overdue(WorkerSilent, it.created_at));
+    let written_off = attempt
+        .failure()
+        .filter(|_| !attempt.is_active())
+        .map(|failure| {
+            format!(
+                "Orca had written {who} off ({}), but it was alive and went on working.",
+                quote(&failure)
+            )
+        });
+    let finding = (cx.about_attempt(attempt, ReportRejected, &attempt.row.id, summary))
+        .began(report.created_at)
+        .occurring_as(Some(&report.id))
+        .about_message(report)
+        .detail(written_off)
+        .doubted(
+            is_completed && !report.claims_failure(),
+            "Its last changes may never have been looked at.",
+        )
+        .doubted(
+            is_from_another,
+            "It came from someone else, and the assignee is still sending heartbeats.",
+        )
+        .task_row(task)
+        .command(cx.read_worker(attempt));
+
+    let finding = match rival(cx, attempt) {
+        Some(rival) => return Some(finding.detail(two_agents(cx, rival))),
+        None if is_from_another || !cx.is_latest(attempt) => return Some(finding),
+        None => finding.command(ask_to_resend(cx, attempt, report)),
+    };
+    Some(if cx.is_still_working(attempt) {
+        finding.with_start(cx, task)
+    } else if report.claims_failure() && is_completed {
+        finding.command(cx.set_status(task, &TaskStatus::Failed, "Marks the task as failed."))
+    } else if report.claims_failure() {
+        (finding.command(cx.abandon(attempt, "Or ends the attempt, for a retry.")))
+            .with_start(cx, task)
+    } else {
+        finding.with_commands(record_as_done(cx, attempt, task, report))
+    })
+}
+
+/// Orca refuses to complete a task while a worker that it supervises has it.
+pub(super) fn record_as_done(
+    cx: &RuleContext<'_>,
+    attempt: &AttemptFacts<'_>,
+    task: &TaskFacts<'_>,
+    report: &MessageRow,
+) -> Vec<Command> {
+    let Some(complete) = cx.complete(task, Some(report)) else {
+        return Vec::new();
+    };
+    let abandon = cx.abandon(
+        attempt,
+        "Ends the attempt, so that you can complete the task yourself.",
+    );
+    abandon
+        .filter(|_| attempt.worker.is_some())
+        .into_iter()
+        .chain([complete])
+        .collect()
+}
+
+/// Every heartbeat is rejected, so the report will be too.
+pub(super) fn worker_muted(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> Option<Finding> {
+    if !attempt.is_active() || cx.rejected_report(attempt).is_some() {
+        return None;
+    }
+    let rejected = cx.rejected_lately(attempt);
+    let (newest, oldest) = (*rejected.first()?, *rejected.last()?);
+    let (who, what) = (cx.who(attempt), cx.what(attempt));
+    let is = if cx.shows_life(attempt, newest) {
+        "is"
+    } else {
+        "was"
+    };
+    let summary =
+        format!("{who} {is} alive on {what}, but cannot report: Orca rejects what it sends");
+    let messages = count(rejected.len(), "message");
+    let finding = (cx.about_attempt(attempt, ReportRejected, &attempt.row.id, summary))
+        .began(oldest.created_at)
+        .detail(format!(
+            "Orca has rejected {messages} in a row, so it will reject the report too."
+        ))
+        .about_message(newest)
+        .detail("Do not retry: that would put a second agent on the task.".to_owned())
+        .attempt_row(attempt)
+        .command(cx.read_worker(attempt))
+        .command(ask_to_resend(cx, attempt, newest));
+    Some(finding)
+}
+
+/// The same for a sender that no attempt accounts for, as after a reset.
+pub(super) fn stranger_rejected(cx: &RuleContext<'_>) -> Vec<Finding> {
+    let unlinked = cx
+        .letters
+        .iter()
+        .filter(|it| it.attempt.is_none())
+        .map(|it| it.row);
+    let rejected = unlinked.filter(|it| it.rejection().is_some());
+    let last_of_each: BTreeMap<_, _> = rejected.map(|it| (&it.from_handle, it)).collect();
+    let current = last_of_each.into_values().filter(|it| {
+        it.kind == MessageType::WorkerDone || !cx.is_overdue(FailedButAlive, it.created_at)
+    });
+    let finding = |message: &MessageRow| {
+        let sender = &message.from_handle;
+        let summary = format!(
+            "Orca rejected what {} sent, and knows of no attempt that it belongs to",
+            quote(sender.short())
+        );
+        (cx.finding(
+            ReportRejected,
+            &format!("{}:{sender}", cx.records.head.id),
+            summary,
+        )
+        .suspect())
+        .began(message.created_at)
+        .detail("That agent may be doing work that it cannot report.".to_owned())
+        .about_message(message)
+        .command(cx.show_inbox(&message.to_handle))
+    };
+    current.map(finding).collect()
+}
+
+pub(super) fn failed_but_alive(
+    cx: &RuleContext<'_>,
+    attempt: &AttemptFacts<'_>,
+) -> Option<Finding> {
+    let late = cx
+        .sent_after_end(attempt)
+        .filter(|it| cx.shows_life(attempt, it))?;
+    let (task, who) = (cx.task_of(attempt), cx.who(attempt));
+    let is_completed = task.row.status == TaskStatus::Completed;
+    // Whoever completed the task after that message has dealt with it.
+    if is_completed && task.row.completed_at > late.created_at {
+        return None;
+    }
+    let how = match attempt.row.status.is_failure() {
+        true => format!("Orca has written {who} off"),
+        false => format!("Orca has ended the attempt of {who}"),
+    };
+    let summary = format!(
+        "{how}, but it is alive, still at work on {}, and cannot report",
+        title(task)
+    );
+    let rival = rival(cx, attempt);
+    let advice = match rival {
+        Some(rival) => two_agents(cx, rival),
+        None if is_completed => "The task is marked as completed, so nothing that it does now is recorded.".to_owned(),
+        None => "Do not retry: that would put a second agent on the task. Let it finish, then check its work.".to_owned(),
+    };
+    let finding = (cx.about_attempt(attempt, FailedButAlive, &attempt.row.id, summary))
+        .began(attempt.row.completed_at.or(late.created_at))
+        .detail(
+            attempt
+                .failure()
+                .map(|it| format!("Orca's reason for ending it: {}", quote(&it))),
+        )
+        .about_message(late)
+        .detail(advice)
+        .attempt_row(attempt)
+        .command(cx.read_worker(attempt))
+        .command(cx.open_terminal(
+            attempt.local_terminal(),
+            "Opens its terminal, to follow or stop it there.",
+        ));
+    Some(if is_completed {
+        finding.suspect()
+    } else {
+        finding
+    })
+}
+
+/// Another agent that has the same task now.
+fn rival<'c, 'a>(
+    cx: &'c RuleContext<'a>,
+    attempt: &AttemptFacts<'_>,
+) -> Option<&'c AttemptFacts<'a>> {
+    let others = cx
+        .task_of(attempt)
+        .attempts
+        .iter()
+        .map(|&it| &cx.attempts[it]);
+    others
+        .rev()
+        .find(|other| other.is_active() && other.agent != attempt.agent)
+}
+
+fn two_agents(cx: &RuleContext<'_>, rival: &AttemptFacts<'_>) -> String {
+    format!(
+        "{} has the task now, so two agents may have worked on it at once.",
+        cx.who(rival)
+    )
+}

@@ -1,0 +1,220 @@
+//! What the rows show of a worker beyond its status: whether it lives, what it claimed, and how far
+//! its start got.
+
+use chrono::TimeDelta;
+
+use super::context::{RuleContext, quote};
+use crate::data::FindingKind::FailedButAlive;
+use crate::reconstruct::{AttemptFacts, TaskFacts, failure_text, is_workers_report};
+use crate::records::MessageRow;
+use crate::time::Timestamp;
+use crate::vocabulary::{AttemptStatus, MessageType, Outcome, TaskStatus, WorkerState};
+
+/// Mail that was on its way when an attempt ended proves nothing.
+const IN_FLIGHT: TimeDelta = TimeDelta::minutes(1);
+
+/// The stages of a start, each with what Orca was doing at it.
+const START_STAGES: [(&[&str], &str); 8] = [
+    (&["accepted"], "before anything had been set up"),
+    (
+        &["worktree_create", "worktree_creating"],
+        "while its worktree was being created",
+    ),
+    (
+        &["worktree_created", "terminal_create", "terminal_creating"],
+        "while its terminal was being opened",
+    ),
+    (
+        &["setup_start", "setup_wait"],
+        "while its setup script was being run",
+    ),
+    (
+        &[
+            "agent_readiness",
+            "terminal_readying",
+            "agent_starting",
+            "awaiting_agent",
+        ],
+        "while Orca waited for the agent to be ready",
+    ),
+    (
+        &["dispatch_input", "setup_settled", "authority_attached"],
+        "while the task was being typed into the agent's terminal",
+    ),
+    (
+        &["turn_start_unobserved"],
+        "after the task was typed in, with no sign that the agent took it up",
+    ),
+    (
+        &["remote_attach", "remote_attach_requested"],
+        "while the other server was being reached",
+    ),
+];
+
+impl AttemptFacts<'_> {
+    /// How far its start got, if it got no further, as the end of a sentence.
+    pub(super) fn start_stage(&self) -> Option<&'static str> {
+        let stage = self.stage()?;
+        let (_, words) = START_STAGES
+            .iter()
+            .find(|(names, _)| names.contains(&stage))?;
+        Some(words)
+    }
+
+    pub(super) fn failed_to_start(&self) -> bool {
+        self.row.status.is_failure()
+            && self
+                .worker_state()
+                .is_none_or(|it| *it == WorkerState::Failed)
+            && (self.start_stage().is_some() || self.agent.is_none())
+    }
+
+    pub(super) fn is_setting_up(&self) -> bool {
+        (self.worker).is_some_and(|it| it.setup_state.as_deref() == Some("running"))
+    }
+
+    /// Whether Orca saw its terminal go. Being written off is no proof of that.
+    pub(super) fn is_known_dead(&self) -> bool {
+        let cause = self.row.termination_reason.as_deref();
+        matches!(cause, Some("operator_close" | "signaled" | "exited"))
+            || self.worker_state() == Some(&WorkerState::Stopped)
+            || self.stage() == Some("terminal_missing")
+            || (self.terminal).is_some_and(|it| it.release_state == "released")
+    }
+}
+
+impl MessageRow {
+    pub(super) fn claims_failure(&self) -> bool {
+        self.details().outcome == Some(Outcome::Failed)
+    }
+}
+
+impl<'a> RuleContext<'a> {
+    /// What an attempt's worker sent, oldest first. Orca may have rejected a message just because
+    /// it did not recognise the sender, so every rejected one counts.
+    pub(super) fn sent_by(
+        &self,
+        attempt: &AttemptFacts<'_>,
+    ) -> impl DoubleEndedIterator<Item = &'a MessageRow> {
+        self.letters_about(attempt)
+            .filter(|it| it.is_sign_of_life() || it.row.rejection().is_some())
+            .map(|it| it.row)
+    }
+
+    /// Whether the worker itself reported, and Orca took the report.
+    pub(super) fn has_reported(&self, attempt: &AttemptFacts<'_>) -> bool {
+        let report = self.last_accepted(attempt, &MessageType::WorkerDone);
+        attempt.worker_state() == Some(&WorkerState::Succeeded)
+            || (attempt.row.last_failure.as_deref()).is_some_and(is_workers_report)
+            || report.is_some_and(|it| it.details().outcome.is_some())
+    }
+
+    /// Setting a gate marks the attempt as completed, whatever its worker had got done.
+    pub(super) fn was_ended_by_gate(&self, attempt: &AttemptFacts<'_>) -> bool {
+        let gates = self.task_of(attempt).gates.iter();
+        let mut times = gates.filter_map(|gate| gate.created_at.zip(attempt.row.completed_at));
+        attempt.row.status == AttemptStatus::Completed
+            && !self.has_reported(attempt)
+            && times.any(|(set, ended)| (set - ended).abs() < TimeDelta::seconds(1))
+    }
+
+    /// The attempt's last report, if Orca rejected it and had not accepted the same claim before.
+    pub(super) fn rejected_report(&self, attempt: &AttemptFacts<'_>) -> Option<&'a MessageRow> {
+        let last = (self.sent_by(attempt)).rfind(|it| it.kind == MessageType::WorkerDone)?;
+        let accepted = self.last_accepted(attempt, &MessageType::WorkerDone);
+        let is_repeat = accepted.is_some_and(|it| it.claims_failure() == last.claims_failure());
+        (last.rejection().is_some() && !is_repeat).then_some(last)
+    }
+
+    /// Whether the last report on a task, accepted or not, says that the work failed.
+    pub(super) fn is_reported_as_failed(&self, task: &TaskFacts<'_>) -> bool {
+        let latest = self.attempts_at(task).next_back();
+        let report = latest.and_then(|attempt| {
+            (self.sent_by(attempt)).rfind(|it| it.kind == MessageType::WorkerDone)
+        });
+        report.is_some_and(MessageRow::claims_failure)
+    }
+
+    /// Why a task's last attempt failed, in the words of Orca, the worker or whoever marked it so.
+    pub(super) fn why_it_failed(&self, task: &TaskFacts<'_>) -> Option<String> {
+        let result = task
+            .row
+            .result
+            .as_deref()
+            .filter(|_| task.row.status == TaskStatus::Failed);
+        let of_attempt = || self.attempts_at(task).next_back()?.failure();
+        let reason = result.map(failure_text).or_else(of_attempt)?;
+        Some(quote(&reason)).filter(|it| !it.is_empty())
+    }
+
+    /// What Orca has rejected since it last accepted a heartbeat or a report, the latest first.
+    /// Ordinary mail needs no authority, so its getting through shows nothing.
+    pub(super) fn rejected_lately(&self, attempt: &AttemptFacts<'_>) -> Vec<&'a MessageRow> {
+        let needed_authority = |it: &&MessageRow| {
+            it.rejection().is_some()
+                || matches!(it.kind, MessageType::Heartbeat | MessageType::WorkerDone)
+        };
+        let newest_first = self.sent_by(attempt).rev().filter(needed_authority);
+        newest_first
+            .take_while(|it| it.rejection().is_some())
+            .collect()
+    }
+
+    /// Whether Orca has accepted anything from the worker, or seen it work, since this time.
+    pub(super) fn has_worked_since(
+        &self,
+        attempt: &AttemptFacts<'_>,
+        at: Option<Timestamp>,
+    ) -> bool {
+        let accepted = self.sent_by(attempt).rfind(|it| it.rejection().is_none());
+        let heard = accepted.and_then(|it| it.created_at);
+        heard.max(attempt.row.last_heartbeat_at) > at || attempt.is_working_since(at)
+    }
+
+    /// Whether a worker that Orca does not know to have started has been heard from all the same.
+    pub(super) fn has_started_unconfirmed(&self, attempt: &AttemptFacts<'_>) -> bool {
+        matches!(
+            attempt.worker_state(),
+            Some(WorkerState::Starting | WorkerState::StartUnknown)
+        ) && self.has_worked_since(attempt, None)
+    }
+
+    /// The last message about an ended attempt, if it shows that the worker went on with it.
+    pub(super) fn sent_after_end(&self, attempt: &AttemptFacts<'_>) -> Option<&'a MessageRow> {
+        let last = self.sent_by(attempt).next_back()?;
+        let is_rejected = last.rejection().is_some();
+        let names_it = last.payload.attempt_id.is_some() || last.from_handle.attempt().is_some();
+        let is_late = match attempt.row.completed_at {
+            // A worker that was thought never to have started can have had nothing on its way.
+            Some(end) if attempt.failed_to_start() => last.created_at >= Some(end),
+            Some(end) => last.created_at > end.checked_add_signed(IN_FLIGHT),
+            None => is_rejected,
+        };
+        let has_moved_on = self.attempts_by_same_agent(attempt).any(|other| {
+            other.position > attempt.position && self.has_worked_since(other, last.created_at)
+        });
+        let is_news = is_rejected || names_it && attempt.row.status.is_failure();
+        let is_progress = last.kind != MessageType::WorkerDone;
+        (!attempt.is_active() && is_late && is_news && is_progress && !has_moved_on).then_some(last)
+    }
+
+    /// Whether a message is recent enough to show that its sender is still at work.
+    pub(super) fn shows_life(&self, attempt: &AttemptFacts<'_>, message: &MessageRow) -> bool {
+        message.created_at.is_some()
+            && !attempt.is_known_dead()
+            && !self.is_overdue(FailedButAlive, message.created_at)
+    }
+
+    /// Whether an attempt's worker has lately been at work on it, whatever Orca says of the attempt.
+    pub(super) fn is_still_working(&self, attempt: &AttemptFacts<'_>) -> bool {
+        let last = if attempt.is_active() {
+            let last = self.sent_by(attempt).next_back();
+            last.filter(|it| {
+                it.kind != MessageType::WorkerDone && self.rejected_report(attempt).is_some()
+            })
+        } else {
+            self.sent_after_end(attempt)
+        };
+        last.is_some_and(|message| self.shows_life(attempt, message))
+    }
+}

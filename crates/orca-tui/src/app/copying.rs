@@ -1,0 +1,94 @@
+//! Copying a command. One that is unfilled, destructive or a choice takes a further step.
+
+use orca_model::{Command, Finding, Need, Risk};
+use tui_input::Input;
+
+use super::{App, Effect, Prompt, Purpose};
+use crate::document::{Key, Target};
+use crate::tabs::Subject;
+
+impl App {
+    /// Copies the chosen command, or else that of the chosen finding, the first harmless one in
+    /// view, or that of the most pressing finding.
+    pub(super) fn copy(&mut self) -> Option<Effect> {
+        let (chosen, in_view) = self.with_viewport(|viewport, document, height| {
+            let view = viewport.view(document, height);
+            let mut links = view.links().into_iter().map(|(_, target)| target);
+            let in_view = links.find(|target| match target {
+                Target::Command(command) => command.is_safe_to_copy(),
+                other => matches!(other, Target::Copy(_)),
+            });
+            (
+                view.chosen.map(|(key, target)| (key, target.clone())),
+                in_view.cloned(),
+            )
+        })?;
+        let findings = self.findings();
+        let quick = |finding: &Finding| Some(Target::copy(&finding.quick_command()?.line));
+        let chosen_finding = chosen
+            .as_ref()
+            .and_then(|(key, _)| findings.iter().find(|finding| Key::of(&finding.id) == *key));
+        let target = match (chosen, chosen_finding) {
+            (Some((_, target @ (Target::Command(_) | Target::Copy(_)))), _) => Some(target),
+            (_, Some(finding)) => quick(finding),
+            _ => in_view.or_else(|| quick(findings.first()?)),
+        };
+        if target.is_none() {
+            let hint = match findings.iter().any(|finding| !finding.commands.is_empty()) {
+                true => "These commands need a decision: open the finding and choose one",
+                false => "There is no command here to copy",
+            };
+            self.flash = Some(hint.to_owned());
+        }
+        self.open(target?)
+    }
+
+    fn findings(&self) -> Vec<&Finding> {
+        match self.subject() {
+            Subject::Task(run, task) => run.findings_of(&task.id).collect(),
+            Subject::Run(run) => run.findings.iter().collect(),
+            Subject::Everything => (self
+                .data
+                .snapshot
+                .every_need()
+                .iter()
+                .filter_map(Need::finding))
+            .collect(),
+        }
+    }
+
+    pub(super) fn copy_command(&mut self, command: Box<Command>) -> Option<Effect> {
+        if command.is_safe_to_copy() {
+            return self.open(Target::copy(&command.line));
+        }
+        self.ask_about(command, Vec::new());
+        None
+    }
+
+    /// Takes what was typed, then asks for the next value or copies the finished line.
+    pub(super) fn continue_command(
+        &mut self,
+        command: Box<Command>,
+        mut values: Vec<String>,
+        typed: &str,
+    ) -> Option<Effect> {
+        let was_asked_for_value = values.len() < command.placeholders.len();
+        if was_asked_for_value && !typed.trim().is_empty() {
+            values.push(typed.to_owned());
+        }
+        // Typing a value is a choice already made, but does not confirm a danger.
+        let is_confirmed = !was_asked_for_value || command.risk != Risk::Destructive;
+        match command.fill(&values).filter(|_| is_confirmed) {
+            Some(line) => return self.open(Target::copy(&line)),
+            None => self.ask_about(command, values),
+        }
+        None
+    }
+
+    fn ask_about(&mut self, command: Box<Command>, values: Vec<String>) {
+        self.prompt = Some(Prompt {
+            input: Input::default(),
+            purpose: Purpose::Command { command, values },
+        });
+    }
+}

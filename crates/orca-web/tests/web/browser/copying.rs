@@ -1,0 +1,65 @@
+//! What reaches the clipboard.
+
+use orca_fixtures::{Era, Fixture};
+
+use super::{Browser, ENTER};
+use crate::support::Viewer;
+
+fn open_now(viewer: &Viewer) -> Browser {
+    let browser = Browser::open(&viewer.url("/now"));
+    browser.check(
+        "window.copied = [], navigator.clipboard.writeText = async (it) => copied.push(it), true",
+    );
+    browser
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs Chromium"]
+fn a_placeholder_is_asked_for_and_its_value_stays_one_argument() {
+    let orca = Fixture::new(Era::Runs);
+    orca.ask(
+        orca.start(orca.task(orca.run("Ship"), "Build")),
+        "Which?",
+        &["this"],
+    );
+    let viewer = Viewer::of(&orca);
+    let browser = open_now(&viewer);
+    browser.click(".finding > button");
+    browser.wait_for("copied.length === 1 && copied.pop().includes('worker-read')");
+
+    browser.click(".finding summary");
+    browser.click("[data-action=copy-filled]");
+    browser.check("copied.length === 0 && document.activeElement.dataset.flag === '--body'");
+    let answer = r#"-it's "$(id)" \ ; done"#;
+    browser.press(&format!("{answer}{ENTER}"));
+    browser.wait_for("copied.length === 1");
+    let line = browser.value("copied[0]");
+    let script = line
+        .as_str()
+        .unwrap()
+        .replacen("orca-ide", r"printf '%s\n'", 1);
+    let output = std::process::Command::new("sh")
+        .args(["-c", &script])
+        .output()
+        .unwrap();
+    let arguments = String::from_utf8(output.stdout).unwrap();
+    assert_eq!(arguments.lines().nth(4), Some(&*format!("--body={answer}")));
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_destructive_command_shows_its_warning_and_waits_for_it_to_be_confirmed() {
+    let orca = Fixture::new(Era::Runs);
+    let worker = orca.dispatch(orca.task(orca.run("Ship"), "Build"));
+    orca.rejected_report(worker, "dispatch_capability_invalid");
+    let viewer = Viewer::of(&orca);
+    let browser = open_now(&viewer);
+    browser.click(".finding summary");
+    browser.check("$('.warning.bad').checkVisibility() && $('.warning.bad').innerText.includes('Check the work')");
+    browser.click("[data-action=copy-filled]");
+    browser.check("copied.length === 0");
+    browser.click(".advice [type=checkbox]");
+    browser.click("[data-action=copy-filled]");
+    browser.wait_for("copied.length === 1 && copied[0].includes('--status completed')");
+}
