@@ -62,7 +62,7 @@ pub(super) fn read(path: &Path) -> Result<Contents, Error> {
 pub(super) fn is_no_archive(path: &Path) -> bool {
     read_bytes(path).is_ok_and(|bytes| {
         let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-        !(text.trim_start().starts_with('{') && text.contains(FORMAT))
+        !text.contains(&format!("\"{FORMAT}\""))
     })
 }
 

@@ -37,6 +37,6 @@ pub(super) fn save(records: &Records, path: &Path) -> io::Result<()> {
 }
 
 fn read(path: &Path) -> BTreeMap<TaskId, String> {
-    let bytes = fs::read(path).unwrap_or_default();
-    serde_json::from_slice(&bytes).unwrap_or_default()
+    let text = fs::read_to_string(path).unwrap_or_default();
+    serde_json::from_str(&text).unwrap_or_default()
 }

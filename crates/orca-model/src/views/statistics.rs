@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::Serialize;
 
+use crate::text::count;
 use crate::{
     Agent, AgentName, Attempt, AttemptId, Filter, Outcome, QuestionKind, RunDetail, RunId, Task,
     TaskStatus, Timestamp, WorkerState,
@@ -110,6 +111,21 @@ impl Tally {
     /// What [`failures`](Self::failures) leaves out, to show beside it.
     pub const FAILURES_CAPTION: &'static str = "Failures are crashes and reported failures. \
         Deliberate stops, failed starts and successes that Orca rejected are counted apart";
+
+    /// The counts that are no failures, in words: `2 stopped, 1 failed start`.
+    pub fn apart_label(&self) -> Option<String> {
+        let parts = [
+            (self.stopped, format!("{} stopped", self.stopped)),
+            (
+                self.failed_starts,
+                count(self.failed_starts, "failed start"),
+            ),
+            (self.rejected, count(self.rejected, "rejected report")),
+        ];
+        let present = parts.into_iter().filter(|(number, _)| *number > 0);
+        let words: Vec<_> = present.map(|(_, words)| words).collect();
+        (!words.is_empty()).then(|| words.join(", "))
+    }
 
     fn of(task: &Task, attempt: &Attempt, report: Option<Claim>, now: Timestamp) -> Self {
         let is_latest = attempt.number == task.attempts.len();

@@ -29,7 +29,7 @@ fn replay(path: &Path) -> (Source, Arc<RunDetail>) {
 }
 
 fn records(path: &Path) -> Value {
-    serde_json::from_slice::<Value>(&fs::read(path).unwrap()).unwrap()["records"].take()
+    serde_json::from_str::<Value>(&fs::read_to_string(path).unwrap()).unwrap()["records"].take()
 }
 
 #[test]
@@ -169,6 +169,10 @@ fn only_a_file_that_is_no_archive_is_replaced() {
         (
             edited(|it| it["run"]["id"] = "run_other".into()),
             Some("another run"),
+        ),
+        (
+            format!("// Kept for Kim\n{VERSION_2}"),
+            Some("cannot be read"),
         ),
         (String::new(), None),
         ("{\"notes\": []}".to_owned(), None),

@@ -74,13 +74,7 @@ fn numbers(page: &Page, tally: &Tally) -> Spans {
 
 /// The ends that are no failure of the agent's. They are rare, and there is no room for columns.
 fn counted_apart(page: &mut Page, tally: &Tally) {
-    let counts = [
-        (tally.stopped, "stopped attempt"),
-        (tally.failed_starts, "failed start"),
-        (tally.rejected, "rejected report"),
-    ];
-    let words = dotted(counts.map(|(number, noun)| (number > 0).then(|| count(number, noun))));
-    if !words.is_empty() {
+    if let Some(words) = tally.apart_label() {
         page.indented(6, |page| page.note(&words));
     }
 }

@@ -121,6 +121,10 @@ fn what_was_not_the_agents_doing_is_counted_apart() {
         [it.failures, it.stopped, it.failed_starts, it.rejected],
         [2, 3, 1, 1]
     );
+    assert_eq!(
+        it.apart_label().unwrap(),
+        "3 stopped, 1 failed start, 1 rejected report"
+    );
     assert_eq!(statistics.no_agent.unwrap().failed_starts, 1);
     assert_tables_agree(&statistics);
 }

@@ -8,17 +8,7 @@ use crate::fragment::Slot;
 use crate::view::parts::{self, text};
 use crate::view::time;
 
-const TALLY_COLUMNS: [&str; 9] = [
-    "Tasks",
-    "Done",
-    "Time",
-    "Retries",
-    "Failures",
-    "Stopped",
-    "Failed starts",
-    "Rejected",
-    "Questions",
-];
+const TALLY_COLUMNS: [&str; 6] = ["Tasks", "Done", "Time", "Retries", "Failures", "Questions"];
 
 pub(super) fn agents(page: &RunScene<'_>) -> Markup {
     let Statistics {
@@ -125,10 +115,10 @@ fn tally(tally: &Tally) -> Markup {
             @if tally.untimed_attempts > 0 { " " small { (tally.untimed_attempts) " untimed" } }
         }
         (number(tally.retries))
-        (number(tally.failures))
-        (number(tally.stopped))
-        (number(tally.failed_starts))
-        (number(tally.rejected))
+        td.zero[tally.failures == 0] {
+            (tally.failures)
+            @if let Some(words) = tally.apart_label() { br; small { "+ " (words) } }
+        }
         (number(tally.questions))
     }
 }

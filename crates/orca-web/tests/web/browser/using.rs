@@ -1,12 +1,13 @@
 //! Clicking and typing.
 
-use chrono::TimeDelta;
+use chrono::{TimeDelta, Utc};
 use orca_fixtures::scenarios;
-use orca_model::{format_age, format_duration};
+use orca_model::{Options, Source, format_age, format_duration};
+use orca_web::Config;
 use serde_json::json;
 
 use super::{Browser, ENTER, ESCAPE, explore_payments, node};
-use crate::support::Viewer;
+use crate::support::{Viewer, open};
 
 #[test]
 #[ignore = "needs Chromium"]
@@ -179,4 +180,18 @@ fn the_script_words_times_as_the_model_does() {
             .value("['age', 'elapsed'].map((it) => $(`.attempt [data-show=${it}]`).textContent)");
         assert_eq!(words, json!([format_age(age), format_duration(age)]));
     }
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn an_old_archive_in_a_directory_is_listed_as_old_even_while_it_is_open() {
+    let (orca, directory) = (scenarios::empty(), tempfile::tempdir().unwrap());
+    orca.set_now(Utc::now() - TimeDelta::days(120));
+    let run = orca.run("Long ago");
+    orca.task(run, "Work");
+    let archive = open(&orca).export(&(*run.id).into()).unwrap();
+    archive.save_in(&directory).unwrap();
+    let source = Source::open_archive(&directory, Options::default()).unwrap();
+    let viewer = Viewer::start(source, Config::default());
+    Browser::open(&viewer.url("/")).wait_for_text("li.open .facts time", "120d");
 }
