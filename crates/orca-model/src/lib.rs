@@ -18,6 +18,7 @@ mod lookup;
 mod notice;
 mod options;
 mod platform;
+pub mod present;
 #[cfg(feature = "process")]
 pub mod process;
 mod read;

@@ -88,8 +88,25 @@ pub(crate) fn series(items: &[impl AsRef<str>], conjunction: &str) -> String {
 }
 
 /// `1 task`, `2 tasks`.
-pub(crate) fn count(number: usize, noun: &str) -> String {
+pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `1 retry`, `2 retries`.
+pub fn count_as(number: usize, one: &str, many: &str) -> String {
+    format!("{number} {}", if number == 1 { one } else { many })
+}
+
+/// The parts that are known and not empty, as `claude · opus`.
+pub fn dotted(parts: impl IntoIterator<Item = Option<impl AsRef<str>>>) -> String {
+    let mut line = String::new();
+    for part in parts.into_iter().flatten() {
+        if !line.is_empty() && !part.as_ref().is_empty() {
+            line += " · ";
+        }
+        line += part.as_ref();
+    }
+    line
 }
 
 #[cfg(test)]

@@ -1,15 +1,15 @@
 //! Laying runs and their forests out as rows.
 
-use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::forest::{Forest, Node};
 use super::row::{RowId, TreeRow, coordinating_task};
-use crate::{
-    AttemptId, Filter, Finding, Run, RunId, RunKind, RunState, RunSummary, Snapshot, Task, TaskId,
-    Timestamp,
-};
+use crate::data::{Finding, Run, RunState, RunSummary, Snapshot, Task};
+use crate::id::{AttemptId, RunId, TaskId};
+use crate::time::Timestamp;
+use crate::views::filter::Filter;
+use crate::views::run_list::{RunList, families, is_current};
 
 pub(super) fn rows(snapshot: &Snapshot, history: &[Arc<Run>], filter: &Filter) -> Vec<TreeRow> {
     // The snapshot comes last because it is the newer, where both have a run.
@@ -41,33 +41,18 @@ struct RunLayout<'a> {
 }
 
 impl Builder<'_> {
-    /// The runs that are going on, each followed by those nested in it; and the rest.
+    /// The runs that are going on, with the families that need a person first; and the rest.
     fn order<'s>(&self, snapshot: &'s Snapshot) -> (Vec<&'s RunSummary>, Vec<&'s RunSummary>) {
-        let mut families: Vec<Vec<_>> = Vec::new();
-        let mut past = Vec::new();
-        for (depth, run) in snapshot.nested_runs() {
-            if depth == 0 {
-                families.push(Vec::new());
-            }
-            let settled = run.state == RunState::Finished && run.attention.is_none();
-            match families.last_mut() {
-                Some(family) if !run.dormant && !settled => family.push(run),
-                _ => past.push(run),
-            }
-        }
-        // Runs that are alike keep the order they began in, the newest first. Ordering them by
-        // activity would shuffle the screen at every heartbeat.
+        let list = RunList::new(snapshot);
+        let mut families: Vec<_> = families(&list.current).collect();
         families.sort_by_cached_key(|family| {
-            let runs = family.iter().filter_map(|run| self.runs.get(&run.id));
+            let runs = family.iter().filter_map(|(_, run)| self.runs.get(&run.id));
             let firsts = runs.filter_map(|run| run.findings.first().filter(|it| it.needs_person));
             let worst = firsts.map(Finding::rank).min();
-            let head = family.first().map(|run| {
-                let (unplaced, empty) = (run.kind == RunKind::Unplaced, run.task_count == 0);
-                (unplaced, empty, Reverse(run.started_at), &run.id)
-            });
-            (worst.is_none(), worst, head)
+            (worst.is_none(), worst)
         });
-        (families.concat(), past)
+        let runs = families.into_iter().flatten().chain(&list.earlier);
+        runs.map(|&(_, run)| run).partition(|run| is_current(run))
     }
 
     /// Adds a row, then whatever `fill` puts under it, and returns the row.

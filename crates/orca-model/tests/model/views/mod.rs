@@ -5,6 +5,7 @@ mod corpus;
 mod critical_path;
 mod filter;
 mod overview;
+mod present;
 mod statistics;
 mod table;
 mod timeline;
