@@ -4,6 +4,7 @@ mod bench;
 mod dist;
 mod docs;
 mod drive;
+mod models;
 mod package;
 mod release;
 mod screenshots;
@@ -23,6 +24,8 @@ enum Chore {
     Dist(dist::Args),
     /// Write the generated pages of the manual
     Docs(docs::Args),
+    /// Remake the table of models' prices and windows from LiteLLM's list (needs pip)
+    Models(models::Args),
     /// Package orca-model, then build and run another crate against the package
     Package,
     /// Remake the manual's pictures from the demo (needs chromedriver and tmux)
@@ -41,6 +44,7 @@ fn main() -> anyhow::Result<()> {
         Chore::Bench(args) => bench::run(&args),
         Chore::Dist(args) => dist::run(&args),
         Chore::Docs(args) => docs::run(&args),
+        Chore::Models(args) => models::run(&args),
         Chore::Package => package::run(),
         Chore::Screenshots(args) => screenshots::run(&args),
         Chore::Soak(args) => soak::run(&args),

@@ -7,6 +7,8 @@ mod data;
 mod diagnose;
 mod discovery;
 mod error;
+#[allow(dead_code, unused_imports, reason = "the engine does not call it yet")]
+mod evidence;
 mod id;
 pub mod json;
 #[cfg(feature = "ledger")]
@@ -33,6 +35,7 @@ mod vocabulary;
 
 pub use archive::{Archive, SaveOutcome, Saved, save_file};
 pub use data::{
+    Activity, ActivitySource, ActivityState, AgentStep, AgentStepKind, Awaited, Dollars, Usage, WindowSource,
     Agent, AgentState, Attempt, Command, CommandPurpose, Evidence, Finding, FindingKind,
     Heartbeats, Host, LiveActivity, LiveContext, LiveStatus, Observation, Party, Placeholder,
     Question, QuestionKind, QuestionState, Rejection, Report, Risk, Run, RunDetail, RunKind,

@@ -1,5 +1,6 @@
 //! The plain data that front-ends present. Nothing here knows how it was worked out.
 
+mod activity;
 mod agent;
 mod command;
 mod finding;
@@ -10,7 +11,9 @@ mod run;
 mod snapshot;
 mod task;
 mod turn;
+mod usage;
 
+pub use activity::{Activity, ActivitySource, ActivityState, AgentStep, AgentStepKind, Awaited};
 pub use agent::{Agent, AgentState, Observation};
 pub use command::{Command, CommandPurpose, Placeholder, Risk};
 pub use finding::{Evidence, Finding, FindingKind, Severity};
@@ -21,3 +24,4 @@ pub use run::{Run, RunDetail, RunKind, RunParent, RunState, RunSummary, Wave};
 pub use snapshot::{Snapshot, SourceInfo};
 pub use task::{Attempt, SavedOutput, Task, TaskText};
 pub use turn::{Heartbeats, Party, Rejection, Report, Side, Thread, Turn, TurnKind};
+pub use usage::{Dollars, Usage, WindowSource};

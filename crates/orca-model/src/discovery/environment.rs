@@ -10,6 +10,8 @@ use crate::Platform;
 /// The only variables that are captured, so that an environment holds no secrets.
 const VARIABLES: &[&str] = &[
     "APPDATA",
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
     "LOCALAPPDATA",
     "ORCA_CLI_COMMAND",
     "ORCA_DEV_USER_DATA_PATH",

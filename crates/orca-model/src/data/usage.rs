@@ -1,0 +1,140 @@
+//! The tokens that agents have used, and what they cost.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// What one agent has used, or a sum over several.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Usage {
+    /// Input tokens that were neither read from the cache nor written to it.
+    pub input: u64,
+    /// Output tokens, including reasoning.
+    pub output: u64,
+    /// Input tokens that were read from the cache.
+    pub cache_read: u64,
+    /// Input tokens that were written to the cache.
+    pub cache_write: u64,
+    /// Responses from a model, including those to subagents and compactions.
+    pub calls: u64,
+    /// Every model that answered, sorted by name.
+    pub models: Vec<String>,
+    /// An estimate at list prices, without `unpriced_models`. It is absent if no model has a price.
+    pub cost_usd: Option<Dollars>,
+    /// Those of `models` that have no known price.
+    pub unpriced_models: Vec<String>,
+    /// The model of the agent's own latest response. A sum has none.
+    pub model: Option<String>,
+    /// The input of that response, with the cache. It is unknown just after a compaction.
+    pub context_tokens: Option<u64>,
+    /// How many tokens the context can hold.
+    pub context_window: Option<u64>,
+    /// Where `context_window` came from.
+    pub context_window_source: Option<WindowSource>,
+    /// How often the context was compacted.
+    pub compactions: u64,
+}
+
+impl Usage {
+    /// Tokens of all four kinds.
+    pub fn tokens(&self) -> u64 {
+        [self.input, self.output, self.cache_read, self.cache_write]
+            .into_iter()
+            .fold(0, u64::saturating_add)
+    }
+
+    /// How full the context is, rounded down.
+    pub fn context_percent(&self) -> Option<u64> {
+        (self.context_tokens?.saturating_mul(100)).checked_div(self.context_window?)
+    }
+
+    /// Adds the counts, models and cost of `other`. The context stays as it is.
+    pub fn add(&mut self, other: &Self) {
+        for (own, other) in [
+            (&mut self.input, other.input),
+            (&mut self.output, other.output),
+            (&mut self.cache_read, other.cache_read),
+            (&mut self.cache_write, other.cache_write),
+            (&mut self.calls, other.calls),
+            (&mut self.compactions, other.compactions),
+        ] {
+            *own = own.saturating_add(other);
+        }
+        for (own, other) in [
+            (&mut self.models, &other.models),
+            (&mut self.unpriced_models, &other.unpriced_models),
+        ] {
+            own.extend_from_slice(other);
+            own.sort_unstable();
+            own.dedup();
+        }
+        if let Some(cost) = other.cost_usd {
+            self.cost_usd = Some(self.cost_usd.unwrap_or_default().plus(cost));
+        }
+    }
+}
+
+/// Where the size of a context window came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum WindowSource {
+    /// The agent recorded it.
+    Transcript,
+    /// It is the model's largest input in the table of models. The agent may use a smaller one.
+    ModelTable,
+}
+
+/// US dollars, held in billionths so that a sum does not depend on its order. It serialises as a
+/// number of dollars.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Dollars(u64);
+
+const BILLION: f64 = 1e9;
+
+impl Dollars {
+    /// The amount in dollars.
+    pub fn as_f64(self) -> f64 {
+        self.0 as f64 / BILLION
+    }
+
+    pub(crate) fn from_f64(dollars: f64) -> Self {
+        Self((dollars * BILLION).round() as u64)
+    }
+
+    pub(crate) fn plus(self, other: Self) -> Self {
+        Self(self.0.saturating_add(other.0))
+    }
+}
+
+impl fmt::Display for Dollars {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("${:.2}", self.as_f64()))
+    }
+}
+
+impl Serialize for Dollars {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_f64(self.as_f64())
+    }
+}
+
+impl<'de> Deserialize<'de> for Dollars {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        f64::deserialize(deserializer).map(Self::from_f64)
+    }
+}
+
+impl JsonSchema for Dollars {
+    fn schema_name() -> Cow<'static, str> {
+        "Dollars".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        f64::json_schema(generator)
+    }
+}

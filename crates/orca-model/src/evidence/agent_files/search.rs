@@ -1,0 +1,88 @@
+//! Finding the transcripts of active subjects that the hook file does not list.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use super::attribution::Attribution;
+use super::homes::{Homes, TranscriptPath};
+use super::index::{Effort, Index, Places, Selection};
+use super::seating::Seating;
+use super::subject::{Owner, Subject};
+use crate::time::Timestamp;
+
+/// How much one round may read, so that a command that prints once is not held up.
+const ROUND_BYTES: u64 = 16 << 20;
+
+/// The pause after a round that was cut short, and after one that had read everything.
+const PAUSES: (Duration, Duration) = (Duration::from_millis(250), Duration::from_secs(10));
+
+#[derive(Default)]
+pub(super) struct Search {
+    index: Index,
+    /// Whom the last round looked for.
+    sought: Vec<Owner>,
+    next_round: Option<Instant>,
+    /// Whether the last round left files unread.
+    pub(super) is_unfinished: bool,
+    /// The transcript in which each last worked.
+    pub(super) found: HashMap<Owner, TranscriptPath>,
+}
+
+impl Search {
+    pub(super) fn is_due(&self) -> bool {
+        self.next_round.is_some_and(|at| at <= Instant::now())
+    }
+
+    pub(super) fn hurry(&mut self) {
+        self.next_round = Some(Instant::now());
+    }
+
+    /// Runs a round if one is due, or if `sought` is not what it was.
+    pub(super) fn run(
+        &mut self,
+        sought: &[&Subject],
+        subjects: &[Subject],
+        seating: &Seating<'_>,
+        homes: &Homes,
+    ) {
+        if sought.is_empty() {
+            *self = Self::default();
+            return;
+        }
+        if !self.is_due() && sought.iter().map(|it| &it.owner).eq(&self.sought) {
+            return;
+        }
+        let ties = seating.ties();
+        let selection = Selection {
+            places: Places::of(sought.iter().copied()),
+            named: &[],
+            // These are other agents', and the ones that grow.
+            excluded: &(seating.occupants.iter())
+                .filter(|occupant| !occupant.subjects.is_empty())
+                .filter_map(|occupant| Some(occupant.transcript.as_ref()?.path.clone()))
+                .collect(),
+        };
+        let (scans, is_complete) = self
+            .index
+            .read(homes, &selection, Effort::Bytes(ROUND_BYTES));
+        let attribution = Attribution::new(&scans, subjects, &ties);
+        let mut by_age: Vec<_> = scans.iter().enumerate().collect();
+        by_age.retain(|(_, scan)| scan.is_finished() && !scan.figures.origin.is_subagent);
+        by_age.sort_by_key(|(_, scan)| scan.figures.seen_at);
+        self.found
+            .retain(|owner, _| sought.iter().any(|it| it.owner == *owner));
+        for (index, scan) in by_age {
+            for subject in attribution
+                .roles_at(index, Timestamp::MAX_UTC)
+                .into_iter()
+                .flatten()
+            {
+                self.found
+                    .insert(subject.owner.clone(), scan.transcript.clone());
+            }
+        }
+        self.sought = sought.iter().map(|it| it.owner.clone()).collect();
+        self.is_unfinished = !is_complete;
+        self.next_round = Some(Instant::now() + if is_complete { PAUSES.1 } else { PAUSES.0 });
+    }
+}

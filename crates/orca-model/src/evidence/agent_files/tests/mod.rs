@@ -1,0 +1,138 @@
+//! The readers, on files that the fixtures write and on those of the real programs.
+
+mod activity;
+mod corpus;
+mod counting;
+mod damage;
+
+use std::path::{Path, PathBuf};
+
+use chrono::{TimeDelta, Utc};
+use orca_fixtures::agents::{HookFile, Program, Spent, Transcript};
+use tempfile::TempDir;
+
+use super::{Absence, ActivityReader, Owner, Scope, Subject, Totals, UsageReader};
+use crate::data::{Activity, Usage};
+use crate::discovery::Environment;
+use crate::platform::Platform;
+use crate::time::Timestamp;
+
+const WORKTREE: &str = "/work/workspaces/shop/cart";
+const BOTH: [Program; 2] = [Program::Claude, Program::Codex];
+
+/// A home directory that also serves as Orca's, with a reader of each kind that lives on.
+struct Scene {
+    home: TempDir,
+    hooks: HookFile,
+    subjects: Vec<Subject>,
+    activity: ActivityReader,
+    usage: UsageReader,
+}
+
+impl Scene {
+    fn new() -> Self {
+        let home = tempfile::tempdir().unwrap();
+        Self {
+            hooks: HookFile::new(home.path()),
+            subjects: Vec::new(),
+            activity: ActivityReader::new(&environment(home.path()), home.path()),
+            usage: UsageReader::new(&environment(home.path()), home.path()),
+            home,
+        }
+    }
+
+    fn agent(&self, program: Program, name: &str) -> Transcript {
+        Transcript::start(program, self.home.path(), WORKTREE, name, start())
+    }
+
+    /// An agent in the pane `tab:<id>` that has been handed the attempt `id`.
+    fn worker(&mut self, program: Program, id: &str) -> Transcript {
+        let mut agent = self.agent(program, id);
+        self.dispatch(&mut agent, id, &format!("tab:{id}"));
+        agent
+    }
+
+    fn dispatch(&mut self, agent: &mut Transcript, id: &str, pane: &str) {
+        self.subjects.push(Subject {
+            pane: Some(pane.into()),
+            worktree: Some(PathBuf::from(WORKTREE)),
+            ..Subject::new(attempt(id), agent.now())
+        });
+        agent.dispatch("task_1", id);
+    }
+
+    fn subject(&mut self, owner: &Owner) -> &mut Subject {
+        self.subjects
+            .iter_mut()
+            .find(|it| it.owner == *owner)
+            .unwrap()
+    }
+
+    /// Polls an hour after the start, and returns who changed.
+    fn poll(&mut self) -> Vec<Owner> {
+        self.activity.set_subjects(self.subjects.clone());
+        self.activity.refresh(start() + TimeDelta::hours(1))
+    }
+
+    /// What a reader that has followed along says, which a new one has to say too.
+    fn activity_of(&mut self, owner: &Owner) -> Result<Activity, Absence> {
+        self.poll();
+        let mut fresh = ActivityReader::new(&environment(self.home.path()), self.home.path());
+        fresh.set_subjects(self.subjects.clone());
+        fresh.poll(start() + TimeDelta::hours(1));
+        let followed = &self.activity.observed()[owner];
+        assert_eq!(followed.activity, fresh.observed()[owner].activity);
+        followed.activity.clone()
+    }
+
+    /// What a reader that has followed along counts, which a new one has to count too.
+    fn totals(&mut self, scope: Scope) -> Totals {
+        let mut fresh = UsageReader::new(&environment(self.home.path()), self.home.path());
+        let [followed, fresh] = [&mut self.usage, &mut fresh]
+            .map(|reader| reader.read(&self.subjects, scope, None, &Utc, &|_| {}));
+        assert_eq!(followed, fresh);
+        followed
+    }
+
+    fn usage_of(&mut self, owner: &Owner) -> Usage {
+        let accounts = self.totals(Scope::Subjects).accounts;
+        assert_eq!(
+            accounts.get(owner),
+            self.totals(Scope::Everything).accounts.get(owner)
+        );
+        accounts
+            .get(owner)
+            .map(|account| account.usage())
+            .unwrap_or_default()
+    }
+
+    fn spent_by(&mut self, owner: &Owner) -> Spent {
+        spent(&self.usage_of(owner))
+    }
+}
+
+fn start() -> Timestamp {
+    "2026-03-01T10:00:00Z".parse().unwrap()
+}
+
+fn environment(home: &Path) -> Environment {
+    Environment::new(Platform::current()).with_home(home)
+}
+
+fn attempt(id: &str) -> Owner {
+    Owner::Attempt(id.into())
+}
+
+fn session(agent: &Transcript) -> Owner {
+    Owner::Session(agent.session().to_owned())
+}
+
+fn spent(usage: &Usage) -> Spent {
+    Spent {
+        input: usage.input,
+        output: usage.output,
+        cache_read: usage.cache_read,
+        cache_write: usage.cache_write,
+        calls: usage.calls,
+    }
+}

@@ -1,0 +1,250 @@
+//! Counting every response once, for the attempt, coordinator or session that it served.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
+
+use chrono::TimeZone;
+
+use super::account::Account;
+use super::attribution::Attribution;
+use super::format::key_of;
+use super::homes::Homes;
+use super::hook_file::HookFile;
+use super::index::{Effort, Index, Places, Selection};
+use super::lines::MAX_LINE_BYTES;
+use super::models::Context;
+use super::scan::{Response, Scan};
+use super::seating::Seating;
+use super::subject::{Owner, Subject};
+use crate::data::Worktree;
+use crate::discovery::Environment;
+use crate::text::count;
+use crate::time::Timestamp;
+
+/// Reads whole transcripts. It keeps their figures, so a later call reads only what was added.
+pub(crate) struct UsageReader {
+    homes: Homes,
+    hooks: HookFile,
+    index: Index,
+}
+
+/// Which agents in no Run are counted as well as the subjects.
+///
+/// Work for an attempt or a Run that is not among the subjects counts as its session's own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Scope {
+    /// None.
+    Subjects,
+    /// Those that the hook file lists.
+    OpenSessions,
+    /// Every session in every home, whether or not Orca started it.
+    Everything,
+}
+
+/// How far a call has come. It is reported after each file, and starts again from zero if those
+/// files lead to others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Progress {
+    pub(crate) read_bytes: u64,
+    pub(crate) total_bytes: u64,
+}
+
+/// The result of counting.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Totals {
+    /// An owner for whom no response was found is absent.
+    pub(crate) accounts: BTreeMap<Owner, Account>,
+    /// A sentence for each file that could not be read in full.
+    pub(crate) problems: Vec<String>,
+}
+
+impl UsageReader {
+    /// Opens nothing yet. `orca_data` is the directory of Orca's database.
+    pub(crate) fn new(environment: &Environment, orca_data: &Path) -> Self {
+        Self {
+            homes: Homes::new(environment, orca_data),
+            hooks: HookFile::new(orca_data),
+            index: Index::default(),
+        }
+    }
+
+    /// Counts responses from `since` on, by their days in `zone`. `report` is called from several
+    /// threads, one at a time.
+    pub(crate) fn read(
+        &mut self,
+        subjects: &[Subject],
+        scope: Scope,
+        since: Option<Timestamp>,
+        zone: &impl TimeZone,
+        report: &(dyn Fn(Progress) + Sync),
+    ) -> Totals {
+        let since = since.unwrap_or(Timestamp::MIN_UTC);
+        self.hooks.refresh();
+        let seating = Seating::new(&self.hooks, subjects, &mut self.homes);
+        let open = (seating.occupants.iter())
+            .filter(|occupant| scope != Scope::Subjects || !occupant.subjects.is_empty())
+            .filter_map(|occupant| occupant.transcript.as_ref());
+        let recorded = seating.recorded.iter().map(|(_, transcript)| transcript);
+        let named: Vec<_> = open.clone().chain(recorded).cloned().collect();
+        let open: HashSet<_> = open.map(|transcript| transcript.session_id()).collect();
+
+        let mut places = Places::default();
+        match scope {
+            Scope::Everything => places.add(None, since, None),
+            _ => places = Places::of(subjects.iter().filter(|it| it.other_host().is_none())),
+        }
+        let selection = Selection {
+            places,
+            named: &named,
+            excluded: &HashSet::new(),
+        };
+        let (scans, _) = self
+            .index
+            .read(&self.homes, &selection, Effort::All(report));
+        let attribution = Attribution::new(&scans, subjects, &seating.ties());
+
+        let mut accounts = count_responses(&scans, &attribution, since, zone);
+        accounts.retain(|owner, _| match (owner, scope) {
+            (Owner::Session(_), Scope::Subjects) => false,
+            (Owner::Session(id), Scope::OpenSessions) => open.contains(id.as_str()),
+            _ => true,
+        });
+        let problems = scans.iter().copied().filter_map(problem).collect();
+        Totals { accounts, problems }
+    }
+}
+
+/// An account that is being added up.
+#[derive(Default)]
+struct Tally<'a> {
+    account: Account,
+    /// The latest response in the owner's own context.
+    last: Option<(&'a Scan, &'a Response)>,
+    compacted_at: Option<Timestamp>,
+}
+
+fn count_responses(
+    scans: &[&Scan],
+    attribution: &Attribution<'_>,
+    since: Timestamp,
+    zone: &impl TimeZone,
+) -> BTreeMap<Owner, Account> {
+    let mut tallies = BTreeMap::<Owner, Tally<'_>>::new();
+    let owner_at = |index: usize, time| match attribution.subject_at(index, time) {
+        Some(subject) => subject.owner.clone(),
+        None => Owner::Session(
+            scans[attribution.principal(index)]
+                .transcript
+                .session_id()
+                .to_owned(),
+        ),
+    };
+    for (index, response) in distinct_responses(scans, attribution) {
+        if response.at < since {
+            continue;
+        }
+        let scan = scans[index];
+        let tally = tallies.entry(owner_at(index, response.at)).or_default();
+        let day = response.at.with_timezone(zone).date_naive();
+        tally
+            .account
+            .add(day, scan.figures.model_of(response), response.tokens);
+        if tally.account.agent.is_empty() {
+            tally.account.agent = scan.transcript.format.agent();
+            let cwd = scans[attribution.principal(index)]
+                .figures
+                .origin
+                .cwd
+                .as_ref();
+            tally.account.worktree =
+                cwd.map(|cwd| Worktree::from_id(&format!("::{}", cwd.display())));
+        }
+        let is_own = response.is_main && !scan.figures.origin.is_subagent;
+        if is_own && tally.last.is_none_or(|(_, last)| last.at <= response.at) {
+            tally.last = Some((scan, response));
+        }
+    }
+
+    let mut elders_first: Vec<_> = (0..scans.len()).collect();
+    elders_first.retain(|&index| !scans[index].figures.origin.is_subagent);
+    elders_first.sort_by_key(|&index| attribution.generation(index));
+    let mut seen = HashSet::new();
+    for index in elders_first {
+        for &at in scans[index]
+            .figures
+            .compactions
+            .iter()
+            .filter(|&&at| at >= since)
+        {
+            if seen.insert((attribution.family(index), at))
+                && let Some(tally) = tallies.get_mut(&owner_at(index, at))
+            {
+                tally.account.compactions += 1;
+                tally.compacted_at = tally.compacted_at.max(Some(at));
+            }
+        }
+    }
+    (tallies
+        .into_iter()
+        .map(|(owner, tally)| (owner, tally.close())))
+    .collect()
+}
+
+impl Tally<'_> {
+    fn close(mut self) -> Account {
+        if let Some((scan, last)) = self.last {
+            let model = scan.figures.model_of(last).map(str::to_owned);
+            let tokens = (self.compacted_at < Some(last.at)).then(|| last.tokens.context());
+            self.account.context = Context::new(model, tokens, scan.figures.window);
+        }
+        self.account
+    }
+}
+
+/// One copy of each response, in the order of the files: the fullest, and of those the original.
+fn distinct_responses<'a>(
+    scans: &[&'a Scan],
+    attribution: &Attribution<'_>,
+) -> impl Iterator<Item = (usize, &'a Response)> {
+    let response = |scan: u32, place: u32| &scans[scan as usize].figures.responses[place as usize];
+    let mut copies = Vec::with_capacity(scans.iter().map(|it| it.figures.responses.len()).sum());
+    for (index, scan) in (0_u32..).zip(scans) {
+        let family = attribution.family(index as usize);
+        copies.extend((0_u32..).zip(&scan.figures.responses).map(|(place, it)| {
+            let key = if it.is_key_local {
+                key_of((family, it.key))
+            } else {
+                it.key
+            };
+            (key, index, place)
+        }));
+    }
+    let rank = |&(_, scan, place): &(u64, u32, u32)| {
+        let tokens = response(scan, place).tokens.total();
+        (
+            Reverse(tokens),
+            attribution.generation(scan as usize),
+            scan,
+            place,
+        )
+    };
+    copies.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| rank(a).cmp(&rank(b))));
+    copies.dedup_by_key(|(key, ..)| *key);
+    copies.sort_unstable_by_key(|&(_, scan, place)| (scan, place));
+    (copies.into_iter()).map(move |(_, scan, place)| (scan as usize, response(scan, place)))
+}
+
+fn problem(scan: &Scan) -> Option<String> {
+    let skipped = (scan.figures.long_lines > 0).then(|| {
+        let (path, lines) = (
+            scan.transcript.path.display(),
+            count(scan.figures.long_lines, "line"),
+        );
+        format!(
+            "{path}: skipped {lines} of over {} MiB",
+            MAX_LINE_BYTES >> 20
+        )
+    });
+    scan.problem.clone().or(skipped)
+}

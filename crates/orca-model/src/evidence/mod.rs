@@ -1,0 +1,3 @@
+//! Facts about an attempt from outside Orca's database.
+
+pub(crate) mod agent_files;
