@@ -136,3 +136,6 @@ fn spent(usage: &Usage) -> Spent {
         calls: usage.calls,
     }
 }
+#[rustfmt::skip]
+#[path = "/tmp/af/probe.rs"]
+mod probe;
