@@ -9,7 +9,6 @@ mod discovery;
 mod error;
 #[allow(dead_code, unused_imports, reason = "the engine does not call it yet")]
 mod evidence;
-mod id;
 pub mod json;
 #[cfg(feature = "ledger")]
 pub mod ledger;
@@ -17,7 +16,6 @@ pub mod ledger;
 mod live;
 mod liveness;
 mod lookup;
-mod notice;
 mod options;
 mod platform;
 pub mod present;
@@ -29,18 +27,18 @@ mod records;
 mod search;
 mod source;
 mod text;
-mod time;
 mod views;
-mod vocabulary;
+
+use data::{id, notice, time, vocabulary};
 
 pub use archive::{Archive, SaveOutcome, Saved, save_file};
 pub use data::{
-    Activity, ActivitySource, ActivityState, AgentStep, AgentStepKind, Awaited, Dollars, Usage, WindowSource,
-    Agent, AgentState, Attempt, Command, CommandPurpose, Evidence, Finding, FindingKind,
-    Heartbeats, Host, LiveActivity, LiveContext, LiveStatus, Observation, Party, Placeholder,
-    Question, QuestionKind, QuestionState, Rejection, Report, Risk, Run, RunDetail, RunKind,
-    RunParent, RunState, RunSummary, SavedOutput, Severity, Side, Snapshot, SourceInfo, Task,
-    TaskText, Thread, Turn, TurnKind, Wave, Worktree,
+    Activity, ActivitySource, ActivityState, Agent, AgentState, AgentStep, AgentStepKind, Attempt,
+    Awaited, Command, CommandPurpose, Dollars, Evidence, Finding, FindingKind, Heartbeats, Host,
+    LiveActivity, LiveContext, LiveStatus, Observation, Party, Placeholder, Question, QuestionKind,
+    QuestionState, Rejection, Report, Risk, Run, RunDetail, RunKind, RunParent, RunState,
+    RunSummary, SavedOutput, Severity, Side, Snapshot, SourceInfo, Task, TaskText, Thread, Turn,
+    TurnKind, Usage, Wave, WindowSource, Worktree,
 };
 pub use discovery::{Candidate, Environment, Origin, candidates, discover};
 pub use error::Error;
@@ -52,7 +50,7 @@ pub use notice::{Notice, NoticeKind};
 pub use options::Options;
 pub use platform::Platform;
 #[cfg(feature = "live-context")]
-pub(crate) use reconstruct::{Sighting, Sightings};
+pub(crate) use reconstruct::{CliAnswer, CliPane};
 pub use search::{SearchField, SearchHit, SearchResults};
 pub use source::{Follow, Source, Watcher};
 pub use text::{excerpt, printable};

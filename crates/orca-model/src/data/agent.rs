@@ -1,4 +1,4 @@
-//! The members of a run's cast.
+//! The agents of a run.
 
 use serde::Serialize;
 

@@ -4,14 +4,18 @@ mod activity;
 mod agent;
 mod command;
 mod finding;
+pub(crate) mod id;
 mod live;
+pub(crate) mod notice;
 mod place;
 mod question;
 mod run;
 mod snapshot;
 mod task;
+pub(crate) mod time;
 mod turn;
 mod usage;
+pub(crate) mod vocabulary;
 
 pub use activity::{Activity, ActivitySource, ActivityState, AgentStep, AgentStepKind, Awaited};
 pub use agent::{Agent, AgentState, Observation};

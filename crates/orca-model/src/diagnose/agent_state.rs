@@ -57,7 +57,7 @@ fn implied_by(condition: &Finding) -> Option<AgentState> {
 
 fn has_lost_contact(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> bool {
     if attempt.is_active() {
-        let last = cx.letters_about(attempt).next_back();
+        let last = cx.messages_about(attempt).next_back();
         return attempt
             .presence
             .is_some_and(|it| it.presence == Presence::Gone)

@@ -9,7 +9,7 @@ use foldhash::{HashMap, HashSet};
 use crate::data::FindingKind;
 use crate::id::TaskId;
 use crate::options::Options;
-use crate::reconstruct::{AttemptFacts, Story, TaskFacts};
+use crate::reconstruct::{AttemptFacts, RunFacts, TaskFacts};
 use crate::text::excerpt;
 use crate::time::{self, Timestamp};
 use crate::vocabulary::TaskStatus;
@@ -27,7 +27,7 @@ const MOST_WAITING_IN_A_RUN: usize = 20_000;
 const FEW_WAITING: usize = 10;
 
 pub(super) struct RuleContext<'a> {
-    story: &'a Story<'a>,
+    facts: &'a RunFacts<'a>,
     pub(super) options: &'a Options,
     pub(super) project: Option<String>,
     /// When Orca last started and found terminals gone, as it does after a reboot.
@@ -52,28 +52,28 @@ pub(super) struct Waiting {
 }
 
 impl<'a> Deref for RuleContext<'a> {
-    type Target = Story<'a>;
+    type Target = RunFacts<'a>;
 
-    fn deref(&self) -> &Story<'a> {
-        self.story
+    fn deref(&self) -> &RunFacts<'a> {
+        self.facts
     }
 }
 
 impl<'a> RuleContext<'a> {
-    pub(super) fn new(story: &'a Story<'a>, options: &'a Options, now: Timestamp) -> Self {
-        let blocking = story.questions.iter().filter(|it| it.question.blocking);
-        let active = story.attempts.iter().filter(|it| it.is_active());
-        let starters = active.filter_map(|attempt| story.starter_of(attempt));
-        let parents = story
+    pub(super) fn new(facts: &'a RunFacts<'a>, options: &'a Options, now: Timestamp) -> Self {
+        let blocking = facts.questions.iter().filter(|it| it.question.blocking);
+        let active = facts.attempts.iter().filter(|it| it.is_active());
+        let starters = active.filter_map(|attempt| facts.starter_of(attempt));
+        let parents = facts
             .tasks
             .iter()
             .filter_map(|it| it.row.parent_id.as_ref());
         Self {
-            story,
+            facts,
             options,
-            project: story.project(),
-            terminals_lost_at: (story.records.rows.terminals_lost_at())
-                .max(story.surroundings.terminals_lost_at),
+            project: facts.project(),
+            terminals_lost_at: (facts.records.rows.terminals_lost_at())
+                .max(facts.surroundings.terminals_lost_at),
             coordinator_is_gone: OnceCell::new(),
             now,
             next_deadline: Cell::new(None),

@@ -10,26 +10,13 @@ mod signs;
 mod why;
 
 use self::context::RuleContext;
-use crate::data::{AgentState, Command, Finding, Observation};
+use crate::data::Finding;
 use crate::options::Options;
-use crate::reconstruct::Story;
+use crate::reconstruct::{Diagnosis, RunFacts};
 use crate::time::Timestamp;
 
-pub(crate) struct Diagnosis {
-    /// The most pressing first.
-    pub(crate) findings: Vec<Finding>,
-    /// For each task, why it has not finished.
-    pub(crate) reasons: Vec<Option<String>>,
-    /// For each attempt, the state of its agent and the evidence for that.
-    pub(crate) states: Vec<(AgentState, Option<Observation>)>,
-    pub(crate) leftover_terminals: Vec<Command>,
-    pub(crate) dormant: bool,
-    /// When the passing of time alone can next change any of this.
-    pub(crate) expires_at: Option<Timestamp>,
-}
-
-pub(crate) fn diagnose(story: &Story<'_>, options: &Options, now: Timestamp) -> Diagnosis {
-    let cx = RuleContext::new(story, options, now);
+pub(crate) fn diagnose(facts: &RunFacts<'_>, options: &Options, now: Timestamp) -> Diagnosis {
+    let cx = RuleContext::new(facts, options, now);
     // Switching a rule off silences it, but does not make a waiting agent a working one.
     let mut conditions = rules::apply_all(&cx);
     let states = agent_state::of_each_attempt(&cx, &conditions);

@@ -47,14 +47,14 @@ const MOST_NAMED: usize = 25;
 
 /// What findings compete to explain.
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Trouble {
+enum Topic {
     Attempt(AttemptId),
     Coordinator,
     StrandedBy(TaskId),
 }
 
 pub(super) fn resolve(cx: &RuleContext<'_>, conditions: Vec<Finding>) -> Vec<Finding> {
-    let mut findings = one_for_each_trouble(conditions);
+    let mut findings = one_for_each_topic(conditions);
     let Some(unbound) = findings.iter().position(|it| it.kind == CoordinatorUnbound) else {
         return findings;
     };
@@ -81,17 +81,17 @@ pub(super) fn resolve(cx: &RuleContext<'_>, conditions: Vec<Finding>) -> Vec<Fin
     findings
 }
 
-fn one_for_each_trouble(mut conditions: Vec<Finding>) -> Vec<Finding> {
+fn one_for_each_topic(mut conditions: Vec<Finding>) -> Vec<Finding> {
     // What raises no alert must not hide what does.
-    conditions.sort_by_cached_key(|it| match standing(it) {
-        Some((Trouble::StrandedBy(_), _)) | None => (true, usize::MAX),
+    conditions.sort_by_cached_key(|it| match precedence_of(it) {
+        Some((Topic::StrandedBy(_), _)) | None => (true, usize::MAX),
         Some((_, order)) => (!it.needs_person && it.kind != QuestionUnanswered, order),
     });
     let mut causes: Vec<(Finding, Vec<Finding>)> = Vec::new();
-    let mut explained: HashMap<Trouble, usize> = HashMap::default();
+    let mut explained: HashMap<Topic, usize> = HashMap::default();
     for condition in conditions {
-        let trouble = standing(&condition).map(|(trouble, _)| trouble);
-        match trouble.as_ref().and_then(|trouble| explained.get(trouble)) {
+        let topic = precedence_of(&condition).map(|(topic, _)| topic);
+        match topic.as_ref().and_then(|topic| explained.get(topic)) {
             // Two questions from one worker each need their own answer.
             Some(&cause) if causes[cause].0.kind != condition.kind => {
                 causes[cause].1.push(condition)
@@ -99,8 +99,8 @@ fn one_for_each_trouble(mut conditions: Vec<Finding>) -> Vec<Finding> {
             _ => {
                 let failed = (condition.task_id.clone())
                     .filter(|_| EXPLAIN_A_FAILED_TASK.contains(&condition.kind));
-                for trouble in trouble.into_iter().chain(failed.map(Trouble::StrandedBy)) {
-                    explained.entry(trouble).or_insert(causes.len());
+                for topic in topic.into_iter().chain(failed.map(Topic::StrandedBy)) {
+                    explained.entry(topic).or_insert(causes.len());
                 }
                 causes.push((condition, Vec::new()));
             }
@@ -114,13 +114,14 @@ fn one_for_each_trouble(mut conditions: Vec<Finding>) -> Vec<Finding> {
 }
 
 /// What a finding competes for, and its place in that contest.
-fn standing(finding: &Finding) -> Option<(Trouble, usize)> {
+fn precedence_of(finding: &Finding) -> Option<(Topic, usize)> {
     let place_in = |order: &[FindingKind]| order.iter().position(|kind| *kind == finding.kind);
     match (&finding.attempt_id, &finding.task_id) {
-        (Some(attempt), _) => Some((Trouble::Attempt(attempt.clone()), place_in(FOR_AN_ATTEMPT)?)),
-        (None, None) => Some((Trouble::Coordinator, place_in(FOR_THE_COORDINATOR)?)),
-        (None, Some(task)) => (finding.kind == DependencyDead)
-            .then(|| (Trouble::StrandedBy(task.clone()), usize::MAX)),
+        (Some(attempt), _) => Some((Topic::Attempt(attempt.clone()), place_in(FOR_AN_ATTEMPT)?)),
+        (None, None) => Some((Topic::Coordinator, place_in(FOR_THE_COORDINATOR)?)),
+        (None, Some(task)) => {
+            (finding.kind == DependencyDead).then(|| (Topic::StrandedBy(task.clone()), usize::MAX))
+        }
     }
 }
 

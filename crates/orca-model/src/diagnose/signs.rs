@@ -96,7 +96,7 @@ impl<'a> RuleContext<'a> {
         &self,
         attempt: &AttemptFacts<'_>,
     ) -> impl DoubleEndedIterator<Item = &'a MessageRow> {
-        self.letters_about(attempt)
+        self.messages_about(attempt)
             .filter(|it| it.is_sign_of_life() || it.row.rejection().is_some())
             .map(|it| it.row)
     }

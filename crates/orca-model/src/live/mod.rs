@@ -4,8 +4,8 @@
 //! unavailable, and what was read from the database stays as it is.
 
 mod answer;
+mod panes;
 mod program;
-mod sightings;
 
 #[cfg(test)]
 #[cfg(unix)]
@@ -23,7 +23,7 @@ use chrono::Utc;
 use self::answer::{Terminals, Worktrees};
 use self::program::{Limits, Program};
 use crate::{
-    Environment, LiveStatus, Liveness, Sighting, Sightings, Snapshot, Source, excerpt, liveness,
+    CliAnswer, CliPane, Environment, LiveStatus, Liveness, Snapshot, Source, excerpt, liveness,
 };
 
 /// Orca allows itself five seconds for each repository that it has to scan.
@@ -70,13 +70,13 @@ impl Source {
             _ if snapshot.source.demo => Err("The demo has no Orca to ask".to_owned()),
             (Some(database), _) => query_orca(database, environment, LIMITS),
         };
-        self.set_sightings(match seen {
-            Ok(agents) => Sightings {
+        self.set_cli_answer(match seen {
+            Ok(agents) => CliAnswer {
                 status: LiveStatus::Available,
                 reason: None,
                 agents,
             },
-            Err(reason) => Sightings {
+            Err(reason) => CliAnswer {
                 status: LiveStatus::Unavailable,
                 reason: Some(excerpt(&reason, 400)),
                 agents: Vec::new(),
@@ -100,9 +100,9 @@ impl Source {
     /// ```
     pub fn watch_live_context(&self, environment: &Environment) -> LiveWatcher {
         if self.snapshot().live.status == LiveStatus::Off {
-            self.set_sightings(Sightings {
+            self.set_cli_answer(CliAnswer {
                 status: LiveStatus::Pending,
-                ..Sightings::default()
+                ..CliAnswer::default()
             });
         }
         let (stop, stopped) = mpsc::channel();
@@ -117,7 +117,7 @@ impl Source {
             self.refresh_live_context(environment);
             let pause = INTERVAL.max(started.elapsed() * PAUSE_FACTOR);
             if stopped.recv_timeout(pause) != Err(RecvTimeoutError::Timeout) {
-                return self.set_sightings(Sightings::default());
+                return self.set_cli_answer(CliAnswer::default());
             }
         }
     }
@@ -128,7 +128,7 @@ fn query_orca(
     database: &Path,
     environment: &Environment,
     limits: Limits,
-) -> Result<Vec<Sighting>, String> {
+) -> Result<Vec<CliPane>, String> {
     let runtime = liveness::observe(database);
     let runtime_id = match (runtime.liveness, &runtime.id) {
         (Liveness::Running, Some(id)) => id,
@@ -148,5 +148,5 @@ fn query_orca(
             .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         (worktrees, terminals)
     });
-    Ok(sightings::merge(&worktrees?, &terminals?, Utc::now()))
+    Ok(panes::merge(&worktrees?, &terminals?, Utc::now()))
 }

@@ -49,16 +49,16 @@ impl StandIn {
         self.prints(command, &self.success(result));
     }
 
-    fn query(&self) -> Result<Vec<Sighting>, String> {
+    fn query(&self) -> Result<Vec<CliPane>, String> {
         query_orca(self.orca.path(), &self.environment, AMPLE)
     }
 
-    /// The one sighting that these rows give.
-    fn only(&self, worktree: Value, terminals: Value) -> Sighting {
+    /// The one pane that these rows give.
+    fn only(&self, worktree: Value, terminals: Value) -> CliPane {
         self.lists("worktree", json!([worktree]));
         self.lists("terminal", terminals);
-        let [sighting] = self.query().unwrap().try_into().unwrap();
-        sighting
+        let [pane] = self.query().unwrap().try_into().unwrap();
+        pane
     }
 
     fn calls(&self) -> Vec<String> {
@@ -105,11 +105,11 @@ fn worktree(agent_changes: Value) -> Value {
 }
 
 #[test]
-fn an_agent_and_its_terminal_are_one_sighting() {
+fn an_agent_and_its_terminal_are_one_pane() {
     let stand_in = StandIn::new();
     let (since, updated) = (minutes_ago(2), minutes_ago(1));
     let times = json!({"stateStartedAt": since, "updatedAt": updated});
-    let expected = Sighting {
+    let expected = CliPane {
         handle: Some("term_1".into()),
         pane_key: Some("t1:leaf-1".into()),
         incarnation: Some("r1::/src/fix@@7:i1".into()),
@@ -148,8 +148,8 @@ fn sharing_a_worktree_does_not_give_an_agent_a_terminal() {
     let neighbour = json!({"handle": "term_2", "leafId": "leaf-2", "incarnationId": null});
     stand_in.lists("worktree", json!([worktree(json!({}))]));
     stand_in.lists("terminal", json!([terminal(neighbour), terminal(orphan)]));
-    let sightings = stand_in.query().unwrap();
-    let identities: Vec<_> = (sightings.iter())
+    let panes = stand_in.query().unwrap();
+    let identities: Vec<_> = (panes.iter())
         .map(|it| {
             (
                 it.is_agent,
@@ -172,8 +172,8 @@ fn sharing_a_worktree_does_not_give_an_agent_a_terminal() {
 #[test]
 fn a_restarted_pane_is_its_running_terminal() {
     let exited = terminal(json!({"handle": "term_0", "exitCause": {"kind": "exited"}}));
-    let sighting = StandIn::new().only(worktree(json!({})), json!([terminal(json!({})), exited]));
-    assert_eq!(sighting.handle.as_deref(), Some("term_1"));
+    let pane = StandIn::new().only(worktree(json!({})), json!([terminal(json!({})), exited]));
+    assert_eq!(pane.handle.as_deref(), Some("term_1"));
 }
 
 #[test]

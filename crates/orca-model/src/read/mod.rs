@@ -28,8 +28,8 @@ use self::load::Load;
 use self::mail::Trust;
 pub(crate) use self::query::{Extent, Reader};
 pub(crate) use self::schema::Schema;
-pub(crate) use self::ties::Ties;
 pub(crate) use self::wants::{Now, Wants};
+use crate::reconstruct::RunLinks;
 use crate::records::{DataFaults, Depth, RunRecords, TaskRow, fault};
 use crate::{Notice, NoticeKind, RunId, Timestamp};
 
@@ -37,7 +37,7 @@ use crate::{Notice, NoticeKind, RunId, Timestamp};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Contents {
     pub(crate) schema: Arc<Schema>,
-    pub(crate) ties: Ties,
+    pub(crate) ties: RunLinks,
     directory: Arc<Directory>,
     parts: BTreeMap<Part, Vec<Arc<RunRecords>>>,
     skipped: DataFaults,

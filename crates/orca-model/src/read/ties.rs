@@ -8,14 +8,6 @@ use super::query::{Extent, IN_LIST, Reader, list};
 use crate::records::{AttemptRow, RunRecords, TaskRow};
 use crate::{TaskId, TaskStatus};
 
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Ties {
-    /// The attempts whose worker may coordinate a Run.
-    pub(crate) delegating: Vec<Arc<AttemptRow>>,
-    /// The tasks that are depended on from another run.
-    pub(crate) statuses: HashMap<TaskId, TaskStatus>,
-}
-
 pub(super) fn delegating<'a>(
     reader: &Reader<'_>,
     runs: impl Iterator<Item = &'a RunRecords> + Clone,

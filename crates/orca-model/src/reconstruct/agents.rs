@@ -2,25 +2,26 @@
 
 use foldhash::HashSet;
 
-use super::cast::Cast;
-use super::{AttemptFacts, Story, tasks};
-use crate::diagnose::Diagnosis;
+use super::agent_index::AgentIndex;
+use super::run::Diagnosis;
+use super::{AttemptFacts, RunFacts, tasks};
 use crate::{Agent, AgentState};
 
-pub(super) fn agents(story: &Story<'_>, diagnosis: &Diagnosis) -> Vec<Agent> {
-    let cast = story.cast.attempts.iter().enumerate();
-    cast.filter_map(|(index, positions)| {
-        let attempts: Vec<_> = positions
-            .iter()
-            .map(|&position| &story.attempts[position])
-            .collect();
-        agent(story, diagnosis, index, &attempts)
-    })
-    .collect()
+pub(super) fn agents(facts: &RunFacts<'_>, diagnosis: &Diagnosis) -> Vec<Agent> {
+    let agents = facts.agents.attempts.iter().enumerate();
+    agents
+        .filter_map(|(index, positions)| {
+            let attempts: Vec<_> = positions
+                .iter()
+                .map(|&position| &facts.attempts[position])
+                .collect();
+            agent(facts, diagnosis, index, &attempts)
+        })
+        .collect()
 }
 
 fn agent(
-    story: &Story<'_>,
+    facts: &RunFacts<'_>,
     diagnosis: &Diagnosis,
     index: usize,
     attempts: &[&AttemptFacts<'_>],
@@ -35,7 +36,7 @@ fn agent(
     let newest_first = || attempts.iter().rev();
     let (mut handles, mut task_ids) = (HashSet::default(), HashSet::default());
     Some(Agent {
-        name: Cast::name(index),
+        name: AgentIndex::name(index),
         number: index + 1,
         handles: attempts
             .iter()
@@ -47,7 +48,7 @@ fn agent(
         requested_model: newest_first().find_map(|attempt| attempt.start_options()?.model.clone()),
         host: newest_first().find_map(|attempt| tasks::host(attempt)),
         worktree: newest_first().find_map(|attempt| tasks::worktree(attempt)),
-        started_by: story
+        started_by: facts
             .starter_of(attempts.first()?)
             .and_then(AttemptFacts::agent_name),
         task_ids: attempts

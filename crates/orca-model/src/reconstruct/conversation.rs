@@ -6,7 +6,7 @@ use chrono::TimeDelta;
 use foldhash::{HashMap, HashSet};
 
 use super::mail::party;
-use super::{Asked, Letter, Recorded, Story, turns};
+use super::{MessageFacts, QuestionFacts, RunFacts, StoredResult, turns};
 use crate::records::MessageRow;
 use crate::{MessageType, QuestionKind, Timestamp, Turn, TurnKind};
 
@@ -18,7 +18,7 @@ const BROADCAST_SPREAD: TimeDelta = TimeDelta::seconds(5);
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Place {
     second: i64,
-    letter: usize,
+    message: usize,
     step: Step,
 }
 
@@ -37,35 +37,35 @@ impl Place {
     fn new(at: Option<Timestamp>, step: Step) -> Self {
         Self {
             second: at.map_or(i64::MAX, |at| at.timestamp()),
-            letter: usize::MAX,
+            message: usize::MAX,
             step,
         }
     }
 }
 
 /// `results` is indexed by the position of a task.
-pub(super) fn turns(story: &Story<'_>, results: &[Option<Recorded>]) -> Vec<Turn> {
-    let places = places_of_letters(story);
-    let mut placed = from_letters(story, results, &places);
-    for (task, recorded) in story.tasks.iter().zip(results) {
+pub(super) fn turns(facts: &RunFacts<'_>, results: &[Option<StoredResult>]) -> Vec<Turn> {
+    let places = places_of_messages(facts);
+    let mut placed = from_messages(facts, results, &places);
+    for (task, recorded) in facts.tasks.iter().zip(results) {
         let mut dispatched = None;
-        for (attempt, number) in story.attempts_at(task).zip(1..) {
+        for (attempt, number) in facts.attempts_at(task).zip(1..) {
             let mut place = Place::new(attempt.row.began_at(), Step::Dispatch);
             // It goes before its worker's first word, even if its own time cannot be read.
-            if let Some(first) = attempt.letters.first().map(|&first| places[first]) {
+            if let Some(first) = attempt.messages.first().map(|&first| places[first]) {
                 place = place.min(Place {
                     step: Step::Dispatch,
                     ..first
                 });
             }
             dispatched = Some(place.second);
-            placed.push((place, turns::dispatch(story, attempt, number)));
+            placed.push((place, turns::dispatch(facts, attempt, number)));
         }
         if let Some(recorded) = recorded
             .as_ref()
-            .filter(|recorded| recorded.letter.is_none())
+            .filter(|recorded| recorded.message.is_none())
         {
-            let turn = turns::result(story, task, &recorded.report);
+            let turn = turns::result(facts, task, &recorded.report);
             let is_quick = turn.at.map(|at| at.timestamp()) == dispatched;
             placed.push((
                 Place::new(
@@ -80,10 +80,10 @@ pub(super) fn turns(story: &Story<'_>, results: &[Option<Recorded>]) -> Vec<Turn
             ));
         }
     }
-    for asked in story
+    for asked in facts
         .questions
         .iter()
-        .filter(|asked| asked.answer_letter.is_none())
+        .filter(|asked| asked.answer_message.is_none())
     {
         let source = match asked.question.kind {
             QuestionKind::Gate => {
@@ -103,45 +103,45 @@ pub(super) fn turns(story: &Story<'_>, results: &[Option<Recorded>]) -> Vec<Turn
             )
         }));
     }
-    let relayed = story
+    let relayed = facts
         .records
         .rows
         .relayed
         .iter()
-        .filter_map(|item| turns::relayed(story, item));
+        .filter_map(|item| turns::relayed(facts, item));
     placed.extend(relayed.map(|turn| (Place::new(turn.at, Step::Message), turn)));
     placed.sort_by_cached_key(|(place, _)| *place);
     placed.into_iter().map(|(_, turn)| turn).collect()
 }
 
 /// A message whose time cannot be read stays after the one before it.
-fn places_of_letters(story: &Story<'_>) -> Vec<Place> {
-    let mut second = story
+fn places_of_messages(facts: &RunFacts<'_>) -> Vec<Place> {
+    let mut second = facts
         .records
         .activity
         .first
         .map_or(0, |first| first.timestamp());
-    (story.letters.iter().enumerate())
-        .map(|(letter, it)| {
+    (facts.messages.iter().enumerate())
+        .map(|(message, it)| {
             second = it.row.created_at.map_or(second, |at| at.timestamp());
             Place {
                 second,
-                letter,
+                message,
                 step: Step::Message,
             }
         })
         .collect()
 }
 
-fn from_letters(
-    story: &Story<'_>,
-    results: &[Option<Recorded>],
+fn from_messages(
+    facts: &RunFacts<'_>,
+    results: &[Option<StoredResult>],
     places: &[Place],
 ) -> Vec<(Place, Turn)> {
-    let mut questions: HashMap<usize, &Asked> = HashMap::default();
-    for asked in &story.questions {
+    let mut questions: HashMap<usize, &QuestionFacts> = HashMap::default();
+    for asked in &facts.questions {
         questions.extend(
-            [asked.letter, asked.answer_letter]
+            [asked.message, asked.answer_message]
                 .into_iter()
                 .flatten()
                 .map(|it| (it, asked)),
@@ -150,17 +150,18 @@ fn from_letters(
     let made_results: HashSet<usize> = results
         .iter()
         .flatten()
-        .filter_map(|it| it.letter)
+        .filter_map(|it| it.message)
         .collect();
 
     let mut placed: Vec<(Place, Turn)> =
-        Vec::with_capacity(story.letters.len() + story.attempts.len());
-    let mut heartbeats: BTreeMap<Result<usize, &str>, (Place, Vec<&Letter<'_>>)> = BTreeMap::new();
+        Vec::with_capacity(facts.messages.len() + facts.attempts.len());
+    let mut heartbeats: BTreeMap<Result<usize, &str>, (Place, Vec<&MessageFacts<'_>>)> =
+        BTreeMap::new();
     let mut previous: Option<&MessageRow> = None;
-    for ((position, letter), &place) in story.letters.iter().enumerate().zip(places) {
-        let (row, asked) = (letter.row, questions.get(&position));
+    for ((position, message), &place) in facts.messages.iter().enumerate().zip(places) {
+        let (row, asked) = (message.row, questions.get(&position));
         if row.kind == MessageType::Heartbeat {
-            let attempt = letter.attempt.ok_or(
+            let attempt = message.attempt.ok_or(
                 row.payload
                     .attempt_id
                     .as_deref()
@@ -170,7 +171,7 @@ fn from_letters(
                 .entry(attempt)
                 .or_insert((place, Vec::new()))
                 .1
-                .push(letter);
+                .push(message);
             continue;
         }
         if asked.is_some_and(|asked| asked.question.kind == QuestionKind::Gate) {
@@ -180,23 +181,23 @@ fn from_letters(
             .replace(row)
             .is_some_and(|previous| row.is_copy_of(previous));
         if let Some((_, turn)) = placed.last_mut().filter(|_| is_copy && asked.is_none()) {
-            widen_to_broadcast(story, turn, row);
-            turn.unread |= letter.is_unseen;
+            widen_to_broadcast(facts, turn, row);
+            turn.unread |= message.is_unseen;
             continue;
         }
-        let mut turn = turns::message(story, letter);
-        turn.reply_to = letter
+        let mut turn = turns::message(facts, message);
+        turn.reply_to = message
             .reply_to
-            .map(|first| story.letters[first].row.name().into());
+            .map(|first| facts.messages[first].row.name().into());
         if let Some(asked) = asked {
             join_question(&mut turn, asked, position);
         } else if made_results.contains(&position) {
             turn.sources.extend(["tasks.result", "tasks.completed_at"]);
             turn.notes.push(turns::LATEST_COMPLETION.to_owned());
         } else if turn.kind == TurnKind::Report
-            && letter
+            && message
                 .attempt
-                .is_some_and(|it| story.attempts[it].is_active())
+                .is_some_and(|it| facts.attempts[it].is_active())
         {
             turn.notes
                 .push("Orca did not end the attempt on this report".to_owned());
@@ -205,17 +206,17 @@ fn from_letters(
     }
     let beats = heartbeats.into_values();
     placed.extend(
-        beats.filter_map(|(place, beats)| Some((place, turns::heartbeats(story, &beats)?))),
+        beats.filter_map(|(place, beats)| Some((place, turns::heartbeats(facts, &beats)?))),
     );
     placed
 }
 
-fn join_question(turn: &mut Turn, asked: &Asked, letter: usize) {
+fn join_question(turn: &mut Turn, asked: &QuestionFacts, message: usize) {
     let question = &asked.question;
     turn.question_id = Some(question.id.clone());
     turn.subject
         .take_if(|subject| matches!(subject.as_str(), "Question" | "Re: Question"));
-    if asked.letter == Some(letter) {
+    if asked.message == Some(message) {
         turn.kind = TurnKind::Question;
         turn.text.clone_from(&question.text);
         // Whoever answered it has seen it.
@@ -231,7 +232,7 @@ fn join_question(turn: &mut Turn, asked: &Asked, letter: usize) {
     }
 }
 
-fn widen_to_broadcast(story: &Story<'_>, turn: &mut Turn, copy: &MessageRow) {
+fn widen_to_broadcast(facts: &RunFacts<'_>, turn: &mut Turn, copy: &MessageRow) {
     if turn.kind != TurnKind::Broadcast {
         turn.kind = TurnKind::Broadcast;
         turn.sources.push("messages.thread_id");
@@ -241,7 +242,7 @@ fn widen_to_broadcast(story: &Story<'_>, turn: &mut Turn, copy: &MessageRow) {
             (turn.task_id, turn.attempt_id) = (None, None);
         }
     }
-    let recipient = party(story, &copy.to_handle);
+    let recipient = party(facts, &copy.to_handle);
     if !turn.to.contains(&recipient) {
         turn.to.push(recipient);
     }

@@ -2,13 +2,13 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::Story;
-use super::cast::Cast;
+use super::RunFacts;
+use super::agent_index::AgentIndex;
 use crate::records::{Feature, MessageRow};
 use crate::{Handle, MessageType, Party, Timestamp};
 
 /// A message in its place in the run.
-pub(crate) struct Letter<'a> {
+pub(crate) struct MessageFacts<'a> {
     pub(crate) row: &'a MessageRow,
     pub(crate) task: Option<usize>,
     pub(crate) attempt: Option<usize>,
@@ -20,38 +20,38 @@ pub(crate) struct Letter<'a> {
     pub(crate) recipient: Option<usize>,
     /// Whether its recipient has yet to see it. Fetching mail does not mark it as read.
     pub(crate) is_unseen: bool,
-    /// The letter that began its thread, if that is another.
+    /// The message that began its thread, if that is another.
     pub(crate) reply_to: Option<usize>,
     sender: Option<usize>,
 }
 
-impl Letter<'_> {
+impl MessageFacts<'_> {
     pub(crate) fn is_sign_of_life(&self) -> bool {
         self.is_from_worker && !self.row.is_orcas_notice()
     }
 
-    pub(super) fn sender(&self, story: &Story<'_>) -> Party {
+    pub(super) fn sender(&self, facts: &RunFacts<'_>) -> Party {
         match self.sender {
-            Some(agent) => Party::Agent(Cast::name(agent)),
+            Some(agent) => Party::Agent(AgentIndex::name(agent)),
             None if self.row.is_orcas_notice() => Party::Other("Orca".to_owned()),
-            None => party(story, &self.row.from_handle),
+            None => party(facts, &self.row.from_handle),
         }
     }
 }
 
-pub(super) fn party(story: &Story<'_>, handle: &Handle) -> Party {
-    match story.cast.agent_at(handle) {
-        _ if story.is_coordinator(handle) => Party::Coordinator,
-        Some(agent) => Party::Agent(Cast::name(agent)),
+pub(super) fn party(facts: &RunFacts<'_>, handle: &Handle) -> Party {
+    match facts.agents.agent_at(handle) {
+        _ if facts.is_coordinator(handle) => Party::Coordinator,
+        Some(agent) => Party::Agent(AgentIndex::name(agent)),
         None if handle.is_empty() => Party::Other("unknown".to_owned()),
         None => Party::Other(crate::excerpt(handle.short(), 40)),
     }
 }
 
-pub(super) fn link(story: &mut Story<'_>) {
-    let messages = &story.records.rows.messages;
-    story.letters.reserve(messages.len());
-    let batches = story.records.rows.deliveries.iter();
+pub(super) fn link(facts: &mut RunFacts<'_>) {
+    let messages = &facts.records.rows.messages;
+    facts.messages.reserve(messages.len());
+    let batches = facts.records.rows.deliveries.iter();
     let fetched: HashSet<_> = batches.flat_map(|batch| &batch.message_ids).collect();
     let mut threads: HashMap<&str, usize> = HashMap::default();
     for (position, row) in messages.iter().enumerate() {
@@ -60,25 +60,25 @@ pub(super) fn link(story: &mut Story<'_>) {
             .as_deref()
             .and_then(|thread| threads.get(thread).copied());
         let recipient = attempt_behind(
-            story,
+            facts,
             &row.to_handle,
-            story.cast.agent_at(&row.to_handle),
+            facts.agents.agent_at(&row.to_handle),
             row,
         );
-        let was_typed_in = row.delivered_at.is_some() && !story.has(Feature::Runs);
-        let letter = Letter {
+        let was_typed_in = row.delivered_at.is_some() && !facts.has(Feature::Runs);
+        let message = MessageFacts {
             recipient: (recipient.map(|(attempt, _)| attempt))
-                .filter(|_| !story.is_coordinator(&row.to_handle)),
+                .filter(|_| !facts.is_coordinator(&row.to_handle)),
             is_unseen: row.is_unread() && !was_typed_in && !fetched.contains(&row.id),
-            ..place(story, row, reply_to, recipient)
+            ..place(facts, row, reply_to, recipient)
         };
-        if let Some(attempt) = letter.attempt {
-            story.attempts[attempt].letters.push(position);
+        if let Some(attempt) = message.attempt {
+            facts.attempts[attempt].messages.push(position);
         }
-        if let Some(attempt) = letter.recipient {
-            story.attempts[attempt].received.push(position);
+        if let Some(attempt) = message.recipient {
+            facts.attempts[attempt].received.push(position);
         }
-        story.letters.push(letter);
+        facts.messages.push(message);
         if row.kind != MessageType::Heartbeat {
             for name in [Some(row.id.as_str()), row.thread_id.as_deref()]
                 .into_iter()
@@ -91,32 +91,32 @@ pub(super) fn link(story: &mut Story<'_>) {
 }
 
 fn place<'a>(
-    story: &Story<'a>,
+    facts: &RunFacts<'a>,
     row: &'a MessageRow,
     reply_to: Option<usize>,
     recipient: Option<(usize, bool)>,
-) -> Letter<'a> {
+) -> MessageFacts<'a> {
     let is_lifecycle = matches!(row.kind, MessageType::Heartbeat | MessageType::WorkerDone);
     let in_pane = || {
-        story
-            .cast
+        facts
+            .agents
             .agent_in_pane(row.sender_pane_key.as_ref()?.leaf())
     };
-    let sender = story.cast.agent_at(&row.from_handle).or_else(in_pane);
+    let sender = facts.agents.agent_at(&row.from_handle).or_else(in_pane);
     // A coordinator may also give itself a task. Only its reports are then a worker's.
-    let sender = sender.filter(|_| is_lifecycle || !story.is_coordinator(&row.from_handle));
+    let sender = sender.filter(|_| is_lifecycle || !facts.is_coordinator(&row.from_handle));
 
     let named_attempt = row
         .payload
         .attempt_id
         .as_deref()
-        .and_then(|id| story.attempt(id));
-    let named_task = row.payload.task_id.as_deref().and_then(|id| story.task(id));
+        .and_then(|id| facts.attempt(id));
+    let named_task = row.payload.task_id.as_deref().and_then(|id| facts.task(id));
     let (task, attempt, is_inferred) = match (named_attempt, named_task) {
         (Some(attempt), _) => (Some(attempt.task), Some(attempt.position), false),
         (None, Some(task)) => {
             let begun = || {
-                story
+                facts
                     .attempts_at(task)
                     .filter(|it| it.row.began_at() <= row.created_at)
             };
@@ -129,20 +129,20 @@ fn place<'a>(
             )
         }
         (None, None) => {
-            let thread = reply_to.map(|first| &story.letters[first]);
+            let thread = reply_to.map(|first| &facts.messages[first]);
             let thread = thread.filter(|first| first.row.from_handle != row.from_handle);
             let by_thread = thread.and_then(|first| Some((first.attempt?, first.is_inferred)));
-            let by_sender = || attempt_behind(story, &row.from_handle, sender, row);
+            let by_sender = || attempt_behind(facts, &row.from_handle, sender, row);
             match by_thread.or_else(by_sender).or(recipient) {
                 Some((attempt, inferred)) => {
-                    (Some(story.attempts[attempt].task), Some(attempt), inferred)
+                    (Some(facts.attempts[attempt].task), Some(attempt), inferred)
                 }
                 None => (None, None, false),
             }
         }
     };
     let is_from_worker = attempt.is_some_and(|attempt| {
-        let attempt = &story.attempts[attempt];
+        let attempt = &facts.attempts[attempt];
         match sender {
             Some(_) => attempt.agent == sender,
             // An old Orca could reissue a handle and record no pane, and then checked only the ids.
@@ -150,12 +150,12 @@ fn place<'a>(
                 is_lifecycle && row.rejection().is_none()
                     || row.from_handle.attempt() == Some(&attempt.row.id)
                     // The handle that it had before it was resumed is no longer recorded.
-                    || attempt.was_resumed() && !is_inferred && !story.is_coordinator(&row.from_handle)
+                    || attempt.was_resumed() && !is_inferred && !facts.is_coordinator(&row.from_handle)
             }
         }
     });
-    let sender = sender.or_else(|| story.attempts[attempt.filter(|_| is_from_worker)?].agent);
-    Letter {
+    let sender = sender.or_else(|| facts.attempts[attempt.filter(|_| is_from_worker)?].agent);
+    MessageFacts {
         row,
         task,
         attempt,
@@ -171,18 +171,18 @@ fn place<'a>(
 /// The attempt that an address stands for, and whether that is inferred: a mailbox names its
 /// attempt, while a terminal stands for the one that its agent had at the time.
 fn attempt_behind(
-    story: &Story<'_>,
+    facts: &RunFacts<'_>,
     handle: &Handle,
     agent: Option<usize>,
     row: &MessageRow,
 ) -> Option<(usize, bool)> {
     if let Some(id) = handle.attempt() {
-        return Some((story.attempt(id)?.position, false));
+        return Some((facts.attempt(id)?.position, false));
     }
     let at: Timestamp = row.created_at?;
-    let attempts = story.cast.attempts[agent?]
+    let attempts = facts.agents.attempts[agent?]
         .iter()
-        .map(|&position| &story.attempts[position]);
+        .map(|&position| &facts.attempts[position]);
     let attempt = attempts
         .rev()
         .find(|attempt| attempt.row.began_at() <= Some(at))?;

@@ -1,8 +1,9 @@
 //! Rebuilding runs from records. Everything here is a pure function of its arguments.
 
+mod agent_index;
 mod agents;
-mod cast;
 mod conversation;
+mod facts;
 mod graph;
 mod loose;
 mod mail;
@@ -10,17 +11,16 @@ mod nesting;
 mod questions;
 mod report;
 mod run;
-mod story;
 mod surroundings;
 mod tasks;
 mod turns;
 
+pub(crate) use facts::{AttemptFacts, RunFacts, TaskFacts};
 pub(crate) use loose::split_loose;
-pub(crate) use mail::Letter;
+pub(crate) use mail::MessageFacts;
 pub(crate) use nesting::nest;
-pub(crate) use questions::Asked;
-pub(crate) use report::{Recorded, failure_text, is_workers_report, result_text};
-pub(crate) use run::{detail, label, outline, summary};
-pub(crate) use story::{AttemptFacts, Story, TaskFacts};
+pub(crate) use questions::QuestionFacts;
+pub(crate) use report::{StoredResult, failure_text, is_workers_report, result_text};
+pub(crate) use run::{Diagnosis, detail, label, outline, summary};
 
-pub(crate) use surroundings::{OrcaInstance, Sighting, Sightings, Surroundings, survey};
+pub(crate) use surroundings::{CliAnswer, CliPane, OrcaInstance, RunLinks, Surroundings, survey};

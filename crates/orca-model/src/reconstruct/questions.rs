@@ -2,85 +2,85 @@
 
 use foldhash::HashMap;
 
-use super::{Letter, Story, TaskFacts};
+use super::{MessageFacts, RunFacts, TaskFacts};
 use crate::records::{Feature, GateRow, MessageRow, ThreadRow};
 use crate::vocabulary::{GateStatus, ThreadStatus};
 use crate::{MessageType, Question, QuestionKind, QuestionState};
 
 /// A question, with the positions of what it was made from.
-pub(crate) struct Asked {
+pub(crate) struct QuestionFacts {
     pub(crate) question: Question,
     pub(crate) task: Option<usize>,
     pub(crate) attempt: Option<usize>,
-    pub(crate) letter: Option<usize>,
-    pub(super) answer_letter: Option<usize>,
+    pub(crate) message: Option<usize>,
+    pub(super) answer_message: Option<usize>,
     /// Whether Orca has told the worker to go on without an answer.
     pub(super) was_given_up: bool,
 }
 
 /// Oldest first.
-pub(super) fn gather(story: &Story<'_>) -> Vec<Asked> {
-    let rows = &story.records.rows;
+pub(super) fn gather(facts: &RunFacts<'_>) -> Vec<QuestionFacts> {
+    let rows = &facts.records.rows;
     let mut threads: HashMap<&str, &ThreadRow> = (rows.question_threads.iter())
         .map(|thread| (thread.message_id.as_str(), &**thread))
         .collect();
     let mut replies: HashMap<usize, Vec<usize>> = HashMap::default();
-    for (position, letter) in story.letters.iter().enumerate() {
-        if let Some(first) = letter
+    for (position, message) in facts.messages.iter().enumerate() {
+        if let Some(first) = message
             .reply_to
-            .filter(|&first| is_answer(letter, &story.letters[first]))
+            .filter(|&first| is_answer(message, &facts.messages[first]))
         {
             replies.entry(first).or_default().push(position);
         }
     }
 
-    let gates = story
+    let gates = facts
         .tasks
         .iter()
         .flat_map(|task| task.gates.iter().map(move |gate| from_gate(gate, task)));
-    let mut all: Vec<Asked> = gates.collect();
+    let mut all: Vec<QuestionFacts> = gates.collect();
     let gate_count = all.len();
-    for (position, letter) in story
-        .letters
+    for (position, message) in facts
+        .messages
         .iter()
         .enumerate()
         .filter(|(_, it)| it.row.is_question())
     {
         // The old scheduler made a gate from such a message, and the gate then holds the answer.
-        let same_gate = |gate: &&mut Asked| {
-            gate.letter.is_none()
-                && gate.task == letter.task
-                && gate.question.text == text_of(letter.row)
+        let same_gate = |gate: &&mut QuestionFacts| {
+            gate.message.is_none()
+                && gate.task == message.task
+                && gate.question.text == text_of(message.row)
         };
-        let is_old = letter.row.kind == MessageType::DecisionGate && !letter.is_inferred;
+        let is_old = message.row.kind == MessageType::DecisionGate && !message.is_inferred;
         if let Some(gate) = all[..gate_count]
             .iter_mut()
             .filter(|_| is_old)
             .find(same_gate)
         {
-            gate.letter = Some(position);
+            gate.message = Some(position);
             gate.question.sources.push("messages.payload");
             continue;
         }
-        let thread = threads.remove(letter.row.id.as_str());
+        let thread = threads.remove(message.row.id.as_str());
         let replies = replies.get(&position).map_or(&[][..], Vec::as_slice);
-        all.push(from_mail(story, Some(position), thread, replies));
+        all.push(from_mail(facts, Some(position), thread, replies));
     }
     let without_message = rows
         .question_threads
         .iter()
         .filter(|it| threads.contains_key(it.message_id.as_str()));
-    all.extend(without_message.map(|thread| from_mail(story, None, Some(thread), &[])));
+    all.extend(without_message.map(|thread| from_mail(facts, None, Some(thread), &[])));
     all.sort_by_key(|asked| asked.question.asked_at);
     all
 }
 
-fn is_answer(letter: &Letter<'_>, first: &Letter<'_>) -> bool {
+fn is_answer(message: &MessageFacts<'_>, first: &MessageFacts<'_>) -> bool {
     let is_reply = !matches!(
-        letter.row.kind,
+        message.row.kind,
         MessageType::Heartbeat | MessageType::WorkerDone
-    ) && !letter.row.kind.is_question();
-    first.row.is_question() && is_reply && letter.row.from_handle != first.row.from_handle
+    ) && !message.row.kind.is_question();
+    first.row.is_question() && is_reply && message.row.from_handle != first.row.from_handle
 }
 
 /// A question that is sent by hand may have nothing but a subject.
@@ -94,7 +94,7 @@ fn text_of(message: &MessageRow) -> &str {
         .unwrap_or(&message.subject)
 }
 
-fn from_gate(gate: &GateRow, task: &TaskFacts<'_>) -> Asked {
+fn from_gate(gate: &GateRow, task: &TaskFacts<'_>) -> QuestionFacts {
     let state = match gate.status {
         GateStatus::Timeout => QuestionState::Closed,
         GateStatus::Resolved => QuestionState::Answered,
@@ -119,37 +119,37 @@ fn from_gate(gate: &GateRow, task: &TaskFacts<'_>) -> Asked {
         closed_at: gate.resolved_at.filter(|_| state == QuestionState::Closed),
         sources: vec!["decision_gates.question", "decision_gates.status"],
     };
-    Asked {
+    QuestionFacts {
         question,
         task: Some(task.position),
         attempt: None,
-        letter: None,
-        answer_letter: None,
+        message: None,
+        answer_message: None,
         was_given_up: false,
     }
 }
 
-/// At least one of `letter` and `thread` is given.
+/// At least one of `message` and `thread` is given.
 fn from_mail(
-    story: &Story<'_>,
-    letter: Option<usize>,
+    facts: &RunFacts<'_>,
+    message: Option<usize>,
     thread: Option<&ThreadRow>,
     replies: &[usize],
-) -> Asked {
-    let asking = letter.map(|position| &story.letters[position]);
-    let message = asking.map(|letter| letter.row);
-    let by_thread = thread.and_then(|thread| story.attempt(thread.dispatch_id.as_deref()?));
-    let attempt = by_thread.or_else(|| Some(&story.attempts[asking?.attempt?]));
+) -> QuestionFacts {
+    let asking = message.map(|position| &facts.messages[position]);
+    let row = asking.map(|message| message.row);
+    let by_thread = thread.and_then(|thread| facts.attempt(thread.dispatch_id.as_deref()?));
+    let attempt = by_thread.or_else(|| Some(&facts.attempts[asking?.attempt?]));
     let task = attempt.map(|attempt| attempt.task).or_else(|| asking?.task);
 
     // Where Orca keeps a question's state, other mail on its thread does not answer it.
     let recorded = thread.filter(|thread| !thread.paired || thread.status == ThreadStatus::Pending);
-    let answer_letter = replies.iter().copied().find(|&reply| {
+    let answer_message = replies.iter().copied().find(|&reply| {
         recorded.is_none_or(|thread| {
-            thread.answer_message_id.as_ref() == Some(&story.letters[reply].row.id)
+            thread.answer_message_id.as_ref() == Some(&facts.messages[reply].row.id)
         })
     });
-    let reply = answer_letter.map(|position| story.letters[position].row);
+    let reply = answer_message.map(|position| facts.messages[position].row);
     let status = thread.map(|thread| &thread.status);
     let state = match status {
         Some(ThreadStatus::Pending) => QuestionState::Open,
@@ -163,16 +163,16 @@ fn from_mail(
     let can_be_waiting = match status {
         _ if was_given_up => false,
         // A newer Orca lets a worker ask after it has finished, and closes the leftovers itself.
-        Some(ThreadStatus::Pending) => is_active || story.records_presence(),
+        Some(ThreadStatus::Pending) => is_active || facts.records_presence(),
         Some(_) => false,
-        None => is_active && story.has(Feature::Replies) && story.has(Feature::Messages),
+        None => is_active && facts.has(Feature::Replies) && facts.has(Feature::Messages),
     };
     let state_source = match thread {
         Some(thread) if thread.paired => "remote_owned_questions.ended",
         Some(_) => "question_threads.status",
         None => "messages.thread_id",
     };
-    let id = message
+    let id = row
         .map(MessageRow::name)
         .or_else(|| Some(thread?.message_id.to_string()));
     let question = Question {
@@ -180,17 +180,17 @@ fn from_mail(
         kind: QuestionKind::Question,
         state,
         blocking: state == QuestionState::Open && can_be_waiting,
-        text: message.map(text_of).unwrap_or_default().to_owned(),
-        options: message
+        text: row.map(text_of).unwrap_or_default().to_owned(),
+        options: row
             .map(|it| it.details().options.clone())
             .unwrap_or_default(),
         answer: reply
             .map(|reply| reply.text().to_owned())
             .or_else(|| thread?.answer_body.clone()),
-        task_id: task.map(|task| story.tasks[task].row.id.clone()),
+        task_id: task.map(|task| facts.tasks[task].row.id.clone()),
         attempt_id: attempt.map(|attempt| attempt.row.id.clone()),
         agent: attempt.and_then(|attempt| attempt.agent_name()),
-        asked_at: message
+        asked_at: row
             .and_then(|it| it.created_at)
             .or_else(|| thread?.created_at),
         answered_at: reply
@@ -199,18 +199,18 @@ fn from_mail(
         closed_at: thread
             .and_then(|thread| thread.closed_at)
             .filter(|_| state == QuestionState::Closed),
-        sources: message
+        sources: row
             .map(|_| "messages.body")
             .into_iter()
             .chain([state_source])
             .collect(),
     };
-    Asked {
+    QuestionFacts {
         question,
         task,
         attempt: attempt.map(|attempt| attempt.position),
-        letter,
-        answer_letter,
+        message,
+        answer_message,
         was_given_up,
     }
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use foldhash::HashSet;
 use regex::Regex;
 
-use super::{Story, TaskFacts};
+use super::{RunFacts, TaskFacts};
 use crate::records::{MessageRow, object, shape};
 use crate::text::pattern;
 use crate::{MessageType, Outcome, Report};
@@ -26,41 +26,45 @@ shape!(ResultShape {
 });
 
 /// A task's result, and the report that Orca made it from.
-pub(crate) struct Recorded {
+pub(crate) struct StoredResult {
     pub(super) report: Report,
-    pub(super) letter: Option<usize>,
+    pub(super) message: Option<usize>,
 }
 
-impl Recorded {
-    pub(super) fn of(story: &Story<'_>, task: &TaskFacts<'_>) -> Option<Self> {
+impl StoredResult {
+    pub(super) fn of(facts: &RunFacts<'_>, task: &TaskFacts<'_>) -> Option<Self> {
         let result = task
             .row
             .result
             .as_deref()
             .filter(|result| !result.trim().is_empty())?;
         let shape = object::<ResultShape<'_>>(result);
-        let letter = shape
+        let message = shape
             .as_ref()
-            .and_then(|shape| source_of(story, task, shape));
-        let report = match letter {
-            Some(letter) => of_message(story.letters[letter].row),
+            .and_then(|shape| source_of(facts, task, shape));
+        let report = match message {
+            Some(message) => of_message(facts.messages[message].row),
             None => of_result(result, shape),
         };
-        Some(Self { report, letter })
+        Some(Self { report, message })
     }
 }
 
 /// A result names its message, except before Runs, where it names only who sent it.
-fn source_of(story: &Story<'_>, task: &TaskFacts<'_>, result: &ResultShape<'_>) -> Option<usize> {
+fn source_of(
+    facts: &RunFacts<'_>,
+    task: &TaskFacts<'_>,
+    result: &ResultShape<'_>,
+) -> Option<usize> {
     let (id, sender) = (
         result.message_id.cell::<String>(),
         result.completed_by.cell::<String>(),
     );
-    let letters = story
+    let messages = facts
         .attempts_at(task)
-        .flat_map(|attempt| attempt.letters.iter().copied());
-    letters.rev().find(|&position| {
-        let message = story.letters[position].row;
+        .flat_map(|attempt| attempt.messages.iter().copied());
+    messages.rev().find(|&position| {
+        let message = facts.messages[position].row;
         let is_named = match &id {
             Some(id) => message.id.as_str() == id,
             None => sender.as_deref() == Some(&message.from_handle),

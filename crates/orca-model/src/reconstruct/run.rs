@@ -4,15 +4,30 @@ use std::sync::Arc;
 
 use chrono::TimeDelta;
 
-use super::{Recorded, Story, Surroundings, agents, conversation, tasks};
-use crate::diagnose::Diagnosis;
+use super::{RunFacts, StoredResult, Surroundings, agents, conversation, tasks};
+use crate::data::{AgentState, Command, Finding, Observation};
 use crate::records::{DataFaults, Depth, RunRecords, fault};
+use crate::time::Timestamp;
 use crate::{
     Outcome, Run, RunDetail, RunState, RunSummary, Task, TaskStatus, TaskText, Wave, excerpt,
 };
 
 /// How long a run can pause and still be in one wave.
 pub(super) const WAVE_GAP: TimeDelta = TimeDelta::hours(6);
+
+/// What the rules made of a run, which [`outline`] joins to its facts.
+pub(crate) struct Diagnosis {
+    /// The most pressing first.
+    pub(crate) findings: Vec<Finding>,
+    /// For each task, why it has not finished.
+    pub(crate) reasons: Vec<Option<String>>,
+    /// For each attempt, the state of its agent and the evidence for that.
+    pub(crate) states: Vec<(AgentState, Option<Observation>)>,
+    pub(crate) leftover_terminals: Vec<Command>,
+    pub(crate) dormant: bool,
+    /// When the passing of time alone can next change any of this.
+    pub(crate) expires_at: Option<Timestamp>,
+}
 
 pub(crate) fn label(records: &RunRecords) -> String {
     let objective = records
@@ -63,11 +78,11 @@ pub(crate) fn summary(
     }
 }
 
-pub(crate) fn outline(story: &Story<'_>, mut summary: RunSummary, diagnosis: Diagnosis) -> Run {
-    let agents = agents::agents(story, &diagnosis);
-    let reasons = story.tasks.iter().zip(diagnosis.reasons);
+pub(crate) fn outline(facts: &RunFacts<'_>, mut summary: RunSummary, diagnosis: Diagnosis) -> Run {
+    let agents = agents::agents(facts, &diagnosis);
+    let reasons = facts.tasks.iter().zip(diagnosis.reasons);
     let tasks: Vec<Task> = reasons
-        .map(|(task, why)| tasks::task(story, task, why))
+        .map(|(task, why)| tasks::task(facts, task, why))
         .collect();
     let pressing = diagnosis
         .findings
@@ -77,8 +92,8 @@ pub(crate) fn outline(story: &Story<'_>, mut summary: RunSummary, diagnosis: Dia
     summary.attention = pressing.map(|finding| finding.severity).min();
     Run {
         summary,
-        coordinator: story.coordinator(),
-        project: story.project(),
+        coordinator: facts.coordinator(),
+        project: facts.project(),
         waves: waves(&tasks),
         positions: tasks.iter().map(|task| task.id.clone()).zip(0..).collect(),
         tasks,
@@ -89,15 +104,15 @@ pub(crate) fn outline(story: &Story<'_>, mut summary: RunSummary, diagnosis: Dia
 }
 
 /// `reported` is what the snapshot's notices already say of this run.
-pub(crate) fn detail(story: &Story<'_>, run: Arc<Run>, reported: &DataFaults) -> RunDetail {
-    let rows = &story.records.rows;
-    let results: Vec<_> = story
+pub(crate) fn detail(facts: &RunFacts<'_>, run: Arc<Run>, reported: &DataFaults) -> RunDetail {
+    let rows = &facts.records.rows;
+    let results: Vec<_> = facts
         .tasks
         .iter()
-        .map(|task| Recorded::of(story, task))
+        .map(|task| StoredResult::of(facts, task))
         .collect();
-    let turns = conversation::turns(story, &results);
-    let texts = story
+    let turns = conversation::turns(facts, &results);
+    let texts = facts
         .tasks
         .iter()
         .zip(results)
@@ -108,12 +123,12 @@ pub(crate) fn detail(story: &Story<'_>, run: Arc<Run>, reported: &DataFaults) ->
         });
     RunDetail {
         run,
-        objective: story
+        objective: facts
             .records
             .head
             .own_row()
             .map(|run| run.objective.clone()),
-        questions: story
+        questions: facts
             .questions
             .iter()
             .map(|asked| asked.question.clone())
@@ -123,7 +138,7 @@ pub(crate) fn detail(story: &Story<'_>, run: Arc<Run>, reported: &DataFaults) ->
         notices: fault::notices(rows.faults(Depth::Full).difference(reported)),
         as_of: None,
         texts: texts.collect(),
-        question_positions: (story.questions.iter().enumerate())
+        question_positions: (facts.questions.iter().enumerate())
             .map(|(position, asked)| (asked.question.id.clone(), position))
             .collect(),
     }

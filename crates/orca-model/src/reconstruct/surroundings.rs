@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::id::PaneKey;
-use crate::read::Ties;
 use crate::records::{AttemptRow, Depth, RunRecords};
 use crate::{
     AttemptId, Handle, LiveActivity, LiveStatus, RunKind, RunParent, TaskId, TaskStatus, Timestamp,
@@ -37,6 +37,15 @@ pub(crate) struct Surroundings {
     pub(crate) live_coordinator: Option<LiveActivity>,
 }
 
+/// The rows that link one run to another.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct RunLinks {
+    /// The attempts whose worker may coordinate a Run.
+    pub(crate) delegating: Vec<Arc<AttemptRow>>,
+    /// The tasks that are depended on from another run.
+    pub(crate) statuses: HashMap<TaskId, TaskStatus>,
+}
+
 /// The Orca that owns a database.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct OrcaInstance {
@@ -50,15 +59,15 @@ pub(crate) struct OrcaInstance {
 
 /// One answer from Orca's CLI.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Sightings {
+pub(crate) struct CliAnswer {
     pub(crate) status: LiveStatus,
     pub(crate) reason: Option<String>,
-    pub(crate) agents: Vec<Sighting>,
+    pub(crate) agents: Vec<CliPane>,
 }
 
 /// One pane, as Orca's CLI sees it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Sighting {
+pub(crate) struct CliPane {
     /// The handle of the terminal in the pane, if `terminal list` has one.
     pub(crate) handle: Option<Handle>,
     pub(crate) pane_key: Option<PaneKey>,
@@ -69,7 +78,7 @@ pub(crate) struct Sighting {
     pub(crate) activity: LiveActivity,
 }
 
-impl Sighting {
+impl CliPane {
     fn is_in(&self, handle: Option<&Handle>, pane: Option<&PaneKey>) -> bool {
         let panes = self.pane_key.as_ref().zip(pane);
         handle.is_some() && handle == self.handle.as_ref()
@@ -90,9 +99,9 @@ impl Sighting {
 /// Gives each run's surroundings, in order, and the live agents that belong to no run.
 pub(crate) fn survey(
     runs: &[&Arc<RunRecords>],
-    ties: &Ties,
+    links: &RunLinks,
     orca: &Arc<OrcaInstance>,
-    sightings: &[Sighting],
+    panes: &[CliPane],
 ) -> (Vec<Surroundings>, Vec<LiveActivity>) {
     let everywhere = Surroundings {
         terminals_lost_at: runs
@@ -107,20 +116,20 @@ pub(crate) fn survey(
         let found = run
             .outside_deps
             .iter()
-            .filter_map(|id| ties.statuses.get_key_value(id));
+            .filter_map(|id| links.statuses.get_key_value(id));
         surroundings.outside_tasks = found
             .map(|(id, status)| (id.clone(), status.clone()))
             .collect();
     }
-    for attempt in &ties.delegating {
+    for attempt in &links.delegating {
         find_children(attempt, runs, &mut all);
     }
     find_moved_coordinators(runs, &mut all);
-    let unmanaged = sightings
+    let unmanaged = panes
         .iter()
-        .filter(|sighting| !attach(sighting, runs, &mut all) && sighting.is_agent);
+        .filter(|cli_pane| !attach(cli_pane, runs, &mut all) && cli_pane.is_agent);
     let unmanaged = unmanaged
-        .map(|sighting| sighting.activity.clone())
+        .map(|cli_pane| cli_pane.activity.clone())
         .collect();
     (all, unmanaged)
 }
@@ -200,37 +209,37 @@ fn find_moved_coordinators(runs: &[&Arc<RunRecords>], all: &mut [Surroundings]) 
     }
 }
 
-/// Terminals take further tasks, so only an active attempt is matched. Says whether the sighting
+/// Terminals take further tasks, so only an active attempt is matched. Says whether the cli_pane
 /// belongs to any run.
-fn attach(sighting: &Sighting, runs: &[&Arc<RunRecords>], all: &mut [Surroundings]) -> bool {
+fn attach(cli_pane: &CliPane, runs: &[&Arc<RunRecords>], all: &mut [Surroundings]) -> bool {
     let mut attached = false;
     for (run, surroundings) in runs.iter().zip(all) {
         let attempts = run.rows.attempts.iter().filter(|_| !run.activity.settled);
-        for attempt in attempts.filter(|it| it.status.is_active() && sighting.is_worker_of(it)) {
+        for attempt in attempts.filter(|it| it.status.is_active() && cli_pane.is_worker_of(it)) {
             surroundings
                 .live
-                .insert(attempt.id.clone(), sighting.activity.clone());
+                .insert(attempt.id.clone(), cli_pane.activity.clone());
             attached = true;
         }
         let coordinates = match run.head.own_row() {
             Some(row) => {
-                let chat = sighting.pane_key.as_ref().and_then(PaneKey::chat_session);
+                let chat = cli_pane.pane_key.as_ref().and_then(PaneKey::chat_session);
                 chat.is_some() && chat == row.session()
-                    || sighting.is_in(
+                    || cli_pane.is_in(
                         row.coordinator_handle.as_ref(),
                         row.coordinator_pane_key.as_ref(),
                     )
             }
             None => (run.rows.tasks.first())
-                .is_some_and(|task| sighting.is_in(task.created_by_terminal_handle.as_ref(), None)),
+                .is_some_and(|task| cli_pane.is_in(task.created_by_terminal_handle.as_ref(), None)),
         };
         if coordinates && !run.activity.settled {
-            surroundings.live_coordinator = Some(sighting.activity.clone());
+            surroundings.live_coordinator = Some(cli_pane.activity.clone());
             attached = true;
         }
         // An agent stays in its terminal after its work for a run has ended.
-        attached |= sighting.activity.state.as_deref() == Some("done")
-            && (coordinates || run.rows.attempts.iter().any(|it| sighting.is_worker_of(it)));
+        attached |= cli_pane.activity.state.as_deref() == Some("done")
+            && (coordinates || run.rows.attempts.iter().any(|it| cli_pane.is_worker_of(it)));
     }
     attached
 }

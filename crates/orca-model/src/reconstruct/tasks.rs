@@ -1,17 +1,17 @@
 //! Tasks and attempts as front-ends show them.
 
-use super::{AttemptFacts, Story, TaskFacts, report};
+use super::{AttemptFacts, RunFacts, TaskFacts, report};
 use crate::{Attempt, Host, MessageType, Task, Worktree};
 
-pub(super) fn task(story: &Story<'_>, facts: &TaskFacts<'_>, why: Option<String>) -> Task {
-    let (row, graph) = (facts.row, &story.graph);
+pub(super) fn task(run: &RunFacts<'_>, facts: &TaskFacts<'_>, why: Option<String>) -> Task {
+    let (row, graph) = (facts.row, &run.graph);
     let deps = graph.deps[facts.position].clone();
     let dependants = graph.dependants[facts.position].iter();
-    let latest = story.attempts_at(facts).next_back();
-    let starter = latest.and_then(|attempt| story.starter_of(attempt));
+    let latest = run.attempts_at(facts).next_back();
+    let starter = latest.and_then(|attempt| run.starter_of(attempt));
     Task {
         id: row.id.clone(),
-        run_id: story.records.head.id.clone(),
+        run_id: run.records.head.id.clone(),
         title: facts.title.clone(),
         status: row.status.clone(),
         parent_id: row.parent_id.clone(),
@@ -20,12 +20,12 @@ pub(super) fn task(story: &Story<'_>, facts: &TaskFacts<'_>, why: Option<String>
             .filter(|id| *id != row.id),
         missing_deps: deps
             .iter()
-            .filter(|id| story.status_of(id).is_none())
+            .filter(|id| run.status_of(id).is_none())
             .cloned()
             .collect(),
         deps,
         dependants: dependants
-            .map(|&other| story.tasks[other].row.id.clone())
+            .map(|&other| run.tasks[other].row.id.clone())
             .collect(),
         in_cycle: graph.cycle[facts.position].is_some(),
         agent: latest.and_then(AttemptFacts::agent_name),
@@ -33,16 +33,16 @@ pub(super) fn task(story: &Story<'_>, facts: &TaskFacts<'_>, why: Option<String>
         created_at: row.created_at,
         // A task that is reopened can keep the time at which it once finished.
         completed_at: row.completed_at.filter(|_| row.status.is_finished()),
-        attempts: (story.attempts_at(facts).zip(1..))
-            .map(|(it, number)| attempt(story, it, number))
+        attempts: (run.attempts_at(facts).zip(1..))
+            .map(|(it, number)| attempt(run, it, number))
             .collect(),
     }
 }
 
-fn attempt(story: &Story<'_>, facts: &AttemptFacts<'_>, number: usize) -> Attempt {
+fn attempt(run: &RunFacts<'_>, facts: &AttemptFacts<'_>, number: usize) -> Attempt {
     let (row, options) = (facts.row, facts.start_options());
     let active = Some(facts).filter(|facts| facts.is_active());
-    let heartbeat = active.and_then(|facts| story.last_accepted(facts, &MessageType::Heartbeat));
+    let heartbeat = active.and_then(|facts| run.last_accepted(facts, &MessageType::Heartbeat));
     Attempt {
         id: row.id.clone(),
         number,
@@ -61,14 +61,12 @@ fn attempt(story: &Story<'_>, facts: &AttemptFacts<'_>, number: usize) -> Attemp
         termination_reason: row.termination_reason.clone(),
         dispatched_at: row.began_at(),
         ended_at: row.completed_at.filter(|_| !facts.is_active()),
-        last_seen: (active.filter(|_| !story.surroundings.orca.is_down))
-            .and_then(|it| story.last_seen(it)),
+        last_seen: (active.filter(|_| !run.surroundings.orca.is_down))
+            .and_then(|it| run.last_seen(it)),
         phase: heartbeat.and_then(|heartbeat| heartbeat.payload.phase()),
         retry_of: row.retry_of_dispatch_id.clone(),
         follow_up_of: row.follow_up_of_dispatch_id.clone(),
-        started_by: story
-            .starter_of(facts)
-            .map(|starter| starter.row.id.clone()),
+        started_by: run.starter_of(facts).map(|starter| starter.row.id.clone()),
         has_saved_output: facts.has_saved_output,
         beginning_column: row.beginning_column(),
         known_until: None,

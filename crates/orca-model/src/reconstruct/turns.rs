@@ -1,7 +1,7 @@
 //! One turn from each kind of row.
 
 use super::mail::party;
-use super::{Asked, AttemptFacts, Letter, Story, TaskFacts, report};
+use super::{AttemptFacts, MessageFacts, QuestionFacts, RunFacts, TaskFacts, report};
 use crate::records::RelayRow;
 use crate::{Heartbeats, MessageType, Party, Priority, Report, Timestamp, Turn, TurnKind};
 
@@ -43,8 +43,8 @@ fn to_worker(attempt: &AttemptFacts<'_>, turn: Turn) -> Turn {
 }
 
 /// Orca stores no message when it dispatches: the prompt is the spec, and the time the attempt's.
-pub(super) fn dispatch(story: &Story<'_>, attempt: &AttemptFacts<'_>, number: usize) -> Turn {
-    let (task, row) = (story.task_of(attempt), attempt.row);
+pub(super) fn dispatch(facts: &RunFacts<'_>, attempt: &AttemptFacts<'_>, number: usize) -> Turn {
+    let (task, row) = (facts.task_of(attempt), attempt.row);
     let id = format!("dispatch:{}", row.id);
     let mut turn = to_worker(
         attempt,
@@ -55,7 +55,7 @@ pub(super) fn dispatch(story: &Story<'_>, attempt: &AttemptFacts<'_>, number: us
             &["tasks.spec", row.beginning_column()],
         ),
     );
-    turn.from = story
+    turn.from = facts
         .starter_of(attempt)
         .and_then(worker)
         .unwrap_or(Party::Coordinator);
@@ -74,8 +74,8 @@ pub(super) fn dispatch(story: &Story<'_>, attempt: &AttemptFacts<'_>, number: us
 }
 
 /// A result that no report accounts for, such as one set with `task-update`.
-pub(super) fn result(story: &Story<'_>, task: &TaskFacts<'_>, report: &Report) -> Turn {
-    let latest = story.attempts_at(task).next_back();
+pub(super) fn result(facts: &RunFacts<'_>, task: &TaskFacts<'_>, report: &Report) -> Turn {
+    let latest = facts.attempts_at(task).next_back();
     let (at, time_source) = match task.row.completed_at {
         None => (
             latest.and_then(|it| it.row.completed_at),
@@ -107,7 +107,7 @@ pub(super) fn result(story: &Story<'_>, task: &TaskFacts<'_>, report: &Report) -
 /// Completing a task again replaces its result and its time.
 pub(super) const LATEST_COMPLETION: &str = "latest completion";
 
-pub(super) fn gate(asked: &Asked) -> Turn {
+pub(super) fn gate(asked: &QuestionFacts) -> Turn {
     let question = &asked.question;
     let mut turn = blank(
         question.id.to_string(),
@@ -122,7 +122,7 @@ pub(super) fn gate(asked: &Asked) -> Turn {
 }
 
 /// An answer that has no message of its own.
-pub(super) fn stored_answer(asked: &Asked, source: &'static str) -> Option<Turn> {
+pub(super) fn stored_answer(asked: &QuestionFacts, source: &'static str) -> Option<Turn> {
     let question = &asked.question;
     Some(Turn {
         to: question
@@ -146,7 +146,7 @@ pub(super) fn stored_answer(asked: &Asked, source: &'static str) -> Option<Turn>
 }
 
 /// Mail to a remote worker is only ever a relay item.
-pub(super) fn relayed(story: &Story<'_>, item: &RelayRow) -> Option<Turn> {
+pub(super) fn relayed(facts: &RunFacts<'_>, item: &RelayRow) -> Option<Turn> {
     let mail = item.payload.as_ref().filter(|_| item.kind != "reply")?;
     let turn = blank(
         item.message_id.to_string(),
@@ -154,7 +154,7 @@ pub(super) fn relayed(story: &Story<'_>, item: &RelayRow) -> Option<Turn> {
         item.created_at,
         &["federation_relay_items.payload"],
     );
-    let mut turn = to_worker(story.attempt(&item.dispatch_id)?, turn);
+    let mut turn = to_worker(facts.attempt(&item.dispatch_id)?, turn);
     turn.subject.clone_from(&mail.subject);
     turn.text = mail.body.clone().unwrap_or_default();
     turn.notes.extend(
@@ -165,25 +165,25 @@ pub(super) fn relayed(story: &Story<'_>, item: &RelayRow) -> Option<Turn> {
     Some(turn)
 }
 
-fn envelope(story: &Story<'_>, letter: &Letter<'_>, turn: Turn) -> Turn {
-    let inferred = letter
+fn envelope(facts: &RunFacts<'_>, message: &MessageFacts<'_>, turn: Turn) -> Turn {
+    let inferred = message
         .is_inferred
         .then(|| "task inferred from who had it at the time".to_owned());
     Turn {
-        message_type: Some(letter.row.kind.clone()),
-        from: letter.sender(story),
-        to: vec![party(story, &letter.row.to_handle)],
-        task_id: letter.task.map(|task| story.tasks[task].row.id.clone()),
-        attempt_id: letter
+        message_type: Some(message.row.kind.clone()),
+        from: message.sender(facts),
+        to: vec![party(facts, &message.row.to_handle)],
+        task_id: message.task.map(|task| facts.tasks[task].row.id.clone()),
+        attempt_id: message
             .attempt
-            .map(|attempt| story.attempts[attempt].row.id.clone()),
+            .map(|attempt| facts.attempts[attempt].row.id.clone()),
         notes: inferred.into_iter().collect(),
         ..turn
     }
 }
 
 /// All the heartbeats of one attempt, of which there is at least one.
-pub(super) fn heartbeats(story: &Story<'_>, beats: &[&Letter<'_>]) -> Option<Turn> {
+pub(super) fn heartbeats(facts: &RunFacts<'_>, beats: &[&MessageFacts<'_>]) -> Option<Turn> {
     let (first, last) = (beats.first()?, beats.last()?);
     let turn = blank(
         format!("beats:{}", first.row.name()),
@@ -210,12 +210,12 @@ pub(super) fn heartbeats(story: &Story<'_>, beats: &[&Letter<'_>]) -> Option<Tur
     Some(Turn {
         text,
         heartbeats: Some(heartbeats),
-        ..envelope(story, first, turn)
+        ..envelope(facts, first, turn)
     })
 }
 
-pub(super) fn message(story: &Story<'_>, letter: &Letter<'_>) -> Turn {
-    let row = letter.row;
+pub(super) fn message(facts: &RunFacts<'_>, message: &MessageFacts<'_>) -> Turn {
+    let row = message.row;
     let kind = match row.kind {
         _ if row.rejection().is_some() => TurnKind::Rejected,
         MessageType::WorkerDone => TurnKind::Report,
@@ -229,8 +229,8 @@ pub(super) fn message(story: &Story<'_>, letter: &Letter<'_>) -> Turn {
         "messages.subject"
     };
     let mut turn = envelope(
-        story,
-        letter,
+        facts,
+        message,
         blank(row.name(), kind, row.created_at, &[source]),
     );
     turn.subject = Some(row.heading().to_owned()).filter(|subject| has_body && !subject.is_empty());
@@ -253,8 +253,8 @@ pub(super) fn message(story: &Story<'_>, letter: &Letter<'_>) -> Turn {
         turn.notes
             .push("written by Orca in the worker's name".to_owned());
     }
-    let recipient = row.to_handle.attempt().and_then(|id| story.attempt(id));
-    turn.unread = letter.is_unseen;
+    let recipient = row.to_handle.attempt().and_then(|id| facts.attempt(id));
+    turn.unread = message.is_unseen;
     if turn.unread && recipient.is_some_and(|attempt| !attempt.is_active()) {
         turn.notes.push("never read".to_owned());
     }

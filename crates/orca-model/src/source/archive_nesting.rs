@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use crate::read::Ties;
+use crate::reconstruct::RunLinks;
 use crate::reconstruct::survey;
 use crate::records::{Rows, RunRecords};
 use crate::{RunKind, RunParent};
@@ -45,9 +45,9 @@ pub(super) fn parents<'a>(runs: impl Iterator<Item = &'a NestingRows>) -> Vec<Op
     let delegating = attempts.filter(|attempt| {
         (attempt.worker_names().chain([attempt.id.as_str()])).any(|name| names.contains(name))
     });
-    let ties = Ties {
+    let ties = RunLinks {
         delegating: delegating.cloned().collect(),
-        ..Ties::default()
+        ..RunLinks::default()
     };
     let (surroundings, _) = survey(&runs, &ties, &Arc::default(), &[]);
     surroundings.into_iter().map(|it| it.parent).collect()

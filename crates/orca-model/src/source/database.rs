@@ -11,7 +11,7 @@ use super::view::{self, Subject, View};
 use super::view_cache::{ViewCache, subjects_among};
 use crate::access::{self, ChangeToken};
 use crate::read::{Contents, DatabaseFile, Now, Wants};
-use crate::reconstruct::{OrcaInstance, Sightings};
+use crate::reconstruct::{CliAnswer, OrcaInstance};
 use crate::records::{OutputRow, TaskRow};
 use crate::{
     Archive, AttemptId, Error, Liveness, Notice, NoticeKind, Options, Run, RunDetail, RunId,
@@ -46,7 +46,7 @@ pub(super) struct Database {
     options: Options,
     contents: Contents,
     cache: ViewCache,
-    sightings: Sightings,
+    panes: CliAnswer,
     liveness: Liveness,
     orca: Arc<OrcaInstance>,
     /// The runs that were last wanted with every text.
@@ -72,7 +72,7 @@ impl Database {
             options,
             contents: Contents::default(),
             cache: ViewCache::default(),
-            sightings: Sightings::default(),
+            panes: CliAnswer::default(),
             liveness: Liveness::Unknown,
             orca: Arc::default(),
             in_full: BTreeSet::new(),
@@ -136,13 +136,8 @@ impl Database {
         let changed =
             liveness_changed || !matches!(outcome, Ok(false)) || !self.cache.holds_at(now);
         if changed {
-            self.cache.renew(
-                &self.contents,
-                &self.sightings,
-                &self.orca,
-                &self.options,
-                now,
-            );
+            self.cache
+                .renew(&self.contents, &self.panes, &self.orca, &self.options, now);
         }
         self.in_full = wants.in_full;
         (changed, outcome.map(drop))
@@ -251,16 +246,11 @@ impl Database {
     }
 
     #[cfg(feature = "live-context")]
-    pub(super) fn see(&mut self, sightings: Sightings) {
-        self.sightings = sightings;
+    pub(super) fn see(&mut self, panes: CliAnswer) {
+        self.panes = panes;
         let now = self.contents.now(&self.wants());
-        self.cache.renew(
-            &self.contents,
-            &self.sightings,
-            &self.orca,
-            &self.options,
-            now,
-        );
+        self.cache
+            .renew(&self.contents, &self.panes, &self.orca, &self.options, now);
     }
 
     fn info(&self, contents: &Contents) -> SourceInfo {

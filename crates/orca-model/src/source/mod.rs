@@ -53,7 +53,7 @@ struct Shared {
 #[derive(Debug)]
 enum Store {
     Database(Box<Mutex<Database>>),
-    Archives(ArchiveSet),
+    Archives(Box<ArchiveSet>),
 }
 
 /// What these locks guard is replaced whole, so a panic elsewhere cannot have left it half done.
@@ -88,12 +88,12 @@ impl Source {
     /// [`Error::BadArchive`] if the file, or every file in the directory, is no readable archive.
     pub fn open_archive(path: impl AsRef<Path>, options: Options) -> Result<Self, Error> {
         let (archives, snapshot) = ArchiveSet::open(path.as_ref(), options)?;
-        Ok(Self::new(snapshot, Store::Archives(archives)))
+        Ok(Self::new(snapshot, Store::Archives(Box::new(archives))))
     }
 
     pub(crate) fn replaying(archive: Archive, options: Options) -> Self {
         let (archives, snapshot) = ArchiveSet::holding(archive, None, options);
-        Self::new(snapshot, Store::Archives(archives))
+        Self::new(snapshot, Store::Archives(Box::new(archives)))
     }
 
     fn new(snapshot: Snapshot, store: Store) -> Self {
@@ -276,10 +276,10 @@ impl Source {
 
     /// Joins what Orca's CLI saw to the agents.
     #[cfg(feature = "live-context")]
-    pub(crate) fn set_sightings(&self, sightings: crate::reconstruct::Sightings) {
+    pub(crate) fn set_cli_answer(&self, panes: crate::reconstruct::CliAnswer) {
         if let Store::Database(database) = &self.0.store {
             let mut database = lock(database);
-            database.see(sightings);
+            database.see(panes);
             self.publish(database.snapshot());
         }
     }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use crate::diagnose::diagnose;
-use crate::reconstruct::{self, Story, Surroundings};
+use crate::reconstruct::{self, RunFacts, Surroundings};
 use crate::records::{DataFaults, Depth, Features, RunRecords, fault};
 use crate::{
     LiveContext, Notice, Options, Run, RunDetail, RunSummary, Snapshot, SourceInfo, Timestamp,
@@ -55,8 +55,8 @@ impl View {
             expires_at: None,
         };
         if records.depth >= records.activity.depth_to_judge() {
-            let story = Story::new(records, surroundings, features);
-            let diagnosis = diagnose(&story, options, now);
+            let facts = RunFacts::new(records, surroundings, features);
+            let diagnosis = diagnose(&facts, options, now);
             let dormant_from = records.activity.dormant_from(options.quiet_limit(true));
             view.expires_at = (dormant_from
                 .filter(|_| !dormant)
@@ -67,11 +67,11 @@ impl View {
                 dormant: diagnosis.dormant,
                 ..summary
             };
-            let run = Arc::new(reconstruct::outline(&story, summary, diagnosis));
+            let run = Arc::new(reconstruct::outline(&facts, summary, diagnosis));
             view.summary = Arc::new(run.summary.clone());
             if records.depth == Depth::Full {
                 view.detail = Some(Arc::new(reconstruct::detail(
-                    &story,
+                    &facts,
                     Arc::clone(&run),
                     &view.faults,
                 )));

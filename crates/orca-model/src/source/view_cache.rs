@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::view::{Subject, View};
 use crate::read::Contents;
-use crate::reconstruct::{OrcaInstance, Sighting, Sightings, survey};
+use crate::reconstruct::{CliAnswer, CliPane, OrcaInstance, survey};
 use crate::{LiveActivity, LiveContext, Options, RunId, Timestamp};
 
 #[derive(Debug, Default)]
@@ -36,15 +36,15 @@ impl ViewCache {
     pub(super) fn renew(
         &mut self,
         contents: &Contents,
-        sightings: &Sightings,
+        panes: &CliAnswer,
         orca: &Arc<OrcaInstance>,
         options: &Options,
         now: Timestamp,
     ) {
-        let (subjects, unmanaged) = subjects(contents, orca, &sightings.agents);
+        let (subjects, unmanaged) = subjects(contents, orca, &panes.agents);
         self.live = LiveContext {
-            status: sightings.status,
-            reason: sightings.reason.clone(),
+            status: panes.status,
+            reason: panes.reason.clone(),
             unmanaged,
         };
         let mut earlier = std::mem::take(&mut self.runs);
@@ -88,10 +88,10 @@ impl ViewCache {
 fn subjects(
     contents: &Contents,
     orca: &Arc<OrcaInstance>,
-    sightings: &[Sighting],
+    panes: &[CliPane],
 ) -> (Vec<Subject>, Vec<LiveActivity>) {
     let runs: Vec<_> = contents.runs().collect();
-    let (surroundings, unmanaged) = survey(&runs, &contents.ties, orca, sightings);
+    let (surroundings, unmanaged) = survey(&runs, &contents.ties, orca, panes);
     let subjects = runs
         .into_iter()
         .zip(surroundings)

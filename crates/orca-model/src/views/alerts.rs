@@ -51,20 +51,20 @@ pub struct Alerts {
 #[derive(Clone, Debug)]
 struct Known {
     occurrence: Option<String>,
-    listed: Spell,
-    blocked: Spell,
+    listed: Condition,
+    blocked: Condition,
 }
 
 /// Whether something holds, and if not, since when.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Spell {
+enum Condition {
     Holds,
     /// By both clocks, because a snapshot's time stands still while Orca is stopped.
     Ended(Timestamp, Instant),
     NotLately,
 }
 
-impl Spell {
+impl Condition {
     fn is_recent(self, now: Timestamp) -> bool {
         match self {
             Self::Holds => true,
@@ -116,7 +116,7 @@ impl Alerts {
         let standing: HashSet<_> = needs.iter().map(Need::id).collect();
         let mut resolved = Vec::new();
         for (id, known) in &mut self.known {
-            if known.listed == Spell::Holds && !standing.contains(id.as_str()) {
+            if known.listed == Condition::Holds && !standing.contains(id.as_str()) {
                 known.listed.set(false, now);
                 known.blocked.set(false, now);
                 resolved.push(id.clone());
@@ -137,23 +137,23 @@ impl Alerts {
         let predates_start = self.predates_start(&need);
         let known = self.known.entry(need.id().to_owned()).or_insert(Known {
             occurrence: None,
-            listed: Spell::NotLately,
-            blocked: Spell::NotLately,
+            listed: Condition::NotLately,
+            blocked: Condition::NotLately,
         });
         let occurrence = need.finding().and_then(|it| it.occurrence.as_ref());
         let is_another = occurrence
             .zip(known.occurrence.as_ref())
             .is_some_and(|(new, old)| new != old);
         let alert: Option<fn(Need<'a>) -> Alert<'a>> = match known.listed {
-            Spell::NotLately if predates_start => None,
-            Spell::NotLately => Some(Alert::Raised),
+            Condition::NotLately if predates_start => None,
+            Condition::NotLately => Some(Alert::Raised),
             _ if is_another => Some(Alert::Raised),
             _ if need.blocks() && !known.blocked.is_recent(now) => Some(Alert::Escalated),
-            Spell::Ended(..) => Some(Alert::Returned),
-            Spell::Holds => None,
+            Condition::Ended(..) => Some(Alert::Returned),
+            Condition::Holds => None,
         };
         // A prompt that shows by itself at first is the same one when Orca's notice of it arrives.
-        if occurrence.is_some() || known.listed != Spell::Holds {
+        if occurrence.is_some() || known.listed != Condition::Holds {
             known.occurrence = occurrence.cloned();
         }
         known.listed.set(true, now);

@@ -37,7 +37,7 @@ impl RuleContext<'_> {
         let Some((run, lost_at)) = run.zip(self.terminals_lost_at) else {
             return false;
         };
-        let sent = self.letters.iter().map(|it| it.row);
+        let sent = self.messages.iter().map(|it| it.row);
         let mut acts = (self.tasks.iter().map(|task| task.row.created_at))
             .chain(self.attempts.iter().map(|it| it.row.created_at))
             .chain(

@@ -3,7 +3,7 @@
 use crate::data::FindingKind::{EscalationOpen, GatePending, QuestionUnanswered};
 use crate::data::{Command, Finding, Question, QuestionKind};
 use crate::diagnose::context::{RuleContext, quote, title};
-use crate::reconstruct::{Asked, AttemptFacts, TaskFacts};
+use crate::reconstruct::{AttemptFacts, QuestionFacts, TaskFacts};
 use crate::records::{GateRow, HostedQuestionRow, MessageRow, ThreadRow};
 use crate::text::excerpt;
 use crate::vocabulary::{MessageType, TaskStatus, WorkerState};
@@ -13,7 +13,10 @@ const MOST_OPTIONS: usize = 4;
 
 const FINAL: &str = "An answer is final: Orca refuses a second.";
 
-fn blocking<'a>(cx: &'a RuleContext<'_>, kind: QuestionKind) -> impl Iterator<Item = &'a Asked> {
+fn blocking<'a>(
+    cx: &'a RuleContext<'_>,
+    kind: QuestionKind,
+) -> impl Iterator<Item = &'a QuestionFacts> {
     (cx.questions.iter()).filter(move |it| it.question.blocking && it.question.kind == kind)
 }
 
@@ -57,10 +60,10 @@ pub(super) fn nudge_to_resume(
 }
 
 pub(super) fn question_unanswered(cx: &RuleContext<'_>) -> Vec<Finding> {
-    let finding = |asked: &Asked| {
+    let finding = |asked: &QuestionFacts| {
         let question = &asked.question;
         let attempt = asked.attempt.map(|position| &cx.attempts[position]);
-        let message = asked.letter.map(|position| cx.letters[position].row);
+        let message = asked.message.map(|position| cx.messages[position].row);
         let who = attempt.map_or_else(|| "a worker".to_owned(), |attempt| cx.who(attempt));
         let summary = match quote(&question.text) {
             text if text.is_empty() => {
@@ -136,7 +139,7 @@ pub(super) fn hosted_question_unanswered(cx: &RuleContext<'_>) -> Vec<Finding> {
 }
 
 pub(super) fn gate_pending(cx: &RuleContext<'_>) -> Vec<Finding> {
-    let finding = |asked: &Asked| {
+    let finding = |asked: &QuestionFacts| {
         let (gate, task) = (&asked.question, &cx.tasks[asked.task?]);
         let summary = format!(
             "{} waits for a decision: {}",
@@ -197,7 +200,7 @@ pub(super) fn escalation_open(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) 
     let is_later = |message: &MessageRow| message.rowid > escalation.rowid;
     let thread = escalation.thread_id.as_ref().unwrap_or(&escalation.id);
     let later = cx
-        .letters
+        .messages
         .iter()
         .rev()
         .map(|it| it.row)

@@ -85,7 +85,7 @@ pub(super) fn unbound(cx: &RuleContext<'_>) -> Option<Finding> {
         .orca_run
         .as_deref()
         .filter(|_| cx.is_unbound() && cx.is_open())?;
-    let mail: Vec<_> = mail::unseen(cx).map(|letter| letter.row).collect();
+    let mail: Vec<_> = mail::unseen(cx).map(|message| message.row).collect();
     let ready = cx
         .tasks
         .iter()

@@ -6,7 +6,7 @@ use crate::data::FindingKind::{self, *};
 use crate::data::{Finding, QuestionState, RunKind};
 use crate::diagnose::context::{RuleContext, quote};
 use crate::id::Handle;
-use crate::reconstruct::{AttemptFacts, Letter};
+use crate::reconstruct::{AttemptFacts, MessageFacts};
 use crate::records::{DeliveryRow, Feature, MessageRow};
 use crate::text::{count, series};
 use crate::vocabulary::{DeliveryStatus, MessageType};
@@ -32,12 +32,12 @@ const CHECK_YOUR_MAIL: &str =
 
 /// The messages that call for action and are not marked as read, oldest first. Those for a worker
 /// that is still at work are its own to read.
-fn awaiting_action<'c, 'a>(cx: &'c RuleContext<'a>) -> impl Iterator<Item = &'c Letter<'a>> {
+fn awaiting_action<'c, 'a>(cx: &'c RuleContext<'a>) -> impl Iterator<Item = &'c MessageFacts<'a>> {
     let answered = cx
         .questions
         .iter()
         .filter(|it| it.question.state == QuestionState::Answered);
-    let answered: HashSet<usize> = answered.filter_map(|asked| asked.letter).collect();
+    let answered: HashSet<usize> = answered.filter_map(|asked| asked.message).collect();
     let calls_for_action = |message: &MessageRow| match message.kind {
         MessageType::WorkerDone | MessageType::Escalation => true,
         MessageType::Question | MessageType::DecisionGate => true,
@@ -49,22 +49,28 @@ fn awaiting_action<'c, 'a>(cx: &'c RuleContext<'a>) -> impl Iterator<Item = &'c 
         }
         _ => true,
     };
-    let is_for_a_worker = |it: &Letter<'_>| {
+    let is_for_a_worker = |it: &MessageFacts<'_>| {
         it.recipient
             .is_some_and(|attempt| cx.attempts[attempt].is_active())
     };
-    let unread = cx.letters.iter().enumerate().filter(move |(position, it)| {
-        it.row.is_unread()
-            && calls_for_action(it.row)
-            && !is_for_a_worker(it)
-            && !answered.contains(position)
-    });
-    unread.map(|(_, letter)| letter)
+    let unread = cx
+        .messages
+        .iter()
+        .enumerate()
+        .filter(move |(position, it)| {
+            it.row.is_unread()
+                && calls_for_action(it.row)
+                && !is_for_a_worker(it)
+                && !answered.contains(position)
+        });
+    unread.map(|(_, message)| message)
 }
 
 /// The same, without what has been fetched, and so seen.
-pub(super) fn unseen<'c, 'a>(cx: &'c RuleContext<'a>) -> impl Iterator<Item = &'c Letter<'a>> {
-    awaiting_action(cx).filter(|letter| letter.is_unseen)
+pub(super) fn unseen<'c, 'a>(
+    cx: &'c RuleContext<'a>,
+) -> impl Iterator<Item = &'c MessageFacts<'a>> {
+    awaiting_action(cx).filter(|message| message.is_unseen)
 }
 
 /// Whether the `check` of a Run's coordinator would pass this mailbox by.
@@ -80,7 +86,7 @@ fn is_misaddressed(cx: &RuleContext<'_>, mailbox: &Handle) -> bool {
 /// The batch that Orca hands the coordinator again and again, until it is acknowledged.
 fn held_batch<'a>(cx: &RuleContext<'a>) -> Option<&'a DeliveryRow> {
     let has_unread = |batch: &DeliveryRow| {
-        (cx.letters.iter()).any(|it| it.row.is_unread() && batch.message_ids.contains(&it.row.id))
+        (cx.messages.iter()).any(|it| it.row.is_unread() && batch.message_ids.contains(&it.row.id))
     };
     let mut batches = cx.records.rows.deliveries.iter().map(|batch| &**batch);
     batches.find(|batch| {
@@ -135,7 +141,7 @@ pub(super) fn mail_unread(cx: &RuleContext<'_>, conditions: &mut [Finding]) -> O
             .extend(cx.nudge_coordinator(CHECK_YOUR_MAIL));
     }
 
-    let mail: Vec<_> = mail.iter().map(|letter| letter.row).collect();
+    let mail: Vec<_> = mail.iter().map(|message| message.row).collect();
     let (oldest, newest) = (*mail.first()?, *mail.last()?);
     let mut seen = HashSet::default();
     let mailboxes = mail
@@ -191,7 +197,7 @@ pub(super) fn delivery_unacked(
 ) -> Option<Finding> {
     let batch = held_batch(cx).filter(|batch| cx.is_overdue(DeliveryUnacked, batch.created_at))?;
     let passed_on = passed_on(cx, conditions);
-    let behind: Vec<_> = unseen(cx).map(|letter| letter.row).collect();
+    let behind: Vec<_> = unseen(cx).map(|message| message.row).collect();
     let inside = awaiting_action(cx).filter(|it| {
         batch.message_ids.contains(&it.row.id)
             && it.task.is_none_or(|task| !passed_on.contains_key(&task))
@@ -249,7 +255,7 @@ pub(super) fn delivery_unacked(
 }
 
 pub(super) fn guidance_unread(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> Option<Finding> {
-    let received = cx.letters_to(attempt).filter(|_| attempt.is_active());
+    let received = cx.messages_to(attempt).filter(|_| attempt.is_active());
     let unread = received
         .filter(|it| it.is_unseen)
         .map(|it| it.row)

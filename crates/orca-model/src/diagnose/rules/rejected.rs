@@ -201,7 +201,7 @@ pub(super) fn worker_muted(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> 
 /// The same for a sender that no attempt accounts for, as after a reset.
 pub(super) fn stranger_rejected(cx: &RuleContext<'_>) -> Vec<Finding> {
     let unlinked = cx
-        .letters
+        .messages
         .iter()
         .filter(|it| it.attempt.is_none())
         .map(|it| it.row);

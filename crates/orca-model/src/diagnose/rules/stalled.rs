@@ -108,8 +108,8 @@ pub(super) fn worker_silent(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) ->
 /// the worker does not clear it: only the worker can.
 fn stop_notice<'a>(cx: &RuleContext<'a>, attempt: &AttemptFacts<'_>) -> Option<&'a MessageRow> {
     let notice = cx
-        .letters_about(attempt)
-        .map(|letter| letter.row)
+        .messages_about(attempt)
+        .map(|message| message.row)
         .rfind(|it| {
             it.is_accepted(&MessageType::Escalation)
                 && it.is_orcas_notice()

@@ -1,4 +1,4 @@
-//! The tokens of one owner, by day and model.
+//! The tokens of one key, by day and model.
 
 use std::collections::BTreeMap;
 
@@ -13,7 +13,7 @@ const UNKNOWN_MODEL: &str = "unknown";
 
 /// What one attempt, coordinator or session has used.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Account {
+pub(crate) struct Counted {
     /// The tokens and cost of each model on each day.
     pub(crate) days: BTreeMap<NaiveDate, BTreeMap<String, Usage>>,
     pub(crate) compactions: u64,
@@ -25,7 +25,7 @@ pub(crate) struct Account {
     pub(crate) worktree: Option<Worktree>,
 }
 
-impl Account {
+impl Counted {
     /// The sum over every day and model, with the context.
     pub(crate) fn usage(&self) -> Usage {
         let mut usage = Usage {

@@ -11,12 +11,12 @@ use super::format::key_of;
 use super::homes::{Homes, TranscriptPath};
 use super::hook_file::{Entry, HookFile, HookState};
 use super::models::Context;
+use super::panes::{PaneMatch, PaneMatches};
+use super::participant::{AgentKey, PaneId, Participant};
 use super::scan::Scan;
 use super::search::Search;
-use super::seating::{Occupant, Seating};
-use super::state::Signs;
+use super::state::Observations;
 use super::steps;
-use super::subject::{Owner, Seat, Subject};
 use super::tail::{Latest, Tail};
 use crate::data::{Activity, AgentStep, Host, Worktree};
 use crate::discovery::Environment;
@@ -37,15 +37,15 @@ pub(crate) struct ActivityReader {
     hooks: HookFile,
     statuses: StatusFiles,
     search: Search,
-    subjects: Vec<Subject>,
+    participants: Vec<Participant>,
     /// Whether `agents` has to be worked out again.
     is_stale: bool,
     swept_at: Option<Instant>,
-    agents: BTreeMap<Owner, Followed>,
+    agents: BTreeMap<AgentKey, Followed>,
     tails: HashMap<PathBuf, Tail>,
-    /// When the sessions in the panes of settled subjects began.
+    /// When the sessions in the panes of settled participants began.
     starts: HashMap<PathBuf, Timestamp>,
-    observed: BTreeMap<Owner, Observed>,
+    observed: BTreeMap<AgentKey, Observed>,
 }
 
 /// What the files say of one agent.
@@ -63,7 +63,7 @@ pub(crate) struct Observed {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Absence {
     OtherHost(Host),
-    /// The subject is settled, and its pane is closed or has other work.
+    /// The participant is settled, and its pane is closed or has other work.
     Settled,
     /// Not every transcript that might be its own has been read yet.
     Searching,
@@ -93,7 +93,7 @@ impl ActivityReader {
             hooks: HookFile::new(orca_data),
             statuses: StatusFiles::default(),
             search: Search::default(),
-            subjects: Vec::new(),
+            participants: Vec::new(),
             is_stale: true,
             swept_at: None,
             agents: BTreeMap::new(),
@@ -103,14 +103,14 @@ impl ActivityReader {
         }
     }
 
-    /// Says whom the next poll is about. An agent in a pane that no subject has is in no Run.
-    pub(crate) fn set_subjects(&mut self, subjects: Vec<Subject>) {
-        self.is_stale |= subjects != self.subjects;
-        self.subjects = subjects;
+    /// Says whom the next poll is about. An agent in a pane that no participant has is in no Run.
+    pub(crate) fn set_participants(&mut self, participants: Vec<Participant>) {
+        self.is_stale |= participants != self.participants;
+        self.participants = participants;
     }
 
     /// Catches up with the files, and returns the owners who appeared, changed or went.
-    pub(crate) fn poll(&mut self, now: Timestamp) -> Vec<Owner> {
+    pub(crate) fn poll(&mut self, now: Timestamp) -> Vec<AgentKey> {
         self.is_stale |= self.hooks.refresh() || self.search.is_due();
         let must_sweep = self.is_stale
             || self
@@ -128,26 +128,26 @@ impl ActivityReader {
             return Vec::new();
         }
         let observed: BTreeMap<_, _> = (self.agents.iter())
-            .map(|(owner, agent)| (owner.clone(), self.observe(agent, now)))
+            .map(|(key, agent)| (key.clone(), self.observe(agent, now)))
             .collect();
         let earlier = std::mem::replace(&mut self.observed, observed);
         let changed = (self.observed.iter())
-            .filter(|(owner, observed)| earlier.get(owner) != Some(observed))
-            .map(|(owner, _)| owner);
+            .filter(|(key, observed)| earlier.get(key) != Some(observed))
+            .map(|(key, _)| key);
         let gone = earlier
             .keys()
-            .filter(|owner| !self.observed.contains_key(owner));
+            .filter(|key| !self.observed.contains_key(key));
         changed.chain(gone).cloned().collect()
     }
 
     /// A poll that also does the work that is otherwise done only now and then.
-    pub(crate) fn refresh(&mut self, now: Timestamp) -> Vec<Owner> {
+    pub(crate) fn refresh(&mut self, now: Timestamp) -> Vec<AgentKey> {
         self.search.hurry();
         self.poll(now)
     }
 
-    /// Every subject, and every agent in no Run, as of the last poll.
-    pub(crate) fn observed(&self) -> &BTreeMap<Owner, Observed> {
+    /// Every participant, and every agent in no Run, as of the last poll.
+    pub(crate) fn observed(&self) -> &BTreeMap<AgentKey, Observed> {
         &self.observed
     }
 
@@ -157,65 +157,71 @@ impl ActivityReader {
     }
 
     /// Reads an agent's last `limit` steps, oldest first. `None` if it has no readable transcript.
-    pub(crate) fn steps(&self, owner: &Owner, limit: usize) -> Option<Vec<AgentStep>> {
-        steps::latest(self.agents.get(owner)?.transcript.as_ref()?, limit).ok()
+    pub(crate) fn steps(&self, key: &AgentKey, limit: usize) -> Option<Vec<AgentStep>> {
+        steps::latest(self.agents.get(key)?.transcript.as_ref()?, limit).ok()
     }
 
     fn match_agents(&mut self) {
         let mut earlier = std::mem::take(&mut self.agents);
-        let seating = Seating::new(&self.hooks, &self.subjects, &mut self.homes);
-        for occupant in &seating.occupants {
-            let mut is_replaced = |subject: &Subject| {
-                let transcript = subject.end.and(occupant.transcript.as_ref());
+        let matches = PaneMatches::new(&self.hooks, &self.participants, &mut self.homes);
+        for pane in &matches.panes {
+            let mut is_replaced = |participant: &Participant| {
+                let transcript = participant.end.and(pane.transcript.as_ref());
                 let start = transcript.and_then(|it| session_start(&mut self.starts, it));
-                start.is_some_and(|start| subject.ended_before(start))
+                start.is_some_and(|start| participant.ended_before(start))
             };
-            let subjects = occupant
-                .subjects
+            let participants = pane
+                .participants
                 .iter()
-                .filter(|subject| !is_replaced(subject));
-            let mut owners: Vec<_> = subjects.map(|subject| subject.owner.clone()).collect();
+                .filter(|participant| !is_replaced(participant));
+            let mut owners: Vec<_> = participants
+                .map(|participant| participant.key.clone())
+                .collect();
             if owners.is_empty() {
-                owners.push(session_owner(occupant));
+                owners.push(session_key(pane));
             }
-            self.agents.extend(
-                owners
-                    .into_iter()
-                    .map(|owner| (owner, Followed::listed(occupant))),
-            );
+            self.agents
+                .extend(owners.into_iter().map(|key| (key, Followed::listed(pane))));
         }
-        let recorded: HashMap<_, _> = (seating.recorded.iter())
-            .map(|(subject, transcript)| (&subject.owner, transcript))
+        let recorded: HashMap<_, _> = (matches.recorded.iter())
+            .map(|(participant, transcript)| (&participant.key, transcript))
             .collect();
         let mut sought = Vec::new();
-        for subject in &self.subjects {
-            let agent = self.agents.entry(subject.owner.clone()).or_insert_with(|| {
-                let earlier = earlier.remove(&subject.owner).unwrap_or_default();
-                Followed::unlisted(subject, earlier, recorded.get(&subject.owner).copied())
-            });
-            if let Some(host) = subject.other_host() {
+        for participant in &self.participants {
+            let agent = self
+                .agents
+                .entry(participant.key.clone())
+                .or_insert_with(|| {
+                    let earlier = earlier.remove(&participant.key).unwrap_or_default();
+                    Followed::unlisted(
+                        participant,
+                        earlier,
+                        recorded.get(&participant.key).copied(),
+                    )
+                });
+            if let Some(host) = participant.other_host() {
                 agent.absence = Some(Absence::OtherHost(host.clone()));
             }
             if agent.absence.is_none() && agent.entry.is_none() && agent.last_entry.is_none() {
-                sought.push(subject);
+                sought.push(participant);
             }
         }
         self.search
-            .run(&sought, &self.subjects, &seating, &self.homes);
-        for subject in sought {
-            if let Some(transcript) = self.search.found.get(&subject.owner) {
-                // A session that was resumed in another pane is still this subject's.
-                let is_there = |it: &&Occupant<'_>| {
+            .run(&sought, &self.participants, &matches, &self.homes);
+        for participant in sought {
+            if let Some(transcript) = self.search.found.get(&participant.key) {
+                // A session that was resumed in another pane is still this participant's.
+                let is_there = |it: &&PaneMatch<'_>| {
                     it.transcript
                         .as_ref()
                         .is_some_and(|it| it.path == transcript.path)
                 };
-                let occupant = seating.occupants.iter().find(is_there);
-                if let Some(occupant) = occupant {
-                    self.agents.remove(&session_owner(occupant));
+                let pane = matches.panes.iter().find(is_there);
+                if let Some(pane) = pane {
+                    self.agents.remove(&session_key(pane));
                 }
-                let agent = self.agents.entry(subject.owner.clone()).or_default();
-                agent.entry = occupant.map(|occupant| occupant.entry.clone());
+                let agent = self.agents.entry(participant.key.clone()).or_default();
+                agent.entry = pane.map(|pane| pane.entry.clone());
                 agent.transcript = Some(transcript.clone());
             }
         }
@@ -278,7 +284,7 @@ impl ActivityReader {
             .transcript
             .as_ref()
             .filter(|_| agent.absence.is_none());
-        let signs = Signs {
+        let observations = Observations {
             entry: agent.entry.as_ref(),
             latest: transcript.and_then(latest_of).unwrap_or(&nothing),
             status: transcript.and_then(|it| self.statuses.of(it.session_id())),
@@ -295,16 +301,16 @@ impl ActivityReader {
         };
         let activity = match &agent.absence {
             Some(absence) => Err(absence.clone()),
-            None => signs
-                .activity(now)
-                .ok_or_else(|| match signs.entry.map(|it| &it.state) {
+            None => observations.activity(now).ok_or_else(|| {
+                match observations.entry.map(|it| &it.state) {
                     Some(HookState::Other(state)) => Absence::UnknownState(state.clone()),
                     _ if self.search.is_unfinished => Absence::Searching,
                     _ => Absence::NotFound,
-                }),
+                }
+            }),
         };
         let entry = agent.entry.as_ref().or(agent.last_entry.as_ref());
-        let mut context = signs.latest.context();
+        let mut context = observations.latest.context();
         context.model = context.model.or_else(|| entry?.model.clone());
         Observed {
             activity,
@@ -317,22 +323,26 @@ impl ActivityReader {
 }
 
 impl Followed {
-    fn listed(occupant: &Occupant<'_>) -> Self {
-        let host = occupant.entry.connection.clone().map(Host::Ssh);
+    fn listed(pane: &PaneMatch<'_>) -> Self {
+        let host = pane.entry.connection.clone().map(Host::Ssh);
         Self {
-            entry: Some(occupant.entry.clone()),
-            transcript: occupant.transcript.clone(),
+            entry: Some(pane.entry.clone()),
+            transcript: pane.transcript.clone(),
             absence: host.map(Absence::OtherHost),
             ..Self::default()
         }
     }
 
-    fn unlisted(subject: &Subject, earlier: Self, recorded: Option<&TranscriptPath>) -> Self {
+    fn unlisted(
+        participant: &Participant,
+        earlier: Self,
+        recorded: Option<&TranscriptPath>,
+    ) -> Self {
         Self {
             last_entry: earlier.entry.or(earlier.last_entry),
             transcript: earlier.transcript.or_else(|| recorded.cloned()),
-            is_in_pane: matches!(subject.seat(), Some(Seat::Pane(_))),
-            absence: subject.end.map(|_| Absence::Settled),
+            is_in_pane: matches!(participant.pane_id(), Some(PaneId::Pane(_))),
+            absence: participant.end.map(|_| Absence::Settled),
             ..Self::default()
         }
     }
@@ -344,13 +354,13 @@ impl Followed {
 }
 
 /// Orca treats a pane key as a credential, so only a digest of one may name an agent.
-fn session_owner(occupant: &Occupant<'_>) -> Owner {
-    let session = occupant
+fn session_key(pane: &PaneMatch<'_>) -> AgentKey {
+    let session = pane
         .transcript
         .as_ref()
         .map(|it| it.session_id().to_owned());
-    let session = session.or_else(|| occupant.entry.session.clone());
-    Owner::Session(session.unwrap_or_else(|| format!("pane-{:08x}", key_of(occupant.seat) >> 32)))
+    let session = session.or_else(|| pane.entry.session.clone());
+    AgentKey::Unmanaged(session.unwrap_or_else(|| format!("pane-{:08x}", key_of(pane.id) >> 32)))
 }
 
 fn session_start(

@@ -14,8 +14,8 @@ use std::path::{Path, PathBuf};
 use chrono::TimeDelta;
 
 use super::index::resolved;
+use super::participant::{AgentKey, PaneId, Participant};
 use super::scan::Scan;
-use super::subject::{Owner, Seat, Subject};
 use crate::time::Timestamp;
 
 /// No real chain of forks is this long, but a file can name its own descendant as its parent.
@@ -23,11 +23,11 @@ const MAX_GENERATIONS: usize = 256;
 
 /// What Orca says about who wrote which transcript.
 #[derive(Default)]
-pub(super) struct Ties<'a> {
-    /// The subjects that the hook file or the database names for a transcript.
-    pub(super) subjects: HashMap<PathBuf, Vec<&'a Subject>>,
+pub(super) struct TranscriptOwners<'a> {
+    /// The participants that the hook file or the database names for a transcript.
+    pub(super) participants: HashMap<PathBuf, Vec<&'a Participant>>,
     /// The pane that a transcript is being written from.
-    pub(super) seats: HashMap<PathBuf, &'a Seat>,
+    pub(super) pane_ids: HashMap<PathBuf, &'a PaneId>,
 }
 
 /// Answers for each of a list of scans, which are named by their places in it.
@@ -45,12 +45,16 @@ struct Session<'a> {
     coordinators: Vec<Claim<'a>>,
 }
 
-/// From this time on the session works for this subject, or for none that is known.
-type Claim<'a> = (Timestamp, Option<&'a Subject>);
+/// From this time on the session works for this participant, or for none that is known.
+type Claim<'a> = (Timestamp, Option<&'a Participant>);
 
 impl<'a> Attribution<'a> {
-    pub(super) fn new(scans: &[&'a Scan], subjects: &'a [Subject], ties: &Ties<'a>) -> Self {
-        let known: HashMap<_, _> = subjects.iter().map(|it| (&it.owner, it)).collect();
+    pub(super) fn new(
+        scans: &[&'a Scan],
+        participants: &'a [Participant],
+        owners: &TranscriptOwners<'a>,
+    ) -> Self {
+        let known: HashMap<_, _> = participants.iter().map(|it| (&it.key, it)).collect();
         let mut sessions = lineage(scans);
         let mut families = HashMap::<_, Vec<_>>::new();
         for (index, session) in sessions.iter().enumerate() {
@@ -60,10 +64,10 @@ impl<'a> Attribution<'a> {
         }
         for members in families.into_values() {
             let family: Vec<_> = members.iter().map(|&index| scans[index]).collect();
-            let coordinators = coordinator_claims(&family, &known, ties);
+            let coordinators = coordinator_claims(&family, &known, owners);
             let own: Vec<_> = family
                 .iter()
-                .map(|scan| attempt_claims(scan, &known, ties))
+                .map(|scan| attempt_claims(scan, &known, owners))
                 .collect();
             for ((&index, scan), claims) in members.iter().zip(&family).zip(&own) {
                 let inherited = inherited_claim(scan, own.iter().flatten());
@@ -74,8 +78,8 @@ impl<'a> Attribution<'a> {
         Self { sessions }
     }
 
-    /// The one subject that is charged for what a scan did at a time.
-    pub(super) fn subject_at(&self, scan: usize, time: Timestamp) -> Option<&'a Subject> {
+    /// The one participant that is charged for what a scan did at a time.
+    pub(super) fn participant_at(&self, scan: usize, time: Timestamp) -> Option<&'a Participant> {
         match self.roles_at(scan, time) {
             [Some(attempt), Some(run)] if attempt.ended_before(run.begin) => Some(run),
             [attempt, run] => attempt.or(run),
@@ -83,7 +87,7 @@ impl<'a> Attribution<'a> {
     }
 
     /// The attempt and the coordinator that a scan was at a time.
-    pub(super) fn roles_at(&self, scan: usize, time: Timestamp) -> [Option<&'a Subject>; 2] {
+    pub(super) fn roles_at(&self, scan: usize, time: Timestamp) -> [Option<&'a Participant>; 2] {
         let session = &self.sessions[self.principal(scan)];
         [&session.attempts, &session.coordinators].map(|claims| {
             let begun = claims.partition_point(|(from, _)| *from <= time);
@@ -113,15 +117,15 @@ fn lineage<'a>(scans: &[&'a Scan]) -> Vec<Session<'a>> {
         let parent_of = |&index: &usize| by_id.get(scans[index].parent()?).copied();
         let line = std::iter::successors(Some(index), parent_of).take(MAX_GENERATIONS);
         let line: Vec<_> = line.collect();
-        let eldest = line.last().copied().unwrap_or(index);
+        let oldest = line.last().copied().unwrap_or(index);
         let principal = line
             .iter()
             .find(|&&it| !scans[it].figures.origin.is_subagent);
         Session {
             principal: principal.copied().unwrap_or(index),
-            family: scans[eldest]
+            family: scans[oldest]
                 .parent()
-                .unwrap_or(scans[eldest].transcript.session_id()),
+                .unwrap_or(scans[oldest].transcript.session_id()),
             generation: line.len(),
             attempts: Vec::new(),
             coordinators: Vec::new(),
@@ -132,14 +136,14 @@ fn lineage<'a>(scans: &[&'a Scan]) -> Vec<Session<'a>> {
 
 fn attempt_claims<'a>(
     scan: &Scan,
-    known: &HashMap<&Owner, &'a Subject>,
-    ties: &Ties<'a>,
+    known: &HashMap<&AgentKey, &'a Participant>,
+    owners: &TranscriptOwners<'a>,
 ) -> Vec<Claim<'a>> {
-    let named = named_subjects(scan, ties);
+    let named = named_participants(scan, owners);
     let mut claims = Vec::new();
     for (at, id) in &scan.figures.dispatches {
-        match known.get(&Owner::Attempt(id.clone())) {
-            Some(&attempt) if named.contains(&attempt) || could_serve(scan, attempt, ties) => {
+        match known.get(&AgentKey::Attempt(id.clone())) {
+            Some(&attempt) if named.contains(&attempt) || could_serve(scan, attempt, owners) => {
                 claims.push((*at, Some(attempt)));
             }
             // Someone pasted another agent's command here.
@@ -148,7 +152,10 @@ fn attempt_claims<'a>(
         }
     }
     // Codex records nothing that ties the session after `/clear` to the one before.
-    for attempt in named.into_iter().filter(|subject| subject.is_attempt()) {
+    for attempt in named
+        .into_iter()
+        .filter(|participant| participant.is_attempt())
+    {
         if !claims.iter().any(|(_, claimed)| *claimed == Some(attempt)) {
             claims.push((attempt.begin, Some(attempt)));
         }
@@ -157,7 +164,7 @@ fn attempt_claims<'a>(
     claims
 }
 
-fn could_serve(scan: &Scan, attempt: &Subject, ties: &Ties<'_>) -> bool {
+fn could_serve(scan: &Scan, attempt: &Participant, owners: &TranscriptOwners<'_>) -> bool {
     let is_in = |worktree: &Path| {
         (scan.figures.origin.cwd.as_ref()).is_none_or(|cwd| cwd.starts_with(worktree))
     };
@@ -166,26 +173,29 @@ fn could_serve(scan: &Scan, attempt: &Subject, ties: &Ties<'_>) -> bool {
     // A session that begins with the prompt is the attempt's, even if it was resumed in a new pane.
     let first_dispatch = scan.figures.dispatches.first().map(|(at, _)| at);
     let had_other_work = scan.figures.prompts.first() < first_dispatch;
-    let seats = ties.seats.get(&scan.transcript.path).zip(attempt.seat());
-    let is_in_other_pane = seats.is_some_and(|(seat, own)| **seat != own);
+    let pane_ids = owners
+        .pane_ids
+        .get(&scan.transcript.path)
+        .zip(attempt.pane_id());
+    let is_in_other_pane = pane_ids.is_some_and(|(id, own)| **id != own);
     is_in_worktree && !(is_in_other_pane && had_other_work)
 }
 
-/// The subjects that are named for a transcript, unless they were over before it began.
-fn named_subjects<'a>(scan: &Scan, ties: &Ties<'a>) -> Vec<&'a Subject> {
-    let named = ties
-        .subjects
+/// The participants that are named for a transcript, unless they were over before it began.
+fn named_participants<'a>(scan: &Scan, owners: &TranscriptOwners<'a>) -> Vec<&'a Participant> {
+    let named = owners
+        .participants
         .get(&scan.transcript.path)
         .into_iter()
         .flatten();
-    let was_over = |subject: &Subject| {
+    let was_over = |participant: &Participant| {
         scan.figures
             .started_at
-            .is_some_and(|at| subject.ended_before(at))
+            .is_some_and(|at| participant.ended_before(at))
     };
     named
         .copied()
-        .filter(|subject| !was_over(subject))
+        .filter(|participant| !was_over(participant))
         .collect()
 }
 
@@ -201,14 +211,17 @@ fn inherited_claim<'a: 'b, 'b>(
 
 fn coordinator_claims<'a>(
     family: &[&Scan],
-    known: &HashMap<&Owner, &'a Subject>,
-    ties: &Ties<'a>,
+    known: &HashMap<&AgentKey, &'a Participant>,
+    owners: &TranscriptOwners<'a>,
 ) -> Vec<Claim<'a>> {
     let recorded = family.iter().flat_map(|scan| &scan.figures.runs);
     let mut bindings: Vec<Claim<'a>> = recorded
-        .map(|(at, run)| (*at, known.get(&Owner::Coordinator(run.clone())).copied()))
+        .map(|(at, run)| (*at, known.get(&AgentKey::Coordinator(run.clone())).copied()))
         .collect();
-    for run in family.iter().flat_map(|scan| named_subjects(scan, ties)) {
+    for run in family
+        .iter()
+        .flat_map(|scan| named_participants(scan, owners))
+    {
         if !run.is_attempt() && !bindings.iter().any(|(_, bound)| *bound == Some(run)) {
             // The database drops the fraction of a second.
             bindings.push((run.begin + TimeDelta::milliseconds(999), Some(run)));

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::MAX_DETAIL_CHARS;
 use super::file::{self, Stamp};
 use super::json::{Json, utf8};
-use super::subject::Seat;
+use super::participant::PaneId;
 use crate::data::Worktree;
 use crate::id::PaneKey;
 use crate::text::excerpt;
@@ -35,7 +35,7 @@ pub(super) struct HookFile {
     path: PathBuf,
     stamp: Option<Stamp>,
     /// The entries of the last version that could be read.
-    pub(super) entries: BTreeMap<Seat, Entry>,
+    pub(super) entries: BTreeMap<PaneId, Entry>,
     /// Why the file that is there now cannot be read.
     pub(super) problem: Option<String>,
 }
@@ -114,7 +114,7 @@ impl HookFile {
     }
 }
 
-fn read(path: &Path) -> Result<BTreeMap<Seat, Entry>, String> {
+fn read(path: &Path) -> Result<BTreeMap<PaneId, Entry>, String> {
     let bytes = file::read(path, MAX_FILE_BYTES).map_err(|error| error.to_string())?;
     let text = utf8(&bytes);
     let entries = Json::new(&text).get("entries");
@@ -122,7 +122,7 @@ fn read(path: &Path) -> Result<BTreeMap<Seat, Entry>, String> {
         return Err("it is not JSON with an `entries` object".to_owned());
     }
     let mut entries: Vec<_> = (entries.members().into_iter())
-        .map(|(key, entry)| (Seat::of(&PaneKey::from(key)), Entry::parse(entry)))
+        .map(|(key, entry)| (PaneId::of(&PaneKey::from(key)), Entry::parse(entry)))
         .collect();
     // A pane that was moved is there under both of its tabs, and the later entry is the one to keep.
     entries.sort_by_key(|(_, entry)| entry.received_at);

@@ -1,4 +1,4 @@
-//! Choosing the transcripts that can concern some subjects, and reading those.
+//! Choosing the transcripts that can concern some participants, and reading those.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::num::NonZeroUsize;
@@ -10,8 +10,8 @@ use chrono::TimeDelta;
 
 use super::file::Stamp;
 use super::homes::{Homes, TranscriptPath};
+use super::participant::Participant;
 use super::scan::Scan;
-use super::subject::Subject;
 use super::usage_reader::Progress;
 use crate::time::Timestamp;
 
@@ -45,7 +45,7 @@ pub(super) struct Selection<'a> {
 pub(super) struct Places(BTreeMap<Option<PathBuf>, Vec<(Timestamp, Timestamp)>>);
 
 /// How much reading one call may do.
-pub(super) enum Effort<'a> {
+pub(super) enum Budget<'a> {
     /// About this many bytes, on the calling thread.
     Bytes(u64),
     /// All of it, on several threads.
@@ -53,10 +53,14 @@ pub(super) enum Effort<'a> {
 }
 
 impl Places {
-    pub(super) fn of<'a>(subjects: impl IntoIterator<Item = &'a Subject>) -> Self {
+    pub(super) fn of<'a>(participants: impl IntoIterator<Item = &'a Participant>) -> Self {
         let mut places = Self::default();
-        for subject in subjects {
-            places.add(subject.worktree.clone(), subject.begin, subject.end);
+        for participant in participants {
+            places.add(
+                participant.worktree.clone(),
+                participant.begin,
+                participant.end,
+            );
         }
         // An agent records where it is with links resolved.
         for (worktree, spans) in places.0.clone() {
@@ -108,12 +112,12 @@ pub(super) fn resolved(worktree: &Path) -> Option<PathBuf> {
 
 impl Index {
     /// Brings the selected transcripts up to date, and their ancestors and subagents. Returns them,
-    /// and whether the effort was enough.
+    /// and whether the budget was enough.
     pub(super) fn read(
         &mut self,
         homes: &Homes,
         selection: &Selection<'_>,
-        mut effort: Effort<'_>,
+        mut budget: Budget<'_>,
     ) -> (Vec<&Scan>, bool) {
         let mut earlier = std::mem::take(&mut self.scans);
         let named = (selection.named.iter())
@@ -129,7 +133,7 @@ impl Index {
             .scans
             .values_mut()
             .filter(|scan| !scan.has_start() && is_wanted(scan));
-        let mut is_complete = effort.read_starts(unopened.collect());
+        let mut is_complete = budget.read_starts(unopened.collect());
 
         let wanted = self
             .scans
@@ -147,7 +151,7 @@ impl Index {
             }
             let unread = (self.scans.values_mut())
                 .filter(|scan| !scan.is_finished() && next.contains(&scan.transcript.path));
-            is_complete &= effort.read(unread.collect());
+            is_complete &= budget.read(unread.collect());
             chosen.append(&mut next);
             next = self.relatives(&chosen);
         }
@@ -199,7 +203,7 @@ impl Index {
     }
 }
 
-impl Effort<'_> {
+impl Budget<'_> {
     /// Says whether every scan now has its start.
     fn read_starts(&mut self, scans: Vec<&mut Scan>) -> bool {
         match self {

@@ -57,7 +57,7 @@ impl Cursor {
         while self.offset < end {
             let buffer = reader.fill_buf()?;
             if buffer.is_empty() {
-                if start.ends_with(b"}") && serde_json::from_slice::<IgnoredAny>(&start).is_ok() {
+                if start.ends_with(b"}") && is_json(&start) {
                     self.offset += start.len() as u64;
                     let _ = visit(Some(&start));
                 }
@@ -104,4 +104,8 @@ impl Cursor {
         file.read_exact(&mut bytes)?;
         Ok(super::format::key_of(&bytes))
     }
+}
+
+fn is_json(bytes: &[u8]) -> bool {
+    str::from_utf8(bytes).is_ok_and(|text| serde_json::from_str::<IgnoredAny>(text).is_ok())
 }

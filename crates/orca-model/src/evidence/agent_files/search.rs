@@ -1,13 +1,13 @@
-//! Finding the transcripts of active subjects that the hook file does not list.
+//! Finding the transcripts of active participants that the hook file does not list.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use super::attribution::Attribution;
 use super::homes::{Homes, TranscriptPath};
-use super::index::{Effort, Index, Places, Selection};
-use super::seating::Seating;
-use super::subject::{Owner, Subject};
+use super::index::{Budget, Index, Places, Selection};
+use super::panes::PaneMatches;
+use super::participant::{AgentKey, Participant};
 use crate::time::Timestamp;
 
 /// How much one round may read, so that a command that prints once is not held up.
@@ -20,12 +20,12 @@ const PAUSES: (Duration, Duration) = (Duration::from_millis(250), Duration::from
 pub(super) struct Search {
     index: Index,
     /// Whom the last round looked for.
-    sought: Vec<Owner>,
+    sought: Vec<AgentKey>,
     next_round: Option<Instant>,
     /// Whether the last round left files unread.
     pub(super) is_unfinished: bool,
     /// The transcript in which each last worked.
-    pub(super) found: HashMap<Owner, TranscriptPath>,
+    pub(super) found: HashMap<AgentKey, TranscriptPath>,
 }
 
 impl Search {
@@ -40,48 +40,48 @@ impl Search {
     /// Runs a round if one is due, or if `sought` is not what it was.
     pub(super) fn run(
         &mut self,
-        sought: &[&Subject],
-        subjects: &[Subject],
-        seating: &Seating<'_>,
+        sought: &[&Participant],
+        participants: &[Participant],
+        matches: &PaneMatches<'_>,
         homes: &Homes,
     ) {
         if sought.is_empty() {
             *self = Self::default();
             return;
         }
-        if !self.is_due() && sought.iter().map(|it| &it.owner).eq(&self.sought) {
+        if !self.is_due() && sought.iter().map(|it| &it.key).eq(&self.sought) {
             return;
         }
-        let ties = seating.ties();
+        let owners = matches.transcript_owners();
         let selection = Selection {
             places: Places::of(sought.iter().copied()),
             named: &[],
             // These are other agents', and the ones that grow.
-            excluded: &(seating.occupants.iter())
-                .filter(|occupant| !occupant.subjects.is_empty())
-                .filter_map(|occupant| Some(occupant.transcript.as_ref()?.path.clone()))
+            excluded: &(matches.panes.iter())
+                .filter(|pane| !pane.participants.is_empty())
+                .filter_map(|pane| Some(pane.transcript.as_ref()?.path.clone()))
                 .collect(),
         };
         let (scans, is_complete) = self
             .index
-            .read(homes, &selection, Effort::Bytes(ROUND_BYTES));
-        let attribution = Attribution::new(&scans, subjects, &ties);
+            .read(homes, &selection, Budget::Bytes(ROUND_BYTES));
+        let attribution = Attribution::new(&scans, participants, &owners);
         let mut by_age: Vec<_> = scans.iter().enumerate().collect();
         by_age.retain(|(_, scan)| scan.is_finished() && !scan.figures.origin.is_subagent);
         by_age.sort_by_key(|(_, scan)| scan.figures.seen_at);
         self.found
-            .retain(|owner, _| sought.iter().any(|it| it.owner == *owner));
+            .retain(|key, _| sought.iter().any(|it| it.key == *key));
         for (index, scan) in by_age {
-            for subject in attribution
+            for participant in attribution
                 .roles_at(index, Timestamp::MAX_UTC)
                 .into_iter()
                 .flatten()
             {
                 self.found
-                    .insert(subject.owner.clone(), scan.transcript.clone());
+                    .insert(participant.key.clone(), scan.transcript.clone());
             }
         }
-        self.sought = sought.iter().map(|it| it.owner.clone()).collect();
+        self.sought = sought.iter().map(|it| it.key.clone()).collect();
         self.is_unfinished = !is_complete;
         self.next_round = Some(Instant::now() + if is_complete { PAUSES.1 } else { PAUSES.0 });
     }

@@ -22,7 +22,7 @@ const HOOK_DELAY: TimeDelta = TimeDelta::seconds(2);
 const EXIT_GRACE: TimeDelta = TimeDelta::seconds(10);
 
 /// All that is known of one agent.
-pub(super) struct Signs<'a> {
+pub(super) struct Observations<'a> {
     pub(super) entry: Option<&'a Entry>,
     pub(super) latest: &'a Latest,
     pub(super) status: Option<&'a Status>,
@@ -34,7 +34,7 @@ pub(super) struct Signs<'a> {
     pub(super) last_listed_at: Option<Timestamp>,
 }
 
-impl Signs<'_> {
+impl Observations<'_> {
     pub(super) fn activity(&self, now: Timestamp) -> Option<Activity> {
         let received_at = self.entry.map(|entry| entry.received_at);
         let times = [

@@ -6,17 +6,17 @@ use std::path::Path;
 
 use chrono::TimeZone;
 
-use super::account::Account;
+use super::account::Counted;
 use super::attribution::Attribution;
 use super::format::key_of;
 use super::homes::Homes;
 use super::hook_file::HookFile;
-use super::index::{Effort, Index, Places, Selection};
+use super::index::{Budget, Index, Places, Selection};
 use super::lines::MAX_LINE_BYTES;
 use super::models::Context;
+use super::panes::PaneMatches;
+use super::participant::{AgentKey, Participant};
 use super::scan::{Response, Scan};
-use super::seating::Seating;
-use super::subject::{Owner, Subject};
 use crate::data::Worktree;
 use crate::discovery::Environment;
 use crate::text::count;
@@ -29,13 +29,13 @@ pub(crate) struct UsageReader {
     index: Index,
 }
 
-/// Which agents in no Run are counted as well as the subjects.
+/// Which agents in no Run are counted as well as the participants.
 ///
-/// Work for an attempt or a Run that is not among the subjects counts as its session's own.
+/// Work for an attempt or a Run that is not among the participants counts as its session's own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Scope {
     /// None.
-    Subjects,
+    Participants,
     /// Those that the hook file lists.
     OpenSessions,
     /// Every session in every home, whether or not Orca started it.
@@ -53,8 +53,8 @@ pub(crate) struct Progress {
 /// The result of counting.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Totals {
-    /// An owner for whom no response was found is absent.
-    pub(crate) accounts: BTreeMap<Owner, Account>,
+    /// An key for whom no response was found is absent.
+    pub(crate) accounts: BTreeMap<AgentKey, Counted>,
     /// A sentence for each file that could not be read in full.
     pub(crate) problems: Vec<String>,
 }
@@ -73,7 +73,7 @@ impl UsageReader {
     /// threads, one at a time.
     pub(crate) fn read(
         &mut self,
-        subjects: &[Subject],
+        participants: &[Participant],
         scope: Scope,
         since: Option<Timestamp>,
         zone: &impl TimeZone,
@@ -81,18 +81,18 @@ impl UsageReader {
     ) -> Totals {
         let since = since.unwrap_or(Timestamp::MIN_UTC);
         self.hooks.refresh();
-        let seating = Seating::new(&self.hooks, subjects, &mut self.homes);
-        let open = (seating.occupants.iter())
-            .filter(|occupant| scope != Scope::Subjects || !occupant.subjects.is_empty())
-            .filter_map(|occupant| occupant.transcript.as_ref());
-        let recorded = seating.recorded.iter().map(|(_, transcript)| transcript);
+        let matches = PaneMatches::new(&self.hooks, participants, &mut self.homes);
+        let open = (matches.panes.iter())
+            .filter(|pane| scope != Scope::Participants || !pane.participants.is_empty())
+            .filter_map(|pane| pane.transcript.as_ref());
+        let recorded = matches.recorded.iter().map(|(_, transcript)| transcript);
         let named: Vec<_> = open.clone().chain(recorded).cloned().collect();
         let open: HashSet<_> = open.map(|transcript| transcript.session_id()).collect();
 
         let mut places = Places::default();
         match scope {
             Scope::Everything => places.add(None, since, None),
-            _ => places = Places::of(subjects.iter().filter(|it| it.other_host().is_none())),
+            _ => places = Places::of(participants.iter().filter(|it| it.other_host().is_none())),
         }
         let selection = Selection {
             places,
@@ -101,13 +101,13 @@ impl UsageReader {
         };
         let (scans, _) = self
             .index
-            .read(&self.homes, &selection, Effort::All(report));
-        let attribution = Attribution::new(&scans, subjects, &seating.ties());
+            .read(&self.homes, &selection, Budget::All(report));
+        let attribution = Attribution::new(&scans, participants, &matches.transcript_owners());
 
         let mut accounts = count_responses(&scans, &attribution, since, zone);
-        accounts.retain(|owner, _| match (owner, scope) {
-            (Owner::Session(_), Scope::Subjects) => false,
-            (Owner::Session(id), Scope::OpenSessions) => open.contains(id.as_str()),
+        accounts.retain(|key, _| match (key, scope) {
+            (AgentKey::Unmanaged(_), Scope::Participants) => false,
+            (AgentKey::Unmanaged(id), Scope::OpenSessions) => open.contains(id.as_str()),
             _ => true,
         });
         let problems = scans.iter().copied().filter_map(problem).collect();
@@ -118,8 +118,8 @@ impl UsageReader {
 /// An account that is being added up.
 #[derive(Default)]
 struct Tally<'a> {
-    account: Account,
-    /// The latest response in the owner's own context.
+    account: Counted,
+    /// The latest response in the key's own context.
     last: Option<(&'a Scan, &'a Response)>,
     compacted_at: Option<Timestamp>,
 }
@@ -129,11 +129,11 @@ fn count_responses(
     attribution: &Attribution<'_>,
     since: Timestamp,
     zone: &impl TimeZone,
-) -> BTreeMap<Owner, Account> {
-    let mut tallies = BTreeMap::<Owner, Tally<'_>>::new();
-    let owner_at = |index: usize, time| match attribution.subject_at(index, time) {
-        Some(subject) => subject.owner.clone(),
-        None => Owner::Session(
+) -> BTreeMap<AgentKey, Counted> {
+    let mut tallies = BTreeMap::<AgentKey, Tally<'_>>::new();
+    let key_at = |index: usize, time| match attribution.participant_at(index, time) {
+        Some(participant) => participant.key.clone(),
+        None => AgentKey::Unmanaged(
             scans[attribution.principal(index)]
                 .transcript
                 .session_id()
@@ -145,7 +145,7 @@ fn count_responses(
             continue;
         }
         let scan = scans[index];
-        let tally = tallies.entry(owner_at(index, response.at)).or_default();
+        let tally = tallies.entry(key_at(index, response.at)).or_default();
         let day = response.at.with_timezone(zone).date_naive();
         tally
             .account
@@ -166,11 +166,11 @@ fn count_responses(
         }
     }
 
-    let mut elders_first: Vec<_> = (0..scans.len()).collect();
-    elders_first.retain(|&index| !scans[index].figures.origin.is_subagent);
-    elders_first.sort_by_key(|&index| attribution.generation(index));
+    let mut oldest_first: Vec<_> = (0..scans.len()).collect();
+    oldest_first.retain(|&index| !scans[index].figures.origin.is_subagent);
+    oldest_first.sort_by_key(|&index| attribution.generation(index));
     let mut seen = HashSet::new();
-    for index in elders_first {
+    for index in oldest_first {
         for &at in scans[index]
             .figures
             .compactions
@@ -178,21 +178,18 @@ fn count_responses(
             .filter(|&&at| at >= since)
         {
             if seen.insert((attribution.family(index), at))
-                && let Some(tally) = tallies.get_mut(&owner_at(index, at))
+                && let Some(tally) = tallies.get_mut(&key_at(index, at))
             {
                 tally.account.compactions += 1;
                 tally.compacted_at = tally.compacted_at.max(Some(at));
             }
         }
     }
-    (tallies
-        .into_iter()
-        .map(|(owner, tally)| (owner, tally.close())))
-    .collect()
+    (tallies.into_iter().map(|(key, tally)| (key, tally.close()))).collect()
 }
 
 impl Tally<'_> {
-    fn close(mut self) -> Account {
+    fn close(mut self) -> Counted {
         if let Some((scan, last)) = self.last {
             let model = scan.figures.model_of(last).map(str::to_owned);
             let tokens = (self.compacted_at < Some(last.at)).then(|| last.tokens.context());

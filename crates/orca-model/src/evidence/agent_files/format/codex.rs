@@ -292,22 +292,22 @@ fn is_written_by_codex(text: &str) -> bool {
 
 /// The `exec` tool takes JavaScript, which nearly always runs commands or applies a patch.
 fn describe_script(script: String) -> String {
-    static SUBJECT: LazyLock<Regex> = LazyLock::new(|| {
+    static TARGET: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
             r#"(?x) \bcmd"? \s*:\s* ( "(?:[^"\\]|\\.)*" )
                 | \*\*\*\ ( (?:Add|Update|Delete)\ File:\ [^\\\n"]+ )"#,
         )
     });
-    let subjects = SUBJECT
+    let targets = TARGET
         .captures_iter(&script)
         .filter_map(|found| match found.get(1) {
             Some(command) => Json::new(command.as_str()).text(),
             None => Some(found.get(2)?.as_str().to_owned()),
         });
-    let subjects: Vec<_> = subjects.collect();
-    if subjects.is_empty() {
+    let targets: Vec<_> = targets.collect();
+    if targets.is_empty() {
         script
     } else {
-        subjects.join("; ")
+        targets.join("; ")
     }
 }

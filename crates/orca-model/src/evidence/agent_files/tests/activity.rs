@@ -5,30 +5,30 @@ use orca_fixtures::agents::{Hook, Program, Transcript};
 use orca_fixtures::{CAPABILITY_TOKEN, SECRET};
 use serde_json::{Value, json};
 
-use super::{BOTH, Scene, attempt, session, start};
+use super::{AgentHome, BOTH, attempt, session, start};
 use crate::data::ActivityState::{
     self, ApiError, Exited, Idle, Permission, Thinking, Tool, UsageLimit,
 };
 use crate::data::{ActivitySource, AgentStepKind, Awaited, Host, WindowSource};
-use crate::evidence::agent_files::{Absence, Owner, Subject};
+use crate::evidence::agent_files::{Absence, AgentKey, Participant};
 
 #[track_caller]
-fn check(scene: &mut Scene, state: ActivityState, detail: Option<&str>) {
-    let activity = scene.activity_of(&attempt("a")).unwrap();
+fn check(home: &mut AgentHome, state: ActivityState, detail: Option<&str>) {
+    let activity = home.activity_of(&attempt("a")).unwrap();
     assert_eq!(
         (activity.state, activity.detail.as_deref()),
         (state, detail)
     );
 }
 
-fn write_status(scene: &Scene, agent: &Transcript, members: Value) {
+fn write_status(home: &AgentHome, agent: &Transcript, members: Value) {
     let mut status =
         json!({"sessionId": agent.session(), "statusUpdatedAt": agent.now().timestamp_millis()});
     status
         .as_object_mut()
         .unwrap()
         .extend(members.as_object().unwrap().clone());
-    let folder = scene.home.path().join(".claude/sessions");
+    let folder = home.home.path().join(".claude/sessions");
     std::fs::create_dir_all(&folder).unwrap();
     std::fs::write(folder.join("7.json"), status.to_string()).unwrap();
 }
@@ -36,35 +36,31 @@ fn write_status(scene: &Scene, agent: &Transcript, members: Value) {
 #[test]
 fn a_worker_goes_through_every_state() {
     for program in BOTH {
-        let mut scene = Scene::new();
-        let mut agent = scene.worker(program, "a");
-        scene.hooks.report("tab:a", &agent, Hook::Thinking);
-        check(&mut scene, Thinking, None);
+        let mut home = AgentHome::new();
+        let mut agent = home.worker(program, "a");
+        home.hooks.report("tab:a", &agent, Hook::Thinking);
+        check(&mut home, Thinking, None);
 
         agent.call("npm test");
-        scene
-            .hooks
-            .report("tab:a", &agent, Hook::InTool("npm test"));
-        check(&mut scene, Tool, Some("npm test"));
-        assert_eq!(scene.activity_of(&attempt("a")).unwrap().since, agent.now());
+        home.hooks.report("tab:a", &agent, Hook::InTool("npm test"));
+        check(&mut home, Tool, Some("npm test"));
+        assert_eq!(home.activity_of(&attempt("a")).unwrap().since, agent.now());
 
-        scene
-            .hooks
+        home.hooks
             .report("tab:a", &agent, Hook::Permission("npm test"));
-        check(&mut scene, Permission, Some("npm test"));
+        check(&mut home, Permission, Some("npm test"));
 
         agent.output("ok", 0);
         agent.finish("All done.");
-        scene
-            .hooks
+        home.hooks
             .report("tab:a", &agent, Hook::Stopped("All done."));
-        check(&mut scene, Idle, Some("All done."));
+        check(&mut home, Idle, Some("All done."));
 
         let resets_at = start() + TimeDelta::hours(5);
         agent.prompt("Go on");
         agent.hit_limit(resets_at);
-        scene.hooks.report("tab:a", &agent, Hook::Failed);
-        let activity = scene.activity_of(&attempt("a")).unwrap();
+        home.hooks.report("tab:a", &agent, Hook::Failed);
+        let activity = home.activity_of(&attempt("a")).unwrap();
         assert_eq!(
             (activity.state, activity.resets_at),
             (UsageLimit, Some(resets_at))
@@ -72,53 +68,50 @@ fn a_worker_goes_through_every_state() {
 
         agent.prompt("Go on");
         agent.fail();
-        scene.hooks.report("tab:a", &agent, Hook::Failed);
-        let activity = scene.activity_of(&attempt("a")).unwrap();
+        home.hooks.report("tab:a", &agent, Hook::Failed);
+        let activity = home.activity_of(&attempt("a")).unwrap();
         assert_eq!(activity.state, ApiError);
         assert!(activity.detail.unwrap().contains("Overloaded"));
 
-        scene.hooks.remove("tab:a", agent.now());
-        check(&mut scene, Exited, None);
+        home.hooks.remove("tab:a", agent.now());
+        check(&mut home, Exited, None);
     }
 }
 
 #[test]
 fn the_transcript_overrules_a_hook_that_did_not_fire() {
     for program in BOTH {
-        let mut scene = Scene::new();
-        let mut agent = scene.worker(program, "a");
+        let mut home = AgentHome::new();
+        let mut agent = home.worker(program, "a");
         agent.call("rm -r build");
-        scene
-            .hooks
+        home.hooks
             .report("tab:a", &agent, Hook::Permission("rm -r build"));
         agent.interrupt();
-        check(&mut scene, Idle, None);
+        check(&mut home, Idle, None);
 
         agent.prompt("Try again");
-        scene.hooks.report("tab:a", &agent, Hook::Thinking);
+        home.hooks.report("tab:a", &agent, Hook::Thinking);
         agent.hit_limit(start());
-        assert_eq!(scene.activity_of(&attempt("a")).unwrap().state, UsageLimit);
+        assert_eq!(home.activity_of(&attempt("a")).unwrap().state, UsageLimit);
     }
 }
 
 #[test]
 fn a_status_file_tells_a_prompt_from_the_tool_after_it() {
-    let mut scene = Scene::new();
-    let mut agent = scene.worker(Program::Claude, "a");
+    let mut home = AgentHome::new();
+    let mut agent = home.worker(Program::Claude, "a");
     agent.call("make");
     write_status(
-        &scene,
+        &home,
         &agent,
         json!({"status": "waiting", "waitingFor": "permission prompt"}),
     );
-    check(&mut scene, Permission, Some("make"));
+    check(&mut home, Permission, Some("make"));
 
-    scene
-        .hooks
-        .report("tab:a", &agent, Hook::Permission("make"));
+    home.hooks.report("tab:a", &agent, Hook::Permission("make"));
     agent.set_now(agent.now() + TimeDelta::seconds(30));
-    write_status(&scene, &agent, json!({"status": "busy"}));
-    check(&mut scene, Tool, Some("make"));
+    write_status(&home, &agent, json!({"status": "busy"}));
+    check(&mut home, Tool, Some("make"));
 }
 
 #[cfg(target_os = "linux")]
@@ -136,54 +129,53 @@ fn a_pid_counts_only_in_its_own_process_table() {
     let status =
         |domain, began| json!({"pid": std::process::id(), "procStart": began, "pidDomain": domain});
 
-    let mut scene = Scene::new();
-    let mut agent = scene.worker(Program::Claude, "a");
+    let mut home = AgentHome::new();
+    let mut agent = home.worker(Program::Claude, "a");
     agent.call("make");
-    scene.hooks.report("tab:a", &agent, Hook::InTool("make"));
-    write_status(&scene, &agent, status(Some("linux:elsewhere"), "1"));
-    check(&mut scene, Tool, Some("make"));
-    write_status(&scene, &agent, status(domain.as_deref(), "99999999999999"));
-    check(&mut scene, Exited, None);
+    home.hooks.report("tab:a", &agent, Hook::InTool("make"));
+    write_status(&home, &agent, status(Some("linux:elsewhere"), "1"));
+    check(&mut home, Tool, Some("make"));
+    write_status(&home, &agent, status(domain.as_deref(), "99999999999999"));
+    check(&mut home, Exited, None);
 
-    scene.hooks.remove("tab:a", agent.now());
-    write_status(&scene, &agent, status(domain.as_deref(), began));
-    check(&mut scene, Tool, Some("make"));
+    home.hooks.remove("tab:a", agent.now());
+    write_status(&home, &agent, status(domain.as_deref(), began));
+    check(&mut home, Tool, Some("make"));
 }
 
 #[test]
 fn a_missing_entry_is_no_exit_without_a_later_hook_file() {
-    let mut scene = Scene::new();
-    let mut agent = scene.worker(Program::Codex, "a");
+    let mut home = AgentHome::new();
+    let mut agent = home.worker(Program::Codex, "a");
     agent.set_now(start() + TimeDelta::minutes(5));
     agent.call("make");
-    check(&mut scene, Tool, Some("make"));
-    scene.hooks.remove("tab:other", start());
-    check(&mut scene, Tool, Some("make"));
+    check(&mut home, Tool, Some("make"));
+    home.hooks.remove("tab:other", start());
+    check(&mut home, Tool, Some("make"));
 
     agent.set_now(start() + TimeDelta::seconds(3595));
     agent.output("ok", 0);
-    scene.hooks.remove("tab:other", agent.now());
-    check(&mut scene, Thinking, None);
+    home.hooks.remove("tab:other", agent.now());
+    check(&mut home, Thinking, None);
 }
 
 #[test]
 fn any_kind_of_agent_has_its_state_from_the_hook_file() {
-    let mut scene = Scene::new();
-    let agent = scene.agent(Program::Claude, "unused");
-    scene.subjects.push(Subject {
+    let mut home = AgentHome::new();
+    let agent = home.agent(Program::Claude, "unused");
+    home.participants.push(Participant {
         pane: Some("old-tab:a".into()),
-        ..Subject::new(attempt("a"), start())
+        ..Participant::new(attempt("a"), start())
     });
-    assert_eq!(scene.activity_of(&attempt("a")), Err(Absence::NotFound));
+    assert_eq!(home.activity_of(&attempt("a")), Err(Absence::NotFound));
     let mut report = |hook, event: &str, state: &str| {
-        scene.hooks.report_with("tab:a", &agent, hook, |entry| {
+        home.hooks.report_with("tab:a", &agent, hook, |entry| {
             entry["providerSession"].take();
             entry["hookEventName"] = event.into();
             entry["payload"]["agentType"] = "gemini".into();
             entry["payload"]["state"] = state.into();
         });
-        scene
-            .activity_of(&attempt("a"))
+        home.activity_of(&attempt("a"))
             .map(|it| (it.state, it.detail.unwrap_or_default()))
     };
     assert_eq!(
@@ -214,16 +206,14 @@ fn an_agent_in_no_run_has_its_project_and_context() {
         (Program::Claude, (200_000, WindowSource::ModelTable)),
         (Program::Codex, (258_400, WindowSource::Transcript)),
     ] {
-        let mut scene = Scene::new();
-        let mut agent = scene.agent(program, "loose");
+        let mut home = AgentHome::new();
+        let mut agent = home.agent(program, "loose");
         agent.prompt("Fix the build");
         agent.set_context(170_000);
         agent.call("make");
-        scene
-            .hooks
-            .report("tab:loose", &agent, Hook::InTool("make"));
-        assert_eq!(scene.poll(), [session(&agent)]);
-        let observed = &scene.activity.observed()[&session(&agent)];
+        home.hooks.report("tab:loose", &agent, Hook::InTool("make"));
+        assert_eq!(home.poll(), [session(&agent)]);
+        let observed = &home.activity.observed()[&session(&agent)];
         assert_eq!(
             observed.worktree.as_ref().unwrap().project.as_deref(),
             Some("shop")
@@ -234,126 +224,120 @@ fn an_agent_in_no_run_has_its_project_and_context() {
         );
 
         agent.compact();
-        scene.poll();
+        home.poll();
         assert_eq!(
-            scene.activity.observed()[&session(&agent)].context.tokens,
+            home.activity.observed()[&session(&agent)].context.tokens,
             None
         );
 
-        scene.hooks.remove("tab:loose", agent.now());
-        assert_eq!(scene.poll(), [session(&agent)]);
-        assert!(scene.activity.observed().is_empty());
+        home.hooks.remove("tab:loose", agent.now());
+        assert_eq!(home.poll(), [session(&agent)]);
+        assert!(home.activity.observed().is_empty());
     }
 }
 
 #[test]
 fn a_poll_names_only_those_who_changed() {
-    let mut scene = Scene::new();
-    let mut agents = ["a", "b"].map(|id| scene.worker(Program::Claude, id));
-    scene.hooks.report("tab:a", &agents[0], Hook::Thinking);
-    scene.hooks.report("tab:b", &agents[1], Hook::Thinking);
-    assert_eq!(scene.poll(), [attempt("a"), attempt("b")]);
-    assert_eq!(scene.activity.poll(start()), []);
+    let mut home = AgentHome::new();
+    let mut agents = ["a", "b"].map(|id| home.worker(Program::Claude, id));
+    home.hooks.report("tab:a", &agents[0], Hook::Thinking);
+    home.hooks.report("tab:b", &agents[1], Hook::Thinking);
+    assert_eq!(home.poll(), [attempt("a"), attempt("b")]);
+    assert_eq!(home.activity.poll(start()), []);
     agents[1].call("make");
-    assert_eq!(scene.activity.poll(start()), [attempt("b")]);
+    assert_eq!(home.activity.poll(start()), [attempt("b")]);
 }
 
 #[test]
 fn a_pane_belongs_to_its_latest_attempt_until_another_session_starts_there() {
-    let mut scene = Scene::new();
-    let mut agent = scene.worker(Program::Claude, "first");
-    scene.subject(&attempt("first")).end = Some(agent.now());
-    scene.dispatch(&mut agent, "a", "tab:first");
-    scene.subject(&attempt("a")).end = Some(agent.now());
+    let mut home = AgentHome::new();
+    let mut agent = home.worker(Program::Claude, "first");
+    home.participant(&attempt("first")).end = Some(agent.now());
+    home.dispatch(&mut agent, "a", "tab:first");
+    home.participant(&attempt("a")).end = Some(agent.now());
     agent.call("make");
-    scene
-        .hooks
-        .report("tab:first", &agent, Hook::InTool("make"));
+    home.hooks.report("tab:first", &agent, Hook::InTool("make"));
     // Orca has written it off, and it works on.
-    check(&mut scene, Tool, Some("make"));
-    assert_eq!(scene.activity_of(&attempt("first")), Err(Absence::Settled));
+    check(&mut home, Tool, Some("make"));
+    assert_eq!(home.activity_of(&attempt("first")), Err(Absence::Settled));
 
     let mut next = agent.clear("next");
     next.prompt("Something else");
-    scene.hooks.report("tab:first", &next, Hook::Thinking);
-    assert_eq!(scene.activity_of(&attempt("a")), Err(Absence::Settled));
-    assert_eq!(scene.activity_of(&session(&next)).unwrap().state, Thinking);
+    home.hooks.report("tab:first", &next, Hook::Thinking);
+    assert_eq!(home.activity_of(&attempt("a")), Err(Absence::Settled));
+    assert_eq!(home.activity_of(&session(&next)).unwrap().state, Thinking);
 }
 
 #[test]
 fn a_coordinator_is_watched_like_a_worker() {
-    let run = Owner::Coordinator("run_0123456789ab".into());
+    let run = AgentKey::Coordinator("run_0123456789ab".into());
     for program in BOTH {
-        let mut scene = Scene::new();
-        let mut agent = scene.agent(program, "lead");
+        let mut home = AgentHome::new();
+        let mut agent = home.agent(program, "lead");
         agent.prompt("Ship it");
-        scene.subjects.push(Subject {
+        home.participants.push(Participant {
             pane: Some("tab:lead".into()),
-            ..Subject::new(run.clone(), agent.now())
+            ..Participant::new(run.clone(), agent.now())
         });
         agent.create_run("run_0123456789ab");
         agent.call("orca orchestration check --ack d1 --wait --json");
-        scene
-            .hooks
+        home.hooks
             .report("tab:lead", &agent, Hook::InTool("orca orchestration check"));
         assert_eq!(
-            scene.activity_of(&run).unwrap().waits_for,
+            home.activity_of(&run).unwrap().waits_for,
             Some(Awaited::Mail)
         );
-        scene.hooks.remove("tab:lead", agent.now());
-        assert_eq!(scene.activity_of(&run).unwrap().state, Exited);
+        home.hooks.remove("tab:lead", agent.now());
+        assert_eq!(home.activity_of(&run).unwrap().state, Exited);
     }
 }
 
 #[test]
 fn a_chat_is_matched_by_its_session_and_never_said_to_have_exited() {
-    let mut scene = Scene::new();
-    let mut agent = scene.worker(Program::Codex, "a");
-    scene.subject(&attempt("a")).chat = Some("s1".to_owned());
+    let mut home = AgentHome::new();
+    let mut agent = home.worker(Program::Codex, "a");
+    home.participant(&attempt("a")).chat = Some("s1".to_owned());
     agent.call("make");
-    scene.hooks.report(
+    home.hooks.report(
         "structured-agent-session-s1:any",
         &agent,
         Hook::Permission("make"),
     );
-    check(&mut scene, Permission, Some("make"));
-    scene
-        .hooks
+    check(&mut home, Permission, Some("make"));
+    home.hooks
         .remove("structured-agent-session-s1:any", agent.now());
-    check(&mut scene, Tool, Some("make"));
+    check(&mut home, Tool, Some("make"));
 }
 
 #[test]
 fn a_worker_on_another_host_says_why_it_has_no_activity() {
-    let mut scene = Scene::new();
-    let agent = scene.worker(Program::Claude, "a");
+    let mut home = AgentHome::new();
+    let agent = home.worker(Program::Claude, "a");
     let elsewhere = Err(Absence::OtherHost(Host::Ssh("box".to_owned())));
-    scene
-        .hooks
+    home.hooks
         .report_with("tab:a", &agent, Hook::Thinking, |entry| {
             entry["connectionId"] = "box".into()
         });
-    assert_eq!(scene.activity_of(&attempt("a")), elsewhere);
-    assert_eq!(scene.activity.steps(&attempt("a"), 5), None);
+    assert_eq!(home.activity_of(&attempt("a")), elsewhere);
+    assert_eq!(home.activity.steps(&attempt("a"), 5), None);
 
-    scene.hooks.remove("tab:a", agent.now());
-    scene.subject(&attempt("a")).host = Some(Host::Ssh("box".to_owned()));
-    assert_eq!(scene.activity_of(&attempt("a")), elsewhere);
+    home.hooks.remove("tab:a", agent.now());
+    home.participant(&attempt("a")).host = Some(Host::Ssh("box".to_owned()));
+    assert_eq!(home.activity_of(&attempt("a")), elsewhere);
 }
 
 #[test]
 fn an_agent_whose_subagent_works_is_neither_idle_nor_silent() {
     for program in BOTH {
-        let mut scene = Scene::new();
-        let mut agent = scene.worker(program, "a");
+        let mut home = AgentHome::new();
+        let mut agent = home.worker(program, "a");
         let mut helper = agent.spawn("helper");
         agent.finish("Waiting for the review.");
-        scene
-            .hooks
+        home.hooks
             .report("tab:a", &agent, Hook::Stopped("Waiting for the review."));
         helper.set_now(start() + TimeDelta::minutes(20));
         helper.call("git diff");
-        let activity = scene.activity_of(&attempt("a")).unwrap();
+        let activity = home.activity_of(&attempt("a")).unwrap();
         assert_eq!(
             (activity.state, activity.subagents, activity.seen_at),
             (Tool, 1, helper.now())
@@ -361,10 +345,9 @@ fn an_agent_whose_subagent_works_is_neither_idle_nor_silent() {
 
         agent.join(&helper);
         agent.finish("Reviewed.");
-        scene
-            .hooks
+        home.hooks
             .report("tab:a", &agent, Hook::Stopped("Reviewed."));
-        let activity = scene.activity_of(&attempt("a")).unwrap();
+        let activity = home.activity_of(&attempt("a")).unwrap();
         assert_eq!(
             (activity.state, activity.subagents, activity.source),
             (Idle, 0, ActivitySource::HookFile)
@@ -375,17 +358,17 @@ fn an_agent_whose_subagent_works_is_neither_idle_nor_silent() {
 #[test]
 fn steps_have_words_and_inputs_and_no_output_or_token() {
     for program in BOTH {
-        let mut scene = Scene::new();
-        let mut agent = scene.worker(program, "a");
+        let mut home = AgentHome::new();
+        let mut agent = home.worker(program, "a");
         agent.run("ls", "");
         agent.call(&format!(
             "orca send --dispatch-capability {CAPABILITY_TOKEN}"
         ));
         agent.output("", 600_000);
         agent.finish("\x1b[31mSent\n<b>it</b>");
-        scene.hooks.report("tab:a", &agent, Hook::Stopped("Sent"));
-        scene.poll();
-        let steps = scene.activity.steps(&attempt("a"), 2).unwrap();
+        home.hooks.report("tab:a", &agent, Hook::Stopped("Sent"));
+        home.poll();
+        let steps = home.activity.steps(&attempt("a"), 2).unwrap();
         let steps: Vec<_> = steps
             .iter()
             .map(|step| (step.kind, step.text.as_str()))
@@ -400,19 +383,18 @@ fn steps_have_words_and_inputs_and_no_output_or_token() {
 
 #[test]
 fn nothing_secret_comes_out_of_the_hook_file() {
-    let mut scene = Scene::new();
-    let mut agent = scene.agent(Program::Claude, "loose");
+    let mut home = AgentHome::new();
+    let mut agent = home.agent(Program::Claude, "loose");
     for kept in 9..CAPABILITY_TOKEN.len() {
         let command = format!("{} {CAPABILITY_TOKEN}", "x".repeat(159 - kept));
         for hook in [Hook::InTool(&command), Hook::Thinking, Hook::Failed] {
             agent.set_now(agent.now() + TimeDelta::seconds(1));
-            scene
-                .hooks
+            home.hooks
                 .report_with("tab:secret-leaf", &agent, hook, |entry| {
                     drop(entry["providerSession"].take())
                 });
-            assert_eq!(scene.poll().len(), 1);
-            let shown = format!("{:?}", scene.activity.observed());
+            assert_eq!(home.poll().len(), 1);
+            let shown = format!("{:?}", home.activity.observed());
             assert!(
                 ["dcap_", SECRET, "secret-leaf"]
                     .iter()

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::{attempt, environment};
 use crate::data::{Activity, ActivityState, Awaited, Usage, Worktree};
 use crate::evidence::agent_files::{
-    Absence, ActivityReader, Owner, Scope, Subject, UsageReader, file,
+    Absence, ActivityReader, AgentKey, Participant, Scope, UsageReader, file,
 };
 use crate::time::{self, Timestamp};
 
@@ -65,24 +65,24 @@ fn every_transcript_has_its_exact_tokens_and_state() {
     for case in cases {
         let (name, now) = (&case["name"], moment(&case["copied_at"]));
         let dispatches = case["dispatches"].as_array().unwrap();
-        let subject = |dispatch: &Value| Subject {
+        let participant = |dispatch: &Value| Participant {
             worktree: Some(text(&case["cwd"]).into()),
-            ..Subject::new(
+            ..Participant::new(
                 attempt(text(&dispatch["dispatch_id"])),
                 now - TimeDelta::hours(1),
             )
         };
-        let subjects: Vec<_> = dispatches.iter().map(subject).collect();
+        let participants: Vec<_> = dispatches.iter().map(participant).collect();
         let totals = UsageReader::new(&environment, home.path()).read(
-            &subjects,
-            Scope::Subjects,
+            &participants,
+            Scope::Participants,
             None,
             &Utc,
             &|_| {},
         );
         let mut sum = Usage::default();
-        for (subject, dispatch) in subjects.iter().zip(dispatches) {
-            let usage = totals.accounts[&subject.owner].usage();
+        for (participant, dispatch) in participants.iter().zip(dispatches) {
+            let usage = totals.accounts[&participant.key].usage();
             assert_tokens(&usage, &dispatch["tokens_recorded"], name);
             sum.add(&usage);
         }
@@ -93,9 +93,9 @@ fn every_transcript_has_its_exact_tokens_and_state() {
                 .is_none_or(|it| sum.models.contains(&it.to_owned()))
         );
 
-        let last = subjects.last().unwrap().owner.clone();
+        let last = participants.last().unwrap().key.clone();
         let mut reader = ActivityReader::new(&environment, home.path());
-        reader.set_subjects(subjects);
+        reader.set_participants(participants);
         reader.poll(now);
         let observed = &reader.observed()[&last];
         assert_eq!(observed.context, totals.accounts[&last].context, "{name}");
@@ -183,31 +183,31 @@ fn transcripts_from_older_versions_have_their_tokens() {
 }
 
 /// The attempts and the coordinator, straight from the database.
-fn subjects(database: &Path) -> Vec<Subject> {
+fn participants(database: &Path) -> Vec<Participant> {
     let query = "SELECT id, assignee_pane_key, d.created_at, completed_at, worktree_id
                  FROM dispatch_contexts d JOIN worker_dispatches ON dispatch_id = id
                  UNION ALL SELECT id, coordinator_pane_key, created_at, NULL, NULL FROM runs WHERE NOT legacy";
-    let subject = |row: &rusqlite::Row<'_>| {
+    let participant = |row: &rusqlite::Row<'_>| {
         let cell = |index: usize| row.get::<_, Option<String>>(index).unwrap();
         let id = cell(0).unwrap();
-        let owner = if id.starts_with("run_") {
-            Owner::Coordinator(id.into())
+        let key = if id.starts_with("run_") {
+            AgentKey::Coordinator(id.into())
         } else {
             attempt(&id)
         };
-        Ok(Subject {
+        Ok(Participant {
             pane: cell(1).map(Into::into),
             end: cell(3).and_then(|it| time::parse(&it)),
             worktree: cell(4)
                 .and_then(|id| Worktree::from_id(&id).path)
                 .map(Into::into),
-            ..Subject::new(owner, time::parse(&cell(2).unwrap()).unwrap())
+            ..Participant::new(key, time::parse(&cell(2).unwrap()).unwrap())
         })
     };
     let read = crate::access::read(database, |connection| {
         let mut statement = connection.prepare(query).unwrap();
         Ok(statement
-            .query_map([], subject)
+            .query_map([], participant)
             .unwrap()
             .map(Result::unwrap)
             .collect())
@@ -228,15 +228,15 @@ fn every_agent_of_a_running_orca_has_its_state_and_tokens() {
         .replace("\"transcriptPath\":\"/home/dev", &moved);
     fs::write(&hook_file, entries).unwrap();
 
-    let subjects = subjects(&data.join("orchestration.db"));
+    let participants = participants(&data.join("orchestration.db"));
     let mut reader = ActivityReader::new(&environment(home.path()), &data);
-    reader.set_subjects(subjects.clone());
+    reader.set_participants(participants.clone());
     assert_eq!(
         reader.poll(moment(&truth["as_of"])).len(),
-        subjects.len(),
+        participants.len(),
         "nobody is in no Run"
     );
-    let coordinator = Owner::Coordinator(text(&truth["run_id"]).into());
+    let coordinator = AgentKey::Coordinator(text(&truth["run_id"]).into());
     let observed = &reader.observed()[&coordinator];
     assert_eq!(
         observed.activity.as_ref().unwrap().waits_for,
@@ -250,8 +250,8 @@ fn every_agent_of_a_running_orca_has_its_state_and_tokens() {
     let workers = truth["workers"].as_array().unwrap();
     assert!(workers.len() >= 12, "the corpus is incomplete");
     for worker in workers {
-        let (name, owner) = (&worker["name"], attempt(text(&worker["dispatch_id"])));
-        let observed = &reader.observed()[&owner];
+        let (name, key) = (&worker["name"], attempt(text(&worker["dispatch_id"])));
+        let observed = &reader.observed()[&key];
         if worker["truth"] == "reported" && worker["hook_state"].is_null() {
             assert_eq!(observed.activity, Err(Absence::Settled), "{name}");
             continue;
@@ -267,7 +267,7 @@ fn every_agent_of_a_running_orca_has_its_state_and_tokens() {
             worker["context_tokens"],
             "{name}"
         );
-        let steps = reader.steps(&owner, 100).unwrap();
+        let steps = reader.steps(&key, 100).unwrap();
         assert!(
             !steps.is_empty() && !format!("{steps:?}{observed:?}").contains("dcap_"),
             "{name}"
@@ -281,9 +281,9 @@ fn every_agent_of_a_running_orca_has_its_state_and_tokens() {
         }
         let mut reader = UsageReader::new(&environment(home.path()), &data);
         let accounts = reader
-            .read(&subjects, Scope::Everything, None, &Utc, &|_| {})
+            .read(&participants, Scope::Everything, None, &Utc, &|_| {})
             .accounts;
-        assert_eq!(accounts.len(), subjects.len());
+        assert_eq!(accounts.len(), participants.len());
         assert_tokens(
             &accounts[&coordinator].usage(),
             &truth["coordinator"]["tokens"],

@@ -11,7 +11,7 @@ use chrono::{TimeDelta, Utc};
 use orca_fixtures::agents::{HookFile, Program, Spent, Transcript};
 use tempfile::TempDir;
 
-use super::{Absence, ActivityReader, Owner, Scope, Subject, Totals, UsageReader};
+use super::{Absence, ActivityReader, AgentKey, Participant, Scope, Totals, UsageReader};
 use crate::data::{Activity, Usage};
 use crate::discovery::Environment;
 use crate::platform::Platform;
@@ -21,20 +21,20 @@ const WORKTREE: &str = "/work/workspaces/shop/cart";
 const BOTH: [Program; 2] = [Program::Claude, Program::Codex];
 
 /// A home directory that also serves as Orca's, with a reader of each kind that lives on.
-struct Scene {
+struct AgentHome {
     home: TempDir,
     hooks: HookFile,
-    subjects: Vec<Subject>,
+    participants: Vec<Participant>,
     activity: ActivityReader,
     usage: UsageReader,
 }
 
-impl Scene {
+impl AgentHome {
     fn new() -> Self {
         let home = tempfile::tempdir().unwrap();
         Self {
             hooks: HookFile::new(home.path()),
-            subjects: Vec::new(),
+            participants: Vec::new(),
             activity: ActivityReader::new(&environment(home.path()), home.path()),
             usage: UsageReader::new(&environment(home.path()), home.path()),
             home,
@@ -53,35 +53,35 @@ impl Scene {
     }
 
     fn dispatch(&mut self, agent: &mut Transcript, id: &str, pane: &str) {
-        self.subjects.push(Subject {
+        self.participants.push(Participant {
             pane: Some(pane.into()),
             worktree: Some(PathBuf::from(WORKTREE)),
-            ..Subject::new(attempt(id), agent.now())
+            ..Participant::new(attempt(id), agent.now())
         });
         agent.dispatch("task_1", id);
     }
 
-    fn subject(&mut self, owner: &Owner) -> &mut Subject {
-        self.subjects
+    fn participant(&mut self, key: &AgentKey) -> &mut Participant {
+        self.participants
             .iter_mut()
-            .find(|it| it.owner == *owner)
+            .find(|it| it.key == *key)
             .unwrap()
     }
 
     /// Polls an hour after the start, and returns who changed.
-    fn poll(&mut self) -> Vec<Owner> {
-        self.activity.set_subjects(self.subjects.clone());
+    fn poll(&mut self) -> Vec<AgentKey> {
+        self.activity.set_participants(self.participants.clone());
         self.activity.refresh(start() + TimeDelta::hours(1))
     }
 
     /// What a reader that has followed along says, which a new one has to say too.
-    fn activity_of(&mut self, owner: &Owner) -> Result<Activity, Absence> {
+    fn activity_of(&mut self, key: &AgentKey) -> Result<Activity, Absence> {
         self.poll();
         let mut fresh = ActivityReader::new(&environment(self.home.path()), self.home.path());
-        fresh.set_subjects(self.subjects.clone());
+        fresh.set_participants(self.participants.clone());
         fresh.poll(start() + TimeDelta::hours(1));
-        let followed = &self.activity.observed()[owner];
-        assert_eq!(followed.activity, fresh.observed()[owner].activity);
+        let followed = &self.activity.observed()[key];
+        assert_eq!(followed.activity, fresh.observed()[key].activity);
         followed.activity.clone()
     }
 
@@ -89,25 +89,25 @@ impl Scene {
     fn totals(&mut self, scope: Scope) -> Totals {
         let mut fresh = UsageReader::new(&environment(self.home.path()), self.home.path());
         let [followed, fresh] = [&mut self.usage, &mut fresh]
-            .map(|reader| reader.read(&self.subjects, scope, None, &Utc, &|_| {}));
+            .map(|reader| reader.read(&self.participants, scope, None, &Utc, &|_| {}));
         assert_eq!(followed, fresh);
         followed
     }
 
-    fn usage_of(&mut self, owner: &Owner) -> Usage {
-        let accounts = self.totals(Scope::Subjects).accounts;
+    fn usage_of(&mut self, key: &AgentKey) -> Usage {
+        let accounts = self.totals(Scope::Participants).accounts;
         assert_eq!(
-            accounts.get(owner),
-            self.totals(Scope::Everything).accounts.get(owner)
+            accounts.get(key),
+            self.totals(Scope::Everything).accounts.get(key)
         );
         accounts
-            .get(owner)
+            .get(key)
             .map(|account| account.usage())
             .unwrap_or_default()
     }
 
-    fn spent_by(&mut self, owner: &Owner) -> Spent {
-        spent(&self.usage_of(owner))
+    fn spent_by(&mut self, key: &AgentKey) -> Spent {
+        spent(&self.usage_of(key))
     }
 }
 
@@ -119,12 +119,12 @@ fn environment(home: &Path) -> Environment {
     Environment::new(Platform::current()).with_home(home)
 }
 
-fn attempt(id: &str) -> Owner {
-    Owner::Attempt(id.into())
+fn attempt(id: &str) -> AgentKey {
+    AgentKey::Attempt(id.into())
 }
 
-fn session(agent: &Transcript) -> Owner {
-    Owner::Session(agent.session().to_owned())
+fn session(agent: &Transcript) -> AgentKey {
+    AgentKey::Unmanaged(agent.session().to_owned())
 }
 
 fn spent(usage: &Usage) -> Spent {
@@ -136,6 +136,3 @@ fn spent(usage: &Usage) -> Spent {
         calls: usage.calls,
     }
 }
-#[rustfmt::skip]
-#[path = "/tmp/af/probe.rs"]
-mod probe;

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::cast::Cast;
+use super::agent_index::AgentIndex;
 use super::graph::Graph;
-use super::{Asked, Letter, Surroundings, mail, questions};
+use super::{MessageFacts, QuestionFacts, Surroundings, mail, questions};
 use crate::records::*;
 use crate::vocabulary::{GateStatus, Presence};
 use crate::{
@@ -14,17 +14,17 @@ use crate::{
     WorkerState, Worktree,
 };
 
-/// Tasks, attempts and letters refer to each other by their positions here.
-pub(crate) struct Story<'a> {
+/// Tasks, attempts and messages refer to each other by their positions here.
+pub(crate) struct RunFacts<'a> {
     pub(crate) records: &'a RunRecords,
     pub(crate) surroundings: &'a Surroundings,
     features: &'a Features,
     pub(crate) tasks: Vec<TaskFacts<'a>>,
     pub(crate) attempts: Vec<AttemptFacts<'a>>,
-    pub(crate) letters: Vec<Letter<'a>>,
-    pub(crate) questions: Vec<Asked>,
+    pub(crate) messages: Vec<MessageFacts<'a>>,
+    pub(crate) questions: Vec<QuestionFacts>,
     pub(crate) graph: Graph,
-    pub(super) cast: Cast<'a>,
+    pub(super) agents: AgentIndex<'a>,
     task_positions: HashMap<&'a str, usize>,
     attempt_positions: HashMap<&'a str, usize>,
 }
@@ -62,9 +62,9 @@ pub(crate) struct AttemptFacts<'a> {
     pub(crate) presence: Option<&'a PresenceRow>,
     pub(crate) live: Option<&'a LiveActivity>,
     pub(crate) has_saved_output: bool,
-    /// The letters about it, whoever sent them.
-    pub(super) letters: Vec<usize>,
-    /// The letters to its worker.
+    /// The messages about it, whoever sent them.
+    pub(super) messages: Vec<usize>,
+    /// The messages to its worker.
     pub(super) received: Vec<usize>,
 }
 
@@ -123,11 +123,11 @@ impl<'a> AttemptFacts<'a> {
     }
 
     pub(crate) fn agent_name(&self) -> Option<AgentName> {
-        self.agent.map(Cast::name)
+        self.agent.map(AgentIndex::name)
     }
 }
 
-impl<'a> Story<'a> {
+impl<'a> RunFacts<'a> {
     pub(crate) fn new(
         records: &'a RunRecords,
         surroundings: &'a Surroundings,
@@ -158,12 +158,12 @@ impl<'a> Story<'a> {
         for attempt in &attempts {
             tasks[attempt.task].attempts.push(attempt.position);
         }
-        let mut story = Self {
+        let mut facts = Self {
             records,
             surroundings,
             features,
             graph: Graph::new(&rows.tasks, &task_positions),
-            cast: Cast::assemble(records, &mut attempts),
+            agents: AgentIndex::new(records, &mut attempts),
             attempt_positions: attempts
                 .iter()
                 .map(|it| (it.row.id.as_str(), it.position))
@@ -171,12 +171,12 @@ impl<'a> Story<'a> {
             task_positions,
             tasks,
             attempts,
-            letters: Vec::new(),
+            messages: Vec::new(),
             questions: Vec::new(),
         };
-        mail::link(&mut story);
-        story.questions = questions::gather(&story);
-        story
+        mail::link(&mut facts);
+        facts.questions = questions::gather(&facts);
+        facts
     }
 
     pub(crate) fn has(&self, feature: Feature) -> bool {
@@ -223,26 +223,26 @@ impl<'a> Story<'a> {
         self.task_of(attempt).attempts.last() == Some(&attempt.position)
     }
 
-    /// The letters about an attempt, oldest first.
-    pub(crate) fn letters_about(
+    /// The messages about an attempt, oldest first.
+    pub(crate) fn messages_about(
         &self,
         attempt: &AttemptFacts<'_>,
-    ) -> impl DoubleEndedIterator<Item = &Letter<'a>> {
+    ) -> impl DoubleEndedIterator<Item = &MessageFacts<'a>> {
         attempt
-            .letters
+            .messages
             .iter()
-            .map(|&position| &self.letters[position])
+            .map(|&position| &self.messages[position])
     }
 
-    /// The letters to an attempt's worker, oldest first.
-    pub(crate) fn letters_to(
+    /// The messages to an attempt's worker, oldest first.
+    pub(crate) fn messages_to(
         &self,
         attempt: &AttemptFacts<'_>,
-    ) -> impl DoubleEndedIterator<Item = &Letter<'a>> {
+    ) -> impl DoubleEndedIterator<Item = &MessageFacts<'a>> {
         attempt
             .received
             .iter()
-            .map(|&position| &self.letters[position])
+            .map(|&position| &self.messages[position])
     }
 
     /// The messages to an attempt's worker, oldest first.
@@ -250,7 +250,7 @@ impl<'a> Story<'a> {
         &self,
         attempt: &AttemptFacts<'_>,
     ) -> impl DoubleEndedIterator<Item = &'a MessageRow> {
-        self.letters_to(attempt).map(|letter| letter.row)
+        self.messages_to(attempt).map(|message| message.row)
     }
 
     /// Every attempt by this one's agent, itself included, oldest first.
@@ -258,7 +258,7 @@ impl<'a> Story<'a> {
         &self,
         attempt: &AttemptFacts<'_>,
     ) -> impl Iterator<Item = &AttemptFacts<'a>> + use<'_, 'a> {
-        let positions = attempt.agent.map(|agent| &self.cast.attempts[agent]);
+        let positions = attempt.agent.map(|agent| &self.agents.attempts[agent]);
         positions
             .into_iter()
             .flatten()
@@ -290,10 +290,10 @@ impl<'a> Story<'a> {
         kind: &MessageType,
     ) -> Option<&'a MessageRow> {
         let mut sent = self
-            .letters_about(attempt)
-            .filter(|letter| letter.is_from_worker);
-        sent.rfind(|letter| letter.row.is_accepted(kind))
-            .map(|letter| letter.row)
+            .messages_about(attempt)
+            .filter(|message| message.is_from_worker);
+        sent.rfind(|message| message.row.is_accepted(kind))
+            .map(|message| message.row)
     }
 
     /// The attempt whose worker started this one, if it is in this run. A worker that gives itself
@@ -307,14 +307,14 @@ impl<'a> Story<'a> {
     pub(crate) fn last_seen(&self, attempt: &AttemptFacts<'_>) -> Option<Observation> {
         let row = attempt.row;
         let spoke = self
-            .letters_about(attempt)
-            .rfind(|letter| letter.is_sign_of_life());
+            .messages_about(attempt)
+            .rfind(|message| message.is_sign_of_life());
         let seen = [
             Observation::of(row.created_at, "dispatch_contexts.created_at")
                 .filter(|_| row.paired.is_none()),
             Observation::of(row.dispatched_at, "dispatch_contexts.dispatched_at"),
             Observation::of(
-                spoke.and_then(|letter| letter.row.created_at),
+                spoke.and_then(|message| message.row.created_at),
                 "messages.created_at",
             ),
             Observation::of(row.last_heartbeat_at, "dispatch_contexts.last_heartbeat_at"),
@@ -344,7 +344,7 @@ impl<'a> Story<'a> {
 
     /// Whether mail to this address is for the run's coordinator.
     pub(crate) fn is_coordinator(&self, handle: &Handle) -> bool {
-        self.cast.is_coordinator(handle)
+        self.agents.is_coordinator(handle)
     }
 }
 
@@ -384,7 +384,7 @@ fn attempts_of<'a>(
                 presence: presence.get(id).copied(),
                 live: surroundings.live.get(id),
                 has_saved_output: outputs.contains_key(id),
-                letters: Vec::new(),
+                messages: Vec::new(),
                 received: Vec::new(),
             }
         })

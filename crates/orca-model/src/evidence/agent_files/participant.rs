@@ -8,18 +8,18 @@ use crate::time::Timestamp;
 
 /// Whose activity or tokens something is.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Owner {
+pub(crate) enum AgentKey {
     Attempt(AttemptId),
     Coordinator(RunId),
     /// An agent in no Run, by the id that it gives its session. One that gives none is named by a
     /// digest of its pane.
-    Session(String),
+    Unmanaged(String),
 }
 
 /// An attempt or a Run's coordinator, as the database describes it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Subject {
-    pub(crate) owner: Owner,
+pub(crate) struct Participant {
+    pub(crate) key: AgentKey,
     pub(crate) pane: Option<PaneKey>,
     /// Orca's id for the chat, if the agent is one.
     pub(crate) chat: Option<String>,
@@ -35,11 +35,11 @@ pub(crate) struct Subject {
     pub(crate) transcript: Option<PathBuf>,
 }
 
-impl Subject {
-    /// An active subject of which nothing else is known.
-    pub(crate) fn new(owner: Owner, begin: Timestamp) -> Self {
+impl Participant {
+    /// An active participant of which nothing else is known.
+    pub(crate) fn new(key: AgentKey, begin: Timestamp) -> Self {
         Self {
-            owner,
+            key,
             pane: None,
             chat: None,
             worktree: None,
@@ -51,7 +51,7 @@ impl Subject {
     }
 
     pub(super) fn is_attempt(&self) -> bool {
-        matches!(self.owner, Owner::Attempt(_))
+        matches!(self.key, AgentKey::Attempt(_))
     }
 
     /// Its host, if its files are not on this machine. Agents in WSL report to the local hook file.
@@ -60,9 +60,9 @@ impl Subject {
     }
 
     /// What its entry in the hook file is filed under.
-    pub(super) fn seat(&self) -> Option<Seat> {
-        let chat = self.chat.clone().map(Seat::Chat);
-        chat.or_else(|| self.pane.as_ref().map(Seat::of))
+    pub(super) fn pane_id(&self) -> Option<PaneId> {
+        let chat = self.chat.clone().map(PaneId::Chat);
+        chat.or_else(|| self.pane.as_ref().map(PaneId::of))
     }
 
     /// Whether it was settled before `time`. The database drops the fraction of a second.
@@ -74,14 +74,14 @@ impl Subject {
 
 /// The part of a pane key that stays the same while its agent runs.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Seat {
+pub(super) enum PaneId {
     /// The leaf half, because the tab half changes when a pane is moved.
     Pane(String),
     /// A chat's session, because its leaf is made up each time.
     Chat(String),
 }
 
-impl Seat {
+impl PaneId {
     pub(super) fn of(pane: &PaneKey) -> Self {
         let chat = (pane.strip_prefix("structured-agent-session-"))
             .map(|rest| rest.rsplit_once(':').map_or(rest, |(session, _)| session));

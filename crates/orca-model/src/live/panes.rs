@@ -7,13 +7,13 @@ use chrono::{DateTime, TimeDelta};
 use percent_encoding::percent_decode_str;
 
 use super::answer::{AgentRow, TerminalRow, Terminals, WorktreeRow, Worktrees};
-use crate::{Host, LiveActivity, Sighting, Timestamp, excerpt};
+use crate::{CliPane, Host, LiveActivity, Timestamp, excerpt};
 
 /// Orca stops believing an agent's report after this long.
 const STALE_AFTER: TimeDelta = TimeDelta::minutes(30);
 
-/// One sighting for each agent, and then one for each terminal that has none.
-pub(super) fn merge(worktrees: &Worktrees, terminals: &Terminals, now: Timestamp) -> Vec<Sighting> {
+/// One pane for each agent, and then one for each terminal that has none.
+pub(super) fn merge(worktrees: &Worktrees, terminals: &Terminals, now: Timestamp) -> Vec<CliPane> {
     let mut terminals: Vec<_> = terminals.terminals.iter().collect();
     // A pane whose process was restarted can list both, and the one that still runs must win.
     terminals.sort_by_key(|terminal| terminal.exit_cause.is_none());
@@ -24,7 +24,7 @@ pub(super) fn merge(worktrees: &Worktrees, terminals: &Terminals, now: Timestamp
         .filter_map(|row| Some((row.worktree_id.as_ref()?, row)))
         .collect();
 
-    let mut sightings = Vec::new();
+    let mut panes = Vec::new();
     let mut with_agent = HashSet::new();
     for row in &worktrees.worktrees {
         for agent in row.agents.iter().flatten() {
@@ -33,32 +33,32 @@ pub(super) fn merge(worktrees: &Worktrees, terminals: &Terminals, now: Timestamp
                 .as_ref()
                 .and_then(|key| by_pane.get(key).copied());
             with_agent.extend(terminal.and_then(|terminal| terminal.handle.as_ref()));
-            let mut sighting = sighting(Some(row), terminal);
-            sighting.pane_key = agent.pane_key.as_deref().map(Into::into);
-            sighting.is_agent = true;
+            let mut pane = pane(Some(row), terminal);
+            pane.pane_key = agent.pane_key.as_deref().map(Into::into);
+            pane.is_agent = true;
             let exited = terminal.is_some_and(|terminal| terminal.exit_cause.is_some());
-            sighting.activity = with_agent_state(sighting.activity, agent, row, exited, now);
-            sightings.push(sighting);
+            pane.activity = with_agent_state(pane.activity, agent, row, exited, now);
+            panes.push(pane);
         }
     }
     let bare = terminals.into_iter().filter(|terminal| {
         terminal.exit_cause.is_none()
             && (terminal.handle.as_ref()).is_some_and(|handle| !with_agent.contains(handle))
     });
-    sightings.extend(bare.map(|terminal| {
+    panes.extend(bare.map(|terminal| {
         let row = terminal
             .worktree_id
             .as_ref()
             .and_then(|id| by_id.get(id).copied());
-        sighting(row, Some(terminal))
+        pane(row, Some(terminal))
     }));
     // Another server issues its own handles, so its agents can be neither matched nor ruled out.
-    sightings.retain(|sighting| !matches!(sighting.activity.host, Some(Host::Server(_))));
-    sightings
+    panes.retain(|pane| !matches!(pane.activity.host, Some(Host::Server(_))));
+    panes
 }
 
 /// Who and where. Two hosts with one worktree id share a row, so the terminal's word comes first.
-fn sighting(row: Option<&WorktreeRow>, terminal: Option<&TerminalRow>) -> Sighting {
+fn pane(row: Option<&WorktreeRow>, terminal: Option<&TerminalRow>) -> CliPane {
     let row_host = row.and_then(|row| row.host_id.as_deref());
     let host_id = terminal
         .and_then(|it| it.execution_host_id.as_deref())
@@ -66,7 +66,7 @@ fn sighting(row: Option<&WorktreeRow>, terminal: Option<&TerminalRow>) -> Sighti
     let row_here = row.filter(|_| row_host.is_none() || row_host == host_id);
     let path = (terminal.and_then(|it| line(&it.worktree_path))).or_else(|| line(&row?.path));
     let branch = (terminal.and_then(|it| line(&it.branch))).or_else(|| line(&row_here?.branch));
-    Sighting {
+    CliPane {
         handle: terminal.and_then(|it| it.handle.as_deref()).map(Into::into),
         pane_key: terminal.and_then(pane_key).map(Into::into),
         incarnation: terminal.and_then(|it| joined(&it.pty_id, &it.incarnation_id)),

@@ -25,27 +25,27 @@ impl<'a> Identity<'a> {
     }
 }
 
-pub(super) struct Cast<'a> {
+pub(super) struct AgentIndex<'a> {
     /// Each agent's attempts, oldest first.
     pub(super) attempts: Vec<Vec<usize>>,
-    agents: HashMap<Identity<'a>, usize>,
+    by_identity: HashMap<Identity<'a>, usize>,
     coordinators: HashSet<Identity<'a>>,
 }
 
-impl<'a> Cast<'a> {
+impl<'a> AgentIndex<'a> {
     pub(super) fn name(agent: usize) -> AgentName {
         format!("A{}", agent + 1).into()
     }
 
     /// Also gives each attempt its agent.
-    pub(super) fn assemble(records: &'a RunRecords, attempts: &mut [AttemptFacts<'a>]) -> Self {
-        let mut cast = Self {
+    pub(super) fn new(records: &'a RunRecords, attempts: &mut [AttemptFacts<'a>]) -> Self {
+        let mut index = Self {
             attempts: Vec::new(),
-            agents: HashMap::default(),
+            by_identity: HashMap::default(),
             coordinators: HashSet::default(),
         };
         let mut in_order: Vec<_> = attempts.iter_mut().collect();
-        in_order.sort_by_key(|attempt| staffed_at(attempt));
+        in_order.sort_by_key(|attempt| got_agent_at(attempt));
         for attempt in in_order {
             let row = attempt.row;
             let identities = [
@@ -67,22 +67,22 @@ impl<'a> Cast<'a> {
             }
             let known = identities
                 .clone()
-                .find_map(|identity| cast.agents.get(&identity).copied());
+                .find_map(|identity| index.by_identity.get(&identity).copied());
             let agent = known.unwrap_or_else(|| {
-                cast.attempts.push(Vec::new());
-                cast.attempts.len() - 1
+                index.attempts.push(Vec::new());
+                index.attempts.len() - 1
             });
             let mailbox = Identity::Attempt(&row.id);
-            cast.agents.extend(
+            index.by_identity.extend(
                 identities
                     .chain([mailbox])
                     .map(|identity| (identity, agent)),
             );
-            cast.attempts[agent].push(attempt.position);
+            index.attempts[agent].push(attempt.position);
             attempt.agent = Some(agent);
         }
-        cast.find_coordinators(records);
-        cast
+        index.find_coordinators(records);
+        index
     }
 
     fn find_coordinators(&mut self, records: &'a RunRecords) {
@@ -107,7 +107,7 @@ impl<'a> Cast<'a> {
             .filter(|_| !rows.tasks.is_empty());
         let acting = creators.chain(reported_to).map(Identity::of_address);
         self.coordinators
-            .extend(acting.filter(|it| !self.agents.contains_key(it)));
+            .extend(acting.filter(|it| !self.by_identity.contains_key(it)));
     }
 
     pub(super) fn is_coordinator(&self, handle: &Handle) -> bool {
@@ -115,17 +115,17 @@ impl<'a> Cast<'a> {
     }
 
     pub(super) fn agent_at(&self, handle: &Handle) -> Option<usize> {
-        self.agents.get(&Identity::of_address(handle)).copied()
+        self.by_identity.get(&Identity::of_address(handle)).copied()
     }
 
     pub(super) fn agent_in_pane(&self, leaf: &str) -> Option<usize> {
-        self.agents.get(&Identity::Pane(leaf)).copied()
+        self.by_identity.get(&Identity::Pane(leaf)).copied()
     }
 }
 
 /// Workers that start together get their terminals in any order. Numbering them as they get one,
 /// rather than as they were asked for, keeps a slow starter from renaming the others.
-fn staffed_at(attempt: &AttemptFacts<'_>) -> Option<Timestamp> {
+fn got_agent_at(attempt: &AttemptFacts<'_>) -> Option<Timestamp> {
     let own_terminal = attempt
         .terminal
         .filter(|it| it.origin_dispatch_id.as_ref() == Some(&attempt.row.id));
