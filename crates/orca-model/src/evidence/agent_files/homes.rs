@@ -1,6 +1,8 @@
 //! The agents' home directories, and the rule for which paths in them may be opened.
 
 use std::collections::HashSet;
+use std::fs::File;
+use std::io;
 use std::path::{Component, Path, PathBuf, Prefix};
 
 use super::file::{self, Stamp};
@@ -20,6 +22,15 @@ pub(super) struct TranscriptPath {
 impl TranscriptPath {
     pub(super) fn session_id(&self) -> &str {
         self.format.session_id(&self.path)
+    }
+
+    /// Opens it, unless one of its folders has become a link since the path was checked.
+    pub(super) fn open(&self) -> io::Result<(File, Stamp)> {
+        let folder = self.path.parent().unwrap_or(&self.path);
+        if dunce::canonicalize(folder)? != folder {
+            return Err(io::Error::other("its folder is a link"));
+        }
+        file::open(&self.path)
     }
 
     /// Another file of the same format, which that format has found.

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::file::{self, Stamp};
+use super::file::Stamp;
 use super::format::{Call, Depth, Event, Origin, Parser, Tokens, holds};
 use super::homes::TranscriptPath;
 use super::json::{Json, utf8};
@@ -118,7 +118,7 @@ impl Scan {
     }
 
     fn try_read(&mut self, limit: u64, is_enough: fn(&Figures) -> bool) -> io::Result<()> {
-        let (file, stamp) = file::open(&self.transcript.path)?;
+        let (file, stamp) = self.transcript.open()?;
         self.stamp = stamp;
         if !self.cursor.fits(&file) {
             *self = Self::new(self.transcript.clone(), stamp);

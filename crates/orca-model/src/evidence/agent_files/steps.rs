@@ -5,7 +5,7 @@ use std::io;
 
 use super::MAX_DETAIL_CHARS;
 use super::events::{EventReader, LOOK_BACK_BYTES, Line};
-use super::file::{self, Stamp};
+use super::file::Stamp;
 use super::format::{Ending, Event};
 use super::homes::TranscriptPath;
 use crate::data::{AgentStep, AgentStepKind};
@@ -14,7 +14,7 @@ use crate::time::Timestamp;
 
 /// The last `limit` steps, oldest first.
 pub(super) fn latest(transcript: &TranscriptPath, limit: usize) -> io::Result<Vec<AgentStep>> {
-    let (file, Stamp { len, .. }) = file::open(&transcript.path)?;
+    let (file, Stamp { len, .. }) = transcript.open()?;
     let mut steps = VecDeque::new();
     for look_back in LOOK_BACK_BYTES {
         steps.clear();

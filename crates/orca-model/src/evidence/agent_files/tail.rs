@@ -4,7 +4,7 @@ use std::io;
 
 use super::MAX_DETAIL_CHARS;
 use super::events::{EventReader, LOOK_BACK_BYTES, Line};
-use super::file::{self, Stamp};
+use super::file::Stamp;
 use super::format::{Ending, Event};
 use super::homes::TranscriptPath;
 use super::models::Context;
@@ -80,7 +80,7 @@ impl Tail {
     }
 
     fn read(&mut self) -> io::Result<()> {
-        let (file, Stamp { len, .. }) = file::open(&self.transcript.path)?;
+        let (file, Stamp { len, .. }) = self.transcript.open()?;
         if let Some(reader) = &mut self.reader
             && reader.cursor.fits(&file)
             && len.saturating_sub(reader.cursor.offset()) <= MAX_GROWTH_BYTES

@@ -19,7 +19,8 @@ fn corpus(name: &str) -> PathBuf {
 }
 
 fn truth(folder: &str) -> Value {
-    serde_json::from_slice(&fs::read(corpus(folder).join("expected.json")).unwrap()).unwrap()
+    serde_json::from_str(&fs::read_to_string(corpus(folder).join("expected.json")).unwrap())
+        .unwrap()
 }
 
 fn text(value: &Value) -> &str {
