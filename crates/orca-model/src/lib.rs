@@ -35,10 +35,10 @@ pub use archive::{Archive, SaveOutcome, Saved, save_file};
 pub use data::{
     Activity, ActivitySource, ActivityState, Agent, AgentState, AgentStep, AgentStepKind, Attempt,
     Awaited, Command, CommandPurpose, Dollars, Evidence, Finding, FindingKind, Heartbeats, Host,
-    LiveActivity, LiveContext, LiveStatus, Observation, Party, Placeholder, Question, QuestionKind,
-    QuestionState, Rejection, Report, Risk, Run, RunDetail, RunKind, RunParent, RunState,
-    RunSummary, SavedOutput, Severity, Side, Snapshot, SourceInfo, Task, TaskText, Thread, Turn,
-    TurnKind, Usage, Wave, WindowSource, Worktree,
+    LiveActivity, LiveContext, LiveStatus, Observation, Outage, Party, Placeholder, Question,
+    QuestionKind, QuestionState, Rejection, Report, Risk, Run, RunDetail, RunKind, RunParent,
+    RunState, RunSummary, SavedOutput, Severity, Side, Snapshot, SourceInfo, Task, TaskText,
+    Thread, Turn, TurnKind, Usage, Wave, WindowSource, Worktree,
 };
 pub use discovery::{Candidate, Environment, Origin, candidates, discover};
 pub use error::Error;

@@ -24,6 +24,8 @@ pub struct Finding {
     pub needs_person: bool,
     /// Its run.
     pub run_id: RunId,
+    /// The machine that it is on. The default local database has none.
+    pub machine: Option<String>,
     /// The project that its worker, or else its run, is in.
     pub project: Option<String>,
     /// The task it is about. A finding about the coordinator has none.

@@ -1,12 +1,14 @@
 //! A type for each kind of identifier, so that one cannot stand in for another.
 
-use std::borrow::Borrow;
+use std::borrow::{Borrow, Cow};
+use std::cmp::Ordering;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 macro_rules! id_types {
     ($($(#[$doc:meta])* $vis:vis $name:ident;)*) => {$(
@@ -28,15 +30,22 @@ macro_rules! id_types {
             }
         }
 
+        text_traits!($name);
+    )*};
+}
+
+/// What makes an id usable as text.
+macro_rules! text_traits {
+    ($name:ident) => {
         impl From<&str> for $name {
             fn from(text: &str) -> Self {
-                Self(text.into())
+                Self::from_shared(text.into())
             }
         }
 
         impl From<String> for $name {
             fn from(text: String) -> Self {
-                Self(text.into())
+                Self::from_shared(text.into())
             }
         }
 
@@ -59,12 +68,119 @@ macro_rules! id_types {
                 f.pad(self.as_str())
             }
         }
-    )*};
+    };
+}
+
+/// Names a run: Orca's own id or, for work from before Orca had Runs, `run_<creator's handle>`.
+///
+/// On a named machine its text is `NAME:ID`, so that equal ids on two machines stay apart. JSON
+/// has only the `ID`, as Orca's commands take it, and gives the machine in a field of its own.
+#[derive(Clone, Default)]
+pub struct RunId {
+    text: Arc<str>,
+    /// The length of `NAME:`.
+    prefix: usize,
+}
+
+text_traits!(RunId);
+
+impl RunId {
+    /// The identifier as text. Agents can choose it, so escape it like any other text.
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    /// The id without its machine, as the Orca that keeps the run knows it.
+    pub fn local(&self) -> &str {
+        &self.text[self.prefix..]
+    }
+
+    pub(crate) fn from_shared(text: Arc<str>) -> Self {
+        Self { text, prefix: 0 }
+    }
+
+    /// The machine that keeps the run, unless it is the default one.
+    pub fn machine(&self) -> Option<&str> {
+        self.text[..self.prefix].strip_suffix(':')
+    }
+
+    /// The same run, as one of this machine's.
+    #[must_use]
+    pub fn on(&self, machine: Option<&str>) -> Self {
+        match machine {
+            _ if machine == self.machine() => self.clone(),
+            None => self.local().into(),
+            Some(name) => Self {
+                text: format!("{name}:{}", self.local()).into(),
+                prefix: name.len() + 1,
+            },
+        }
+    }
+}
+
+/// Only the text counts, so an id that was typed or taken from a link equals the one it names.
+impl PartialEq for RunId {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+}
+
+impl Eq for RunId {}
+
+impl PartialOrd for RunId {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for RunId {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.text.cmp(&other.text)
+    }
+}
+
+impl Hash for RunId {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.text.hash(state);
+    }
+}
+
+impl fmt::Debug for RunId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("RunId").field(&self.text).finish()
+    }
+}
+
+impl Serialize for RunId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.local())
+    }
+}
+
+impl<'de> Deserialize<'de> for RunId {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Arc::deserialize(deserializer).map(Self::from_shared)
+    }
+}
+
+impl JsonSchema for RunId {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        "RunId".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        schemars::json_schema!({
+            "description": "Names a run: Orca's own id or, for work from before Orca had Runs, `run_<creator's handle>`.",
+            "type": "string",
+        })
+    }
 }
 
 id_types! {
-    /// Names a run: Orca's own id or, for work from before Orca had Runs, `run_<creator's handle>`.
-    pub RunId;
     /// Names a task. It is unique in the whole database.
     pub TaskId;
     /// Names one attempt at a task. Orca calls this a dispatch id.

@@ -17,6 +17,12 @@ use crate::{
 pub struct RunSummary {
     /// Its id.
     pub id: RunId,
+    /// The machine that keeps it. The default local database has none.
+    pub machine: Option<String>,
+    /// Whether it is shown from an archive. Such a run raises no alert beside a live source.
+    pub archived: bool,
+    /// Whether its machine cannot be reached, so that this is what was last heard of it.
+    pub stale: bool,
     /// One line: the objective or, before Orca had Runs, the title of the first task.
     pub label: String,
     /// Whether Orca recorded the run or it was inferred.
@@ -45,6 +51,9 @@ pub struct RunSummary {
     /// The Run that Orca keeps it in. After an upgrade, several runs share one.
     #[serde(skip)]
     pub(crate) orca_id: Option<RunId>,
+    /// Whether the paths that it names are on another machine.
+    #[serde(skip)]
+    pub(crate) is_remote: bool,
 }
 
 impl RunSummary {

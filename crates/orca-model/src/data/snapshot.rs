@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use chrono::Utc;
+use chrono::{TimeDelta, Utc};
 use serde::Serialize;
 
 use crate::{
@@ -17,8 +17,10 @@ use crate::{
 #[derive(Clone, Debug, Eq)]
 #[non_exhaustive]
 pub struct Snapshot {
-    /// Where the data comes from.
+    /// Where the data comes from: the first of the [`sources`](Self::sources).
     pub source: SourceInfo,
+    /// Every database, remote machine and directory of archives.
+    pub sources: Vec<SourceInfo>,
     /// What a reader should know about the source as a whole.
     pub notices: Vec<Notice>,
     /// Every run, the most recently active first.
@@ -27,6 +29,7 @@ pub struct Snapshot {
     pub recent: Vec<Arc<Run>>,
     /// What Orca's CLI says agents are doing, if it is being asked.
     pub live: LiveContext,
+    pub(crate) has_several_machines: bool,
     pub(crate) revisions: HashMap<RunId, u64>,
 }
 
@@ -34,13 +37,13 @@ pub struct Snapshot {
 impl PartialEq for Snapshot {
     fn eq(&self, other: &Self) -> bool {
         (
-            &self.source,
+            &self.sources,
             &self.notices,
             &self.runs,
             &self.recent,
             &self.live,
         ) == (
-            &other.source,
+            &other.sources,
             &other.notices,
             &other.runs,
             &other.recent,
@@ -53,6 +56,14 @@ impl PartialEq for Snapshot {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct SourceInfo {
+    /// The machine's name. The default local database has none, nor have archives.
+    pub machine: Option<String>,
+    /// Whether it is read over SSH. Its path is then one on that machine.
+    pub remote: bool,
+    /// False for a remote machine until it has answered, and while it does not.
+    pub reachable: bool,
+    /// Why it cannot be reached. It is absent while the first connection is being made.
+    pub outage: Option<Outage>,
     /// The database, or the archive or directory of archives. An archive in memory has none.
     #[serde(serialize_with = "lossy_path")]
     pub path: Option<PathBuf>,
@@ -64,6 +75,23 @@ pub struct SourceInfo {
     pub demo: bool,
     /// The fixed time that ages are judged from. It is absent while they follow the clock.
     pub as_of: Option<Timestamp>,
+    /// How far its clock is ahead of this machine's.
+    #[serde(skip)]
+    pub(crate) clock_offset: TimeDelta,
+}
+
+/// Why a remote machine cannot be reached.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Outage {
+    /// When it was last heard from or first tried, by this machine's clock.
+    pub since: Timestamp,
+    /// What went wrong, as a sentence.
+    pub reason: String,
+    /// What to do about it, as a sentence.
+    pub next_step: String,
+    /// A line for a shell on this machine that shows the fault, or lets a person answer `ssh`.
+    pub check: String,
 }
 
 fn lossy_path<S: serde::Serializer>(path: &Option<PathBuf>, out: S) -> Result<S::Ok, S::Error> {
@@ -72,11 +100,37 @@ fn lossy_path<S: serde::Serializer>(path: &Option<PathBuf>, out: S) -> Result<S:
         .serialize(out)
 }
 
+/// What the default machine is called beside others, and in `NAME:ID`.
+const DEFAULT_MACHINE: &str = "local";
+
 impl SourceInfo {
+    /// A source on this machine that nothing more is known of.
+    pub(crate) fn new(path: Option<PathBuf>, liveness: Liveness) -> Self {
+        Self {
+            machine: None,
+            remote: false,
+            reachable: true,
+            outage: None,
+            path,
+            schema_version: None,
+            liveness,
+            demo: false,
+            as_of: None,
+            clock_offset: TimeDelta::zero(),
+        }
+    }
+
+    /// The time to judge its ages from: [`as_of`](Self::as_of), or else its own clock.
+    pub fn now(&self) -> Timestamp {
+        self.as_of.unwrap_or_else(|| Utc::now() + self.clock_offset)
+    }
+
     /// Two or three words for a header: `Orca running`, `Archived`.
     pub fn label(&self) -> &'static str {
         match self.liveness {
             _ if self.demo => "Demo",
+            _ if self.outage.is_some() => "Unreachable",
+            _ if !self.reachable => "Connecting",
             Liveness::Running => "Orca running",
             Liveness::Stopped => "Orca stopped",
             Liveness::Unknown => "Orca state unknown",
@@ -108,9 +162,34 @@ impl SourceInfo {
 }
 
 impl Snapshot {
-    /// The time to judge ages from: [`SourceInfo::as_of`], or else the clock.
+    /// The time to judge ages from: [`SourceInfo::as_of`], or else the clock. Where there are
+    /// several machines, prefer [`now_on`](Self::now_on).
     pub fn now(&self) -> Timestamp {
-        self.source.as_of.unwrap_or_else(Utc::now)
+        match self.machines().nth(1) {
+            None => self.source.now(),
+            Some(_) => (self.machines().filter_map(|it| it.as_of).max())
+                .filter(|_| self.machines().all(|it| it.as_of.is_some()))
+                .unwrap_or_else(Utc::now),
+        }
+    }
+
+    /// The time to judge one machine's ages from. Each has its own clock, and a stopped Orca or an
+    /// unreachable machine has a fixed time.
+    pub fn now_on(&self, machine: Option<&str>) -> Timestamp {
+        let source = self.machines().find(|it| it.machine.as_deref() == machine);
+        source.map_or_else(|| self.now(), SourceInfo::now)
+    }
+
+    /// The sources that are not archives.
+    pub fn machines(&self) -> impl Iterator<Item = &SourceInfo> {
+        (self.sources.iter()).filter(|it| it.liveness != Liveness::Archived)
+    }
+
+    /// The name to show beside something that is on this machine. There is none while everything
+    /// is on one.
+    pub fn machine_label<'a>(&self, machine: Option<&'a str>) -> Option<&'a str> {
+        self.has_several_machines
+            .then(|| machine.unwrap_or(DEFAULT_MACHINE))
     }
 
     /// The run with exactly this id.

@@ -18,6 +18,7 @@ impl RuleContext<'_> {
             kind,
             severity: Severity::Blocked,
             needs_person: true,
+            machine: None,
             run_id: self.records.head.id.clone(),
             project: self.project.clone(),
             task_id: None,

@@ -63,6 +63,10 @@ pub(crate) fn summary(
     RunSummary {
         id: records.head.id.clone(),
         orca_id: records.head.orca_run.as_ref().map(|run| run.id.clone()),
+        machine: None,
+        archived: false,
+        stale: false,
+        is_remote: false,
         label: label(records),
         kind: records.head.kind,
         state,

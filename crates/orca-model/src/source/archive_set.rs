@@ -163,11 +163,10 @@ impl ArchiveSet {
     ) -> (Self, Snapshot) {
         let latest = entries.values().max_by_key(|entry| entry.as_of);
         let source = SourceInfo {
-            path: path.map(Path::to_owned),
             schema_version: latest.and_then(|entry| entry.schema_version),
-            liveness: Liveness::Archived,
             demo: options.demo,
             as_of,
+            ..SourceInfo::new(path.map(Path::to_owned), Liveness::Archived)
         };
         let snapshot = view::snapshot(
             entries.values().map(|entry| &entry.view),

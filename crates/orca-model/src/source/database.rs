@@ -260,11 +260,10 @@ impl Database {
                 .filter(|_| self.liveness == Liveness::Stopped)
         };
         SourceInfo {
-            path: Some(self.file.path.clone()),
             schema_version: Some(contents.schema.version),
-            liveness: self.liveness,
             demo: self.options.demo,
             as_of: self.options.now.or_else(newest),
+            ..SourceInfo::new(Some(self.file.path.clone()), self.liveness)
         }
     }
 

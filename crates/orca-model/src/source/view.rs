@@ -118,6 +118,8 @@ pub(super) fn snapshot<'a>(
     notices.extend(fault::notices(&faults));
     let recent = views.iter().filter(|view| !view.summary.dormant);
     Snapshot {
+        sources: vec![source.clone()],
+        has_several_machines: false,
         source,
         notices,
         runs: views.iter().map(|view| Arc::clone(&view.summary)).collect(),
