@@ -1,4 +1,4 @@
-//! What has been read from the source, and what the screen would like to have read.
+//! What the screen asks to have read, and what has been read.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use orca_model::{
 
 /// What the screen needs besides the snapshot. Nothing else is read, followed or watched.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Wanted {
+pub(crate) struct Request {
     /// The run in the detail pane.
     pub(crate) run: Option<RunId>,
     pub(crate) history: bool,
@@ -22,7 +22,7 @@ pub(crate) struct Wanted {
 }
 
 /// One thing that was read, with what it answers.
-pub(crate) enum Reading {
+pub(crate) enum Response {
     Snapshot(Arc<Snapshot>),
     History(Result<Vec<Arc<Run>>, Error>),
     Detail(RunId, Result<Arc<RunDetail>, Error>),
@@ -33,9 +33,9 @@ pub(crate) enum Reading {
 }
 
 /// The latest answer to one kind of request. It counts only for the key that it was read for.
-pub(crate) struct Slot<K, T>(Option<(K, Result<T, Error>)>);
+pub(crate) struct Latest<K, T>(Option<(K, Result<T, Error>)>);
 
-impl<K: PartialEq, T> Slot<K, T> {
+impl<K: PartialEq, T> Latest<K, T> {
     pub(crate) fn get(&self, key: &K) -> Option<&Result<T, Error>> {
         let (read_for, answer) = self.0.as_ref()?;
         (read_for == key).then_some(answer)
@@ -46,11 +46,11 @@ impl<K: PartialEq, T> Slot<K, T> {
 pub(crate) struct Data {
     pub(crate) snapshot: Arc<Snapshot>,
     pub(crate) history: Option<Result<Vec<Arc<Run>>, Error>>,
-    pub(crate) detail: Slot<RunId, Arc<RunDetail>>,
+    pub(crate) detail: Latest<RunId, Arc<RunDetail>>,
     pub(crate) review: Option<Arc<Review>>,
-    pub(crate) archive: Slot<RunId, Archive>,
-    pub(crate) output: Slot<AttemptId, Option<SavedOutput>>,
-    pub(crate) search: Slot<String, SearchResults>,
+    pub(crate) archive: Latest<RunId, Archive>,
+    pub(crate) output: Latest<AttemptId, Option<SavedOutput>>,
+    pub(crate) search: Latest<String, SearchResults>,
 }
 
 impl Data {
@@ -58,23 +58,23 @@ impl Data {
         Self {
             snapshot,
             history: None,
-            detail: Slot(None),
+            detail: Latest(None),
             review: None,
-            archive: Slot(None),
-            output: Slot(None),
-            search: Slot(None),
+            archive: Latest(None),
+            output: Latest(None),
+            search: Latest(None),
         }
     }
 
-    pub(crate) fn accept(&mut self, reading: Reading) {
-        match reading {
-            Reading::Snapshot(snapshot) => self.snapshot = snapshot,
-            Reading::History(runs) => self.history = Some(runs),
-            Reading::Detail(id, detail) => self.detail = Slot(Some((id, detail))),
-            Reading::Review(review) => self.review = Some(review),
-            Reading::Archive(id, archive) => self.archive = Slot(Some((id, archive))),
-            Reading::Output(id, output) => self.output = Slot(Some((id, output))),
-            Reading::Search(text, results) => self.search = Slot(Some((text, results))),
+    pub(crate) fn accept(&mut self, response: Response) {
+        match response {
+            Response::Snapshot(snapshot) => self.snapshot = snapshot,
+            Response::History(runs) => self.history = Some(runs),
+            Response::Detail(id, detail) => self.detail = Latest(Some((id, detail))),
+            Response::Review(review) => self.review = Some(review),
+            Response::Archive(id, archive) => self.archive = Latest(Some((id, archive))),
+            Response::Output(id, output) => self.output = Latest(Some((id, output))),
+            Response::Search(text, results) => self.search = Latest(Some((text, results))),
         }
         // History is read again only when a dormant run changes. The snapshot has the others.
         if let Some(Ok(runs)) = &mut self.history {

@@ -9,10 +9,13 @@ use crossterm::event::{self, Event, MouseEventKind};
 use orca_model::{Liveness, Source};
 
 use crate::app::{App, Effect};
-use crate::data::{Reading, Wanted};
+use crate::config::Config;
+use crate::data::{Request, Response};
+use crate::error::Error;
+use crate::message::Message;
 use crate::reader::Reader;
 use crate::terminal::Terminal;
-use crate::{Config, Error, clock, view};
+use crate::{clock, view};
 
 /// How often ages are brought up to date.
 const TICK: Duration = Duration::from_secs(1);
@@ -20,22 +23,6 @@ const TICK: Duration = Duration::from_secs(1);
 /// How long drawing waits for a read that has just been asked for. Most take less, and so the
 /// screen does not flicker through `Reading…`.
 const READ_WAIT: Duration = Duration::from_millis(40);
-
-/// Whatever wakes the loop.
-pub(crate) enum Message {
-    Input(io::Result<Event>),
-    Read(Reading),
-    #[cfg(unix)]
-    Signalled,
-    Panicked,
-}
-
-impl Message {
-    /// Once the loop has ended nobody is waiting for the message, so failing to send it is fine.
-    pub(crate) fn send(self, screen: &Sender<Self>) {
-        let _ = screen.send(self);
-    }
-}
 
 /// Shows a source until the person quits or the process is asked to end, and then restores the
 /// terminal. It takes over the process's input and signals, so the process should exit afterwards.
@@ -60,7 +47,7 @@ pub fn run(source: Source, config: Config) -> Result<(), Error> {
     let _watcher = (!is_replay).then(|| {
         let screen = screen.clone();
         source.watch(config.poll_interval, move |snapshot| {
-            Message::Read(Reading::Snapshot(snapshot)).send(&screen);
+            Message::Read(Response::Snapshot(snapshot)).send(&screen);
         })
     });
     let (requests, queued) = mpsc::channel();
@@ -74,17 +61,19 @@ fn show(
     app: &mut App,
     terminal: &mut Terminal,
     messages: &Receiver<Message>,
-    requests: &Sender<Wanted>,
+    requests: &Sender<Request>,
 ) -> Result<(), Error> {
-    let (mut asked, mut waited) = (Wanted::default(), false);
+    let (mut asked, mut waited) = (Request::default(), false);
     app.size = terminal.size()?;
     loop {
         // The same request is sent again each time, because what it asks for may have changed.
-        let wanted = app.wanted();
-        requests.send(wanted.clone()).map_err(|_| Error::Panicked)?;
+        let request = app.request();
+        requests
+            .send(request.clone())
+            .map_err(|_| Error::Panicked)?;
         // It never waits twice in a row, or a key that is held down could stop the drawing.
-        waited = wanted != asked && !waited;
-        asked = wanted;
+        waited = request != asked && !waited;
+        asked = request;
         let first = if waited {
             messages.recv_timeout(READ_WAIT).ok()
         } else {
@@ -96,7 +85,7 @@ fn show(
         };
         for message in first.into_iter().chain(messages.try_iter()) {
             match message {
-                Message::Read(reading) => app.accept(reading),
+                Message::Read(response) => app.accept(response),
                 Message::Input(event) => match app.handle(&event?) {
                     Some(Effect::Copy(text)) => terminal.copy(&text)?,
                     Some(Effect::Redraw) => terminal.forget(),

@@ -4,7 +4,7 @@
 //! for the selected row. It only displays, and it infers nothing: every order, count and label
 //! comes from `orca-model`.
 //!
-//! - `event_loop` waits for input and readings, and `reader` reads on a thread of its own.
+//! - `event_loop` waits for input and for data, and `reader` reads on a thread of its own.
 //! - `app` holds what the person has chosen, and turns keys and clicks into changes of it.
 //! - `tabs` write the detail pane as a `document`, of which only the part in view is laid out.
 //! - `view` draws all of that into cells, and `terminal` writes the cells that changed.
@@ -16,9 +16,12 @@ mod data;
 mod document;
 mod error;
 mod event_loop;
+mod filter;
 mod keys;
 mod markdown;
+mod message;
 mod reader;
+mod selection;
 mod tabs;
 mod terminal;
 #[cfg(test)]

@@ -3,13 +3,14 @@
 
 use std::borrow::Cow;
 
+use orca_model::present::Label;
 use orca_model::printable;
 use ratatui::buffer::CellWidth;
 use ratatui::style::Style;
 use ratatui::text::Span;
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::theme::{MUTED, PLAIN};
+use crate::theme::{self, MUTED, PLAIN};
 
 /// No terminal shows more of one line than this many bytes.
 const LINE_LIMIT: usize = 4096;
@@ -33,6 +34,18 @@ pub(crate) fn muted(text: impl AsRef<str>) -> Span<'static> {
     span(text, MUTED)
 }
 
+/// A state's words in its colour.
+pub(crate) fn label(state: impl Into<Label>) -> Span<'static> {
+    let Label { text, tone, .. } = state.into();
+    span(text, theme::style(tone))
+}
+
+/// The same, after the glyph of its tone.
+pub(crate) fn marked_label(state: impl Into<Label>) -> Span<'static> {
+    let Label { text, tone, .. } = state.into();
+    span(format!("{} {text}", theme::glyph(tone)), theme::style(tone))
+}
+
 pub(crate) fn spaces(count: usize) -> Span<'static> {
     Span::raw(" ".repeat(count))
 }
@@ -42,22 +55,9 @@ pub(crate) fn head(text: &str, limit: usize) -> &str {
     &text[..text.floor_char_boundary(limit)]
 }
 
-/// `1 task`, `2 tasks`.
-pub(crate) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
 /// The same words, which [`wrap`] keeps on one line.
 pub(crate) fn unbroken(words: &str) -> String {
     words.replace(' ', "\u{a0}")
-}
-
-/// Joins the parts that are present and not empty with ` · `.
-pub(crate) fn dotted<T: AsRef<str>>(parts: impl IntoIterator<Item = Option<T>>) -> String {
-    let parts: Vec<_> = parts.into_iter().flatten().collect();
-    let parts = parts.iter().map(AsRef::as_ref);
-    let parts: Vec<_> = parts.filter(|part| !part.is_empty()).collect();
-    parts.join(" · ")
 }
 
 /// Each character as a person sees it, with the cells it takes. A line break takes one.

@@ -1,9 +1,7 @@
 //! Colours and glyphs, and what becomes of them on a terminal without colour or Unicode.
 
-use orca_model::ledger::Tone;
-use orca_model::{
-    AgentState, AttemptStatus, Liveness, Outcome, Phase, Relation, Severity, TaskStatus, TurnKind,
-};
+use orca_model::present::{Label, Tone};
+use orca_model::{AgentState, AttemptStatus, Liveness, Relation, Severity, SourceInfo, TaskStatus};
 use ratatui::buffer::Buffer;
 use ratatui::style::{Color, Modifier, Style};
 
@@ -87,83 +85,69 @@ pub(crate) fn in_ascii(symbol: &str) -> Option<&'static str> {
     Some(stand_in)
 }
 
-pub(crate) fn status(status: &TaskStatus) -> (&'static str, Style) {
-    match status {
-        TaskStatus::Completed => ("✓", GOOD),
-        TaskStatus::Failed => ("✗", BAD),
-        TaskStatus::Blocked => ("◐", WARNING),
-        TaskStatus::Dispatched => ("●", ACTIVE),
-        TaskStatus::Ready => ("◎", PLAIN),
-        TaskStatus::Pending => ("○", MUTED),
-        _ => ("?", MUTED),
-    }
-}
-
-pub(crate) fn attempt(status: &AttemptStatus) -> (&'static str, Style) {
-    match status {
-        AttemptStatus::Completed => ("✓", GOOD),
-        _ if status.is_failure() => ("✗", BAD),
-        _ if status.is_active() => ("●", ACTIVE),
-        _ => ("?", MUTED),
-    }
-}
-
-pub(crate) fn agent(state: AgentState) -> (&'static str, Style) {
-    match state {
-        AgentState::Working => ("●", ACTIVE),
-        AgentState::Waiting => ("◐", WARNING),
-        AgentState::Quiet => ("◌", WARNING),
-        AgentState::Failed => ("✗", BAD),
-        AgentState::Done => ("✓", GOOD),
-        _ => ("?", MUTED),
-    }
-}
-
-/// A blockage that needs nobody yet is shown, but does not call out.
-pub(crate) fn blockage(attention: Option<Severity>) -> (&'static str, Style) {
-    match attention {
-        Some(Severity::Blocked) => ("⚠", BAD),
-        Some(_) => ("⚠", WARNING),
-        None => ("•", MUTED),
-    }
-}
-
-pub(crate) fn notice(is_warning: bool) -> (&'static str, Style) {
-    blockage(is_warning.then_some(Severity::Suspect))
-}
-
-pub(crate) fn outcome(outcome: &Outcome) -> (&'static str, Style) {
-    match outcome {
-        Outcome::Succeeded => ("✓", GOOD),
-        Outcome::Failed => ("✗", BAD),
-        _ => ("?", MUTED),
-    }
-}
-
-pub(crate) fn tone(tone: Tone) -> (&'static str, Style) {
+pub(crate) fn style(tone: Tone) -> Style {
     match tone {
-        Tone::Good => ("✓", GOOD),
-        Tone::Warning => ("◐", WARNING),
-        Tone::Bad => ("✗", BAD),
-        _ => ("○", PLAIN),
-    }
-}
-
-pub(crate) fn turn(kind: TurnKind) -> Style {
-    match kind {
-        TurnKind::Question | TurnKind::Gate | TurnKind::Escalation => WARNING,
-        TurnKind::Rejected => BAD,
+        Tone::Muted => MUTED,
+        Tone::Active => ACTIVE,
+        Tone::Good => GOOD,
+        Tone::Warning => WARNING,
+        Tone::Bad => BAD,
         _ => PLAIN,
     }
 }
 
-pub(crate) fn phase(phase: Phase) -> Style {
-    match phase {
-        Phase::Working => ACTIVE,
-        Phase::WaitingForAnswer => WARNING,
-        Phase::WaitingForDispatch => PLAIN,
-        _ => MUTED,
+/// The colour of any state that the model has a label for.
+pub(crate) fn style_of(state: impl Into<Label>) -> Style {
+    style(state.into().tone)
+}
+
+/// The glyph of a state that has none of its own.
+pub(crate) fn glyph(tone: Tone) -> &'static str {
+    match tone {
+        Tone::Active => "●",
+        Tone::Good => "✓",
+        Tone::Warning => "◐",
+        Tone::Bad => "✗",
+        _ => "○",
     }
+}
+
+pub(crate) fn status(status: &TaskStatus) -> (&'static str, Style) {
+    let tone = Label::from(status).tone;
+    let glyph = match status {
+        TaskStatus::Ready => "◎",
+        TaskStatus::Other(_) => "?",
+        _ => glyph(tone),
+    };
+    (glyph, style(tone))
+}
+
+pub(crate) fn attempt(status: &AttemptStatus) -> (&'static str, Style) {
+    let tone = Label::from(status).tone;
+    let glyph = match status {
+        AttemptStatus::Other(_) => "?",
+        _ => glyph(tone),
+    };
+    (glyph, style(tone))
+}
+
+pub(crate) fn agent(state: AgentState) -> (&'static str, Style) {
+    let tone = Label::from(state).tone;
+    let glyph = match state {
+        AgentState::Quiet => "◌",
+        AgentState::Unknown => "?",
+        _ => glyph(tone),
+    };
+    (glyph, style(tone))
+}
+
+/// A finding that needs nobody yet is shown, but does not call out.
+pub(crate) fn blockage(attention: Option<Severity>) -> (&'static str, Style) {
+    attention.map_or(("•", MUTED), |severity| ("⚠", style_of(severity)))
+}
+
+pub(crate) fn notice(is_warning: bool) -> (&'static str, Style) {
+    blockage(is_warning.then_some(Severity::Suspect))
 }
 
 /// A cell of a progress bar. The shades tell the statuses apart without colour.
@@ -180,13 +164,14 @@ pub(crate) fn fold(folded: bool) -> &'static str {
     if folded { "▶" } else { "▼" }
 }
 
-pub(crate) fn liveness(liveness: Liveness) -> (&'static str, Style) {
-    match liveness {
-        Liveness::Running => ("●", GOOD),
-        Liveness::Stopped => ("○", WARNING),
-        Liveness::Archived => ("◇", PLAIN),
-        _ => ("?", WARNING),
-    }
+pub(crate) fn liveness(source: &SourceInfo) -> (&'static str, Style) {
+    let glyph = match source.liveness {
+        Liveness::Running => "●",
+        Liveness::Stopped => "○",
+        Liveness::Archived => "◇",
+        _ => "?",
+    };
+    (glyph, style_of(source))
 }
 
 pub(crate) fn relation(relation: Relation) -> &'static str {

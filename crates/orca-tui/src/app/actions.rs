@@ -3,11 +3,12 @@
 use orca_model::{AgentName, RowId, RunId, TaskSort};
 use tui_input::Input;
 
-use super::narrowing::AgentChoice;
-use super::{App, Effect, Focus, Layout, Narrowing, Prompt, Purpose};
-use crate::document::{Document, Key, Place, Target, Viewport};
+use super::layout::Layout;
+use super::state::{App, Effect, Focus, Prompt, PromptKind};
+use crate::document::{BlockKey, Document, Location, Target, Viewport};
+use crate::filter::{AgentChoice, FilterState};
 use crate::keys::{Action, Motion};
-use crate::tabs::Tab;
+use crate::selection::Tab;
 
 impl App {
     pub(super) fn act(&mut self, action: Action) -> Option<Effect> {
@@ -18,19 +19,19 @@ impl App {
 
             (Action::Move(motion), Focus::Tree) => {
                 let height = Layout::of(self)?.tree.height;
-                self.outline.travel(motion, height.into());
+                self.tree_state.navigate(motion, height.into());
             }
-            (Action::Left, Focus::Tree) => self.outline.step_out(),
-            (Action::Right, Focus::Tree) => self.outline.step_in(),
-            (Action::ToggleFold, Focus::Tree) => self.outline.toggle_fold(),
-            (Action::Open, Focus::Tree) => match self.outline.selected().id {
-                RowId::Done(..) | RowId::History => self.outline.toggle_fold(),
+            (Action::Left, Focus::Tree) => self.tree_state.step_out(),
+            (Action::Right, Focus::Tree) => self.tree_state.step_in(),
+            (Action::ToggleFold, Focus::Tree) => self.tree_state.toggle_fold(),
+            (Action::Open, Focus::Tree) => match self.tree_state.selected().id {
+                RowId::Done(..) | RowId::History => self.tree_state.toggle_fold(),
                 _ => self.focus = Focus::Detail,
             },
-            (Action::Close, Focus::Tree) => self.widen(),
+            (Action::Close, Focus::Tree) => self.clear_filter(),
 
-            (Action::Move(motion), _) => self.travel(motion),
-            (Action::ToggleFold, _) => self.travel(Motion::Pages(1)),
+            (Action::Move(motion), _) => self.navigate(motion),
+            (Action::ToggleFold, _) => self.navigate(Motion::Pages(1)),
             (Action::ScrollDetail(lines), _) => {
                 self.with_viewport(|viewport, document, height| {
                     viewport.scroll(document, height, lines);
@@ -46,29 +47,30 @@ impl App {
 
             (Action::CycleTab(step), _) => self.cycle_tab(step),
             (Action::ShowTab(index), _) => self.preferred_tab = *self.tabs().get(index)?,
-            (Action::FoldAll(folded), _) => self.outline.fold_all(folded),
+            (Action::FoldAll(folded), _) => self.tree_state.fold_all(folded),
             (Action::Back, _) => {
-                let place = self.trail.pop()?;
+                let place = self.back_stack.pop()?;
                 self.go(place);
             }
             (Action::Copy, _) => return self.copy(),
             (Action::Filter, _) => {
-                let pattern = self.narrowing.pattern.clone();
+                let pattern = self.filter.pattern.clone();
                 let (input, row) = (
                     Input::new(pattern.clone()),
-                    self.outline.selected().id.clone(),
+                    self.tree_state.selected().id.clone(),
                 );
-                let purpose = Purpose::Filter { pattern, row };
-                (self.prompt, self.focus) = (Some(Prompt { input, purpose }), Focus::Tree);
+                let kind = PromptKind::Filter { pattern, row };
+                (self.prompt, self.focus) = (Some(Prompt { input, kind }), Focus::Tree);
             }
             (Action::Search, _) => {
-                let (input, purpose) = (Input::default(), Purpose::Search);
-                self.prompt = Some(Prompt { input, purpose });
+                let (input, kind) = (Input::default(), PromptKind::Search);
+                self.prompt = Some(Prompt { input, kind });
             }
-            (Action::CycleStatus, _) => self.narrow(Narrowing::cycle_status),
-            (Action::ToggleNeedsMe, _) => self.narrow(|it| it.needs_me = !it.needs_me),
+            (Action::CycleStatus, _) => self.change_filter(FilterState::cycle_status),
+            (Action::ToggleNeedsMe, _) => self.change_filter(|it| it.needs_me = !it.needs_me),
             (Action::PickAgent, _) => self.toggle_agent(),
             (Action::Sort { reverse }, _) => self.sort(reverse),
+            (Action::ToggleSources, _) => self.tab_state.show_sources ^= true,
             (Action::DismissNotices, _) => {
                 let notices = self.notices().into_iter();
                 let texts: Vec<_> = notices.map(|(_, text)| text.to_owned()).collect();
@@ -95,9 +97,9 @@ impl App {
         Some(outcome)
     }
 
-    fn travel(&mut self, motion: Motion) {
+    fn navigate(&mut self, motion: Motion) {
         self.with_viewport(|viewport, document, height| {
-            viewport.travel(document, height, motion);
+            viewport.navigate(document, height, motion);
         });
     }
 
@@ -117,12 +119,12 @@ impl App {
     pub(super) fn open(&mut self, target: Target) -> Option<Effect> {
         match target {
             Target::Copy(line) => {
-                self.flash = Some(format!("Copied {line}"));
+                self.message = Some(format!("Copied {line}"));
                 return Some(Effect::Copy(line));
             }
             Target::Command(command) => return self.copy_command(command),
             Target::Go(place) => {
-                self.leave_trail();
+                self.push_location();
                 self.go(place);
             }
             Target::PickAgent(run, name) => self.pick_agent(run, &name),
@@ -130,87 +132,87 @@ impl App {
                 self.with_viewport(|viewport, document, height| {
                     viewport.hold(document, height, key);
                 });
-                if !self.choices.unfolded.remove(&key) {
-                    self.choices.unfolded.insert(key);
+                if !self.tab_state.unfolded.remove(&key) {
+                    self.tab_state.unfolded.insert(key);
                 }
             }
             Target::Output(attempt) => {
                 let was_open = self
-                    .choices
+                    .tab_state
                     .output
                     .take()
                     .is_some_and(|open| open == attempt);
                 if !was_open {
                     self.with_viewport(|viewport, _, _| viewport.lift_chosen());
-                    self.choices.output = Some(attempt);
+                    self.tab_state.output = Some(attempt);
                 }
             }
         }
         None
     }
 
-    fn leave_trail(&mut self) {
-        let (row, tab) = (self.outline.selected().id.clone(), self.tab());
-        self.trail.push(Place {
+    fn push_location(&mut self) {
+        let (row, tab) = (self.tree_state.selected().id.clone(), self.tab());
+        self.back_stack.push(Location {
             row,
             tab,
             turn: None,
         });
     }
 
-    fn go(&mut self, Place { row, tab, turn }: Place) {
-        let is_filtered = self.narrowing.describe().is_some();
-        let hides_turn = turn.is_some() && self.narrowing.agent.is_some();
-        if hides_turn || (is_filtered && self.outline.tree().position(&row).is_none()) {
-            self.narrow(|narrowing| *narrowing = Narrowing::default());
-            self.flash = Some("Dropped the filter, which hid this".to_owned());
+    fn go(&mut self, Location { row, tab, turn }: Location) {
+        let is_filtered = self.filter.describe().is_some();
+        let hides_turn = turn.is_some() && self.filter.agent.is_some();
+        if hides_turn || (is_filtered && self.tree_state.tree().position(&row).is_none()) {
+            self.change_filter(|filter| *filter = FilterState::default());
+            self.message = Some("Dropped the filter, which hid this".to_owned());
         }
-        if let Some(key) = turn.as_ref().map(Key::of) {
-            self.choices.unfolded.insert(key);
+        if let Some(key) = turn.as_ref().map(BlockKey::of) {
+            self.tab_state.unfolded.insert(key);
             self.viewports
                 .insert(Some((row.clone(), tab)), Viewport::at(key));
         }
         self.preferred_tab = tab;
-        self.outline.select(row);
+        self.tree_state.select(row);
     }
 
-    pub(super) fn narrow(&mut self, change: impl FnOnce(&mut Narrowing)) {
-        change(&mut self.narrowing);
-        let filtered = self.narrowing.describe().is_some();
-        self.outline.refilter(self.tree(), filtered);
+    pub(super) fn change_filter(&mut self, change: impl FnOnce(&mut FilterState)) {
+        change(&mut self.filter);
+        let filtered = self.filter.describe().is_some();
+        self.tree_state.refilter(self.tree(), filtered);
     }
 
     /// Drops the agent if one is picked, and otherwise the rest of the filter.
-    fn widen(&mut self) {
-        self.narrow(|narrowing| {
-            if narrowing.agent.take().is_none() {
-                *narrowing = Narrowing::default();
+    fn clear_filter(&mut self) {
+        self.change_filter(|filter| {
+            if filter.agent.take().is_none() {
+                *filter = FilterState::default();
             }
         });
     }
 
     fn toggle_agent(&mut self) {
-        let task = self.subject().task();
+        let task = self.selection().task();
         let agent = task.and_then(|task| Some((task.run_id.clone(), task.agent.clone()?)));
         match agent {
-            _ if self.narrowing.agent.is_some() => self.widen(),
+            _ if self.filter.agent.is_some() => self.clear_filter(),
             Some((run, name)) => self.pick_agent(run, &name),
             None => {
                 let hint = "Select a task that has an agent, or choose one in a run's agents tab";
-                self.flash = Some(hint.to_owned());
+                self.message = Some(hint.to_owned());
             }
         }
     }
 
     /// Narrows the tree to an agent's tasks, and shows its half of the run's conversation.
     fn pick_agent(&mut self, run: RunId, name: &AgentName) {
-        let agent = self.subject().run().and_then(|run| run.agent(name));
+        let agent = self.selection().run().and_then(|run| run.agent(name));
         let choice = agent.map(AgentChoice::of);
-        self.leave_trail();
-        self.narrow(|narrowing| narrowing.agent = choice);
+        self.push_location();
+        self.change_filter(|filter| filter.agent = choice);
         let (row, tab) = (RowId::Run(run), Tab::Conversation);
         self.viewports.remove(&Some((row.clone(), tab)));
-        self.go(Place {
+        self.go(Location {
             row,
             tab,
             turn: None,
@@ -222,11 +224,11 @@ impl App {
             self.open(Target::row(RowId::Now, Tab::Tasks));
             return;
         }
-        let choices = &mut self.choices;
-        choices.reverse = reverse && !choices.reverse;
+        let tab_state = &mut self.tab_state;
+        tab_state.reverse = reverse && !tab_state.reverse;
         if !reverse {
-            let mut later = TaskSort::ALL.iter().skip_while(|it| **it != choices.sort);
-            choices.sort = later.nth(1).copied().unwrap_or_default();
+            let mut later = TaskSort::ALL.iter().skip_while(|it| **it != tab_state.sort);
+            tab_state.sort = later.nth(1).copied().unwrap_or_default();
         }
         self.viewports.remove(&self.viewport_key());
     }

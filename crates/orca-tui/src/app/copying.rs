@@ -3,9 +3,9 @@
 use orca_model::{Command, Finding, Need, Risk};
 use tui_input::Input;
 
-use super::{App, Effect, Prompt, Purpose};
-use crate::document::{Key, Target};
-use crate::tabs::Subject;
+use super::state::{App, Effect, Prompt, PromptKind};
+use crate::document::{BlockKey, Target};
+use crate::selection::Selection;
 
 impl App {
     /// Copies the chosen command, or else that of the chosen finding, the first harmless one in
@@ -25,9 +25,11 @@ impl App {
         })?;
         let findings = self.findings();
         let quick = |finding: &Finding| Some(Target::copy(&finding.quick_command()?.line));
-        let chosen_finding = chosen
-            .as_ref()
-            .and_then(|(key, _)| findings.iter().find(|finding| Key::of(&finding.id) == *key));
+        let chosen_finding = chosen.as_ref().and_then(|(key, _)| {
+            findings
+                .iter()
+                .find(|finding| BlockKey::of(&finding.id) == *key)
+        });
         let target = match (chosen, chosen_finding) {
             (Some((_, target @ (Target::Command(_) | Target::Copy(_)))), _) => Some(target),
             (_, Some(finding)) => quick(finding),
@@ -38,16 +40,16 @@ impl App {
                 true => "These commands need a decision: open the finding and choose one",
                 false => "There is no command here to copy",
             };
-            self.flash = Some(hint.to_owned());
+            self.message = Some(hint.to_owned());
         }
         self.open(target?)
     }
 
     fn findings(&self) -> Vec<&Finding> {
-        match self.subject() {
-            Subject::Task(run, task) => run.findings_of(&task.id).collect(),
-            Subject::Run(run) => run.findings.iter().collect(),
-            Subject::Everything => (self
+        match self.selection() {
+            Selection::Task(run, task) => run.findings_of(&task.id).collect(),
+            Selection::Run(run) => run.findings.iter().collect(),
+            Selection::Everything => (self
                 .data
                 .snapshot
                 .every_need()
@@ -88,7 +90,7 @@ impl App {
     fn ask_about(&mut self, command: Box<Command>, values: Vec<String>) {
         self.prompt = Some(Prompt {
             input: Input::default(),
-            purpose: Purpose::Command { command, values },
+            kind: PromptKind::Command { command, values },
         });
     }
 }

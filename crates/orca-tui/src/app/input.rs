@@ -8,10 +8,11 @@ use ratatui::layout::{Position, Rect};
 use tui_input::InputRequest;
 use tui_input::backend::crossterm::EventHandler;
 
-use super::{App, Effect, Focus, Layout, Prompt, Purpose};
+use super::layout::Layout;
+use super::state::{App, Effect, Focus, Prompt, PromptKind};
 use crate::document::Target;
 use crate::keys::{self, Action, Motion};
-use crate::tabs::Tab;
+use crate::selection::Tab;
 
 /// The most characters that one paste adds to a prompt.
 const PASTE_LIMIT: usize = 500;
@@ -39,7 +40,7 @@ impl App {
     }
 
     fn key(&mut self, key: KeyEvent) -> Option<Effect> {
-        self.flash = None;
+        self.message = None;
         match (key.modifiers, key.code) {
             // Esc and the key after it arrive as one when a slow link delivers them together.
             (modifiers, code) if modifiers - KeyModifiers::SHIFT == KeyModifiers::ALT => {
@@ -71,41 +72,41 @@ impl App {
     fn apply_pattern(&mut self) {
         if let Some(Prompt {
             input,
-            purpose: Purpose::Filter { .. },
+            kind: PromptKind::Filter { .. },
         }) = &self.prompt
-            && input.value() != self.narrowing.pattern
+            && input.value() != self.filter.pattern
         {
             let pattern = input.value().to_owned();
-            self.narrow(|narrowing| narrowing.pattern = pattern);
+            self.change_filter(|filter| filter.pattern = pattern);
         }
     }
 
     fn submit_prompt(&mut self) -> Option<Effect> {
-        let Prompt { input, purpose } = self.prompt.take()?;
+        let Prompt { input, kind } = self.prompt.take()?;
         let typed = input.value().trim();
-        match purpose {
-            Purpose::Command { command, values } => {
+        match kind {
+            PromptKind::Command { command, values } => {
                 return self.continue_command(command, values, typed);
             }
-            Purpose::Search if !typed.is_empty() => {
-                self.choices.search = Some(typed.to_owned());
+            PromptKind::Search if !typed.is_empty() => {
+                self.tab_state.search = Some(typed.to_owned());
                 self.viewports.remove(&Some((RowId::Now, Tab::Search)));
                 self.open(Target::row(RowId::Now, Tab::Search));
                 self.focus = Focus::Detail;
             }
-            Purpose::Search | Purpose::Filter { .. } => {}
+            PromptKind::Search | PromptKind::Filter { .. } => {}
         }
         None
     }
 
     fn cancel_prompt(&mut self) {
         if let Some(Prompt {
-            purpose: Purpose::Filter { pattern, row },
+            kind: PromptKind::Filter { pattern, row },
             ..
         }) = self.prompt.take()
         {
-            self.narrow(|narrowing| narrowing.pattern = pattern);
-            self.outline.select(row);
+            self.change_filter(|filter| filter.pattern = pattern);
+            self.tree_state.select(row);
         }
     }
 
@@ -122,7 +123,7 @@ impl App {
             MouseEventKind::Down(MouseButton::Left) => 0,
             _ => return None,
         };
-        self.flash = None;
+        self.message = None;
         match (notches, inside(layout.tree)) {
             (0, Some((column, line))) => self.click_tree(column, line, layout.tree),
             (0, None) => {
@@ -136,7 +137,7 @@ impl App {
                 let (column, line) = inside(layout.detail)?;
                 return self.click_detail(column, line);
             }
-            (_, Some(_)) => self.outline.travel(Motion::Steps(notches), 1),
+            (_, Some(_)) => self.tree_state.navigate(Motion::Steps(notches), 1),
             (_, None) => return self.act(Action::ScrollDetail(notches * WHEEL_LINES)),
         }
         None
@@ -144,17 +145,20 @@ impl App {
 
     /// A click selects a row. One on its fold mark, or on the row that is selected, folds it.
     fn click_tree(&mut self, column: usize, line: usize, area: Rect) {
-        let first = self.outline.scroll_into_view(area.height.into());
-        let Some(&position) = self.outline.visible().get(first + line) else {
+        let first = self.tree_state.scroll_into_view(area.height.into());
+        let Some(&position) = self.tree_state.visible().get(first + line) else {
             return;
         };
-        let again = self.focus == Focus::Tree && position == self.outline.cursor();
-        let on_mark = column <= 3 * (self.outline.tree().ancestors(position).count() + 1);
+        let again = self.focus == Focus::Tree && position == self.tree_state.cursor();
+        let on_mark = column <= 3 * (self.tree_state.tree().ancestors(position).count() + 1);
         self.focus = Focus::Tree;
-        self.outline.select_at(position);
-        let gathers = matches!(self.outline.selected().id, RowId::Done(..) | RowId::History);
+        self.tree_state.select_at(position);
+        let gathers = matches!(
+            self.tree_state.selected().id,
+            RowId::Done(..) | RowId::History
+        );
         if again || on_mark || gathers {
-            self.outline.toggle_fold();
+            self.tree_state.toggle_fold();
         }
     }
 

@@ -2,7 +2,7 @@
 
 use ratatui::layout::Rect;
 
-use super::{App, Focus};
+use super::state::{App, Focus};
 
 /// From this width, the detail pane stands beside the tree instead of under it.
 const SIDE_BY_SIDE: u16 = 170;
@@ -42,7 +42,7 @@ impl Layout {
                 Rect::new(divider, top + 1, width - divider, 1),
             )
         } else {
-            let rows = u16::try_from(app.outline.visible().len()).unwrap_or(u16::MAX);
+            let rows = u16::try_from(app.tree_state.visible().len()).unwrap_or(u16::MAX);
             let lines = match app.focus {
                 Focus::Tree => rows.max(body / 4).min(body / 2),
                 Focus::Detail => rows.min(body / 6).max(1),

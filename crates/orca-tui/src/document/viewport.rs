@@ -1,12 +1,13 @@
 //! Which part of a document is in view, and which of its links is chosen.
 
-use super::{Document, Key, Line, Target};
+use super::blocks::Document;
+use super::line::{BlockKey, Line, Target};
 use crate::keys::Motion;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Viewport {
     anchor: Anchor,
-    chosen: Option<(Key, Target)>,
+    chosen: Option<(BlockKey, Target)>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -15,7 +16,7 @@ enum Anchor {
     #[default]
     Home,
     /// A line of the block with this key. If that has gone, the block now at its index stands in.
-    At(Key, Position),
+    At(BlockKey, Position),
 }
 
 /// A line of a block. The position after the last line is the first of a block that is not there.
@@ -27,16 +28,16 @@ struct Position {
 
 /// What a viewport shows of a document.
 pub(crate) struct View<'d> {
-    pub(crate) lines: Vec<(Key, &'d Line)>,
+    pub(crate) lines: Vec<(BlockKey, &'d Line)>,
     /// The chosen link, if it is in view.
-    pub(crate) chosen: Option<(Key, &'d Target)>,
+    pub(crate) chosen: Option<(BlockKey, &'d Target)>,
     /// How far down the document the view is, from 0 to 1, unless it all fits.
     pub(crate) progress: Option<f64>,
 }
 
 impl Viewport {
     /// A viewport that starts at the block with this key.
-    pub(crate) fn at(key: Key) -> Self {
+    pub(crate) fn at(key: BlockKey) -> Self {
         let anchor = Anchor::At(key, Position::default());
         let chosen = None;
         Self { anchor, chosen }
@@ -60,7 +61,7 @@ impl Viewport {
         view
     }
 
-    pub(crate) fn choose(&mut self, key: Key, target: &Target) {
+    pub(crate) fn choose(&mut self, key: BlockKey, target: &Target) {
         self.chosen = Some((key, target.clone()));
     }
 
@@ -72,7 +73,7 @@ impl Viewport {
     }
 
     /// A single step goes to the next link in view, and scrolls only when there is none.
-    pub(crate) fn travel(&mut self, document: &Document<'_>, height: usize, motion: Motion) {
+    pub(crate) fn navigate(&mut self, document: &Document<'_>, height: usize, motion: Motion) {
         let page = height.saturating_sub(1).max(1).cast_signed();
         match motion {
             Motion::Steps(steps) => {
@@ -100,7 +101,7 @@ impl Viewport {
 
     /// Stops following the end, and brings the start of a block into view, so that the block can
     /// grow or shrink where the person is looking.
-    pub(crate) fn hold(&mut self, document: &Document<'_>, height: usize, key: Key) {
+    pub(crate) fn hold(&mut self, document: &Document<'_>, height: usize, key: BlockKey) {
         let start = document.find(key).map(|block| Position { block, line: 0 });
         let top = self.top(document, height);
         self.pin(document, start.map_or(top, |start| start.min(top)));
@@ -153,7 +154,7 @@ impl Viewport {
 
 impl<'d> View<'d> {
     /// The links in reading order. One that takes several lines counts once.
-    pub(crate) fn links(&self) -> Vec<(Key, &'d Target)> {
+    pub(crate) fn links(&self) -> Vec<(BlockKey, &'d Target)> {
         let mut links = Vec::new();
         for &(key, line) in &self.lines {
             for (_, target) in &line.links {
@@ -167,7 +168,7 @@ impl<'d> View<'d> {
 }
 
 impl Document<'_> {
-    fn find(&self, key: Key) -> Option<usize> {
+    fn find(&self, key: BlockKey) -> Option<usize> {
         self.blocks.iter().position(|block| block.key == key)
     }
 
@@ -260,7 +261,7 @@ mod tests {
         assert_eq!(shown(&viewport, &growing(5)), "3-4-");
         viewport.scroll(&growing(6), 4, -2);
         assert_eq!(shown(&viewport, &growing(7)), "3-4-");
-        viewport.travel(&growing(7), 4, Motion::Last);
+        viewport.navigate(&growing(7), 4, Motion::Last);
         assert_eq!(shown(&viewport, &growing(9)), "7-8-");
     }
 
@@ -269,7 +270,7 @@ mod tests {
         let (mut viewport, written) = (Viewport::default(), Cell::default());
         let document = numbered(0..5, &written);
         for (chosen, lines) in [("0", "0-1-"), ("1", "0-1-"), ("2", "-1-2"), ("2", "1-2-")] {
-            viewport.travel(&document, 4, Motion::Steps(1));
+            viewport.navigate(&document, 4, Motion::Steps(1));
             let (_, target) = viewport.view(&document, 4).chosen.unwrap();
             assert_eq!(*target, Target::Copy(chosen.to_owned()));
             assert_eq!(shown(&viewport, &document), lines);

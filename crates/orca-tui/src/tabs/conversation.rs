@@ -1,12 +1,14 @@
 //! The conversation: the coordinator on the left, agents indented, replies under what they answer.
 
-use orca_model::{Heartbeats, RunDetail, Side, Task, Turn, TurnKind};
+use orca_model::present::{TurnView, dotted, report_fields};
+use orca_model::{RunDetail, Side, Task, Turn, TurnKind};
 
-use super::{Context, findings, phrases};
-use crate::document::{Document, Key, Page, Target};
+use super::context::Context;
+use super::phrases;
+use crate::document::{BlockKey, BlockWriter, Document, Target};
 use crate::markdown;
-use crate::text::{self, Spans, count, dotted, muted, plain, spaces, span};
-use crate::theme::{self, ACTIVE, BAD, MUTED, STRONG, WARNING};
+use crate::text::{self, Spans, label, marked_label, muted, plain, spaces, span};
+use crate::theme::{ACTIVE, BAD, MUTED, STRONG};
 
 /// How many lines of a turn show until it is unfolded.
 const FOLDED_LINES: usize = 8;
@@ -31,13 +33,13 @@ pub(super) fn write<'a>(
     detail: &'a RunDetail,
     task: Option<&Task>,
 ) {
-    let mut filter = cx.narrowing.of_conversation();
+    let mut filter = cx.filter.for_conversation();
     if let Some(task) = task {
         filter = filter.task(task.id.clone());
     }
     let threads = filter.threads(detail);
     if threads.is_empty() {
-        return doc.note(match (&cx.narrowing.agent, task) {
+        return doc.note(match (&cx.filter.agent, task) {
             (Some(agent), _) => format!("Nothing here was said by or to {}.", agent.name),
             (None, Some(_)) => "Nothing has been said about this task.".to_owned(),
             (None, None) => "Nothing has been said in this run.".to_owned(),
@@ -58,17 +60,17 @@ pub(super) fn write<'a>(
         } else {
             0
         };
-        doc.add(&opening.id, move |page| {
+        doc.add(&opening.id, move |out| {
             if number > 0 {
-                page.blank();
+                out.blank();
             }
-            page.indented(indent, |page| conversation.turn(page, opening, false));
+            out.indented(indent, |out| conversation.turn(out, opening, false));
         });
         for &reply in &thread.replies {
-            doc.add(&reply.id, move |page| {
+            doc.add(&reply.id, move |out| {
                 let margin = vec![spaces(indent), muted("└─ ")];
-                page.beside(margin, Vec::new(), |page| {
-                    conversation.turn(page, reply, true)
+                out.beside(margin, Vec::new(), |out| {
+                    conversation.turn(out, reply, true)
                 });
             });
         }
@@ -76,123 +78,94 @@ pub(super) fn write<'a>(
 }
 
 impl Conversation<'_> {
-    fn turn(self, page: &mut Page, turn: &Turn, is_reply: bool) {
+    fn turn(self, out: &mut BlockWriter, turn: &Turn, is_reply: bool) {
+        let view = TurnView::new(self.detail, turn);
         let time = turn.at.map(|at| self.cx.clock.time(at)).unwrap_or_default();
-        let mut heading = self.heading(turn);
-        let task = turn
-            .task_id
-            .as_ref()
-            .and_then(|id| self.detail.run.task(id));
-        let time = vec![spaces(2), muted(time)];
-        match task.filter(|_| self.names_tasks && !is_reply) {
+        let (mut heading, time) = (heading(turn, &view), vec![spaces(2), muted(time)]);
+        match view.task.filter(|_| self.names_tasks && !is_reply) {
             Some(task) => {
                 heading.push(muted(format!(" · {}", task.title)));
-                page.link(Target::task(&task.id), |page| page.spread(heading, time));
+                out.link(Target::task(&task.id), |out| out.spread(heading, time));
             }
-            None => page.spread(heading, time),
+            None => out.spread(heading, time),
         }
 
         let style = match turn.side() {
-            _ if turn.rejection.is_some() => BAD,
+            _ if view.rejection.is_some() => BAD,
             Side::Agent => ACTIVE,
             Side::Coordinator => MUTED,
         };
         let margin = vec![span("│ ", style)];
-        page.beside(margin.clone(), margin, |page| {
-            self.body(page, turn);
-            page.note(&turn.caption());
+        out.beside(margin.clone(), margin, |out| {
+            self.body(out, turn, view);
+            // The notes say what was inferred, so they are never hidden.
+            match self.cx.tab_state.show_sources {
+                true => out.note(&turn.caption()),
+                false if turn.notes.is_empty() => {}
+                false => out.note(&turn.notes.join(" · ")),
+            }
         });
     }
 
-    fn heading(self, turn: &Turn) -> Spans {
-        let mut heading = vec![span(turn.from.to_string(), STRONG)];
-        let recipients: Vec<_> = turn.to.iter().map(ToString::to_string).collect();
-        if !recipients.is_empty() {
-            heading.push(muted(format!(" → {}", recipients.join(", "))));
+    fn body(self, out: &mut BlockWriter, turn: &Turn, view: TurnView<'_>) {
+        if let Some(heartbeats) = view.heartbeats {
+            let last_at = turn.heartbeats.as_ref().and_then(|it| it.last_at);
+            let last = last_at.map(|at| format!("last {}", self.cx.clock.ago(at)));
+            return out.wrap(vec![plain(dotted([Some(heartbeats), last]))]);
         }
-        heading.extend([spaces(2), span(turn.label(), theme::turn(turn.kind))]);
-        if let Some(priority) = &turn.priority {
-            heading.push(span(format!(" ({priority})"), WARNING));
+        if let Some(rejection) = view.rejection {
+            out.wrap(vec![marked_label(rejection)]);
         }
-        heading.extend(turn.unread.then(|| span("  unread", WARNING)));
-        heading
-    }
-
-    fn body(self, page: &mut Page, turn: &Turn) {
-        if let Some(heartbeats) = &turn.heartbeats {
-            return page.wrap(vec![plain(self.heartbeats(heartbeats))]);
-        }
-        if let Some(rejection) = &turn.rejection {
-            let refusal = format!(
-                "✗ Orca refused this ({}): {}",
-                rejection.code, rejection.reason
-            );
-            page.text(&refusal, BAD);
-        }
-        let report = turn.report.as_ref();
-        let mut title = Vec::new();
-        if let Some(outcome) = report.and_then(|report| report.outcome.as_ref()) {
-            let (glyph, style) = theme::outcome(outcome);
-            title.push(match turn.rejection {
-                Some(_) => muted(format!("claims {outcome}  ")),
-                None => span(format!("{glyph} {outcome}  "), style),
-            });
-        }
-        let subject = turn.subject.as_ref();
-        title.extend(subject.map(|it| span(text::head(it, FOLDED_BYTES), STRONG)));
+        let outcome = view.outcome.map(|it| [marked_label(it), spaces(2)]);
+        let subject = view
+            .subject
+            .map(|it| span(text::head(it, FOLDED_BYTES), STRONG));
+        let title: Spans = outcome.into_iter().flatten().chain(subject).collect();
         if !title.is_empty() {
-            page.wrap(title);
+            out.wrap(title);
         }
-        self.prose(
-            page,
-            turn,
-            report.map_or(&turn.text, |report| &report.summary),
-        );
-        if let Some(report) = report {
-            phrases::report_fields(page, report);
+        self.prose(out, turn, view.text);
+        if let Some(report) = &turn.report {
+            phrases::fields(out, self.cx, report_fields(report));
         }
-        let asks = matches!(turn.kind, TurnKind::Question | TurnKind::Gate);
-        let question = turn.question_id.as_ref().filter(|_| asks);
-        if let Some(question) = question.and_then(|id| self.detail.question(id)) {
-            let options: String = question
-                .options
-                .iter()
-                .map(|it| format!("[{it}] "))
-                .collect();
-            page.wrap(vec![plain(options), findings::question_state(question)]);
+        if let Some(question) = view.question {
+            let options = question.options.iter().map(|it| plain(format!("[{it}] ")));
+            out.wrap(options.chain([label(question)]).collect());
         }
     }
 
     /// Long text is folded, and only the part that shows is laid out.
-    fn prose(self, page: &mut Page, turn: &Turn, text: &str) {
+    fn prose(self, out: &mut BlockWriter, turn: &Turn, text: &str) {
         let limit = match turn.kind {
             TurnKind::Dispatch => FOLDED_DISPATCH_LINES,
             _ => FOLDED_LINES,
         };
-        let mut lines = markdown::render(text::head(text, FOLDED_BYTES), page.width());
+        let mut lines = markdown::render(text::head(text, FOLDED_BYTES), out.width());
         if lines.len() <= limit + 1 && text.len() <= FOLDED_BYTES {
-            return page.extend(lines);
+            return out.extend(lines);
         }
-        let key = Key::of(&turn.id);
-        let folded = !self.cx.choices.unfolded.contains(&key);
+        let key = BlockKey::of(&turn.id);
+        let folded = !self.cx.tab_state.unfolded.contains(&key);
         let label = if folded {
             lines.retain(|line| !line.is_empty());
-            page.extend(lines.into_iter().take(limit));
+            out.extend(lines.into_iter().take(limit));
             "show all"
         } else {
-            page.markdown(text);
+            out.markdown(text);
             "show less"
         };
         let label = muted(format!("{} {label}", if folded { "▶" } else { "▲" }));
-        page.link(Target::Fold(key), |page| page.line(vec![label]));
+        out.link(Target::Fold(key), |out| out.line(vec![label]));
     }
+}
 
-    fn heartbeats(self, heartbeats: &Heartbeats) -> String {
-        dotted([
-            Some(count(heartbeats.count, "heartbeat")),
-            (heartbeats.rejected > 0).then(|| format!("{} refused", heartbeats.rejected)),
-            (heartbeats.last_at).map(|at| format!("last {}", self.cx.clock.ago(at))),
-            heartbeats.phase.clone(),
-        ])
+fn heading(turn: &Turn, view: &TurnView<'_>) -> Spans {
+    let mut heading = vec![span(turn.from.to_string(), STRONG)];
+    let recipients: Vec<_> = turn.to.iter().map(ToString::to_string).collect();
+    if !recipients.is_empty() {
+        heading.push(muted(format!(" → {}", recipients.join(", "))));
     }
+    let labels = [&view.kind].into_iter().chain(&view.marks);
+    heading.extend(labels.flat_map(|it| [spaces(2), label(it.clone())]));
+    heading
 }

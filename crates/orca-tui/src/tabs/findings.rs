@@ -1,12 +1,14 @@
 //! Findings with their commands, and the questions behind them.
 
-use orca_model::{Need, Question, QuestionState};
+use orca_model::Need;
+use orca_model::present::{count, dotted};
 use ratatui::text::Span;
 
-use super::{Context, phrases};
-use crate::document::{Document, Key, Page, Target};
-use crate::text::{self, count, dotted, muted, plain, span};
-use crate::theme::{self, CODE, MUTED, PLAIN, WARNING};
+use super::context::Context;
+use super::phrases;
+use crate::document::{BlockKey, BlockWriter, Document, Target};
+use crate::text::{self, muted, plain, span};
+use crate::theme::{self, CODE, PLAIN};
 
 /// How many of the tasks that wait on a finding are named. The rest are counted.
 const NAMED_WAITERS: usize = 5;
@@ -21,36 +23,36 @@ pub(super) enum Scope {
 
 /// Adds a finding, or a prompt that only the live context shows, and a blank line after it.
 pub(super) fn add<'a>(doc: &mut Document<'a>, cx: Context<'a>, need: Need<'a>, scope: Scope) {
-    doc.add(need.id().to_owned(), move |page| {
-        page.item(glyph(&need), |page| {
-            headline(page, cx, &need, scope);
+    doc.add(need.id().to_owned(), move |out| {
+        out.item(glyph(&need), |out| {
+            headline(out, cx, &need, scope);
             if let Some(place) = place(&need, scope) {
-                page.line(vec![muted(place)]);
+                out.line(vec![muted(place)]);
             }
-            advice(page, cx, &need);
+            advice(out, cx, &need);
         });
-        page.blank();
+        out.blank();
     });
 }
 
 /// Adds one of many findings across all runs, with its advice folded away.
 pub(super) fn add_folded<'a>(doc: &mut Document<'a>, cx: Context<'a>, need: Need<'a>) {
-    let key = Key::of(need.id());
-    doc.add(need.id().to_owned(), move |page| {
-        let folded = !cx.choices.unfolded.contains(&key);
+    let key = BlockKey::of(need.id());
+    doc.add(need.id().to_owned(), move |out| {
+        let folded = !cx.tab_state.unfolded.contains(&key);
         let commands = need.finding().map_or(0, |finding| finding.commands.len());
         let label = match commands {
             0 => format!("{} details", theme::fold(folded)),
             _ => format!("{} {}", theme::fold(folded), count(commands, "command")),
         };
         let place = place(&need, Scope::Everything).map(|place| muted(format!(" · {place}")));
-        page.item(glyph(&need), |page| {
-            headline(page, cx, &need, Scope::Everything);
+        out.item(glyph(&need), |out| {
+            headline(out, cx, &need, Scope::Everything);
             let line = [span(label, CODE)].into_iter().chain(place).collect();
-            page.link(Target::Fold(key), |page| page.line(line));
+            out.link(Target::Fold(key), |out| out.line(line));
             if !folded {
-                advice(page, cx, &need);
-                page.blank();
+                advice(out, cx, &need);
+                out.blank();
             }
         });
     });
@@ -62,7 +64,7 @@ fn glyph(need: &Need<'_>) -> Span<'static> {
 }
 
 /// What is wrong. It leads to the task or run, unless that is what the pane is about.
-fn headline(page: &mut Page, cx: Context<'_>, need: &Need<'_>, scope: Scope) {
+fn headline(out: &mut BlockWriter, cx: Context<'_>, need: &Need<'_>, scope: Scope) {
     let age = need.since().map(|since| cx.clock.age(since));
     let caption = dotted([Some(need.severity().label()), age.as_deref()]);
     let words = vec![
@@ -75,12 +77,10 @@ fn headline(page: &mut Page, cx: Context<'_>, need: &Need<'_>, scope: Scope) {
     ];
     match (scope, need.run(), need.task()) {
         (Scope::Everything | Scope::Run, _, Some((id, _))) => {
-            page.link(Target::task(id), |page| page.wrap(words));
+            out.link(Target::task(id), |out| out.wrap(words));
         }
-        (Scope::Everything, Some((id, _)), _) => {
-            page.link(Target::run(id), |page| page.wrap(words))
-        }
-        _ => page.wrap(words),
+        (Scope::Everything, Some((id, _)), _) => out.link(Target::run(id), |out| out.wrap(words)),
+        _ => out.wrap(words),
     }
 }
 
@@ -93,42 +93,33 @@ fn place(need: &Need<'_>, scope: Scope) -> Option<String> {
     (!place.is_empty()).then_some(place)
 }
 
-fn advice(page: &mut Page, cx: Context<'_>, need: &Need<'_>) {
+fn advice(out: &mut BlockWriter, cx: Context<'_>, need: &Need<'_>) {
     if let Need::Prompt(prompt) = need {
-        page.note(&phrases::live(prompt.live, cx.clock));
+        out.note(&phrases::live(prompt.live, cx.clock));
     }
     let Some(finding) = need.finding() else {
         return;
     };
     for sentence in &finding.details {
-        page.text(sentence, PLAIN);
+        out.text(sentence, PLAIN);
     }
     for command in &finding.commands {
-        page.command(command);
+        out.command(command);
     }
     phrases::task_links(
-        page,
+        out,
         cx,
         "holds up",
         finding.waiting.iter().take(NAMED_WAITERS),
     );
     if let Some(more @ 1..) = finding.waiting_count.checked_sub(NAMED_WAITERS) {
-        page.labelled("", |page| {
-            page.note(&format!("and {}", count(more, "other task")))
+        out.labelled("", |out| {
+            out.note(&format!("and {}", count(more, "other task")))
         });
     }
-    page.labelled("evidence", |page| {
+    out.labelled("evidence", |out| {
         for row in &finding.evidence {
-            page.note(&format!("{} {}: {}", row.table, row.id, row.text));
+            out.note(&format!("{} {}: {}", row.table, row.id, row.text));
         }
     });
-}
-
-/// Whether a question is answered and, if not, whether anyone still waits.
-pub(super) fn question_state(question: &Question) -> Span<'static> {
-    match question.state {
-        _ if question.blocking => span("⚠ open, blocking", WARNING),
-        state @ QuestionState::Open => span(format!("{}, not blocking", state.label()), MUTED),
-        state => span(state.label(), MUTED),
-    }
 }

@@ -3,13 +3,16 @@
 //! Only direct neighbours are drawn, so every line is a real dependency. Opening one moves the
 //! graph to it, and the tasks further away are listed underneath.
 
+use orca_model::present::{absent_task, dotted};
 use orca_model::{RowId, Run, Task, TaskId};
 use ratatui::style::Style;
 
-use super::{Context, Tab, phrases};
-use crate::document::{Document, Line, Page, Target};
-use crate::text::{self, Spans, dotted, muted, plain, spaces, span};
-use crate::theme::{self, BAD, MUTED};
+use super::context::Context;
+use super::phrases;
+use crate::document::{BlockWriter, Document, Line, Target};
+use crate::selection::Tab;
+use crate::text::{self, Spans, muted, plain, spaces, span};
+use crate::theme::{self, BAD};
 
 /// The cells between two columns of boxes.
 const GAP: usize = 4;
@@ -43,18 +46,18 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>, run: &'a Run, t
         box_width,
     };
     for row in 0..task.deps.len().max(task.dependants.len()).max(1) {
-        doc.add(row, move |page| neighbourhood.row(page, row));
+        doc.add(row, move |out| neighbourhood.row(out, row));
     }
     if sides == 0 {
         doc.note("It depends on nothing, and nothing depends on it.");
     }
     if task.in_cycle {
-        doc.add("cycle", |page| {
-            page.text("It depends on itself, through a cycle.", BAD)
+        doc.add("cycle", |out| {
+            out.text("It depends on itself, through a cycle.", BAD)
         });
     }
-    doc.add("lineage", move |page| {
-        super::task::lineage(page, cx, run, task)
+    doc.add("lineage", move |out| {
+        super::task::lineage(out, cx, run, task)
     });
     for (title, tasks, drawn) in [
         ("Further upstream", run.upstream(&task.id), &task.deps),
@@ -72,8 +75,8 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>, run: &'a Run, t
             doc.heading(title);
         }
         for other in further {
-            doc.add((title, &other.id), move |page| {
-                phrases::task_link(page, other)
+            doc.add((title, &other.id), move |out| {
+                phrases::task_link(out, other)
             });
         }
     }
@@ -81,7 +84,7 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>, run: &'a Run, t
 
 impl Neighbourhood<'_> {
     /// One row of boxes. The task itself is in the first, so that even a short pane shows it.
-    fn row(self, page: &mut Page, row: usize) {
+    fn row(self, out: &mut BlockWriter, row: usize) {
         let Task {
             deps, dependants, ..
         } = self.task;
@@ -113,7 +116,7 @@ impl Neighbourhood<'_> {
             );
             self.column(&mut lines, right.as_ref(), false);
         }
-        lines.into_iter().for_each(|line| page.push(line));
+        lines.into_iter().for_each(|line| out.push(line));
     }
 
     fn neighbour(self, id: &TaskId) -> Node {
@@ -121,11 +124,14 @@ impl Neighbourhood<'_> {
         if let Some(task) = self.cx.data.task(id) {
             return Node::of(self.run, task, Some(target));
         }
-        let missing = self.task.missing_deps.contains(id);
+        let (missing, why) = (
+            self.task.missing_deps.contains(id),
+            absent_task(self.task, id),
+        );
         Node {
             title: vec![plain(id.as_str())],
-            caption: if missing { "missing" } else { "in another run" }.to_owned(),
-            style: if missing { BAD } else { MUTED },
+            caption: why.to_string(),
+            style: theme::style(why.tone),
             target: (!missing).then_some(target),
             central: false,
         }

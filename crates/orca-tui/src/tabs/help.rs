@@ -3,7 +3,7 @@
 use orca_model::{AgentState, Relation, Severity, TaskStatus};
 use ratatui::style::Style;
 
-use crate::document::{Document, Page};
+use crate::document::{BlockWriter, Document};
 use crate::keys::BINDINGS;
 use crate::text::{self, span};
 use crate::theme::{self, MUTED, PLAIN, RELATED, STRONG};
@@ -12,18 +12,18 @@ pub(crate) fn document(width: usize) -> Document<'static> {
     let mut doc = Document::new(width);
     doc.heading("Keys");
     for binding in BINDINGS {
-        doc.add(binding.label, |page| {
-            entry(page, (binding.label, STRONG), binding.help)
+        doc.add(binding.label, |out| {
+            entry(out, (binding.label, STRONG), binding.help)
         });
     }
-    doc.add("mouse", |page| {
+    doc.add("mouse", |out| {
         entry(
-            page,
+            out,
             ("mouse", STRONG),
             "the wheel scrolls; a click selects, folds or opens",
         );
         entry(
-            page,
+            out,
             ("", PLAIN),
             "hold Shift to select text in most terminals",
         );
@@ -33,7 +33,7 @@ pub(crate) fn document(width: usize) -> Document<'static> {
     doc
 }
 
-fn marks(page: &mut Page) {
+fn marks(out: &mut BlockWriter) {
     let related = |relation| (theme::relation(relation), RELATED);
     for (mark, meaning) in [
         (theme::blockage(Some(Severity::Blocked)), "needs you"),
@@ -77,11 +77,11 @@ fn marks(page: &mut Page) {
         (related(Relation::Parent), "its parent"),
         (related(Relation::Child), "its child"),
     ] {
-        entry(page, mark, meaning);
+        entry(out, mark, meaning);
     }
 }
 
-fn entry(page: &mut Page, (label, style): (&str, Style), meaning: &str) {
+fn entry(out: &mut BlockWriter, (label, style): (&str, Style), meaning: &str) {
     let label = text::fit(vec![span(label, style)], 11);
-    page.beside(label, Vec::new(), |page| page.text(meaning, PLAIN));
+    out.beside(label, Vec::new(), |out| out.text(meaning, PLAIN));
 }

@@ -1,11 +1,13 @@
 //! All runs at a glance: what needs a person, who works where, and what finished lately.
 
+use orca_model::present::{count, done_of_all, dotted};
 use orca_model::{ActiveAgent, FinishedTask, LiveActivity, Overview, Project};
 
+use super::context::Context;
 use super::findings::{self, Scope};
-use super::{Context, phrases};
-use crate::document::{Document, Page, Target};
-use crate::text::{self, count, dotted, muted, plain, spaces, span};
+use super::phrases;
+use crate::document::{BlockWriter, Document, Target};
+use crate::text::{self, muted, plain, spaces, span};
 use crate::theme::{self, GOOD};
 
 /// Sub-workers are indented no further than this many levels.
@@ -17,9 +19,9 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>) {
     if snapshot.runs.is_empty() {
         doc.note("No runs yet. Start an orchestration in Orca and it will appear here.");
     } else if overview.needs.is_empty() {
-        doc.add("calm", |page| {
-            page.line(vec![span("✓", GOOD), plain(" Nothing needs you.")]);
-            page.blank();
+        doc.add("calm", |out| {
+            out.line(vec![span("✓", GOOD), plain(" Nothing needs you.")]);
+            out.blank();
         });
     }
     let needs = [overview.needs, overview.just_asked].concat();
@@ -29,19 +31,19 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>) {
         for need in needs {
             findings::add_folded(doc, cx, need);
         }
-        doc.add("after needs", Page::blank);
+        doc.add("after needs", BlockWriter::blank);
     }
     for project in overview.projects {
-        doc.add(("project", project.name), move |page| {
-            write_project(page, cx, &project);
-            page.blank();
+        doc.add(("project", project.name), move |out| {
+            write_project(out, cx, &project);
+            out.blank();
         });
     }
     if !overview.finished.is_empty() {
-        doc.add("finished", |page| page.heading("Finished in the last hour"));
+        doc.add("finished", |out| out.heading("Finished in the last hour"));
     }
     for task in overview.finished {
-        doc.add(task.id, move |page| finished(page, cx, &task));
+        doc.add(task.id, move |out| finished(out, cx, &task));
     }
     if let dormant @ 1.. = overview.totals.dormant_runs {
         doc.note(format!(
@@ -51,27 +53,27 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>) {
     }
 }
 
-fn write_project(page: &mut Page, cx: Context<'_>, project: &Project<'_>) {
-    page.heading(project.name.unwrap_or("No recorded project"));
+fn write_project(out: &mut BlockWriter, cx: Context<'_>, project: &Project<'_>) {
+    out.heading(project.name.unwrap_or("No recorded project"));
     for run in &project.runs {
         let mut bar = vec![spaces(2)];
         bar.extend(phrases::progress(run, 10));
-        bar.push(plain(format!(" {:>7}", phrases::done_of_all(run))));
-        page.link(Target::run(&run.id), |page| {
-            page.spread(vec![plain(&run.label)], bar)
+        bar.push(plain(format!(" {:>7}", done_of_all(run))));
+        out.link(Target::run(&run.id), |out| {
+            out.spread(vec![plain(&run.label)], bar)
         });
         for agent in project.agents.iter().filter(|it| *it.run_id == run.id) {
-            page.indented(2 + 2 * agent.depth.min(DEEPEST), |page| {
-                active(page, cx, agent)
+            out.indented(2 + 2 * agent.depth.min(DEEPEST), |out| {
+                active(out, cx, agent)
             });
         }
     }
     for live in &project.unmanaged {
-        unmanaged(page, cx, live);
+        unmanaged(out, cx, live);
     }
 }
 
-fn active(page: &mut Page, cx: Context<'_>, active: &ActiveAgent<'_>) {
+fn active(out: &mut BlockWriter, cx: Context<'_>, active: &ActiveAgent<'_>) {
     let agent = active.agent;
     let mut left = text::fit(phrases::agent(agent), 15);
     left.push(plain(active.task_title));
@@ -79,25 +81,25 @@ fn active(page: &mut Page, cx: Context<'_>, active: &ActiveAgent<'_>) {
     let program = phrases::program(&agent.kind, &agent.requested_model);
     let age = active.dispatched_at.map(|at| cx.clock.age(at));
     let right = muted(format!("  {}", dotted([sub_workers, Some(program), age])));
-    page.link(Target::task(&agent.task_id), |page| {
-        let right = text::clip(vec![right], page.width() / 2);
-        page.spread(left, right);
+    out.link(Target::task(&agent.task_id), |out| {
+        let right = text::clip(vec![right], out.width() / 2);
+        out.spread(left, right);
     });
     if let Some(live) = &agent.live {
-        page.indented(2, |page| {
-            page.line(vec![muted(phrases::live(live, cx.clock))])
+        out.indented(2, |out| {
+            out.line(vec![muted(phrases::live(live, cx.clock))])
         });
     }
 }
 
-fn unmanaged(page: &mut Page, cx: Context<'_>, live: &LiveActivity) {
+fn unmanaged(out: &mut BlockWriter, cx: Context<'_>, live: &LiveActivity) {
     let (glyph, style) = match live.needs_person {
         true => theme::blockage(Some(orca_model::Severity::Blocked)),
         false => ("◇", theme::MUTED),
     };
     let name = dotted([Some("unmanaged"), live.agent_kind.as_deref()]);
-    page.item(span(glyph, style), |page| {
-        page.wrap(vec![
+    out.item(span(glyph, style), |out| {
+        out.wrap(vec![
             plain(name),
             spaces(2),
             muted(phrases::live(live, cx.clock)),
@@ -105,13 +107,13 @@ fn unmanaged(page: &mut Page, cx: Context<'_>, live: &LiveActivity) {
     });
 }
 
-fn finished(page: &mut Page, cx: Context<'_>, task: &FinishedTask<'_>) {
+fn finished(out: &mut BlockWriter, cx: Context<'_>, task: &FinishedTask<'_>) {
     let mut left = phrases::titled(task.status, task.title);
     left.push(muted(format!(" · {}", task.run_label)));
     let agent = task.agent.map(ToString::to_string);
     let took = task.duration.map(|span| format!("took {}", span.label()));
     let right = dotted([agent, took, Some(cx.clock.ago(task.finished_at))]);
-    page.link(Target::task(task.id), |page| {
-        page.spread(left, vec![spaces(2), muted(right)]);
+    out.link(Target::task(task.id), |out| {
+        out.spread(left, vec![spaces(2), muted(right)]);
     });
 }

@@ -1,13 +1,14 @@
 //! Short descriptions that the tree and several tabs share.
 
+use orca_model::present::{Field, Value, dotted};
 use orca_model::{
-    Agent, LiveActivity, Observation, Report, Run, RunSummary, Task, TaskId, TaskStatus, Worktree,
+    Agent, LiveActivity, Observation, Run, RunSummary, Span, Task, TaskId, TaskStatus, Worktree,
 };
 
-use super::Context;
+use super::context::Context;
 use crate::clock::Clock;
-use crate::document::{Page, Target};
-use crate::text::{self, Spans, dotted, muted, plain, spaces, span};
+use crate::document::{BlockWriter, Target};
+use crate::text::{self, Spans, muted, plain, spaces, span};
 use crate::theme;
 
 /// `claude · opus`.
@@ -50,10 +51,28 @@ pub(super) fn live(live: &LiveActivity, clock: Clock) -> String {
     dotted([state, tool_call(live), branch, live.worktree.clone()])
 }
 
-/// `12s ago · dispatch_contexts.last_heartbeat_at`.
-pub(super) fn seen(observation: Observation, clock: Clock) -> Spans {
-    let source = format!(" · {}", observation.source);
-    vec![plain(clock.ago(observation.at)), muted(source)]
+/// `12s ago`, and where that was recorded.
+pub(super) fn seen(cx: Context<'_>, observation: Observation) -> Spans {
+    with_source(cx, cx.clock.ago(observation.at), observation.source)
+}
+
+/// `5m 00s`, and the two times that it lies between.
+pub(super) fn duration(cx: Context<'_>, span: &Span) -> Spans {
+    with_source(cx, span.label(), &span.caption())
+}
+
+fn with_source(cx: Context<'_>, words: String, columns: &str) -> Spans {
+    [plain(words)]
+        .into_iter()
+        .chain(source(cx, columns))
+        .collect()
+}
+
+/// The columns that something comes from, if the person has asked to see them.
+pub(super) fn source(cx: Context<'_>, columns: &str) -> Option<ratatui::text::Span<'static>> {
+    cx.tab_state
+        .show_sources
+        .then(|| muted(format!(" · {columns}")))
 }
 
 pub(super) fn worktree(worktree: &Worktree) -> &str {
@@ -77,26 +96,26 @@ pub(super) fn titled(status: &TaskStatus, title: &str) -> Spans {
 }
 
 /// A line that leads to a task.
-pub(super) fn task_link(page: &mut Page, task: &Task) {
+pub(super) fn task_link(out: &mut BlockWriter, task: &Task) {
     let mut spans = titled(&task.status, &task.title);
     let state = dotted([Some(task.status.label()), task.agent.as_deref()]);
-    spans = text::clip(spans, page.width().saturating_sub(state.len() + 2).max(12));
+    spans = text::clip(spans, out.width().saturating_sub(state.len() + 2).max(12));
     spans.extend([spaces(2), muted(state)]);
-    page.link(Target::task(&task.id), |page| page.line(spans));
+    out.link(Target::task(&task.id), |out| out.line(spans));
 }
 
 /// A line for each task, under one label. A task that has not been read is named by its id.
 pub(super) fn task_links<'a>(
-    page: &mut Page,
+    out: &mut BlockWriter,
     cx: Context<'_>,
     label: &str,
     ids: impl IntoIterator<Item = &'a TaskId>,
 ) {
-    page.labelled(label, |page| {
+    out.labelled(label, |out| {
         for id in ids {
             match cx.data.task(id) {
-                Some(task) => task_link(page, task),
-                None => page.link(Target::task(id), |page| page.note(id)),
+                Some(task) => task_link(out, task),
+                None => out.link(Target::task(id), |out| out.note(id)),
             }
         }
     });
@@ -117,15 +136,17 @@ pub(crate) fn progress(run: &RunSummary, width: usize) -> Spans {
     bar
 }
 
-/// `25/40`.
-pub(crate) fn done_of_all(run: &RunSummary) -> String {
-    format!("{}/{}", run.count(&TaskStatus::Completed), run.task_count)
-}
-
-/// What a report names besides its summary.
-pub(super) fn report_fields(page: &mut Page, report: &Report) {
-    page.field("files", Some(report.files.join(", ")));
-    page.field("report", report.report_path.as_ref());
-    page.field("branches", Some(report.branches.join(", ")));
-    page.field("links", Some(report.links.join("\n")));
+pub(super) fn fields(out: &mut BlockWriter, cx: Context<'_>, fields: Vec<Field<'_>>) {
+    let widest = fields.iter().map(|field| field.name.len() + 1).max();
+    for field in fields {
+        let name = field.name.to_lowercase();
+        out.labelled_in(widest.unwrap_or(0), &name, |out| match field.value {
+            Value::Time(at) => out.wrap(vec![plain(cx.clock.in_full(at))]),
+            Value::Seen(observation) => out.wrap(seen(cx, observation)),
+            Value::Span(span) => out.wrap(duration(cx, &span)),
+            Value::Task(task) => task_link(out, task),
+            Value::Links(links) => out.wrap(vec![plain(links.join("\n"))]),
+            value => out.text(&value.to_string(), theme::style(field.tone)),
+        });
+    }
 }

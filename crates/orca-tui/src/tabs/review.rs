@@ -2,12 +2,14 @@
 
 use chrono::Utc;
 use orca_model::ledger::{Entry, Place};
+use orca_model::present::dotted;
 use orca_model::{RowId, Run, Task};
 
-use super::{Context, Tab};
+use super::context::Context;
 use crate::clock::Clock;
-use crate::document::{Document, Page, Target};
-use crate::text::{dotted, muted, plain, spaces, span};
+use crate::document::{BlockWriter, Document, Target};
+use crate::selection::Tab;
+use crate::text::{marked_label, muted, plain, spaces, span};
 use crate::theme::{self, BAD, PLAIN, STRONG, WARNING};
 
 pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>, run: &Run, task: Option<&Task>) {
@@ -21,28 +23,28 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>, run: &Run, task
         ..cx.clock
     };
     if let Some(problem) = &review.problem {
-        doc.add("problem", move |page| page.text(problem, BAD));
+        doc.add("problem", move |out| out.text(problem, BAD));
     }
     let whole_run = task.is_none();
     if whole_run {
-        doc.add("summary", move |page| page.text(&review.summary(), PLAIN));
+        doc.add("summary", move |out| out.text(&review.summary(), PLAIN));
     }
     for place in review.places() {
         let shown = |entry: &&Entry| task.is_none_or(|task| task.id == entry.task_id);
         for (index, entry) in place.entries.iter().filter(shown).enumerate() {
-            doc.add(&entry.task_id, move |page| {
+            doc.add(&entry.task_id, move |out| {
                 if index == 0 {
-                    heading(page, place, whole_run);
+                    heading(out, place, whole_run);
                 }
-                write_entry(page, clock, entry, whole_run);
+                write_entry(out, clock, entry, whole_run);
             });
         }
     }
 }
 
-fn heading(page: &mut Page, place: Place<'_>, whole_run: bool) {
+fn heading(out: &mut BlockWriter, place: Place<'_>, whole_run: bool) {
     if whole_run {
-        page.blank();
+        out.blank();
     }
     let branch = place.branch.map(|branch| format!("on {branch}"));
     let name = dotted([
@@ -50,60 +52,59 @@ fn heading(page: &mut Page, place: Place<'_>, whole_run: bool) {
         Some(place.worktree_label()),
         branch,
     ]);
-    page.text(&name, STRONG);
+    out.text(&name, STRONG);
 }
 
-fn write_entry(page: &mut Page, clock: Clock, entry: &Entry, whole_run: bool) {
-    let (glyph, style) = theme::tone(entry.state.tone());
-    let state = span(format!("{glyph} {}  ", entry.state.label()), style);
+fn write_entry(out: &mut BlockWriter, clock: Clock, entry: &Entry, whole_run: bool) {
+    let state = marked_label(entry.state);
     let age = entry.last_observed_at.map(|at| clock.ago(at));
-    let title = |page: &mut Page| {
+    let title = |out: &mut BlockWriter| {
         let age = vec![spaces(2), muted(age.unwrap_or_default())];
-        page.spread(vec![state, plain(&entry.title)], age);
+        out.spread(vec![state, spaces(2), plain(&entry.title)], age);
     };
     if whole_run && entry.in_orca {
-        page.link(
+        out.link(
             Target::row(RowId::Task(entry.task_id.clone()), Tab::Review),
             title,
         );
     } else {
-        title(page);
+        title(out);
     }
     if whole_run && entry.is_folded() {
         return;
     }
-    page.indented(2, |page| {
-        evidence(page, clock, entry);
+    out.indented(2, |out| {
+        evidence(out, clock, entry);
         if !whole_run {
-            history(page, clock, entry);
+            history(out, clock, entry);
         }
     });
 }
 
-fn evidence(page: &mut Page, clock: Clock, entry: &Entry) {
+fn evidence(out: &mut BlockWriter, clock: Clock, entry: &Entry) {
     for fact in entry.facts() {
         let age = fact.at.map(|at| format!(" · {}", clock.ago(at)));
         let words = vec![
-            span(fact.text, theme::tone(fact.tone).1),
+            span(fact.text, theme::style(fact.tone.into())),
             muted(age.unwrap_or_default()),
         ];
-        page.labelled(&fact.label.to_lowercase(), |page| page.wrap(words));
+        out.labelled(&fact.label.to_lowercase(), |out| out.wrap(words));
     }
-    page.labelled("missing", |page| {
+    out.labelled("missing", |out| {
         for sentence in &entry.missing {
-            page.item(muted("•"), |page| page.text(sentence, WARNING));
+            out.item(muted("•"), |out| out.text(sentence, WARNING));
         }
     });
     if let Some(line) = entry.next_command() {
-        page.labelled("next", |page| page.command_line(&line));
+        out.labelled("next", |out| out.command_line(&line));
     }
 }
 
-fn history(page: &mut Page, clock: Clock, entry: &Entry) {
-    page.labelled("history", |page| {
+fn history(out: &mut BlockWriter, clock: Clock, entry: &Entry) {
+    out.labelled("history", |out| {
         for event in &entry.events {
             let time = muted(format!("{}  ", clock.time(event.at)));
-            page.wrap(vec![
+            out.wrap(vec![
                 time,
                 plain(format!("{} {}", event.actor, event.action)),
             ]);

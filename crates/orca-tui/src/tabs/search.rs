@@ -1,14 +1,16 @@
 //! The hits of a search across all runs.
 
+use orca_model::present::count;
 use orca_model::{RowId, SearchField, SearchHit};
 
-use super::{Context, Tab, when_read};
-use crate::document::{Document, Page, Place, Target};
-use crate::text::{self, count, muted, plain, spaces, span};
+use super::context::{Context, when_read};
+use crate::document::{BlockWriter, Document, Location, Target};
+use crate::selection::Tab;
+use crate::text::{self, muted, plain, spaces, span};
 use crate::theme::{RELATED, STRONG};
 
 pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>) {
-    let Some(text) = &cx.choices.search else {
+    let Some(text) = &cx.tab_state.search else {
         return doc.note("Press s to search the objectives, specs, results and mail of all runs.");
     };
     let Some(results) = when_read(doc, cx.data.search.get(text)) else {
@@ -22,11 +24,11 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>) {
         _ => found,
     });
     for (number, hit) in results.hits.iter().enumerate() {
-        doc.add(number, move |page| write_hit(page, cx, hit));
+        doc.add(number, move |out| write_hit(out, cx, hit));
     }
 }
 
-fn write_hit(page: &mut Page, cx: Context<'_>, hit: &SearchHit) {
+fn write_hit(out: &mut BlockWriter, cx: Context<'_>, hit: &SearchHit) {
     let found = span(text::head(&hit.matched, 400), RELATED.bold().underlined());
     let snippet = vec![plain(&hit.before), found, plain(&hit.after)];
     let (title, snippet) = match hit.field {
@@ -36,15 +38,15 @@ fn write_hit(page: &mut Page, cx: Context<'_>, hit: &SearchHit) {
     let field = vec![muted(format!("{:<10}", hit.field.label()))];
     let left = [field, title, vec![muted(format!(" · {}", hit.run_label))]].concat();
     let age = muted(hit.at.map(|at| cx.clock.ago(at)).unwrap_or_default());
-    page.link(Target::Go(place(hit)), |page| {
-        page.spread(left, vec![spaces(2), age])
+    out.link(Target::Go(place(hit)), |out| {
+        out.spread(left, vec![spaces(2), age])
     });
     if let Some(snippet) = snippet {
-        page.indented(10, |page| page.wrap(snippet));
+        out.indented(10, |out| out.wrap(snippet));
     }
 }
 
-fn place(hit: &SearchHit) -> Place {
+fn place(hit: &SearchHit) -> Location {
     let run = RowId::Run(hit.run_id.clone());
     let task = hit.task_id.clone().map_or(run.clone(), RowId::Task);
     let (row, tab) = match hit.field {
@@ -54,5 +56,5 @@ fn place(hit: &SearchHit) -> Place {
         _ => (run, Tab::Conversation),
     };
     let turn = hit.turn_id.clone().filter(|_| tab == Tab::Conversation);
-    Place { row, tab, turn }
+    Location { row, tab, turn }
 }

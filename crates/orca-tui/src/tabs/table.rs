@@ -1,10 +1,11 @@
 //! The tasks of all runs as one table.
 
+use orca_model::present::count;
 use orca_model::{TaskRow, TaskSort, TaskTable};
 
-use super::{Context, when_read};
-use crate::document::{Document, Page, Target};
-use crate::text::{self, Spans, count, muted, plain, spaces, span};
+use super::context::{Context, when_read};
+use crate::document::{BlockWriter, Document, Target};
+use crate::text::{self, Spans, muted, plain, spaces, span};
 use crate::theme::{self, MUTED, PLAIN};
 
 /// Below this width, the run is left out.
@@ -14,8 +15,8 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>) {
     if when_read(doc, cx.data.history.as_ref()).is_none() {
         return;
     }
-    let (sort, reverse) = (cx.choices.sort, cx.choices.reverse);
-    let table = TaskTable::new(cx.data.all_runs(), &cx.narrowing.of_tasks(), cx.clock.now);
+    let (sort, reverse) = (cx.tab_state.sort, cx.tab_state.reverse);
+    let table = TaskTable::new(cx.data.all_runs(), &cx.filter.for_tasks(), cx.clock.now);
     let table = table.sorted(sort, reverse);
     let arrow = if sort.descends() != reverse {
         "↓"
@@ -26,16 +27,16 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>) {
     doc.note(format!(
         "{total} by {order} {arrow} · o changes the order, O reverses it"
     ));
-    doc.add("heading", move |page| {
+    doc.add("heading", move |out| {
         let last = time_column(sort).name();
         let cells = [
             "task", "run", "status", "agent", "tries", "fail", "took", last,
         ];
-        let line = columns(page, cells.map(|title| vec![muted(title)]));
-        page.line(line);
+        let line = columns(out, cells.map(|title| vec![muted(title)]));
+        out.line(line);
     });
     for row in table.rows {
-        doc.add(row.id, move |page| write_row(page, cx, &row));
+        doc.add(row.id, move |out| write_row(out, cx, &row));
     }
 }
 
@@ -47,8 +48,8 @@ fn time_column(sort: TaskSort) -> TaskSort {
     }
 }
 
-fn write_row(page: &mut Page, cx: Context<'_>, row: &TaskRow<'_>) {
-    let at = match time_column(cx.choices.sort) {
+fn write_row(out: &mut BlockWriter, cx: Context<'_>, row: &TaskRow<'_>) {
+    let at = match time_column(cx.tab_state.sort) {
         TaskSort::Dispatched => row.dispatched_at,
         TaskSort::Finished => row.finished_at,
         _ => row.created_at,
@@ -60,7 +61,7 @@ fn write_row(page: &mut Page, cx: Context<'_>, row: &TaskRow<'_>) {
     });
     let number = |number: usize| span(number.to_string(), if number > 0 { PLAIN } else { MUTED });
     let line = columns(
-        page,
+        out,
         [
             vec![span(glyph, style), spaces(1), plain(row.title)],
             vec![muted(row.run_label)],
@@ -72,16 +73,16 @@ fn write_row(page: &mut Page, cx: Context<'_>, row: &TaskRow<'_>) {
             vec![muted(at.map(|at| cx.clock.ago(at)).unwrap_or_default())],
         ],
     );
-    page.link(Target::task(row.id), |page| page.line(line));
+    out.link(Target::task(row.id), |out| out.line(line));
 }
 
-fn columns(page: &Page, cells: [Spans; 8]) -> Spans {
-    let roomy = page.width() >= ROOMY;
+fn columns(out: &BlockWriter, cells: [Spans; 8]) -> Spans {
+    let roomy = out.width() >= ROOMY;
     let (tries, fail) = if roomy { (5, 4) } else { (0, 0) };
     let fixed = [10, 5, tries, fail, 8, 8];
     let taken: usize = fixed.iter().filter(|it| **it > 0).map(|it| it + 1).sum();
-    let free = page.width().saturating_sub(taken);
-    let run = if page.width() >= ROOMY + 20 {
+    let free = out.width().saturating_sub(taken);
+    let run = if out.width() >= ROOMY + 20 {
         free * 2 / 5
     } else {
         0

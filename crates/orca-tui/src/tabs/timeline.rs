@@ -4,16 +4,19 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use chrono::TimeDelta;
+use orca_model::present::count;
 use orca_model::{
     Bar, CriticalPath, Lane, MarkKind, RowId, RunDetail, Scale, Step, Task, TaskId, Timeline,
     Timestamp, format_duration,
 };
 use ratatui::style::Style;
 
-use super::{Context, Tab};
+use super::context::Context;
+use super::phrases;
 use crate::clock::Clock;
-use crate::document::{Document, Line, Page, Target};
-use crate::text::{self, Spans, count, muted, plain, spaces, span};
+use crate::document::{BlockWriter, Document, Line, Target};
+use crate::selection::Tab;
+use crate::text::{self, Spans, muted, plain, spaces, span};
 use crate::theme::{self, GOOD, MUTED, RELATED, STRONG, WARNING};
 
 const LEGEND: [&str; 8] = [
@@ -61,14 +64,14 @@ pub(super) fn write<'a>(
     });
 
     if let Some(path) = path.clone() {
-        doc.add("total", move |page| total(page, &path));
+        doc.add("total", move |out| total(out, &path));
     }
     doc.note(LEGEND.map(text::unbroken).join("  "));
     let ruler = Rc::clone(&axis);
-    doc.add("ticks", move |page| ruler.ticks(page, cx.clock));
+    doc.add("ticks", move |out| ruler.ticks(out, cx.clock));
     for lane in timeline.lanes {
         let axis = Rc::clone(&axis);
-        doc.add(lane.label.clone(), move |page| axis.lane(page, &lane));
+        doc.add(lane.label.clone(), move |out| axis.lane(out, &lane));
     }
     for gap in &axis.scale.gaps {
         doc.note(format!(
@@ -87,36 +90,36 @@ pub(super) fn write<'a>(
     doc.heading("The critical path, step by step");
     for (index, step) in path.steps.iter().enumerate() {
         let path = Rc::clone(&path);
-        doc.add(&step.task_id, move |page| {
-            write_step(page, &path.steps[index])
+        doc.add(&step.task_id, move |out| {
+            write_step(out, cx, &path.steps[index])
         });
     }
 }
 
-fn total(page: &mut Page, path: &CriticalPath) {
+fn total(out: &mut BlockWriter, path: &CriticalPath) {
     let mut words = vec![span(format!("Critical path {}", path.span.label()), STRONG)];
     for (index, &(phase, seconds)) in path.seconds.iter().enumerate() {
         let time = format_duration(TimeDelta::seconds(seconds));
         words.push(muted(if index == 0 { ": " } else { " · " }));
         words.push(span(
             text::unbroken(&format!("{time} {}", phase.label())),
-            theme::phase(phase),
+            theme::style_of(phase),
         ));
     }
-    page.wrap(words);
+    out.wrap(words);
 }
 
-fn write_step(page: &mut Page, step: &Step) {
+fn write_step(out: &mut BlockWriter, cx: Context<'_>, step: &Step) {
     let agent = step.agent.as_ref().map(|name| format!("  {name}"));
     let left = vec![plain(&step.title), muted(agent.unwrap_or_default())];
-    page.link(Target::task(&step.task_id), |page| {
-        page.spread(left, vec![spaces(2), plain(step.span.label())]);
+    out.link(Target::task(&step.task_id), |out| {
+        out.spread(left, vec![spaces(2), plain(step.span.label())]);
     });
     for segment in &step.segments {
         let words = format!("{} {}", segment.span.label(), segment.phase.label());
-        let caption = muted(format!(" · {}", segment.span.caption()));
-        let words = vec![span(words, theme::phase(segment.phase)), caption];
-        page.item(muted("  •"), |page| page.wrap(words));
+        let mut words = vec![span(words, theme::style_of(segment.phase))];
+        words.extend(phrases::source(cx, &segment.span.caption()));
+        out.item(muted("  •"), |out| out.wrap(words));
     }
 }
 
@@ -125,7 +128,7 @@ impl Axis<'_> {
         (self.scale.position(at) * (self.columns - 1) as f64).round() as usize
     }
 
-    fn ticks(&self, page: &mut Page, clock: Clock) {
+    fn ticks(&self, out: &mut BlockWriter, clock: Clock) {
         let Scale {
             start, end, ticks, ..
         } = &self.scale;
@@ -143,10 +146,10 @@ impl Axis<'_> {
                 used = end;
             }
         }
-        page.line(line);
+        out.line(line);
     }
 
-    fn lane(&self, page: &mut Page, lane: &Lane) {
+    fn lane(&self, out: &mut BlockWriter, lane: &Lane) {
         for row in 0..lane.rows {
             let mut cells: Cells = vec![(" ".to_owned(), MUTED); self.columns];
             let marks = lane.marks.iter().filter(|_| row == 0);
@@ -182,7 +185,7 @@ impl Axis<'_> {
             let label = if row == 0 { lane.label.as_str() } else { "" };
             let mut spans: Spans = text::fit(vec![plain(label)], self.label_width);
             spans.extend(cells.into_iter().map(|(symbol, style)| span(symbol, style)));
-            page.push(Line { spans, links });
+            out.push(Line { spans, links });
         }
     }
 

@@ -7,7 +7,7 @@ use orca_model::{Filter, RowId, Source, TaskTable};
 use ratatui::style::{Color, Modifier};
 
 use super::session::{SMALL, Session, options};
-use crate::Config;
+use crate::config::Config;
 
 #[test]
 fn the_selection_follows_a_task_that_floats_and_then_folds_away() {
@@ -16,10 +16,10 @@ fn the_selection_follows_a_task_that_floats_and_then_folds_away() {
     let [first, second, third, _] =
         ["First", "Second", "Third", "Fourth"].map(|title| orca.start(orca.task(run, title)));
     let mut session = Session::of(&orca);
-    assert_eq!(session.keys("jjj").subject(), "Second");
+    assert_eq!(session.keys("jjj").selection(), "Second");
 
     orca.ask(third, "Which way?", &[]);
-    assert_eq!(session.refresh().subject(), "Second");
+    assert_eq!(session.refresh().selection(), "Second");
     orca.succeed(first);
     orca.succeed(second);
     session
@@ -27,7 +27,7 @@ fn the_selection_follows_a_task_that_floats_and_then_folds_away() {
         .shows("▶ done (2)")
         .shows("✓ Second")
         .lacks("✓ First");
-    assert_eq!(session.subject(), "Second");
+    assert_eq!(session.selection(), "Second");
     session.keys("k").lacks("✓ Second");
 }
 
@@ -39,7 +39,7 @@ fn a_selection_that_is_deleted_moves_to_the_row_above() {
     let mut session = Session::of(&orca);
     session.select("Doomed");
     orca.sql_with("DELETE FROM tasks WHERE id = ?", &[&doomed.id]);
-    assert_eq!(session.refresh().subject(), "Above");
+    assert_eq!(session.refresh().selection(), "Above");
 }
 
 #[test]
@@ -49,13 +49,13 @@ fn the_filter_applies_as_it_is_typed_and_cancelling_undoes_it() {
     session.keys("j");
     let before = session.screen();
     session.keys("/refu").shows("1 task").lacks("Roll out");
-    assert_eq!(session.subject(), "Refunds");
+    assert_eq!(session.selection(), "Refunds");
     session.keys("q").shows("Nothing matches the filter");
     assert_eq!(session.keys("\x1b").screen(), before);
     session
         .keys("/")
         .send(&Event::Paste("roll\x1b[2J\nout".into()));
-    assert_eq!(session.subject(), "Roll out");
+    assert_eq!(session.selection(), "Roll out");
 }
 
 #[test]
@@ -74,11 +74,11 @@ fn a_filter_gives_the_tasks_of_the_table() {
         ("/ship\nf", any().pattern("ship").status("dispatched")),
     ] {
         let mut session = Session::of(&orca);
-        let outline = &session.keys(keys).app.outline;
-        let rows = outline
+        let tree_state = &session.keys(keys).app.tree_state;
+        let rows = tree_state
             .visible()
             .iter()
-            .map(|&at| &outline.tree().rows()[at]);
+            .map(|&at| &tree_state.tree().rows()[at]);
         let mut shown: Vec<_> = rows.filter_map(|row| Some(&row.task()?.id)).collect();
         let table = TaskTable::new(&runs, &filter, orca.now());
         let mut listed: Vec<_> = table.rows.iter().map(|row| row.id).collect();
@@ -94,7 +94,7 @@ fn picking_an_agent_narrows_the_tree_and_the_conversation() {
     let orca = scenarios::runs();
     let mut session = Session::of(&orca);
     session.select("Refunds").keys("a");
-    assert_eq!(session.subject(), "Ship the payments service");
+    assert_eq!(session.selection(), "Ship the payments service");
     session
         .shows("1 task")
         .shows("May support refund")
@@ -107,7 +107,7 @@ fn y_copies_the_first_command_or_the_chosen_one() {
     let orca = scenarios::runs();
     let mut session = Session::of(&orca);
     session.select("Refunds").keys("y").shows("Copied orca");
-    let run = session.app.subject().run().unwrap().clone();
+    let run = session.app.selection().run().unwrap().clone();
     let id = orca.task_id("Refunds").as_str().into();
     let commands = &run.findings_of(&id).next().unwrap().commands;
     assert_eq!(session.copied.as_ref(), Some(&commands[0].line));
@@ -196,6 +196,25 @@ fn the_conversation_follows_new_turns_only_from_its_end() {
 }
 
 #[test]
+fn source_columns_are_behind_a_switch_but_notes_are_not() {
+    let orca = Fixture::new(Era::Runs);
+    let task = orca.task(orca.run("Ship"), "Build");
+    orca.crash(orca.start(task));
+    orca.start(task);
+    let mut session = Session::of(&orca);
+    session
+        .select("Build")
+        .keys("2\n")
+        .shows("attempt 2 of 2")
+        .lacks("tasks.spec");
+    session
+        .keys("c")
+        .shows("attempt 2 of 2")
+        .shows("tasks.spec");
+    session.keys("c").lacks("tasks.spec");
+}
+
+#[test]
 fn a_long_turn_unfolds() {
     let orca = Fixture::new(Era::Runs);
     let worker = orca.start(orca.task(orca.run("Ship"), "Build"));
@@ -222,7 +241,7 @@ fn a_search_hit_leads_into_a_dormant_run_and_back() {
     let orca = scenarios::runs();
     let mut session = Session::of(&orca);
     session.keys("sglibc or\n").shows("1 hit").keys("j\n");
-    assert_eq!(session.subject(), "Audit the dependencies");
+    assert_eq!(session.selection(), "Audit the dependencies");
     session.shows("glibc or musl?").keys("\x08").shows("1 hit");
 }
 
@@ -252,17 +271,17 @@ fn saved_output_opens_without_its_escapes() {
 fn the_mouse_selects_folds_scrolls_and_changes_tab() {
     let orca = scenarios::runs();
     let mut session = Session::of(&orca);
-    assert_eq!(session.click("Webhooks").subject(), "Webhooks");
+    assert_eq!(session.click("Webhooks").selection(), "Webhooks");
     session.click("attempts").shows("Attempt 1 of 1");
     session.click("▼ Ship").shows("▶ Ship").lacks("◐ Roll out");
     session.keys("g").mouse(MouseEventKind::ScrollDown, 10, 5);
-    assert_ne!(session.subject(), "Now");
+    assert_ne!(session.selection(), "Now");
     let before = session.keys("g").screen();
     assert_ne!(
         session.mouse(MouseEventKind::ScrollDown, 10, 28).screen(),
         before
     );
-    assert_eq!(session.subject(), "Now");
+    assert_eq!(session.selection(), "Now");
 }
 
 #[test]
@@ -271,7 +290,7 @@ fn esc_is_not_lost_when_the_next_key_arrives_with_it() {
     let mut session = Session::of(&orca);
     let together = KeyEvent::new(KeyCode::Char('j'), KeyModifiers::ALT);
     session.keys("/zz").send(&Event::Key(together));
-    assert_eq!(session.subject(), "Ship the payments service");
+    assert_eq!(session.selection(), "Ship the payments service");
 }
 
 #[test]
@@ -279,7 +298,7 @@ fn on_now_a_finding_unfolds_to_its_commands_and_leads_to_its_task() {
     let orca = scenarios::runs();
     let mut session = Session::of(&orca);
     session.lacks("$ orca").keys("\njj\n").shows("$ orca");
-    assert_ne!(session.keys("k\n").subject(), "Now");
+    assert_ne!(session.keys("k\n").selection(), "Now");
     session.keys("\x08").shows("$ orca");
 }
 
@@ -288,7 +307,10 @@ fn the_graph_can_be_walked() {
     let orca = scenarios::runs();
     let mut session = Session::of(&orca);
     session.select("Refunds").keys("6\nj\n");
-    assert_eq!(session.shows("┃ ✓ Card adapter").subject(), "Card adapter");
+    assert_eq!(
+        session.shows("┃ ✓ Card adapter").selection(),
+        "Card adapter"
+    );
 }
 
 #[test]
@@ -304,8 +326,8 @@ fn history_is_read_only_once_it_is_opened() {
     let orca = scenarios::runs();
     let mut session = Session::of(&orca);
     session.keys("G");
-    assert_eq!(session.app.outline.selected().id, RowId::History);
-    assert!(!session.app.wanted().history);
+    assert_eq!(session.app.tree_state.selected().id, RowId::History);
+    assert!(!session.app.request().history);
     session.keys("\n").shows("Audit the dependencies");
 }
 
@@ -358,7 +380,7 @@ fn the_review_shows_what_is_missing_and_follows_the_ledger() {
         .unwrap();
     task.record("kim", Action::Hold { reason: None }).unwrap();
     session.until("kim put it on hold");
-    assert!(!session.keys("1").app.wanted().review);
+    assert!(!session.keys("1").app.request().review);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use orca_fixtures::{CAPABILITY_TOKEN, Era, Fixture, NewTask, Report, scenarios};
 use ratatui::layout::Size;
 
 use super::session::{SMALL, Session, WIDE};
-use crate::Config;
+use crate::config::Config;
 use crate::document::{Target, Viewport};
 use crate::{text, theme};
 
@@ -20,7 +20,7 @@ fn everywhere(orca: &Fixture, check: impl Fn(&str)) {
         },
     );
     session.resize(SMALL).keys("spwned\n\x1b");
-    for _ in 0..session.app.outline.visible().len() {
+    for _ in 0..session.app.tree_state.visible().len() {
         for _ in session.app.tabs() {
             check(&session.keys("\t").screen());
             let document = session.app.document(WIDTH);

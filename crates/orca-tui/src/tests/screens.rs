@@ -5,7 +5,7 @@ use orca_fixtures::scenarios;
 use orca_model::Source;
 
 use super::session::{SMALL, Session, USUAL, WIDE, options};
-use crate::Config;
+use crate::config::Config;
 
 fn at_three_sizes(session: &mut Session) -> String {
     let screens = [SMALL, USUAL, WIDE].map(|size| session.resize(size).screen());

@@ -10,10 +10,11 @@ use ratatui::buffer::{Buffer, CellWidth};
 use ratatui::layout::Size;
 
 use crate::app::{App, Effect};
-use crate::data::Reading;
-use crate::event_loop::Message;
+use crate::config::Config;
+use crate::data::Response;
+use crate::message::Message;
 use crate::reader::Reader;
-use crate::{Config, view};
+use crate::view;
 
 pub(super) const SMALL: Size = Size::new(60, 15);
 pub(super) const USUAL: Size = Size::new(100, 32);
@@ -68,7 +69,7 @@ impl Session {
 
     /// Takes in what has been committed since.
     pub(super) fn refresh(&mut self) -> &mut Self {
-        self.app.accept(Reading::Snapshot(self.source.refresh()));
+        self.app.accept(Response::Snapshot(self.source.refresh()));
         self.settle()
     }
 
@@ -123,7 +124,7 @@ impl Session {
     pub(super) fn until(&mut self, text: &str) -> &mut Self {
         while !self.screen().contains(text) {
             match self.messages.recv_timeout(Duration::from_secs(60)) {
-                Ok(Message::Read(reading)) => self.app.accept(reading),
+                Ok(Message::Read(response)) => self.app.accept(response),
                 _ => panic!("{text:?} never came to\n{}", self.screen()),
             }
         }
@@ -132,10 +133,10 @@ impl Session {
 
     fn settle(&mut self) -> &mut Self {
         let mut served = None;
-        while served != Some(self.app.wanted()) {
-            self.reader.serve(served.insert(self.app.wanted()).clone());
-            while let Ok(Message::Read(reading)) = self.messages.try_recv() {
-                self.app.accept(reading);
+        while served != Some(self.app.request()) {
+            self.reader.serve(served.insert(self.app.request()).clone());
+            while let Ok(Message::Read(response)) = self.messages.try_recv() {
+                self.app.accept(response);
             }
         }
         self.cells();
@@ -161,8 +162,8 @@ impl Session {
     }
 
     /// The title of the selected row.
-    pub(super) fn subject(&self) -> &str {
-        self.app.subject().title()
+    pub(super) fn selection(&self) -> &str {
+        self.app.selection().title()
     }
 
     #[track_caller]

@@ -5,13 +5,14 @@ use std::ops::Range;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use super::{frame, put_lines, put_thumb};
+use super::cells::{put_lines, put_thumb};
+use super::frame;
 use crate::app::{App, Focus, Layout};
-use crate::tabs::Tab;
+use crate::selection::Tab;
 use crate::text::{self, Spans, muted, spaces, span};
 use crate::theme::{MUTED, SELECTED, STRONG};
 
-/// The least room that is worth giving to the subject's title.
+/// The least room that is worth giving to the title of the selected row.
 const SHORTEST_TITLE: usize = 12;
 
 pub(super) fn draw(screen: &mut Buffer, app: &mut App, layout: &Layout) {
@@ -56,7 +57,7 @@ fn draw_tabs(screen: &mut Buffer, app: &mut App, layout: &Layout) {
             .into_iter()
             .map(|(at, tab)| (at.start + start..at.end + start, tab)),
     );
-    let mut title = vec![span(app.subject().title(), STRONG)];
+    let mut title = vec![span(app.selection().title(), STRONG)];
     let room = (width - 8).saturating_sub(text::width(&tabs));
     if layout.side_by_side {
         let above = Rect {

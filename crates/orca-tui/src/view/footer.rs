@@ -1,9 +1,10 @@
 //! The last line: what is being typed, what a key just did, or the keys that apply.
 
 use orca_model::Command;
+use orca_model::present::count;
 
-use crate::app::{App, Focus, Prompt, Purpose};
-use crate::text::{self, Spans, count, muted, plain, spaces, span};
+use crate::app::{App, Focus, Prompt, PromptKind};
+use crate::text::{self, Spans, muted, plain, spaces, span};
 use crate::theme::{SELECTED, STRONG, WARNING};
 
 type Hint = (&'static str, &'static str);
@@ -32,10 +33,10 @@ pub(super) fn line(app: &App, width: usize) -> Spans {
     if let Some(prompt) = &app.prompt {
         return typing(app, prompt, width);
     }
-    if let Some(flash) = &app.flash {
-        return vec![plain(flash)];
+    if let Some(message) = &app.message {
+        return vec![plain(message)];
     }
-    let filter = app.narrowing.describe();
+    let filter = app.filter.describe();
     let (optional, last) = match app.focus {
         Focus::Help => (&[("↑↓", "scroll"), ("Esc", "close")][..], &ALWAYS[1..]),
         Focus::Detail => (DETAIL, ALWAYS),
@@ -69,7 +70,7 @@ fn hint((key, effect): &Hint) -> Spans {
 }
 
 fn matches(app: &App) -> String {
-    let rows = app.outline.tree().rows().iter();
+    let rows = app.tree_state.tree().rows().iter();
     count(rows.filter(|row| row.task().is_some()).count(), "task")
 }
 
@@ -86,14 +87,14 @@ fn confirming(command: &Command) -> Spans {
     .concat()
 }
 
-fn typing(app: &App, Prompt { input, purpose }: &Prompt, width: usize) -> Spans {
-    let (label, hint) = match purpose {
-        Purpose::Filter { .. } if input.value().is_empty() => {
+fn typing(app: &App, Prompt { input, kind }: &Prompt, width: usize) -> Spans {
+    let (label, hint) = match kind {
+        PromptKind::Filter { .. } if input.value().is_empty() => {
             ("/".to_owned(), "text, or run/task".to_owned())
         }
-        Purpose::Filter { .. } => ("/".to_owned(), matches(app)),
-        Purpose::Search => ("search: ".to_owned(), "in all runs".to_owned()),
-        Purpose::Command { command, values } => match command.placeholders.get(values.len()) {
+        PromptKind::Filter { .. } => ("/".to_owned(), matches(app)),
+        PromptKind::Search => ("search: ".to_owned(), "in all runs".to_owned()),
+        PromptKind::Command { command, values } => match command.placeholders.get(values.len()) {
             Some(placeholder) => (
                 format!("{}: ", placeholder.name),
                 format!("for {}", placeholder.flag),

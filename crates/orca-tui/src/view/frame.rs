@@ -4,7 +4,8 @@ use orca_model::{Severity, Totals};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use super::{footer, put_lines};
+use super::cells::put_lines;
+use super::footer;
 use crate::app::{App, Layout};
 use crate::text::{self, Spans, muted, plain, spaces, span};
 use crate::theme::{self, MUTED, PLAIN, STRONG};
@@ -61,7 +62,7 @@ fn header(app: &App, width: usize) -> Spans {
         (_, 0) => theme::blockage(Some(Severity::Suspect)).1.bold(),
         _ => theme::blockage(Some(Severity::Blocked)).1.bold(),
     };
-    let (glyph, liveness) = theme::liveness(snapshot.source.liveness);
+    let (glyph, liveness) = theme::liveness(&snapshot.source);
     let right = vec![span(
         format!("{glyph} {}", snapshot.source.label()),
         liveness,

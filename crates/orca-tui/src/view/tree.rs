@@ -1,16 +1,17 @@
 //! The rows of the tree.
 
+use orca_model::present::{count, done_of_all, dotted};
 use orca_model::{RowId, RunKind, RunSummary, Totals, TreeRow};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Offset, Rect};
 use ratatui::style::Style;
 use ratatui::text::Span;
 
+use super::cells::{put_lines, put_thumb};
 use super::task_row::{Columns, TaskRow, lineage};
-use super::{put_lines, put_thumb};
 use crate::app::{App, Focus};
 use crate::tabs::phrases;
-use crate::text::{self, Spans, count, dotted, muted, plain, spaces, span};
+use crate::text::{self, Spans, muted, plain, spaces, span};
 use crate::theme::{self, BAD, MUTED, PLAIN, RELATED, SELECTED, STRONG};
 
 /// The cells that an age below a hundred days takes, with the space before it.
@@ -23,8 +24,8 @@ pub(super) fn draw(screen: &mut Buffer, app: &mut App, area: Rect) {
     if height == 0 {
         return;
     }
-    let first = app.outline.scroll_into_view(height);
-    let visible = app.outline.visible();
+    let first = app.tree_state.scroll_into_view(height);
+    let visible = app.tree_state.visible();
     let width = usize::from(area.width) - 1;
     let near = visible.iter().take(first + height + SIZED_AROUND);
     let near = near.skip(first.saturating_sub(SIZED_AROUND));
@@ -40,7 +41,7 @@ pub(super) fn draw(screen: &mut Buffer, app: &mut App, area: Rect) {
 
     for (line, &position) in area.rows().zip(&visible[first..]) {
         put_lines(screen, line, [rows.line(position, columns)]);
-        if position == app.outline.cursor() {
+        if position == app.tree_state.cursor() {
             let style = if app.focus == Focus::Tree {
                 SELECTED
             } else {
@@ -55,7 +56,7 @@ pub(super) fn draw(screen: &mut Buffer, app: &mut App, area: Rect) {
 }
 
 fn age(app: &App, position: usize) -> String {
-    let since = app.outline.tree().rows()[position].since;
+    let since = app.tree_state.tree().rows()[position].since;
     since.map(|at| app.clock().age(at)).unwrap_or_default()
 }
 
@@ -69,10 +70,10 @@ struct Rows<'a> {
 
 impl Rows<'_> {
     fn line(&self, position: usize, columns: Columns) -> Spans {
-        let outline = &self.app.outline;
-        let row = &outline.tree().rows()[position];
-        let mark = match outline.relation(position) {
-            _ if position == outline.cursor() => span("›", STRONG),
+        let tree_state = &self.app.tree_state;
+        let row = &tree_state.tree().rows()[position];
+        let mark = match tree_state.relation(position) {
+            _ if position == tree_state.cursor() => span("›", STRONG),
             Some(relation) => span(theme::relation(relation), RELATED.bold()),
             None => spaces(1),
         };
@@ -80,7 +81,7 @@ impl Rows<'_> {
         let fold = |words: Spans| {
             let glyph = match (row.descendants, &row.id) {
                 (0, RowId::Run(_)) => "·",
-                _ => theme::fold(outline.is_folded(row)),
+                _ => theme::fold(tree_state.is_folded(row)),
             };
             [vec![self.guides(position), muted(glyph), spaces(1)], words].concat()
         };
@@ -109,28 +110,28 @@ impl Rows<'_> {
     }
 
     fn style(&self, position: usize) -> Style {
-        let relation = self.app.outline.relation(position);
+        let relation = self.app.tree_state.relation(position);
         relation.map_or(PLAIN, |_| RELATED)
     }
 
     fn task(&self, position: usize) -> Option<TaskRow> {
-        let row = &self.app.outline.tree().rows()[position];
-        let (task, folded) = (row.task()?, self.app.outline.is_folded(row));
+        let row = &self.app.tree_state.tree().rows()[position];
+        let (task, folded) = (row.task()?, self.app.tree_state.is_folded(row));
         let (guides, style) = (self.guides(position), self.style(position));
         Some(TaskRow::new(guides, row, task, folded, style))
     }
 
     /// The lines that lead to a row from those that it is under.
     fn guides(&self, position: usize) -> Span<'static> {
-        let outline = &self.app.outline;
-        let (rows, visible) = (outline.tree().rows(), outline.visible());
+        let tree_state = &self.app.tree_state;
+        let (rows, visible) = (tree_state.tree().rows(), tree_state.visible());
         let has_later_sibling = |at: usize| {
             let next = visible.partition_point(|&other| other <= at + rows[at].descendants);
             visible
                 .get(next)
                 .is_some_and(|&next| rows[next].parent == rows[at].parent)
         };
-        let path = std::iter::once(position).chain(outline.tree().ancestors(position));
+        let path = std::iter::once(position).chain(tree_state.tree().ancestors(position));
         let nested = path.filter(|&at| rows[at].parent.is_some());
         let mut guides: Vec<_> = nested
             .map(|at| match (at == position, has_later_sibling(at)) {
@@ -155,8 +156,8 @@ impl Rows<'_> {
             some(totals.unknown, "unknown"),
             some(totals.unmanaged, "unmanaged"),
         ]);
-        let nothing_kept = self.app.outline.tree().rows().len() == 1;
-        let words = match self.app.narrowing.describe() {
+        let nothing_kept = self.app.tree_state.tree().rows().len() == 1;
+        let words = match self.app.filter.describe() {
             Some(_) if nothing_kept => "Nothing matches the filter; Esc clears it".to_owned(),
             _ => others,
         };
@@ -167,7 +168,7 @@ impl Rows<'_> {
         let label = muted(format!("history ({})  ", count(row.gathered, "run")));
         let remark = match &self.app.data.history {
             Some(Err(error)) => span(error.to_string(), BAD),
-            None if !self.app.outline.is_folded(row) => muted("reading…"),
+            None if !self.app.tree_state.is_folded(row) => muted("reading…"),
             _ => muted("finished or dormant"),
         };
         vec![label, remark]
@@ -188,7 +189,7 @@ impl Rows<'_> {
             spans.push(muted("no tasks"));
         } else {
             spans.extend(phrases::progress(run, if self.width < 70 { 6 } else { 10 }));
-            spans.push(plain(format!(" {:>5}", phrases::done_of_all(run))));
+            spans.push(plain(format!(" {:>5}", done_of_all(run))));
         }
         spans
     }

@@ -1,9 +1,9 @@
 //! The filter, kept in parts so that keys can change each of them.
 
+use orca_model::present::dotted;
 use orca_model::{Agent, Filter, TaskStatus};
 
-use crate::Config;
-use crate::text::dotted;
+use crate::config::Config;
 
 /// The statuses that one key steps through.
 const STATUSES: [TaskStatus; 6] = [
@@ -16,7 +16,7 @@ const STATUSES: [TaskStatus; 6] = [
 ];
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Narrowing {
+pub(crate) struct FilterState {
     pub(crate) pattern: String,
     pub(crate) statuses: Vec<String>,
     pub(crate) agent: Option<AgentChoice>,
@@ -41,7 +41,7 @@ impl AgentChoice {
     }
 }
 
-impl Narrowing {
+impl FilterState {
     pub(crate) fn new(config: &Config) -> Self {
         Self {
             pattern: config.pattern.clone(),
@@ -55,8 +55,8 @@ impl Narrowing {
     }
 
     /// Chooses the tasks in the tree and the table.
-    pub(crate) fn of_tasks(&self) -> Filter {
-        let filter = self.of_conversation().pattern(&self.pattern);
+    pub(crate) fn for_tasks(&self) -> Filter {
+        let filter = self.for_conversation().pattern(&self.pattern);
         let filter = (self.statuses.iter()).fold(filter, |filter, status| filter.status(status));
         if self.needs_me {
             filter.needs_me()
@@ -66,7 +66,7 @@ impl Narrowing {
     }
 
     /// Only the agent narrows a conversation. The other parts are for finding a row.
-    pub(crate) fn of_conversation(&self) -> Filter {
+    pub(crate) fn for_conversation(&self) -> Filter {
         match &self.agent {
             Some(agent) => Filter::default().agent(&agent.key),
             None => Filter::default(),

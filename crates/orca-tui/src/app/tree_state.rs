@@ -6,7 +6,7 @@ use orca_model::{Relation, RowId, Tree, TreeRow};
 
 use crate::keys::Motion;
 
-pub(crate) struct Outline {
+pub(crate) struct TreeState {
     tree: Tree,
     folds: Folds,
     /// The folds from before a filter was set, to go back to when it is dropped.
@@ -28,9 +28,9 @@ struct Folds {
     chosen: HashMap<RowId, bool>,
 }
 
-impl Outline {
+impl TreeState {
     pub(crate) fn new(tree: Tree, unfolded: bool) -> Self {
-        let mut outline = Self {
+        let mut tree_state = Self {
             tree,
             folds: Folds::default(),
             unfiltered_folds: None,
@@ -40,9 +40,9 @@ impl Outline {
             relations: HashMap::new(),
             offset: 0,
         };
-        outline.folds.everything = unfolded.then_some(false);
-        outline.select_at(0);
-        outline
+        tree_state.folds.everything = unfolded.then_some(false);
+        tree_state.select_at(0);
+        tree_state
     }
 
     pub(crate) fn tree(&self) -> &Tree {
@@ -125,7 +125,7 @@ impl Outline {
         self.place_cursor(position);
     }
 
-    pub(crate) fn travel(&mut self, motion: Motion, height: usize) {
+    pub(crate) fn navigate(&mut self, motion: Motion, height: usize) {
         let line = match motion {
             Motion::Steps(steps) => self.line().saturating_add_signed(steps),
             Motion::Pages(pages) => {

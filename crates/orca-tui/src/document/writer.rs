@@ -4,21 +4,21 @@ use orca_model::{Command, Risk};
 use ratatui::style::Style;
 use ratatui::text::Span;
 
-use super::{Line, Target};
+use super::line::{Line, Target};
 use crate::markdown;
 use crate::text::{self, Spans, TEXT_LIMIT, muted, plain, spaces, span};
 use crate::theme::{BAD, CODE, STRONG, WARNING};
 
-/// The cells that the label of a [field](Page::field) takes.
+/// The cells that the label of a [field](BlockWriter::field) takes.
 const LABEL_WIDTH: usize = 12;
 
 /// Lines that never exceed a width.
-pub(crate) struct Page {
+pub(crate) struct BlockWriter {
     width: usize,
     lines: Vec<Line>,
 }
 
-impl Page {
+impl BlockWriter {
     pub(super) fn new(width: usize) -> Self {
         let lines = Vec::new();
         Self { width, lines }
@@ -63,7 +63,7 @@ impl Page {
 
     pub(crate) fn text(&mut self, text: &str, style: Style) {
         self.wrap(vec![span(text, style)]);
-        self.admit_cut(text);
+        self.note_if_cut(text);
     }
 
     pub(crate) fn note(&mut self, text: &str) {
@@ -76,10 +76,10 @@ impl Page {
 
     pub(crate) fn markdown(&mut self, source: &str) {
         self.extend(markdown::render(text::head(source, TEXT_LIMIT), self.width));
-        self.admit_cut(source);
+        self.note_if_cut(source);
     }
 
-    fn admit_cut(&mut self, text: &str) {
+    fn note_if_cut(&mut self, text: &str) {
         if text.len() > TEXT_LIMIT {
             let (shown, all) = (TEXT_LIMIT / 1024, text.len().div_ceil(1024));
             let note = format!(
@@ -115,14 +115,19 @@ impl Page {
 
     /// Writes beside a label. If nothing is written, the label is left out too.
     pub(crate) fn labelled(&mut self, label: &str, write: impl FnOnce(&mut Self)) {
-        let label = text::fit(vec![muted(label)], LABEL_WIDTH);
+        self.labelled_in(LABEL_WIDTH, label, write);
+    }
+
+    /// The same, in a column that is at least `cells` wide.
+    pub(crate) fn labelled_in(&mut self, cells: usize, label: &str, write: impl FnOnce(&mut Self)) {
+        let label = text::fit(vec![muted(label)], cells.max(LABEL_WIDTH));
         self.beside(label, Vec::new(), write);
     }
 
     /// A label and its value, if there is one.
     pub(crate) fn field(&mut self, label: &str, value: Option<impl AsRef<str>>) {
         if let Some(value) = value.filter(|value| !value.as_ref().is_empty()) {
-            self.labelled(label, |page| page.wrap(vec![plain(value)]));
+            self.labelled(label, |out| out.wrap(vec![plain(value)]));
         }
     }
 
@@ -141,22 +146,22 @@ impl Page {
 
     pub(crate) fn command(&mut self, command: &Command) {
         self.after_dollar(Target::Command(Box::new(command.clone())), &command.line);
-        self.indented(2, |page| {
-            page.note(&format!("{}: {}", command.purpose.label(), command.note));
+        self.indented(2, |out| {
+            out.note(&format!("{}: {}", command.purpose.label(), command.note));
             if let Some(warning) = &command.warning {
                 let style = if command.risk == Risk::Destructive {
                     BAD
                 } else {
                     WARNING
                 };
-                page.item(span("⚠", style), |page| page.text(warning, style));
+                out.item(span("⚠", style), |out| out.text(warning, style));
             }
         });
     }
 
     fn after_dollar(&mut self, target: Target, line: &str) {
-        self.item(muted("$"), |page| {
-            page.link(target, |page| page.wrap(vec![span(line, CODE)]));
+        self.item(muted("$"), |out| {
+            out.link(target, |out| out.wrap(vec![span(line, CODE)]));
         });
     }
 }

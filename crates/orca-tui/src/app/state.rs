@@ -1,0 +1,219 @@
+//! The state of the view.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use std::sync::Arc;
+
+use orca_model::{AttemptId, Command, Liveness, RowId, Snapshot, Tree};
+use ratatui::layout::Size;
+use tui_input::Input;
+
+use super::tree_state::TreeState;
+use crate::clock::{Clock, Zone};
+use crate::config::Config;
+use crate::data::{Data, Request, Response};
+use crate::document::{Document, Location, Viewport};
+use crate::filter::FilterState;
+use crate::selection::{Selection, Tab};
+use crate::tabs::{self, Context, TabState};
+use crate::theme::Capabilities;
+
+pub(crate) struct App {
+    pub(crate) data: Data,
+    pub(crate) filter: FilterState,
+    pub(crate) tree_state: TreeState,
+    pub(crate) focus: Focus,
+    pub(crate) prompt: Option<Prompt>,
+    /// What the last key did, shown until the next.
+    pub(crate) message: Option<String>,
+    pub(crate) capabilities: Capabilities,
+    pub(crate) size: Size,
+    /// The columns that each tab was last drawn in.
+    pub(crate) tab_columns: Vec<(Range<usize>, Tab)>,
+    /// The tab that was last asked for. It comes back whenever the selected row has it.
+    pub(super) preferred_tab: Tab,
+    pub(super) tab_state: TabState,
+    pub(super) viewports: HashMap<Option<(RowId, Tab)>, Viewport>,
+    /// Where each link was followed from, the latest last.
+    pub(super) back_stack: Vec<Location>,
+    pub(super) dismissed: HashSet<String>,
+    has_ledger: bool,
+    zone: Zone,
+}
+
+/// Where keys go, unless a prompt is open.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Focus {
+    Tree,
+    Detail,
+    Help,
+}
+
+/// A line of text being typed.
+pub(crate) struct Prompt {
+    pub(crate) input: Input,
+    pub(crate) kind: PromptKind,
+}
+
+pub(crate) enum PromptKind {
+    /// A pattern, which applies as it is typed. It holds what cancelling goes back to.
+    Filter {
+        pattern: String,
+        row: RowId,
+    },
+    Search,
+    /// The next value that a command lacks or, once it has them all, confirmation.
+    Command {
+        command: Box<Command>,
+        values: Vec<String>,
+    },
+}
+
+/// What a key needs done to the terminal or the process.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Effect {
+    Copy(String),
+    Redraw,
+    Suspend,
+    Quit,
+}
+
+impl App {
+    pub(crate) fn new(snapshot: Arc<Snapshot>, config: &Config, zone: Zone) -> Self {
+        let filter = FilterState::new(config);
+        let tree = Tree::new(&snapshot, &[], &filter.for_tasks());
+        Self {
+            data: Data::new(snapshot),
+            filter,
+            tree_state: TreeState::new(tree, config.all),
+            focus: Focus::Tree,
+            prompt: None,
+            message: None,
+            capabilities: Capabilities {
+                colour: config.colour,
+                ascii: config.ascii,
+            },
+            size: Size::ZERO,
+            tab_columns: Vec::new(),
+            preferred_tab: Tab::default(),
+            tab_state: TabState::default(),
+            viewports: HashMap::new(),
+            back_stack: Vec::new(),
+            dismissed: HashSet::new(),
+            has_ledger: config.ledger.is_some(),
+            zone,
+        }
+    }
+
+    pub(crate) fn accept(&mut self, response: Response) {
+        let changes_tree = matches!(response, Response::Snapshot(_) | Response::History(_));
+        self.data.accept(response);
+        if changes_tree {
+            self.tree_state.replace(self.tree());
+        }
+    }
+
+    pub(crate) fn request(&self) -> Request {
+        let tab = self.tab();
+        let typing_search = matches!(
+            self.prompt,
+            Some(Prompt {
+                kind: PromptKind::Search,
+                ..
+            })
+        );
+        Request {
+            run: self.selection().run().map(|run| run.summary.id.clone()),
+            // A filter reaches into history, because `orca-viz tasks` does.
+            history: self.data.history.is_some()
+                || self.tree_state.needs_history()
+                || self.filter.describe().is_some()
+                || tab == Tab::Tasks,
+            review: tab == Tab::Review,
+            archive: tab == Tab::Archive,
+            output: self.open_output().filter(|_| tab == Tab::Attempts),
+            // Letting go while one is typed means that searching for the same text reads afresh.
+            search: self.tab_state.search.clone().filter(|_| !typing_search),
+        }
+    }
+
+    fn open_output(&self) -> Option<AttemptId> {
+        let attempts = &self.selection().task()?.attempts;
+        let open = self.tab_state.output.clone();
+        open.filter(|id| attempts.iter().any(|attempt| attempt.id == *id))
+    }
+
+    pub(crate) fn clock(&self) -> Clock {
+        let (now, zone) = (self.data.snapshot.now(), self.zone);
+        Clock { now, zone }
+    }
+
+    pub(crate) fn selection(&self) -> Selection<'_> {
+        let row = self.tree_state.selected();
+        match (&row.run, row.task()) {
+            (Some(run), Some(task)) => Selection::Task(run, task),
+            (Some(run), None) => Selection::Run(run),
+            (None, _) => Selection::Everything,
+        }
+    }
+
+    /// The tabs that the selected row has.
+    pub(crate) fn tabs(&self) -> Vec<Tab> {
+        let tabs = self.selection().tabs().iter().copied();
+        let offered = tabs.filter(|tab| match tab {
+            Tab::Review => self.has_ledger,
+            Tab::Archive => self.data.snapshot.source.liveness == Liveness::Archived,
+            _ => true,
+        });
+        offered.collect()
+    }
+
+    pub(crate) fn tab(&self) -> Tab {
+        let preferred = Some(self.preferred_tab).filter(|tab| self.tabs().contains(tab));
+        preferred.unwrap_or_default()
+    }
+
+    /// What the detail pane holds.
+    pub(crate) fn document(&self, width: usize) -> Document<'_> {
+        if self.focus == Focus::Help {
+            return tabs::help::document(width);
+        }
+        let cx = Context {
+            data: &self.data,
+            filter: &self.filter,
+            tab_state: &self.tab_state,
+            clock: self.clock(),
+        };
+        tabs::document(cx, self.selection(), self.tab(), width)
+    }
+
+    /// Each tab of each row keeps its own place, and so does the help.
+    pub(crate) fn viewport(&self) -> Viewport {
+        let viewport = self.viewports.get(&self.viewport_key());
+        viewport.cloned().unwrap_or_default()
+    }
+
+    pub(super) fn viewport_key(&self) -> Option<(RowId, Tab)> {
+        (self.focus != Focus::Help).then(|| (self.tree_state.selected().id.clone(), self.tab()))
+    }
+
+    /// The notices that have not been dismissed, each with whether it is a warning. Those come first.
+    pub(crate) fn notices(&self) -> Vec<(bool, &str)> {
+        let snapshot = &self.data.snapshot;
+        let detail = (self.selection().run()).and_then(|run| self.data.detail.get(&run.summary.id));
+        let of_run = detail.into_iter().flatten().flat_map(|it| &it.notices);
+        let of_run = of_run.filter(|it| it.is_warning() && !snapshot.notices.contains(it));
+        let notices = snapshot.notices.iter().chain(of_run);
+        let notices = notices.map(|it| (it.is_warning(), &*it.text));
+        let no_live_context = snapshot.live.reason.as_deref().map(|why| (false, why));
+        let mut notices: Vec<_> = no_live_context.into_iter().chain(notices).collect();
+        notices.retain(|(_, text)| !self.dismissed.contains(*text));
+        notices.sort_by_key(|(is_warning, _)| !is_warning);
+        notices
+    }
+
+    pub(super) fn tree(&self) -> Tree {
+        let filter = self.filter.for_tasks();
+        Tree::new(&self.data.snapshot, self.data.all_runs(), &filter)
+    }
+}

@@ -1,0 +1,70 @@
+//! A line of a document, and where its links lead.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
+
+use orca_model::{AgentName, AttemptId, Command, RowId, RunId, TaskId, TurnId, printable};
+
+use crate::selection::Tab;
+use crate::text::Spans;
+
+/// Names a block within its document.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct BlockKey(u64);
+
+impl BlockKey {
+    pub(crate) fn of(name: impl Hash) -> Self {
+        let mut hasher = DefaultHasher::new();
+        name.hash(&mut hasher);
+        Self(hasher.finish())
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Line {
+    pub(crate) spans: Spans,
+    /// The columns that can be chosen or clicked.
+    pub(crate) links: Vec<(Range<usize>, Target)>,
+}
+
+/// What opening a link does.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Target {
+    Go(Location),
+    Copy(String),
+    /// Copies it, after asking for whatever it lacks or for confirmation.
+    Command(Box<Command>),
+    PickAgent(RunId, AgentName),
+    /// Unfolds or folds the block with this key.
+    Fold(BlockKey),
+    /// Opens or closes an attempt's saved output.
+    Output(AttemptId),
+}
+
+/// Somewhere to be: a row, one of its tabs and perhaps a turn in that.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Location {
+    pub(crate) row: RowId,
+    pub(crate) tab: Tab,
+    pub(crate) turn: Option<TurnId>,
+}
+
+impl Target {
+    /// What is copied is exactly what is shown.
+    pub(crate) fn copy(line: &str) -> Self {
+        Self::Copy(printable(line).into_owned())
+    }
+
+    pub(crate) fn task(id: &TaskId) -> Self {
+        Self::row(RowId::Task(id.clone()), Tab::Overview)
+    }
+
+    pub(crate) fn run(id: &RunId) -> Self {
+        Self::row(RowId::Run(id.clone()), Tab::Overview)
+    }
+
+    pub(crate) fn row(row: RowId, tab: Tab) -> Self {
+        let turn = None;
+        Self::Go(Location { row, tab, turn })
+    }
+}

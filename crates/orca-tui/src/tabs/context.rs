@@ -1,0 +1,47 @@
+//! What every tab is written from.
+
+use std::collections::HashSet;
+
+use orca_model::{AttemptId, Error, TaskSort};
+
+use crate::clock::Clock;
+use crate::data::Data;
+use crate::document::{BlockKey, Document};
+use crate::filter::FilterState;
+use crate::theme::BAD;
+
+/// What the person has chosen inside the tabs.
+#[derive(Default)]
+pub(crate) struct TabState {
+    /// The blocks that are unfolded.
+    pub(crate) unfolded: HashSet<BlockKey>,
+    /// The attempt whose saved output is open.
+    pub(crate) output: Option<AttemptId>,
+    pub(crate) search: Option<String>,
+    pub(crate) sort: TaskSort,
+    pub(crate) reverse: bool,
+    /// Whether turns and times name the columns that they come from.
+    pub(crate) show_sources: bool,
+}
+
+/// Everything that a tab is written from.
+#[derive(Clone, Copy)]
+pub(crate) struct Context<'a> {
+    pub(crate) data: &'a Data,
+    pub(crate) filter: &'a FilterState,
+    pub(crate) tab_state: &'a TabState,
+    pub(crate) clock: Clock,
+}
+
+/// Gives what has been read, or else says that it is being read or why it could not be.
+pub(super) fn when_read<'a, T>(
+    doc: &mut Document<'a>,
+    read: Option<&'a Result<T, Error>>,
+) -> Option<&'a T> {
+    match read {
+        Some(Ok(value)) => return Some(value),
+        Some(Err(error)) => doc.add("error", |out| out.text(&error.to_string(), BAD)),
+        None => doc.note("Reading…"),
+    }
+    None
+}
