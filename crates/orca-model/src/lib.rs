@@ -17,6 +17,7 @@ mod live;
 mod liveness;
 mod lookup;
 mod options;
+mod period;
 mod platform;
 pub mod present;
 #[cfg(feature = "process")]
@@ -48,17 +49,18 @@ pub use live::LiveWatcher;
 pub use liveness::Liveness;
 pub use notice::{Notice, NoticeKind};
 pub use options::Options;
+pub use period::{Period, PeriodError, When};
 pub use platform::Platform;
 #[cfg(feature = "live-context")]
 pub(crate) use reconstruct::{CliAnswer, CliPane};
-pub use search::{SearchField, SearchHit, SearchResults};
+pub use search::{Search, SearchField, SearchHit, SearchResults};
 pub use source::{Follow, Source, Watcher};
 pub use text::{excerpt, printable};
 pub use time::{Timestamp, format_age, format_duration};
 pub use views::{
-    ActiveAgent, AgentStatistics, Alert, Alerts, Bar, CriticalPath, Filter, FindingNeed,
-    FinishedTask, Gap, KindStatistics, Lane, Mark, MarkKind, Need, Overview, Phase, Project,
-    PromptNeed, Relation, RowId, Scale, Segment, Span, Statistics, Step, Tally, TaskRow, TaskSort,
-    TaskTable, ThreadIndex, Timeline, Totals, Tree, TreeRow, TurnLog, TurnUpdate,
+    ActiveAgent, AgentChoice, AgentStatistics, Alert, Alerts, Bar, CriticalPath, Filter,
+    FindingNeed, FinishedTask, Gap, KindStatistics, Lane, Mark, MarkKind, Need, Overview, Phase,
+    Project, PromptNeed, Relation, RowId, Scale, Segment, Span, Statistics, Step, Tally, TaskRow,
+    TaskSort, TaskTable, ThreadIndex, Timeline, Totals, Tree, TreeRow, TurnLog, TurnUpdate,
 };
 pub use vocabulary::{AttemptStatus, MessageType, Outcome, Priority, TaskStatus, WorkerState};

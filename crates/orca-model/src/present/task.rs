@@ -3,6 +3,7 @@
 use super::label::{Label, Tone};
 use crate::data::{Report, RunDetail, Task};
 use crate::id::TaskId;
+use crate::views::TaskRow;
 use crate::vocabulary::{Outcome, TaskStatus};
 
 /// What a task's result says, and whether it still stands.
@@ -47,5 +48,15 @@ pub fn absent_task(task: &Task, named: &TaskId) -> Label {
     match task.missing_deps.contains(named) {
         true => Label::new("no such task", Tone::Bad),
         false => Label::new("not in this run", Tone::Muted),
+    }
+}
+
+impl TaskRow<'_> {
+    /// `attempt 1 of 3 failed`, if the row shows an attempt that is not the task's latest.
+    pub fn attempt_note(&self) -> Option<Label> {
+        let number = self.attempt_number.filter(|it| *it < self.attempt_count)?;
+        let Label { text, tone } = self.attempt_status?.into();
+        let note = format!("attempt {number} of {} {text}", self.attempt_count);
+        Some(Label::new(note, tone))
     }
 }

@@ -26,7 +26,7 @@ use self::directory::{Directory, Part};
 pub(crate) use self::file::DatabaseFile;
 use self::load::Load;
 use self::mail::Trust;
-pub(crate) use self::query::{Extent, Reader};
+pub(crate) use self::query::{Extent, IN_LIST, Reader, list};
 pub(crate) use self::schema::Schema;
 pub(crate) use self::wants::{Now, Wants};
 use crate::reconstruct::RunLinks;

@@ -1,34 +1,57 @@
 //! Gathering hits: one for each thing that a person would see, however many rows hold its text.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use super::{Query, SearchField, SearchHit, SearchResults};
-use crate::reconstruct::{label, result_text};
-use crate::records::{Depth, GateRow, MessageRow, RunRecords, TaskRow};
-use crate::{MessageType, RunId, TaskId, Timestamp, TurnId, excerpt};
+use serde_json::Value;
 
-type Rank = (SearchField, Reverse<Option<Timestamp>>, Reverse<usize>);
+use super::query::Format::{self, Markdown, Plain};
+use super::query::Query;
+use super::results::{SearchField, SearchHit, SearchResults};
+use crate::id::{AttemptId, RunId, TaskId, TurnId};
+use crate::reconstruct::{failure_text, is_workers_report, result_text};
+use crate::records::{AttemptRow, GateRow, MessageRow, RelayRow, RunHead, RunRecords, TaskRow};
+use crate::text::excerpt;
+use crate::time::Timestamp;
+use crate::vocabulary::MessageType;
+
+type Rank = (
+    (bool, SearchField),
+    Reverse<Option<Timestamp>>,
+    Reverse<usize>,
+);
 
 pub(crate) struct Hits<'a> {
     query: &'a Query,
     /// The best so far, up to the limit. Snippets are made at the end, for those that are left.
     best: BTreeMap<Rank, Found>,
     total: usize,
-    labels: BTreeMap<RunId, String>,
     /// The reports that have been found already, as results.
     reports: HashSet<String>,
     last_message: Option<Arc<MessageRow>>,
 }
 
-struct Found {
+/// The text that matched, and what sort of text it is.
+struct Match {
+    field: SearchField,
+    text: String,
+    format: Format,
+}
+
+/// Where a match is shown.
+#[derive(Default)]
+struct Place {
     run_id: RunId,
     task_id: Option<TaskId>,
+    attempt_id: Option<AttemptId>,
     turn_id: Option<TurnId>,
-    title: String,
-    text: String,
+    /// Absent for the run itself, which goes by its label.
+    title: Option<String>,
+    at: Option<Timestamp>,
 }
+
+struct Found(Match, Place);
 
 impl<'a> Hits<'a> {
     pub(crate) fn new(query: &'a Query) -> Self {
@@ -36,180 +59,294 @@ impl<'a> Hits<'a> {
             query,
             best: BTreeMap::new(),
             total: 0,
-            labels: BTreeMap::new(),
             reports: HashSet::new(),
             last_message: None,
         }
     }
 
+    pub(super) fn query(&self) -> &'a Query {
+        self.query
+    }
+
     /// For records that were read in full.
-    pub(crate) fn in_records(&mut self, run: &RunRecords) {
-        self.in_objective(run);
-        run.rows
-            .gates
-            .iter()
-            .for_each(|gate| self.in_gate(run, gate));
-        run.rows
-            .tasks
-            .iter()
-            .for_each(|task| self.in_task(run, task));
-        let messages = run
-            .rows
-            .messages
-            .iter()
-            .filter(|message| message.kind != MessageType::Heartbeat);
-        messages.for_each(|message| self.in_message(run, Arc::clone(message)));
-    }
-
-    pub(super) fn in_objective(&mut self, run: &RunRecords) {
-        if let Some(row) = run
-            .head
-            .own_row()
-            .filter(|row| self.query.matches(&row.objective))
-        {
-            self.add(
-                run,
-                SearchField::Objective,
-                row.created_at,
-                None,
-                None,
-                &label(run),
-                &row.objective,
-            );
+    pub(crate) fn in_records(&mut self, records: &RunRecords) {
+        let (run, rows) = (&records.head.id, &records.rows);
+        let tasks: HashMap<_, _> = rows.tasks.iter().map(|task| (&task.id, task)).collect();
+        self.in_run(&records.head);
+        rows.tasks.iter().for_each(|task| self.in_task(run, task));
+        rows.gates.iter().for_each(|gate| self.in_gate(run, gate));
+        for attempt in &rows.attempts {
+            if let Some(task) = tasks.get(&attempt.task_id) {
+                self.in_attempt(run, task, attempt);
+            }
+        }
+        for item in &rows.relayed {
+            if let Some(attempt) = rows.attempts.iter().find(|it| it.id == item.dispatch_id) {
+                self.in_relayed(run, &attempt.task_id, item);
+            }
+        }
+        for message in &rows.messages {
+            let task = message.payload.task_id.as_ref();
+            self.in_message(run, task.filter(|id| tasks.contains_key(id)), message);
         }
     }
 
-    pub(super) fn in_gate(&mut self, run: &RunRecords, gate: &GateRow) {
-        let texts = [Some(&gate.question), gate.resolution.as_ref()];
-        if let Some(text) = texts
-            .into_iter()
-            .flatten()
-            .find(|text| self.query.matches(text))
-        {
-            self.add(
-                run,
-                SearchField::Gate,
-                gate.created_at,
-                Some(&gate.task_id),
-                Some(&gate.id),
-                &gate.question,
-                text,
-            );
-        }
+    pub(crate) fn in_run(&mut self, run: &RunHead) {
+        let row = run.own_row();
+        let objective = row.map(|row| (row.objective.as_str(), Plain));
+        let found =
+            (self.id([run.id.as_str()])).or_else(|| self.text(SearchField::Objective, objective));
+        self.add(found, || Place {
+            run_id: run.id.clone(),
+            at: row.and_then(|row| row.created_at),
+            ..Place::default()
+        });
     }
 
-    pub(super) fn in_task(&mut self, run: &RunRecords, task: &TaskRow) {
-        let (title, id) = (task.title(), Some(&task.id));
-        let asked = [
-            (SearchField::Title, &title),
-            (SearchField::Spec, &task.spec),
+    pub(super) fn in_task(&mut self, run: &RunId, task: &TaskRow) {
+        let title = task.title();
+        let place = |at| Place {
+            run_id: run.clone(),
+            task_id: Some(task.id.clone()),
+            title: Some(title.clone()),
+            at,
+            ..Place::default()
+        };
+        let found = (self.id([task.id.as_str()]))
+            .or_else(|| self.text(SearchField::Title, [(title.as_str(), Plain)]))
+            .or_else(|| self.text(SearchField::Spec, [(task.spec.as_str(), Markdown)]));
+        self.add(found, || place(task.created_at));
+
+        let result = task.result.as_deref();
+        let Some(result) = result.filter(|it| self.query.may_match(it.as_bytes())) else {
+            return;
+        };
+        let (text, report) = result_text(result);
+        let strings = json_strings(&text);
+        let texts = strings
+            .iter()
+            .chain([&text])
+            .map(|it| (it.as_str(), Markdown));
+        let found = self.text(SearchField::Result, texts);
+        self.reports
+            .extend(report.clone().filter(|_| found.is_some()));
+        self.add(found, || Place {
+            turn_id: report.map(TurnId::from),
+            ..place(task.completed_at)
+        });
+    }
+
+    pub(super) fn in_attempt(&mut self, run: &RunId, task: &TaskRow, attempt: &AttemptRow) {
+        let ids = [
+            Some(attempt.id.as_str()),
+            attempt.assignee_handle.as_deref(),
         ];
-        if let Some((field, text)) = asked.into_iter().find(|(_, text)| self.query.matches(text)) {
-            self.add(run, field, task.created_at, id, None, &title, text);
-        }
-        let result = task
-            .result
-            .as_deref()
-            .filter(|result| self.query.matches(result))
-            .map(result_text);
-        if let Some((text, report)) = result.filter(|(text, _)| self.query.matches(text)) {
-            self.add(
-                run,
-                SearchField::Result,
-                task.completed_at,
-                id,
-                report.as_deref(),
-                &title,
-                &text,
-            );
-            self.reports.extend(report);
+        // A worker's own report of its failure is found as that report.
+        let failure = (attempt.last_failure.as_deref()).filter(|it| !is_workers_report(it));
+        let failure = failure.map(failure_text);
+        let found = self.id(ids.into_iter().flatten()).or_else(|| {
+            self.text(
+                SearchField::Failure,
+                failure.as_deref().map(|it| (it, Plain)),
+            )
+        });
+        self.add(found, || Place {
+            run_id: run.clone(),
+            task_id: Some(task.id.clone()),
+            attempt_id: Some(attempt.id.clone()),
+            turn_id: None,
+            title: Some(task.title()),
+            at: attempt.completed_at.or(attempt.began_at()),
+        });
+    }
+
+    pub(super) fn in_gate(&mut self, run: &RunId, gate: &GateRow) {
+        let options = gate.options.iter().flatten().map(|it| (it.as_str(), Plain));
+        let asked = [(gate.question.as_str(), Markdown)]
+            .into_iter()
+            .chain(options);
+        let place = |turn_id: String| Place {
+            run_id: run.clone(),
+            task_id: Some(gate.task_id.clone()),
+            attempt_id: None,
+            turn_id: Some(turn_id.into()),
+            title: Some(gate.question.clone()),
+            at: gate.created_at,
+        };
+        match (self.id([gate.id.as_str()])).or_else(|| self.text(SearchField::Gate, asked)) {
+            None => {
+                let answer = gate.resolution.as_deref().map(|it| (it, Markdown));
+                let found = self.text(SearchField::Gate, answer);
+                self.add(found, || place(format!("answer:{}", gate.id)));
+            }
+            found => self.add(found, || place(gate.id.to_string())),
         }
     }
 
-    /// Messages must come in the order they were sent.
-    pub(super) fn in_message(&mut self, run: &RunRecords, message: Arc<MessageRow>) {
-        let previous = self.last_message.replace(Arc::clone(&message));
-        let is_copy =
-            previous.is_some_and(|it| it.run_id == message.run_id && message.is_copy_of(&it));
-        if is_copy || self.reports.contains(message.id.as_str()) {
+    /// Mail to a worker on another server. An answer is also stored with its question.
+    pub(super) fn in_relayed(&mut self, run: &RunId, task: &TaskId, item: &RelayRow) {
+        let Some(mail) = item.payload.as_ref().filter(|_| item.kind != "reply") else {
+            return;
+        };
+        let body = mail.body.as_deref().map(|it| (it, Markdown));
+        let texts = body
+            .into_iter()
+            .chain(mail.subject.as_deref().map(|it| (it, Plain)));
+        let found = (self.id([item.message_id.as_str()]))
+            .or_else(|| self.text(SearchField::Message, texts));
+        self.add(found, || Place {
+            run_id: run.clone(),
+            task_id: Some(task.clone()),
+            attempt_id: None,
+            turn_id: Some(item.message_id.as_str().into()),
+            title: Some(mail.subject.clone().unwrap_or_default()),
+            at: item.created_at,
+        });
+    }
+
+    /// Messages must come in the order they were sent, and after the tasks.
+    pub(super) fn in_message(
+        &mut self,
+        run: &RunId,
+        task: Option<&TaskId>,
+        message: &Arc<MessageRow>,
+    ) {
+        let is_heartbeat = message.kind == MessageType::Heartbeat;
+        let found = if is_heartbeat {
+            self.id(Some(message.id.as_str()).filter(|_| self.query.search.looks_like_id()))
+        } else {
+            let previous = self.last_message.replace(Arc::clone(message));
+            let is_copy =
+                previous.is_some_and(|it| it.run_id == message.run_id && message.is_copy_of(&it));
+            let is_new = !is_copy && !self.reports.contains(message.id.as_str());
+            (self.id([message.id.as_str()]))
+                .or_else(|| is_new.then(|| self.message_text(message))?)
+        };
+        self.add(found, || Place {
+            run_id: run.clone(),
+            task_id: task.cloned(),
+            attempt_id: None,
+            // The heartbeats of an attempt share one turn.
+            turn_id: (!is_heartbeat).then(|| message.name().into()),
+            title: Some(message.heading().to_owned()),
+            at: message.created_at,
+        });
+    }
+
+    fn message_text(&self, message: &MessageRow) -> Option<Match> {
+        let details = message.details();
+        let rejection = message
+            .rejection()
+            .map(|it| format!("{} ({})", it.reason, it.code));
+        let prose = details
+            .question
+            .as_deref()
+            .into_iter()
+            .chain([message.text()]);
+        let others = (details.options.iter().chain(&rejection))
+            .chain(details.files.iter().chain(&details.report_path));
+        let plain = [message.heading()]
+            .into_iter()
+            .chain(others.map(String::as_str));
+        let texts = prose
+            .map(|it| (it, Markdown))
+            .chain(plain.map(|it| (it, Plain)));
+        self.text(SearchField::Message, texts)
+    }
+
+    fn id<'t>(&self, ids: impl IntoIterator<Item = &'t str>) -> Option<Match> {
+        let id = ids.into_iter().find(|id| self.query.matches_id(id))?;
+        Some(Match {
+            field: SearchField::Id,
+            text: id.to_owned(),
+            format: Plain,
+        })
+    }
+
+    /// The first of these texts that matches.
+    fn text<'t>(
+        &self,
+        field: SearchField,
+        texts: impl IntoIterator<Item = (&'t str, Format)>,
+    ) -> Option<Match> {
+        let (text, format) =
+            (texts.into_iter()).find(|(it, format)| self.query.matches(it, *format))?;
+        Some(Match {
+            field,
+            text: text.to_owned(),
+            format,
+        })
+    }
+
+    fn add(&mut self, found: Option<Match>, place: impl FnOnce() -> Place) {
+        let Some(found) = found else { return };
+        let (search, place) = (&self.query.search, place());
+        if !search.includes(&place.run_id) || !search.period.contains(place.at) {
             return;
         }
-        if let Some(text) = [message.text(), message.heading()]
-            .into_iter()
-            .find(|text| self.query.matches(text))
-        {
-            let named = message.payload.task_id.as_ref();
-            let task_id = named.filter(|id| {
-                run.depth < Depth::Full || run.rows.tasks.iter().any(|task| task.id == **id)
-            });
-            self.add(
-                run,
-                SearchField::Message,
-                message.created_at,
-                task_id,
-                Some(&message.name()),
-                message.heading(),
-                text,
-            );
-        }
-    }
-
-    #[expect(clippy::too_many_arguments, reason = "they are the parts of a hit")]
-    fn add(
-        &mut self,
-        run: &RunRecords,
-        field: SearchField,
-        at: Option<Timestamp>,
-        task_id: Option<&TaskId>,
-        turn_id: Option<&str>,
-        title: &str,
-        text: &str,
-    ) {
         self.total += 1;
-        let run_id = run.head.id.clone();
-        self.labels
-            .entry(run_id.clone())
-            .or_insert_with(|| label(run));
-        let found = Found {
-            run_id,
-            task_id: task_id.cloned(),
-            turn_id: turn_id.map(TurnId::from),
-            title: title.to_owned(),
-            text: text.to_owned(),
-        };
-        self.best
-            .insert((field, Reverse(at), Reverse(self.total)), found);
-        if self
-            .query
-            .limit
-            .is_some_and(|limit| self.best.len() > limit)
-        {
+        let rank = (
+            search.rank(found.field),
+            Reverse(place.at),
+            Reverse(self.total),
+        );
+        self.best.insert(rank, Found(found, place));
+        if search.limit.is_some_and(|limit| self.best.len() > limit) {
             self.best.pop_last();
         }
     }
 
-    pub(crate) fn finish(self) -> SearchResults {
-        let hits = self
-            .best
-            .into_iter()
-            .map(|((field, Reverse(at), _), found)| {
-                let snippet = self.query.snippet(&found.text);
-                SearchHit {
-                    run_label: self.labels.get(&found.run_id).cloned().unwrap_or_default(),
-                    run_id: found.run_id,
-                    field,
-                    task_id: found.task_id,
-                    title: excerpt(&found.title, 120),
-                    turn_id: found.turn_id,
-                    at,
-                    before: snippet.before,
-                    matched: snippet.matched,
-                    after: snippet.after,
-                }
-            });
+    pub(super) fn task_ids(&self) -> HashSet<&TaskId> {
+        let places = self.best.values().map(|Found(_, place)| place);
+        places.filter_map(|place| place.task_id.as_ref()).collect()
+    }
+
+    /// A message can name a task that is gone, or one of another run. Its hit then names none.
+    pub(super) fn keep_task_ids(&mut self, is_in_run: impl Fn(&RunId, &TaskId) -> bool) {
+        for Found(_, place) in self.best.values_mut() {
+            place
+                .task_id
+                .take_if(|task| !is_in_run(&place.run_id, task));
+        }
+    }
+
+    /// `label` gives the label of a run.
+    pub(crate) fn finish(self, label: impl Fn(&RunId) -> String) -> SearchResults {
+        let hits = self.best.into_values().map(|Found(found, place)| {
+            let snippet = self.query.snippet(&found.text, found.format);
+            let run_label = label(&place.run_id);
+            SearchHit {
+                title: excerpt(place.title.as_ref().unwrap_or(&run_label), 120),
+                run_id: place.run_id,
+                run_label,
+                field: found.field,
+                task_id: place.task_id,
+                attempt_id: place.attempt_id,
+                turn_id: place.turn_id,
+                at: place.at,
+                before: snippet.before,
+                matched: snippet.matched,
+                after: snippet.after,
+            }
+        });
         SearchResults {
             hits: hits.collect(),
             total: self.total,
         }
     }
+}
+
+/// The decoded strings in a text that is JSON, redacted again because an escape can hide a token.
+fn json_strings(text: &str) -> Vec<String> {
+    let mut values = Vec::from_iter(serde_json::from_str::<Value>(text));
+    let mut strings = Vec::new();
+    while let Some(value) = values.pop() {
+        match value {
+            Value::String(string) => strings.push(crate::text::redact(&string).into_owned()),
+            Value::Array(items) => values.extend(items.into_iter().rev()),
+            Value::Object(fields) => values.extend(fields.into_values().rev()),
+            _ => {}
+        }
+    }
+    strings
 }

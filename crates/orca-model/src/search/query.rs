@@ -1,19 +1,38 @@
-//! The text to look for, and the part of a longer text to show around it.
+//! Whether a text holds the phrase, and the part of it to show around the match.
 
-use regex::bytes::{Regex, RegexBuilder};
+use std::borrow::Cow;
+use std::ops::Range;
 
-use crate::{Error, printable};
+use super::fold::{find, fold};
+use super::markdown::rendered;
+use super::prefilter::Prefilter;
+use super::request::Search;
+use crate::error::Error;
+use crate::text::printable;
 
 const MAX_LENGTH: usize = 500;
+
+/// Shorter text is in too many ids by chance.
+const SHORTEST_ID_PART: usize = 3;
 
 /// How many bytes are shown on either side of a match.
 const BEFORE: usize = 60;
 const AFTER: usize = 140;
 
+/// A [`Search`], prepared for matching.
 #[derive(Clone)]
 pub(crate) struct Query {
-    pattern: Regex,
-    pub(super) limit: Option<usize>,
+    pub(super) search: Search,
+    /// The folded text.
+    phrase: String,
+    prefilter: Prefilter,
+}
+
+/// How a screen shows a text.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Format {
+    Plain,
+    Markdown,
 }
 
 pub(super) struct Snippet {
@@ -23,40 +42,73 @@ pub(super) struct Snippet {
 }
 
 impl Query {
-    /// Gives nothing for blank text. A space matches any run of white space, line breaks too.
-    pub(crate) fn new(text: &str, limit: Option<usize>) -> Result<Option<Self>, Error> {
-        let too_long = || Error::QueryTooLong { limit: MAX_LENGTH };
-        if text.chars().count() > MAX_LENGTH {
-            return Err(too_long());
+    /// Gives nothing for blank text.
+    pub(crate) fn new(search: &Search) -> Result<Option<Self>, Error> {
+        if search.text.chars().count() > MAX_LENGTH {
+            return Err(Error::QueryTooLong { limit: MAX_LENGTH });
         }
-        let words: Vec<_> = text.split_whitespace().map(regex::escape).collect();
-        let pattern = RegexBuilder::new(&words.join(r"\s+"))
-            .case_insensitive(true)
-            .build()
-            .map_err(|_| too_long())?;
-        Ok((!words.is_empty()).then_some(Self { pattern, limit }))
+        let phrase = fold(&search.text).trim().to_owned();
+        Ok((!phrase.is_empty()).then(|| Self {
+            search: search.clone(),
+            prefilter: Prefilter::new(&phrase),
+            phrase,
+        }))
     }
 
-    /// For a cell as it is stored. What matches there can still be redacted away.
-    pub(super) fn may_match(&self, cell: &[u8]) -> bool {
-        self.pattern.is_match(cell)
+    /// False if nothing in these stored bytes can match, whether they are prose or JSON.
+    pub(crate) fn may_match(&self, stored: &[u8]) -> bool {
+        self.prefilter.passes(stored)
     }
 
-    pub(super) fn matches(&self, text: &str) -> bool {
-        self.may_match(text.as_bytes())
+    pub(super) fn matches(&self, text: &str, format: Format) -> bool {
+        let is_in = |text: &str| fold(text).contains(&self.phrase);
+        self.may_match(text.as_bytes()) && (is_in(text) || is_in(&as_shown(text, format)))
     }
 
-    pub(super) fn snippet(&self, text: &str) -> Snippet {
-        let text = printable(text);
-        // The match can have been inside an escape sequence, and so be gone.
-        let found = self
-            .pattern
-            .find(text.as_bytes())
-            .map_or(0..0, |found| found.range());
+    /// Any part of an id matches, except that `task` or `msg_` alone would match them all.
+    pub(super) fn matches_id(&self, id: &str) -> bool {
+        let phrase = self.phrase.as_bytes();
+        let prefix = id.find('_').map_or(0, |underscore| underscore + 1);
+        let start = (prefix + 1).saturating_sub(phrase.len());
+        let mut parts = id
+            .as_bytes()
+            .get(start..)
+            .unwrap_or_default()
+            .windows(phrase.len());
+        phrase.len() >= SHORTEST_ID_PART && parts.any(|part| part.eq_ignore_ascii_case(phrase))
+    }
+
+    pub(super) fn snippet(&self, text: &str, format: Format) -> Snippet {
+        let shown = as_shown(text, format);
+        // The phrase can have been pasted from the source, with its marks.
+        let unmarked = rendered(&self.phrase);
+        let phrases = [&self.phrase, unmarked.trim()].into_iter();
+        let mut found = phrases
+            .filter(|it| !it.is_empty())
+            .filter_map(|it| find(&shown, it));
+        if let Some(found) = found.next() {
+            return Snippet::around(&shown, found);
+        }
+        // The match is in a link's address or, if it is gone here too, in an escape sequence.
+        let source = printable(text);
+        Snippet::around(&source, find(&source, &self.phrase).unwrap_or_default())
+    }
+}
+
+fn as_shown(text: &str, format: Format) -> Cow<'_, str> {
+    match format {
+        Format::Plain => printable(text),
+        // An entity such as `&#27;` puts back what was removed from the source.
+        Format::Markdown => Cow::Owned(printable(&rendered(&printable(text))).into_owned()),
+    }
+}
+
+impl Snippet {
+    fn around(text: &str, found: Range<usize>) -> Self {
         let start = text.ceil_char_boundary(found.start.saturating_sub(BEFORE));
         let end = text.floor_char_boundary(found.end + AFTER);
         let cut = |is_cut: bool| if is_cut { "…" } else { "" };
-        Snippet {
+        Self {
             before: format!(
                 "{}{}",
                 cut(start > 0),
@@ -66,7 +118,7 @@ impl Query {
             after: format!(
                 "{}{}",
                 one_line(&text[found.end..end]).trim_end(),
-                cut(end < text.len())
+                cut(end < text.trim_end().len())
             ),
         }
     }

@@ -236,13 +236,15 @@ impl ArchiveSet {
     }
 
     pub(super) fn search(&self, query: &Query) -> Result<SearchResults, Error> {
-        let mut hits = Hits::new(query);
+        let (mut hits, mut labels) = (Hits::new(query), BTreeMap::new());
         for id in self.entries.keys() {
             if let Some(archive) = self.archive(id)? {
-                hits.in_records(&archive.subject(Depth::Full).records);
+                let records = &archive.subject(Depth::Full).records;
+                hits.in_records(records);
+                labels.insert(id, crate::reconstruct::label(records));
             }
         }
-        Ok(hits.finish())
+        Ok(hits.finish(|id| labels.get(id).cloned().unwrap_or_default()))
     }
 }
 

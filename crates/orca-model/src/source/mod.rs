@@ -17,7 +17,7 @@ use self::database::{Database, Effort};
 pub(crate) use self::view::Subject;
 use self::watcher::Interest;
 pub use self::watcher::{Follow, Watcher};
-use crate::search::{self, Query};
+use crate::search::{self, Query, Search};
 use crate::{
     Archive, AttemptId, Error, Options, Run, RunDetail, RunId, SavedOutput, SearchResults,
     Snapshot, TaskId, lookup,
@@ -240,13 +240,21 @@ impl Source {
             .and_then(|it| it.content.clone()))
     }
 
-    /// Looks for text in the objectives, titles, specs, results, gates and messages of every run,
-    /// ignoring case. `limit` bounds the hits that are returned, not those that are counted.
+    /// Looks for a phrase, or part of an id, in every run: see [`Search`]. `limit` bounds the hits
+    /// that are returned, not those that are counted.
     ///
     /// # Errors
     /// [`Error::QueryTooLong`], or whatever kept the file from being read.
     pub fn search(&self, text: &str, limit: Option<usize>) -> Result<SearchResults, Error> {
-        let Some(query) = Query::new(text, limit)? else {
+        self.search_with(&Search::new(text).limit(limit))
+    }
+
+    /// As [`search`](Self::search), but it can be narrowed to a period or to some runs.
+    ///
+    /// # Errors
+    /// As for [`search`](Self::search).
+    pub fn search_with(&self, search: &Search) -> Result<SearchResults, Error> {
+        let Some(query) = Query::new(search)? else {
             return Ok(SearchResults::default());
         };
         match &self.0.store {

@@ -4,7 +4,10 @@ use std::collections::HashSet;
 
 use globset::{GlobBuilder, GlobSet};
 
-use crate::{AgentName, Run, RunDetail, Task, TaskId, Thread, Turn};
+use super::agent_pattern::AgentPattern;
+use crate::data::{Attempt, Run, RunDetail, Task, Thread, Turn};
+use crate::id::{AgentName, TaskId};
+use crate::vocabulary::TaskStatus;
 
 /// Chooses tasks, and the parts of a conversation that go with them. The default keeps everything,
 /// and each method adds a condition that must also hold. Case is ignored throughout.
@@ -17,7 +20,7 @@ use crate::{AgentName, Run, RunDetail, Task, TaskId, Thread, Turn};
 pub struct Filter {
     pattern: Option<Pattern>,
     statuses: Vec<String>,
-    agent: Option<String>,
+    agent: Option<AgentPattern>,
     task: Option<TaskId>,
     needs_me: bool,
 }
@@ -42,10 +45,15 @@ impl Filter {
         self
     }
 
-    /// Keeps what an agent took part in. Give its name (`A3`), its kind (`codex`) or a handle.
+    /// Keeps what an agent took part in. Give its name (`A3`), its kind (`codex`), part of its
+    /// model (`opus`) or a handle. Every run has its own `A3`, so `RUN/A3` names the run too, by
+    /// part of its id or label.
+    ///
+    /// With the status `failed`, it also keeps the tasks at which this agent failed and that
+    /// have moved on since.
     #[must_use]
     pub fn agent(mut self, agent: &str) -> Self {
-        self.agent = Some(agent.to_lowercase());
+        self.agent = Some(AgentPattern::new(agent));
         self
     }
 
@@ -72,22 +80,37 @@ impl Filter {
     /// The tasks of a run that it keeps, in the order they were created.
     pub fn tasks<'a>(&self, run: &'a Run) -> Vec<&'a Task> {
         let mut tasks = self.tasks_of_any_agent(run);
-        if let Some(wanted) = &self.agent {
-            let names = self.agents(run);
-            tasks.retain(|task| {
-                task.attempts.iter().any(|attempt| {
-                    attempt
-                        .agent
-                        .as_ref()
-                        .is_some_and(|name| names.contains(name))
-                        || attempt
-                            .agent_kind
-                            .as_deref()
-                            .is_some_and(|kind| same(kind, wanted))
-                })
-            });
+        if self.agent.is_some() {
+            tasks.retain(|task| self.attempt(run, task).is_some());
         }
         tasks
+    }
+
+    /// The attempt that a task is kept for: the latest by the chosen agent, and a failed one if
+    /// failures were asked for.
+    pub(super) fn attempt<'a>(&self, run: &Run, task: &'a Task) -> Option<&'a Attempt> {
+        let Some(agent) = &self.agent else {
+            return task.attempt();
+        };
+        let failure = self.failure(run, task);
+        failure.or_else(|| (task.attempts.iter()).rfind(|it| agent.matches_attempt(run, it)))
+    }
+
+    /// The chosen agent's latest failed attempt at a task, if failures were asked for.
+    fn failure<'a>(&self, run: &Run, task: &'a Task) -> Option<&'a Attempt> {
+        let agent = (self.agent.as_ref()).filter(|_| self.names_status(&TaskStatus::Failed))?;
+        (task.attempts.iter()).rfind(|it| it.status.is_failure() && agent.matches_attempt(run, it))
+    }
+
+    fn names_status(&self, status: &TaskStatus) -> bool {
+        let is_named =
+            |word: &String| status.as_str().to_lowercase() == *word || status.label() == word;
+        self.statuses.iter().any(is_named)
+    }
+
+    /// Whether the agent was chosen by a name such as `A3`.
+    pub(super) fn names_agent(&self) -> bool {
+        self.agent.as_ref().is_some_and(AgentPattern::has_name)
     }
 
     /// Whether a run is worth showing: it has a task that is kept, or it matches in its own right,
@@ -106,14 +129,10 @@ impl Filter {
 
     /// The names of the agents that [`agent`](Self::agent) chose, or of all if it was not called.
     pub(super) fn agents<'a>(&self, run: &'a Run) -> HashSet<&'a AgentName> {
-        let chosen = run.agents.iter().filter(|agent| {
-            let handles = agent.handles.iter().map(|handle| handle.as_str());
-            let mut names = handles
-                .chain([agent.name.as_str()])
-                .chain(agent.kind.as_deref());
+        let chosen = (run.agents.iter()).filter(|agent| {
             self.agent
                 .as_ref()
-                .is_none_or(|wanted| names.any(|name| same(name, wanted)))
+                .is_none_or(|it| it.matches_agent(run, agent))
         });
         chosen.map(|agent| &agent.name).collect()
     }
@@ -146,10 +165,8 @@ impl Filter {
             None => Vec::from_iter(&run.tasks),
         };
         if !self.statuses.is_empty() {
-            tasks.retain(|Task { status, .. }| {
-                let is_named =
-                    |word: &String| same(status.as_str(), word) || status.label() == word;
-                self.statuses.iter().any(is_named)
+            tasks.retain(|task| {
+                self.names_status(&task.status) || self.failure(run, task).is_some()
             });
         }
         if self.needs_me {
@@ -173,10 +190,6 @@ impl Filter {
         }
         tasks
     }
-}
-
-fn same(text: &str, lowercase: &str) -> bool {
-    text.to_lowercase() == lowercase
 }
 
 fn tasks_needing_a_person(run: &Run) -> HashSet<&TaskId> {

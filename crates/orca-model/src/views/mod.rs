@@ -1,6 +1,7 @@
 //! Selections, orders and sums that more than one front-end shows. Each is a pure function of the
 //! public data types.
 
+mod agent_pattern;
 mod alerts;
 mod critical_path;
 mod filter;
@@ -27,7 +28,7 @@ pub use run_list::RunList;
 pub use scale::{Gap, Scale};
 pub use span::Span;
 pub use statistics::{AgentStatistics, KindStatistics, Statistics, Tally};
-pub use table::{TaskRow, TaskSort, TaskTable};
+pub use table::{AgentChoice, TaskRow, TaskSort, TaskTable};
 pub use thread_index::ThreadIndex;
 pub use timeline::{Bar, Lane, Mark, MarkKind, Timeline};
 pub use tree::{Relation, RowId, Tree, TreeRow};

@@ -7,9 +7,12 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::{
-    AgentName, Filter, FindingKind, Run, RunId, Span, Task, TaskId, TaskStatus, Timestamp,
-};
+use super::filter::Filter;
+use super::span::Span;
+use crate::data::{FindingKind, Run, Task};
+use crate::id::{AgentName, RunId, TaskId};
+use crate::time::Timestamp;
+use crate::vocabulary::{AttemptStatus, TaskStatus};
 
 /// One page of the tasks of several runs. Until [`page`](Self::page) is called it is the only one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -24,6 +27,21 @@ pub struct TaskTable<'a> {
     /// The tasks on this page.
     #[serde(rename = "tasks")]
     pub rows: Vec<TaskRow<'a>>,
+    /// If the filter gave a name such as `A1` and several runs have one, each of those agents.
+    #[serde(skip)]
+    pub same_name_agents: Vec<AgentChoice<'a>>,
+}
+
+/// One of the agents that a name can mean.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct AgentChoice<'a> {
+    /// Its run.
+    pub run_id: &'a RunId,
+    /// That run's label.
+    pub run_label: &'a str,
+    /// The text for [`Filter::agent`] that chooses it alone.
+    pub filter: String,
 }
 
 /// A task with what the table shows of its run and attempts.
@@ -40,7 +58,12 @@ pub struct TaskRow<'a> {
     pub run_id: &'a RunId,
     /// That run's label.
     pub run_label: &'a str,
-    /// The agent of its latest attempt.
+    /// The number of the attempt that the row shows: the one that the agent filter matched, or
+    /// else the latest.
+    pub attempt_number: Option<usize>,
+    /// That attempt's status.
+    pub attempt_status: Option<&'a AttemptStatus>,
+    /// That attempt's agent.
     pub agent: Option<&'a AgentName>,
     /// The program that attempt asked for.
     pub agent_kind: Option<&'a str>,
@@ -67,21 +90,30 @@ pub struct TaskRow<'a> {
 impl<'a> TaskTable<'a> {
     /// The tasks that `filter` keeps, run by run and in the order they were created.
     pub fn new(runs: &'a [Arc<Run>], filter: &Filter, now: Timestamp) -> Self {
-        let mut rows = Vec::new();
+        let (mut rows, mut same_name_agents) = (Vec::new(), Vec::new());
         for run in runs {
             // In reverse, so that the most pressing finding of a task is the one that stays.
             let findings: HashMap<_, _> = (run.findings.iter().rev())
                 .filter_map(|finding| Some((finding.task_id.as_ref()?, finding.kind)))
                 .collect();
-            let row =
-                |task: &'a Task| TaskRow::new(run, task, findings.get(&task.id).copied(), now);
+            let row = |task: &'a Task| TaskRow {
+                finding: findings.get(&task.id).copied(),
+                ..TaskRow::new(run, task, filter, now)
+            };
+            let first = rows.len();
             rows.extend(filter.tasks(run).into_iter().map(row));
+            let named = rows.get(first).filter(|_| filter.names_agent());
+            same_name_agents.extend(named.and_then(TaskRow::agent_choice));
+        }
+        if same_name_agents.len() == 1 {
+            same_name_agents.clear();
         }
         Self {
             total: rows.len(),
             page: 1,
             pages: 1,
             rows,
+            same_name_agents,
         }
     }
 
@@ -96,8 +128,11 @@ impl<'a> TaskTable<'a> {
             TaskSort::Run => {}
             TaskSort::Title => sort(rows, descending, |row| Some(row.title.to_lowercase())),
             TaskSort::Status => sort(rows, descending, |row| Some(row.status)),
-            // The shorter name first puts A2 before A10.
-            TaskSort::Agent => sort(rows, descending, |row| row.agent.map(|it| (it.len(), it))),
+            // Names mean something only within a run. The shorter one first puts A2 before A10.
+            TaskSort::Agent => sort(rows, descending, |row| {
+                row.agent
+                    .map(|it| (row.run_label, row.run_id, it.len(), it))
+            }),
             TaskSort::Created => sort(rows, descending, |row| row.created_at),
             TaskSort::Dispatched => sort(rows, descending, |row| row.dispatched_at),
             TaskSort::Finished => sort(rows, descending, |row| row.finished_at),
@@ -122,6 +157,13 @@ impl<'a> TaskTable<'a> {
             .collect();
         self
     }
+
+    /// As [`page`](Self::page), but a number past the end gives the last page.
+    #[must_use]
+    pub fn page_or_last(self, number: NonZeroUsize, size: NonZeroUsize) -> Self {
+        let last = NonZeroUsize::new(self.total.div_ceil(size.get()));
+        self.page(number.min(last.unwrap_or(NonZeroUsize::MIN)), size)
+    }
 }
 
 fn sort<'a, K: Ord>(
@@ -137,15 +179,31 @@ fn sort<'a, K: Ord>(
 }
 
 impl<'a> TaskRow<'a> {
-    fn new(run: &'a Run, task: &'a Task, finding: Option<FindingKind>, now: Timestamp) -> Self {
-        let attempt = task.attempt();
+    /// The text for [`Filter::agent`] that chooses this row's agent, and not those of other runs
+    /// that have the same name.
+    pub fn agent_filter(&self) -> Option<String> {
+        Some(format!("{}/{}", self.run_id, self.agent?))
+    }
+
+    fn agent_choice(&self) -> Option<AgentChoice<'a>> {
+        Some(AgentChoice {
+            run_id: self.run_id,
+            run_label: self.run_label,
+            filter: self.agent_filter()?,
+        })
+    }
+
+    fn new(run: &'a Run, task: &'a Task, filter: &Filter, now: Timestamp) -> Self {
+        let attempt = filter.attempt(run, task);
         Self {
             id: &task.id,
             title: &task.title,
             status: &task.status,
             run_id: &run.summary.id,
             run_label: &run.summary.label,
-            agent: task.agent.as_ref(),
+            attempt_number: attempt.map(|attempt| attempt.number),
+            attempt_status: attempt.map(|attempt| &attempt.status),
+            agent: attempt.and_then(|attempt| attempt.agent.as_ref()),
             agent_kind: attempt.and_then(|attempt| attempt.agent_kind.as_deref()),
             requested_model: attempt.and_then(|attempt| attempt.requested_model.as_deref()),
             attempt_count: task.attempts.len(),
@@ -157,7 +215,7 @@ impl<'a> TaskRow<'a> {
                 .find_map(|attempt| attempt.dispatched_at),
             finished_at: task.finished_at(),
             duration: task.span(now),
-            finding,
+            finding: None,
             why: task.why.as_deref(),
         }
     }
@@ -175,7 +233,7 @@ pub enum TaskSort {
     Title,
     /// In the order of a progress bar.
     Status,
-    /// By the agent's name.
+    /// By run, and within it by the agent's name.
     Agent,
     /// By when the task was created.
     Created,

@@ -1,7 +1,7 @@
 //! Looking for text in every run.
 
 use orca_fixtures::{Era, Fixture, NewTask, Report, scenarios};
-use orca_model::{Error, Options, Source};
+use orca_model::{Error, Options, Period, Search, SearchField, Source};
 
 use crate::scene::open;
 
@@ -52,6 +52,120 @@ fn each_thing_that_a_person_would_see_is_one_hit_in_any_case() {
             .replay(Options::default());
         assert_eq!(hits(&replay, "cAFÉ"), expected, "{era:?}");
     }
+}
+
+#[test]
+fn what_is_read_on_a_screen_is_found_however_it_is_stored() {
+    let orca = Fixture::new(Era::Runs);
+    let run = orca.run("Ship it");
+    let spec = "Le Français can’t — “won’t”. Cafe\u{301} Straße…\n\n`TOKEN` is **not**\nset: see \
+        [the guide](https://example.com/setup), and both `Cart`s. \x1b[31mRed\x1b[0m alert";
+    let worker = orca.start(orca.task(run, NewTask::titled("Plain `title`").spec(spec)));
+    orca.ask(worker, "Which store?", &["say \"Valkey\"", "Postgres"]);
+    orca.rejected_report(worker, "sender_not_assignee");
+    orca.report(
+        worker,
+        Report::succeeded("It said \"no entry\" twice").subject("Done"),
+    );
+    orca.resolve(
+        orca.gate(orca.task(run, "Gated"), "Go?", &["ship on Friday"]),
+        "Next week",
+    );
+    let json = r#"{"notes": ["a \"na\u00efve\" fix \ud83c\udf89"]}"#;
+    orca.update_task(orca.task(run, "By hand"), "completed", Some(json));
+
+    let source = open(&orca);
+    let replay = (source.export(&(*run.id).into()).unwrap()).replay(Options::default());
+    for (typed, field, shown) in [
+        ("francais", "spec", "Français"),
+        ("can't - \"won't\"", "spec", "can’t — “won’t”"),
+        ("café", "spec", "Cafe\u{301}"),
+        ("STRASSE...", "spec", "Straße…"),
+        ("token is not set", "spec", "TOKEN is not set"),
+        ("`TOKEN` is **not**", "spec", "TOKEN is not"),
+        ("see the guide, and", "spec", "see the guide, and"),
+        ("carts", "spec", "Carts"),
+        ("red alert", "spec", "Red alert"),
+        ("example.com/setup", "spec", "example.com/setup"),
+        ("plain `title`", "title", "Plain `title`"),
+        ("say “valkey”", "message", "say \"Valkey\""),
+        ("sender_not_assignee", "message", "sender_not_assignee"),
+        ("said \"no entry\"", "result", "said \"no entry\""),
+        ("\"naive\" fix", "result", "\"naïve\" fix"),
+        ("🎉", "result", "🎉"),
+        ("on friday", "gate", "on Friday"),
+        ("next week", "gate", "Next week"),
+    ] {
+        for source in [&source, &replay] {
+            let hits = source.search(typed, None).unwrap().hits;
+            let found = Vec::from_iter(hits.iter().map(|it| (it.field.label(), &*it.matched)));
+            assert_eq!(found, [(field, shown)], "{typed}");
+        }
+    }
+}
+
+#[test]
+fn everything_is_found_by_its_id_or_part_of_it() {
+    for era in Era::ALL {
+        let orca = Fixture::new(era);
+        let run = orca.run("Ship it");
+        let task = orca.task(run, "Menu");
+        let worker = orca.start(task);
+        let (beat, said) = (
+            orca.heartbeat(worker),
+            orca.status(worker, "Half way", "Fine"),
+        );
+        let source = open(&orca);
+        let run_id = source.snapshot().runs[0].id.clone();
+        for id in [&*run_id, &*task.id, &*worker.id, &*beat.id, &*said.id] {
+            for typed in [id.to_owned(), id[id.len() - 9..].to_uppercase()] {
+                let hits = source.search(&typed, None).unwrap().hits;
+                let hit = hits.first().unwrap_or_else(|| panic!("{era:?} {typed}"));
+                let whole = format!("{}{}{}", hit.before, hit.matched, hit.after);
+                assert_eq!(
+                    (hit.field, &*whole, &hit.run_id),
+                    (SearchField::Id, id, &run_id)
+                );
+                assert_eq!(
+                    hit.task_id.as_deref(),
+                    (id != &*run_id).then_some(&*task.id)
+                );
+            }
+        }
+        assert_eq!(hits(&source, "ctx_"), [""; 0]);
+    }
+}
+
+#[test]
+fn a_search_can_be_narrowed_to_a_period_and_to_some_runs() {
+    let orca = Fixture::new(Era::Runs);
+    let runs = ["Old", "Middle", "New"].map(|name| {
+        orca.pass_hours(2);
+        let run = orca.run(name);
+        orca.task(run, "Needle");
+        run
+    });
+    let source = open(&orca);
+    let labels = |search: Search| {
+        let results = source.search_with(&search).unwrap();
+        assert_eq!(results.total, results.hits.len());
+        Vec::from_iter(results.hits.into_iter().map(|hit| hit.run_label))
+    };
+    let (since, until) = ("3h".parse().ok(), "1h".parse().ok());
+    let period = Period::resolve(since, until, orca.now(), &chrono::Utc).unwrap();
+    assert_eq!(labels(Search::new("needle").period(period)), ["Middle"]);
+    assert_eq!(
+        labels(Search::new("needle").runs([(*runs[0].id).into()])),
+        ["Old"]
+    );
+    let summaries = &source.snapshot().runs;
+    assert_eq!(
+        summaries
+            .iter()
+            .filter(|it| period.includes_run(it))
+            .count(),
+        1
+    );
 }
 
 #[test]

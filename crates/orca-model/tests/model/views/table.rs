@@ -1,4 +1,4 @@
-use orca_fixtures::{Era, Fixture};
+use orca_fixtures::{Era, Fixture, Start};
 use orca_model::{Filter, TaskSort, TaskTable};
 
 use super::open;
@@ -71,4 +71,53 @@ fn pages_cover_the_rows_once() {
             (expected, 3, 2)
         );
     }
+}
+
+#[test]
+fn a_page_past_the_end_can_give_the_last() {
+    let orca = three_tasks();
+    let runs = open(&orca).all_runs().unwrap();
+    let table = TaskTable::new(&runs, &Filter::default(), orca.now());
+    let page = table.page_or_last(9.try_into().unwrap(), 2.try_into().unwrap());
+    assert_eq!((titles(&page).as_str(), page.page, page.pages), ("c", 2, 2));
+}
+
+#[test]
+fn the_agent_filter_shows_the_attempt_that_it_matched() {
+    let orca = Fixture::new(Era::Runs);
+    let retried = orca.task(orca.run("Shop"), "Retried");
+    orca.crash(orca.start_with(retried, Start::agent("claude").model("claude-opus-4")));
+    orca.succeed(orca.start_with(retried, Start::agent("codex").model("meta/llama1")));
+    orca.pass_minutes(1);
+    orca.start(orca.task(orca.run("Atlas"), "Other"));
+    let runs = open(&orca).all_runs().unwrap();
+    let table = |filter: Filter| TaskTable::new(&runs, &filter, orca.now());
+    let rows = |filter| {
+        let row = |row: &orca_model::TaskRow<'_>| {
+            let note = row.attempt_note().map(|it| format!(" ({it})"));
+            format!(
+                "{} {}{}",
+                row.title,
+                row.agent.unwrap(),
+                note.unwrap_or_default()
+            )
+        };
+        Vec::from_iter(table(filter).rows.iter().map(row)).join(", ")
+    };
+    let agent = |text: &str| Filter::default().agent(text);
+
+    let first = "Retried A1 (attempt 1 of 2 failed)";
+    for text in ["shop/a1", "OPUS", "claude · claude-opus-4", "A1 opus"] {
+        assert_eq!(rows(agent(text)), first, "{text}");
+    }
+    assert_eq!(rows(agent("meta/llama1")), "Retried A2");
+    assert_eq!(rows(agent("A1").status("failed")), first);
+    assert_eq!(rows(agent("A2").status("failed")), "");
+    assert_eq!(rows(Filter::default().status("failed")), "");
+
+    let choices = table(agent("a1")).same_name_agents;
+    let mut chosen: Vec<_> = choices.iter().map(|it| rows(agent(&it.filter))).collect();
+    chosen.sort();
+    assert_eq!(chosen, ["Other A1", first]);
+    assert_eq!(table(agent("A2")).same_name_agents, []);
 }

@@ -1,0 +1,191 @@
+//! Searching a database: one pass over the long texts, in which only a row that may match is
+//! decoded. The pass can be cut into ranges of rows, each read in a transaction of its own.
+
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use rusqlite::functions::FunctionFlags;
+
+use super::hits::Hits;
+use super::query::Query;
+use super::results::SearchResults;
+use crate::id::{RunId, TaskId};
+use crate::read::{Contents, Extent, IN_LIST, Reader, list};
+use crate::reconstruct::label;
+use crate::records::{AttemptRow, GateRow, MessageRow, RelayRow, TaskRow};
+
+/// Says which run shows a row.
+pub(crate) trait RunLookup {
+    fn run_of_task(&self, task: &TaskRow) -> Option<&RunId>;
+    fn run_of_message(&self, message: &MessageRow) -> Option<&RunId>;
+}
+
+/// A table that has text to search.
+#[derive(Clone, Copy)]
+pub(crate) enum SearchedTable {
+    Tasks,
+    Attempts,
+    Gates,
+    Relayed,
+    Messages,
+}
+
+impl SearchedTable {
+    /// In the order they must be searched.
+    pub(crate) const ALL: [Self; 5] = [
+        Self::Tasks,
+        Self::Attempts,
+        Self::Gates,
+        Self::Relayed,
+        Self::Messages,
+    ];
+}
+
+/// Adds the hits in some rows of a table. The ranges of one table must come in ascending order.
+pub(crate) fn in_rows(
+    reader: &Reader<'_>,
+    runs: &impl RunLookup,
+    table: SearchedTable,
+    rowids: RangeInclusive<i64>,
+    hits: &mut Hits<'_>,
+) -> rusqlite::Result<()> {
+    define_mentions(reader, hits.query())?;
+    let range = [*rowids.start(), *rowids.end()];
+    let within = |condition: &str| format!("rowid BETWEEN ?1 AND ?2 AND {condition}");
+    match table {
+        SearchedTable::Tasks => {
+            let clause = within("mentions(id, task_title, display_name, spec, result)");
+            reader.each(Extent::Whole, &clause, range, |task: TaskRow| {
+                if let Some(run) = runs.run_of_task(&task) {
+                    hits.in_task(run, &task);
+                }
+            })?;
+        }
+        SearchedTable::Attempts => {
+            let clause = within("mentions(id, assignee_handle, last_failure)");
+            let attempts = reader.select::<AttemptRow>(Extent::Whole, &clause, range)?;
+            let tasks = placed_tasks(reader, runs, attempts.iter().map(|it| &it.task_id))?;
+            for attempt in &attempts {
+                if let Some((run, task)) = tasks.get(&attempt.task_id) {
+                    hits.in_attempt(run, task, attempt);
+                }
+            }
+        }
+        SearchedTable::Gates => {
+            let clause = within("mentions(id, question, options, resolution)");
+            let gates = reader.select::<GateRow>(Extent::Whole, &clause, range)?;
+            let tasks = placed_tasks(reader, runs, gates.iter().map(|it| &it.task_id))?;
+            for gate in &gates {
+                if let Some((run, _)) = tasks.get(&gate.task_id) {
+                    hits.in_gate(run, gate);
+                }
+            }
+        }
+        SearchedTable::Relayed => {
+            let clause = within("mentions(message_id, payload)");
+            let items = reader.select::<RelayRow>(Extent::Whole, &clause, range)?;
+            let ids = [list(items.iter().map(|item| &item.dispatch_id))];
+            let attempts =
+                reader.select::<AttemptRow>(Extent::Brief, &format!("id {IN_LIST}"), ids)?;
+            let tasks = placed_tasks(reader, runs, attempts.iter().map(|it| &it.task_id))?;
+            let tasks: HashMap<_, _> = (attempts.iter())
+                .filter_map(|attempt| Some((&attempt.id, tasks.get(&attempt.task_id)?)))
+                .collect();
+            for item in &items {
+                if let Some((run, task)) = tasks.get(&item.dispatch_id) {
+                    hits.in_relayed(run, &task.id, item);
+                }
+            }
+        }
+        SearchedTable::Messages => {
+            // Most messages are heartbeats, and only their ids are searched.
+            let heartbeat = match hits.query().search.looks_like_id() {
+                true => "mentions(id)",
+                false => "0",
+            };
+            let clause = within(&format!(
+                "iif(type IS 'heartbeat', {heartbeat}, mentions(id, subject, body, payload))
+                ORDER BY rowid"
+            ));
+            reader.each(Extent::Whole, &clause, range, |message: MessageRow| {
+                let message = Arc::new(message);
+                if let Some(run) = runs.run_of_message(&message) {
+                    hits.in_message(run, message.payload.task_id.as_ref(), &message);
+                }
+            })?;
+        }
+    }
+    Ok(())
+}
+
+/// The last step: takes from each hit a task that its run does not have.
+pub(crate) fn check_tasks(
+    reader: &Reader<'_>,
+    runs: &impl RunLookup,
+    hits: &mut Hits<'_>,
+) -> rusqlite::Result<()> {
+    let tasks = placed_tasks(reader, runs, hits.task_ids())?;
+    hits.keep_task_ids(|run, task| tasks.get(task).is_some_and(|(own, _)| *own == run));
+    Ok(())
+}
+
+/// Defines the SQL function that applies the prefilter to each of its arguments.
+fn define_mentions(reader: &Reader<'_>, query: &Query) -> rusqlite::Result<()> {
+    let query = query.clone();
+    let flags = FunctionFlags::SQLITE_UTF8;
+    (reader.connection).create_scalar_function("mentions", -1, flags, move |call| {
+        let mut cells = (0..call.len()).filter_map(|index| call.get_raw(index).as_bytes().ok());
+        Ok(cells.any(|cell| query.may_match(cell)))
+    })
+}
+
+/// These tasks by id, each with its run.
+fn placed_tasks<'r, 'i>(
+    reader: &Reader<'_>,
+    runs: &'r impl RunLookup,
+    ids: impl IntoIterator<Item = &'i TaskId>,
+) -> rusqlite::Result<HashMap<TaskId, (&'r RunId, Arc<TaskRow>)>> {
+    let tasks = reader.tasks(ids)?.into_iter();
+    Ok(tasks
+        .filter_map(|task| Some((task.id.clone(), (runs.run_of_task(&task)?, task))))
+        .collect())
+}
+
+/// Searches every row in one transaction.
+pub(crate) fn in_database(
+    reader: &Reader<'_>,
+    contents: &Contents,
+    query: &Query,
+) -> rusqlite::Result<SearchResults> {
+    let loose = (contents.loose_runs().iter())
+        .flat_map(|run| run.rows.messages.iter().map(|it| (it.rowid, &run.head.id)));
+    let runs = ContentsLookup {
+        contents,
+        loose_messages: loose.collect(),
+    };
+    let mut hits = Hits::new(query);
+    contents.runs().for_each(|run| hits.in_run(&run.head));
+    for table in SearchedTable::ALL {
+        in_rows(reader, &runs, table, i64::MIN..=i64::MAX, &mut hits)?;
+    }
+    check_tasks(reader, &runs, &mut hits)?;
+    let by_id: HashMap<_, _> = contents.runs().map(|run| (&run.head.id, run)).collect();
+    Ok(hits.finish(|id| by_id.get(id).map(|run| label(run)).unwrap_or_default()))
+}
+
+struct ContentsLookup<'a> {
+    contents: &'a Contents,
+    loose_messages: HashMap<i64, &'a RunId>,
+}
+
+impl RunLookup for ContentsLookup<'_> {
+    fn run_of_task(&self, task: &TaskRow) -> Option<&RunId> {
+        Some(&self.contents.run_of(task)?.head.id)
+    }
+
+    fn run_of_message(&self, message: &MessageRow) -> Option<&RunId> {
+        let run = self.contents.run(&message.run_id).map(|run| &run.head.id);
+        run.or_else(|| self.loose_messages.get(&message.rowid).copied())
+    }
+}

@@ -1,0 +1,75 @@
+//! What to look for, and where.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::results::SearchField;
+use crate::id::RunId;
+use crate::period::Period;
+
+/// A request for [`Source::search_with`](crate::Source::search_with).
+///
+/// The text is a phrase, not a pattern. Case, accents, the style of quotation marks and dashes,
+/// line breaks and Markdown's marks make no difference.
+///
+/// ```
+/// let search = orca_model::Search::new("WEBHOOK_SECRET is not set").limit(20);
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Search {
+    pub(crate) text: String,
+    pub(crate) limit: Option<usize>,
+    pub(crate) period: Period,
+    pub(crate) runs: Option<BTreeSet<RunId>>,
+}
+
+impl Search {
+    /// Looks for this text in every run, at any time.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            limit: None,
+            period: Period::default(),
+            runs: None,
+        }
+    }
+
+    /// Returns at most this many hits. The others are still counted.
+    #[must_use]
+    pub fn limit(mut self, limit: impl Into<Option<usize>>) -> Self {
+        self.limit = limit.into();
+        self
+    }
+
+    /// Looks only at what was written in this period.
+    #[must_use]
+    pub fn period(mut self, period: Period) -> Self {
+        self.period = period;
+        self
+    }
+
+    /// Looks only in these runs, such as those of one machine or project.
+    #[must_use]
+    pub fn runs(mut self, runs: impl IntoIterator<Item = RunId>) -> Self {
+        self.runs = Some(runs.into_iter().collect());
+        self
+    }
+
+    pub(crate) fn includes(&self, run: &RunId) -> bool {
+        self.runs.as_ref().is_none_or(|runs| runs.contains(run))
+    }
+
+    /// Whether the text is more likely part of an id than a word. Ids are hexadecimal, so a word
+    /// such as `face` is in some of them by chance.
+    pub(super) fn looks_like_id(&self) -> bool {
+        let text = self.text.trim();
+        text.contains(|c: char| c.is_ascii_digit() || c == '_')
+            && !text.contains(char::is_whitespace)
+    }
+
+    /// The hits in fields of lower rank are listed first.
+    pub(super) fn rank(&self, field: SearchField) -> (bool, SearchField) {
+        (field != SearchField::Id || !self.looks_like_id(), field)
+    }
+}
