@@ -317,6 +317,7 @@ impl<'a> Hits<'a> {
             let run_label = label(&place.run_id);
             SearchHit {
                 title: excerpt(place.title.as_ref().unwrap_or(&run_label), 120),
+                machine: place.run_id.machine().map(str::to_owned),
                 run_id: place.run_id,
                 run_label,
                 field: found.field,

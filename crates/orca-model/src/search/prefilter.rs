@@ -10,24 +10,9 @@ use regex::{Captures, Regex};
 use super::fold::fold_char;
 use crate::text::pattern;
 
-/// What Markdown and JSON can put inside a word, as in `` `Cart`s ``.
-const MARKS: &[u8] = b"*_`~\\[]";
-
-/// Each byte in ASCII's lower case, and whether it is kept.
-const BYTES: [(u8, bool); 256] = {
-    let mut table = [(0, true); 256];
-    let mut index = 0;
-    while index < table.len() {
-        table[index].0 = (index as u8).to_ascii_lowercase();
-        index += 1;
-    }
-    index = 0;
-    while index < MARKS.len() {
-        table[MARKS[index] as usize].1 = false;
-        index += 1;
-    }
-    table
-};
+/// What Markdown and JSON can put inside a word, as in `` `Cart`s ``. They come in threes because
+/// `memchr3` finds them several times faster than a loop over every byte.
+const MARKS: [[u8; 3]; 2] = [*b"*_`", *br"~\["];
 
 /// Passes a cell that has every word of a phrase, in any order. Markdown and JSON can put almost
 /// anything between two words, so only the words themselves are certain to be there.
@@ -67,29 +52,31 @@ fn simplified(mut text: &[u8]) -> Vec<u8> {
     let mut simple = Vec::with_capacity(text.len());
     while !text.is_empty() {
         let (ascii, rest) = text.split_at(Encoding::ascii_valid_up_to(text));
-        push_bytes(&mut simple, ascii);
+        simple.extend_from_slice(ascii);
         let other;
         (other, text) = rest.split_at(rest.iter().position(u8::is_ascii).unwrap_or(rest.len()));
         for c in String::from_utf8_lossy(other).chars() {
-            fold_char(c, |c| {
-                push_bytes(&mut simple, c.encode_utf8(&mut [0; 4]).as_bytes())
-            });
+            fold_char(c, |c| simple.extend(c.encode_utf8(&mut [0; 4]).bytes()));
         }
+    }
+    simple.make_ascii_lowercase();
+    for marks in MARKS {
+        remove(&mut simple, marks);
     }
     simple
 }
 
-/// Nearly every byte of a database goes through this loop, so it has no branch.
-fn push_bytes(simple: &mut Vec<u8>, bytes: &[u8]) {
-    let start = simple.len();
-    simple.resize(start + bytes.len(), 0);
-    let (room, mut length) = (&mut simple[start..], 0);
-    for &byte in bytes {
-        let (lower, is_kept) = BYTES[usize::from(byte)];
-        room[length] = lower;
-        length += usize::from(is_kept);
+fn remove(text: &mut Vec<u8>, [a, b, c]: [u8; 3]) {
+    let next = |text: &[u8]| memchr::memchr3(a, b, c, text).unwrap_or(text.len());
+    let mut kept = next(text);
+    let mut start = kept + 1;
+    while start < text.len() {
+        let length = next(&text[start..]);
+        text.copy_within(start..start + length, kept);
+        kept += length;
+        start += length + 1;
     }
-    simple.truncate(start + length);
+    text.truncate(kept);
 }
 
 /// The cell with JSON's `\u00e7` decoded, if it has any. Python writes every accent that way.

@@ -25,6 +25,8 @@ pub struct SearchResults {
 pub struct SearchHit {
     /// The run that it is in.
     pub run_id: RunId,
+    /// The machine that keeps that run. The default local database has none.
+    pub machine: Option<String>,
     /// That run's label.
     pub run_label: String,
     /// What sort of text it is in.

@@ -42,6 +42,8 @@ pub struct Statistics {
 pub struct AgentStatistics {
     /// Its run. Names start again from `A1` in each.
     pub run_id: RunId,
+    /// The machine that keeps that run. The default local database has none.
+    pub machine: Option<String>,
     /// The agent.
     #[serde(flatten)]
     pub agent: Agent,
@@ -240,6 +242,7 @@ impl Statistics {
                 );
                 self.agents.push(AgentStatistics {
                     run_id: detail.run.summary.id.clone(),
+                    machine: detail.run.summary.machine.clone(),
                     agent: agent.clone(),
                     tally,
                 });

@@ -56,6 +56,8 @@ pub struct TaskRow<'a> {
     pub status: &'a TaskStatus,
     /// Its run.
     pub run_id: &'a RunId,
+    /// The machine that keeps that run. The default local database has none.
+    pub machine: Option<&'a str>,
     /// That run's label.
     pub run_label: &'a str,
     /// The number of the attempt that the row shows: the one that the agent filter matched, or
@@ -200,6 +202,7 @@ impl<'a> TaskRow<'a> {
             title: &task.title,
             status: &task.status,
             run_id: &run.summary.id,
+            machine: run.summary.machine.as_deref(),
             run_label: &run.summary.label,
             attempt_number: attempt.map(|attempt| attempt.number),
             attempt_status: attempt.map(|attempt| &attempt.status),

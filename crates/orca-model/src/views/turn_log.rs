@@ -1,4 +1,4 @@
-//! Following a conversation in a medium that cannot take anything back.
+//! Following a conversation in output that cannot be rewritten, such as a pipe.
 
 use std::collections::HashMap;
 

@@ -99,7 +99,7 @@ fn picking_an_agent_narrows_the_tree_and_the_conversation() {
         .shows("1 task")
         .shows("May support refund")
         .lacks("Webhooks");
-    session.keys("\x1b").shows("Webhooks");
+    session.keys("\x1b").shows("Try AVIF");
 }
 
 #[test]
@@ -271,9 +271,9 @@ fn saved_output_opens_without_its_escapes() {
 fn the_mouse_selects_folds_scrolls_and_changes_tab() {
     let orca = scenarios::runs();
     let mut session = Session::of(&orca);
-    assert_eq!(session.click("Webhooks").selection(), "Webhooks");
+    assert_eq!(session.click("Try AVIF").selection(), "Try AVIF");
     session.click("attempts").shows("Attempt 1 of 1");
-    session.click("▼ Ship").shows("▶ Ship").lacks("◐ Roll out");
+    session.click("▼ Replace").shows("▶ Replace").lacks("◐ Try");
     session.keys("g").mouse(MouseEventKind::ScrollDown, 10, 5);
     assert_ne!(session.selection(), "Now");
     let before = session.keys("g").screen();
@@ -290,7 +290,7 @@ fn esc_is_not_lost_when_the_next_key_arrives_with_it() {
     let mut session = Session::of(&orca);
     let together = KeyEvent::new(KeyCode::Char('j'), KeyModifiers::ALT);
     session.keys("/zz").send(&Event::Key(together));
-    assert_eq!(session.selection(), "Ship the payments service");
+    assert_eq!(session.selection(), "Replace the image resizer");
 }
 
 #[test]
