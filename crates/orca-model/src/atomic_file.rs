@@ -16,6 +16,16 @@ pub(crate) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     Replacement::begin(path)?.commit(bytes)
 }
 
+/// Creates the directory that is to hold `path`, for this user alone.
+pub(crate) fn create_parent(path: &Path) -> io::Result<()> {
+    let mut directory = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut directory, 0o700);
+    directory
+        .recursive(true)
+        .create(path.parent().unwrap_or(path))
+}
+
 /// A file that is about to be replaced. Until then, no other writer replaces one in its directory.
 ///
 /// The new content goes to a temporary file that has one name for the whole directory, and is

@@ -25,7 +25,9 @@ pub mod process;
 mod read;
 mod reconstruct;
 mod records;
+mod result_lines;
 mod search;
+pub mod snooze;
 mod source;
 mod text;
 mod views;
@@ -53,6 +55,7 @@ pub use period::{Period, PeriodError, When};
 pub use platform::Platform;
 #[cfg(feature = "live-context")]
 pub(crate) use reconstruct::{CliAnswer, CliPane};
+pub use result_lines::ResultLines;
 pub use search::{Search, SearchField, SearchHit, SearchResults};
 pub use source::{Follow, Source, Watcher};
 pub use text::{excerpt, printable};
@@ -63,4 +66,5 @@ pub use views::{
     Project, PromptNeed, Relation, RowId, Scale, Segment, Span, Statistics, Step, Tally, TaskRow,
     TaskSort, TaskTable, ThreadIndex, Timeline, Totals, Tree, TreeRow, TurnLog, TurnUpdate,
 };
+pub use views::{FinishedProject, FinishedRun, Scope};
 pub use vocabulary::{AttemptStatus, MessageType, Outcome, Priority, TaskStatus, WorkerState};

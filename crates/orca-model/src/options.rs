@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
+use crate::snooze::Snoozes;
 use crate::{Environment, FindingKind, Platform, Timestamp};
 
 const DORMANT_AFTER: Duration = Duration::from_hours(24);
@@ -26,6 +27,7 @@ pub struct Options {
     pub(crate) platform: Platform,
     pub(crate) demo: bool,
     pub(crate) environment: Option<Environment>,
+    pub(crate) snoozes: Option<Snoozes>,
     dormant_after: Option<Duration>,
     thresholds: HashMap<FindingKind, Duration>,
     disabled: HashSet<FindingKind>,
@@ -38,6 +40,7 @@ impl Default for Options {
             platform: Platform::current(),
             demo: false,
             environment: None,
+            snoozes: None,
             dormant_after: None,
             thresholds: HashMap::new(),
             disabled: HashSet::new(),
@@ -73,6 +76,14 @@ impl Options {
     #[must_use]
     pub fn demo(mut self) -> Self {
         self.demo = true;
+        self
+    }
+
+    /// Applies these snoozes, and lets [`Source::snooze`](crate::Source::snooze) add to them. An
+    /// archive takes no notice.
+    #[must_use]
+    pub fn snoozes(mut self, snoozes: Snoozes) -> Self {
+        self.snoozes = Some(snoozes);
         self
     }
 

@@ -20,8 +20,13 @@ pub struct Finding {
     /// How sure it is that nothing moves.
     pub severity: Severity,
     /// Whether it counts in totals, alerts and exit codes. It does not in a dormant run, for a
-    /// question that was only just asked, or for a deliberate stop that nothing waits on.
+    /// question that was only just asked, for a deliberate stop that nothing waits on, or while
+    /// it is snoozed.
     pub needs_person: bool,
+    /// Whether a person has [set it aside](crate::snooze).
+    pub snoozed: bool,
+    /// When that snooze ends. One that lasts until the finding changes has no end.
+    pub snoozed_until: Option<Timestamp>,
     /// Its run.
     pub run_id: RunId,
     /// The machine that it is on. The default local database has none.

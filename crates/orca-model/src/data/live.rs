@@ -1,5 +1,7 @@
 //! What Orca's CLI says agents are doing right now.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use crate::{Host, Timestamp};
@@ -14,6 +16,10 @@ pub struct LiveContext {
     pub reason: Option<String>,
     /// The agents that belong to no run.
     pub unmanaged: Vec<LiveActivity>,
+    /// The ids of the snoozed needs, each with the end of its snooze. A need outside any run has
+    /// no finding to carry that.
+    #[serde(skip)]
+    pub(crate) snoozed: BTreeMap<String, Option<Timestamp>>,
 }
 
 /// Whether live context is to be had.

@@ -37,6 +37,8 @@ pub enum NoticeKind {
     NewerArchive,
     /// An archive comes from the Node orca-viz, or a file beside it was passed over.
     Archive,
+    /// The file of snoozes cannot be read, so nothing is snoozed.
+    UnreadableSnoozes,
 }
 
 impl Notice {

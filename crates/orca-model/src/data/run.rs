@@ -163,7 +163,8 @@ impl Run {
     /// The agent with this name.
     pub fn agent(&self, name: &AgentName) -> Option<&Agent> {
         let number: usize = name.strip_prefix('A')?.parse().ok()?;
-        self.agents.get(number.checked_sub(1)?)
+        let position = self.agents.binary_search_by_key(&number, |it| it.number);
+        self.agents.get(position.ok()?)
     }
 
     /// The agents as a cast list shows them: those with an attempt in hand first.
@@ -171,6 +172,12 @@ impl Run {
         let mut cast: Vec<_> = self.agents.iter().collect();
         cast.sort_by_key(|agent| !agent.active);
         cast
+    }
+
+    /// The project that a task's latest worker is in, or else this run.
+    pub fn project_of<'a>(&'a self, task: &'a Task) -> Option<&'a str> {
+        let own = || task.attempt()?.worktree.as_ref()?.project.as_deref();
+        own().or(self.project.as_deref())
     }
 
     /// The findings about one task, the most pressing first.
@@ -187,6 +194,13 @@ impl Run {
     /// The tasks of this run that depend on a task, directly or through others, nearest first.
     pub fn downstream(&self, id: &TaskId) -> Vec<&Task> {
         self.reachable(id, |task| &task.dependants)
+    }
+
+    /// Brings the summary's count of findings up to date, after they were changed.
+    pub(crate) fn count_attention(&mut self) {
+        let pressing = self.findings.iter().filter(|it| it.needs_person);
+        self.summary.attention_count = pressing.clone().count();
+        self.summary.attention = pressing.map(|it| it.severity).min();
     }
 
     fn reachable(&self, start: &TaskId, next: impl Fn(&Task) -> &Vec<TaskId>) -> Vec<&Task> {

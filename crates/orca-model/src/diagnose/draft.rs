@@ -19,6 +19,8 @@ impl RuleContext<'_> {
             severity: Severity::Blocked,
             needs_person: true,
             machine: None,
+            snoozed: false,
+            snoozed_until: None,
             run_id: self.records.head.id.clone(),
             project: self.project.clone(),
             task_id: None,

@@ -43,6 +43,15 @@ pub struct Environment {
     home: Option<PathBuf>,
     variables: BTreeMap<String, OsString>,
     database: Option<PathBuf>,
+    /// Absent once the home or a variable is substituted, which the system's answer would ignore.
+    system_directories: Option<UserDirectories>,
+}
+
+/// Where a user's programs keep their files.
+#[derive(Debug, Clone)]
+struct UserDirectories {
+    data: Option<PathBuf>,
+    config: Option<PathBuf>,
 }
 
 impl Environment {
@@ -54,6 +63,10 @@ impl Environment {
         Self {
             home: env::home_dir(),
             variables: variables.collect(),
+            system_directories: Some(UserDirectories {
+                data: dirs::data_local_dir(),
+                config: dirs::config_dir(),
+            }),
             ..Self::new(Platform::current())
         }
     }
@@ -65,6 +78,7 @@ impl Environment {
             home: None,
             variables: BTreeMap::new(),
             database: None,
+            system_directories: None,
         }
     }
 
@@ -72,6 +86,7 @@ impl Environment {
     #[must_use]
     pub fn with_home(mut self, home: impl Into<PathBuf>) -> Self {
         self.home = Some(home.into());
+        self.system_directories = None;
         self
     }
 
@@ -79,6 +94,7 @@ impl Environment {
     #[must_use]
     pub fn with_variable(mut self, name: &str, value: impl Into<OsString>) -> Self {
         self.variables.insert(name.to_owned(), value.into());
+        self.system_directories = None;
         self
     }
 
@@ -92,6 +108,42 @@ impl Environment {
     /// The platform whose conventions apply.
     pub fn platform(&self) -> Platform {
         self.platform
+    }
+
+    /// Where orca-viz keeps its ledger, snoozes and token: `ORCA_VIZ_HOME`, or else its directory
+    /// among the user's data.
+    pub fn data_directory(&self) -> Option<PathBuf> {
+        self.own_directory(self.user_directories().data)
+    }
+
+    /// Where orca-viz looks for its settings: `ORCA_VIZ_HOME`, or else its directory among the
+    /// user's configuration.
+    pub fn config_directory(&self) -> Option<PathBuf> {
+        self.own_directory(self.user_directories().config)
+    }
+
+    fn own_directory(&self, parent: Option<PathBuf>) -> Option<PathBuf> {
+        (self.path_variable("ORCA_VIZ_HOME")).or_else(|| Some(parent?.join("orca-viz")))
+    }
+
+    fn user_directories(&self) -> UserDirectories {
+        let find = |variable, in_home| self.path_variable(variable).or(self.in_home(in_home));
+        let (data, config) = match (&self.system_directories, self.platform) {
+            (Some(directories), _) => return directories.clone(),
+            (None, Platform::Linux) => (
+                find("XDG_DATA_HOME", ".local/share"),
+                find("XDG_CONFIG_HOME", ".config"),
+            ),
+            (None, Platform::MacOs) => {
+                let support = self.in_home("Library/Application Support");
+                (support.clone(), support)
+            }
+            (None, Platform::Windows) => (
+                find("LOCALAPPDATA", "AppData/Local"),
+                find("APPDATA", "AppData/Roaming"),
+            ),
+        };
+        UserDirectories { data, config }
     }
 
     pub(crate) fn database(&self) -> Option<&Path> {

@@ -51,7 +51,7 @@ pub use self::task::LedgerTask;
 pub use self::task_summary::AgentReport;
 pub use self::transfer::Imported;
 pub use self::watch::ReviewWatcher;
-use crate::{Environment, Platform, Timestamp};
+use crate::{Environment, Timestamp};
 
 /// Where a ledger is, or will be once something is recorded. Making one touches no file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -65,15 +65,8 @@ impl Ledger {
     /// # Errors
     /// [`LedgerError::NoDirectory`] if the environment names neither.
     pub fn locate(environment: &Environment) -> Result<Self, LedgerError> {
-        let variable = |name| environment.path_variable(name);
-        let home = |relative| environment.in_home(relative);
-        let data = match environment.platform() {
-            Platform::Linux => variable("XDG_DATA_HOME").or_else(|| home(".local/share")),
-            Platform::MacOs => home("Library/Application Support"),
-            Platform::Windows => variable("LOCALAPPDATA").or_else(|| home("AppData/Local")),
-        };
-        let directory = variable("ORCA_VIZ_HOME").or_else(|| Some(data?.join("orca-viz")));
-        directory
+        environment
+            .data_directory()
             .map(Self::in_directory)
             .ok_or(LedgerError::NoDirectory)
     }
@@ -101,7 +94,7 @@ mod tests {
 
     #[test]
     fn each_platform_has_its_data_directory() {
-        use Platform::{Linux, MacOs, Windows};
+        use crate::Platform::{Linux, MacOs, Windows};
 
         for (platform, variable, expected) in [
             (Linux, "UNRELATED", "/kim/.local/share/orca-viz"),

@@ -21,6 +21,10 @@ pub struct TaskResult<'a> {
 }
 
 impl<'a> TaskResult<'a> {
+    pub(crate) fn stands(&self) -> bool {
+        self.heading == "Result"
+    }
+
     /// The result of a task of this run, if it has one.
     pub fn of(detail: &'a RunDetail, task: &Task) -> Option<Self> {
         let text = detail.text(&task.id)?;

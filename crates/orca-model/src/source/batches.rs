@@ -15,7 +15,7 @@ impl Source {
     /// What [`run`](Self::run) gives for each of many runs, in their order and far sooner. None is
     /// kept afterwards.
     pub fn each_run(&self, ids: &[RunId]) -> impl Iterator<Item = Result<Arc<RunDetail>, Error>> {
-        self.in_batches(ids, Database::details, Self::run)
+        (self.in_batches(ids, Database::details, Self::run)).map(|it| Ok(self.with_snoozes(it?)))
     }
 
     /// What [`export`](Self::export) gives for each of many runs, in their order and far sooner.

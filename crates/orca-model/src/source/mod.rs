@@ -4,6 +4,7 @@ mod archive_nesting;
 mod archive_set;
 mod batches;
 mod database;
+mod snoozing;
 mod view;
 mod view_cache;
 mod watcher;
@@ -18,6 +19,7 @@ pub(crate) use self::view::Subject;
 use self::watcher::Interest;
 pub use self::watcher::{Follow, Watcher};
 use crate::search::{self, Query, Search};
+use crate::snooze::Snoozer;
 use crate::{
     Archive, AttemptId, Error, Options, Run, RunDetail, RunId, SavedOutput, SearchResults,
     Snapshot, TaskId, lookup,
@@ -44,6 +46,7 @@ pub struct Source(Arc<Shared>);
 #[derive(Debug)]
 struct Shared {
     store: Store,
+    snoozer: Snoozer,
     interest: Mutex<Interest>,
     published: Mutex<Arc<Snapshot>>,
     /// Wakes watchers, when there is a new snapshot or one of them is to stop.
@@ -75,8 +78,10 @@ impl Source {
     /// # Errors
     /// As for [`open`](Self::open).
     pub fn open_with(path: impl AsRef<Path>, options: Options) -> Result<Self, Error> {
+        let snoozer = Snoozer::new(options.snoozes.clone(), options.now);
         let database = Database::open(path.as_ref(), options)?;
-        Ok(Self::new(
+        Ok(Self::with_snoozer(
+            snoozer,
             database.snapshot(),
             Store::Database(Box::new(Mutex::new(database))),
         ))
@@ -97,9 +102,15 @@ impl Source {
     }
 
     fn new(snapshot: Snapshot, store: Store) -> Self {
+        Self::with_snoozer(Snoozer::new(None, None), snapshot, store)
+    }
+
+    fn with_snoozer(snoozer: Snoozer, mut snapshot: Snapshot, store: Store) -> Self {
+        snoozer.apply(&mut snapshot);
         let published = Mutex::new(Arc::new(snapshot));
         Self(Arc::new(Shared {
             store,
+            snoozer,
             interest: Mutex::default(),
             published,
             news: Condvar::new(),
@@ -128,13 +139,21 @@ impl Source {
     fn update(&self, database: &mut Database, effort: Effort) -> Result<(), Error> {
         let in_full = lock(&self.0.interest).runs();
         let (changed, outcome) = database.update(in_full, effort);
-        if changed {
+        if self.0.snoozer.poll() || changed {
             self.publish(database.snapshot());
         }
         outcome
     }
 
-    fn publish(&self, snapshot: Snapshot) {
+    fn republish(&self) {
+        if let Store::Database(database) = &self.0.store {
+            let database = lock(database);
+            self.publish(database.snapshot());
+        }
+    }
+
+    fn publish(&self, mut snapshot: Snapshot) {
+        self.0.snoozer.apply(&mut snapshot);
         let mut published = lock(&self.0.published);
         if snapshot.revisions != published.revisions || snapshot != **published {
             *published = Arc::new(snapshot);
@@ -152,7 +171,8 @@ impl Source {
             Store::Database(database) => self.read_in_full(&mut lock(database), id)?,
             Store::Archives(archives) => archives.detail(id)?,
         };
-        detail.ok_or_else(|| self.unknown_run(id))
+        let detail = detail.ok_or_else(|| self.unknown_run(id))?;
+        Ok(self.with_snoozes(detail))
     }
 
     fn read_in_full(
@@ -199,6 +219,10 @@ impl Source {
             .runs
             .iter()
             .filter_map(|summary| runs.remove(&summary.id))
+            .map(|mut run| {
+                self.0.snoozer.apply_to_run(&mut run);
+                run
+            })
             .collect())
     }
 

@@ -46,6 +46,7 @@ impl ViewCache {
             status: panes.status,
             reason: panes.reason.clone(),
             unmanaged,
+            ..LiveContext::default()
         };
         let mut earlier = std::mem::take(&mut self.runs);
         let views = subjects.into_iter().map(|subject| {

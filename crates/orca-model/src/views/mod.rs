@@ -3,6 +3,7 @@
 
 mod agent_pattern;
 mod alerts;
+mod catch_up;
 mod critical_path;
 mod filter;
 mod need;
@@ -10,6 +11,7 @@ mod overview;
 mod projects;
 mod run_list;
 mod scale;
+mod scope;
 mod span;
 mod statistics;
 mod table;
@@ -19,13 +21,15 @@ mod tree;
 mod turn_log;
 
 pub use alerts::{Alert, Alerts};
+pub use catch_up::{FinishedProject, FinishedRun, FinishedTask};
 pub use critical_path::{CriticalPath, Phase, Segment, Step};
 pub use filter::Filter;
 pub use need::{FindingNeed, Need, PromptNeed};
-pub use overview::{FinishedTask, Overview, Totals};
+pub use overview::{Overview, Totals};
 pub use projects::{ActiveAgent, Project};
 pub use run_list::RunList;
 pub use scale::{Gap, Scale};
+pub use scope::Scope;
 pub use span::Span;
 pub use statistics::{AgentStatistics, KindStatistics, Statistics, Tally};
 pub use table::{AgentChoice, TaskRow, TaskSort, TaskTable};

@@ -44,6 +44,8 @@ pub struct PromptNeed<'a> {
     pub live: &'a LiveActivity,
     id: String,
     summary: String,
+    snoozed: bool,
+    snoozed_until: Option<Timestamp>,
 }
 
 impl<'a> PromptNeed<'a> {
@@ -68,14 +70,24 @@ impl<'a> PromptNeed<'a> {
                 &format!("An unmanaged {kind} agent waits at a prompt{place}"),
                 200,
             ),
+            snoozed: false,
+            snoozed_until: None,
         }
+    }
+
+    fn with_snooze(mut self, snapshot: &Snapshot) -> Self {
+        if let Some(&until) = snapshot.live.snoozed.get(&self.id) {
+            (self.snoozed, self.snoozed_until) = (true, until);
+        }
+        self
     }
 }
 
 impl Serialize for PromptNeed<'_> {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let as_a_finding = json!({
-            "id": self.id, "kind": Self::KIND, "severity": Self::SEVERITY, "needs_person": true,
+            "id": self.id, "kind": Self::KIND, "severity": Self::SEVERITY,
+            "needs_person": !self.snoozed, "snoozed": self.snoozed, "snoozed_until": self.snoozed_until,
             "summary": self.summary, "since": self.live.since, "live": self.live,
             "run_id": null, "run_label": null, "task_id": null, "task_title": null,
             "attempt_id": null, "agent": null, "project": self.live.project, "waiting_count": 0,
@@ -122,12 +134,28 @@ impl<'a> Need<'a> {
 
     /// Whether it counts in totals and alerts: see [`Finding::needs_person`].
     pub fn needs_person(&self) -> bool {
-        self.finding().is_none_or(|finding| finding.needs_person)
+        !self.is_snoozed() && self.finding().is_none_or(|finding| finding.needs_person)
+    }
+
+    /// Whether a person has [set it aside](crate::snooze).
+    pub fn is_snoozed(&self) -> bool {
+        match self {
+            Self::Finding(need) => need.finding.snoozed,
+            Self::Prompt(need) => need.snoozed,
+        }
+    }
+
+    /// When its snooze ends. One that lasts until the finding changes has no end.
+    pub fn snoozed_until(&self) -> Option<Timestamp> {
+        match self {
+            Self::Finding(need) => need.finding.snoozed_until,
+            Self::Prompt(need) => need.snoozed_until,
+        }
     }
 
     /// Whether it needs a person and nothing moves until they act.
     pub fn blocks(&self) -> bool {
-        self.finding().is_none_or(Finding::blocks)
+        self.needs_person() && self.severity() == Severity::Blocked
     }
 
     /// What is wrong, in one line.
@@ -204,7 +232,7 @@ impl Snapshot {
     pub fn every_need(&self) -> Vec<Need<'_>> {
         let of_runs = self.recent.iter().flat_map(|run| run.needs());
         let unmanaged = self.live.unmanaged.iter().filter(|live| live.needs_person);
-        let unmanaged = unmanaged.map(|live| Need::Prompt(PromptNeed::new(live)));
+        let unmanaged = unmanaged.map(|live| Need::Prompt(PromptNeed::new(live).with_snooze(self)));
         let mut needs: Vec<_> = of_runs.chain(unmanaged).collect();
         // A prompt holds up no task that is known of, so it follows the blocked findings.
         needs.sort_by_cached_key(|need| {

@@ -6,11 +6,12 @@ use std::fmt;
 use chrono::TimeDelta;
 use serde::Serialize;
 
+use super::catch_up::{FinishedProject, FinishedTask, by_project, finished_since};
 use super::projects::projects;
 use crate::text::count;
 use crate::{
-    AgentName, AgentState, FindingKind, Need, Project, Run, RunId, RunKind, RunState, RunSummary,
-    Severity, Snapshot, Span, TaskId, TaskStatus, Timestamp,
+    AgentState, FindingKind, Need, Project, Run, RunKind, RunState, RunSummary, Severity, Snapshot,
+    Timestamp,
 };
 
 /// What the Now page and `orca-viz status` show.
@@ -25,6 +26,8 @@ pub struct Overview<'a> {
     /// The questions that were only just asked. The coordinator may yet answer them, so they are
     /// not counted.
     pub just_asked: Vec<Need<'a>>,
+    /// What a person has set aside. It is not counted either.
+    pub snoozed: Vec<Need<'a>>,
     /// Each project that has an open run or an agent at work. They are ordered by name, so that
     /// none moves as its agents do, and work in no known project comes last.
     pub projects: Vec<Project<'a>>,
@@ -61,28 +64,8 @@ pub struct Totals {
     pub needs_person: usize,
     /// Those of them where nothing moves until someone acts.
     pub blocked: usize,
-}
-
-/// A task that ended.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct FinishedTask<'a> {
-    /// Its id.
-    pub id: &'a TaskId,
-    /// Its title.
-    pub title: &'a str,
-    /// Whether it completed or failed.
-    pub status: &'a TaskStatus,
-    /// Its run.
-    pub run_id: &'a RunId,
-    /// That run's label.
-    pub run_label: &'a str,
-    /// The agent of its latest attempt.
-    pub agent: Option<&'a AgentName>,
-    /// When it ended.
-    pub finished_at: Timestamp,
-    /// How long it took: see [`Task::span`](crate::Task::span).
-    pub duration: Option<Span>,
+    /// The things that are snoozed.
+    pub snoozed: usize,
 }
 
 impl<'a> Overview<'a> {
@@ -113,28 +96,38 @@ impl<'a> Overview<'a> {
             .iter()
             .map(AsRef::as_ref)
             .filter(|run| is_dormant(run));
-        let (needs, mut just_asked): (Vec<_>, Vec<_>) = snapshot
+        let (needs, uncounted): (Vec<_>, Vec<_>) = snapshot
             .every_need()
             .into_iter()
             .partition(Need::needs_person);
+        let (snoozed, mut just_asked): (Vec<_>, Vec<_>) =
+            uncounted.into_iter().partition(Need::is_snoozed);
         just_asked.retain(|need| need.kind() == FindingKind::QuestionUnanswered);
         Self {
             totals: Totals::of(snapshot),
             needs,
             just_asked,
+            snoozed,
             projects: projects(snapshot),
             since,
             finished,
             dormant: dormant.collect(),
         }
     }
+
+    /// What [finished](Self::finished), by project and run, with failures first at each level.
+    pub fn catch_up(&self) -> Vec<FinishedProject<'_>> {
+        by_project(&self.finished)
+    }
 }
 
 impl Totals {
     /// Counts a snapshot. Mail that fits no run is not counted as one.
     pub fn of(snapshot: &Snapshot) -> Self {
-        let needs = snapshot.needs();
+        let (needs, uncounted): (Vec<_>, Vec<_>) =
+            (snapshot.every_need().into_iter()).partition(Need::needs_person);
         let mut totals = Self {
+            snoozed: uncounted.iter().filter(|need| need.is_snoozed()).count(),
             dormant_runs: snapshot.runs.iter().filter(|run| is_dormant(run)).count(),
             unmanaged: snapshot.live.unmanaged.len(),
             needs_person: needs.len(),
@@ -178,20 +171,4 @@ impl fmt::Display for Totals {
 
 fn is_dormant(run: &RunSummary) -> bool {
     run.dormant && run.kind != RunKind::Unplaced
-}
-
-fn finished_since(run: &Run, since: Timestamp) -> impl Iterator<Item = FinishedTask<'_>> {
-    run.tasks.iter().filter_map(move |task| {
-        let finished_at = task.finished_at().filter(|at| *at >= since)?;
-        Some(FinishedTask {
-            id: &task.id,
-            title: &task.title,
-            status: &task.status,
-            run_id: &run.summary.id,
-            run_label: &run.summary.label,
-            agent: task.agent.as_ref(),
-            finished_at,
-            duration: task.span(finished_at),
-        })
-    })
 }

@@ -18,6 +18,7 @@ mod reconstruction;
 mod rules;
 mod scene;
 mod searching;
+mod snoozing;
 mod tree;
 mod views;
 mod watching;

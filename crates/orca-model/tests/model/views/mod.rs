@@ -1,6 +1,7 @@
 //! The selections, orders and sums that the front-ends share.
 
 mod alerts;
+mod catch_up;
 mod corpus;
 mod critical_path;
 mod filter;

@@ -1,0 +1,68 @@
+//! One line of each finished task's result. A snapshot holds no results, so they are read apart.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use crate::data::{RunDetail, Task};
+use crate::id::{RunId, TaskId};
+use crate::present::TaskResult;
+use crate::source::Source;
+use crate::text::excerpt;
+use crate::time::Timestamp;
+use crate::views::{FinishedTask, Overview};
+use crate::vocabulary::TaskStatus;
+
+const LONGEST_LINE: usize = 160;
+
+/// A task that is reopened and finishes again has another result.
+type Key = (RunId, TaskId, Timestamp);
+
+/// Fills in [`FinishedTask::result`]. Keep one for as long as a screen is open: it reads a run
+/// again only when another of its tasks has finished.
+#[derive(Clone, Debug, Default)]
+pub struct ResultLines {
+    known: HashMap<Key, Option<String>>,
+}
+
+impl ResultLines {
+    /// Gives each finished task of an overview its line. A run that cannot be read leaves its
+    /// tasks without one.
+    pub fn fill(&mut self, overview: &mut Overview<'_>, source: &Source) {
+        let wanted: HashSet<_> = overview.finished.iter().map(key).collect();
+        self.known.retain(|key, _| wanted.contains(key));
+        let missing = wanted.iter().filter(|key| !self.known.contains_key(key));
+        let runs: BTreeSet<_> = missing.map(|(run, ..)| run.clone()).collect();
+        for detail in source.each_run(&Vec::from_iter(runs)).flatten() {
+            for task in &detail.run.tasks {
+                let key = |at| (detail.run.summary.id.clone(), task.id.clone(), at);
+                if let Some(key) = task.finished_at().map(key).filter(|it| wanted.contains(it)) {
+                    self.known.insert(key, line(&detail, task));
+                }
+            }
+        }
+        for task in &mut overview.finished {
+            task.result = self.known.get(&key(task)).cloned().flatten();
+        }
+    }
+}
+
+fn key(task: &FinishedTask<'_>) -> Key {
+    (task.run_id.clone(), task.id.clone(), task.finished_at)
+}
+
+/// A task that failed without a report has only Orca's reason.
+fn line(detail: &RunDetail, task: &Task) -> Option<String> {
+    let result = TaskResult::of(detail, task).filter(TaskResult::stands);
+    let failure = || task.attempt()?.failure.as_deref();
+    let text = (result.map(|it| it.report.summary.as_str()))
+        .filter(|summary| !summary.trim().is_empty())
+        .or_else(|| failure().filter(|_| task.status == TaskStatus::Failed))?;
+    // A heading such as "Summary", or the fence of a code block, says nothing.
+    let says_something = |line: &&str| !line.starts_with('#') && !line.starts_with("```");
+    let body: Vec<_> = text.lines().filter(says_something).take(20).collect();
+    let line = excerpt(&body.join(" "), LONGEST_LINE);
+    Some(if line.is_empty() {
+        excerpt(text, LONGEST_LINE)
+    } else {
+        line
+    })
+}
