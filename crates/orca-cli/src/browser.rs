@@ -12,14 +12,14 @@ const DISPLAY_VARIABLES: [&str; 3] = ["DISPLAY", "WAYLAND_DISPLAY", "WSL_DISTRO_
 
 /// Whether to open a browser, or else why not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Opening {
+pub(crate) enum BrowserChoice {
     Open,
     NoTerminal,
     OverSsh,
     NoDisplay,
 }
 
-impl Opening {
+impl BrowserChoice {
     pub(crate) fn here() -> Self {
         let is_set = |name: &str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
         Self::decide(Platform::current(), io::stdout().is_terminal(), is_set)
@@ -55,26 +55,26 @@ mod tests {
 
     #[test]
     fn a_browser_opens_only_where_the_person_would_see_it() {
-        let cases: [(Platform, bool, &[&str], Opening); 11] = [
-            (Linux, true, &["DISPLAY"], Opening::Open),
-            (Linux, true, &["WAYLAND_DISPLAY"], Opening::Open),
-            (Linux, true, &["WSL_DISTRO_NAME"], Opening::Open),
-            (Linux, true, &[], Opening::NoDisplay),
+        let cases: [(Platform, bool, &[&str], BrowserChoice); 11] = [
+            (Linux, true, &["DISPLAY"], BrowserChoice::Open),
+            (Linux, true, &["WAYLAND_DISPLAY"], BrowserChoice::Open),
+            (Linux, true, &["WSL_DISTRO_NAME"], BrowserChoice::Open),
+            (Linux, true, &[], BrowserChoice::NoDisplay),
             (
                 Linux,
                 true,
                 &["DISPLAY", "SSH_CONNECTION"],
-                Opening::OverSsh,
+                BrowserChoice::OverSsh,
             ),
-            (Linux, false, &["DISPLAY"], Opening::NoTerminal),
-            (MacOs, true, &[], Opening::Open),
-            (MacOs, true, &["SSH_TTY"], Opening::OverSsh),
-            (Windows, true, &[], Opening::Open),
-            (Windows, true, &["SSH_CLIENT"], Opening::OverSsh),
-            (Windows, false, &[], Opening::NoTerminal),
+            (Linux, false, &["DISPLAY"], BrowserChoice::NoTerminal),
+            (MacOs, true, &[], BrowserChoice::Open),
+            (MacOs, true, &["SSH_TTY"], BrowserChoice::OverSsh),
+            (Windows, true, &[], BrowserChoice::Open),
+            (Windows, true, &["SSH_CLIENT"], BrowserChoice::OverSsh),
+            (Windows, false, &[], BrowserChoice::NoTerminal),
         ];
         for (platform, terminal, set, expected) in cases {
-            let decided = Opening::decide(platform, terminal, |name| set.contains(&name));
+            let decided = BrowserChoice::decide(platform, terminal, |name| set.contains(&name));
             assert_eq!(decided, expected, "{platform:?} with {set:?}");
         }
     }

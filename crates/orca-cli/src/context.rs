@@ -6,8 +6,8 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use orca_fixtures::demo::Demo;
 use orca_model::{
-    Environment, Error, LiveWatcher, Notice, Options, RunDetail, Snapshot, Source, Timestamp,
-    discover,
+    Environment, Error, Filter, LiveWatcher, Notice, NoticeKind, Options, Run, RunDetail, Snapshot,
+    Source, Timestamp, discover, present,
 };
 
 use crate::args::GlobalArgs;
@@ -25,6 +25,7 @@ pub(crate) struct Context {
     pub(crate) json: bool,
     pub(crate) environment: Environment,
     enriched: bool,
+    verbose: bool,
     /// Last, so that the database outlives its readers.
     _demo: Option<Demo>,
 }
@@ -65,6 +66,7 @@ impl Context {
             json: args.json,
             environment,
             enriched: args.source.orca_enrichment,
+            verbose: args.verbose,
             _demo: demo,
         })
     }
@@ -97,37 +99,54 @@ impl Context {
         Ok(detail)
     }
 
-    /// The time that a run's ages are judged from.
-    pub(crate) fn now_of(&self, detail: &RunDetail) -> Timestamp {
-        detail.as_of.unwrap_or_else(|| self.snapshot.now())
+    /// The runs that the filter keeps: all of them, or only the one that `run` names.
+    pub(crate) fn runs(&self, filter: &Filter, run: Option<&str>) -> Result<Vec<Arc<Run>>> {
+        let mut runs = match run {
+            Some(run) => vec![Arc::clone(&self.detail(run)?.run)],
+            None => self.source.all_runs()?,
+        };
+        runs.retain(|run| filter.keeps_run(run));
+        Ok(runs)
     }
 
-    /// Says on standard error what is being read and what to know about it. A JSON document holds
-    /// both itself.
-    pub(crate) fn announce(&self) {
+    /// The time that a run's ages are judged from.
+    pub(crate) fn now_of(&self, detail: &RunDetail) -> Timestamp {
+        present::run_now(&self.snapshot, detail)
+    }
+
+    /// Says on standard error whatever makes an answer stale or incomplete. A JSON document holds
+    /// that itself.
+    pub(crate) fn print_caveats(&self) {
         if self.json {
             return;
         }
         let source = &self.snapshot.source;
-        if let Some(path) = &source.path {
+        // With no runs, the first question is whether this is the right database.
+        let name_path = self.verbose || self.snapshot.runs.is_empty();
+        if let Some(path) = source.path.as_ref().filter(|_| name_path) {
             output::note(format_args!("Reading {}", path.display()));
         }
         if let Some(banner) = source.banner_with(words::local_time_with_zone) {
             output::note(banner);
         }
-        self.notices(&self.snapshot.notices);
+        self.print_notices(&self.snapshot.notices);
         if let Some(reason) = &self.snapshot.live.reason {
             output::warning(format_args!("no live context: {reason}"));
         }
     }
 
-    pub(crate) fn notices<'a>(&self, notices: impl IntoIterator<Item = &'a Notice>) {
+    pub(crate) fn print_notices<'a>(&self, notices: impl IntoIterator<Item = &'a Notice>) {
         for notice in notices.into_iter().filter(|_| !self.json) {
             if notice.is_warning() {
                 output::warning(&notice.text);
-            } else {
+            } else if self.verbose || !is_routine(notice) {
                 output::note(&notice.text);
             }
         }
     }
+}
+
+/// What an older Orca never recorded is missing from every answer, and makes none of them wrong.
+fn is_routine(notice: &Notice) -> bool {
+    notice.kind == NoticeKind::OlderSchema
 }

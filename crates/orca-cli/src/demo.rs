@@ -24,8 +24,8 @@ pub(crate) fn start() -> Result<Demo> {
     })
 }
 
-/// Plays the demo if this process was started as its writer.
-pub(crate) fn play_if_asked() -> Option<Result<()>> {
+/// Writes the demo's database if this process was started as its writer.
+pub(crate) fn run_writer_if_asked() -> Option<Result<()>> {
     let mut args = env::args_os().skip(1);
     args.next().filter(|first| first == WRITER)?;
     let played = orca_fixtures::demo::play(&PathBuf::from(args.next()?));

@@ -1,15 +1,16 @@
 //! The `orca-viz` command line. It gathers flags and the environment, then starts a front-end or
 //! prints. What is true of a run is decided in `orca-model`, never here.
 
-mod allocator;
 mod args;
 mod browser;
 mod commands;
 mod context;
 mod demo;
+mod errors;
 mod exit;
 mod notify;
 mod output;
+mod parse;
 mod print;
 mod report;
 mod signals;
@@ -21,7 +22,7 @@ use std::process::ExitCode;
 use anyhow::{Result, anyhow};
 use clap::CommandFactory;
 
-use crate::args::Cli;
+use crate::commands::Cli;
 use crate::exit::Exit;
 
 /// The definition of every command and flag, from which the manual and completions are made.
@@ -31,15 +32,17 @@ pub fn command() -> clap::Command {
 
 /// Runs `orca-viz` with this process's arguments.
 pub fn run() -> ExitCode {
-    let outcome = match demo::play_if_asked() {
+    let outcome = match demo::run_writer_if_asked() {
         Some(played) => played.map(|()| Exit::Success),
         None => run_command(),
     };
-    outcome.unwrap_or_else(|error| exit::report(&error)).into()
+    outcome
+        .unwrap_or_else(|error| errors::report(&error))
+        .into()
 }
 
 fn run_command() -> Result<Exit> {
-    let cli = Cli::from_process()?;
+    let cli = parse::command_line()?;
     let _guard = signals::handle().map_err(|error| anyhow!("could not handle signals: {error}"))?;
     commands::run(cli)
 }

@@ -37,7 +37,7 @@ impl<'a> Updates<'a> {
         let snapshot = self.context.source.snapshot();
         let notices = snapshot.notices.iter();
         self.context
-            .notices(notices.filter(|it| !self.latest.notices.contains(it)));
+            .print_notices(notices.filter(|it| !self.latest.notices.contains(it)));
         self.latest = Arc::clone(&snapshot);
         Some(snapshot)
     }

@@ -1,12 +1,7 @@
 //! The flags that narrow what is shown. They mean the same in every command, and in `top`.
 
-use std::sync::Arc;
-
-use anyhow::Result;
 use clap::Args;
-use orca_model::{Filter, Run, Snapshot};
-
-use crate::context::Context;
+use orca_model::{Filter, Snapshot};
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Filters")]
@@ -71,16 +66,5 @@ impl ScopeArgs {
 
     pub(crate) fn filter(&self, snapshot: &Snapshot) -> Filter {
         self.conditions.filter().pattern(&self.pattern(snapshot))
-    }
-
-    /// The runs that the filter keeps: all of them, or only the one that `run` names.
-    pub(crate) fn runs(&self, context: &Context, run: Option<&str>) -> Result<Vec<Arc<Run>>> {
-        let mut runs = match run {
-            Some(run) => vec![Arc::clone(&context.detail(run)?.run)],
-            None => context.source.all_runs()?,
-        };
-        let filter = self.filter(&context.snapshot);
-        runs.retain(|run| filter.keeps_run(run));
-        Ok(runs)
     }
 }

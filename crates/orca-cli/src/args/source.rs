@@ -78,9 +78,9 @@ impl SourceArgs {
 
 #[cfg(test)]
 mod tests {
-    use clap::Parser;
+    use clap::{Command, FromArgMatches};
 
-    use crate::args::Cli;
+    use super::*;
 
     #[test]
     fn watch_only_ever_shortens_the_interval() {
@@ -88,10 +88,12 @@ mod tests {
             ("", 100),
             ("--poll-interval 5000", 5000),
             ("--poll-interval 5000 --watch", 100),
-            ("--watch top --poll-interval 20", 20),
+            ("--watch --poll-interval 20", 20),
         ] {
-            let cli = Cli::parse_from(["orca-viz"].into_iter().chain(flags.split_whitespace()));
-            assert_eq!(cli.global.source.interval().as_millis(), millis, "{flags}");
+            let command = SourceArgs::augment_args(Command::new("").no_binary_name(true));
+            let matches = command.get_matches_from(flags.split_whitespace());
+            let args = SourceArgs::from_arg_matches(&matches).unwrap();
+            assert_eq!(args.interval().as_millis(), millis, "{flags}");
         }
     }
 }

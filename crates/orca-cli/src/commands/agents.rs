@@ -13,7 +13,7 @@ use crate::print::{self, ShortIds, words};
 /// An agent is one pane or chat session, named A1, A2 and so on within its run. The model is the
 /// one that was asked for: Orca does not record which one answered. These are counts, not a score.
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {
+pub(super) struct Args {
     /// Keep only this run: an id, the start of one, or `latest`
     #[arg(long, value_name = "RUN", help_heading = "Filters")]
     run: Option<String>,
@@ -23,12 +23,12 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
-    context.announce();
+    context.print_caveats();
     let snapshot = &context.snapshot;
     let filter = args.scope.filter(snapshot);
     let mut statistics = Statistics::default();
     let mut now = snapshot.now();
-    let runs = args.scope.runs(context, args.run.as_deref())?;
+    let runs = context.runs(&filter, args.run.as_deref())?;
     let ids: Vec<_> = runs.into_iter().map(|run| run.summary.id.clone()).collect();
     for detail in context.source.each_run(&ids) {
         let detail = detail?;
@@ -43,7 +43,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
     }
     if statistics.kinds.is_empty() {
         let any = filter.is_empty();
-        return Ok(out.aside(if any {
+        return Ok(out.note(if any {
             "No agent has had a task yet."
         } else {
             "No agent matches."

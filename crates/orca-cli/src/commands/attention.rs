@@ -3,12 +3,12 @@
 use std::io;
 
 use anyhow::Result;
-use orca_model::{Need, Run, Snapshot, Timestamp, Totals, json};
+use orca_model::{Need, Run, Snapshot, Timestamp, Totals, json, present};
 
 use crate::context::Context;
 use crate::exit::Exit;
 use crate::output::{Line, Output, Tone};
-use crate::print::{self, words};
+use crate::print;
 
 /// Say what needs a person, why, and how to fix it
 ///
@@ -16,7 +16,7 @@ use crate::print::{self, words};
 /// commands to look and to fix. orca-viz never runs them. `blocked` means that nothing moves until
 /// someone acts, and `suspect` that it could be healthy.
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {
+pub(super) struct Args {
     /// Only this run, even if it is dormant: an id, the start of one, or `latest`
     run: Option<String>,
 
@@ -29,7 +29,7 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Exit> {
-    context.announce();
+    context.print_caveats();
     let snapshot = &context.snapshot;
     let detail = args
         .run
@@ -78,7 +78,7 @@ fn text(
     out.gap()?;
     out.wrapped(0, verdict(needs, run))?;
     if let (None, dormant @ 1..) = (run, Totals::of(snapshot).dormant_runs) {
-        let dormant = words::counted(dormant, "dormant run was", "dormant runs were");
+        let dormant = present::count_as(dormant, "dormant run was", "dormant runs were");
         out.hint(format_args!(
             "{dormant} not checked; `orca-viz attention RUN` checks one."
         ))?;
@@ -89,7 +89,7 @@ fn text(
 fn verdict(needs: &[Need<'_>], run: Option<&Run>) -> Line {
     let needy = needs.iter().filter(|need| need.needs_person()).count();
     let blocked = needs.iter().filter(|need| need.blocks()).count();
-    let things = words::counted(needy, "thing needs", "things need");
+    let things = present::count_as(needy, "thing needs", "things need");
     match (blocked, needy - blocked) {
         (0, 0) if run.is_some_and(|run| run.summary.dormant) => {
             "This run is dormant, so it raises no alert.".into()

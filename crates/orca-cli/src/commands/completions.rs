@@ -13,14 +13,14 @@ Examples:
   orca-viz completions zsh > \"${fpath[1]}/_orca-viz\"
   orca-viz completions fish > ~/.config/fish/completions/orca-viz.fish
   orca-viz completions powershell >> $PROFILE")]
-pub(crate) struct Args {
+pub(super) struct Args {
     /// The shell to complete in
     shell: Shell,
 }
 
-pub(super) fn run(args: &Args, out: &mut Output) -> Result<()> {
+pub(super) fn run(args: &Args, mut program: clap::Command, out: &mut Output) -> Result<()> {
     // The generator panics if it cannot write, as it could not to a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut crate::command(), "orca-viz", &mut script);
+    clap_complete::generate(args.shell, &mut program, "orca-viz", &mut script);
     Ok(out.document(&String::from_utf8_lossy(&script))?)
 }

@@ -9,7 +9,8 @@ use orca_model::{Archive, RunId, SaveOutcome, json, save_file};
 use serde::Serialize;
 
 use crate::context::Context;
-use crate::exit::{self, Exit};
+use crate::errors;
+use crate::exit::Exit;
 use crate::output::{Line, Output, Tone};
 use crate::print::words;
 use crate::report;
@@ -29,7 +30,7 @@ Examples:
   orca-viz export latest --out run.json && orca-viz --archive run.json
   orca-viz export --all --out ~/orca-runs
   orca-viz export latest --format markdown --out - | gh pr comment --body-file -")]
-pub(crate) struct Args {
+pub(super) struct Args {
     /// The run: an id, the start of one, or `latest`
     #[arg(required_unless_present = "all")]
     run: Option<String>,
@@ -110,7 +111,7 @@ impl<'a> Target<'a> {
         let path = args.out.as_deref().unwrap_or(Path::new("."));
         let ends_in_slash = path.to_string_lossy().ends_with(std::path::is_separator);
         match (path == Path::new("-"), args.all) {
-            (true, true) => Err(exit::usage(
+            (true, true) => Err(errors::usage(
                 "--all writes a file for each run; give --out a directory",
             )),
             (true, false) => Ok(None),
@@ -148,7 +149,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Ex
         _ => None,
     };
     let format = args.format.or(named).unwrap_or(Format::Json);
-    context.announce();
+    context.print_caveats();
     let runs = match &args.run {
         Some(run) => vec![context.snapshot.find_run(run)?.id.clone()],
         None => Vec::from_iter(context.snapshot.runs.iter().map(|run| run.id.clone())),
@@ -175,16 +176,16 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Ex
             .and_then(|it| save(&it, format, target, context));
         match saved {
             Ok(export) => exports.push(export),
-            Err(error) => exit = exit::report(&error),
+            Err(error) => exit = errors::report(&error),
         }
     }
     for refusal in exports.iter().filter_map(Export::refusal) {
-        exit = exit::report(&anyhow!("{refusal}; move that file, or give another --out"));
+        exit = errors::report(&anyhow!("{refusal}; move that file, or give another --out"));
     }
     let printed = if context.json {
         out.json(&json::document(&context.snapshot, Document { exports }))
     } else if runs.is_empty() {
-        out.aside(words::NO_RUNS)
+        out.note(words::NO_RUNS)
     } else {
         exports
             .iter()

@@ -26,7 +26,7 @@ pub(super) fn run(args: &GlobalArgs, out: &mut Output) -> Result<()> {
         })?;
         out.wrapped(4, facts(candidate))?;
     }
-    out.aside(if candidates.iter().any(|candidate| candidate.chosen) {
+    out.note(if candidates.iter().any(|candidate| candidate.chosen) {
         "The one marked * is read. Name another with --db PATH."
     } else {
         "None of these would be read. Name one with --db PATH, or try --demo."

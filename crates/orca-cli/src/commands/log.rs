@@ -21,7 +21,7 @@ use crate::updates::Updates;
 /// messages, questions, gates and results. Each turn names the columns it comes from. An answer
 /// follows its question, and the heartbeats of an attempt are one line.
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {
+pub(super) struct Args {
     /// The run: an id, the start of one, or `latest`
     ///
     /// The default is the run of --task, or else `latest`.
@@ -56,9 +56,9 @@ struct Event<'a> {
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
-    context.announce();
+    context.print_caveats();
     let (detail, filter) = choose(args, context)?;
-    context.notices(&detail.notices);
+    context.print_notices(&detail.notices);
     if args.follow {
         return follow(&detail.run.summary.id, &filter, context, out);
     }
@@ -75,8 +75,8 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
         print::turn(&detail, turn, out)?;
     }
     match (threads.is_empty(), filter.is_empty()) {
-        (true, true) => out.aside("Nothing has been said in this run yet.")?,
-        (true, false) => out.aside("Nothing that was said in this run matches.")?,
+        (true, true) => out.note("Nothing has been said in this run yet.")?,
+        (true, false) => out.note("Nothing that was said in this run matches.")?,
         (false, _) => {}
     }
     Ok(())

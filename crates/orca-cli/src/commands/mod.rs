@@ -19,16 +19,65 @@ mod top;
 mod wait;
 
 use anyhow::Result;
-use clap::Subcommand;
+use clap::builder::styling::{AnsiColor, Style, Styles};
+use clap::{CommandFactory, Parser, Subcommand};
 
-pub(crate) use self::serve::Args as ServeArgs;
-use crate::args::Cli;
+use crate::args::GlobalArgs;
 use crate::context::Context;
 use crate::exit::Exit;
 use crate::output::Output;
 
+const STYLES: Styles = Styles::plain()
+    .header(Style::new().bold())
+    .usage(Style::new().bold())
+    .literal(AnsiColor::Cyan.on_default());
+
+const EXAMPLES: &str = "\
+Examples:
+  orca-viz                 Open the live page in a browser
+  orca-viz --demo          Look around without Orca
+  orca-viz top             Watch in the terminal
+  orca-viz attention       See what is stuck, and how to fix it
+  orca-viz export latest   Keep the latest run as a file
+
+Exit codes:
+  0    Success
+  1    Failure
+  2    The command line is wrong
+  3    `attention --check` found something blocked
+  124  `wait` timed out";
+
+/// See what Orca's agents are doing, and why a run has stopped
+///
+/// orca-viz reads Orca's orchestration database and never changes it. Without a command it finds
+/// the database, serves a live page on this machine and opens it in a browser.
+///
+/// A RUN is an id, the start of one, or `latest`. A TASK is an id or the start of one. The `run_`
+/// or `task_` in front may be left out. Results go to standard output, and everything else to
+/// standard error.
+#[derive(Debug, Parser)]
+#[command(name = "orca-viz", version, styles = STYLES, max_term_width = 100)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+
+    /// List every place a database could be, in order of choice, and exit
+    ///
+    /// Each is shown with whether its Orca is running, its schema version, its last write, and the
+    /// reason if it cannot be used.
+    #[arg(long)]
+    list_dbs: bool,
+
+    #[command(flatten)]
+    serve: serve::Args,
+
+    #[command(flatten)]
+    global: GlobalArgs,
+}
+
 #[derive(Debug, Subcommand)]
-pub(crate) enum Command {
+enum Command {
     Top(top::Args),
     Status(status::Args),
     Attention(attention::Args),
@@ -68,7 +117,7 @@ pub(crate) fn run(cli: Cli) -> Result<Exit> {
         Some(Command::Search(args)) => search::run(args, &open()?, out)?,
         Some(Command::Export(args)) => return export::run(args, &open()?, out),
         Some(Command::Ledger(args)) => return ledger::run(args, &cli.global, out),
-        Some(Command::Completions(args)) => completions::run(args, out)?,
+        Some(Command::Completions(args)) => completions::run(args, Cli::command(), out)?,
     }
     out.finish(Ok(()), Exit::Success)
 }

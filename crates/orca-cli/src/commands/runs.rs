@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
+use orca_model::present::{self, Label};
 use orca_model::{Snapshot, TaskStatus, json};
 
 use crate::args::ScopeArgs;
@@ -15,26 +16,27 @@ use crate::print::{ShortIds, words};
 /// NEEDS counts the things in a run that need a person. A nested Run is listed under the run that
 /// started it. With a filter, a run is listed if it has a task that the filter keeps.
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {
+pub(super) struct Args {
     #[command(flatten)]
     scope: ScopeArgs,
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
-    context.announce();
+    context.print_caveats();
     let mut snapshot = Snapshot::clone(&context.snapshot);
     // Without a filter the summaries are enough, and dormant runs need not be read.
-    if !args.scope.filter(&snapshot).is_empty() {
-        let kept = args.scope.runs(context, None)?;
+    let filter = args.scope.filter(&snapshot);
+    if !filter.is_empty() {
+        let kept = context.runs(&filter, None)?;
         let kept: HashSet<_> = kept.iter().map(|run| &run.summary.id).collect();
         snapshot.runs.retain(|run| kept.contains(&run.id));
     }
     if context.json {
         out.json(&json::runs(&snapshot))?;
     } else if context.snapshot.runs.is_empty() {
-        out.aside(words::NO_RUNS)?;
+        out.note(words::NO_RUNS)?;
     } else if snapshot.runs.is_empty() {
-        out.aside("No run matches.")?;
+        out.note("No run matches.")?;
     } else {
         out.table(table(&snapshot, &ShortIds::new(&context.snapshot, out)))?;
     }
@@ -53,18 +55,17 @@ fn table(snapshot: &Snapshot, ids: &ShortIds<'_>) -> Table {
     ]);
     let now = snapshot.now();
     for (depth, run) in snapshot.nested_runs() {
-        let done = run.count(&TaskStatus::Completed);
-        let attention = run.attention.map_or(Tone::Plain, words::severity_tone);
+        let attention = (run.attention).map_or(Tone::Plain, |it| Label::from(it).tone.into());
         table.row([
             ids.of(&run.id).into(),
-            words::run_state(run),
+            Line::label(run),
             (run.task_count > 0)
-                .then(|| format!("{done}/{}", run.task_count))
+                .then(|| present::done_of_all(run))
                 .into(),
             words::unless_zero(Tone::Bad, run.count(&TaskStatus::Failed)),
             words::unless_zero(attention, run.attention_count),
             run.last_activity_at.map(|at| words::ago(at, now)).into(),
-            Line::from(words::branch(depth)).plain(&run.label),
+            Line::from(words::nesting_marks(depth)).plain(&run.label),
         ]);
     }
     table

@@ -15,7 +15,7 @@ use crate::print::words;
 /// It looks in objectives, titles, specs, results, messages and gates, ignoring case. The text is
 /// taken as it is, not as a pattern.
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {
+pub(super) struct Args {
     /// What to look for; several words are one phrase
     #[arg(required = true, value_parser = word)]
     text: Vec<String>,
@@ -41,7 +41,7 @@ struct Document<'a> {
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
-    context.announce();
+    context.print_caveats();
     let query = &args.text.join(" ");
     let results = &context.source.search(query, args.limit)?;
     if context.json {
@@ -63,10 +63,8 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
             .try_for_each(|it| hit(it, context.snapshot.now(), out))?;
     }
     match (results.hits.len(), results.total) {
-        (_, 0) => out.aside(format_args!("Nothing matches \"{query}\"."))?,
-        (shown, total) if shown < total => {
-            out.aside(format_args!("{shown} of {total} matches."))?
-        }
+        (_, 0) => out.note(format_args!("Nothing matches \"{query}\"."))?,
+        (shown, total) if shown < total => out.note(format_args!("{shown} of {total} matches."))?,
         _ => {}
     }
     Ok(())

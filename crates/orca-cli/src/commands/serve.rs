@@ -9,7 +9,7 @@ use orca_model::{Liveness, json};
 use orca_web::{Config, Error, Server};
 use serde::Serialize;
 
-use crate::browser::{self, Opening};
+use crate::browser::{self, BrowserChoice};
 use crate::context::Context;
 use crate::notify::NotifyArgs;
 use crate::output::{self, Line, Output, Tone};
@@ -18,7 +18,7 @@ use crate::{signals, tailscale};
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "The page")]
-pub(crate) struct Args {
+pub(super) struct Args {
     /// Listen on this port; 0 asks the system for a free one
     ///
     /// A port that is taken is an error, so the address never changes by surprise.
@@ -68,20 +68,19 @@ struct Started<'a> {
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
-    crate::allocator::share_one_heap();
     let server = Server::bind(context.source.clone(), config(args, context)?).map_err(explain)?;
     let stopper = server.stopper();
     signals::stop_with(move || stopper.stop());
     let _live = context.watch_live_context();
     let _notifier = args.notify.start(context, output::warning)?;
     let url = server.url();
-    greet(&url, context, out)?;
-    context.notices(&context.snapshot.notices);
+    print_address(&url, context, out)?;
+    context.print_notices(&context.snapshot.notices);
 
     let address = server.address();
-    match Opening::here() {
-        Opening::Open if !args.no_open => browser::open(&url),
-        Opening::OverSsh if address.ip().is_loopback() => output::note(format_args!(
+    match BrowserChoice::here() {
+        BrowserChoice::Open if !args.no_open => browser::open(&url),
+        BrowserChoice::OverSsh if address.ip().is_loopback() => output::note(format_args!(
             "Over SSH, connect with `ssh -L {}:{address}` to see it, or run `orca-viz top`.",
             address.port()
         )),
@@ -119,7 +118,7 @@ fn config(args: &Args, context: &Context) -> Result<Config> {
     Ok(config.poll_interval(context.interval))
 }
 
-fn greet(url: &str, context: &Context, out: &mut Output) -> io::Result<()> {
+fn print_address(url: &str, context: &Context, out: &mut Output) -> io::Result<()> {
     let source = &context.snapshot.source;
     if context.json {
         out.json_line(&json::document(&context.snapshot, Started { url }))?;

@@ -19,19 +19,19 @@ use crate::print::{self, ShortIds, words};
 ///
 /// With --json it prints the whole run, with every spec, result, attempt, question and turn.
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {
+pub(super) struct Args {
     /// The run: an id, the start of one, or `latest`
     #[arg(default_value = "latest")]
     run: String,
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
-    context.announce();
+    context.print_caveats();
     let detail = context.detail(&args.run)?;
     if context.json {
         return Ok(out.json(&json::show(&context.snapshot, &detail))?);
     }
-    context.notices(&detail.notices);
+    context.print_notices(&detail.notices);
     let (run, now) = (&*detail.run, context.now_of(&detail));
     let ids = ShortIds::new(&context.snapshot, out);
     let id = ids.of(&run.summary.id);
@@ -95,7 +95,7 @@ fn header(
         ("Started by", parent.into()),
         (
             "State",
-            Line::join(" · ", [words::run_state(summary), words::progress(summary)]),
+            Line::join(" · ", [Line::label(summary), words::progress(summary)]),
         ),
         ("Project", project.into()),
         ("Coordinator", run.coordinator.as_deref().into()),

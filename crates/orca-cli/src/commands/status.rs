@@ -20,7 +20,7 @@ use crate::print::{self, words};
 Examples:
   orca-viz status --since 8h
   tmux set -g status-right '#(orca-viz status --short)'")]
-pub(crate) struct Args {
+pub(super) struct Args {
     /// List what finished in this long (8h), or since this RFC 3339 time [default: 1h]
     #[arg(long, value_name = "WHEN", value_parser = Since::parse)]
     since: Option<Since>,
@@ -45,7 +45,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
         return Ok(out.line(short(snapshot, totals))?);
     }
 
-    context.announce();
+    context.print_caveats();
     let since = args
         .since
         .unwrap_or(Since::Age(Overview::LATELY))
@@ -153,8 +153,8 @@ fn at_work(projects: &[Project<'_>], now: Timestamp) -> Table {
         {
             table.row([
                 project.name.into(),
-                Line::from(words::branch(*depth)).plain(&agent.name),
-                words::agent_state(agent.state),
+                Line::from(words::nesting_marks(*depth)).plain(&agent.name),
+                Line::label(agent.state),
                 agent.observed.map(|seen| words::ago(seen.at, now)).into(),
                 agent.kind.as_deref().into(),
                 agent.requested_model.as_deref().into(),
@@ -205,7 +205,7 @@ fn finished(tasks: &[FinishedTask<'_>], now: Timestamp) -> Table {
     for task in tasks {
         table.row([
             words::ago(task.finished_at, now).into(),
-            words::task_status(task.status),
+            Line::label(task.status),
             task.agent.map(|name| name.as_str()).into(),
             task.duration.map(words::span).into(),
             task.title.into(),

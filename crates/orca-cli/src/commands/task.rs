@@ -3,6 +3,7 @@
 use std::io;
 
 use anyhow::{Context as _, Result};
+use orca_model::present::{self, TaskResult};
 use orca_model::{Attempt, AttemptId, Run, RunDetail, SavedOutput, Task, TaskId, Timestamp, json};
 use serde::Serialize;
 
@@ -14,7 +15,7 @@ use crate::print::{self, words};
 ///
 /// `orca-viz log --task TASK` shows what was said about it.
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {
+pub(super) struct Args {
     /// The task: an id, or the start of one
     task: String,
 
@@ -39,7 +40,7 @@ struct Saved<'a> {
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
-    context.announce();
+    context.print_caveats();
     let (run_id, task_id) = context.source.find_task(&args.task)?;
     let detail = context.source.run(&run_id)?;
     let (run, now) = (&*detail.run, context.now_of(&detail));
@@ -64,7 +65,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
         })?);
     }
 
-    context.notices(&detail.notices);
+    context.print_notices(&detail.notices);
     header(run, task, now, out)?;
     for need in run
         .needs()
@@ -80,7 +81,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
         .iter()
         .try_for_each(|saved| saved_output(saved, out))?;
     if args.output && saved.is_empty() {
-        out.aside("Orca saved no output for this task.")?;
+        out.note("Orca saved no output for this task.")?;
     }
     Ok(())
 }
@@ -93,7 +94,7 @@ fn header(run: &Run, task: &Task, now: Timestamp, out: &mut Output) -> io::Resul
         ("Run", words::named(&run.summary.id, &run.summary.label)),
         ("Part of", task.parent_id.as_ref().map(named).into()),
         ("Started by", task.started_by.as_ref().map(named).into()),
-        ("Status", words::task_status(&task.status)),
+        ("Status", Line::label(&task.status)),
         ("Why", task.why.as_deref().into()),
         ("Created", words::moment(task.created_at, now)),
         ("Finished", words::moment(task.finished_at(), now)),
@@ -115,13 +116,9 @@ fn related(
         let about = match run.task(id) {
             Some(other) => Line::join(
                 " · ",
-                [
-                    other.title.as_str().into(),
-                    words::task_status(&other.status),
-                ],
+                [other.title.as_str().into(), Line::label(&other.status)],
             ),
-            None if task.missing_deps.contains(id) => Line::new().toned(Tone::Bad, "no such task"),
-            None => Line::new().dim("in another run"),
+            None => present::absent_task(task, id).into(),
         };
         out.hanging(Line::new().dim(format_args!("  {id}  ")), about)?;
     }
@@ -135,14 +132,7 @@ fn history(detail: &RunDetail, task: &Task, now: Timestamp, out: &mut Output) ->
         out.heading("Spec")?;
         out.prose(2, &text.spec)?;
     }
-    for it in &task.attempts {
-        out.heading(format_args!(
-            "Attempt {} of {}",
-            it.number,
-            task.attempts.len()
-        ))?;
-        attempt(it, now, out)?;
-    }
+    (task.attempts.iter()).try_for_each(|it| attempt(&detail.run, task, it, now, out))?;
     let about_task = |id: &Option<TaskId>| id.as_ref() == Some(&task.id);
     let questions: Vec<_> = detail
         .questions
@@ -155,78 +145,30 @@ fn history(detail: &RunDetail, task: &Task, now: Timestamp, out: &mut Output) ->
     questions
         .into_iter()
         .try_for_each(|question| print::question(question, now, out))?;
-    match text.map(|text| (&text.report, &text.result)) {
-        Some((Some(report), _)) => {
-            out.heading("Result")?;
-            print::report(2, report, out)
-        }
-        Some((None, Some(result))) => {
-            out.heading("Result")?;
-            out.prose(2, result)
-        }
-        _ => Ok(()),
-    }
+    let Some(result) = TaskResult::of(detail, task) else {
+        return Ok(());
+    };
+    out.heading(result.heading)?;
+    print::report(2, result.report, result.outcome, out)
 }
 
-fn attempt(attempt: &Attempt, now: Timestamp, out: &mut Output) -> io::Result<()> {
-    let tone = if attempt.status.is_failure() {
-        Tone::Bad
-    } else {
-        Tone::Plain
-    };
-    let worker = attempt
-        .worker_state
-        .as_ref()
-        .map(|state| format!("worker {state}"));
-    let process = attempt
-        .termination_reason
-        .as_ref()
-        .map(|reason| format!("process {reason}"));
-    let status = [
-        Line::new().toned(tone, &attempt.status),
-        worker.into(),
-        process.into(),
-    ];
-    let agent = [
-        attempt.agent.as_deref(),
-        attempt.agent_kind.as_deref(),
-        attempt.handle.as_deref(),
-    ];
-    let worktree = attempt
-        .worktree
-        .as_ref()
-        .map(|it| it.path.as_deref().unwrap_or(&it.name));
-    let last_seen = attempt.last_seen.map(|seen| words::observation(seen, now));
-    let saved = attempt
-        .has_saved_output
-        .then_some("saved; --output prints it");
-    out.fields([
-        ("Dispatch", attempt.id.as_str().into()),
-        ("Status", Line::join(" · ", status)),
-        ("Failure", attempt.failure.as_deref().into()),
-        ("Agent", Line::join(" · ", agent)),
-        (
-            "Model",
-            attempt
-                .requested_model
-                .as_deref()
-                .map(|it| Line::from(it).dim(" (requested)"))
-                .into(),
-        ),
-        (
-            "Host",
-            attempt.host.as_ref().map(ToString::to_string).into(),
-        ),
-        ("Worktree", worktree.into()),
-        ("Base", attempt.base_branch.as_deref().into()),
-        ("Retry of", attempt.retry_of.as_deref().into()),
-        ("Follows", attempt.follow_up_of.as_deref().into()),
-        ("Started", words::moment(attempt.dispatched_at, now)),
-        ("Time", attempt.span(now).map(words::captioned_span).into()),
-        ("Last seen", last_seen.into()),
-        ("Phase", attempt.phase.as_deref().into()),
-        ("Output", saved.into()),
-    ])
+fn attempt(
+    run: &Run,
+    task: &Task,
+    attempt: &Attempt,
+    now: Timestamp,
+    out: &mut Output,
+) -> io::Result<()> {
+    let (number, count) = (attempt.number, task.attempts.len());
+    out.heading(format_args!("Attempt {number} of {count}"))?;
+    let fields = present::attempt_fields(run, task, attempt, now).into_iter();
+    let saved = (attempt.has_saved_output).then_some("saved; --output prints it");
+    out.fields(
+        [("Status", Line::label(&attempt.status))]
+            .into_iter()
+            .chain(fields.map(|field| words::field(field, now)))
+            .chain([("Output", saved.into())]),
+    )
 }
 
 fn saved_output(saved: &Saved<'_>, out: &mut Output) -> io::Result<()> {

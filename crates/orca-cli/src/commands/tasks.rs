@@ -10,7 +10,7 @@ use crate::args::ScopeArgs;
 use crate::context::Context;
 use crate::output::Output;
 use crate::print::{self, ShortIds};
-use crate::{exit, report};
+use crate::{errors, report};
 
 /// List the tasks of every run
 ///
@@ -23,7 +23,7 @@ Examples:
   orca-viz tasks 'checkout/*test*' --agent codex
   orca-viz tasks --sort duration --limit 10
   orca-viz tasks --csv > tasks.csv")]
-pub(crate) struct Args {
+pub(super) struct Args {
     /// Order by this column: names ascending, and times and counts descending
     #[arg(long, value_name = "COLUMN", default_value = "run", value_parser = sort_parser())]
     sort: TaskSort,
@@ -61,12 +61,12 @@ fn sort_parser() -> impl TypedValueParser<Value = TaskSort> {
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
     if args.csv && context.json {
-        return Err(exit::usage("--csv cannot be used with --json"));
+        return Err(errors::usage("--csv cannot be used with --json"));
     }
-    context.announce();
+    context.print_caveats();
     let (snapshot, now) = (&context.snapshot, context.snapshot.now());
-    let runs = args.scope.runs(context, args.run.as_deref())?;
     let filter = args.scope.filter(snapshot);
+    let runs = context.runs(&filter, args.run.as_deref())?;
     let mut tasks = TaskTable::new(&runs, &filter, now).sorted(args.sort, args.reverse);
     if let Some(limit) = args.limit {
         tasks = tasks.page(args.page.unwrap_or(NonZeroUsize::MIN), limit);
@@ -84,10 +84,10 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
         total, page, pages, ..
     } = tasks;
     match tasks.rows.len() {
-        _ if total == 0 && filter.is_empty() => out.aside("There are no tasks yet.")?,
-        _ if total == 0 => out.aside("No task matches.")?,
+        _ if total == 0 && filter.is_empty() => out.note("There are no tasks yet.")?,
+        _ if total == 0 => out.note("No task matches.")?,
         shown if shown == total => {}
-        shown => out.aside(format_args!(
+        shown => out.note(format_args!(
             "{shown} of {total} tasks; page {page} of {pages}."
         ))?,
     }

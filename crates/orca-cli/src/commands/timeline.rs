@@ -17,7 +17,7 @@ use crate::print::{self, words};
 /// comes the critical path: the task that ended last, the dependency that it waited for longest,
 /// and so on back. Only recorded times are used, and each duration names the two it lies between.
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {
+pub(super) struct Args {
     /// The run: an id, the start of one, or `latest`
     #[arg(default_value = "latest")]
     run: String,
@@ -31,7 +31,7 @@ struct Document<'a> {
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
-    context.announce();
+    context.print_caveats();
     let detail = context.detail(&args.run)?;
     let (summary, now) = (&detail.run.summary, context.now_of(&detail));
     let (timeline, critical_path) = (Timeline::new(&detail, now), CriticalPath::new(&detail, now));
@@ -44,7 +44,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
         return Ok(out.json(&json::document(&context.snapshot, document))?);
     }
 
-    context.notices(&detail.notices);
+    context.print_notices(&detail.notices);
     out.heading(&summary.label)?;
     match &timeline {
         Some(timeline) => print::lanes(timeline, critical_path.as_ref(), out)?,
@@ -78,7 +78,7 @@ fn steps(path: &CriticalPath, out: &mut Output) -> io::Result<()> {
             let lead = Line::new()
                 .dim(between)
                 .plain(format_args!(" {:>9}  ", words::span(span)));
-            out.hanging(lead, words::phase(phase))?;
+            out.hanging(lead, Line::label(phase))?;
             out.wrapped(6, Line::new().dim(span.caption()))?;
         }
     }

@@ -19,7 +19,7 @@ use crate::{output, signals};
 /// task's findings, conversation, spec, result and attempts. It only displays. Press ? for the
 /// keys and q to quit. Set NO_COLOR to do without colour.
 #[derive(Debug, clap::Args)]
-pub(crate) struct Args {
+pub(super) struct Args {
     /// Start with finished and dormant work unfolded
     #[arg(long)]
     all: bool,
@@ -48,20 +48,18 @@ pub(super) fn run(args: &Args, context: &Context) -> Result<()> {
         poll_interval: context.interval,
         ledger: Ledger::locate(&context.environment).ok(),
     };
-    context.announce();
+    context.print_caveats();
     let _live = context.watch_live_context();
 
     // A warning would be drawn over the view, so each waits until the view has closed.
-    let (complain, complaints) = mpsc::channel();
-    let notifier = args
-        .notify
-        .start(context, move |it| drop(complain.send(it)))?;
+    let (warn, warnings) = mpsc::channel();
+    let notifier = args.notify.start(context, move |it| drop(warn.send(it)))?;
     // The view hears these signals itself, and restores the terminal before it returns.
     signals::stop_with(|| {});
     let outcome = orca_tui::run(context.source.clone(), config);
     drop(notifier);
-    let complaints: BTreeSet<_> = complaints.try_iter().collect();
-    complaints.into_iter().for_each(output::warning);
+    let warnings: BTreeSet<_> = warnings.try_iter().collect();
+    warnings.into_iter().for_each(output::warning);
     Ok(outcome?)
 }
 

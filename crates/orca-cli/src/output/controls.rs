@@ -6,7 +6,7 @@ use std::fmt::Write as _;
 /// Spells as `\uXXXX` the characters that JSON allows in a string but a terminal obeys: DEL, the
 /// C1 controls and the marks that reorder text. A JSON reader gets the same values either way.
 pub(crate) fn escape_controls(json: &str) -> Cow<'_, str> {
-    if !json.contains(is_obeyed) {
+    if !json.contains(is_terminal_control) {
         return Cow::Borrowed(json);
     }
     let mut escaped = String::with_capacity(json.len());
@@ -15,7 +15,7 @@ pub(crate) fn escape_controls(json: &str) -> Cow<'_, str> {
             // Inside a string it is already escaped, so this one ends a line of a re-saved archive.
             continue;
         }
-        if is_obeyed(character) {
+        if is_terminal_control(character) {
             let _ = write!(escaped, "\\u{:04x}", u32::from(character));
         } else {
             escaped.push(character);
@@ -25,7 +25,7 @@ pub(crate) fn escape_controls(json: &str) -> Cow<'_, str> {
 }
 
 /// Whether a terminal would act on it, other than by starting a line or moving to a tab stop.
-pub(super) fn is_obeyed(character: char) -> bool {
+pub(super) fn is_terminal_control(character: char) -> bool {
     matches!(
         character,
         '\0'..='\x08' | '\x0b'..='\x1f' |

@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 
 use anstyle::{AnsiColor, Style};
+use orca_model::present::{self, Label};
 use orca_model::printable;
 
 /// What a piece of text means. These are the terminal's own colours, so they suit its theme.
@@ -33,6 +34,19 @@ impl Tone {
     }
 }
 
+impl From<present::Tone> for Tone {
+    fn from(tone: present::Tone) -> Self {
+        match tone {
+            present::Tone::Muted => Self::Dim,
+            present::Tone::Active => Self::Active,
+            present::Tone::Good => Self::Good,
+            present::Tone::Warning => Self::Warning,
+            present::Tone::Bad => Self::Bad,
+            _ => Self::Plain,
+        }
+    }
+}
+
 /// Text loses its escapes, controls and line breaks as it is added, so any text may be.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Line {
@@ -42,6 +56,11 @@ pub(crate) struct Line {
 impl Line {
     pub(crate) fn new() -> Self {
         Self::default()
+    }
+
+    /// A state, in the words and the tone that the model gives it.
+    pub(crate) fn label(state: impl Into<Label>) -> Self {
+        state.into().into()
     }
 
     /// The parts that are not empty, with `separator` between them.
@@ -112,6 +131,12 @@ impl From<&str> for Line {
 impl From<String> for Line {
     fn from(text: String) -> Self {
         Self::new().plain(text)
+    }
+}
+
+impl From<Label> for Line {
+    fn from(label: Label) -> Self {
+        Self::new().toned(label.tone.into(), label.text)
     }
 }
 

@@ -1,9 +1,10 @@
-//! The only way out to the terminal. Whatever passes through here is made harmless to it first.
+//! Printing. All output passes through here, and loses what a terminal would act on.
 
-mod asides;
 mod controls;
 mod line;
+mod stderr;
 mod table;
+mod wrap;
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
@@ -11,17 +12,14 @@ use std::io::{self, BufWriter, Write};
 use anstream::AutoStream;
 use orca_model::printable;
 use serde::Serialize;
-use textwrap::core::display_width;
-use textwrap::{Options, WordSplitter};
 
-pub(crate) use self::asides::{error, note, warning};
 pub(crate) use self::controls::escape_controls;
 pub(crate) use self::line::{Line, Tone};
+pub(crate) use self::stderr::{error, note, warning};
 pub(crate) use self::table::{Column, Table};
+use self::wrap::wrap;
 use crate::exit::Exit;
 
-/// Text is never squeezed into fewer columns than this, however narrow the terminal.
-const LEAST_TEXT_WIDTH: usize = 20;
 /// Neighbouring lists of fields line up as long as their labels are no longer than this.
 const LEAST_LABEL_WIDTH: usize = 8;
 
@@ -185,7 +183,10 @@ impl<W: Write> Output<W> {
 
     /// Prints a finished document, such as CSV or HTML, without laying it out.
     pub(crate) fn document(&mut self, text: &str) -> io::Result<()> {
-        self.write(text.trim_end_matches('\n').replace(controls::is_obeyed, ""))
+        self.write(
+            text.trim_end_matches('\n')
+                .replace(controls::is_terminal_control, ""),
+        )
     }
 
     pub(crate) fn flush(&mut self) -> io::Result<()> {
@@ -197,7 +198,7 @@ impl<W: Write> Output<W> {
         let left_out = self.left_out.join(", ");
         let flushed = printed.and_then(|()| match left_out.as_str() {
             "" => self.flush(),
-            _ => self.aside(format_args!(
+            _ => self.note(format_args!(
                 "Widen the window, or pipe this, to see {left_out}."
             )),
         });
@@ -208,7 +209,7 @@ impl<W: Write> Output<W> {
     }
 
     /// Says something beside the result, on standard error, after all that was printed so far.
-    pub(crate) fn aside(&mut self, text: impl Display) -> io::Result<()> {
+    pub(crate) fn note(&mut self, text: impl Display) -> io::Result<()> {
         self.flush()?;
         note(text);
         Ok(())
@@ -220,26 +221,10 @@ impl<W: Write> Output<W> {
     }
 }
 
-/// Lays `text` out after `lead` and then clear of it. Without a width it stays on one line.
-fn wrap(width: Option<usize>, lead: &Line, text: &Line) -> Vec<String> {
-    let (lead, text) = (lead.to_string(), text.to_string());
-    let Some(width) = width else {
-        return vec![format!("{lead}{text}").trim_end().to_owned()];
-    };
-    let margin = " ".repeat(display_width(&lead));
-    let options = Options::new(width.max(margin.len() + LEAST_TEXT_WIDTH))
-        .initial_indent(&lead)
-        .subsequent_indent(&margin)
-        .word_splitter(WordSplitter::NoHyphenation);
-    let lines = textwrap::wrap(&text, options);
-    lines
-        .iter()
-        .map(|line| line.trim_end().to_owned())
-        .collect()
-}
-
 #[cfg(test)]
 mod tests {
+    use textwrap::core::display_width;
+
     use super::*;
 
     fn printed(

@@ -3,7 +3,8 @@
 use comfy_table::{Attribute, Cell, CellAlignment, Color, ColumnConstraint, ContentArrangement};
 use textwrap::core::display_width;
 
-use super::{Line, Tone, wrap};
+use super::line::{Line, Tone};
+use super::wrap::wrap;
 
 const GUTTER: u16 = 2;
 /// Optional columns go before a wrapping one is made narrower than this.

@@ -3,7 +3,8 @@
 use chrono::TimeDelta;
 use orca_model::{AgentStatistics, Statistics, Tally, Timestamp, format_duration};
 
-use super::{ShortIds, words};
+use super::short_ids::ShortIds;
+use super::words;
 use crate::output::{Column, Line, Table, Tone};
 
 /// With `ids`, each agent's run is named.
@@ -35,7 +36,7 @@ pub(crate) fn agent_table(
         let who = [
             ids.as_ref().map(|ids| ids.of(run_id)).into(),
             agent.name.as_str().into(),
-            words::agent_state(agent.state),
+            Line::label(agent.state),
             agent.observed.map(|seen| words::ago(seen.at, now)).into(),
             agent.kind.as_deref().into(),
             agent.requested_model.as_deref().into(),

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use orca_model::present::{self, Label};
 use orca_model::{Command, Finding, Need, Risk, Timestamp, excerpt, format_age};
 
 use super::words;
@@ -99,17 +100,10 @@ pub(crate) fn command(command: &Command, out: &mut Output) -> io::Result<()> {
 }
 
 fn severity(need: &Need<'_>) -> Line {
-    let tone = if need.needs_person() {
-        words::severity_tone(need.severity())
-    } else {
-        Tone::Dim
-    };
-    Line::new().toned(tone, need.severity().label())
+    Line::new().toned(Label::from(need).tone.into(), need.severity().label())
 }
 
 fn held_up(finding: &Finding) -> Line {
     let count = finding.waiting_count;
-    (count > 0)
-        .then(|| words::counted(count, "task", "tasks"))
-        .into()
+    (count > 0).then(|| present::count(count, "task")).into()
 }

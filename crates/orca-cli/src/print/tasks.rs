@@ -2,7 +2,8 @@
 
 use orca_model::{TaskRow, TaskSort, Timestamp};
 
-use super::{ShortIds, words};
+use super::short_ids::ShortIds;
+use super::words;
 use crate::output::{Column, Line, Table, Tone};
 
 /// With `ids`, each task's run is named.
@@ -44,7 +45,7 @@ pub(crate) fn task_table<'a>(
         };
         table.row([
             row.id.as_str().into(),
-            words::task_status(row.status),
+            Line::label(row.status),
             row.agent.map(|name| name.as_str()).into(),
             row.duration.map(words::span).into(),
             row.finding

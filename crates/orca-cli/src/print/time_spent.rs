@@ -5,7 +5,7 @@ use std::io;
 
 use chrono::{Local, TimeDelta};
 use orca_model::{
-    Bar, CriticalPath, Lane, MarkKind, Scale, TaskId, Timeline, Timestamp, format_duration,
+    Bar, CriticalPath, Lane, MarkKind, Scale, TaskId, Timeline, Timestamp, format_duration, present,
 };
 
 use super::words;
@@ -41,14 +41,14 @@ const LEGEND: [(Glyph, &str); 8] = [
 
 pub(crate) fn critical_path_totals(path: &CriticalPath, out: &mut Output) -> io::Result<()> {
     out.heading("Critical path")?;
-    let tasks = words::counted(path.steps.len(), "task", "tasks");
+    let tasks = present::count(path.steps.len(), "task");
     out.wrapped(
         2,
         Line::from(format!("{tasks}, ")).then(words::captioned_span(path.span)),
     )?;
     for &(phase, seconds) in &path.seconds {
         let time = format_duration(TimeDelta::seconds(seconds));
-        out.hanging(format!("  {time:>7}  "), words::phase(phase))?;
+        out.hanging(format!("  {time:>7}  "), Line::label(phase))?;
     }
     Ok(())
 }
@@ -111,7 +111,7 @@ pub(crate) fn lanes(
         ))?;
     }
     if timeline.untimed_attempts > 0 {
-        let attempts = words::counted(timeline.untimed_attempts, "attempt", "attempts");
+        let attempts = present::count(timeline.untimed_attempts, "attempt");
         out.hint(format_args!(
             "Not drawn: {attempts} with no recorded start."
         ))?;

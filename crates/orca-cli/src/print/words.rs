@@ -1,10 +1,8 @@
 //! Times, counts and states as pieces of a line.
 
 use chrono::Local;
-use orca_model::{
-    AgentState, Observation, Outcome, Phase, RunState, RunSummary, Severity, Span, TaskStatus,
-    Timestamp, format_age, format_duration,
-};
+use orca_model::present::{self, Field, Value};
+use orca_model::{RunSummary, Span, Timestamp, format_age, format_duration};
 
 use crate::output::{Line, Tone};
 
@@ -36,8 +34,16 @@ pub(crate) fn moment(at: Option<Timestamp>, now: Timestamp) -> Line {
         .into()
 }
 
-pub(crate) fn observation(seen: Observation, now: Timestamp) -> Line {
-    Line::from(ago(seen.at, now)).dim(format_args!(" ({})", seen.source))
+/// A named value, with its times in the local zone.
+pub(crate) fn field(field: Field<'_>, now: Timestamp) -> (&'static str, Line) {
+    let value = match field.value {
+        Value::Time(at) => moment(Some(at), now),
+        Value::Seen(seen) => Line::from(ago(seen.at, now)).dim(format_args!(" ({})", seen.source)),
+        Value::Span(span) => captioned_span(span),
+        Value::Task(task) => named(&task.id, &task.title),
+        value => Line::new().toned(field.tone.into(), value),
+    };
+    (field.name, value)
 }
 
 /// A duration for a table, with `+` after it while it is still growing.
@@ -51,11 +57,6 @@ pub(crate) fn span(span: Span) -> String {
 
 pub(crate) fn captioned_span(span: Span) -> Line {
     Line::from(span.label()).dim(format_args!(" ({})", span.caption()))
-}
-
-/// `1 task`, `2 tasks`.
-pub(crate) fn counted(number: usize, one: &str, many: &str) -> String {
-    format!("{number} {}", if number == 1 { one } else { many })
 }
 
 /// A count for a table, where a zero is left out so that the others stand out.
@@ -73,71 +74,11 @@ pub(crate) fn named(id: &str, name: &str) -> Line {
 }
 
 /// What goes in front of something that is nested this deep.
-pub(crate) fn branch(depth: usize) -> String {
+pub(crate) fn nesting_marks(depth: usize) -> String {
     "↳ ".repeat(depth.min(DEEPEST_INDENT))
-}
-
-pub(crate) fn run_state(run: &RunSummary) -> Line {
-    let tone = match run.state {
-        RunState::Open if !run.dormant => Tone::Active,
-        RunState::Finished if run.outcome == Some(Outcome::Failed) => Tone::Bad,
-        RunState::Finished => Tone::Plain,
-        _ => Tone::Dim,
-    };
-    Line::new().toned(tone, run.state_label())
 }
 
 /// `25 done, 1 failed, 14 pending`.
 pub(crate) fn progress(run: &RunSummary) -> Line {
-    let part = |(status, count): (&TaskStatus, &usize)| {
-        Line::new().toned(
-            status_tone(status),
-            format_args!("{count} {}", status.label()),
-        )
-    };
-    Line::join(", ", run.status_counts.iter().map(part))
-}
-
-pub(crate) fn task_status(status: &TaskStatus) -> Line {
-    Line::new().toned(status_tone(status), status.label())
-}
-
-fn status_tone(status: &TaskStatus) -> Tone {
-    match status {
-        TaskStatus::Completed => Tone::Good,
-        TaskStatus::Failed => Tone::Bad,
-        TaskStatus::Blocked => Tone::Warning,
-        TaskStatus::Dispatched => Tone::Active,
-        TaskStatus::Pending => Tone::Dim,
-        _ => Tone::Plain,
-    }
-}
-
-pub(crate) fn agent_state(state: AgentState) -> Line {
-    let tone = match state {
-        AgentState::Working => Tone::Active,
-        AgentState::Waiting | AgentState::Quiet => Tone::Warning,
-        AgentState::Failed => Tone::Bad,
-        AgentState::Done => Tone::Good,
-        _ => Tone::Plain,
-    };
-    Line::new().toned(tone, state.label())
-}
-
-pub(crate) fn severity_tone(severity: Severity) -> Tone {
-    if severity == Severity::Blocked {
-        Tone::Bad
-    } else {
-        Tone::Warning
-    }
-}
-
-pub(crate) fn phase(phase: Phase) -> Line {
-    let tone = match phase {
-        Phase::Working => Tone::Active,
-        Phase::WaitingForAnswer => Tone::Warning,
-        Phase::WaitingForDispatch => Tone::Plain,
-        _ => Tone::Dim,
-    };
-    Line::new().toned(tone, phase.label())
+    Line::join(", ", present::status_counts(run))
 }

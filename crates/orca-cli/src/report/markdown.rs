@@ -1,14 +1,14 @@
 //! A summary of a run, for a pull request.
 
 use chrono::TimeDelta;
+use orca_model::present::{self, Label, TaskResult};
 use orca_model::{
     CriticalPath, Finding, Question, Report, Run, RunDetail, Statistics, Tally, Task, Timestamp,
     format_duration,
 };
 
 use super::inline::{code, inert, prose};
-use super::mermaid;
-use crate::print::words::counted;
+use super::mermaid::mermaid;
 
 /// A larger graph is too small to read on a page.
 const MOST_TASKS_DRAWN: usize = 50;
@@ -52,15 +52,13 @@ fn introduction(detail: &RunDetail) -> Vec<String> {
     lines.extend(objective.map(|objective| format!("> {}\n", prose(objective))));
     lines.extend(summary.kind.note().map(|note| format!("{note}.\n")));
 
-    let statuses = summary.status_counts.iter();
-    let mut facts: Vec<_> = statuses
-        .map(|(it, count)| format!("{count} {}", inert(it.label())))
-        .collect();
+    let statuses = present::status_counts(summary);
+    let mut facts = Vec::from_iter(statuses.iter().map(|it| inert(&it.text)));
     facts.insert(
         0,
-        format!("**{}**", counted(summary.task_count, "task", "tasks")),
+        format!("**{}**", present::count(summary.task_count, "task")),
     );
-    facts.push(counted(run.agents.len(), "agent", "agents"));
+    facts.push(present::count(run.agents.len(), "agent"));
     lines.push(facts.join(" · "));
     lines
 }
@@ -118,18 +116,14 @@ fn graph(run: &Run) -> Vec<String> {
 
 fn results(detail: &RunDetail) -> Vec<String> {
     let result = |task: &Task| {
-        let text = detail.text(&task.id)?;
-        let summary = text
-            .report
-            .as_ref()
-            .map(|it| &it.summary)
-            .or(text.result.as_ref())?;
-        let named = text.report.as_ref().map(named_in).unwrap_or_default();
-        Some(format!(
-            "- **{}**: {}{named}",
-            inert(&task.title),
-            prose(summary)
-        ))
+        let result = TaskResult::of(detail, task)?;
+        let heading = match result.heading {
+            "Result" => String::new(),
+            other => format!(" ({})", other.to_lowercase()),
+        };
+        let (title, summary) = (inert(&task.title), prose(&result.report.summary));
+        let named = named_in(result.report);
+        Some(format!("- **{title}**{heading}: {summary}{named}"))
     };
     detail.run.tasks.iter().filter_map(result).collect()
 }
@@ -154,7 +148,7 @@ fn question(run: &Run, question: &Question) -> String {
         .unwrap_or_default();
     let answer = match &question.answer {
         Some(answer) => format!("Answer: {}", prose(answer)),
-        None => format!("_No answer ({})_", question.state.label()),
+        None => format!("_No answer ({})_", Label::from(question)),
     };
     format!("- {task}{}\n  - {answer}", prose(&question.text))
 }

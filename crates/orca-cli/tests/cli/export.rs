@@ -165,11 +165,10 @@ fn a_replay_prints_what_the_database_did() {
             .run(&format!("{line} --archive kept {now}"))
             .succeeded();
         assert!(replayed.stderr.contains("archived"), "{replayed}");
-        assert_eq!(
-            replayed.stdout,
-            user.run(&format!("{line} {now}")).stdout,
-            "{line}"
-        );
+        // An archive leaves out where Orca keeps its data.
+        let live = user.run(&format!("{line} {now}")).stdout;
+        let live = live.replace("ORCA_USER_DATA_PATH=$ORCA ", "");
+        assert_eq!(replayed.stdout, live, "{line}");
     }
     let totals = |source| user.json(&format!("status {source} {now}"))["totals"].take();
     assert_eq!(totals("--archive kept"), totals(""));

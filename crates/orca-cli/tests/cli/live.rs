@@ -14,7 +14,7 @@ fn one_worker() -> (Fixture, Run, Worker) {
 
 /// Starts a command, and returns once it has read the database.
 fn watching(user: &User, line: &str) -> Running {
-    let running = user.start(line);
+    let running = user.start(&format!("{line} --verbose"));
     running.stderr.until("Reading");
     running
 }
@@ -102,7 +102,7 @@ fn wait_for_a_run_ignores_findings_and_other_runs() {
     assert_eq!(wait.exit_code(), Some(0));
     assert_eq!(
         wait.stdout.until(""),
-        "Finished: Ship it · 1 done, 1 failed"
+        "Finished with failures: Ship it · 1 done, 1 failed"
     );
 }
 

@@ -42,11 +42,9 @@ fn it_prints_the_path_and_serves_the_documents_that_the_commands_print() {
         ("api/attention".to_owned(), "attention".to_owned()),
         (format!("api/runs/{run}"), format!("show {run}")),
     ] {
-        let mut served: Value =
-            serde_json::from_str(&get(&format!("{url}{route}"), &[]).1).unwrap();
-        let printed = user.json(&command);
-        served["source"]["path"] = printed["source"]["path"].clone();
-        assert_eq!(served, printed, "{route}");
+        let served = user.without_paths(&get(&format!("{url}{route}"), &[]).1);
+        let served: Value = serde_json::from_str(&served).unwrap();
+        assert_eq!(served, user.json(&command), "{route}");
     }
 }
 

@@ -113,7 +113,7 @@ impl User {
         fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
     }
 
-    fn without_paths(&self, text: &str) -> String {
+    pub(crate) fn without_paths(&self, text: &str) -> String {
         let orca = self.database.as_deref().and_then(Path::parent);
         let named = [(Some(self.home.path()), "~"), (orca, "$ORCA")];
         let mut text = text.to_owned();

@@ -154,9 +154,9 @@ fn it_takes_keys_and_shows_commits_as_they_come() {
     orca.task(run, "Load the rows");
     top.until("Load the rows");
 
-    top.keys("y").until("Copied orca");
-    // "orc" in base64, as the start of a request to set the clipboard.
-    assert!(top.written().contains("\x1b]52;c;b3Jj"));
+    top.keys("y").until("Copied ORCA_USER_DATA_PATH=");
+    // "ORC" in base64, as the start of a request to set the clipboard.
+    assert!(top.written().contains("\x1b]52;c;T1JD"));
     top.keys("/load")
         .until("1 task")
         .keys("\r\r1")

@@ -1,22 +1,19 @@
 //! `orca-viz ledger`.
 
+mod context;
 mod print;
 mod record;
 mod transfer;
 
-use std::io;
-
 use anyhow::{Result, anyhow};
 use clap::Subcommand;
-use clap::error::ErrorKind;
-use orca_model::ledger::{Entry, Ledger, LedgerError};
-use orca_model::{Error, Source, json};
-use serde::Serialize;
+use orca_model::ledger::LedgerError;
 
+use self::context::LedgerContext;
 use crate::args::GlobalArgs;
-use crate::context::Context;
+use crate::errors;
 use crate::exit::Exit;
-use crate::output::{self, Output};
+use crate::output::Output;
 
 /// See whether work is really done, and record checks and acceptances
 ///
@@ -35,7 +32,7 @@ Examples:
   orca-viz ledger criterion add task_3f9 \"Refunds round to the cent\"
   orca-viz ledger check task_3f9 --criterion 1 -- cargo test
   orca-viz ledger accept task_3f9")]
-pub(crate) struct Args {
+pub(super) struct Args {
     /// The run: an id, the start of one, or `latest` [default: every run]
     run: Option<String>,
 
@@ -56,13 +53,6 @@ enum Command {
     Import(transfer::ImportArgs),
 }
 
-/// The ledger, beside Orca's database if there is one.
-struct LedgerContext {
-    ledger: Ledger,
-    orca: Option<Context>,
-    json: bool,
-}
-
 pub(super) fn run(args: &Args, global: &GlobalArgs, out: &mut Output) -> Result<Exit> {
     dispatch(args, global, out).map_err(|error| error.downcast().map_or_else(|it| it, advise))
 }
@@ -71,13 +61,9 @@ fn dispatch(args: &Args, global: &GlobalArgs, out: &mut Output) -> Result<Exit> 
     // clap's own check for this would also refuse `--db` in front of the command.
     if let (Some(run), Some(_)) = (&args.run, &args.command) {
         let message = format!("a ledger command takes no run, so leave out '{run}'");
-        return Err(clap::Error::raw(ErrorKind::ArgumentConflict, message).into());
+        return Err(errors::usage(&message));
     }
-    let context = LedgerContext {
-        ledger: Ledger::locate(&global.source.environment())?,
-        orca: None,
-        json: global.json,
-    };
+    let context = LedgerContext::new(global)?;
     match &args.command {
         None => list(args.run.as_deref(), &context.with_orca(global)?, out),
         Some(Command::Show { task }) => show(task, &context.with_orca(global)?, out),
@@ -95,7 +81,7 @@ fn list(run: Option<&str>, context: &LedgerContext, out: &mut Output) -> Result<
     let printed = if context.json {
         context.print_entries(reviews.iter().flat_map(|review| &review.entries), out)
     } else if reviews.is_empty() {
-        out.aside("There are no tasks to review yet.")
+        out.note("There are no tasks to review yet.")
     } else {
         reviews
             .iter()
@@ -111,53 +97,6 @@ fn show(task: &str, context: &LedgerContext, out: &mut Output) -> Result<Exit> {
         false => print::entry_in_place(&entry, out).and_then(|()| print::history(&entry, out)),
     };
     out.finish(printed, Exit::Success)
-}
-
-impl LedgerContext {
-    /// Opens the source. A ledger can be read without one, unless it was named.
-    fn with_orca(self, global: &GlobalArgs) -> Result<Self> {
-        let orca = match Context::open(global) {
-            Ok(context) => Some(context),
-            Err(error)
-                if matches!(error.downcast_ref(), Some(Error::NothingFound { .. }))
-                    && self.ledger.path().exists() =>
-            {
-                None
-            }
-            Err(error) => return Err(error),
-        };
-        match &orca {
-            Some(context) => context.announce(),
-            None if self.json => {}
-            None => output::note("Found no Orca database; showing only what the ledger has kept"),
-        }
-        Ok(Self { orca, ..self })
-    }
-
-    fn source(&self) -> Option<&Source> {
-        self.orca.as_ref().map(|context| &context.source)
-    }
-
-    fn print_entries<'a>(
-        &self,
-        entries: impl IntoIterator<Item = &'a Entry>,
-        out: &mut Output,
-    ) -> io::Result<()> {
-        #[derive(Serialize)]
-        struct Body<'a> {
-            entries: Vec<&'a Entry>,
-        }
-
-        let entries = entries.into_iter().collect();
-        self.print_json(Body { entries }, out)
-    }
-
-    fn print_json(&self, body: impl Serialize, out: &mut Output) -> io::Result<()> {
-        match &self.orca {
-            Some(context) => out.json(&json::document(&context.snapshot, body)),
-            None => out.json_without_source(body),
-        }
-    }
 }
 
 /// Joins the ledger's cause to what a person can do about it.

@@ -3,7 +3,8 @@
 use std::io;
 
 use chrono::Utc;
-use orca_model::ledger::{self, Entry, Fact, Place, Review};
+use orca_model::ledger::{Entry, Fact, Place, Review};
+use orca_model::present;
 
 use crate::output::{Line, Output, Tone};
 use crate::print::words;
@@ -61,9 +62,7 @@ fn place(place: &Place<'_>, out: &mut Output) -> io::Result<()> {
 }
 
 fn entry(entry: &Entry, out: &mut Output) -> io::Result<()> {
-    let state = Line::from("  ")
-        .toned(tone(entry.state.tone()), entry.state.label())
-        .plain("  ");
+    let state = Line::from("  ").then(Line::label(entry.state)).plain("  ");
     out.hanging(state, words::named(&entry.task_id, &entry.title))?;
     for it in entry.facts() {
         out.hanging(label(it.label), fact(&it))?;
@@ -85,21 +84,10 @@ fn fact(fact: &Fact) -> Line {
     let age = fact
         .at
         .map(|at| Line::new().dim(words::ago(at, Utc::now())));
-    Line::join(
-        " · ",
-        [Line::new().toned(tone(fact.tone), &fact.text), age.into()],
-    )
+    let tone = present::Tone::from(fact.tone).into();
+    Line::join(" · ", [Line::new().toned(tone, &fact.text), age.into()])
 }
 
 fn label(text: &str) -> Line {
     Line::new().dim(format_args!("    {text:LABEL_WIDTH$}  "))
-}
-
-fn tone(tone: ledger::Tone) -> Tone {
-    match tone {
-        ledger::Tone::Neutral => Tone::Plain,
-        ledger::Tone::Good => Tone::Good,
-        ledger::Tone::Warning => Tone::Warning,
-        ledger::Tone::Bad => Tone::Bad,
-    }
 }

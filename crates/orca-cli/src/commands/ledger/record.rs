@@ -7,7 +7,8 @@ use anyhow::{Context as _, Result};
 use clap::{Subcommand, ValueHint};
 use orca_model::ledger::{Action, Attestation, Entry, LedgerTask};
 
-use super::{LedgerContext, print};
+use super::context::LedgerContext;
+use super::print;
 use crate::exit::Exit;
 use crate::output::Output;
 
@@ -74,13 +75,13 @@ pub(super) enum Command {
     },
 
     /// Pause the review of a task
-    Hold(Move),
+    Hold(TransitionArgs),
     /// Take up a review that is on hold
-    Resume(Move),
+    Resume(TransitionArgs),
     /// Give up a task's work
-    Drop(Move),
+    Drop(TransitionArgs),
     /// Take back an acceptance or a drop
-    Reopen(Move),
+    Reopen(TransitionArgs),
 }
 
 #[derive(Debug, Subcommand)]
@@ -102,7 +103,7 @@ pub(super) enum Criterion {
 }
 
 #[derive(Debug, clap::Args)]
-pub(super) struct Move {
+pub(super) struct TransitionArgs {
     #[command(flatten)]
     target: Target,
     /// Why

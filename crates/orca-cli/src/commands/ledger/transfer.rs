@@ -9,7 +9,7 @@ use clap::ValueHint;
 use orca_model::save_file;
 use serde_json::json;
 
-use super::LedgerContext;
+use super::context::LedgerContext;
 use crate::exit::Exit;
 use crate::output::Output;
 

@@ -5,14 +5,15 @@ use std::io::{self, Write};
 
 use orca_model::printable;
 
-use super::{Line, Tone, wrap};
+use super::line::{Line, Tone};
+use super::wrap::wrap;
 
 pub(crate) fn note(text: impl Display) {
-    tell_wrapped(&Line::new(), &Line::new().dim(text));
+    print_wrapped(&Line::new(), &Line::new().dim(text));
 }
 
 pub(crate) fn warning(text: impl Display) {
-    tell_wrapped(
+    print_wrapped(
         &Line::new().toned(Tone::Warning, "warning: "),
         &Line::new().plain(text),
     );
@@ -21,15 +22,15 @@ pub(crate) fn warning(text: impl Display) {
 /// An error keeps its own lines, since they may list paths or ids.
 pub(crate) fn error(text: &str) {
     let lead = Line::new().toned(Tone::Bad, "error: ");
-    tell(&format!("{lead}{}", printable(text)));
+    print(&format!("{lead}{}", printable(text)));
 }
 
-fn tell_wrapped(lead: &Line, text: &Line) {
+fn print_wrapped(lead: &Line, text: &Line) {
     let size = terminal_size::terminal_size_of(io::stderr());
-    tell(&wrap(size.map(|(width, _)| width.0.into()), lead, text).join("\n"));
+    print(&wrap(size.map(|(width, _)| width.0.into()), lead, text).join("\n"));
 }
 
-fn tell(text: &str) {
+fn print(text: &str) {
     // If standard error is closed there is nobody left to tell.
     let _ = writeln!(anstream::stderr(), "{text}");
 }
