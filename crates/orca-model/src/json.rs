@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use crate::data::{Coordinator, Usage};
 use crate::{
     Agent, Command, Finding, Handle, LiveContext, Need, Notice, Question, Run, RunDetail,
     RunSummary, Snapshot, SourceInfo, Task, TaskText, Timestamp, Turn, Wave,
@@ -64,6 +65,8 @@ struct WholeRun<'a> {
     summary: &'a RunSummary,
     objective: Option<&'a str>,
     coordinator: Option<&'a Handle>,
+    coordinator_agent: Option<&'a Coordinator>,
+    usage: Option<&'a Usage>,
     project: Option<&'a str>,
     message_count: usize,
     as_of: Option<Timestamp>,
@@ -75,6 +78,8 @@ impl<'a> WholeRun<'a> {
             summary: &detail.run.summary,
             objective: detail.objective.as_deref(),
             coordinator: detail.run.coordinator.as_ref(),
+            coordinator_agent: detail.run.coordinator_agent.as_ref(),
+            usage: detail.run.usage.as_ref(),
             project: detail.run.project.as_deref(),
             message_count: detail.message_count,
             as_of: detail.as_of.or(snapshot.source.as_of),

@@ -7,7 +7,6 @@ mod data;
 mod diagnose;
 mod discovery;
 mod error;
-#[allow(dead_code, unused_imports, reason = "the engine does not call it yet")]
 mod evidence;
 pub mod json;
 #[cfg(feature = "ledger")]
@@ -36,12 +35,13 @@ use data::{id, notice, time, vocabulary};
 
 pub use archive::{Archive, SaveOutcome, Saved, save_file};
 pub use data::{
-    Activity, ActivitySource, ActivityState, Agent, AgentState, AgentStep, AgentStepKind, Attempt,
-    Awaited, Command, CommandPurpose, Dollars, Evidence, Finding, FindingKind, Heartbeats, Host,
-    LiveActivity, LiveContext, LiveStatus, Observation, Outage, Party, Placeholder, Question,
-    QuestionKind, QuestionState, Rejection, Report, Risk, Run, RunDetail, RunKind, RunParent,
-    RunState, RunSummary, SavedOutput, Severity, Side, Snapshot, SourceInfo, Task, TaskText,
-    Thread, Turn, TurnKind, Usage, Wave, WindowSource, Worktree,
+    Activity, ActivitySource, ActivityState, Agent, AgentKey, AgentState, AgentStep, AgentStepKind,
+    Attempt, Awaited, Command, CommandPurpose, Coordinator, Dollars, Evidence, Finding,
+    FindingKind, Heartbeats, Host, LiveActivity, LiveContext, LiveStatus, ModelSettings,
+    Observation, Outage, Party, Placeholder, Question, QuestionKind, QuestionState, Rejection,
+    Report, Risk, Run, RunDetail, RunKind, RunParent, RunState, RunSummary, SavedOutput, Severity,
+    Side, Snapshot, SourceInfo, Task, TaskText, Thread, Turn, TurnKind, Usage, Wave, WindowSource,
+    Worktree,
 };
 pub use discovery::{Candidate, Environment, Origin, candidates, discover};
 pub use error::Error;
@@ -53,18 +53,17 @@ pub use notice::{Notice, NoticeKind};
 pub use options::Options;
 pub use period::{Period, PeriodError, When};
 pub use platform::Platform;
-#[cfg(feature = "live-context")]
-pub(crate) use reconstruct::{CliAnswer, CliPane};
 pub use result_lines::ResultLines;
 pub use search::{Search, SearchField, SearchHit, SearchResults};
 pub use source::{Follow, Source, Watcher};
 pub use text::{excerpt, printable};
 pub use time::{Timestamp, format_age, format_duration};
 pub use views::{
-    ActiveAgent, AgentChoice, AgentStatistics, Alert, Alerts, Bar, CriticalPath, Filter,
-    FindingNeed, FinishedTask, Gap, KindStatistics, Lane, Mark, MarkKind, Need, Overview, Phase,
-    Project, PromptNeed, Relation, RowId, Scale, Segment, Span, Statistics, Step, Tally, TaskRow,
-    TaskSort, TaskTable, ThreadIndex, Timeline, Totals, Tree, TreeRow, TurnLog, TurnUpdate,
+    ActiveAgent, AgentChoice, AgentRole, AgentRow, AgentStatistics, Alert, Alerts, Bar,
+    CriticalPath, Filter, FindingNeed, FinishedTask, Gap, KindStatistics, Lane, Mark, MarkKind,
+    Need, Overview, Phase, Project, PromptNeed, Relation, RowId, Scale, Segment, Span, Statistics,
+    Step, Tally, TaskRow, TaskSort, TaskTable, ThreadIndex, Timeline, Totals, Tree, TreeRow,
+    TurnLog, TurnUpdate, UsageBy, UsageQuery, UsageReport, UsageRow,
 };
 pub use views::{FinishedProject, FinishedRun, Scope};
 pub use vocabulary::{AttemptStatus, MessageType, Outcome, Priority, TaskStatus, WorkerState};

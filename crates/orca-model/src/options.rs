@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
+use crate::data::ModelSettings;
 use crate::snooze::Snoozes;
 use crate::{Environment, FindingKind, Platform, Timestamp};
 
@@ -28,6 +29,9 @@ pub struct Options {
     pub(crate) demo: bool,
     pub(crate) environment: Option<Environment>,
     pub(crate) snoozes: Option<Snoozes>,
+    pub(crate) reads_agent_files: bool,
+    pub(crate) alerts_on_context: bool,
+    pub(crate) models: HashMap<String, ModelSettings>,
     dormant_after: Option<Duration>,
     thresholds: HashMap<FindingKind, Duration>,
     disabled: HashSet<FindingKind>,
@@ -41,6 +45,9 @@ impl Default for Options {
             demo: false,
             environment: None,
             snoozes: None,
+            reads_agent_files: true,
+            alerts_on_context: false,
+            models: HashMap::new(),
             dormant_after: None,
             thresholds: HashMap::new(),
             disabled: HashSet::new(),
@@ -64,7 +71,8 @@ impl Options {
     }
 
     /// Writes commands for a shell in this environment: they call Orca's program as it is named
-    /// there, and name Orca's data directory unless it is the default.
+    /// there, and name Orca's data directory unless it is the default. Agents' own files are looked
+    /// for in this environment's homes, and are not read without one.
     #[must_use]
     pub fn environment(mut self, environment: Environment) -> Self {
         self.platform = environment.platform();
@@ -84,6 +92,27 @@ impl Options {
     #[must_use]
     pub fn snoozes(mut self, snoozes: Snoozes) -> Self {
         self.snoozes = Some(snoozes);
+        self
+    }
+
+    /// Opens neither Orca's hook file nor any agent's transcript.
+    #[must_use]
+    pub fn without_agent_files(mut self) -> Self {
+        self.reads_agent_files = false;
+        self
+    }
+
+    /// Makes `context-high` need a person, and so alert. Otherwise it is only listed.
+    #[must_use]
+    pub fn alert_on_context(mut self) -> Self {
+        self.alerts_on_context = true;
+        self
+    }
+
+    /// Gives the prices or the window of the model with exactly this name.
+    #[must_use]
+    pub fn model(mut self, name: impl Into<String>, settings: ModelSettings) -> Self {
+        self.models.insert(name.into(), settings);
         self
     }
 
@@ -152,6 +181,9 @@ impl FindingKind {
             | Self::StateMismatch
             | Self::PermissionPrompt
             | Self::WorkerStopped
+            | Self::UsageLimit
+            | Self::ContextHigh
+            | Self::MachineUnreachable
             | Self::OrcaStopped => return None,
         };
         Some(Duration::from_mins(minutes))

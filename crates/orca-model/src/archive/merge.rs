@@ -27,10 +27,12 @@ pub(super) fn merge(saved: &Document, incoming: &Document) -> Document {
     let Surroundings {
         outside_tasks,
         delegated,
+        usage,
         ..
     } = newer.surroundings.clone();
     surroundings.outside_tasks.extend(outside_tasks);
     surroundings.delegated.extend(delegated);
+    surroundings.usage.merge(usage);
 
     let exported_at = newer.provenance.exported_at;
     // Pruning can take the newest time out of a database, but the archive still has that row.

@@ -1,11 +1,15 @@
 //! What an agent is doing, according to Orca's hook file and the agent's own files.
 
-use serde::Serialize;
+use std::fmt;
+use std::str::FromStr;
 
-use crate::time::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::id::{AttemptId, RunId};
+use super::time::Timestamp;
 
 /// What an agent is doing. Its texts are single lines, redacted and cut to a few hundred characters.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Activity {
     /// What it is doing.
@@ -28,8 +32,23 @@ pub struct Activity {
     pub waits_for: Option<Awaited>,
 }
 
+impl Activity {
+    /// Whether it is getting on with its work, and not just waiting in one of Orca's commands.
+    pub(crate) fn is_busy(&self) -> bool {
+        self.state.is_working() && self.waits_for.is_none()
+    }
+
+    /// Its tool with that tool's input.
+    pub(crate) fn call(&self) -> Option<String> {
+        match (&self.tool, &self.detail) {
+            (Some(tool), Some(input)) => Some(format!("{tool} {input}")),
+            (tool, input) => tool.clone().or_else(|| input.clone()),
+        }
+    }
+}
+
 /// The states that an agent's files can tell apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ActivityState {
@@ -70,7 +89,7 @@ impl ActivityState {
 }
 
 /// Where an [`Activity`] was read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ActivitySource {
@@ -82,8 +101,19 @@ pub enum ActivitySource {
     StatusFile,
 }
 
+impl ActivitySource {
+    /// The file, in words.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::HookFile => "Orca's hook file",
+            Self::Transcript => "the agent's transcript",
+            Self::StatusFile => "the agent's status file",
+        }
+    }
+}
+
 /// What a blocking command of Orca's waits for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Awaited {
@@ -94,7 +124,7 @@ pub enum Awaited {
 }
 
 /// One thing that an agent said or did. A tool's output is never a step.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct AgentStep {
     /// When it was recorded.
@@ -107,8 +137,20 @@ pub struct AgentStep {
     pub text: String,
 }
 
+impl AgentStep {
+    /// The steps of `latest` that follow those in `shown`, where both are an agent's last steps as
+    /// read at two moments.
+    pub fn after<'a>(shown: &[Self], latest: &'a [Self]) -> &'a [Self] {
+        let overlaps = |&end: &usize| {
+            let length = end.min(shown.len());
+            length > 0 && shown.ends_with(&latest[end - length..end])
+        };
+        &latest[(1..=latest.len()).rev().find(overlaps).unwrap_or(0)..]
+    }
+}
+
 /// The kinds of [`AgentStep`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum AgentStepKind {
@@ -120,4 +162,57 @@ pub enum AgentStepKind {
     Compacted,
     /// A usage limit or an API error ended its turn.
     Error,
+}
+
+/// Names an agent to [`Source::steps`](crate::Source::steps). It displays, parses and serialises as
+/// `attempt:ID`, `coordinator:RUN` or `agent:ID`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+#[non_exhaustive]
+pub enum AgentKey {
+    /// The worker of an attempt.
+    Attempt(AttemptId),
+    /// The coordinator of a Run.
+    Coordinator(RunId),
+    /// An agent in no Run, by the id of its session, or else by a digest of its pane.
+    Unmanaged(String),
+}
+
+impl fmt::Display for AgentKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Attempt(id) => write!(f, "attempt:{id}"),
+            Self::Coordinator(id) => write!(f, "coordinator:{id}"),
+            Self::Unmanaged(id) => write!(f, "agent:{id}"),
+        }
+    }
+}
+
+impl FromStr for AgentKey {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.split_once(':').filter(|(_, id)| !id.is_empty()) {
+            Some(("attempt", id)) => Ok(Self::Attempt(id.into())),
+            Some(("coordinator", id)) => Ok(Self::Coordinator(id.into())),
+            Some(("agent", id)) => Ok(Self::Unmanaged(id.to_owned())),
+            _ => Err(format!(
+                "{text:?} is not attempt:ID, coordinator:RUN or agent:ID"
+            )),
+        }
+    }
+}
+
+impl TryFrom<String> for AgentKey {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<AgentKey> for String {
+    fn from(key: AgentKey) -> Self {
+        key.to_string()
+    }
 }

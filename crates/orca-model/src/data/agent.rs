@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use super::activity::Activity;
+use super::usage::Usage;
 use crate::{AgentName, Handle, Host, LiveActivity, TaskId, Timestamp, Worktree};
 
 /// One pane or chat session, across every handle it was given and every task it took.
@@ -36,6 +38,30 @@ pub struct Agent {
     pub observed: Option<Observation>,
     /// What Orca's CLI says it is doing, on an exact match of identity.
     pub live: Option<LiveActivity>,
+    /// What it is doing, according to Orca's hook file and its own files.
+    pub activity: Option<Activity>,
+    /// Why it has no `activity` although one was looked for, in a sentence.
+    pub no_activity_reason: Option<String>,
+    /// What it has used over all its attempts, and how full its context is.
+    pub usage: Option<Usage>,
+}
+
+/// The agent that coordinates a Run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Coordinator {
+    /// The program, such as `claude`.
+    pub kind: Option<String>,
+    /// The project of its checkout.
+    pub project: Option<String>,
+    /// What Orca's CLI says it is doing.
+    pub live: Option<LiveActivity>,
+    /// What it is doing, according to Orca's hook file and its own files.
+    pub activity: Option<Activity>,
+    /// Why it has no `activity` although one was looked for, in a sentence.
+    pub no_activity_reason: Option<String>,
+    /// What it has used for this Run, and how full its context is.
+    pub usage: Option<Usage>,
 }
 
 /// What an agent is doing, as far as the records show.
@@ -77,7 +103,7 @@ impl AgentState {
 pub struct Observation {
     /// The time.
     pub at: Timestamp,
-    /// The column, as `table.column`, or `worktree ps` for what Orca's CLI reported.
+    /// The column, as `table.column`, or else `worktree ps` for Orca's CLI, or `agent files`.
     pub source: &'static str,
 }
 

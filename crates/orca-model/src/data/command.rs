@@ -17,6 +17,8 @@ pub struct Command {
     /// One line, quoted for the platform's shell. A `'<placeholder>'` is to be
     /// [filled](Self::fill).
     pub line: String,
+    /// The remote machine to run it on, which `note` names too. Otherwise it is for this one.
+    pub machine: Option<String>,
     /// What it does.
     pub note: String,
     /// What to know before running it. Every destructive command has one.

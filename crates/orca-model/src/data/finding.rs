@@ -27,7 +27,8 @@ pub struct Finding {
     pub snoozed: bool,
     /// When that snooze ends. One that lasts until the finding changes has no end.
     pub snoozed_until: Option<Timestamp>,
-    /// Its run.
+    /// Its run. It is empty, and null in JSON, for a finding [outside any run](Self::run).
+    #[serde(serialize_with = "null_if_empty")]
     pub run_id: RunId,
     /// The machine that it is on. The default local database has none.
     pub machine: Option<String>,
@@ -41,6 +42,8 @@ pub struct Finding {
     pub agent: Option<AgentName>,
     /// What is wrong, in one line.
     pub summary: String,
+    /// The whole question or call for help, if the summary has only part of it. It may be Markdown.
+    pub quote: Option<String>,
     /// Further sentences: what else was seen, and what to beware of.
     pub details: Vec<String>,
     /// Since when.
@@ -58,7 +61,16 @@ pub struct Finding {
     pub(crate) occurrence: Option<String>,
 }
 
+fn null_if_empty<S: serde::Serializer>(id: &RunId, out: S) -> Result<S::Ok, S::Error> {
+    (!id.is_empty()).then_some(id).serialize(out)
+}
+
 impl Finding {
+    /// Its run, unless it is about a machine or an agent that is in none.
+    pub fn run(&self) -> Option<&RunId> {
+        (!self.run_id.is_empty()).then_some(&self.run_id)
+    }
+
     /// Whether it needs a person and nothing moves until they act.
     pub fn blocks(&self) -> bool {
         self.needs_person && self.severity == Severity::Blocked
@@ -79,7 +91,10 @@ impl Finding {
             !self.needs_person,
             self.severity,
             // No other advice works until Orca runs again.
-            self.kind != FindingKind::OrcaStopped,
+            !matches!(
+                self.kind,
+                FindingKind::OrcaStopped | FindingKind::MachineUnreachable
+            ),
             Reverse(self.waiting_count),
             self.since.is_none(),
             self.since,
@@ -186,10 +201,16 @@ finding_kinds! {
     RelayBacklog = "relay-backlog", "relay backlog";
     /// An agent waits at a permission prompt.
     PermissionPrompt = "permission-prompt", "permission";
-    /// A worker stopped without reporting.
+    /// A worker stopped without reporting, or a coordinator exited or hit an API error.
     WorkerStopped = "worker-stopped", "stopped";
     /// Orca died, or quit while it was watched, with work in progress.
     OrcaStopped = "orca-stopped", "Orca stopped";
+    /// Agents have hit their provider's usage limit.
+    UsageLimit = "usage-limit", "limit";
+    /// An agent has used 80% of a known context window.
+    ContextHigh = "context-high", "context";
+    /// Another machine cannot be reached.
+    MachineUnreachable = "machine-unreachable", "unreachable";
 }
 
 impl FindingKind {

@@ -17,8 +17,10 @@ mod turn;
 mod usage;
 pub(crate) mod vocabulary;
 
-pub use activity::{Activity, ActivitySource, ActivityState, AgentStep, AgentStepKind, Awaited};
-pub use agent::{Agent, AgentState, Observation};
+pub use activity::{
+    Activity, ActivitySource, ActivityState, AgentKey, AgentStep, AgentStepKind, Awaited,
+};
+pub use agent::{Agent, AgentState, Coordinator, Observation};
 pub use command::{Command, CommandPurpose, Placeholder, Risk};
 pub use finding::{Evidence, Finding, FindingKind, Severity};
 pub use live::{LiveActivity, LiveContext, LiveStatus};
@@ -28,4 +30,4 @@ pub use run::{Run, RunDetail, RunKind, RunParent, RunState, RunSummary, Wave};
 pub use snapshot::{Outage, Snapshot, SourceInfo};
 pub use task::{Attempt, SavedOutput, Task, TaskText};
 pub use turn::{Heartbeats, Party, Rejection, Report, Side, Thread, Turn, TurnKind};
-pub use usage::{Dollars, Usage, WindowSource};
+pub use usage::{Dollars, ModelSettings, Usage, WindowSource};

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::agent::Coordinator;
+use super::usage::Usage;
 use crate::{
     Agent, AgentName, AttemptId, Command, Finding, Handle, Notice, Outcome, Question, QuestionId,
     RunId, Severity, Task, TaskId, TaskStatus, TaskText, Thread, Timestamp, Turn,
@@ -139,6 +141,10 @@ pub struct Run {
     pub summary: RunSummary,
     /// The terminal or chat that coordinates it now.
     pub coordinator: Option<Handle>,
+    /// What is known of the agent in that terminal or chat.
+    pub coordinator_agent: Option<Coordinator>,
+    /// The sum over its attempts and its coordinator.
+    pub usage: Option<Usage>,
     /// The project that most of its workers are in. See [`Worktree::project`](crate::Worktree).
     pub project: Option<String>,
     /// Its tasks, in the order they were created.

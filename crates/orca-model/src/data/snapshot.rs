@@ -29,6 +29,8 @@ pub struct Snapshot {
     pub recent: Vec<Arc<Run>>,
     /// What Orca's CLI says agents are doing, if it is being asked.
     pub live: LiveContext,
+    /// The findings that are in no run: about a machine, or an agent in no Run.
+    pub other_findings: Vec<Finding>,
     pub(crate) has_several_machines: bool,
     pub(crate) revisions: HashMap<RunId, u64>,
 }
@@ -42,12 +44,14 @@ impl PartialEq for Snapshot {
             &self.runs,
             &self.recent,
             &self.live,
+            &self.other_findings,
         ) == (
             &other.sources,
             &other.notices,
             &other.runs,
             &other.recent,
             &other.live,
+            &other.other_findings,
         )
     }
 }
@@ -236,10 +240,22 @@ impl Snapshot {
         crate::reconstruct::nest(&self.runs)
     }
 
+    /// Whether a machine cannot be reached, so that what is shown of it is old.
+    pub(crate) fn is_stale(&self, machine: Option<&str>) -> bool {
+        (self.machines()).any(|it| it.machine.as_deref() == machine && !it.reachable)
+    }
+
+    /// The recent runs, without those that are shown from an archive beside a live source.
+    pub(crate) fn current_runs(&self) -> impl Iterator<Item = &Run> {
+        let is_replay = self.machines().next().is_none();
+        (self.recent.iter().map(Arc::as_ref)).filter(move |run| is_replay || !run.summary.archived)
+    }
+
     /// The findings of every run that is not dormant, the most pressing first. One that several
     /// runs share, such as that Orca has stopped, is given once.
     pub fn findings(&self) -> Vec<&Finding> {
-        let mut findings: Vec<_> = self.recent.iter().flat_map(|run| &run.findings).collect();
+        let of_runs = self.current_runs().flat_map(|run| &run.findings);
+        let mut findings: Vec<_> = of_runs.chain(&self.other_findings).collect();
         findings.sort_by_cached_key(|finding| finding.rank());
         let mut seen = HashSet::new();
         findings.retain(|finding| seen.insert(&finding.id));

@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::activity::Activity;
+use super::usage::Usage;
 use crate::{
     AgentName, AttemptId, AttemptStatus, Handle, Host, Observation, Report, RunId, TaskId,
     TaskStatus, Timestamp, WorkerState, Worktree,
@@ -114,6 +116,12 @@ pub struct Attempt {
     pub started_by: Option<AttemptId>,
     /// Whether [`Source::saved_output`](crate::Source::saved_output) has something for it.
     pub has_saved_output: bool,
+    /// What its agent is doing, according to Orca's hook file and its own files.
+    pub activity: Option<Activity>,
+    /// Why it has no `activity` although one was looked for, in a sentence.
+    pub no_activity_reason: Option<String>,
+    /// What its agent used for it, and how full the context is or was.
+    pub usage: Option<Usage>,
     #[serde(skip)]
     pub(crate) beginning_column: &'static str,
     /// The time of its archive, when that is listed among others and judged from a later time.

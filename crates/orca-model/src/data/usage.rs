@@ -37,9 +37,29 @@ pub struct Usage {
     pub context_window_source: Option<WindowSource>,
     /// How often the context was compacted.
     pub compactions: u64,
+    /// Whether the counts and the cost are incomplete, because a transcript has yet to be counted.
+    /// See [`Source::count_usage`](crate::Source::count_usage).
+    pub pending: bool,
 }
 
 impl Usage {
+    /// How full a context is when `context-high` is listed.
+    pub const HIGH_CONTEXT_PERCENT: u64 = 80;
+
+    /// The sum of some usages, if there are any. It has no context.
+    pub fn sum<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Option<Self> {
+        parts.into_iter().fold(None, |sum, part| {
+            let mut sum: Self = sum.unwrap_or_default();
+            sum.add(part);
+            Some(sum)
+        })
+    }
+
+    /// How full the context is, if that is [high](Self::HIGH_CONTEXT_PERCENT).
+    pub(crate) fn high_context_percent(&self) -> Option<u64> {
+        (self.context_percent()).filter(|&percent| percent >= Self::HIGH_CONTEXT_PERCENT)
+    }
+
     /// Tokens of all four kinds.
     pub fn tokens(&self) -> u64 {
         [self.input, self.output, self.cache_read, self.cache_write]
@@ -72,6 +92,7 @@ impl Usage {
             own.sort_unstable();
             own.dedup();
         }
+        self.pending |= other.pending;
         if let Some(cost) = other.cost_usd {
             self.cost_usd = Some(self.cost_usd.unwrap_or_default().plus(cost));
         }
@@ -87,6 +108,27 @@ pub enum WindowSource {
     Transcript,
     /// It is the model's largest input in the table of models. The agent may use a smaller one.
     ModelTable,
+    /// It was given to [`Options::model`](crate::Options::model).
+    Settings,
+}
+
+/// A model's prices, in dollars for a million tokens, and its window. Each value that is given
+/// replaces the one in the built-in table. See [`Options::model`](crate::Options::model).
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct ModelSettings {
+    /// The price of input that is not cached.
+    pub input: Option<f64>,
+    /// The price of output.
+    pub output: Option<f64>,
+    /// The price of reading the cache.
+    pub cache_read: Option<f64>,
+    /// The price of writing to the cache.
+    pub cache_write: Option<f64>,
+    /// The price of writing to the one-hour cache. Without it, `cache_write` applies there too.
+    pub cache_write_1h: Option<f64>,
+    /// How many tokens the context holds. A window that the agent records outranks it.
+    pub context_window: Option<u64>,
 }
 
 /// US dollars, held in billionths so that a sum does not depend on its order. It serialises as a

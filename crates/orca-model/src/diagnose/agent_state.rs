@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::context::RuleContext;
+use crate::data::{Activity, ActivityState};
 use crate::reconstruct::AttemptFacts;
 use crate::vocabulary::Presence;
 use crate::{
@@ -29,9 +30,14 @@ pub(super) fn of_each_attempt(
         if cx.surroundings.orca.is_down && attempt.is_active() {
             return (AgentState::Unknown, None);
         }
+        let activity = attempt.activity().filter(|_| attempt.is_active());
         let state = match implied.get(&attempt.row.id) {
+            _ if activity.is_some_and(|it| it.state == ActivityState::Exited) => AgentState::Quiet,
             Some(AgentState::Waiting) => AgentState::Waiting,
             _ if has_lost_contact(cx, attempt) => AgentState::Unknown,
+            Some(AgentState::Quiet) if activity.is_some_and(|it| it.state.is_working()) => {
+                AgentState::Working
+            }
             Some(state) => *state,
             None => recorded(cx, attempt),
         };
@@ -50,7 +56,7 @@ fn implied_by(condition: &Finding) -> Option<AgentState> {
         | (ReportRejected | WorkerLimbo | StateMismatch, Severity::Blocked) => {
             Some(AgentState::Unknown)
         }
-        (WorkerSilent | WorkerStopped, _) => Some(AgentState::Quiet),
+        (WorkerSilent | WorkerStopped | UsageLimit, _) => Some(AgentState::Quiet),
         _ => None,
     }
 }
@@ -58,9 +64,7 @@ fn implied_by(condition: &Finding) -> Option<AgentState> {
 fn has_lost_contact(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> bool {
     if attempt.is_active() {
         let last = cx.messages_about(attempt).next_back();
-        return attempt
-            .presence
-            .is_some_and(|it| it.presence == Presence::Gone)
+        return attempt.presence_if(&Presence::Gone).is_some()
             || matches!(
                 attempt.worker_state(),
                 Some(WorkerState::StartUnknown | WorkerState::StopUnknown)
@@ -82,9 +86,11 @@ fn has_lost_contact(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> bool {
 }
 
 fn recorded(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> AgentState {
-    let is_resting = attempt
-        .presence
-        .is_some_and(|it| it.presence == Presence::Resting);
+    let has_stopped =
+        |it: &Activity| !it.state.is_working() && attempt.row.began_at() <= Some(it.since);
+    let is_resting = attempt.presence_if(&Presence::Resting).is_some()
+        || attempt.row.status == AttemptStatus::Dispatched
+            && attempt.activity().is_some_and(has_stopped);
     match attempt.row.status {
         AttemptStatus::Pending | AttemptStatus::Dispatched
             if is_resting && !cx.has_active_sub_workers(attempt) =>
@@ -101,7 +107,10 @@ fn recorded(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> AgentState {
 fn observation(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> Option<Observation> {
     let row = attempt.row;
     if attempt.is_active() || cx.is_asking(attempt) {
-        let live = Observation::of(attempt.live.and_then(|live| live.updated_at), "worktree ps");
+        let live = Observation::of(
+            attempt.live().and_then(|live| live.updated_at),
+            "worktree ps",
+        );
         return cx
             .last_seen(attempt)
             .into_iter()

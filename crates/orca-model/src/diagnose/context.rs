@@ -94,7 +94,7 @@ impl<'a> RuleContext<'a> {
         self.has_reached(since.and_then(|since| time::after(since, duration)))
     }
 
-    fn has_reached(&self, deadline: Option<Timestamp>) -> bool {
+    pub(super) fn has_reached(&self, deadline: Option<Timestamp>) -> bool {
         let ahead = deadline.filter(|deadline| *deadline > self.now);
         let deadlines = self.next_deadline.get().into_iter().chain(ahead);
         self.next_deadline.set(deadlines.min());

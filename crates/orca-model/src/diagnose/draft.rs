@@ -1,7 +1,8 @@
 //! Writing a finding, a part at a time.
 
 use super::context::{RuleContext, Waiting};
-use crate::data::{Command, Evidence, Finding, FindingKind, Severity};
+use crate::data::{Activity, Command, Evidence, Finding, FindingKind, Severity};
+use crate::id::RunId;
 use crate::reconstruct::{AttemptFacts, TaskFacts};
 use crate::records::{AttemptRow, MessageRow, PairedAttemptRow, Table, TaskRow};
 use crate::text::excerpt;
@@ -14,26 +15,9 @@ impl RuleContext<'_> {
     /// A blocked finding about the run. `subject` is the id of whatever is wrong.
     pub(super) fn finding(&self, kind: FindingKind, subject: &str, summary: String) -> Finding {
         Finding {
-            id: format!("{kind}:{subject}"),
-            kind,
-            severity: Severity::Blocked,
-            needs_person: true,
-            machine: None,
-            snoozed: false,
-            snoozed_until: None,
             run_id: self.records.head.id.clone(),
             project: self.project.clone(),
-            task_id: None,
-            attempt_id: None,
-            agent: None,
-            summary: capitalised(summary),
-            details: Vec::new(),
-            since: None,
-            waiting: Vec::new(),
-            waiting_count: 0,
-            evidence: Vec::new(),
-            commands: Vec::new(),
-            occurrence: None,
+            ..Finding::new(kind, subject, summary)
         }
     }
 
@@ -76,6 +60,45 @@ fn capitalised(mut sentence: String) -> String {
 }
 
 impl Finding {
+    /// A blocked finding in no run.
+    pub(super) fn new(kind: FindingKind, subject: &str, summary: String) -> Self {
+        Self {
+            id: format!("{kind}:{subject}"),
+            kind,
+            severity: Severity::Blocked,
+            needs_person: true,
+            snoozed: false,
+            snoozed_until: None,
+            machine: None,
+            run_id: RunId::default(),
+            project: None,
+            task_id: None,
+            attempt_id: None,
+            agent: None,
+            summary: capitalised(summary),
+            quote: None,
+            details: Vec::new(),
+            since: None,
+            waiting: Vec::new(),
+            waiting_count: 0,
+            evidence: Vec::new(),
+            commands: Vec::new(),
+            occurrence: None,
+        }
+    }
+
+    /// Keeps the whole of a text that the summary has shortened or put on one line.
+    pub(super) fn quoting(self, text: &str) -> Self {
+        let text = text.trim();
+        let quote = (!self.summary.contains(text)).then(|| text.to_owned());
+        Self { quote, ..self }
+    }
+
+    /// Names the file that an agent's state was read from.
+    pub(super) fn seen_in(self, activity: &Activity) -> Self {
+        self.detail(format!("Seen in {}.", activity.source.label()))
+    }
+
     pub(super) fn began(self, since: Option<Timestamp>) -> Self {
         Self { since, ..self }
     }

@@ -4,12 +4,14 @@ mod advice;
 mod agent_state;
 mod context;
 mod draft;
+mod outside_runs;
 mod precedence;
 mod rules;
 mod signs;
 mod why;
 
 use self::context::RuleContext;
+pub(crate) use self::outside_runs::outside_runs;
 use crate::data::Finding;
 use crate::options::Options;
 use crate::reconstruct::{Diagnosis, RunFacts};
@@ -23,10 +25,10 @@ pub(crate) fn diagnose(facts: &RunFacts<'_>, options: &Options, now: Timestamp) 
     let reasons = why::of_each_task(&cx, &conditions);
     conditions.retain(|finding| options.applies(finding.kind));
 
-    let mut findings = precedence::resolve(&cx, conditions);
+    let mut findings = rules::merge_shared_limits(precedence::resolve(&cx, conditions));
     let dormant = cx.is_dormant(findings.iter().any(Finding::blocks));
     for finding in &mut findings {
-        finding.needs_person &= !dormant;
+        finding.needs_person &= !dormant && !cx.surroundings.orca.is_history;
         cx.put_in_order(&mut finding.commands);
     }
     findings.sort_by_cached_key(Finding::rank);

@@ -11,6 +11,7 @@ const FOR_AN_ATTEMPT: &[FindingKind] = &[
     ReportRejected,
     FailedButAlive,
     WorkerLimbo,
+    UsageLimit,
     QuestionUnanswered,
     PermissionPrompt,
     WorkerStopped,
@@ -25,8 +26,10 @@ const FOR_AN_ATTEMPT: &[FindingKind] = &[
 const FOR_THE_COORDINATOR: &[FindingKind] = &[
     CoordinatorUnbound,
     PermissionPrompt,
+    UsageLimit,
     DeliveryUnacked,
     CoordinatorMailUnread,
+    WorkerStopped,
     RunIdle,
 ];
 
@@ -142,8 +145,14 @@ impl Finding {
                 .evidence
                 .into_iter()
                 .for_each(|row| self.add_evidence(row));
-            // A question still needs its answer and a prompt its look, whatever else is wrong.
-            if matches!(other.kind, QuestionUnanswered | PermissionPrompt) {
+            // A question still needs its answer, a prompt its look and a stopped agent its restart,
+            // whatever else is wrong.
+            let is_stopped_too = other.kind == WorkerStopped
+                && (self.kind == QuestionUnanswered || other.attempt_id.is_none());
+            if is_stopped_too {
+                self.severity = self.severity.min(other.severity);
+            }
+            if is_stopped_too || matches!(other.kind, QuestionUnanswered | PermissionPrompt) {
                 self.needs_person |= other.needs_person;
                 self.commands.extend(other.commands);
             }

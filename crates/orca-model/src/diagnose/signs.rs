@@ -5,6 +5,7 @@ use chrono::TimeDelta;
 
 use super::context::{RuleContext, quote};
 use crate::data::FindingKind::FailedButAlive;
+use crate::data::{Activity, ActivitySource, ActivityState};
 use crate::reconstruct::{AttemptFacts, TaskFacts, failure_text, is_workers_report};
 use crate::records::MessageRow;
 use crate::time::Timestamp;
@@ -73,6 +74,11 @@ impl AttemptFacts<'_> {
         (self.worker).is_some_and(|it| it.setup_state.as_deref() == Some("running"))
     }
 
+    /// Whether its agent, after its report, is at work or at a prompt, or has been given a new turn.
+    pub(super) fn has_other_work(&self) -> bool {
+        self.activity().is_some_and(is_in_turn) || self.evidence.is_some_and(|it| it.has_moved_on)
+    }
+
     /// Whether Orca saw its terminal go. Being written off is no proof of that.
     pub(super) fn is_known_dead(&self) -> bool {
         let cause = self.row.termination_reason.as_deref();
@@ -81,6 +87,10 @@ impl AttemptFacts<'_> {
             || self.stage() == Some("terminal_missing")
             || (self.terminal).is_some_and(|it| it.release_state == "released")
     }
+}
+
+fn is_in_turn(activity: &Activity) -> bool {
+    activity.state.is_working() || activity.state == ActivityState::Permission
 }
 
 impl MessageRow {
@@ -216,5 +226,30 @@ impl<'a> RuleContext<'a> {
             self.sent_after_end(attempt)
         };
         last.is_some_and(|message| self.shows_life(attempt, message))
+            || self.activity_after_end(attempt).is_some()
+    }
+
+    /// What the files of a worker that Orca wrote off show, if they show it still at work.
+    pub(super) fn activity_after_end<'b>(
+        &self,
+        attempt: &AttemptFacts<'b>,
+    ) -> Option<&'b Activity> {
+        let activity = attempt
+            .activity()
+            .filter(|_| attempt.row.status.is_failure())?;
+        let end = attempt
+            .row
+            .completed_at
+            .and_then(|it| it.checked_add_signed(IN_FLIGHT));
+        let has_moved_lately = || {
+            end.is_some_and(|end| activity.seen_at > end)
+                && !self.is_overdue(FailedButAlive, Some(activity.seen_at))
+        };
+        let is_alive = match (activity.state, activity.source) {
+            // Orca no longer lists an agent whose terminal it has lost, whether or not it runs.
+            (ActivityState::Exited, ActivitySource::HookFile) => has_moved_lately(),
+            _ => is_in_turn(activity) && (!attempt.is_known_dead() || has_moved_lately()),
+        };
+        (is_alive && !self.has_reported(attempt)).then_some(activity)
     }
 }

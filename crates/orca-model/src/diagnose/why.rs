@@ -228,6 +228,10 @@ fn in_hand(
             format!("is held up while {who} waits at a prompt"),
         ),
         (
+            FindingKind::UsageLimit,
+            format!("is held up while {who} is at its usage limit"),
+        ),
+        (
             FindingKind::WorkerStopped,
             format!("is with {who}, who stopped without reporting"),
         ),

@@ -22,9 +22,8 @@ use chrono::Utc;
 
 use self::answer::{Terminals, Worktrees};
 use self::program::{Limits, Program};
-use crate::{
-    CliAnswer, CliPane, Environment, LiveStatus, Liveness, Snapshot, Source, excerpt, liveness,
-};
+use crate::evidence::{CliAnswer, CliPane};
+use crate::{Environment, LiveStatus, Liveness, Snapshot, Source, excerpt, liveness};
 
 /// Orca allows itself five seconds for each repository that it has to scan.
 const LIMITS: Limits = Limits {

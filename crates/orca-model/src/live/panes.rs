@@ -7,7 +7,8 @@ use chrono::{DateTime, TimeDelta};
 use percent_encoding::percent_decode_str;
 
 use super::answer::{AgentRow, TerminalRow, Terminals, WorktreeRow, Worktrees};
-use crate::{CliPane, Host, LiveActivity, Timestamp, excerpt};
+use crate::evidence::CliPane;
+use crate::{Host, LiveActivity, Timestamp, excerpt};
 
 /// Orca stops believing an agent's report after this long.
 const STALE_AFTER: TimeDelta = TimeDelta::minutes(30);

@@ -126,6 +126,7 @@ fn an_agent_and_its_terminal_are_one_pane() {
             tool_input: Some("cargo test".into()),
             since: Timestamp::from_timestamp_millis(since),
             updated_at: Timestamp::from_timestamp_millis(updated),
+            ..LiveActivity::default()
         },
     };
     assert_eq!(

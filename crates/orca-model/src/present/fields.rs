@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use super::agent::agent_fields;
 use super::label::Tone;
 use crate::data::{Attempt, Observation, Report, Run, Task};
 use crate::id::{AgentName, AttemptId};
@@ -103,6 +104,11 @@ pub fn attempt_fields<'a>(
     ];
     failure
         .into_iter()
+        .chain(agent_fields(
+            attempt.activity.as_ref(),
+            attempt.no_activity_reason.as_deref(),
+            attempt.usage.as_ref(),
+        ))
         .chain(others.into_iter().flatten())
         .collect()
 }

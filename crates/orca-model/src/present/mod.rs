@@ -12,6 +12,7 @@
 //! assert_eq!(count(2, "task"), "2 tasks");
 //! ```
 
+mod agent;
 mod fields;
 mod label;
 mod run;
@@ -19,6 +20,9 @@ mod task;
 mod turn;
 mod wait;
 
+pub use self::agent::{
+    ContextView, activity_line, agent_fields, context, cost, doing, spend, tokens, unpriced,
+};
 pub use self::fields::{Field, Value, attempt_fields, report_fields};
 pub use self::label::{Label, Tone};
 pub use self::run::{done_of_all, needs_you, run_now, status_counts};

@@ -2,17 +2,23 @@
 
 use std::collections::BTreeMap;
 
+use chrono::TimeDelta;
 use foldhash::HashMap;
 
 use super::agent_index::AgentIndex;
 use super::graph::Graph;
 use super::{MessageFacts, QuestionFacts, Surroundings, mail, questions};
+use crate::data::{Activity, Usage};
+use crate::evidence::AgentEvidence;
 use crate::records::*;
 use crate::vocabulary::{GateStatus, Presence};
 use crate::{
     AgentName, Handle, LiveActivity, MessageType, Observation, TaskId, TaskStatus, Timestamp,
     WorkerState, Worktree,
 };
+
+/// An agent's files go on recording a call to Orca for a moment after Orca has recorded it.
+const RECORDING_DELAY: TimeDelta = TimeDelta::seconds(3);
 
 /// Tasks, attempts and messages refer to each other by their positions here.
 pub(crate) struct RunFacts<'a> {
@@ -60,7 +66,7 @@ pub(crate) struct AttemptFacts<'a> {
     pub(crate) terminal: Option<&'a TerminalRow>,
     pub(crate) remote: Option<&'a FederationRow>,
     pub(crate) presence: Option<&'a PresenceRow>,
-    pub(crate) live: Option<&'a LiveActivity>,
+    pub(crate) evidence: Option<&'a AgentEvidence>,
     pub(crate) has_saved_output: bool,
     /// The messages about it, whoever sent them.
     pub(super) messages: Vec<usize>,
@@ -116,10 +122,26 @@ impl<'a> AttemptFacts<'a> {
             .filter(|_| self.row.assignee_handle.is_some() || self.remote.is_some())
     }
 
-    /// Whether Orca has seen it take up work at or after this time.
+    /// Whether it has been seen to take up work at or after this time.
     pub(crate) fn is_working_since(&self, at: Option<Timestamp>) -> bool {
-        self.presence
-            .is_some_and(|it| it.presence == Presence::Working && it.updated_at >= at)
+        let is_later = |it: &Activity| it.seen_at.checked_sub_signed(RECORDING_DELAY) > at;
+        (self.presence).is_some_and(|it| it.presence == Presence::Working && it.updated_at >= at)
+            || (self.activity()).is_some_and(|it| it.is_busy() && is_later(it))
+    }
+
+    /// Orca's record of the worker's state, unless the worker has been at work since.
+    pub(crate) fn presence_if(&self, state: &Presence) -> Option<&'a PresenceRow> {
+        (self.presence).filter(|it| it.presence == *state && !self.is_working_since(it.updated_at))
+    }
+
+    /// What its agent's files say.
+    pub(crate) fn activity(&self) -> Option<&'a Activity> {
+        self.evidence?.activity.as_ref()
+    }
+
+    /// What Orca's CLI says.
+    pub(crate) fn live(&self) -> Option<&'a LiveActivity> {
+        self.evidence?.live.as_deref()
     }
 
     pub(crate) fn agent_name(&self) -> Option<AgentName> {
@@ -326,6 +348,7 @@ impl<'a> RunFacts<'a> {
                 row.paired.as_ref().and_then(|it| it.updated_at),
                 "remote_dispatches.updated_at",
             ),
+            Observation::of(attempt.activity().map(|it| it.seen_at), "agent files"),
         ];
         seen.into_iter()
             .flatten()
@@ -340,6 +363,24 @@ impl<'a> RunFacts<'a> {
             Some(run) => run.coordinator(),
             None => creator(),
         }
+    }
+
+    /// What is known of the coordinator's agent.
+    pub(crate) fn coordinator_evidence(&self) -> Option<&'a AgentEvidence> {
+        self.surroundings.evidence.coordinator.as_ref()
+    }
+
+    pub(crate) fn coordinator_activity(&self) -> Option<&'a Activity> {
+        self.coordinator_evidence()?.activity.as_ref()
+    }
+
+    /// What an attempt has used or, in an archive, had used.
+    pub(crate) fn usage_of(&self, attempt: &AttemptFacts<'a>) -> Option<&'a Usage> {
+        let archived = || Some(&self.surroundings.usage.attempts.get(&attempt.row.id)?.total);
+        attempt
+            .evidence
+            .and_then(|it| it.usage.as_ref())
+            .or_else(archived)
     }
 
     /// Whether mail to this address is for the run's coordinator.
@@ -382,7 +423,7 @@ fn attempts_of<'a>(
                 terminal: terminals.get(id).copied(),
                 remote: remotes.get(id).copied(),
                 presence: presence.get(id).copied(),
-                live: surroundings.live.get(id),
+                evidence: surroundings.evidence.attempts.get(id),
                 has_saved_output: outputs.contains_key(id),
                 messages: Vec::new(),
                 received: Vec::new(),

@@ -23,4 +23,4 @@ pub(crate) use questions::QuestionFacts;
 pub(crate) use report::{StoredResult, failure_text, is_workers_report, result_text};
 pub(crate) use run::{Diagnosis, detail, label, outline, summary};
 
-pub(crate) use surroundings::{CliAnswer, CliPane, OrcaInstance, RunLinks, Surroundings, survey};
+pub(crate) use surroundings::{OrcaInstance, RunLinks, Surroundings, survey};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use chrono::TimeDelta;
 
 use super::{RunFacts, StoredResult, Surroundings, agents, conversation, tasks};
-use crate::data::{AgentState, Command, Finding, Observation};
+use crate::data::{AgentState, Command, Finding, Observation, Usage};
 use crate::records::{DataFaults, Depth, RunRecords, fault};
 use crate::time::Timestamp;
 use crate::{
@@ -94,8 +94,14 @@ pub(crate) fn outline(facts: &RunFacts<'_>, mut summary: RunSummary, diagnosis: 
         .filter(|finding| finding.needs_person);
     summary.attention_count = pressing.clone().count();
     summary.attention = pressing.map(|finding| finding.severity).min();
+    let coordinator_agent = agents::coordinator(facts);
+    let usages = facts.attempts.iter().filter_map(|it| facts.usage_of(it));
     Run {
         summary,
+        usage: Usage::sum(
+            usages.chain(coordinator_agent.as_ref().and_then(|it| it.usage.as_ref())),
+        ),
+        coordinator_agent,
         coordinator: facts.coordinator(),
         project: facts.project(),
         waves: waves(&tasks),

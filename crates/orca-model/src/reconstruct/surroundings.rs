@@ -7,11 +7,12 @@ use foldhash::HashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::id::PaneKey;
+use crate::data::{RunKind, RunParent};
+use crate::evidence::{MachineEvidence, RunEvidence, RunUsage};
+use crate::id::{AttemptId, TaskId};
 use crate::records::{AttemptRow, Depth, RunRecords};
-use crate::{
-    AttemptId, Handle, LiveActivity, LiveStatus, RunKind, RunParent, TaskId, TaskStatus, Timestamp,
-};
+use crate::time::Timestamp;
+use crate::vocabulary::TaskStatus;
 
 /// The little that a run needs to know of other runs. It names none of them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -32,9 +33,10 @@ pub(crate) struct Surroundings {
     #[serde(skip)]
     pub(crate) orca: Arc<OrcaInstance>,
     #[serde(skip)]
-    pub(crate) live: BTreeMap<AttemptId, LiveActivity>,
-    #[serde(skip)]
-    pub(crate) live_coordinator: Option<LiveActivity>,
+    pub(crate) evidence: Arc<RunEvidence>,
+    /// What its agents had used when it was exported. Only an archive has it.
+    #[serde(skip_serializing_if = "RunUsage::is_empty")]
+    pub(crate) usage: RunUsage,
 }
 
 /// The rows that link one run to another.
@@ -55,54 +57,19 @@ pub(crate) struct OrcaInstance {
     pub(crate) data_directory: Option<String>,
     /// Whether it died, or quit while it was watched. A copy of its database shows neither.
     pub(crate) is_down: bool,
+    /// The name of its machine, if that is reached over SSH.
+    pub(crate) machine: Option<String>,
+    /// Whether its runs are archives that are shown beside a live source, and so need nobody.
+    pub(crate) is_history: bool,
 }
 
-/// One answer from Orca's CLI.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct CliAnswer {
-    pub(crate) status: LiveStatus,
-    pub(crate) reason: Option<String>,
-    pub(crate) agents: Vec<CliPane>,
-}
-
-/// One pane, as Orca's CLI sees it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct CliPane {
-    /// The handle of the terminal in the pane, if `terminal list` has one.
-    pub(crate) handle: Option<Handle>,
-    pub(crate) pane_key: Option<PaneKey>,
-    /// `<ptyId>:<incarnationId>` of that terminal.
-    pub(crate) incarnation: Option<String>,
-    /// Whether `worktree ps` reports an agent there. A bare terminal is never unmanaged.
-    pub(crate) is_agent: bool,
-    pub(crate) activity: LiveActivity,
-}
-
-impl CliPane {
-    fn is_in(&self, handle: Option<&Handle>, pane: Option<&PaneKey>) -> bool {
-        let panes = self.pane_key.as_ref().zip(pane);
-        handle.is_some() && handle == self.handle.as_ref()
-            || panes.is_some_and(|(own, other)| own.is_same_pane(other))
-    }
-
-    fn is_worker_of(&self, attempt: &AttemptRow) -> bool {
-        let processes = attempt.process_incarnation.zip(self.incarnation.as_deref());
-        let chat = self.pane_key.as_ref().and_then(PaneKey::chat_session);
-        chat.is_some() && chat == attempt.session()
-            || self.is_in(
-                attempt.assignee_handle.as_ref(),
-                attempt.assignee_pane_key.as_ref(),
-            ) && !processes.is_some_and(|(recorded, live)| recorded.differs_from(live))
-    }
-}
-
-/// Gives each run's surroundings, in order, and the live agents that belong to no run.
+/// Gives each run's surroundings, in order.
 pub(crate) fn survey(
     runs: &[&Arc<RunRecords>],
     links: &RunLinks,
     orca: &Arc<OrcaInstance>,
-    panes: &[CliPane],
-) -> (Vec<Surroundings>, Vec<LiveActivity>) {
+    evidence: &MachineEvidence,
+) -> Vec<Surroundings> {
     let everywhere = Surroundings {
         terminals_lost_at: runs
             .iter()
@@ -113,6 +80,7 @@ pub(crate) fn survey(
     };
     let mut all = vec![everywhere; runs.len()];
     for (run, surroundings) in runs.iter().zip(&mut all) {
+        surroundings.evidence = evidence.of_run(&run.head.id);
         let found = run
             .outside_deps
             .iter()
@@ -125,13 +93,7 @@ pub(crate) fn survey(
         find_children(attempt, runs, &mut all);
     }
     find_moved_coordinators(runs, &mut all);
-    let unmanaged = panes
-        .iter()
-        .filter(|cli_pane| !attach(cli_pane, runs, &mut all) && cli_pane.is_agent);
-    let unmanaged = unmanaged
-        .map(|cli_pane| cli_pane.activity.clone())
-        .collect();
-    (all, unmanaged)
+    all
 }
 
 /// A Run is nested under an attempt if that worker started its workers or, where Orca does not
@@ -207,39 +169,4 @@ fn find_moved_coordinators(runs: &[&Arc<RunRecords>], all: &mut [Surroundings]) 
             surroundings.coordinator_moved_to = moved_to.map(|other| super::label(other));
         }
     }
-}
-
-/// Terminals take further tasks, so only an active attempt is matched. Says whether the cli_pane
-/// belongs to any run.
-fn attach(cli_pane: &CliPane, runs: &[&Arc<RunRecords>], all: &mut [Surroundings]) -> bool {
-    let mut attached = false;
-    for (run, surroundings) in runs.iter().zip(all) {
-        let attempts = run.rows.attempts.iter().filter(|_| !run.activity.settled);
-        for attempt in attempts.filter(|it| it.status.is_active() && cli_pane.is_worker_of(it)) {
-            surroundings
-                .live
-                .insert(attempt.id.clone(), cli_pane.activity.clone());
-            attached = true;
-        }
-        let coordinates = match run.head.own_row() {
-            Some(row) => {
-                let chat = cli_pane.pane_key.as_ref().and_then(PaneKey::chat_session);
-                chat.is_some() && chat == row.session()
-                    || cli_pane.is_in(
-                        row.coordinator_handle.as_ref(),
-                        row.coordinator_pane_key.as_ref(),
-                    )
-            }
-            None => (run.rows.tasks.first())
-                .is_some_and(|task| cli_pane.is_in(task.created_by_terminal_handle.as_ref(), None)),
-        };
-        if coordinates && !run.activity.settled {
-            surroundings.live_coordinator = Some(cli_pane.activity.clone());
-            attached = true;
-        }
-        // An agent stays in its terminal after its work for a run has ended.
-        attached |= cli_pane.activity.state.as_deref() == Some("done")
-            && (coordinates || run.rows.attempts.iter().any(|it| cli_pane.is_worker_of(it)));
-    }
-    attached
 }

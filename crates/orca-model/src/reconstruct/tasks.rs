@@ -39,7 +39,7 @@ pub(super) fn task(run: &RunFacts<'_>, facts: &TaskFacts<'_>, why: Option<String
     }
 }
 
-fn attempt(run: &RunFacts<'_>, facts: &AttemptFacts<'_>, number: usize) -> Attempt {
+fn attempt<'a>(run: &RunFacts<'a>, facts: &AttemptFacts<'a>, number: usize) -> Attempt {
     let (row, options) = (facts.row, facts.start_options());
     let active = Some(facts).filter(|facts| facts.is_active());
     let heartbeat = active.and_then(|facts| run.last_accepted(facts, &MessageType::Heartbeat));
@@ -68,6 +68,9 @@ fn attempt(run: &RunFacts<'_>, facts: &AttemptFacts<'_>, number: usize) -> Attem
         follow_up_of: row.follow_up_of_dispatch_id.clone(),
         started_by: run.starter_of(facts).map(|starter| starter.row.id.clone()),
         has_saved_output: facts.has_saved_output,
+        activity: facts.activity().cloned(),
+        no_activity_reason: facts.evidence.and_then(|it| it.no_activity_reason.clone()),
+        usage: run.usage_of(facts).cloned(),
         beginning_column: row.beginning_column(),
         known_until: None,
     }
@@ -89,6 +92,7 @@ pub(super) fn agent_kind(facts: &AttemptFacts<'_>) -> Option<String> {
         .start_options()
         .and_then(|options| options.agent.clone())
         .or_else(paired)
+        .or_else(|| facts.evidence?.kind.clone())
 }
 
 pub(super) fn host(facts: &AttemptFacts<'_>) -> Option<Host> {

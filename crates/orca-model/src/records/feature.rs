@@ -83,6 +83,7 @@ features! {
     Chats = "chats" since 42, "chat agents";
     AutoRelease = "auto_release" since 44, "terminals that close themselves";
     FollowUps = "follow_ups" since 46, "follow-up links";
+    AgentSessions = "agent_sessions" since 46, "recorded transcript paths";
     Presence = "presence" since 50, "worker presence";
     QuestionTimeouts = "question_timeouts" since 50, "questions that Orca gave up on";
     PairedServers = "paired_servers" since 50, "paired servers";

@@ -22,7 +22,7 @@ pub(crate) use fault::{DataFault, DataFaults};
 pub(crate) use feature::{Feature, Features};
 pub(crate) use loose_json::{Loose, object, shape};
 pub(crate) use payload::{Approval, Details, Payload, Relayed};
-pub(crate) use placement::{Incarnation, Residue, Scope, StartOptions};
+pub(crate) use placement::{Incarnation, Residue, ResumeSession, Scope, StartOptions};
 pub(crate) use rows::{Dealer, RowSource, Rows};
 pub(crate) use run::{Activity, Depth, RunHead, RunRecords};
 pub(crate) use table::{Column, Identified, Owned, Owner, Table, table};

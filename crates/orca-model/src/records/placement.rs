@@ -100,6 +100,25 @@ impl Cell for Scope {
     }
 }
 
+/// The session of a terminal's agent. Its path is untrusted, and is never written to an archive.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct ResumeSession {
+    pub(crate) transcript: Option<String>,
+}
+
+shape!(ResumeShape { provider_session });
+shape!(SessionShape { transcript_path });
+
+impl Cell for ResumeSession {
+    fn parse(text: &str) -> Option<Self> {
+        let shape: ResumeShape<'_> = object(text)?;
+        let session: SessionShape<'_> = shape.provider_session.fields();
+        Some(Self {
+            transcript: session.transcript_path.cell(),
+        })
+    }
+}
+
 /// What a start created, each as its kind and id.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]

@@ -121,6 +121,12 @@ impl Snoozer {
                 *summary = marked;
             }
         }
+        for finding in &mut snapshot.other_findings {
+            if let Some(&until) = state.applied.get(&finding.id) {
+                (finding.needs_person, finding.snoozed, finding.snoozed_until) =
+                    (false, true, until);
+            }
+        }
         snapshot.live.snoozed = state.applied.clone();
     }
 

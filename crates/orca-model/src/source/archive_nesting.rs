@@ -49,6 +49,6 @@ pub(super) fn parents<'a>(runs: impl Iterator<Item = &'a NestingRows>) -> Vec<Op
         delegating: delegating.cloned().collect(),
         ..RunLinks::default()
     };
-    let (surroundings, _) = survey(&runs, &ties, &Arc::default(), &[]);
+    let surroundings = survey(&runs, &ties, &Arc::default(), &Default::default());
     surroundings.into_iter().map(|it| it.parent).collect()
 }

@@ -10,12 +10,13 @@ use chrono::Utc;
 use super::view::{self, Subject, View};
 use super::view_cache::{ViewCache, subjects_among};
 use crate::access::{self, ChangeToken};
+use crate::evidence::{Monitor, RunAgents};
 use crate::read::{Contents, DatabaseFile, Now, Wants};
-use crate::reconstruct::{CliAnswer, OrcaInstance};
-use crate::records::{OutputRow, TaskRow};
+use crate::reconstruct::OrcaInstance;
+use crate::records::{Depth, OutputRow, TaskRow};
 use crate::{
     Archive, AttemptId, Error, Liveness, Notice, NoticeKind, Options, Run, RunDetail, RunId,
-    Snapshot, SourceInfo, TaskId, liveness,
+    Snapshot, SourceInfo, TaskId, Timestamp, liveness,
 };
 
 /// Reading everything afresh may take one part in this many of the time.
@@ -46,7 +47,7 @@ pub(super) struct Database {
     options: Options,
     contents: Contents,
     cache: ViewCache,
-    panes: CliAnswer,
+    pub(super) monitor: Monitor,
     liveness: Liveness,
     orca: Arc<OrcaInstance>,
     /// The runs that were last wanted with every text.
@@ -67,12 +68,13 @@ struct Failure {
 
 impl Database {
     pub(super) fn open(path: &Path, options: Options) -> Result<Self, Error> {
+        let file = DatabaseFile::locate(path)?;
         let mut database = Self {
-            file: DatabaseFile::locate(path)?,
+            monitor: Monitor::new(&options, &file.path),
+            file,
             options,
             contents: Contents::default(),
             cache: ViewCache::default(),
-            panes: CliAnswer::default(),
             liveness: Liveness::Unknown,
             orca: Arc::default(),
             in_full: BTreeSet::new(),
@@ -92,6 +94,11 @@ impl Database {
         in_full: BTreeSet<RunId>,
         effort: Effort,
     ) -> (bool, Result<(), Error>) {
+        let poll = if effort == Effort::Thorough {
+            Monitor::refresh
+        } else {
+            Monitor::poll
+        };
         let runtime = liveness::observe(&self.file.path);
         let before = std::mem::replace(&mut self.liveness, runtime.liveness);
         let liveness_changed = before != runtime.liveness;
@@ -107,7 +114,7 @@ impl Database {
         let token = access::change_token(&self.file.path);
         let tried = token.as_ref().ok().cloned();
         if !liveness_changed && self.has_nothing_to_do(tried.as_ref(), &wants, effort) {
-            return (false, Ok(()));
+            return (self.with_monitor(poll), Ok(()));
         }
         let has_just_failed = self
             .failure
@@ -132,12 +139,16 @@ impl Database {
                 }),
             );
         }
-        let now = self.contents.now(&wants);
-        let changed =
-            liveness_changed || !matches!(outcome, Ok(false)) || !self.cache.holds_at(now);
+        let loaded = self.contents.runs().filter(|run| run.depth >= Depth::Mail);
+        let loaded: HashMap<_, _> = loaded.map(|run| (&run.head.id, run)).collect();
+        self.monitor.retain_runs(|id| loaded.contains_key(id));
+        loaded.values().for_each(|run| self.monitor.set_run(run));
+        let changed = poll(&mut self.monitor, self.options.now.unwrap_or_else(Utc::now))
+            || liveness_changed
+            || !matches!(outcome, Ok(false))
+            || !self.cache.holds_at(self.now());
         if changed {
-            self.cache
-                .renew(&self.contents, &self.panes, &self.orca, &self.options, now);
+            self.judge();
         }
         self.in_full = wants.in_full;
         (changed, outcome.map(drop))
@@ -154,6 +165,7 @@ impl Database {
             program: environment.map(|it| lossy(&it.orca_program(directory))),
             data_directory: (is_in_place && !is_default).then(|| lossy(directory)),
             is_down: runtime.has_died || has_quit,
+            ..OrcaInstance::default()
         }
     }
 
@@ -245,18 +257,61 @@ impl Database {
         }
     }
 
-    #[cfg(feature = "live-context")]
-    pub(super) fn see(&mut self, panes: CliAnswer) {
-        self.panes = panes;
+    /// Judges the runs again if `update` changes the evidence, and says whether it did.
+    pub(super) fn with_monitor(
+        &mut self,
+        update: impl FnOnce(&mut Monitor, Timestamp) -> bool,
+    ) -> bool {
+        let changed = update(&mut self.monitor, self.options.now.unwrap_or_else(Utc::now));
+        if changed {
+            self.judge();
+        }
+        changed
+    }
+
+    fn now(&self) -> Timestamp {
         let now = self.contents.now(&self.wants());
-        self.cache
-            .renew(&self.contents, &self.panes, &self.orca, &self.options, now);
+        let newest = self
+            .monitor
+            .evidence()
+            .newest()
+            .filter(|_| self.options.now.is_none());
+        newest.map_or(now, |newest| now.max(newest.min(Utc::now())))
+    }
+
+    fn judge(&mut self) {
+        let (evidence, now) = (self.monitor.evidence(), self.now());
+        (self.cache).renew(&self.contents, evidence, &self.orca, &self.options, now);
+    }
+
+    /// The agents of one run, or of all.
+    pub(super) fn agents(&self, only: Option<&RunId>) -> Result<Vec<RunAgents>, Error> {
+        let ids = self.contents.runs().map(|run| run.head.id.clone());
+        let ids: Vec<_> = ids
+            .filter(|id| only.is_none_or(|only| only == id))
+            .collect();
+        let mut agents = Vec::new();
+        for batch in ids.chunks(BATCH) {
+            let wants = Wants {
+                judged: batch.iter().cloned().collect(),
+                ..self.wants()
+            };
+            let (contents, _) = self
+                .file
+                .query(|reader| self.contents.deepen(reader, &wants))?;
+            let runs = contents
+                .runs()
+                .filter(|run| wants.judged.contains(&run.head.id));
+            agents.extend(runs.map(|run| RunAgents::of(run)));
+        }
+        Ok(agents)
     }
 
     fn info(&self, contents: &Contents) -> SourceInfo {
         let newest = || {
             contents
                 .newest(Utc::now(), &self.wants())
+                .map(|newest| newest.max(self.now()))
                 .filter(|_| self.liveness == Liveness::Stopped)
         };
         SourceInfo {
@@ -269,13 +324,15 @@ impl Database {
 
     pub(super) fn snapshot(&self) -> Snapshot {
         let failure = self.failure.iter().map(|failure| failure.notice.clone());
-        let notices = failure.chain(self.contents.notices()).collect();
-        view::snapshot(
-            self.cache.views(),
-            self.info(&self.contents),
-            notices,
-            self.cache.live.clone(),
-        )
+        let (evidence, info) = (self.monitor.evidence(), self.info(&self.contents));
+        let notices = failure
+            .chain(self.contents.notices())
+            .chain(evidence.notices())
+            .collect();
+        Snapshot {
+            other_findings: crate::diagnose::outside_runs(&info, evidence, &self.options),
+            ..view::snapshot(self.cache.views(), info, notices, evidence.live.clone())
+        }
     }
 
     pub(super) fn detail(&self, id: &RunId) -> Option<Arc<RunDetail>> {
@@ -327,7 +384,12 @@ impl Database {
                 .file
                 .query(|reader| self.contents.deepen(reader, &wants))?;
             let now = contents.now(&wants);
-            let subjects = subjects_among(&contents, &self.orca, &wants.judged);
+            let subjects = subjects_among(
+                &contents,
+                &self.orca,
+                self.monitor.evidence(),
+                &wants.judged,
+            );
             runs.extend(subjects.filter_map(|subject| View::new(&subject, &self.options, now).run));
         }
         Ok(runs)
@@ -338,7 +400,12 @@ impl Database {
         let wants = self.wants_in_full(ids);
         let (contents, _) = (self.file).query(|reader| self.contents.deepen(reader, &wants))?;
         let now = contents.now(&wants);
-        let subjects = subjects_among(&contents, &self.orca, &wants.in_full);
+        let subjects = subjects_among(
+            &contents,
+            &self.orca,
+            self.monitor.evidence(),
+            &wants.in_full,
+        );
         let details = subjects.filter_map(|it| View::new(&it, &self.options, now).detail);
         Ok(details.map(|it| (it.run.summary.id.clone(), it)).collect())
     }
@@ -356,13 +423,18 @@ impl Database {
             every_heartbeat: true,
             ..self.wants_in_full(ids)
         };
-        let ((subjects, source), _) = self.file.query(|reader| {
+        let ((mut subjects, source), _) = self.file.query(|reader| {
             let others = ids
                 .iter()
                 .fold(self.contents.clone(), |it, id| it.without(id));
             let contents = others.deepen(reader, &wants)?;
-            let mut subjects: Vec<_> =
-                subjects_among(&contents, &self.orca, &wants.in_full).collect();
+            let mut subjects: Vec<_> = subjects_among(
+                &contents,
+                &self.orca,
+                self.monitor.evidence(),
+                &wants.in_full,
+            )
+            .collect();
             for subject in &mut subjects {
                 let rows = &mut Arc::make_mut(&mut subject.records).rows;
                 rows.saved_outputs =
@@ -370,6 +442,15 @@ impl Database {
             }
             Ok((subjects, self.info(&contents)))
         })?;
+        if let Some(counter) = self.monitor.counter() {
+            let agents: Vec<_> = subjects
+                .iter()
+                .map(|it| RunAgents::of(&it.records))
+                .collect();
+            for (subject, usage) in subjects.iter_mut().zip(counter.of_runs(&agents)) {
+                subject.surroundings.usage = usage;
+            }
+        }
         let exported_at = self.options.now.unwrap_or_else(Utc::now);
         let take = |subject: &Subject| {
             let archive = Archive::take(subject, &source, exported_at)?;

@@ -1,5 +1,6 @@
 //! A database or an archive, opened.
 
+mod agents;
 mod archive_nesting;
 mod archive_set;
 mod batches;
@@ -308,10 +309,11 @@ impl Source {
 
     /// Joins what Orca's CLI saw to the agents.
     #[cfg(feature = "live-context")]
-    pub(crate) fn set_cli_answer(&self, panes: crate::reconstruct::CliAnswer) {
+    pub(crate) fn set_cli_answer(&self, panes: crate::evidence::CliAnswer) {
         if let Store::Database(database) = &self.0.store {
             let mut database = lock(database);
-            database.see(panes);
+            database.monitor.set_cli(panes);
+            database.with_monitor(crate::evidence::Monitor::poll);
             self.publish(database.snapshot());
         }
     }

@@ -125,6 +125,7 @@ pub(super) fn snapshot<'a>(
         runs: views.iter().map(|view| Arc::clone(&view.summary)).collect(),
         recent: recent.filter_map(|view| view.run.clone()).collect(),
         live,
+        other_findings: Vec::new(),
         revisions: views
             .iter()
             .map(|view| (view.summary.id.clone(), view.revision))

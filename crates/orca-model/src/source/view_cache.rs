@@ -6,9 +6,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::view::{Subject, View};
+use crate::evidence::MachineEvidence;
 use crate::read::Contents;
-use crate::reconstruct::{CliAnswer, CliPane, OrcaInstance, survey};
-use crate::{LiveActivity, LiveContext, Options, RunId, Timestamp};
+use crate::reconstruct::{OrcaInstance, survey};
+use crate::{Options, RunId, Timestamp};
 
 #[derive(Debug, Default)]
 pub(super) struct ViewCache {
@@ -16,7 +17,6 @@ pub(super) struct ViewCache {
     /// When the views were judged, and when the passing of time can next change one.
     judged_at: Timestamp,
     expires_at: Option<Timestamp>,
-    pub(super) live: LiveContext,
     last_revision: u64,
 }
 
@@ -36,18 +36,12 @@ impl ViewCache {
     pub(super) fn renew(
         &mut self,
         contents: &Contents,
-        panes: &CliAnswer,
+        evidence: &MachineEvidence,
         orca: &Arc<OrcaInstance>,
         options: &Options,
         now: Timestamp,
     ) {
-        let (subjects, unmanaged) = subjects(contents, orca, &panes.agents);
-        self.live = LiveContext {
-            status: panes.status,
-            reason: panes.reason.clone(),
-            unmanaged,
-            ..LiveContext::default()
-        };
+        let subjects = subjects(contents, orca, evidence);
         let mut earlier = std::mem::take(&mut self.runs);
         let views = subjects.into_iter().map(|subject| {
             let id = subject.records.head.id.clone();
@@ -85,14 +79,14 @@ impl ViewCache {
     }
 }
 
-/// Every run in its surroundings, and the live agents that belong to none.
+/// Every run in its surroundings.
 fn subjects(
     contents: &Contents,
     orca: &Arc<OrcaInstance>,
-    panes: &[CliPane],
-) -> (Vec<Subject>, Vec<LiveActivity>) {
+    evidence: &MachineEvidence,
+) -> Vec<Subject> {
     let runs: Vec<_> = contents.runs().collect();
-    let (surroundings, unmanaged) = survey(&runs, &contents.ties, orca, panes);
+    let surroundings = survey(&runs, &contents.ties, orca, evidence);
     let subjects = runs
         .into_iter()
         .zip(surroundings)
@@ -101,15 +95,16 @@ fn subjects(
             surroundings,
             features: Arc::clone(&contents.schema.features),
         });
-    (subjects.collect(), unmanaged)
+    subjects.collect()
 }
 
 pub(super) fn subjects_among(
     contents: &Contents,
     orca: &Arc<OrcaInstance>,
+    evidence: &MachineEvidence,
     ids: &BTreeSet<RunId>,
 ) -> impl Iterator<Item = Subject> {
-    let (subjects, _) = subjects(contents, orca, &[]);
+    let subjects = subjects(contents, orca, evidence);
     subjects
         .into_iter()
         .filter(|subject| ids.contains(&subject.records.head.id))

@@ -56,8 +56,11 @@ impl Source {
             stopped: Arc::default(),
         };
         let (source, stopped) = (self.clone(), Arc::clone(&watcher.stopped));
-        let interval = match self.0.store {
-            Store::Database(_) => interval,
+        let interval = match &self.0.store {
+            Store::Database(database) => {
+                lock(database).monitor.count_in_background();
+                interval
+            }
             Store::Archives(_) => Duration::MAX,
         };
         thread::spawn(move || {

@@ -2,6 +2,7 @@
 //! public data types.
 
 mod agent_pattern;
+mod agent_row;
 mod alerts;
 mod catch_up;
 mod critical_path;
@@ -19,7 +20,9 @@ mod thread_index;
 mod timeline;
 mod tree;
 mod turn_log;
+mod usage;
 
+pub use agent_row::{AgentRole, AgentRow};
 pub use alerts::{Alert, Alerts};
 pub use catch_up::{FinishedProject, FinishedRun, FinishedTask};
 pub use critical_path::{CriticalPath, Phase, Segment, Step};
@@ -37,3 +40,4 @@ pub use thread_index::ThreadIndex;
 pub use timeline::{Bar, Lane, Mark, MarkKind, Timeline};
 pub use tree::{Relation, RowId, Tree, TreeRow};
 pub use turn_log::{TurnLog, TurnUpdate};
+pub use usage::{UsageBy, UsageQuery, UsageReport, UsageRow};

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde::Serialize;
 use serde_json::json;
 
+use crate::data::Activity;
 use crate::{
     Finding, FindingKind, LiveActivity, Run, RunId, Severity, Snapshot, TaskId, Timestamp, excerpt,
 };
@@ -15,9 +16,9 @@ use crate::{
 #[serde(untagged)]
 #[non_exhaustive]
 pub enum Need<'a> {
-    /// Something in a run.
+    /// Something in a run, or one of a snapshot's [other findings](Snapshot::other_findings).
     Finding(FindingNeed<'a>),
-    /// Something outside any run, which only the live context shows.
+    /// A prompt outside any run.
     Prompt(PromptNeed<'a>),
 }
 
@@ -28,7 +29,8 @@ pub struct FindingNeed<'a> {
     /// The finding.
     #[serde(flatten)]
     pub finding: &'a Finding,
-    /// The label of its run.
+    /// The label of its run. It is empty, and null in JSON, outside any run.
+    #[serde(serialize_with = "null_if_empty")]
     pub run_label: &'a str,
     /// The title of its task.
     pub task_title: Option<&'a str>,
@@ -36,11 +38,15 @@ pub struct FindingNeed<'a> {
     live: Option<&'a LiveActivity>,
 }
 
+fn null_if_empty<S: serde::Serializer>(label: &&str, out: S) -> Result<S::Ok, S::Error> {
+    (!label.is_empty()).then_some(label).serialize(out)
+}
+
 /// An agent that belongs to no run and waits at a prompt in its own window.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PromptNeed<'a> {
-    /// What Orca's CLI says of the agent.
+    /// The agent.
     pub live: &'a LiveActivity,
     id: String,
     summary: String,
@@ -61,15 +67,23 @@ impl<'a> PromptNeed<'a> {
             .unwrap_or_default();
         let place = live.worktree.as_ref().or(live.project.as_ref());
         let place = place.map(|it| format!(" in {it}")).unwrap_or_default();
+        let machine = live
+            .machine
+            .as_ref()
+            .map(|it| format!("{it}:"))
+            .unwrap_or_default();
+        let request = live.activity.as_ref().and_then(Activity::call);
+        let request = request.map(|it| format!(": {it}")).unwrap_or_default();
+        let who = match live.hosted_attempt_id {
+            Some(_) => format!("A hosted {kind} worker"),
+            None => format!("An unmanaged {kind} agent"),
+        };
         let worktree = live.worktree.as_deref().unwrap_or_default();
         let since = live.since.map_or(0, |since| since.timestamp_millis());
         Self {
             live,
-            id: format!("live-prompt:{host}:{worktree}:{kind}:{since}"),
-            summary: excerpt(
-                &format!("An unmanaged {kind} agent waits at a prompt{place}"),
-                200,
-            ),
+            id: format!("{machine}live-prompt:{host}:{worktree}:{kind}:{since}"),
+            summary: excerpt(&format!("{who} waits at a prompt{place}{request}"), 300),
             snoozed: false,
             snoozed_until: None,
         }
@@ -91,6 +105,7 @@ impl Serialize for PromptNeed<'_> {
             "summary": self.summary, "since": self.live.since, "live": self.live,
             "run_id": null, "run_label": null, "task_id": null, "task_title": null,
             "attempt_id": null, "agent": null, "project": self.live.project, "waiting_count": 0,
+            "machine": self.live.machine, "quote": null,
             "details": [], "waiting": [], "evidence": [], "commands": [],
         });
         as_a_finding.serialize(serializer)
@@ -177,7 +192,7 @@ impl<'a> Need<'a> {
     /// The id and label of its run.
     pub fn run(&self) -> Option<(&'a RunId, &'a str)> {
         match self {
-            Self::Finding(need) => Some((&need.finding.run_id, need.run_label)),
+            Self::Finding(need) => Some((need.finding.run()?, need.run_label)),
             Self::Prompt(_) => None,
         }
     }
@@ -187,6 +202,14 @@ impl<'a> Need<'a> {
         match self {
             Self::Finding(need) => need.finding.task_id.as_ref().zip(need.task_title),
             Self::Prompt(_) => None,
+        }
+    }
+
+    /// The machine that it is on. The default local database has none.
+    pub fn machine(&self) -> Option<&'a str> {
+        match self {
+            Self::Finding(need) => need.finding.machine.as_deref(),
+            Self::Prompt(need) => need.live.machine.as_deref(),
         }
     }
 
@@ -230,7 +253,22 @@ impl Snapshot {
     /// What [needs](Self::needs) a person, and then the findings that do not yet. A finding that
     /// several runs share is given once.
     pub fn every_need(&self) -> Vec<Need<'_>> {
-        let of_runs = self.recent.iter().flat_map(|run| run.needs());
+        let of_runs = self.current_runs().flat_map(Run::needs);
+        let in_runs: HashSet<_> = (self.current_runs().flat_map(|run| &run.findings))
+            .map(|it| &it.id)
+            .collect();
+        let others = self
+            .other_findings
+            .iter()
+            .filter(|it| !in_runs.contains(&it.id));
+        let of_runs = of_runs.chain(others.map(|finding| {
+            Need::Finding(FindingNeed {
+                finding,
+                run_label: "",
+                task_title: None,
+                live: None,
+            })
+        }));
         let unmanaged = self.live.unmanaged.iter().filter(|live| live.needs_person);
         let unmanaged = unmanaged.map(|live| Need::Prompt(PromptNeed::new(live).with_snooze(self)));
         let mut needs: Vec<_> = of_runs.chain(unmanaged).collect();

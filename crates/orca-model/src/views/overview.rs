@@ -28,6 +28,9 @@ pub struct Overview<'a> {
     pub just_asked: Vec<Need<'a>>,
     /// What a person has set aside. It is not counted either.
     pub snoozed: Vec<Need<'a>>,
+    /// The agents whose context is nearly full. They are not counted either, unless that was
+    /// [asked for](crate::Options::alert_on_context).
+    pub warnings: Vec<Need<'a>>,
     /// Each project that has an open run or an agent at work. They are ordered by name, so that
     /// none moves as its agents do, and work in no known project comes last.
     pub projects: Vec<Project<'a>>,
@@ -50,7 +53,7 @@ pub struct Totals {
     pub open_runs: usize,
     /// The dormant runs.
     pub dormant_runs: usize,
-    /// The agents of runs that are working.
+    /// The workers, and the agents in no run, that are working. Coordinators are not counted.
     pub working: usize,
     /// Those that wait for an answer.
     pub waiting: usize,
@@ -102,12 +105,16 @@ impl<'a> Overview<'a> {
             .partition(Need::needs_person);
         let (snoozed, mut just_asked): (Vec<_>, Vec<_>) =
             uncounted.into_iter().partition(Need::is_snoozed);
+        let warnings = just_asked
+            .extract_if(.., |need| need.kind() == FindingKind::ContextHigh)
+            .collect();
         just_asked.retain(|need| need.kind() == FindingKind::QuestionUnanswered);
         Self {
             totals: Totals::of(snapshot),
             needs,
             just_asked,
             snoozed,
+            warnings,
             projects: projects(snapshot),
             since,
             finished,
@@ -138,23 +145,33 @@ impl Totals {
             ..Self::default()
         };
         for run in snapshot
-            .recent
-            .iter()
+            .current_runs()
             .filter(|run| run.summary.kind != RunKind::Unplaced)
         {
             totals.runs += 1;
             totals.open_runs += usize::from(run.summary.state == RunState::Open);
             for agent in run.agents.iter().filter(|agent| agent.active) {
-                match agent.state {
-                    AgentState::Working => totals.working += 1,
-                    AgentState::Waiting => totals.waiting += 1,
-                    AgentState::Quiet => totals.quiet += 1,
-                    AgentState::Unknown => totals.unknown += 1,
-                    AgentState::Failed | AgentState::Done => {}
-                }
+                totals.count(agent.state, run.summary.stale);
             }
         }
+        for agent in &snapshot.live.unmanaged {
+            totals.count(
+                agent.agent_state(),
+                snapshot.is_stale(agent.machine.as_deref()),
+            );
+        }
         totals
+    }
+
+    fn count(&mut self, state: AgentState, is_stale: bool) {
+        match state {
+            AgentState::Failed | AgentState::Done => {}
+            _ if is_stale => self.unknown += 1,
+            AgentState::Working => self.working += 1,
+            AgentState::Waiting => self.waiting += 1,
+            AgentState::Quiet => self.quiet += 1,
+            AgentState::Unknown => self.unknown += 1,
+        }
     }
 }
 

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 
+use super::agent_row::AgentRow;
+use crate::data::Usage;
 use crate::{Agent, LiveActivity, Run, RunId, RunState, RunSummary, Snapshot, Timestamp};
 
 /// The work in one project.
@@ -19,6 +21,11 @@ pub struct Project<'a> {
     pub agents: Vec<ActiveAgent<'a>>,
     /// The agents in it that belong to no run.
     pub unmanaged: Vec<&'a LiveActivity>,
+    /// A row for each agent: every run's coordinator and then its workers, and last those in no run.
+    #[serde(skip)]
+    pub rows: Vec<AgentRow<'a>>,
+    /// The sum over those of `runs` that are mostly in it, and its agents in no run.
+    pub usage: Option<Usage>,
 }
 
 /// An agent with a task in hand.
@@ -44,22 +51,22 @@ pub struct ActiveAgent<'a> {
 
 pub(super) fn projects(snapshot: &Snapshot) -> Vec<Project<'_>> {
     // By start rather than by activity, which would shuffle the agents at every heartbeat.
-    let mut runs: Vec<&Run> = snapshot.recent.iter().map(AsRef::as_ref).collect();
+    let mut runs: Vec<&Run> = snapshot.current_runs().collect();
     runs.sort_by_key(|run| (run.summary.started_at, &run.summary.id));
 
     let mut projects = BTreeMap::<_, Project<'_>>::new();
     let mut members = Vec::new();
-    for run in runs {
+    for &run in &runs {
         let mut homes = Vec::new();
-        if run.summary.state == RunState::Open {
-            homes.push(run.project.as_deref());
+        if run.summary.state == RunState::Open || AgentRow::coordinator(run).is_some() {
+            homes.push(home(run));
         }
         for agent in run.agents.iter().filter(|agent| agent.active) {
             let own = agent
                 .worktree
                 .as_ref()
                 .and_then(|worktree| worktree.project.as_deref());
-            let project = own.or(run.project.as_deref());
+            let project = own.or(home(run));
             homes.push(project);
             members.push(Member {
                 run,
@@ -84,12 +91,48 @@ pub(super) fn projects(snapshot: &Snapshot) -> Vec<Project<'_>> {
             .push(live);
     }
 
-    let named = projects
-        .into_iter()
-        .map(|(name, project)| Project { name, ..project });
+    let by_id: HashMap<_, _> = runs.into_iter().map(|run| (&run.summary.id, run)).collect();
+    let named = (projects.into_iter())
+        .map(|(name, project)| Project { name, ..project }.with_rows(&by_id, snapshot));
     let mut projects: Vec<_> = named.collect();
     projects.sort_by_cached_key(|it| (it.name.is_none(), it.name.map(str::to_lowercase)));
     projects
+}
+
+/// The project that a run is listed under. Before it has workers, that is its coordinator's.
+fn home(run: &Run) -> Option<&str> {
+    (run.project.as_deref()).or_else(|| run.coordinator_agent.as_ref()?.project.as_deref())
+}
+
+impl<'a> Project<'a> {
+    fn with_rows(mut self, runs: &HashMap<&RunId, &'a Run>, snapshot: &Snapshot) -> Self {
+        let run_of = |id: &RunId| runs.get(id).copied();
+        let own = self.runs.iter().filter_map(|it| run_of(&it.id));
+        let own: Vec<_> = own.filter(|run| home(run) == self.name).collect();
+        let mut coordinators: Vec<_> = own
+            .iter()
+            .filter_map(|run| AgentRow::coordinator(run))
+            .collect();
+        for agent in &self.agents {
+            self.rows
+                .extend(coordinators.extract_if(.., |it| it.run_id == Some(agent.run_id)));
+            self.rows
+                .extend(run_of(agent.run_id).map(|run| AgentRow::worker(run, agent)));
+        }
+        self.rows.extend(coordinators);
+        let first_unmanaged = self.rows.len();
+        self.rows.extend(
+            self.unmanaged
+                .iter()
+                .map(|it| AgentRow::unmanaged(it, snapshot)),
+        );
+        self.rows[first_unmanaged..].sort_by_key(|row| row.title);
+
+        let of_runs = own.iter().filter_map(|run| run.usage.as_ref());
+        self.usage =
+            Usage::sum(of_runs.chain(self.unmanaged.iter().filter_map(|it| it.usage.as_ref())));
+        self
+    }
 }
 
 struct Member<'a> {

@@ -77,7 +77,14 @@ impl Scope {
         narrowed.runs = (snapshot.runs.iter())
             .filter_map(|run| Some(Arc::clone(kept.get(&run.id)?.as_ref().unwrap_or(run))))
             .collect();
-        (narrowed.live.unmanaged).retain(|agent| self.keeps(agent.project.as_deref()));
+        (narrowed.live.unmanaged).retain(|it| {
+            self.keeps(it.project.as_deref()) && self.keeps_machine(it.machine.as_deref())
+        });
+        // A machine that cannot be reached may have work in any project.
+        narrowed.other_findings.retain(|it| {
+            (it.project.is_none() || self.keeps(it.project.as_deref()))
+                && self.keeps_machine(it.machine.as_deref())
+        });
         narrowed
     }
 

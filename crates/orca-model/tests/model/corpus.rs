@@ -249,16 +249,12 @@ fn each_stuck_run_raises_its_finding_and_healthy_ones_none() {
     assert_eq!(list(&expected["runs"]).len(), 20);
     for run in list(&expected["runs"]) {
         let detail = source.run(&text(&run["id"]).into()).unwrap();
-        let mut raised: BTreeSet<_> = detail
+        let raised: BTreeSet<_> = detail
             .run
             .findings
             .iter()
             .map(|finding| finding.kind.name())
             .collect();
-        // Its only task is ready again after the last crash, so the run is idle as well.
-        if run["objective"] == "crashloop" {
-            assert!(raised.remove("run-idle"));
-        }
         assert_eq!(
             raised,
             run["finding"].as_str().into_iter().collect(),

@@ -222,7 +222,11 @@ fn a_copy_does_not_age_and_a_running_orca_does() {
         (Liveness::Running, None, true)
     );
     orca.mark_stopped();
-    assert_eq!(source.refresh(), stopped);
+    let again = source.refresh();
+    assert_eq!(
+        (&again.source, again.runs[0].dormant),
+        (&stopped.source, false)
+    );
 }
 
 #[test]

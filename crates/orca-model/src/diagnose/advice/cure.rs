@@ -1,7 +1,8 @@
 //! Commands that wake, end or settle something.
 
-use crate::data::Command;
+use crate::data::{Activity, ActivityState, Command};
 use crate::diagnose::context::{RuleContext, quote};
+use crate::evidence::AgentEvidence;
 use crate::id::Handle;
 use crate::reconstruct::{AttemptFacts, TaskFacts};
 use crate::records::MessageRow;
@@ -17,6 +18,10 @@ impl<'a> AttemptFacts<'a> {
         self.handle()
             .filter(|it| it.is_terminal() && is_here && !self.is_known_dead())
     }
+}
+
+fn has_exited(activity: Option<&Activity>) -> bool {
+    activity.is_some_and(|it| it.state == ActivityState::Exited)
 }
 
 impl RuleContext<'_> {
@@ -41,22 +46,32 @@ impl RuleContext<'_> {
     ) -> Option<Command> {
         let terminal = attempt
             .local_terminal()
-            .filter(|_| !self.is_at_prompt(attempt))?;
+            .filter(|_| !self.is_at_prompt(attempt) && !has_exited(attempt.activity()))?;
         Some(self.nudge(terminal, sentence, note))
     }
 
     /// A person's own `check` would take the mail away, so the coordinator has to be asked.
     pub(in crate::diagnose) fn nudge_coordinator(&self, sentence: &str) -> Option<Command> {
-        let live = self.surroundings.live_coordinator.as_ref();
+        self.tell_coordinator(sentence, "Prompts the coordinator to act.")
+    }
+
+    pub(in crate::diagnose) fn tell_coordinator(
+        &self,
+        sentence: &str,
+        note: &str,
+    ) -> Option<Command> {
         let terminal = self.present_coordinator().filter(Handle::is_terminal)?;
-        (!live.is_some_and(|live| live.needs_person))
-            .then(|| self.nudge(&terminal, sentence, "Prompts the coordinator to act."))
+        let is_at_prompt = self
+            .coordinator_evidence()
+            .is_some_and(AgentEvidence::is_at_prompt);
+        (!is_at_prompt && !has_exited(self.coordinator_activity()))
+            .then(|| self.nudge(&terminal, sentence, note))
     }
 
     pub(in crate::diagnose) fn press_enter(&self, attempt: &AttemptFacts<'_>) -> Option<Command> {
         let terminal = attempt
             .local_terminal()
-            .filter(|_| !self.is_at_prompt(attempt))?;
+            .filter(|_| !self.is_at_prompt(attempt) && !has_exited(attempt.activity()))?;
         let line = self
             .terminal("send")
             .with("--terminal", terminal)
@@ -157,6 +172,7 @@ impl RuleContext<'_> {
         );
         let is_busy = || {
             self.is_asking(attempt)
+                || attempt.has_other_work()
                 || self.sent_after_end(attempt).is_some()
                 || self
                     .attempts_by_same_agent(attempt)

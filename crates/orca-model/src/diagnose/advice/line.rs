@@ -14,6 +14,7 @@ pub(in crate::diagnose) struct CommandLine<'a> {
     variables: Vec<(&'static str, String)>,
     /// The program, which may not be the one on this machine.
     program: &'a str,
+    machine: Option<&'a str>,
     verb: String,
     arguments: Vec<Argument>,
     warnings: Vec<String>,
@@ -46,6 +47,7 @@ impl RuleContext<'_> {
             cx: self,
             variables: Vec::from_iter(directory.map(|it| ("ORCA_USER_DATA_PATH", it))),
             program: (orca.program.as_deref()).unwrap_or(self.options.platform.orca_program()),
+            machine: orca.machine.as_deref(),
             verb,
             arguments: Vec::new(),
             warnings: Vec::new(),
@@ -103,6 +105,7 @@ impl CommandLine<'_> {
     /// Leaves out what aims it at the Orca on this machine.
     pub(in crate::diagnose) fn on_another_server(mut self) -> Self {
         self.variables.clear();
+        self.machine = None;
         self.program = self.cx.options.platform.orca_program();
         self
     }
@@ -171,7 +174,11 @@ impl CommandLine<'_> {
             purpose,
             risk,
             line: line + &cleanup,
-            note,
+            machine: self.machine.map(str::to_owned),
+            note: match self.machine {
+                Some(machine) => format!("{note} Run it on {machine}."),
+                None => note,
+            },
             warning: (!self.warnings.is_empty()).then(|| self.warnings.join(" ")),
             chooses: self.chooses,
             placeholders,

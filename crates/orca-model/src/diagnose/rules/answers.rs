@@ -100,6 +100,7 @@ pub(super) fn question_unanswered(cx: &RuleContext<'_>) -> Vec<Finding> {
              has restarted, it is never told of the answer."
         );
         (finding.began(question.asked_at).message_rows(message))
+            .quoting(&question.text)
             .detail(options(question))
             .detail(sent_instead)
             .command(attempt.and_then(|attempt| cx.read_worker(attempt)))
@@ -118,7 +119,8 @@ pub(super) fn hosted_question_unanswered(cx: &RuleContext<'_>) -> Vec<Finding> {
     });
     open.map(|question| {
         let relayed = (rows.hosted_relayed.iter()).find(|it| it.message_id == question.message_id);
-        let summary = match relayed.and_then(|item| item.payload.as_ref()?.body.as_deref()) {
+        let text = relayed.and_then(|item| item.payload.as_ref()?.body.as_deref());
+        let summary = match text {
             Some(text) => format!("A worker hosted here asks: {}", quote(text)),
             None => "A worker hosted here waits for an answer".to_owned(),
         };
@@ -131,9 +133,11 @@ pub(super) fn hosted_question_unanswered(cx: &RuleContext<'_>) -> Vec<Finding> {
         let mut finding = cx.finding(QuestionUnanswered, &question.message_id, summary);
         finding.attempt_id = Some(question.dispatch_id.clone());
         finding.needs_person = cx.is_overdue(QuestionUnanswered, question.created_at);
-        (finding.began(question.created_at))
-            .row::<HostedQuestionRow>(&question.message_id, "status pending".to_owned())
-            .command(reply)
+        (finding
+            .began(question.created_at)
+            .quoting(text.unwrap_or_default()))
+        .row::<HostedQuestionRow>(&question.message_id, "status pending".to_owned())
+        .command(reply)
     })
     .collect()
 }
@@ -167,6 +171,7 @@ pub(super) fn gate_pending(cx: &RuleContext<'_>) -> Vec<Finding> {
             .in_run()
             .with("--status", "pending");
         let finding = (cx.about_task(task, GatePending, &gate.id, summary).began(gate.asked_at))
+            .quoting(&gate.text)
             .row::<GateRow>(&gate.id, "status pending".to_owned())
             .detail(options(gate))
             .detail("Any answer makes the task ready, even a no.".to_owned())
@@ -221,6 +226,7 @@ pub(super) fn escalation_open(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) 
     let finding = (finding
         .began(escalation.created_at)
         .message_rows([escalation]))
+    .quoting(escalation.text())
     .detail(Some(quote(escalation.text())).filter(|text| !text.is_empty()))
     .doubted(
         has_resumed,

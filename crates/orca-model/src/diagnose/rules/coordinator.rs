@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::mail;
 use crate::data::FindingKind::{self, CoordinatorUnbound, OrcaStopped, RunIdle};
-use crate::data::{Finding, RunKind};
+use crate::data::{Activity, Finding, RunKind};
 use crate::diagnose::context::{RuleContext, title};
 use crate::records::RunRow;
 use crate::text::{count, excerpt};
@@ -150,6 +150,10 @@ pub(super) fn run_idle(cx: &RuleContext<'_>, conditions: &mut [Finding]) -> Opti
     .doubted(
         cx.attempts.is_empty() && !is_intended,
         "Nothing was ever dispatched, so this may be a plan that awaits approval.",
+    )
+    .doubted(
+        cx.coordinator_activity().is_some_and(Activity::is_busy),
+        "The coordinator is at work, and may be about to dispatch.",
     )
     .doubted(
         is_intended,

@@ -2,8 +2,9 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::stopped::IDLE_GRACE;
 use crate::data::FindingKind::{self, *};
-use crate::data::{Finding, QuestionState, RunKind};
+use crate::data::{ActivityState, Finding, QuestionState, RunKind};
 use crate::diagnose::context::{RuleContext, quote};
 use crate::id::Handle;
 use crate::reconstruct::{AttemptFacts, MessageFacts};
@@ -17,6 +18,7 @@ const PASS_MAIL_ON: &[FindingKind] = &[
     EscalationOpen,
     PermissionPrompt,
     WorkerStopped,
+    UsageLimit,
     ReportRejected,
     FailedButAlive,
     AttemptDropped,
@@ -128,7 +130,16 @@ pub(super) fn mail_unread(cx: &RuleContext<'_>, conditions: &mut [Finding]) -> O
         return None;
     }
     let mut passed_on = passed_on(cx, conditions);
-    let overdue = unseen(cx).filter(|it| cx.is_overdue(CoordinatorMailUnread, it.row.created_at));
+    let activity = cx.coordinator_activity().filter(|_| !cx.is_unbound());
+    // Nothing will make a stopped coordinator look, so there is less reason to wait.
+    let stopped =
+        activity.filter(|it| !it.state.is_working() && it.state != ActivityState::Permission);
+    let overdue = unseen(cx).filter(|it| {
+        cx.is_overdue(CoordinatorMailUnread, it.row.created_at)
+            || stopped.is_some_and(|stop| {
+                cx.has_passed(IDLE_GRACE, it.row.created_at.max(Some(stop.since)))
+            })
+    });
     let (known, mail): (Vec<_>, Vec<_>) =
         overdue.partition(|it| it.task.is_some_and(|task| passed_on.contains_key(&task)));
     for position in known.iter().filter_map(|it| passed_on.remove(&it.task?)) {
@@ -157,7 +168,19 @@ pub(super) fn mail_unread(cx: &RuleContext<'_>, conditions: &mut [Finding]) -> O
         mail if cx.records.head.kind == RunKind::Unplaced => {
             format!("Nobody has read {mail} sent outside any run")
         }
-        mail => format!("The coordinator has not read {mail}"),
+        mail => match activity.map(|it| it.state) {
+            Some(ActivityState::Exited) => {
+                format!("The coordinator has exited, and has not read {mail}")
+            }
+            Some(state) if state.is_working() => {
+                format!("The coordinator is busy, and has not read {mail}")
+            }
+            Some(state) => format!(
+                "The coordinator is {}, and has not read {mail}",
+                state.label()
+            ),
+            None => format!("The coordinator has not read {mail}"),
+        },
     };
     let sentence = match astray {
         Some(mailbox) => format!(
@@ -178,8 +201,12 @@ pub(super) fn mail_unread(cx: &RuleContext<'_>, conditions: &mut [Finding]) -> O
         .detail(is_chat.then(|| "Ask the coordinating chat to check its mail.".to_owned()))
         .doubted(!cx.is_open(), "No task waits on it, but nobody has seen what it says.")
         .doubted(
-            cx.has_active_attempt(),
+            cx.has_active_attempt() && activity.is_none(),
             "Workers are still active, and it may read its mail when they finish.",
+        )
+        .doubted(
+            activity.is_some_and(|it| it.state.is_working()),
+            "It is in the middle of a turn, and may read its mail at any moment.",
         )
         .doubted(
             has_acted && !cx.is_unbound(),

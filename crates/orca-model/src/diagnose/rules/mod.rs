@@ -1,6 +1,7 @@
 //! The conditions that the records can show. Each is one small function, named after its finding.
 
 mod answers;
+mod capacity;
 mod coordinator;
 mod graph;
 mod limbo;
@@ -10,7 +11,11 @@ mod prompts;
 mod rejected;
 mod relay;
 mod stalled;
+mod stopped;
 
+pub(super) use self::capacity::{
+    CONTEXT_ADVICE, LIMIT_ADVICE, context_summary, merge_shared_limits,
+};
 use super::context::RuleContext;
 use crate::data::Finding;
 use crate::reconstruct::{AttemptFacts, TaskFacts};
@@ -55,6 +60,11 @@ const RULES: &[(Rule, &[Feature])] = &[
     ),
     (Rule::Attempt(limbo::worker_limbo), &[TaskStatuses]),
     (Rule::Attempt(stalled::worker_stopped), &[]),
+    (Rule::Run(stopped::coordinator_stopped), &[]),
+    (Rule::Attempt(capacity::usage_limit), &[]),
+    (Rule::Run(capacity::coordinator_at_limit), &[]),
+    (Rule::Attempt(capacity::context_high), &[]),
+    (Rule::Run(capacity::coordinator_context_high), &[]),
     (Rule::Attempt(mail::guidance_unread), &[]),
     (Rule::Attempt(graph::attempt_dropped), &[Failures, Gates]),
     (Rule::Many(graph::dependency_dead), &[]),

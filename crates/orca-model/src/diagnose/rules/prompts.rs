@@ -3,22 +3,37 @@
 use foldhash::HashMap;
 
 use crate::data::FindingKind::PermissionPrompt;
-use crate::data::{Finding, LiveActivity};
+use crate::data::{Activity, ActivityState, Finding, LiveActivity};
 use crate::diagnose::context::{RuleContext, quote};
+use crate::evidence::AgentEvidence;
 use crate::reconstruct::AttemptFacts;
 use crate::records::{Approval, MessageRow, PresenceRow};
 use crate::vocabulary::Presence;
 
 const SEEN_LIVE: &str = "Orca's CLI shows it waiting.";
 
+impl AgentEvidence {
+    /// The prompt that its own files show.
+    fn prompt(&self) -> Option<&Activity> {
+        (self.activity.as_ref()).filter(|it| it.state == ActivityState::Permission)
+    }
+
+    /// The prompt that Orca's CLI shows. The files are read more often, so they decide if they can.
+    fn prompt_by_cli(&self) -> Option<&LiveActivity> {
+        (self.live.as_deref()).filter(|it| it.needs_person && self.activity.is_none())
+    }
+
+    pub(in crate::diagnose) fn is_at_prompt(&self) -> bool {
+        self.prompt().is_some() || self.prompt_by_cli().is_some()
+    }
+}
+
 impl<'a> RuleContext<'a> {
     pub(in crate::diagnose) fn is_at_prompt(&self, attempt: &AttemptFacts<'_>) -> bool {
-        attempt.is_active()
-            && (attempt
-                .presence
-                .is_some_and(|it| it.presence == Presence::Prompt)
-                || attempt.live.is_some_and(|live| live.needs_person)
-                || self.open_approval(attempt).is_some())
+        attempt.evidence.is_some_and(AgentEvidence::is_at_prompt)
+            || attempt.is_active()
+                && (attempt.presence_if(&Presence::Prompt).is_some()
+                    || self.open_approval(attempt).is_some())
     }
 
     /// Orca's latest notice of a prompt that no later notice has closed.
@@ -38,16 +53,17 @@ pub(super) fn permission_prompt(
     cx: &RuleContext<'_>,
     attempt: &AttemptFacts<'_>,
 ) -> Option<Finding> {
-    if !cx.is_at_prompt(attempt) {
+    if !attempt.is_active() || !cx.is_at_prompt(attempt) {
         return None;
     }
     let (notice, approval) = cx.open_approval(attempt).unzip();
-    let presence = attempt
-        .presence
-        .filter(|it| it.presence == Presence::Prompt);
-    let live = attempt.live.filter(|live| live.needs_person);
+    let presence = attempt.presence_if(&Presence::Prompt);
+    let own = attempt.evidence.and_then(AgentEvidence::prompt);
+    let live = attempt.evidence.and_then(AgentEvidence::prompt_by_cli);
 
-    let request = (approval.and_then(|it| it.request.clone())).or_else(|| latest_tool(live?));
+    let request = (approval.and_then(|it| it.request.clone()))
+        .or_else(|| own?.call())
+        .or_else(|| latest_tool(live?));
     let summary = format!(
         "{} waits at a prompt{}",
         cx.who(attempt),
@@ -55,6 +71,7 @@ pub(super) fn permission_prompt(
     );
     let since = (notice.and_then(|it| it.created_at))
         .or_else(|| presence?.updated_at)
+        .or_else(|| Some(own?.since))
         .or_else(|| live?.since);
     let approval_id = approval.and_then(|it| it.id.as_deref());
     let deny = approval_id
@@ -73,7 +90,7 @@ pub(super) fn permission_prompt(
     );
     let mut finding = (cx.about_attempt(attempt, PermissionPrompt, &attempt.row.id, summary))
         .began(since)
-        .occurring_as(approval_id.or_else(|| live?.tool_input.as_deref()))
+        .occurring_as(approval_id.or_else(|| input_of(own, live)))
         .message_rows(notice)
         .detail("Answer it in that agent's own window.".to_owned())
         .detail(live.map(|_| SEEN_LIVE.to_owned()))
@@ -83,24 +100,26 @@ pub(super) fn permission_prompt(
     if presence.is_some() {
         finding = finding.row::<PresenceRow>(&attempt.row.id, "presence prompt".to_owned());
     }
-    Some(finding)
+    Some(own.into_iter().fold(finding, Finding::seen_in))
 }
 
-/// Only live context can show this: Orca records nothing of a coordinator's prompts.
+/// Orca's database records nothing of a coordinator's prompts.
 pub(super) fn coordinator_at_prompt(cx: &RuleContext<'_>) -> Option<Finding> {
-    let live = (cx.surroundings.live_coordinator.as_ref()).filter(|live| live.needs_person)?;
-    let summary = format!(
-        "The coordinator waits at a prompt{}",
-        after_colon(latest_tool(live))
-    );
+    let agent = cx.coordinator_evidence().filter(|it| it.is_at_prompt())?;
+    let (own, live) = (agent.prompt(), agent.prompt_by_cli());
+    let request = own.and_then(Activity::call).or_else(|| latest_tool(live?));
+    let summary = format!("The coordinator waits at a prompt{}", after_colon(request));
     let note = "Opens the coordinator's terminal, to answer there.";
-    let finding = (cx
-        .finding(PermissionPrompt, &cx.records.head.id, summary)
-        .began(live.since))
-    .occurring_as(live.tool_input.as_deref())
-    .detail(SEEN_LIVE.to_owned())
-    .command(cx.open_terminal(cx.coordinator().as_ref(), note));
-    Some(finding)
+    let finding = (cx.finding(PermissionPrompt, &cx.records.head.id, summary))
+        .began(own.map(|it| it.since).or_else(|| live?.since))
+        .occurring_as(input_of(own, live))
+        .detail(live.map(|_| SEEN_LIVE.to_owned()))
+        .command(cx.open_terminal(cx.coordinator().as_ref(), note));
+    Some(own.into_iter().fold(finding, Finding::seen_in))
+}
+
+fn input_of<'a>(own: Option<&'a Activity>, live: Option<&'a LiveActivity>) -> Option<&'a str> {
+    (own.and_then(|it| it.detail.as_deref())).or_else(|| live?.tool_input.as_deref())
 }
 
 fn after_colon(request: Option<String>) -> String {

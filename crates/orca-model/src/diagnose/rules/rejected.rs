@@ -236,11 +236,15 @@ pub(super) fn failed_but_alive(
 ) -> Option<Finding> {
     let late = cx
         .sent_after_end(attempt)
-        .filter(|it| cx.shows_life(attempt, it))?;
+        .filter(|it| cx.shows_life(attempt, it));
+    let activity = cx.activity_after_end(attempt);
+    let seen_at = late
+        .and_then(|it| it.created_at)
+        .max(activity.map(|it| it.seen_at))?;
     let (task, who) = (cx.task_of(attempt), cx.who(attempt));
     let is_completed = task.row.status == TaskStatus::Completed;
-    // Whoever completed the task after that message has dealt with it.
-    if is_completed && task.row.completed_at > late.created_at {
+    // Whoever completed the task since then has dealt with it.
+    if is_completed && task.row.completed_at > Some(seen_at) {
         return None;
     }
     let how = match attempt.row.status.is_failure() {
@@ -258,16 +262,20 @@ pub(super) fn failed_but_alive(
         None => "Do not retry: that would put a second agent on the task. Let it finish, then check its work.".to_owned(),
     };
     let finding = (cx.about_attempt(attempt, FailedButAlive, &attempt.row.id, summary))
-        .began(attempt.row.completed_at.or(late.created_at))
+        .began(attempt.row.completed_at.or(Some(seen_at)))
         .detail(
             attempt
                 .failure()
                 .map(|it| format!("Orca's reason for ending it: {}", quote(&it))),
-        )
-        .about_message(late)
+        );
+    let finding = late.into_iter().fold(finding, Finding::about_message);
+    let finding = (activity.into_iter().fold(finding, Finding::seen_in))
         .detail(advice)
         .attempt_row(attempt)
-        .command(cx.read_worker(attempt))
+        .command(
+            cx.read_worker(attempt)
+                .unwrap_or_else(|| cx.show_worker(attempt)),
+        )
         .command(cx.open_terminal(
             attempt.local_terminal(),
             "Opens its terminal, to follow or stop it there.",

@@ -1,15 +1,16 @@
 //! A worker that has a task is not getting on with it.
 
 use super::answers::nudge_to_resume;
-use crate::data::Finding;
+use super::stopped;
 use crate::data::FindingKind::{WorkerSilent, WorkerStopped};
+use crate::data::{Activity, ActivityState, Awaited, Finding};
 use crate::diagnose::context::{RuleContext, quote};
 use crate::reconstruct::AttemptFacts;
 use crate::records::{MessageRow, PresenceRow};
 use crate::vocabulary::{AttemptStatus, MessageType, Presence, WorkerState};
 
 /// Whether it has good reason to say nothing: it waits for an answer, or for work it handed on.
-fn is_waiting_for_others(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> bool {
+pub(super) fn is_waiting_for_others(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> bool {
     let delegated = cx.surroundings.delegated.get(&attempt.row.id).copied();
     cx.is_asking(attempt)
         || cx.has_active_sub_workers(attempt)
@@ -33,7 +34,7 @@ pub(super) fn worker_silent(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) ->
     let spoke = cx.sent_by(attempt).next_back();
     let last_seen = (cx.last_seen(attempt).map(|seen| seen.at))
         .max(spoke.and_then(|it| it.created_at))
-        .max(attempt.live.and_then(|live| live.updated_at));
+        .max(attempt.live().and_then(|live| live.updated_at));
     if !cx.is_overdue(WorkerSilent, last_seen) {
         return None;
     }
@@ -64,7 +65,25 @@ pub(super) fn worker_silent(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) ->
             &format!("Asks {who} to report or carry on."),
         )
     };
-    let (summary, reading, fix) = match (answered, phase.as_deref()) {
+    let at_work = attempt.activity().filter(|it| it.state.is_working());
+    let busy = at_work.filter(|it| it.is_busy());
+    let waits_for_mail = at_work.is_some_and(|it| it.waits_for == Some(Awaited::Mail));
+    let phase = waits_for_mail.then_some("waiting").or(phase.as_deref());
+    let (summary, reading, fix) = match (answered, phase) {
+        _ if busy.is_some() => (
+            match busy.and_then(Activity::call) {
+                Some(call) => format!(
+                    "{who} has been in one tool for a long time on {what}: {}",
+                    quote(&call)
+                ),
+                None => format!("{who} has waited a long time for its model on {what}"),
+            },
+            "It may be slow, or it may hang. What is typed now would wait until that ends.",
+            cx.open_terminal(
+                attempt.local_terminal(),
+                "Opens its terminal, to look or interrupt there.",
+            ),
+        ),
         (Some(question), _) => (
             format!("{who} has said nothing since its question on {what} was answered"),
             "If its ask had timed out or Orca had restarted, it was never told of the answer.",
@@ -136,11 +155,15 @@ pub(super) fn worker_stopped(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -
     if !attempt.is_active() {
         return None;
     }
-    let notice = stop_notice(cx, attempt);
-    let gone = attempt.presence.filter(|it| it.presence == Presence::Gone);
+    let (notice, gone) = (
+        stop_notice(cx, attempt),
+        attempt.presence_if(&Presence::Gone),
+    );
     if notice.is_none() && gone.is_none() || is_waiting_for_others(cx, attempt) {
-        return None;
+        return stopped::worker_stopped(cx, attempt);
     }
+    // An exit after the notice changes the cure.
+    let has_exited = (attempt.activity()).is_some_and(|it| it.state == ActivityState::Exited);
     let (who, what) = (cx.who(attempt), cx.what(attempt));
     let reason = notice.and_then(|notice| notice.details().stop_reason.as_deref());
     let summary = match reason {
@@ -204,7 +227,7 @@ pub(super) fn worker_stopped(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -
             .command(cx.read_screen(attempt))
             .command(cx.press_enter(attempt))
             .command(stop),
-        _ if gone.is_some() || matches!(reason, Some("exited" | "lost")) => (finding
+        _ if gone.is_some() || has_exited || matches!(reason, Some("exited" | "lost")) => (finding
             .command(cx.read_worker(attempt)))
         .command(cx.stop(attempt, "Closes the attempt, for a retry."))
         .with_start(cx, cx.task_of(attempt)),

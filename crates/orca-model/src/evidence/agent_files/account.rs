@@ -5,8 +5,11 @@ use std::collections::BTreeMap;
 use chrono::NaiveDate;
 
 use super::format::Tokens;
-use super::models::{self, Context};
-use crate::data::{Usage, Worktree};
+use super::homes::TranscriptPath;
+use super::models::{Context, ModelTable};
+use super::steps;
+use crate::data::{AgentStep, Usage, Worktree};
+use crate::time::Timestamp;
 
 /// Stands for a model that a transcript does not name.
 const UNKNOWN_MODEL: &str = "unknown";
@@ -19,6 +22,8 @@ pub(crate) struct Counted {
     pub(crate) compactions: u64,
     /// As of its last response.
     pub(crate) context: Context,
+    /// The transcript of its last response, and when its part of that begins and ends.
+    pub(super) transcript: Option<(TranscriptPath, Timestamp, Timestamp)>,
     /// The program, such as `claude`.
     pub(crate) agent: &'static str,
     /// Where its session was started, which gives the project of an agent in no Run.
@@ -37,7 +42,19 @@ impl Counted {
         usage
     }
 
-    pub(super) fn add(&mut self, day: NaiveDate, model: Option<&str>, tokens: Tokens) {
+    /// Reads its last `limit` steps, oldest first, from a session that may have gone on to other work.
+    pub(crate) fn steps(&self, limit: usize) -> Option<Vec<AgentStep>> {
+        let (transcript, first, last) = self.transcript.as_ref()?;
+        steps::latest(transcript, *first..=*last, limit).ok()
+    }
+
+    pub(super) fn add(
+        &mut self,
+        day: NaiveDate,
+        model: Option<&str>,
+        tokens: Tokens,
+        table: &ModelTable,
+    ) {
         let model = model.unwrap_or(UNKNOWN_MODEL);
         let usage = self
             .days
@@ -54,7 +71,7 @@ impl Counted {
             usage.models = vec![model.to_owned()];
         }
         // Each response is priced alone, because the price can depend on the size of its input.
-        match models::cost(model, tokens) {
+        match table.cost(model, tokens) {
             Some(cost) => usage.cost_usd = Some(usage.cost_usd.unwrap_or_default().plus(cost)),
             None if usage.unpriced_models.is_empty() => {
                 usage.unpriced_models = usage.models.clone()

@@ -5,6 +5,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use chrono::TimeDelta;
+
 use super::claude_status::StatusFiles;
 use super::file::Stamp;
 use super::format::key_of;
@@ -12,14 +14,15 @@ use super::homes::{Homes, TranscriptPath};
 use super::hook_file::{Entry, HookFile, HookState};
 use super::models::Context;
 use super::panes::{PaneMatch, PaneMatches};
-use super::participant::{AgentKey, PaneId, Participant};
 use super::scan::Scan;
 use super::search::Search;
 use super::state::Observations;
 use super::steps;
 use super::tail::{Latest, Tail};
+use crate::data::AgentKey;
 use crate::data::{Activity, AgentStep, Host, Worktree};
 use crate::discovery::Environment;
+use crate::evidence::participant::{PaneId, Participant};
 use crate::time::Timestamp;
 
 /// How often folders are listed, processes looked up, and the passing of time considered.
@@ -30,6 +33,9 @@ const MAX_SUBAGENT_FILES: usize = 4;
 
 /// How far into a transcript its first dated line is looked for.
 const MAX_START_BYTES: u64 = 1 << 20;
+
+/// An agent whose state changes this long after its work was settled has been given something else.
+const WIND_DOWN: TimeDelta = TimeDelta::minutes(1);
 
 /// Follows the hook file and the ends of the transcripts that are in use.
 pub(crate) struct ActivityReader {
@@ -57,6 +63,8 @@ pub(crate) struct Observed {
     pub(crate) agent: Option<String>,
     /// Its checkout and project, as the hook file gives them.
     pub(crate) worktree: Option<Worktree>,
+    pub(crate) pane: Option<PaneId>,
+    pub(crate) host: Option<Host>,
 }
 
 /// Why an agent has no activity. It displays as a sentence.
@@ -65,6 +73,8 @@ pub(crate) enum Absence {
     OtherHost(Host),
     /// The participant is settled, and its pane is closed or has other work.
     Settled,
+    /// Orca records no pane for the coordinator.
+    NoPane,
     /// Not every transcript that might be its own has been read yet.
     Searching,
     NotFound,
@@ -74,6 +84,7 @@ pub(crate) enum Absence {
 /// Where one agent's signs are to be found.
 #[derive(Default)]
 struct Followed {
+    pane: Option<PaneId>,
     entry: Option<Entry>,
     /// Its entry, once that has gone.
     last_entry: Option<Entry>,
@@ -109,7 +120,7 @@ impl ActivityReader {
         self.participants = participants;
     }
 
-    /// Catches up with the files, and returns the owners who appeared, changed or went.
+    /// Catches up with the files, and returns the agents who appeared, changed or went.
     pub(crate) fn poll(&mut self, now: Timestamp) -> Vec<AgentKey> {
         self.is_stale |= self.hooks.refresh() || self.search.is_due();
         let must_sweep = self.is_stale
@@ -146,7 +157,7 @@ impl ActivityReader {
         self.poll(now)
     }
 
-    /// Every participant, and every agent in no Run, as of the last poll.
+    /// Every participant that is current or still in its pane, and every agent in no Run.
     pub(crate) fn observed(&self) -> &BTreeMap<AgentKey, Observed> {
         &self.observed
     }
@@ -158,7 +169,9 @@ impl ActivityReader {
 
     /// Reads an agent's last `limit` steps, oldest first. `None` if it has no readable transcript.
     pub(crate) fn steps(&self, key: &AgentKey, limit: usize) -> Option<Vec<AgentStep>> {
-        steps::latest(self.agents.get(key)?.transcript.as_ref()?, limit).ok()
+        let agent = self.agents.get(key).filter(|it| it.absence.is_none())?;
+        let always = Timestamp::MIN_UTC..=Timestamp::MAX_UTC;
+        steps::latest(agent.transcript.as_ref()?, always, limit).ok()
     }
 
     fn match_agents(&mut self) {
@@ -169,6 +182,8 @@ impl ActivityReader {
                 let transcript = participant.end.and(pane.transcript.as_ref());
                 let start = transcript.and_then(|it| session_start(&mut self.starts, it));
                 start.is_some_and(|start| participant.ended_before(start))
+                    || !participant.is_current()
+                        && participant.ended_before(pane.entry.since - WIND_DOWN)
             };
             let participants = pane
                 .participants
@@ -187,7 +202,7 @@ impl ActivityReader {
             .map(|(participant, transcript)| (&participant.key, transcript))
             .collect();
         let mut sought = Vec::new();
-        for participant in &self.participants {
+        for participant in self.participants.iter().filter(|it| it.is_current()) {
             let agent = self
                 .agents
                 .entry(participant.key.clone())
@@ -217,6 +232,10 @@ impl ActivityReader {
                         .is_some_and(|it| it.path == transcript.path)
                 };
                 let pane = matches.panes.iter().find(is_there);
+                // A worker that was written off may have been given another task in the same session.
+                if participant.end.is_some() && pane.is_some_and(|it| !it.participants.is_empty()) {
+                    continue;
+                }
                 if let Some(pane) = pane {
                     self.agents.remove(&session_key(pane));
                 }
@@ -317,6 +336,8 @@ impl ActivityReader {
             context,
             agent: (entry.and_then(|entry| entry.agent.clone()))
                 .or_else(|| Some(transcript?.format.agent().to_owned())),
+            pane: agent.pane.clone(),
+            host: entry.map(|it| it.connection.clone().map_or(Host::Local, Host::Ssh)),
             worktree: entry.and_then(|entry| entry.worktree.clone()),
         }
     }
@@ -326,6 +347,7 @@ impl Followed {
     fn listed(pane: &PaneMatch<'_>) -> Self {
         let host = pane.entry.connection.clone().map(Host::Ssh);
         Self {
+            pane: Some(pane.id.clone()),
             entry: Some(pane.entry.clone()),
             transcript: pane.transcript.clone(),
             absence: host.map(Absence::OtherHost),
@@ -342,7 +364,11 @@ impl Followed {
             last_entry: earlier.entry.or(earlier.last_entry),
             transcript: earlier.transcript.or_else(|| recorded.cloned()),
             is_in_pane: matches!(participant.pane_id(), Some(PaneId::Pane(_))),
-            absence: participant.end.map(|_| Absence::Settled),
+            absence: match participant.pane_id() {
+                _ if participant.is_attempt() => None,
+                None => Some(Absence::NoPane),
+                Some(_) => participant.end.map(|_| Absence::Settled),
+            },
             ..Self::default()
         }
     }
@@ -382,6 +408,7 @@ impl fmt::Display for Absence {
             Self::Settled => {
                 f.write_str("Its work is over, and its pane is closed or has other work.")
             }
+            Self::NoPane => f.write_str("Orca records no pane or chat for it."),
             Self::Searching => f.write_str("Its transcript is still being looked for."),
             Self::NotFound => {
                 f.write_str("It has no entry in Orca's hook file, and no transcript was found.")

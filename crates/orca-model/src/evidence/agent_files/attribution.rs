@@ -14,8 +14,9 @@ use std::path::{Path, PathBuf};
 use chrono::TimeDelta;
 
 use super::index::resolved;
-use super::participant::{AgentKey, PaneId, Participant};
 use super::scan::Scan;
+use crate::data::AgentKey;
+use crate::evidence::participant::{PaneId, Participant};
 use crate::time::Timestamp;
 
 /// No real chain of forks is this long, but a file can name its own descendant as its parent.

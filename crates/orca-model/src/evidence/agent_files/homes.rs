@@ -1,6 +1,7 @@
 //! The agents' home directories, and the rule for which paths in them may be opened.
 
 use std::collections::HashSet;
+use std::fmt;
 use std::fs::File;
 use std::io;
 use std::path::{Component, Path, PathBuf, Prefix};
@@ -18,6 +19,21 @@ pub(super) struct TranscriptPath {
     pub(super) path: PathBuf,
     pub(super) format: &'static dyn Format,
 }
+
+impl fmt::Debug for TranscriptPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.path.fmt(f)
+    }
+}
+
+/// The path decides the format.
+impl PartialEq for TranscriptPath {
+    fn eq(&self, other: &Self) -> bool {
+        self.path == other.path
+    }
+}
+
+impl Eq for TranscriptPath {}
 
 impl TranscriptPath {
     pub(super) fn session_id(&self) -> &str {

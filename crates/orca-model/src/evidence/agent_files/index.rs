@@ -10,9 +10,9 @@ use chrono::TimeDelta;
 
 use super::file::Stamp;
 use super::homes::{Homes, TranscriptPath};
-use super::participant::Participant;
 use super::scan::Scan;
 use super::usage_reader::Progress;
+use crate::evidence::participant::Participant;
 use crate::time::Timestamp;
 
 /// File times can be coarse, and those of a shared folder come from another clock.

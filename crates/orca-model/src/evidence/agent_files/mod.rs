@@ -1,6 +1,6 @@
 //! What agents are doing and what they have used, from Orca's hook file and their own transcripts.
 //!
-//! The caller describes the attempts and coordinators that it cares about as [`Participant`]s. There are
+//! The caller describes the attempts and coordinators that it cares about as participants. There are
 //! two readers, which share nothing and so can be on different threads:
 //!
 //! - [`ActivityReader`] follows the ends of a few files, and is cheap enough to poll.
@@ -22,7 +22,6 @@ mod json;
 mod lines;
 mod models;
 mod panes;
-mod participant;
 mod scan;
 mod search;
 mod state;
@@ -34,9 +33,8 @@ mod usage_reader;
 mod tests;
 
 pub(crate) use self::account::Counted;
-pub(crate) use self::activity_reader::{Absence, ActivityReader, Observed};
-pub(crate) use self::models::{Context, table_date};
-pub(crate) use self::participant::{AgentKey, Participant};
+pub(crate) use self::activity_reader::{ActivityReader, Observed};
+pub(crate) use self::models::{ModelTable, table_date};
 pub(crate) use self::usage_reader::{Progress, Scope, Totals, UsageReader};
 
 /// The most characters that are kept of a tool's input, an error or an agent's words.

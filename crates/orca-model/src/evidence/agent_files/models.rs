@@ -7,7 +7,7 @@ use chrono::NaiveDate;
 use serde::Deserialize;
 
 use super::format::Tokens;
-use crate::data::{Dollars, Usage, WindowSource};
+use crate::data::{Dollars, ModelSettings, Usage, WindowSource};
 
 #[expect(
     clippy::expect_used,
@@ -31,7 +31,7 @@ struct Model {
 }
 
 /// Dollars for a million tokens.
-#[derive(Deserialize)]
+#[derive(Clone, Copy, Default, Deserialize)]
 struct Prices {
     input: Option<f64>,
     output: Option<f64>,
@@ -83,26 +83,49 @@ pub(crate) fn table_date() -> NaiveDate {
     TABLE.date
 }
 
-/// `None` unless the table has this very model, and a price for each kind of token that was used.
-pub(super) fn cost(model: &str, tokens: Tokens) -> Option<Dollars> {
-    let model = TABLE.models.get(model)?;
-    let prices = match &model.long {
-        Some((threshold, prices)) if tokens.context() > *threshold => prices,
-        _ => &model.prices,
-    };
-    let parts = [
-        (tokens.input, prices.input),
-        (tokens.output, prices.output),
-        (tokens.cache_read, prices.cache_read),
-        (
-            tokens.cache_write.saturating_sub(tokens.cache_write_1h),
-            prices.cache_write,
-        ),
-        (tokens.cache_write_1h, prices.cache_write_1h),
-    ];
-    let used = parts.into_iter().filter(|(count, _)| *count > 0);
-    let millionths: Option<f64> = used
-        .map(|(count, price)| Some(f64::from(count) * price?))
-        .sum();
-    Some(Dollars::from_f64(millionths? / 1e6))
+/// The built-in table, with the user's own prices and windows laid over it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ModelTable {
+    pub(crate) settings: HashMap<String, ModelSettings>,
+}
+
+impl ModelTable {
+    /// `None` unless this very model has a price for each kind of token that was used.
+    pub(super) fn cost(&self, model: &str, tokens: Tokens) -> Option<Dollars> {
+        let listed = TABLE.models.get(model).map(|model| match model.long {
+            Some((threshold, prices)) if tokens.context() > threshold => prices,
+            _ => model.prices,
+        });
+        let own = self.settings.get(model).copied();
+        if listed.is_none() && own.is_none() {
+            return None;
+        }
+        let (listed, own) = (listed.unwrap_or_default(), own.unwrap_or_default());
+        let short_writes = tokens.cache_write.saturating_sub(tokens.cache_write_1h);
+        let own_long_write = own.cache_write_1h.or(own.cache_write);
+        let parts = [
+            (tokens.input, own.input.or(listed.input)),
+            (tokens.output, own.output.or(listed.output)),
+            (tokens.cache_read, own.cache_read.or(listed.cache_read)),
+            (short_writes, own.cache_write.or(listed.cache_write)),
+            (
+                tokens.cache_write_1h,
+                own_long_write.or(listed.cache_write_1h),
+            ),
+        ];
+        let used = parts.into_iter().filter(|(count, _)| *count > 0);
+        let millionths: Option<f64> = used
+            .map(|(count, price)| Some(f64::from(count) * price?))
+            .sum();
+        Some(Dollars::from_f64(millionths? / 1e6))
+    }
+
+    /// Gives `usage` the user's window for its model, unless the agent recorded one.
+    pub(crate) fn apply_window(&self, usage: &mut Usage) {
+        let own = (usage.model.as_ref()).and_then(|it| self.settings.get(it)?.context_window);
+        if own > Some(0) && usage.context_window_source != Some(WindowSource::Transcript) {
+            usage.context_window = own;
+            usage.context_window_source = Some(WindowSource::Settings);
+        }
+    }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::attribution::TranscriptOwners;
 use super::homes::{Homes, TranscriptPath};
 use super::hook_file::{Entry, HookFile};
-use super::participant::{PaneId, Participant};
+use crate::evidence::participant::{PaneId, Participant};
 
 /// Who is in which pane, and the checked paths of their transcripts.
 pub(super) struct PaneMatches<'a> {

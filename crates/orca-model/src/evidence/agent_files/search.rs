@@ -7,7 +7,8 @@ use super::attribution::Attribution;
 use super::homes::{Homes, TranscriptPath};
 use super::index::{Budget, Index, Places, Selection};
 use super::panes::PaneMatches;
-use super::participant::{AgentKey, Participant};
+use crate::data::AgentKey;
+use crate::evidence::participant::Participant;
 use crate::time::Timestamp;
 
 /// How much one round may read, so that a command that prints once is not held up.
@@ -52,6 +53,11 @@ impl Search {
         if !self.is_due() && sought.iter().map(|it| &it.key).eq(&self.sought) {
             return;
         }
+        self.sought = sought.iter().map(|it| it.key.clone()).collect();
+        self.next_round = Some(Instant::now() + PAUSES.1);
+        if homes.all().is_empty() {
+            return;
+        }
         let owners = matches.transcript_owners();
         let selection = Selection {
             places: Places::of(sought.iter().copied()),
@@ -81,8 +87,9 @@ impl Search {
                     .insert(participant.key.clone(), scan.transcript.clone());
             }
         }
-        self.sought = sought.iter().map(|it| it.key.clone()).collect();
         self.is_unfinished = !is_complete;
-        self.next_round = Some(Instant::now() + if is_complete { PAUSES.1 } else { PAUSES.0 });
+        if self.is_unfinished {
+            self.next_round = Some(Instant::now() + PAUSES.0);
+        }
     }
 }

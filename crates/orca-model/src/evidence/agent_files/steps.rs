@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io;
+use std::ops::RangeInclusive;
 
 use super::MAX_DETAIL_CHARS;
 use super::events::{EventReader, LOOK_BACK_BYTES, Line};
@@ -12,15 +13,21 @@ use crate::data::{AgentStep, AgentStepKind};
 use crate::text::excerpt;
 use crate::time::Timestamp;
 
-/// The last `limit` steps, oldest first.
-pub(super) fn latest(transcript: &TranscriptPath, limit: usize) -> io::Result<Vec<AgentStep>> {
+/// The last `limit` steps within `period`, oldest first.
+pub(super) fn latest(
+    transcript: &TranscriptPath,
+    period: RangeInclusive<Timestamp>,
+    limit: usize,
+) -> io::Result<Vec<AgentStep>> {
     let (file, Stamp { len, .. }) = transcript.open()?;
     let mut steps = VecDeque::new();
     for look_back in LOOK_BACK_BYTES {
         steps.clear();
         let mut reader = EventReader::new(transcript, len.saturating_sub(look_back));
         reader.read(&file, len, |line| {
-            if let Line::Dated(at, events) = line {
+            if let Line::Dated(at, events) = line
+                && period.contains(&at)
+            {
                 steps.extend(events.into_iter().filter_map(|event| step(at, event)));
                 steps.drain(..steps.len().saturating_sub(limit));
             }

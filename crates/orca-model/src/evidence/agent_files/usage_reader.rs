@@ -13,12 +13,13 @@ use super::homes::Homes;
 use super::hook_file::HookFile;
 use super::index::{Budget, Index, Places, Selection};
 use super::lines::MAX_LINE_BYTES;
-use super::models::Context;
+use super::models::{Context, ModelTable};
 use super::panes::PaneMatches;
-use super::participant::{AgentKey, Participant};
 use super::scan::{Response, Scan};
+use crate::data::AgentKey;
 use crate::data::Worktree;
 use crate::discovery::Environment;
+use crate::evidence::participant::Participant;
 use crate::text::count;
 use crate::time::Timestamp;
 
@@ -27,6 +28,7 @@ pub(crate) struct UsageReader {
     homes: Homes,
     hooks: HookFile,
     index: Index,
+    pub(crate) models: ModelTable,
 }
 
 /// Which agents in no Run are counted as well as the participants.
@@ -53,7 +55,7 @@ pub(crate) struct Progress {
 /// The result of counting.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Totals {
-    /// An key for whom no response was found is absent.
+    /// A key for whom no response was found is absent.
     pub(crate) accounts: BTreeMap<AgentKey, Counted>,
     /// A sentence for each file that could not be read in full.
     pub(crate) problems: Vec<String>,
@@ -66,6 +68,7 @@ impl UsageReader {
             homes: Homes::new(environment, orca_data),
             hooks: HookFile::new(orca_data),
             index: Index::default(),
+            models: ModelTable::default(),
         }
     }
 
@@ -104,7 +107,7 @@ impl UsageReader {
             .read(&self.homes, &selection, Budget::All(report));
         let attribution = Attribution::new(&scans, participants, &matches.transcript_owners());
 
-        let mut accounts = count_responses(&scans, &attribution, since, zone);
+        let mut accounts = count_responses(&scans, &attribution, &self.models, since, zone);
         accounts.retain(|key, _| match (key, scope) {
             (AgentKey::Unmanaged(_), Scope::Participants) => false,
             (AgentKey::Unmanaged(id), Scope::OpenSessions) => open.contains(id.as_str()),
@@ -117,20 +120,22 @@ impl UsageReader {
 
 /// An account that is being added up.
 #[derive(Default)]
-struct Tally<'a> {
+struct OpenAccount<'a> {
     account: Counted,
     /// The latest response in the key's own context.
     last: Option<(&'a Scan, &'a Response)>,
+    first_at: Option<Timestamp>,
     compacted_at: Option<Timestamp>,
 }
 
 fn count_responses(
     scans: &[&Scan],
     attribution: &Attribution<'_>,
+    models: &ModelTable,
     since: Timestamp,
     zone: &impl TimeZone,
 ) -> BTreeMap<AgentKey, Counted> {
-    let mut tallies = BTreeMap::<AgentKey, Tally<'_>>::new();
+    let mut accounts = BTreeMap::<AgentKey, OpenAccount<'_>>::new();
     let key_at = |index: usize, time| match attribution.participant_at(index, time) {
         Some(participant) => participant.key.clone(),
         None => AgentKey::Unmanaged(
@@ -145,24 +150,28 @@ fn count_responses(
             continue;
         }
         let scan = scans[index];
-        let tally = tallies.entry(key_at(index, response.at)).or_default();
+        let open = accounts.entry(key_at(index, response.at)).or_default();
         let day = response.at.with_timezone(zone).date_naive();
-        tally
-            .account
-            .add(day, scan.figures.model_of(response), response.tokens);
-        if tally.account.agent.is_empty() {
-            tally.account.agent = scan.transcript.format.agent();
+        open.account.add(
+            day,
+            scan.figures.model_of(response),
+            response.tokens,
+            models,
+        );
+        if open.account.agent.is_empty() {
+            open.account.agent = scan.transcript.format.agent();
             let cwd = scans[attribution.principal(index)]
                 .figures
                 .origin
                 .cwd
                 .as_ref();
-            tally.account.worktree =
+            open.account.worktree =
                 cwd.map(|cwd| Worktree::from_id(&format!("::{}", cwd.display())));
         }
+        open.first_at = Some(open.first_at.map_or(response.at, |at| at.min(response.at)));
         let is_own = response.is_main && !scan.figures.origin.is_subagent;
-        if is_own && tally.last.is_none_or(|(_, last)| last.at <= response.at) {
-            tally.last = Some((scan, response));
+        if is_own && open.last.is_none_or(|(_, last)| last.at <= response.at) {
+            open.last = Some((scan, response));
         }
     }
 
@@ -178,22 +187,31 @@ fn count_responses(
             .filter(|&&at| at >= since)
         {
             if seen.insert((attribution.family(index), at))
-                && let Some(tally) = tallies.get_mut(&key_at(index, at))
+                && let Some(open) = accounts.get_mut(&key_at(index, at))
             {
-                tally.account.compactions += 1;
-                tally.compacted_at = tally.compacted_at.max(Some(at));
+                open.account.compactions += 1;
+                open.compacted_at = open.compacted_at.max(Some(at));
             }
         }
     }
-    (tallies.into_iter().map(|(key, tally)| (key, tally.close()))).collect()
+    (accounts.into_iter().map(|(key, open)| (key, open.close()))).collect()
 }
 
-impl Tally<'_> {
+impl OpenAccount<'_> {
     fn close(mut self) -> Counted {
         if let Some((scan, last)) = self.last {
             let model = scan.figures.model_of(last).map(str::to_owned);
             let tokens = (self.compacted_at < Some(last.at)).then(|| last.tokens.context());
             self.account.context = Context::new(model, tokens, scan.figures.window);
+            // A response's words and its count are on different lines, so its whole turn is taken.
+            let (prompts, first_at) = (&scan.figures.prompts, self.first_at.unwrap_or(last.at));
+            let begin = prompts.iter().rfind(|at| **at <= first_at);
+            let end = prompts.iter().find(|at| **at > last.at);
+            self.account.transcript = Some((
+                scan.transcript.clone(),
+                begin.copied().unwrap_or(Timestamp::MIN_UTC),
+                end.copied().unwrap_or(Timestamp::MAX_UTC),
+            ));
         }
         self.account
     }

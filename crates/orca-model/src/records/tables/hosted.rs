@@ -1,6 +1,6 @@
 //! The tables of a server that hosts workers. Their tasks are in another machine's database.
 
-use crate::id::MessageId;
+use crate::id::{Handle, MessageId, PaneKey};
 use crate::records::{Relayed, table};
 use crate::vocabulary::ThreadStatus;
 use crate::{AttemptId, Timestamp, WorkerState};
@@ -11,6 +11,10 @@ table! {
     keyed by ["dispatch_id"], of Elsewhere(dispatch_id) {
         dispatch_id: AttemptId => HostedWorkers;
         state: WorkerState => HostedWorkers;
+        pane_key: Option<PaneKey> => HostedWorkers;
+        terminal_handle: Option<Handle> => HostedWorkers;
+        worktree_id: Option<String> => HostedWorkers;
+        created_at: Option<Timestamp> => HostedWorkers;
         updated_at: Option<Timestamp> => HostedWorkers;
     }
     identity |row| &row.dispatch_id

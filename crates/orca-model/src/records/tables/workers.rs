@@ -1,6 +1,6 @@
 //! The tables that say who ran an attempt, where, and in what state.
 
-use crate::records::{Residue, Scope, StartOptions, table};
+use crate::records::{Residue, ResumeSession, Scope, StartOptions, table};
 use crate::vocabulary::Presence;
 use crate::{AttemptId, Handle, SavedOutput, Timestamp, WorkerState};
 
@@ -35,6 +35,8 @@ table! {
         release_state: String => Terminals;
         /// When Orca will close it unasked.
         auto_release_at: Option<Timestamp> => AutoRelease;
+        #[serde(skip)]
+        resume_session: Option<ResumeSession> => AgentSessions;
         created_at: Option<Timestamp> => Terminals;
     }
     // The owner changes when the terminal is given another task.

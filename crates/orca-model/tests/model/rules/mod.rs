@@ -12,6 +12,7 @@ mod starts;
 mod workers;
 
 use orca_fixtures::{Era, Fixture, Run, Worker};
+use orca_model::FindingKind::{self, ContextHigh, MachineUnreachable, OrcaStopped, UsageLimit};
 use orca_model::{Finding, Options};
 
 use crate::scene;
@@ -166,8 +167,12 @@ fn findings_rank_by_severity_then_by_what_waits_then_by_age() {
 #[test]
 fn each_run_of_the_stuck_scenario_raises_the_rule_that_it_is_named_after() {
     let snapshot = scene::open(&orca_fixtures::scenarios::stuck()).snapshot();
-    let kinds = orca_model::FindingKind::ALL.iter();
-    for kind in kinds.filter(|kind| **kind != orca_model::FindingKind::OrcaStopped) {
+    // No database can show these by itself.
+    let others = [OrcaStopped, UsageLimit, ContextHigh, MachineUnreachable];
+    for kind in FindingKind::ALL
+        .iter()
+        .filter(|kind| !others.contains(kind))
+    {
         let run = snapshot
             .recent
             .iter()

@@ -211,7 +211,7 @@ fn guidance_is_suspect_while_it_goes_unread() {
             let worker = worker(orca, run);
             orca.guide(worker, "Change of plan", "");
             action(orca, worker);
-            orca.pass_minutes(11);
+            wait(orca, run, 11);
         });
     }
 }

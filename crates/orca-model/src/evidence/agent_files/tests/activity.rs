@@ -9,8 +9,10 @@ use super::{AgentHome, BOTH, attempt, session, start};
 use crate::data::ActivityState::{
     self, ApiError, Exited, Idle, Permission, Thinking, Tool, UsageLimit,
 };
+use crate::data::AgentKey;
 use crate::data::{ActivitySource, AgentStepKind, Awaited, Host, WindowSource};
-use crate::evidence::agent_files::{Absence, AgentKey, Participant};
+use crate::evidence::agent_files::activity_reader::Absence;
+use crate::evidence::participant::Participant;
 
 #[track_caller]
 fn check(home: &mut AgentHome, state: ActivityState, detail: Option<&str>) {

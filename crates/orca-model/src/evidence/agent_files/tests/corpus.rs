@@ -7,10 +7,10 @@ use chrono::{TimeDelta, Utc};
 use serde_json::{Value, json};
 
 use super::{attempt, environment};
+use crate::data::AgentKey;
 use crate::data::{Activity, ActivityState, Awaited, Usage, Worktree};
-use crate::evidence::agent_files::{
-    Absence, ActivityReader, AgentKey, Participant, Scope, UsageReader, file,
-};
+use crate::evidence::agent_files::{ActivityReader, Scope, UsageReader, file};
+use crate::evidence::participant::Participant;
 use crate::time::{self, Timestamp};
 
 fn corpus(name: &str) -> PathBuf {
@@ -232,11 +232,8 @@ fn every_agent_of_a_running_orca_has_its_state_and_tokens() {
     let participants = participants(&data.join("orchestration.db"));
     let mut reader = ActivityReader::new(&environment(home.path()), &data);
     reader.set_participants(participants.clone());
-    assert_eq!(
-        reader.poll(moment(&truth["as_of"])).len(),
-        participants.len(),
-        "nobody is in no Run"
-    );
+    let agents = reader.poll(moment(&truth["as_of"]));
+    assert!(!agents.iter().any(|it| matches!(it, AgentKey::Unmanaged(_))));
     let coordinator = AgentKey::Coordinator(text(&truth["run_id"]).into());
     let observed = &reader.observed()[&coordinator];
     assert_eq!(
@@ -252,11 +249,11 @@ fn every_agent_of_a_running_orca_has_its_state_and_tokens() {
     assert!(workers.len() >= 12, "the corpus is incomplete");
     for worker in workers {
         let (name, key) = (&worker["name"], attempt(text(&worker["dispatch_id"])));
-        let observed = &reader.observed()[&key];
         if worker["truth"] == "reported" && worker["hook_state"].is_null() {
-            assert_eq!(observed.activity, Err(Absence::Settled), "{name}");
+            assert_eq!(reader.observed().get(&key), None, "{name}");
             continue;
         }
+        let observed = &reader.observed()[&key];
         assert_activity(
             observed.activity.as_ref().unwrap(),
             text(&worker["truth"]),

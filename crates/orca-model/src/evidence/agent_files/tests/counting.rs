@@ -7,9 +7,12 @@ use orca_fixtures::agents::{Hook, Pile, Program, Spent, Transcript};
 use serde_json::json;
 
 use super::{AgentHome, BOTH, WORKTREE, attempt, session, spent, start};
+use crate::data::AgentKey;
 use crate::data::{Dollars, Usage};
 use crate::evidence::agent_files::format::Tokens;
-use crate::evidence::agent_files::{AgentKey, Context, Participant, Scope, models};
+use crate::evidence::agent_files::models::Context;
+use crate::evidence::agent_files::{ModelTable, Scope};
+use crate::evidence::participant::Participant;
 
 const ALL: [Program; 3] = [Program::Claude, Program::Codex, Program::OldCodex];
 
@@ -354,14 +357,17 @@ fn prices_and_windows_are_listed_or_absent() {
     };
     // At $3, $15, $0.30, $3.75 and $6 a million.
     assert_eq!(
-        models::cost("claude-sonnet-4-5", tokens),
+        ModelTable::default().cost("claude-sonnet-4-5", tokens),
         Some(Dollars::from_f64(0.05325))
     );
-    assert_eq!(models::cost("claude-sonnet-4-5-next", tokens), None);
+    assert_eq!(
+        ModelTable::default().cost("claude-sonnet-4-5-next", tokens),
+        None
+    );
     // It has no price for writing to the cache, and input costs double above 272,000 tokens.
-    assert_eq!(models::cost("gpt-5.4", tokens), None);
+    assert_eq!(ModelTable::default().cost("gpt-5.4", tokens), None);
     let cost = |input| {
-        models::cost(
+        ModelTable::default().cost(
             "gpt-5.4",
             Tokens {
                 input,

@@ -10,7 +10,8 @@ use proptest::test_runner::RngSeed;
 
 use super::{AgentHome, BOTH, WORKTREE, attempt, start};
 use crate::data::ActivityState;
-use crate::evidence::agent_files::{Absence, Scope};
+use crate::evidence::agent_files::Scope;
+use crate::evidence::agent_files::activity_reader::Absence;
 
 fn state(home: &mut AgentHome) -> ActivityState {
     home.activity_of(&attempt("a")).unwrap().state

@@ -11,9 +11,12 @@ use chrono::{TimeDelta, Utc};
 use orca_fixtures::agents::{HookFile, Program, Spent, Transcript};
 use tempfile::TempDir;
 
-use super::{Absence, ActivityReader, AgentKey, Participant, Scope, Totals, UsageReader};
+use super::activity_reader::Absence;
+use super::{ActivityReader, Scope, Totals, UsageReader};
+use crate::data::AgentKey;
 use crate::data::{Activity, Usage};
 use crate::discovery::Environment;
+use crate::evidence::participant::Participant;
 use crate::platform::Platform;
 use crate::time::Timestamp;
 
@@ -80,9 +83,12 @@ impl AgentHome {
         let mut fresh = ActivityReader::new(&environment(self.home.path()), self.home.path());
         fresh.set_participants(self.participants.clone());
         fresh.poll(start() + TimeDelta::hours(1));
-        let followed = &self.activity.observed()[key];
-        assert_eq!(followed.activity, fresh.observed()[key].activity);
-        followed.activity.clone()
+        let [followed, fresh] = [&self.activity, &fresh].map(|reader| {
+            let observed = reader.observed().get(key);
+            observed.map_or(Err(Absence::Settled), |it| it.activity.clone())
+        });
+        assert_eq!(followed, fresh);
+        followed
     }
 
     /// What a reader that has followed along counts, which a new one has to count too.
