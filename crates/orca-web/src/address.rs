@@ -8,7 +8,7 @@ use std::num::NonZeroUsize;
 use orca_model::{AgentName, RunId, TaskId, TaskSort, TurnId};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 /// One page, with everything that is selected on it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -32,11 +32,17 @@ pub(crate) struct RunQuery {
     pub(crate) view: View,
     /// Whether the graph leaves out completed tasks.
     pub(crate) fold: bool,
+    #[serde(deserialize_with = "in_capitals")]
     pub(crate) agent: Option<AgentName>,
     pub(crate) task: Option<TaskId>,
     pub(crate) turn: Option<TurnId>,
     /// The first thread of the conversation that is shown.
     pub(crate) from: Option<usize>,
+}
+
+/// People type `a1` for `A1`.
+fn in_capitals<'de, D: Deserializer<'de>>(name: D) -> Result<Option<AgentName>, D::Error> {
+    Ok(Some(String::deserialize(name)?.to_uppercase().into()))
 }
 
 /// What fills the middle of a run's page.
@@ -97,6 +103,16 @@ impl TasksQuery {
         TaskSort::from_name(&self.sort).unwrap_or_default()
     }
 
+    /// A link to the same table with another agent filter.
+    pub(crate) fn of_agent(&self, agent: &str) -> String {
+        Self {
+            agent: agent.to_owned(),
+            page: None,
+            ..self.clone()
+        }
+        .link()
+    }
+
     pub(crate) fn link(&self) -> String {
         format!("/tasks?{}", query(self))
     }
@@ -110,6 +126,11 @@ pub(crate) struct SearchQuery {
 }
 
 impl Address {
+    /// Whether rendering it can take as long as reading every run.
+    pub(crate) fn reads_history(&self) -> bool {
+        matches!(self, Self::Search(_) | Self::Tasks(_))
+    }
+
     /// Reads a path with its query. Parameters that a page does not know are ignored.
     pub(crate) fn parse(target: &str) -> Self {
         let (path, query) = target.split_once('?').unwrap_or((target, ""));

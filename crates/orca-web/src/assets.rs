@@ -20,9 +20,9 @@ macro_rules! files {
 /// Every script. Only the last does anything when it loads.
 pub(crate) static SCRIPT: LazyLock<String> = LazyLock::new(|| {
     let modules = join(&files!("scripts":
-        "dom.js" "preferences.js" "times.js" "patch.js" "alerts.js" "viewport.js" "minimap.js"
-        "selection.js" "dock.js" "page.js" "feed.js" "navigation.js" "clipboard.js" "actions.js"
-        "main.js"
+        "dom.js" "url.js" "preferences.js" "times.js" "patch.js" "alerts.js" "viewport.js"
+        "minimap.js" "selection.js" "dock.js" "highlight.js" "places.js" "focus.js" "page.js"
+        "feed.js" "navigation.js" "clipboard.js" "actions.js" "main.js"
     ));
     format!("\"use strict\";{{\n{modules}}}")
 });

@@ -6,7 +6,8 @@ use serde_json::json;
 
 use crate::address::{Address, RunQuery};
 use crate::assets;
-use crate::view::{self, Medium, Page, Site, Visit};
+use crate::fragment::Digests;
+use crate::view::{Delivery, Page, PageMemory, Renderer};
 
 /// An archived run as one HTML file, which opens from disk and makes no request.
 ///
@@ -21,7 +22,7 @@ pub fn export_html(archive: &Archive, options: Options) -> Result<String, orca_m
         run,
         ..RunQuery::default()
     });
-    let page = Site::for_file(source).render(&address, &mut Visit::default());
+    let page = Renderer::for_file(source).render(&address, &mut PageMemory::default(), None);
     Ok(render(&page).into_string())
 }
 
@@ -31,7 +32,7 @@ pub(crate) fn render(page: &Page) -> Markup {
         html lang="en" {
             head {
                 meta charset="utf-8";
-                @if page.medium == Medium::File {
+                @if page.delivery == Delivery::File {
                     meta http-equiv="Content-Security-Policy" content=(assets::file_policy());
                     meta name="referrer" content="no-referrer";
                 }
@@ -45,7 +46,7 @@ pub(crate) fn render(page: &Page) -> Markup {
             body {
                 noscript { "Times, selection and live updates need JavaScript." }
                 (page.frame.expand())
-                (view::help())
+                (page.help)
                 div #toast role="status" {}
                 script #start type="application/json" { (start(page)) }
             }
@@ -56,9 +57,9 @@ pub(crate) fn render(page: &Page) -> Markup {
 /// What the script needs to take the page over.
 fn start(page: &Page) -> Markup {
     let embedded = (!page.variants.is_empty())
-        .then(|| json!({ "variants": page.variants, "fragments": page.frame.fragments() }));
+        .then(|| json!({ "variants": page.variants, "fragments": page.frame.changed_since(&Digests::default()) }));
     let start = json!({
-        "medium": page.medium,
+        "delivery": page.delivery,
         "build": *assets::BUILD,
         "state": page.state,
         "embedded": embedded,

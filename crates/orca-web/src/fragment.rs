@@ -8,6 +8,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 use std::hash::Hash;
+use std::sync::Arc;
 
 use maud::{Markup, PreEscaped, Render};
 use serde::{Serialize, Serializer};
@@ -62,33 +63,87 @@ impl Render for Slot {
     }
 }
 
-/// Gathers fragments while a page is rendered.
-#[derive(Default)]
-pub(crate) struct Fragments(RefCell<BTreeMap<Key, String>>);
+struct Fragment {
+    html: String,
+    digest: u64,
+    /// The digest of all that it was rendered from, if that is known.
+    inputs: Option<u64>,
+    children: Vec<Key>,
+}
 
-impl Fragments {
+/// Splits HTML into the text before each slot, with that slot, and then the rest.
+fn pieces(html: &str) -> impl Iterator<Item = (&str, Option<Key>)> {
+    html.split(SLOT_END)
+        .map(|piece| match piece.rsplit_once(SLOT_START) {
+            Some((before, key)) => (before, Key::parse(key)),
+            None => (piece, None),
+        })
+}
+
+/// Gathers fragments while a page is rendered.
+pub(crate) struct Fragments<'a> {
+    /// The previous rendering of the same page.
+    earlier: Option<&'a Frame>,
+    gathered: RefCell<BTreeMap<Key, Arc<Fragment>>>,
+}
+
+impl<'a> Fragments<'a> {
+    pub(crate) fn new(earlier: Option<&'a Frame>) -> Self {
+        let gathered = RefCell::default();
+        Self { earlier, gathered }
+    }
+
     /// Renders a fragment, unless one of that name exists. `render` must produce one element, with
     /// the key that it is given as its `id`.
     pub(crate) fn add(&self, name: impl Hash, render: impl FnOnce(Key) -> Markup) -> Slot {
-        let key = Key::of(name);
-        if !self.0.borrow().contains_key(&key) {
+        self.render(Key::of(name), None, render)
+    }
+
+    /// As [`add`](Self::add), for a fragment that depends on nothing but its name and `inputs`.
+    /// While they stay the same, it and all inside it are taken from the previous rendering.
+    pub(crate) fn add_or_reuse(
+        &self,
+        name: impl Hash,
+        inputs: impl Hash,
+        render: impl FnOnce(Key) -> Markup,
+    ) -> Slot {
+        let (key, inputs) = (Key::of(name), Some(digest(inputs)));
+        let is_unchanged =
+            |frame: &&Frame| (frame.fragments.get(&key)).is_some_and(|it| it.inputs == inputs);
+        let Some(earlier) = self.earlier.filter(is_unchanged) else {
+            return self.render(key, inputs, render);
+        };
+        let (mut gathered, mut keys) = (self.gathered.borrow_mut(), vec![key]);
+        while let Some(key) = keys.pop() {
+            if let Some(fragment) = earlier.fragments.get(&key) {
+                keys.extend(&fragment.children);
+                gathered.insert(key, Arc::clone(fragment));
+            }
+        }
+        Slot(key)
+    }
+
+    fn render(&self, key: Key, inputs: Option<u64>, render: impl FnOnce(Key) -> Markup) -> Slot {
+        if !self.gathered.borrow().contains_key(&key) {
             let html = render(key).into_string();
-            self.0.borrow_mut().insert(key, html);
+            let fragment = Fragment {
+                digest: digest(&html),
+                inputs,
+                children: pieces(&html).filter_map(|(_, child)| child).collect(),
+                html,
+            };
+            self.gathered.borrow_mut().insert(key, Arc::new(fragment));
         }
         Slot(key)
     }
 
     pub(crate) fn finish(self, Slot(root): Slot) -> Frame {
-        let html = self.0.into_inner();
-        let digests = Digests(
-            html.iter()
-                .map(|(key, html)| (*key, digest(html)))
-                .collect(),
-        );
+        let fragments = self.gathered.into_inner();
+        let digests = fragments.iter().map(|(key, it)| (*key, it.digest));
         Frame {
             root,
-            html,
-            digests,
+            digests: Digests(digests.collect()),
+            fragments,
         }
     }
 }
@@ -96,7 +151,7 @@ impl Fragments {
 /// Every fragment of a page at one moment.
 pub(crate) struct Frame {
     root: Key,
-    html: BTreeMap<Key, String>,
+    fragments: BTreeMap<Key, Arc<Fragment>>,
     digests: Digests,
 }
 
@@ -115,16 +170,12 @@ impl Frame {
         &self.digests
     }
 
-    pub(crate) fn fragments(&self) -> &BTreeMap<Key, String> {
-        &self.html
-    }
-
     /// The fragments that are new or different.
     pub(crate) fn changed_since(&self, earlier: &Digests) -> BTreeMap<Key, &str> {
-        let fragments = self.digests.0.iter().zip(self.html.values());
+        let fragments = self.digests.0.iter().zip(self.fragments.values());
         fragments
             .filter(|(entry, _)| earlier.0.binary_search(entry).is_err())
-            .map(|((key, _), html)| (*key, html.as_str()))
+            .map(|((key, _), fragment)| (*key, fragment.html.as_str()))
             .collect()
     }
 
@@ -136,17 +187,13 @@ impl Frame {
     }
 
     fn expand_into(&self, key: Key, out: &mut String) {
-        let mut rest = self.html.get(&key).map_or("", String::as_str);
-        while let Some((before, slot)) = rest.split_once(SLOT_START)
-            && let Some((child, after)) = slot.split_once(SLOT_END)
-        {
-            out.push_str(before);
-            if let Some(child) = Key::parse(child) {
+        let html = self.fragments.get(&key).map_or("", |it| &it.html);
+        for (text, child) in pieces(html) {
+            out.push_str(text);
+            if let Some(child) = child {
                 self.expand_into(child, out);
             }
-            rest = after;
         }
-        out.push_str(rest);
     }
 }
 
@@ -157,7 +204,7 @@ mod tests {
     use super::*;
 
     fn list(items: &[(&str, &str)]) -> Frame {
-        let fragments = Fragments::default();
+        let fragments = Fragments::new(None);
         let root = fragments.add("list", |id| {
             html! { ul id=(id) {
                 @for (name, text) in items {
@@ -185,6 +232,24 @@ mod tests {
     fn children_move_without_being_sent_again() {
         let keys = changed(&[("a", "1"), ("b", "2")], &[("b", "2"), ("a", "1")]);
         assert_eq!(keys, [Key::of("list")]);
+    }
+
+    #[test]
+    fn a_fragment_and_its_children_are_rendered_again_only_for_other_inputs() {
+        let page = |earlier: Option<&Frame>, input: u8, text: &str| {
+            let fragments = Fragments::new(earlier);
+            let root = fragments.add_or_reuse("outer", input, |_| {
+                html! { p { (fragments.add("inner", |_| html! { b { (text) } })) } }
+            });
+            fragments.finish(root)
+        };
+        let first = page(None, 1, "old");
+        let second = page(Some(&first), 1, "new");
+        assert_eq!(second.expand().0, "<p><b>old</b></p>");
+        assert_eq!(
+            page(Some(&second), 2, "new").expand().0,
+            "<p><b>new</b></p>"
+        );
     }
 
     #[test]

@@ -6,7 +6,7 @@
 //! - `address` reads what a URL asks for, and `view` renders that as keyed `fragment`s.
 //! - `document` joins the fragments into a page. The page then opens a stream, on which `live`
 //!   sends those that change. Following a link opens another stream, so it too costs only what
-//!   differs.
+//!   differs. `http` has the routes, and checks who may use them.
 //! - An archived run's document embeds every fragment that it could ask for, and never connects.
 
 mod address;

@@ -13,8 +13,8 @@ use tokio::runtime::{self, Runtime};
 use tokio::sync::Notify;
 
 use crate::http::{self, Guard};
-use crate::live::Hub;
-use crate::view::Site;
+use crate::live::Updates;
+use crate::view::Renderer;
 use crate::{Config, Error, address};
 
 /// How many pages may be rendered at once. More would only add to peak memory.
@@ -28,7 +28,7 @@ pub struct Server {
     listener: TcpListener,
     address: SocketAddr,
     guard: Guard,
-    site: Site,
+    renderer: Renderer,
     poll_interval: Duration,
     stop: Arc<Notify>,
 }
@@ -69,7 +69,7 @@ impl Server {
             address,
             guard: Guard::new(address, &config)?,
             poll_interval: config.poll_interval,
-            site: Site::new(source, config.ledger),
+            renderer: Renderer::new(source, config.ledger),
             stop: Arc::default(),
         })
     }
@@ -99,19 +99,19 @@ impl Server {
     }
 
     /// Serves until Ctrl-C, `SIGTERM` or [`Stopper::stop`]. Open streams are cut, not
-    /// waited for: nothing is ever written, so there is nothing to finish.
+    /// waited for: a page that reconnects misses nothing.
     ///
     /// # Errors
     /// If the signals cannot be listened for.
     pub fn run(self) -> Result<(), Error> {
         let outcome = self.runtime.block_on(async {
             let interrupted = interruption()?;
-            let (hub, _watcher) = Hub::start(self.site, self.poll_interval);
+            let (updates, _watcher) = Updates::start(self.renderer, self.poll_interval);
             // Events are small, and Nagle's algorithm would hold them back.
             let listener = self
                 .listener
                 .tap_io(|stream| drop(stream.set_nodelay(true)));
-            let serving = axum::serve(listener, http::router(hub, self.guard));
+            let serving = axum::serve(listener, http::router(updates, self.guard));
             tokio::select! {
                 outcome = serving.into_future() => outcome,
                 () = interrupted => Ok(()),

@@ -2,13 +2,13 @@
 
 import { toggleNotifications } from "./alerts.js";
 import { copy, copyFilled } from "./clipboard.js";
-import { goToNewest } from "./dock.js";
-import { around, find, findAll, linkFor, parameter, root } from "./dom.js";
+import { goToNewest, holdDock } from "./dock.js";
+import { around, find, findAll } from "./dom.js";
+import { enterTaskOnArrival } from "./focus.js";
 import { drawMinimap } from "./minimap.js";
 import { go } from "./navigation.js";
-import { showPane } from "./page.js";
-import { dismiss, toggleTheme } from "./preferences.js";
-import { markSelection } from "./selection.js";
+import { dismiss, toggleSources, toggleTheme } from "./preferences.js";
+import { currentPane, linkFor, parameter } from "./url.js";
 import { fit, locate, zoomBy } from "./viewport.js";
 
 const ZOOM_STEP = 1.3;
@@ -17,10 +17,7 @@ const ZOOM_STEP = 1.3;
 const ACTIONS = {
   copy: (button) => copy(button.dataset.text ?? ""),
   "copy-filled": copyFilled,
-  critical: () => {
-    root.toggleAttribute("data-critical");
-    markSelection();
-  },
+  critical: () => go(linkFor("critical", parameter("critical") === "true" ? "" : "true")),
   dismiss: (button) => button.parentElement && dismiss(button.parentElement),
   fit,
   help: () => {
@@ -31,7 +28,15 @@ const ACTIONS = {
   locate,
   newest: goToNewest,
   notify: toggleNotifications,
-  pane: (button) => showPane(button.getAttribute("value") ?? "main"),
+  pane: (button) => {
+    const pane = button.getAttribute("value") ?? "";
+    if (pane !== currentPane()) go(linkFor("pane", pane));
+  },
+  sources: () => {
+    const restore = holdDock(true);
+    toggleSources();
+    restore();
+  },
   theme: toggleTheme,
   unfold: (button) => button.toggleAttribute("data-ui-open"),
   "zoom-in": () => zoomBy(ZOOM_STEP),
@@ -58,7 +63,14 @@ function stepThrough(selector, current, step) {
   const links = [...new Set(findAll(selector).map((link) => link.getAttribute("href")))];
   const position = links.indexOf(current);
   const next = links.at(position < 0 ? Math.min(0, step) : (position + step) % links.length);
-  if (next && next !== current) go(next);
+  if (!next || next === current) return;
+  go(next);
+  // The focus follows, or Enter would open the link that was left behind.
+  if (document.activeElement?.matches(selector)) {
+    findAll(selector)
+      .find((link) => link.getAttribute("href") === next)
+      ?.focus();
+  }
 }
 
 /** @param {number} step */
@@ -97,6 +109,8 @@ function press(event) {
     control.click();
   } else if (Object.hasOwn(STEPS, key)) {
     STEPS[key]?.();
+  } else if (key === "Enter" && parameter("task") && !around(event, "a, button, summary")) {
+    enterTaskOnArrival();
   } else {
     return;
   }

@@ -5,13 +5,13 @@ import { recall, remember } from "./preferences.js";
 
 /**
  * @typedef {{ id: string, raised_at: string, title: string, body: string, link: string }} Alert
- * @typedef {{ count: number, blocked: number, alerts: Alert[] }} Pulse
+ * @typedef {{ count: number, blocked: number, alerts: Alert[] }} Attention
  */
 
-/** @type {Pulse} */
-let pulse = { count: 0, blocked: 0, alerts: [] };
+/** @type {Attention} */
+let attention = { count: 0, blocked: 0, alerts: [] };
 
-/** @type {Set<string> | null} Unset until the first pulse, whose alerts are not news. */
+/** @type {Set<string> | null} Unset until the first event, whose alerts are not news. */
 let announced = null;
 
 /** @type {Map<string, Notification>} What is on show, by the id of its alert. */
@@ -25,11 +25,8 @@ export function setTitle(title) {
   showCount();
 }
 
-/**
- * @param {Pulse} next
- * @param {boolean} announces False in a tab that another tab announces for.
- */
-export function takePulse(next, announces) {
+/** @param {Attention} next */
+export function takeAttention(next) {
   const key = (/** @type {Alert} */ alert) => `${alert.raised_at} ${alert.id}`;
   const news = next.alerts.filter((alert) => announced && !announced.has(key(alert)));
   announced = new Set(next.alerts.map(key));
@@ -38,20 +35,20 @@ export function takePulse(next, announces) {
     notification.close();
     notifications.delete(id);
   }
-  pulse = next;
+  attention = next;
   showCount();
-  if (announces && notifying()) news.forEach(announce);
+  if (notifying()) news.forEach(announce);
 }
 
 function showCount() {
-  const title = pulse.count ? `(${pulse.count}) ${pageTitle}` : pageTitle;
+  const title = attention.count ? `(${attention.count}) ${pageTitle}` : pageTitle;
   if (document.title !== title) document.title = title;
-  const icon = `data:image/svg+xml,${encodeURIComponent(iconFor(pulse))}`;
+  const icon = `data:image/svg+xml,${encodeURIComponent(iconFor(attention))}`;
   const link = find('link[rel="icon"]');
   if (link?.getAttribute("href") !== icon) link?.setAttribute("href", icon);
 }
 
-/** @param {Pulse} pulse */
+/** @param {Attention} attention */
 function iconFor({ count, blocked }) {
   const fin = find(".brand path")?.getAttribute("d");
   const drawing = count

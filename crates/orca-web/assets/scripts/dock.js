@@ -1,7 +1,8 @@
 // The dock: where it is scrolled to, and how wide it is.
 
-import { around, find, linkFor, markOnly, parameter } from "./dom.js";
+import { around, find } from "./dom.js";
 import { applyPreferences, remember } from "./preferences.js";
+import { linkFor, parameter } from "./url.js";
 
 /** Within this many pixels of the end, the conversation counts as being at the bottom. */
 const NEAR_BOTTOM = 40;
@@ -27,6 +28,12 @@ export function threadInUse() {
   const reading =
     scroller?.dataset.subject === dockSubject() && distanceToBottom(scroller) > NEAR_BOTTOM;
   return reading ? scroller.dataset.from : undefined;
+}
+
+/** Whether the dock has a conversation that is following its newest turn. */
+export function isAtBottom() {
+  const scroller = find(".scroller.follows");
+  return scroller !== null && distanceToBottom(scroller) <= NEAR_BOTTOM;
 }
 
 export function goToNewest() {
@@ -55,20 +62,6 @@ export function holdDock(sameRun) {
 
     markPosition();
   };
-}
-
-/** Scrolls to the turn that the URL names, as a search result's does. */
-export function revealTurn() {
-  const id = parameter("turn");
-  const turn = id ? find(`[data-turn="${linkFor("turn", id)}"]`) : null;
-  const scroller = find(".scroller");
-  markOnly("data-ui-found", turn ? [turn] : []);
-  if (!turn || !scroller) return;
-  find(".unfold", turn)?.toggleAttribute("data-ui-open", true);
-  scroller.scrollBy(
-    0,
-    turn.getBoundingClientRect().top - scroller.getBoundingClientRect().top - NEAR_BOTTOM,
-  );
 }
 
 function markPosition() {

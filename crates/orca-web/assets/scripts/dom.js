@@ -31,17 +31,27 @@ export function around(event, selector) {
 }
 
 /**
- * The link that sets one parameter, spelled as the server spells it.
- * @param {string} name
- * @param {string} value
+ * Whether two elements overlap on the screen.
+ * @param {Element} one
+ * @param {Element} other
  */
-export function linkFor(name, value) {
-  return `?${new URLSearchParams({ [name]: value })}`;
+export function overlaps(one, other) {
+  const [a, b] = [one.getBoundingClientRect(), other.getBoundingClientRect()];
+  return a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 }
 
-/** @param {string} name */
-export function parameter(name) {
-  return new URLSearchParams(location.search).get(name);
+/**
+ * Notes where an element is on the screen, and returns what scrolls it back there after a change.
+ * @param {Element | null | undefined} element
+ * @param {string} scroller The selector of what it scrolls in.
+ */
+export function holdStill(element, scroller) {
+  const before = element?.getBoundingClientRect();
+  return () => {
+    if (!before || !element?.isConnected) return;
+    const after = element.getBoundingClientRect();
+    element.closest(scroller)?.scrollBy(after.left - before.left, after.top - before.top);
+  };
 }
 
 /**

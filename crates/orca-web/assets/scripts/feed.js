@@ -1,69 +1,88 @@
 // The stream of updates.
 //
-// A browser allows a site six connections. So only a visible tab has a stream for its page, and
-// the hidden tabs share one that carries just the pulse.
+// A browser allows a site only six HTTP connections, so each tab has a WebSocket, which does not
+// count. Behind a proxy that passes no WebSocket, the same events come as server-sent events.
 
-import { takePulse } from "./alerts.js";
+import { takeAttention } from "./alerts.js";
 import { threadInUse } from "./dock.js";
-import { root } from "./dom.js";
-import { applyUpdate, page } from "./page.js";
+import { find, root } from "./dom.js";
+import { applyUpdate, page, stayOnRun } from "./page.js";
+import { savedPlace } from "./places.js";
 import { setServerClock } from "./times.js";
+import { serverUrl } from "./url.js";
 
 const RETRY_MS = 1500;
 
 /** The server writes every 10 seconds. After a laptop's sleep, silence is the only sign. */
 const SILENCE_MS = 35000;
 
-const otherTabs = new BroadcastChannel("orca-viz.pulse");
+const EVENT_NAMES = ["hello", "update", "attention", "alive"];
 
 /** Ends what the tab is doing now: listening, or waiting to. */
 let current = new AbortController();
 
-/** @type {EventSource | undefined} The stream that holds the run open on the server. */
+/** @type {WebSocket | EventSource | undefined} The stream that holds the run open on the server. */
 let stream;
 
-/** Whether the reader has asked for a page that has not come yet. */
-let awaited = false;
+/** How many streams in a row have failed to open although the server answers. */
+let failures = 0;
+
+/** Whether to use server-sent events, because sockets do not get through. */
+let socketsFail = false;
 
 /**
- * Starts over with a stream for the current URL.
- * @param {boolean} navigated
+ * Starts over with a stream for the current URL. A hidden tab asks for no page.
+ * @param {boolean} navigated Whether the reader is waiting for it.
  */
 export function connect(navigated = false) {
   current.abort();
   current = new AbortController();
-  awaited ||= navigated;
-  const { signal } = current;
-  if (!document.hidden) {
-    listen(`/live?${new URLSearchParams({ at: wantedPage(), have: page.state.version })}`, signal);
-  } else if (navigator.locks) {
-    stream?.close();
-    const lead = () => {
-      listen("/live", signal);
-      return new Promise((release) => signal.addEventListener("abort", release));
-    };
-    // The request is rejected if the tab is shown again before its turn comes.
-    navigator.locks.request("orca-viz.pulse", { signal }, lead).catch(() => {});
-  } else {
-    listen("/live", signal);
-  }
+  if (navigated) root.toggleAttribute("data-loading", true);
+  const query = new URLSearchParams({ at: wantedPage(), have: page.state.version });
+  listen(document.hidden ? "/live" : `/live?${query}`, current.signal);
 }
 
 function wantedPage() {
-  const url = new URL(location.href);
-  const from = url.pathname === page.state.run ? threadInUse() : undefined;
+  const url = serverUrl();
+  const inUse = url.pathname === page.state.run ? threadInUse() : undefined;
+  const from = (root.hasAttribute("data-loading") && savedPlace()?.from) || inUse;
   if (from && !url.searchParams.has("from")) url.searchParams.set("from", from);
   return url.pathname + url.search;
 }
 
 /**
- * @param {string} url
+ * @param {string} path
+ * @param {(name: string, json: string) => void} receive
+ * @param {() => void} lose
  * @param {AbortSignal} signal
  */
-function listen(url, signal) {
+function openStream(path, receive, lose, signal) {
+  if (socketsFail) {
+    const source = new EventSource(path);
+    for (const name of EVENT_NAMES) {
+      source.addEventListener(name, (event) => receive(name, event.data), { signal });
+    }
+    source.addEventListener("error", lose, { signal });
+    return source;
+  }
+  const socket = new WebSocket(location.origin.replace(/^http/, "ws") + path);
+  const read = (/** @type {MessageEvent<string>} */ { data }) => {
+    const [head = "", name = ""] = data.match(/^event: (\w+)\ndata: /) ?? [];
+    receive(name, data.slice(head.length));
+  };
+  socket.addEventListener("message", read, { signal });
+  socket.addEventListener("close", lose, { signal });
+  return socket;
+}
+
+/**
+ * @param {string} path
+ * @param {AbortSignal} signal
+ */
+function listen(path, signal) {
   const previous = stream;
-  const source = new EventSource(url);
-  stream = source;
+  const own = openStream(path, receive, lose, signal);
+  stream = own;
   let timer = setTimeout(lose, SILENCE_MS);
   signal.addEventListener("abort", () => {
     clearTimeout(timer);
@@ -71,63 +90,51 @@ function listen(url, signal) {
   });
 
   function lose() {
-    source.close();
-    previous?.close();
-    root.toggleAttribute("data-lost", true);
+    current.abort();
+    current = new AbortController();
+    own.close();
+    recover(current.signal);
+  }
+
+  /** @type {(name: string, json: string) => void} */
+  function receive(name, json) {
     clearTimeout(timer);
-    timer = setTimeout(connect, RETRY_MS);
+    timer = setTimeout(lose, SILENCE_MS);
+    const data = JSON.parse(json);
+    if (name === "hello") {
+      failures = 0;
+      delete root.dataset.connection;
+      setServerClock(data.clock);
+      if (data.build !== page.build) location.reload();
+    } else if (name === "attention") {
+      // Closed only now that the page has come, so that the server never lets go of what it read.
+      previous?.close();
+      takeAttention(data);
+    } else if (name === "update") {
+      applyUpdate(data, root.hasAttribute("data-loading"));
+      if (stayOnRun()) connect();
+    }
   }
-
-  /**
-   * @template T
-   * @param {string} name
-   * @param {(data: T) => void} handle
-   */
-  function on(name, handle) {
-    const receive = (/** @type {MessageEvent} */ event) => {
-      clearTimeout(timer);
-      timer = setTimeout(lose, SILENCE_MS);
-      handle(JSON.parse(event.data));
-    };
-    source.addEventListener(name, receive, { signal });
-  }
-
-  source.addEventListener("error", lose, { signal });
-  on("alive", () => {});
-  on("hello", (/** @type {{ build: string, clock: string }} */ hello) => {
-    root.removeAttribute("data-lost");
-    setServerClock(hello.clock);
-    if (hello.build !== page.build) location.reload();
-  });
-  on("pulse", (/** @type {import("./alerts.js").Pulse} */ pulse) => {
-    // Closed only now that the page has come, so that the server never lets go of what it read.
-    previous?.close();
-    takePulse(pulse, true);
-    if (document.hidden) otherTabs.postMessage(pulse);
-  });
-  on("update", (/** @type {Parameters<typeof applyUpdate>[0]} */ update) => {
-    const navigated = awaited;
-    awaited = false;
-    applyUpdate(update, navigated);
-    root.removeAttribute("data-loading");
-    if (stayOnRun()) connect();
-  });
 }
 
-/** Puts the run's id in the URL in place of "the latest", which could become another run. */
-export function stayOnRun() {
-  const { run } = page.state;
-  if (!run || page.medium === "file") return false;
-  const [url, lasting] = [new URL(location.href), new URL(run, location.href)];
-  url.pathname = lasting.pathname;
-  for (const [name, value] of lasting.searchParams) url.searchParams.set(name, value);
-  if (url.href === location.href) return false;
-  history.replaceState(null, "", url);
-  return true;
+/**
+ * Connects again once the server answers. A stream does not say why it failed, but a request does.
+ * @param {AbortSignal} signal
+ */
+async function recover(signal) {
+  const limit = AbortSignal.any([signal, AbortSignal.timeout(SILENCE_MS)]);
+  const answer = await fetch("/favicon.ico", { signal: limit }).catch(() => null);
+  if (signal.aborted) return;
+  failures = answer?.ok ? failures + 1 : 0;
+  // The first failure may be only a restart of the server.
+  socketsFail ||= failures > 1;
+  if (answer?.ok && failures <= 2) return connect();
+  root.dataset.connection = answer?.status === 401 ? "refused" : "lost";
+  const timer = setTimeout(() => (answer?.ok ? connect() : recover(signal)), RETRY_MS);
+  signal.addEventListener("abort", () => clearTimeout(timer));
 }
 
 export function follow() {
-  otherTabs.onmessage = (event) => document.hidden && takePulse(event.data, false);
   // A page that is left is also hidden, and must not connect again for that.
   let left = false;
   document.addEventListener("visibilitychange", () => left || connect());
@@ -140,5 +147,7 @@ export function follow() {
     left = false;
     if (event.persisted) connect();
   });
-  connect();
+  // After a reload, the reader may have been in turns that the document does not have.
+  const from = savedPlace()?.from;
+  connect(from !== undefined && from !== find(".scroller")?.dataset.from);
 }

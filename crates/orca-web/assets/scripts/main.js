@@ -2,10 +2,12 @@
 
 import { handleActions } from "./actions.js";
 import { handleDock } from "./dock.js";
-import { follow, stayOnRun } from "./feed.js";
+import { follow } from "./feed.js";
+import { handleFocus } from "./focus.js";
 import { handleMinimap } from "./minimap.js";
 import { handleNavigation } from "./navigation.js";
 import { adoptPage, page } from "./page.js";
+import { keepPlaces } from "./places.js";
 import { applyPreferences } from "./preferences.js";
 import { keepTime } from "./times.js";
 import { handleViewport } from "./viewport.js";
@@ -14,13 +16,14 @@ applyPreferences();
 addEventListener("storage", applyPreferences);
 
 document.addEventListener("DOMContentLoaded", () => {
+  keepPlaces();
   adoptPage();
-  stayOnRun();
   keepTime();
   handleNavigation();
   handleActions();
   handleViewport();
   handleMinimap();
   handleDock();
-  if (page.medium === "live") follow();
+  handleFocus();
+  if (page.delivery === "live") follow();
 });

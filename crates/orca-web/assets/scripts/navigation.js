@@ -1,53 +1,51 @@
 // Following links without loading the page again. The URL is the only record of what is selected.
 
-import { around, root } from "./dom.js";
+import { around, find, root } from "./dom.js";
 import { connect } from "./feed.js";
-import { page, showEmbedded, showPane } from "./page.js";
-import { markSelection, revealSelection } from "./selection.js";
-
-/**
- * Where a link leads. One that starts with `?` changes only the parameters that it names.
- * @param {string} link
- */
-function destination(link) {
-  if (!link.startsWith("?")) return new URL(link, location.href);
-  const url = new URL(location.href);
-  const parameters = url.searchParams;
-  parameters.delete("turn");
-  for (const [name, value] of new URLSearchParams(link)) {
-    if (name === "agent" || name === "task") parameters.delete("from");
-    // A second click on an agent shows them all again.
-    const undoes = name === "agent" && parameters.get(name) === value && !parameters.has("task");
-    if (name === "agent") parameters.delete("task");
-    if (value && !undoes) parameters.set(name, value);
-    else parameters.delete(name);
-  }
-  return url;
-}
+import { enterTaskOnArrival } from "./focus.js";
+import { applyUrl, page, showEmbedded } from "./page.js";
+import { leavePlace, newEntry } from "./places.js";
+import { revealSelection } from "./selection.js";
+import { destination, serverUrl } from "./url.js";
 
 /** @param {string} link */
 export function go(link) {
   const url = destination(link);
-  if (page.medium !== "live" && !(page.embedded && url.pathname === location.pathname)) {
+  if (page.delivery !== "live" && !(page.embedded && url.pathname === location.pathname)) {
     location.assign(url);
-    return;
+  } else if (url.href !== location.href) {
+    history.pushState(newEntry(), "", url);
+    show();
   }
-  if (/[?&](task|agent)=[^&]/.test(link)) showPane("dock");
-  else if (!link.startsWith("?")) showPane("main");
-  if (url.href === location.href) return;
-  history.pushState(null, "", url);
-  show();
 }
 
 function show() {
-  if (page.medium !== "live") {
-    showEmbedded();
-    return;
-  }
-  root.toggleAttribute("data-loading", true);
-  connect(true);
-  markSelection();
+  const isShown = serverUrl().href === page.url && !root.hasAttribute("data-loading");
+  leavePlace(isShown);
+  applyUrl();
+  if (isShown) return;
   revealSelection();
+  if (page.delivery === "live") connect(true);
+  else showEmbedded();
+}
+
+/**
+ * A link to the table of tasks, with the filters that its form now holds.
+ * @param {string} link
+ */
+function withFilters(link) {
+  const [url, form] = [new URL(link, location.href), find("form.filters")];
+  if (!(form instanceof HTMLFormElement)) return link;
+  const values = new FormData(form);
+  for (const field of form.querySelectorAll("[name]")) {
+    const name = field.getAttribute("name") ?? "";
+    const value = String(values.get(name) ?? "");
+    if (value === (url.searchParams.get(name) ?? "")) continue;
+    url.searchParams.delete("page");
+    if (value) url.searchParams.set(name, value);
+    else url.searchParams.delete(name);
+  }
+  return url.pathname + url.search;
 }
 
 /** @param {MouseEvent} event */
@@ -56,27 +54,26 @@ function followLink(event) {
   const link = element?.getAttribute("href");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
   event.preventDefault();
-  if (link.startsWith("#")) document.getElementById(link.slice(1))?.focus();
-  else go(link);
+  if (link.startsWith("#")) {
+    document.getElementById(link.slice(1))?.focus();
+    return;
+  }
+  go(element?.closest("th, .pager") ? withFilters(link) : link);
+  // A click that no pointer made is the Enter key.
+  if (event.detail === 0 && /[?&]task=[^&]/.test(link)) enterTaskOnArrival();
 }
 
-/** @param {HTMLFormElement} form */
-function applyFilters(form) {
-  const filled = [...new FormData(form)].filter(([, value]) => value);
-  go(
-    `${form.getAttribute("action")}?${new URLSearchParams(filled.map(([name, value]) => [name, String(value)]))}`,
-  );
+/** @param {Event} event */
+function applyFilters(event) {
+  // A text field changes as it is left. Applying it then would move the column being clicked.
+  if (!around(event, "form.filters") || around(event, "[type=search]")) return;
+  event.preventDefault();
+  go(withFilters(location.href));
 }
 
 export function handleNavigation() {
   document.addEventListener("click", followLink);
+  document.addEventListener("submit", applyFilters);
+  document.addEventListener("change", applyFilters);
   addEventListener("popstate", show);
-  for (const type of ["submit", "change"]) {
-    document.addEventListener(type, (event) => {
-      const form = around(event, "form.filters");
-      if (!(form instanceof HTMLFormElement)) return;
-      event.preventDefault();
-      applyFilters(form);
-    });
-  }
 }

@@ -1,20 +1,25 @@
 // What is on the page, and putting back what the script adds to it after each change.
 
 import { markBell, setTitle } from "./alerts.js";
-import { dockSubject, holdDock, revealTurn } from "./dock.js";
-import { find, findAll, parameter, root } from "./dom.js";
+import { dockSubject, goToNewest, holdDock } from "./dock.js";
+import { find, findAll, holdStill, root } from "./dom.js";
+import { holdFocus } from "./focus.js";
+import { markFound, namedTurn, revealFound } from "./highlight.js";
 import { drawMinimap } from "./minimap.js";
 import { embed, patch } from "./patch.js";
-import { hideDismissed } from "./preferences.js";
+import { enterPlace, savedPlace } from "./places.js";
+import { hideDismissed, markSwitches } from "./preferences.js";
 import { markSelection, revealSelection } from "./selection.js";
 import { judgeFrom } from "./times.js";
-import { frameGraph } from "./viewport.js";
+import { currentPane, parameter, serverUrl } from "./url.js";
+import { frameGraph, holdGraph } from "./viewport.js";
 
 /**
  * @typedef {import("./patch.js").Fragments} Fragments
  * @typedef {{ title: string, version: string, run: string | null, as_of: string | null }} State
  * @typedef {object} Start
- * @property {"live" | "replay" | "file"} medium
+ * @property {"live" | "replay" | "file"} delivery
+ * @property {string} url What the page shows, as the server was asked for it.
  * @property {string} build
  * @property {State} state
  * @property {{ variants: Record<string, string>, fragments: Fragments } | null} embedded
@@ -28,9 +33,23 @@ export function adoptPage() {
   page = JSON.parse(find("#start")?.textContent ?? "");
   judgeFrom(page.state.as_of);
   // A saved file is the same whatever its URL selects.
-  if (page.medium === "file") showEmbedded();
+  if (page.delivery === "file") showEmbedded();
+  stayOnRun();
   settle(holdPlace(false));
   arrive();
+}
+
+/** Puts the run's id in the URL in place of "the latest", which could become another run. */
+export function stayOnRun() {
+  const { run } = page.state;
+  if (!run || page.delivery === "file") return false;
+  const [url, lasting] = [new URL(location.href), new URL(run, location.href)];
+  url.pathname = lasting.pathname;
+  for (const [name, value] of lasting.searchParams) url.searchParams.set(name, value);
+  if (url.href === location.href) return false;
+  history.replaceState(history.state, "", url);
+  page.url = serverUrl().href;
+  return true;
 }
 
 /**
@@ -44,6 +63,7 @@ export function applyUpdate({ state, fragments }, navigated) {
   page.state.version = "";
   patch(fragments);
   page.state = state;
+  root.removeAttribute("data-loading");
   settle(restore);
   if (navigated) arrive();
 }
@@ -54,16 +74,23 @@ export function showEmbedded() {
   const { variants, fragments } = page.embedded;
   const view = `stage?view=${parameter("view") ?? "graph"}`;
   const subject = dockSubject();
-  const from = `${subject}${subject.endsWith("?") ? "" : "&"}from=${parameter("from")}`;
-  const wanted = {
-    "#stage": [`${view}&fold=${parameter("fold")}`, view],
-    "#dock": [from, subject, "dock?"],
+  const from = (/** @type {string | null} */ thread) =>
+    `${subject}${subject.endsWith("?") ? "" : "&"}from=${thread}`;
+  /** @type {(selector: string, names: string[]) => void} */
+  const fill = (selector, names) => {
+    const [holder, key] = [find(selector), names.map((name) => variants[name]).find(Boolean)];
+    if (holder && key) embed(holder, key, fragments);
   };
   const restore = holdPlace(true);
-  for (const [selector, names] of Object.entries(wanted)) {
-    const key = names.map((name) => variants[name]).find(Boolean);
-    const holder = find(selector);
-    if (holder && key) embed(holder, key, fragments);
+  fill("#stage", [`${view}&fold=${parameter("fold")}`, view]);
+  fill("#dock", [from(parameter("from")), subject, "dock?"]);
+  // A turn that a link names can be earlier than those that the dock opens with.
+  while (parameter("turn") && !namedTurn()) {
+    const earlier = from(
+      new URLSearchParams(find(".earlier")?.getAttribute("href") ?? "").get("from"),
+    );
+    if (!variants[earlier]) break;
+    fill("#dock", [earlier]);
   }
   settle(restore);
   arrive();
@@ -74,13 +101,10 @@ export function showEmbedded() {
  * @param {boolean} sameRun
  */
 function holdPlace(sameRun) {
-  const restoreDock = holdDock(sameRun);
-  const focused = document.activeElement;
-  const successor = focused?.closest("#dock") ? ".scroller" : ".tabs [aria-current]";
+  const reading = find("#main .finding:has(> [open])");
+  const holds = [holdDock(sameRun), holdGraph(), holdStill(reading, ".strip, .sheet"), holdFocus()];
   return () => {
-    restoreDock();
-    // Without this, the keyboard would start again from the top of the page.
-    if (!focused?.isConnected) (find(successor) ?? find("#main"))?.focus({ preventScroll: true });
+    for (const restore of holds) restore();
   };
 }
 
@@ -89,29 +113,35 @@ function settle(restore) {
   setTitle(page.state.title);
   hideDismissed();
   markBell();
-  markSelection();
-  if (root.dataset.pane === "dock" && !find("#dock")) showPane("main");
+  markSwitches();
+  applyUrl();
   frameGraph();
-  drawMinimap();
   restore();
 }
 
-function arrive() {
-  for (const form of document.forms) if (!form.contains(document.activeElement)) form.reset();
-  showPane(root.dataset.pane ?? (parameter("task") || parameter("turn") ? "dock" : "main"));
-  find("#main > .sheet")?.scrollTo(0, 0);
-  revealSelection();
-  revealTurn();
-  find(".rail .open > a")?.scrollIntoView({ block: "nearest" });
+/** Shows the parts of the URL that need no server. */
+export function applyUrl() {
+  const isMissing = currentPane() === "dock" && !find("#dock");
+  root.dataset.pane = isMissing ? "main" : currentPane();
+  for (const button of findAll(".panes button")) {
+    button.setAttribute("aria-pressed", String(button.getAttribute("value") === root.dataset.pane));
+  }
+  markSelection();
+  markFound();
+  drawMinimap();
 }
 
-/**
- * Chooses the pane that a narrow screen shows.
- * @param {string} name
- */
-export function showPane(name) {
-  root.dataset.pane = name;
-  for (const button of findAll(".panes button")) {
-    button.setAttribute("aria-pressed", String(button.getAttribute("value") === name));
+/** Finishes a move to the current URL, now that the page shows it. */
+function arrive() {
+  page.url = serverUrl().href;
+  // A field that is being typed in keeps its text, unless the reader has gone back.
+  for (const form of document.forms) {
+    if (savedPlace() || !form.contains(document.activeElement)) form.reset();
   }
+  find(".rail .open > a")?.scrollIntoView({ block: "nearest" });
+  if (savedPlace()) goToNewest();
+  if (enterPlace()) return;
+  find("#main > .sheet")?.scrollTo(0, 0);
+  revealSelection();
+  revealFound();
 }

@@ -1,6 +1,6 @@
 // What the reader chose, remembered by this browser.
 
-import { findAll, markOnly, root } from "./dom.js";
+import { find, findAll, markOnly, root } from "./dom.js";
 
 const MAX_DISMISSED = 50;
 
@@ -36,6 +36,18 @@ export function applyPreferences() {
   root.dataset.theme = recall("theme") ?? "";
   const width = Number(recall("dock"));
   if (width) root.style.setProperty("--dock", `${width}px`);
+  markSwitches();
+}
+
+export function markSwitches() {
+  const on = root.toggleAttribute("data-sources", recall("sources") === "on");
+  find('[data-action="sources"]')?.setAttribute("aria-pressed", String(on));
+}
+
+/** Shows or hides the captions that say where everything was read from. */
+export function toggleSources() {
+  remember("sources", recall("sources") === "on" ? "off" : "on");
+  markSwitches();
 }
 
 /** Choosing the theme that the system has goes back to following the system. */

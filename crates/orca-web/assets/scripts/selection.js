@@ -1,6 +1,7 @@
 // Shows which task and agent the URL selects. This needs no server, so it is painted at once.
 
-import { find, findAll, linkFor, markOnly, parameter, root } from "./dom.js";
+import { find, findAll, markOnly, root } from "./dom.js";
+import { linkFor, parameter } from "./url.js";
 import { cornerOf } from "./viewport.js";
 
 /**
@@ -52,13 +53,14 @@ export function markSelection() {
 
   const node = ofTask.find((link) => link.matches(".node"));
   const ofAgent = agent ? findAll(`[data-agents~="${CSS.escape(agent)}"]`) : [];
-  const lit = [...ofAgent, ...(node ? lineage(node) : [])];
+  // Each only once: the veil is filled even-odd, so a hole that is cut twice closes again.
+  const lit = [...new Set([...ofAgent, ...(node ? lineage(node) : [])])];
   markOnly("data-ui-lit", lit);
   find(".stage")?.toggleAttribute("data-ui-dims", lit.length > 0);
 
-  const critical = root.hasAttribute("data-critical");
+  const critical = root.toggleAttribute("data-critical", parameter("critical") === "true");
   find('[data-action="critical"]')?.setAttribute("aria-pressed", String(critical));
-  spotlight(critical && !lit.length ? findAll(".canvas .critical") : lit);
+  dimAllBut(critical && !lit.length ? findAll(".canvas .critical") : lit);
 }
 
 /**
@@ -66,7 +68,7 @@ export function markSelection() {
  * Changing the nodes themselves would have the browser paint every one of them again.
  * @param {HTMLElement[]} lit
  */
-function spotlight(lit) {
+function dimAllBut(lit) {
   const holes = lit.flatMap((node) => {
     const [x = 0, y = 0] = cornerOf(node);
     return findAll(".box, .flag rect", node).map((shape) => {

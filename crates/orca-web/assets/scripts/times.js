@@ -23,6 +23,7 @@ function local(options) {
 
 const minute = local({ hour: "numeric", minute: "2-digit" });
 const dayAndMinute = local({ month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
+const day = local({ month: "short", day: "numeric" });
 const exactly = local({ dateStyle: "full", timeStyle: "long" });
 
 function now() {
@@ -59,14 +60,15 @@ function formatDuration(seconds) {
   return `${Math.floor(hours / 24)}d ${two(hours % 24)}h`;
 }
 
-/** @type {Record<string, (at: number) => string>} */
+/** @type {Record<string, (at: number, element: HTMLElement) => string>} */
 const WORDINGS = {
   age: (at) => formatAge(secondsSince(at)),
   "age-by-clock": (at) => formatAge(secondsSince(at, Date.now() + skew)),
   elapsed: (at) => formatDuration(secondsSince(at)),
   clock: (at) => (new Date(at).toDateString() === today ? minute(at) : dayAndMinute(at)),
   date: local({ dateStyle: "medium", timeStyle: "short" }),
-  day: local({ month: "short", day: "numeric" }),
+  "new-day": (at, { dataset }) =>
+    dataset.after && day(Date.parse(dataset.after)) === day(at) ? "" : day(at),
   minute,
   second: local({ timeStyle: "medium" }),
 };
@@ -82,7 +84,7 @@ function momentOf(element) {
  */
 export function wordTimes(within = document, selector = "[data-show]") {
   for (const element of findAll(selector, within)) {
-    const words = WORDINGS[element.dataset.show ?? ""]?.(momentOf(element)) ?? "";
+    const words = WORDINGS[element.dataset.show ?? ""]?.(momentOf(element), element) ?? "";
     if (!element.firstChild) element.append(words);
     else if (element.firstChild.nodeValue !== words) element.firstChild.nodeValue = words;
   }

@@ -1,6 +1,6 @@
 // Panning and zooming. The graph scrolls like any element, and zooming only sets its size.
 
-import { around, find, findAll } from "./dom.js";
+import { around, find, findAll, holdStill, overlaps } from "./dom.js";
 
 /** At this zoom, titles are 11 px. */
 const READABLE_ZOOM = 11.05 / 13;
@@ -9,7 +9,7 @@ const MAX_ZOOM = 2;
 const MAX_TIMELINE_ZOOM = 64;
 
 /** The room around the graph, as `graph.css` has it. */
-const MARGIN = 16;
+const MARGIN = 8;
 
 /** A pointer that moves less than this has clicked. */
 const DRAG_THRESHOLD = 5;
@@ -61,6 +61,23 @@ export function frameGraph() {
   if (wasFramed) return;
   if (camera) shown.viewport.scrollTo(camera.left, camera.top);
   else centreOnWork();
+}
+
+/**
+ * Notes where the graph is, and returns what keeps it there although a new task moves the others.
+ * It goes by the selected task, or else by the first that is in view.
+ */
+export function holdGraph() {
+  const viewport = find(".viewport[data-ui-framed]");
+  const inView = (/** @type {Element} */ node) => viewport && overlaps(node, viewport);
+  const anchor = findAll(".node[data-ui-selected]").find(inView) ?? findAll(".node").find(inView);
+  return holdStill(anchor, ".viewport");
+}
+
+/** @param {number} zoom */
+export function setZoom(zoom) {
+  const shown = graph();
+  if (shown) scale(shown, zoom);
 }
 
 /** Centres on the selection, or else on as much of the active work as can be seen at once. */

@@ -9,27 +9,30 @@ use axum::response::{IntoResponse, Response};
 use orca_model::{Error, Snapshot, Source, json};
 use serde::Deserialize;
 
-use super::{blocking, event_stream};
-use crate::live::{self, Hub};
+use super::respond::{blocking, event_stream};
+use crate::live::{self, Updates};
 use crate::{address, view};
 
-pub(super) async fn runs(State(hub): State<Arc<Hub>>) -> Response {
-    answer(hub, |_, snapshot| {
+pub(super) async fn runs(State(updates): State<Arc<Updates>>) -> Response {
+    answer(updates, |_, snapshot| {
         Ok(Json(json::runs(snapshot)).into_response())
     })
     .await
 }
 
-pub(super) async fn run(State(hub): State<Arc<Hub>>, Path(run): Path<String>) -> Response {
-    answer(hub, move |source, snapshot| {
+pub(super) async fn run(State(updates): State<Arc<Updates>>, Path(run): Path<String>) -> Response {
+    answer(updates, move |source, snapshot| {
         let detail = source.run(&snapshot.find_run(&run)?.id)?;
         Ok(Json(json::show(snapshot, &detail)).into_response())
     })
     .await
 }
 
-pub(super) async fn archive(State(hub): State<Arc<Hub>>, Path(run): Path<String>) -> Response {
-    answer(hub, move |source, snapshot| {
+pub(super) async fn archive(
+    State(updates): State<Arc<Updates>>,
+    Path(run): Path<String>,
+) -> Response {
+    answer(updates, move |source, snapshot| {
         let archive = source.export(&snapshot.find_run(&run)?.id)?;
         let name = address::encode(&archive.file_stem());
         let headers = [
@@ -50,10 +53,10 @@ pub(super) struct AttentionQuery {
 }
 
 pub(super) async fn attention(
-    State(hub): State<Arc<Hub>>,
+    State(updates): State<Arc<Updates>>,
     Query(query): Query<AttentionQuery>,
 ) -> Response {
-    answer(hub, move |source, snapshot| {
+    answer(updates, move |source, snapshot| {
         let detail = query
             .run
             .map(|run| source.run(&snapshot.find_run(&run)?.id))
@@ -64,23 +67,23 @@ pub(super) async fn attention(
     .await
 }
 
-pub(super) async fn events(State(hub): State<Arc<Hub>>) -> Response {
-    event_stream(live::change_events(&hub))
+pub(super) async fn events(State(updates): State<Arc<Updates>>) -> Response {
+    event_stream(live::change_events(&updates))
 }
 
-pub(super) async fn unknown(State(hub): State<Arc<Hub>>) -> Response {
+pub(super) async fn unknown(State(updates): State<Arc<Updates>>) -> Response {
     let message = "no such route; there are /api/runs, /api/runs/RUN, /api/runs/RUN/archive, \
         /api/attention and /api/events";
-    refusal(&hub.source().snapshot(), StatusCode::NOT_FOUND, message)
+    refusal(&updates.source().snapshot(), StatusCode::NOT_FOUND, message)
 }
 
 async fn answer(
-    hub: Arc<Hub>,
+    updates: Arc<Updates>,
     respond: impl FnOnce(&Source, &Snapshot) -> Result<Response, Error> + Send + 'static,
 ) -> Response {
     blocking(move || {
-        let snapshot = hub.source().snapshot();
-        respond(hub.source(), &snapshot)
+        let snapshot = updates.source().snapshot();
+        respond(updates.source(), &snapshot)
             .unwrap_or_else(|error| refusal(&snapshot, view::status_of(&error), &error.to_string()))
     })
     .await

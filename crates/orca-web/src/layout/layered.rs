@@ -3,7 +3,8 @@
 use dugong::graphlib::{Graph, GraphOptions};
 use dugong::{EdgeLabel, GraphLabel, NodeLabel, RankDir, WorkControl, WorkError};
 
-use super::{Block, COLUMN_GAP, Edge, NODE_HEIGHT, NODE_WIDTH, ROW_GAP, simple};
+use super::geometry::{Block, COLUMN_GAP, Edge, NODE_HEIGHT, NODE_WIDTH, ROW_GAP};
+use super::simple;
 
 /// Larger groups would use up the budget, so they are not tried.
 const MAX_NODES: usize = 700;

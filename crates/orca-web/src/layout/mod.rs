@@ -6,23 +6,15 @@
 //!
 //! A layout depends on the [`Topology`] alone, so a change of status moves nothing.
 
+mod geometry;
 mod layered;
 mod route;
 mod simple;
 
 use std::collections::{BTreeMap, HashMap};
 
-pub(crate) const NODE_WIDTH: i32 = 228;
-pub(crate) const NODE_HEIGHT: i32 = 70;
-const COLUMN_GAP: i32 = 44;
-const ROW_GAP: i32 = 16;
-const COLUMN_PITCH: i32 = NODE_WIDTH + COLUMN_GAP;
-const ROW_PITCH: i32 = NODE_HEIGHT + ROW_GAP;
-/// Between a wave's frame and its nodes. Edges that change level run in it.
-const WAVE_PADDING: i32 = 26;
-/// The room for a wave's caption, and under it the channel that long edges follow.
-const WAVE_HEADER: i32 = 56;
-const WAVE_GAP: i32 = 20;
+use self::geometry::{Block, COLUMN_GAP, COLUMN_PITCH, Edge, ROW_GAP, WAVE_GAP, WAVE_HEADER};
+pub(crate) use self::geometry::{NODE_HEIGHT, NODE_WIDTH, Point, WAVE_PADDING};
 
 /// The shape of a graph. Nodes are numbered from 0, wave after wave.
 #[derive(Debug, Default, Hash)]
@@ -31,14 +23,6 @@ pub(crate) struct Topology {
     pub(crate) waves: Vec<usize>,
     /// From a dependency to its dependant.
     pub(crate) edges: Vec<Edge>,
-}
-
-pub(crate) type Edge = (usize, usize);
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Point {
-    pub(crate) x: i32,
-    pub(crate) y: i32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,33 +44,6 @@ pub(crate) struct Layout {
     pub(crate) waves: Vec<Frame>,
     /// Whether some group was too large for the layout that untangles edges.
     pub(crate) simplified: bool,
-}
-
-/// A group of nodes, arranged relative to its own corner.
-#[derive(Default)]
-struct Block {
-    /// The column and top of each node.
-    places: Vec<(i32, i32)>,
-    /// For an edge that skips columns, the height at which it crosses each.
-    crossings: HashMap<Edge, Vec<i32>>,
-}
-
-impl Block {
-    fn columns(&self) -> i32 {
-        self.places
-            .iter()
-            .map(|(column, _)| column + 1)
-            .max()
-            .unwrap_or(0)
-    }
-
-    fn height(&self) -> i32 {
-        let nodes = self.places.iter().map(|(_, top)| top + NODE_HEIGHT);
-        nodes
-            .chain(self.crossings.values().flatten().copied())
-            .max()
-            .unwrap_or(0)
-    }
 }
 
 /// Nodes of one wave that are connected, with their edges renumbered to match.
@@ -137,7 +94,7 @@ impl Layout {
         size_of_val(self.nodes.as_slice()) + paths.sum::<usize>()
     }
 
-    /// Packs blocks in shelves to the right of the waves so far, with the lone nodes under them.
+    /// Packs blocks in rows to the right of the waves so far, with the lone nodes under them.
     fn place_wave(
         &mut self,
         mut blocks: Vec<(Vec<usize>, Block)>,

@@ -3,14 +3,14 @@
 
 use std::fmt::Write;
 
-use super::{COLUMN_GAP, COLUMN_PITCH, NODE_HEIGHT, NODE_WIDTH, Point, WAVE_HEADER};
+use super::geometry::{COLUMN_GAP, COLUMN_PITCH, NODE_HEIGHT, NODE_WIDTH, Point, WAVE_HEADER};
 
 /// The height of the free channel above every node.
 const CHANNEL: i32 = WAVE_HEADER - 16;
 /// The radius of a corner.
 const BEND: i32 = 6;
 /// How far from a node its edges turn towards the channel.
-const STUB: i32 = 16;
+const STUB: i32 = 13;
 
 /// From the right side of one node to the left side of another, crossing the columns between them
 /// at the given heights.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Block, Edge, ROW_PITCH};
+use super::geometry::{Block, Edge, ROW_PITCH};
 
 /// How many columns make a grid of this many nodes about as wide as it is tall.
 pub(super) fn grid_columns(node_count: usize) -> i32 {

@@ -9,55 +9,52 @@ use orca_model::{Snapshot, json};
 use serde_json::json;
 use tokio::sync::watch;
 
-use super::screen::Screen;
-use super::{Hub, Moment, event};
+use super::event::event;
+use super::open_page::OpenPage;
+use super::updates::{Revision, Updates};
 use crate::address::Address;
 use crate::assets;
 use crate::fragment::Digests;
 
-/// The events of a page: `hello`, then each `pulse` and `update`. The first update starts from the
+/// The events of a page: `hello`, then each `attention` and `update`. The first update starts from the
 /// version that the page has, or from nothing if that is unknown, so nothing is ever missed.
 pub(crate) fn page_events(
-    hub: Arc<Hub>,
+    updates: &Updates,
     address: Option<Address>,
     version: Option<&str>,
 ) -> impl Stream<Item = Bytes> + use<> {
     let version = version.and_then(|version| u64::from_str_radix(version, 16).ok());
-    let viewer = Viewer {
-        moments: Moments::new(&hub),
-        screen: address.map(|address| hub.screen(address)),
-        shown: version.and_then(|version| Some((version, hub.versions.get(version)?))),
-        pulse: None,
-        hub,
+    let page = PageStream {
+        revisions: Revisions::new(updates),
+        page: address.map(|address| updates.open(address)),
+        shown: version.and_then(|version| Some((version, updates.versions.get(version)?))),
+        attention: None,
     };
     let hello = event(
         "hello",
         &json!({ "build": *assets::BUILD, "clock": Utc::now() }),
     );
-    let batches = stream::unfold(viewer, async |mut viewer| {
-        Some((viewer.next().await?, viewer))
-    });
+    let batches = stream::unfold(page, async |mut page| Some((page.next().await?, page)));
     stream::iter([hello]).chain(batches.flat_map(stream::iter))
 }
 
-struct Viewer {
-    hub: Arc<Hub>,
-    moments: Moments,
-    screen: Option<Arc<Screen>>,
+struct PageStream {
+    revisions: Revisions,
+    page: Option<Arc<OpenPage>>,
     shown: Option<(u64, Arc<Digests>)>,
     /// The last that was sent, if anything has been.
-    pulse: Option<Bytes>,
+    attention: Option<Bytes>,
 }
 
-impl Viewer {
+impl PageStream {
     async fn next(&mut self) -> Option<Vec<Bytes>> {
-        let (moment, ticked) = self.moments.next().await?;
+        let (revision, ticked) = self.revisions.next().await?;
         let mut events = Vec::new();
-        if let Some(screen) = &self.screen {
-            let rendering = screen.current(&self.hub).await?;
+        if let Some(page) = &self.page {
+            let rendering = page.at(revision.number).await?;
             let version = rendering.page.version;
             // A page that has just connected waits for an update, even an empty one.
-            if self.pulse.is_none()
+            if self.attention.is_none()
                 || self
                     .shown
                     .as_ref()
@@ -67,8 +64,9 @@ impl Viewer {
             }
             self.shown = Some((version, Arc::clone(&rendering.digests)));
         }
-        if self.pulse.replace(moment.pulse.clone()).as_ref() != Some(&moment.pulse) {
-            events.push(moment.pulse);
+        if self.attention.replace(revision.attention.clone()).as_ref() != Some(&revision.attention)
+        {
+            events.push(revision.attention);
         }
         // Unlike a comment, an event reaches the script, which takes silence for a lost connection.
         events.extend(ticked.then(|| event("alive", &())));
@@ -77,11 +75,11 @@ impl Viewer {
 }
 
 /// A `change` for each snapshot, naming the runs that differ. The first names every run.
-pub(crate) fn change_events(hub: &Hub) -> impl Stream<Item = Bytes> + use<> {
-    let start = (Moments::new(hub), None::<Arc<Snapshot>>);
-    stream::unfold(start, async |(mut moments, earlier)| {
+pub(crate) fn change_events(updates: &Updates) -> impl Stream<Item = Bytes> + use<> {
+    let start = (Revisions::new(updates), None::<Arc<Snapshot>>);
+    stream::unfold(start, async |(mut revisions, earlier)| {
         loop {
-            let (Moment { snapshot, .. }, ticked) = moments.next().await?;
+            let (Revision { snapshot, .. }, ticked) = revisions.next().await?;
             let bytes = match &earlier {
                 Some(earlier) if !Arc::ptr_eq(earlier, &snapshot) => change(
                     &snapshot,
@@ -94,7 +92,7 @@ pub(crate) fn change_events(hub: &Hub) -> impl Stream<Item = Bytes> + use<> {
                     change(&snapshot, json!({ "all": true, "runs": runs }))
                 }
             };
-            return Some((bytes, (moments, Some(snapshot))));
+            return Some((bytes, (revisions, Some(snapshot))));
         }
     })
 }
@@ -103,25 +101,25 @@ fn change(snapshot: &Snapshot, body: serde_json::Value) -> Bytes {
     event("change", &json::document(snapshot, body))
 }
 
-/// The present moment, and then each later one. Those that pass while nobody asks are skipped.
-struct Moments {
-    receiver: watch::Receiver<Moment>,
+/// The present revision, and then each later one. Those that pass while nobody asks are skipped.
+struct Revisions {
+    receiver: watch::Receiver<Revision>,
     ticks: u64,
 }
 
-impl Moments {
-    fn new(hub: &Hub) -> Self {
-        let mut receiver = hub.moments.subscribe();
+impl Revisions {
+    fn new(updates: &Updates) -> Self {
+        let mut receiver = updates.revisions.subscribe();
         receiver.mark_changed();
         let ticks = receiver.borrow().ticks;
         Self { receiver, ticks }
     }
 
-    /// The next moment, and whether a tick has passed since the last.
-    async fn next(&mut self) -> Option<(Moment, bool)> {
+    /// The next revision, and whether a tick has passed since the last.
+    async fn next(&mut self) -> Option<(Revision, bool)> {
         self.receiver.changed().await.ok()?;
-        let moment = self.receiver.borrow_and_update().clone();
-        let ticked = std::mem::replace(&mut self.ticks, moment.ticks) != moment.ticks;
-        Some((moment, ticked))
+        let revision = self.receiver.borrow_and_update().clone();
+        let ticked = std::mem::replace(&mut self.ticks, revision.ticks) != revision.ticks;
+        Some((revision, ticked))
     }
 }

@@ -1,21 +1,20 @@
 //! What needs a person: one line each, which opens to the evidence and the commands.
 
 use maud::{Markup, html};
+use orca_model::present::count;
 use orca_model::{Finding, Need};
 
 use super::command::command;
+use super::context::Context;
 use super::icon::Icon;
-use super::parts::{self, Look, text};
-use super::{Scene, time};
+use super::parts::{self, text};
+use super::time;
 use crate::address;
 use crate::fragment::Slot;
 
-/// How many lines the strip shows before it folds the rest.
-const STRIP_LINES: usize = 3;
-
 /// Where a line stands, which decides what it need not repeat.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Setting {
+pub(super) enum Placement {
     Now,
     Strip,
     Inspector,
@@ -30,44 +29,36 @@ pub(crate) fn link_to(need: &Need<'_>) -> Option<String> {
     )
 }
 
-/// The colour of a need. One that does not need a person yet, or any more, has none.
-pub(super) fn tone(need: &Need<'_>) -> &'static str {
-    if need.needs_person() {
-        need.severity().tone()
-    } else {
-        "idle"
-    }
-}
-
-pub(super) fn strip(scene: &Scene<'_>, needs: &[Need<'_>]) -> Slot {
-    // A fold takes a line too, so it never hides only one.
-    let shown = if needs.len() > STRIP_LINES + 1 {
-        STRIP_LINES
-    } else {
-        needs.len()
-    };
-    let (first, rest) = needs.split_at(shown);
-    scene.fragment("strip", |id| {
+/// The findings above a run.
+pub(super) fn strip(context: &Context<'_>, needs: &[Need<'_>]) -> Slot {
+    context.fragment("strip", |id| {
         html! {
             section.strip id=(id) aria-label="Findings" hidden[needs.is_empty()] {
-                @for need in first { (line(scene, need, Setting::Strip)) }
-                @if !rest.is_empty() {
-                    details #more-findings {
-                        summary { (rest.len()) " more" }
-                        @for need in rest { (line(scene, need, Setting::Strip)) }
-                    }
-                }
+                (list(context, needs, Placement::Strip))
             }
         }
     })
 }
 
-pub(super) fn line(scene: &Scene<'_>, need: &Need<'_>, setting: Setting) -> Slot {
+/// Every need, and a button that shows them all. The style sheet decides how many show without it,
+/// so a line that is being read stays in sight however far down the list it moves.
+pub(super) fn list(context: &Context<'_>, needs: &[Need<'_>], placement: Placement) -> Markup {
+    html! {
+        .findings {
+            @for need in needs { (line(context, need, placement)) }
+            button.unfold data-action="unfold" {
+                span { "Show all " (needs.len()) } span { "Show fewer" }
+            }
+        }
+    }
+}
+
+pub(super) fn line(context: &Context<'_>, need: &Need<'_>, placement: Placement) -> Slot {
     let at_hand = need.finding().and_then(Finding::quick_command);
     let run = need.run().map(|(id, _)| id);
-    scene.fragment(("finding", setting, run, need.id()), |id| {
+    context.fragment(("finding", placement, run, need.id()), |id| {
         html! {
-            .finding.(tone(need)) id=(id) {
+            .finding.(parts::tone_of(need)) id=(id) {
                 details {
                     summary {
                         span.badge title=(need.severity().label()) {
@@ -86,7 +77,7 @@ pub(super) fn line(scene: &Scene<'_>, need: &Need<'_>, setting: Setting) -> Slot
                         }
                     }
                 }
-                (place(need, setting))
+                (place(need, placement))
                 @if let Some(command) = at_hand {
                     @let (purpose, note) = (command.purpose.label(), &command.note);
                     (parts::copy(&command.line, &format!("Copy the command to {purpose}: {note}")))
@@ -96,13 +87,13 @@ pub(super) fn line(scene: &Scene<'_>, need: &Need<'_>, setting: Setting) -> Slot
     })
 }
 
-fn place(need: &Need<'_>, setting: Setting) -> Markup {
+fn place(need: &Need<'_>, placement: Placement) -> Markup {
     html! {
-        @match (setting, need.task()) {
-            (Setting::Now, _) => a.place href=[link_to(need)] {
+        @match (placement, need.task()) {
+            (Placement::Now, _) => a.place href=[link_to(need)] {
                 (parts::dotted(need.place().into_iter().map(Some)))
             },
-            (Setting::Strip, Some((task, title))) => {
+            (Placement::Strip, Some((task, title))) => {
                 @let label = format!("Show the task: {}", text(title));
                 a.tool href=(address::select("task", task)) title=(label) aria-label=(label) {
                     (Icon::TARGET)
@@ -121,7 +112,7 @@ fn explanation(finding: &Finding) -> Markup {
             li {
                 (finding.severity.label()) " · " (finding.kind.name())
                 @if finding.waiting_count > 0 {
-                    " · holds up " (parts::count(finding.waiting_count, "task"))
+                    " · holds up " (count(finding.waiting_count, "task"))
                 }
             }
             @for row in &finding.evidence {

@@ -12,6 +12,8 @@ impl Icon {
     pub(super) const CHECK: Self = Self("m3.2 8.5 3.2 3.2 6.4-7");
     pub(super) const COPY: Self = Self("M6 6h7.5v7.5H6ZM10 3.8V2.5H2.5V10h1.3");
     pub(super) const CROSS: Self = Self("m4 4 8 8m0-8-8 8");
+    pub(super) const DATABASE: Self =
+        Self("M3 4c0-2.4 10-2.4 10 0S3 6.4 3 4v8c0 2.4 10 2.4 10 0V4M3 8c0 2.4 10 2.4 10 0");
     pub(super) const DOTTED: Self =
         Self("M8 3v.1M8 13v.1M3 8h.1M13 8h.1M4.5 4.5v.1M11.5 4.5v.1M4.5 11.5v.1M11.5 11.5v.1");
     pub(super) const DOWN: Self = Self("M8 3v10M4 9l4 4 4-4");

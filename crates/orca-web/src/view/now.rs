@@ -1,79 +1,67 @@
 //! The control room: what needs a person, who is working where, and what finished lately.
 
 use maud::{Markup, html};
+use orca_model::present::count;
 use orca_model::{ActiveAgent, FinishedTask, LiveActivity, Overview, Project, RunSummary};
 
-use super::findings::{self, Setting};
+use super::content::Content;
+use super::context::Context;
+use super::findings::{self, Placement};
 use super::icon::Icon;
-use super::parts::{self, Look, text};
-use super::{Content, Scene, time};
+use super::parts::{self, text};
+use super::time;
 use crate::address::{self, NowQuery};
 use crate::fragment::Slot;
 
-/// How many needs are shown before the rest fold, so that the projects stay in sight.
-const UNFOLDED_NEEDS: usize = 8;
 const MAX_FINISHED: usize = 12;
 const MAX_DORMANT: usize = 20;
 
-pub(super) fn page(scene: &Scene<'_>, query: &NowQuery) -> Content {
-    let overview = Overview::new(&scene.snapshot);
-    let main = scene.fragment("now", |id| {
+pub(super) fn page(context: &Context<'_>, query: &NowQuery) -> Content {
+    let overview = Overview::new(&context.snapshot);
+    let main = context.fragment("now", |id| {
         html! {
             .sheet.now id=(id) {
                 header {
                     h1 { "Now" }
-                    (scene.fragment("totals", |id| html! { p.quiet id=(id) { (overview.totals) } }))
+                    (context.fragment("totals", |id| html! { p.quiet id=(id) { (overview.totals) } }))
                     @if query.wall {
                         a.button href="/now" { "Leave the wall display" }
                     } @else {
                         a.button.wide href="/now?wall=true" { "Wall display" }
                     }
                 }
-                (needs(scene, &overview))
+                (needs(context, &overview))
                 h2 { "At work" }
                 @if overview.projects.is_empty() {
                     p.quiet {
                         "No run is in progress. Agents appear here once they are dispatched."
                     }
                 }
-                .projects { @for it in &overview.projects { (project(scene, it)) } }
-                (finished(scene, &overview.finished))
-                (dormant(scene, &overview.dormant))
+                .projects { @for it in &overview.projects { (project(context, it)) } }
+                (finished(context, &overview.finished))
+                (dormant(context, &overview.dormant))
             }
         }
     });
     Content::new("Now", main)
 }
 
-fn needs(scene: &Scene<'_>, overview: &Overview<'_>) -> Slot {
+fn needs(context: &Context<'_>, overview: &Overview<'_>) -> Slot {
     let needs = &overview.needs;
-    let (first, rest) = needs.split_at(if needs.len() > UNFOLDED_NEEDS + 1 {
-        UNFOLDED_NEEDS
-    } else {
-        needs.len()
-    });
-    scene.fragment("needs", |id| {
+    context.fragment("needs", |id| {
         html! {
             section id=(id) {
                 @if needs.is_empty() {
                     p.calm.good { (Icon::CHECK) "Nothing needs you." }
                 } @else {
                     h2 { "Needs you" }
-                    .card {
-                        @for need in first { (findings::line(scene, need, Setting::Now)) }
-                        @if !rest.is_empty() {
-                            details #more-findings {
-                                summary { (rest.len()) " more" }
-                                @for need in rest { (findings::line(scene, need, Setting::Now)) }
-                            }
-                        }
-                    }
+                    .card { (findings::list(context, needs, Placement::Now)) }
                 }
                 @if !overview.just_asked.is_empty() {
                     h2 { "Just asked" }
                     .card {
                         @for need in &overview.just_asked {
-                            (findings::line(scene, need, Setting::Now))
+                            (findings::line(context, need, Placement::Now))
                         }
                     }
                 }
@@ -82,15 +70,15 @@ fn needs(scene: &Scene<'_>, overview: &Overview<'_>) -> Slot {
     })
 }
 
-fn project(scene: &Scene<'_>, project: &Project<'_>) -> Slot {
+fn project(context: &Context<'_>, project: &Project<'_>) -> Slot {
     let agents_of = |run: &RunSummary| {
         let agents = project
             .agents
             .iter()
             .filter(|agent| *agent.run_id == run.id);
-        html! { @for it in agents { (agent(scene, it)) } }
+        html! { @for it in agents { (agent(context, it)) } }
     };
-    scene.fragment(("project", project.name), |id| {
+    context.fragment(("project", project.name), |id| {
         html! {
             section.card.project id=(id) {
                 h3 title="Inferred from the paths of its worktrees" {
@@ -105,36 +93,35 @@ fn project(scene: &Scene<'_>, project: &Project<'_>) -> Slot {
                     (agents_of(run))
                 }
                 @for (number, live) in project.unmanaged.iter().enumerate() {
-                    (unmanaged(scene, project, number, live))
+                    (unmanaged(context, project, number, live))
                 }
             }
         }
     })
 }
 
-fn agent(scene: &Scene<'_>, active: &ActiveAgent<'_>) -> Slot {
+fn agent(context: &Context<'_>, active: &ActiveAgent<'_>) -> Slot {
     let ActiveAgent { agent, run_id, .. } = active;
     let link = address::run_with(run_id, &[("agent", &agent.name), ("task", &agent.task_id)]);
-    let sub_workers =
-        (active.sub_workers > 0).then(|| parts::count(active.sub_workers, "sub-worker"));
+    let sub_workers = (active.sub_workers > 0).then(|| count(active.sub_workers, "sub-worker"));
     let about = parts::dotted([
         agent.kind.as_deref(),
         agent.requested_model.as_deref(),
         sub_workers.as_deref(),
     ]);
-    scene.fragment(("worker", run_id, &agent.name), |id| {
+    context.fragment(("worker", run_id, &agent.name), |id| {
         html! {
             a.worker.nested[active.depth > 0] id=(id) href=(link) {
                 (parts::name(&agent.name))
                 span.task { (text(active.task_title)) }
-                (parts::state(&agent.state, agent.state.label()))
+                (parts::state(agent.state))
                 small.about { (about) }
                 small {
                     @if let Some(at) = active.dispatched_at { "for " (time::age(at)) }
                     @if let Some(seen) = agent.observed {
                         span title=(seen.source) {
                             " · seen "
-                            (time::renewed_age(scene, ("worker", run_id, &agent.name), seen.at))
+                            (time::renewed_age(context, ("worker", run_id, &agent.name), seen.at))
                             " ago"
                         }
                     }
@@ -145,8 +132,13 @@ fn agent(scene: &Scene<'_>, active: &ActiveAgent<'_>) -> Slot {
     })
 }
 
-fn unmanaged(scene: &Scene<'_>, project: &Project<'_>, number: usize, live: &LiveActivity) -> Slot {
-    scene.fragment(("unmanaged", project.name, number), |id| {
+fn unmanaged(
+    context: &Context<'_>,
+    project: &Project<'_>,
+    number: usize,
+    live: &LiveActivity,
+) -> Slot {
+    context.fragment(("unmanaged", project.name, number), |id| {
         html! {
             .worker id=(id) {
                 span.name { "–" }
@@ -158,19 +150,18 @@ fn unmanaged(scene: &Scene<'_>, project: &Project<'_>, number: usize, live: &Liv
     })
 }
 
-fn finished(scene: &Scene<'_>, tasks: &[FinishedTask<'_>]) -> Slot {
+fn finished(context: &Context<'_>, tasks: &[FinishedTask<'_>]) -> Slot {
     let row = |task: &FinishedTask<'_>| -> Markup {
-        let (tone, icon) = task.status.look();
         html! {
             a.line href=(address::task(task.run_id, task.id)) {
-                span.state.(tone) role="img" aria-label=(task.status.label()) { (icon) }
+                (parts::state_glyph(task.status))
                 span.label { (text(task.title)) " " small { (text(task.run_label)) } }
                 @if let Some(span) = &task.duration { small.wide { "took " (time::span(span)) } }
                 small { (time::age(task.finished_at)) " ago" }
             }
         }
     };
-    scene.fragment("finished", |id| {
+    context.fragment("finished", |id| {
         html! {
             section id=(id) hidden[tasks.is_empty()] {
                 h2 { "Finished lately" }
@@ -187,13 +178,13 @@ fn finished(scene: &Scene<'_>, tasks: &[FinishedTask<'_>]) -> Slot {
     })
 }
 
-fn dormant(scene: &Scene<'_>, runs: &[&RunSummary]) -> Slot {
-    scene.fragment("dormant", |id| {
+fn dormant(context: &Context<'_>, runs: &[&RunSummary]) -> Slot {
+    context.fragment("dormant", |id| {
         html! {
             details.dormant id=(id) hidden[runs.is_empty()] {
-                summary { (parts::count(runs.len(), "dormant run")) }
+                summary { (count(runs.len(), "dormant run")) }
                 .card {
-                    @for run in runs.iter().take(MAX_DORMANT) { (super::runs::line(scene, run)) }
+                    @for run in runs.iter().take(MAX_DORMANT) { (super::runs::line(context, run)) }
                     @if runs.len() > MAX_DORMANT { a.line.quiet href="/runs" { "All runs" } }
                 }
             }

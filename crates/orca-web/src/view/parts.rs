@@ -4,10 +4,8 @@ use std::borrow::Cow;
 use std::num::NonZeroUsize;
 
 use maud::{Markup, Render, html};
-use orca_model::{
-    Agent, AgentName, AgentState, AttemptStatus, LiveActivity, RunSummary, Severity, TaskStatus,
-    excerpt, printable,
-};
+use orca_model::present::{self, Label, Tone};
+use orca_model::{Agent, AgentName, LiveActivity, RunSummary, Severity, excerpt, printable};
 
 use super::icon::Icon;
 use super::time;
@@ -27,89 +25,80 @@ pub(super) fn text(raw: &str) -> Cow<'_, str> {
     printable(raw)
 }
 
-/// `1 task`, `2 tasks`.
-pub(super) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+/// An error's message as a sentence. A path or a name at its start keeps its case.
+pub(super) fn sentence(message: &str) -> String {
+    let mut sentence = text(message).into_owned();
+    let first_word = sentence.split(' ').next().unwrap_or_default();
+    if first_word.bytes().all(|it| it.is_ascii_lowercase())
+        && let Some(initial) = sentence.get_mut(..1)
+    {
+        initial.make_ascii_uppercase();
+    }
+    sentence
 }
 
 /// The parts that are known, as `claude · opus`.
 pub(super) fn dotted<'a>(parts: impl IntoIterator<Item = Option<&'a str>>) -> String {
-    parts
-        .into_iter()
-        .flatten()
-        .map(text)
-        .collect::<Vec<_>>()
-        .join(" · ")
+    present::dotted(parts.into_iter().map(|part| part.map(text)))
 }
 
-/// How a state looks: a class that sets its colour, and a glyph for those who cannot tell colours.
-pub(super) trait Look {
-    fn look(&self) -> (&'static str, Icon);
-
-    fn tone(&self) -> &'static str {
-        self.look().0
+/// The class that sets a tone's colour.
+pub(super) fn tone(tone: Tone) -> &'static str {
+    match tone {
+        Tone::Neutral => "ready",
+        Tone::Active => "busy",
+        Tone::Good => "good",
+        Tone::Warning => "warn",
+        Tone::Bad => "bad",
+        _ => "idle",
     }
 }
 
-impl Look for TaskStatus {
-    fn look(&self) -> (&'static str, Icon) {
-        match self {
-            Self::Completed => ("good", Icon::CHECK),
-            Self::Failed => ("bad", Icon::CROSS),
-            Self::Blocked => ("warn", Icon::PAUSE),
-            Self::Dispatched => ("busy", Icon::PLAY),
-            Self::Ready => ("ready", Icon::RING),
-            Self::Pending => ("idle", Icon::DOTTED),
-            _ => ("idle", Icon::HELP),
-        }
+/// As [`tone`], for words among others, where an ordinary fact needs no colour.
+pub(super) fn text_tone(of_text: Tone) -> &'static str {
+    match of_text {
+        Tone::Neutral => "idle",
+        other => tone(other),
     }
 }
 
-impl Look for AttemptStatus {
-    fn look(&self) -> (&'static str, Icon) {
-        match self {
-            Self::Completed => ("good", Icon::CHECK),
-            _ if self.is_failure() => ("bad", Icon::CROSS),
-            _ if self.is_active() => ("busy", Icon::PLAY),
-            _ => ("idle", Icon::HELP),
-        }
-    }
+/// The class that sets a state's colour.
+pub(super) fn tone_of(state: impl Into<Label>) -> &'static str {
+    tone(state.into().tone)
 }
 
-impl Look for AgentState {
-    fn look(&self) -> (&'static str, Icon) {
-        match self {
-            Self::Working => ("busy", Icon::PLAY),
-            Self::Waiting => ("warn", Icon::PAUSE),
-            Self::Quiet => ("idle", Icon::DOTTED),
-            Self::Failed => ("bad", Icon::CROSS),
-            Self::Done => ("good", Icon::CHECK),
-            _ => ("idle", Icon::HELP),
-        }
-    }
-}
-
-impl Look for Severity {
-    fn look(&self) -> (&'static str, Icon) {
-        (
-            if *self == Self::Blocked {
-                "bad"
-            } else {
-                "warn"
-            },
-            Icon::ALERT,
-        )
+/// A tone's glyph, for those who cannot tell colours apart.
+pub(super) fn glyph(tone: Tone) -> Icon {
+    match tone {
+        Tone::Neutral => Icon::RING,
+        Tone::Active => Icon::PLAY,
+        Tone::Good => Icon::CHECK,
+        Tone::Warning => Icon::PAUSE,
+        Tone::Bad => Icon::CROSS,
+        _ => Icon::DOTTED,
     }
 }
 
 /// A state as its glyph and its word.
-pub(super) fn state(state: &impl Look, label: &str) -> Markup {
-    let (tone, icon) = state.look();
-    html! { span.state.(tone) { (icon) (text(label)) } }
+pub(super) fn state(state: impl Into<Label>) -> Markup {
+    let label = state.into();
+    html! { span.state.(tone(label.tone)) { (glyph(label.tone)) (text(&label.text)) } }
 }
 
-pub(super) fn status(status: &TaskStatus) -> Markup {
-    state(status, status.label())
+/// A state as its glyph alone.
+pub(super) fn state_glyph(state: impl Into<Label>) -> Markup {
+    let label = state.into();
+    let words = text(&label.text);
+    html! {
+        span.state.(tone(label.tone)) role="img" title=(words) aria-label=(words) {
+            (glyph(label.tone))
+        }
+    }
+}
+
+/// A word or two on a patch of their colour.
+pub(super) fn badge(label: &Label) -> Markup {
+    html! { span.badge.(text_tone(label.tone)) { (text(&label.text)) } }
 }
 
 /// The class that gives an agent its colour.
@@ -158,10 +147,8 @@ pub(super) fn progress(run: &RunSummary) -> Markup {
         *start += count;
         Some((status, *start - count, count))
     });
-    let words = run
-        .status_counts
-        .iter()
-        .map(|(status, count)| format!("{count} {}", text(status.label())));
+    let words = present::status_counts(run).into_iter();
+    let words = words.map(|it| text(&it.text).into_owned());
     html! {
         @if run.task_count == 0 {
             span.progress { "no tasks" }
@@ -170,10 +157,10 @@ pub(super) fn progress(run: &RunSummary) -> Markup {
                 svg viewBox={ "0 0 " (run.task_count) " 1" } preserveAspectRatio="none"
                     aria-hidden="true" {
                     @for (status, start, count) in shares {
-                        rect.(status.tone()) x=(start) width=(count) height="1" {}
+                        rect.(tone_of(status)) x=(start) width=(count) height="1" {}
                     }
                 }
-                (run.count(&TaskStatus::Completed)) "/" (run.task_count)
+                (present::done_of_all(run))
             }
         }
     }
@@ -183,8 +170,7 @@ pub(super) fn progress(run: &RunSummary) -> Markup {
 pub(super) fn attention(severity: Option<Severity>, count: usize) -> Markup {
     html! {
         @if let Some(severity) = severity {
-            span.count.(severity.tone())
-                title={ (count) @if count == 1 { " needs you" } @else { " need you" } } {
+            span.count.(tone_of(severity)) title=(present::needs_you(count)) {
                 (Icon::ALERT) (count)
             }
         }
@@ -227,15 +213,31 @@ pub(super) fn empty(title: &str, advice: impl Render) -> Markup {
 
 /// Links to the pages before and after one. It is nothing if there is only that one.
 pub(super) fn pager(page: usize, pages: usize, link: impl Fn(NonZeroUsize) -> String) -> Markup {
-    let previous = NonZeroUsize::new(page.saturating_sub(1).min(pages));
+    let previous = NonZeroUsize::new(page.saturating_sub(1));
     let next = NonZeroUsize::new(page.saturating_add(1)).filter(|_| page < pages);
     html! {
-        @if pages > 1 || page > 1 {
+        @if pages > 1 {
             nav.pager aria-label="Pages" {
                 a.button href=[previous.map(&link)] rel="prev" { "Previous" }
                 span { "Page " (page) " of " (pages) }
                 a.button href=[next.map(&link)] rel="next" { "Next" }
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_word_gets_a_capital() {
+        for (message, expected) in [
+            ("no run matches", "No run matches"),
+            ("/tmp/orca.db has gone", "/tmp/orca.db has gone"),
+            ("run_1 has gone", "run_1 has gone"),
+        ] {
+            assert_eq!(sentence(message), expected);
         }
     }
 }

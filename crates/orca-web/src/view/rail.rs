@@ -1,13 +1,13 @@
-//! The list of runs at the side, with the cast under the one that is open.
-
-use std::cmp::Reverse;
+//! The list of runs at the side, with the agents of the one that is open.
 
 use maud::{Markup, html};
-use orca_model::{Agent, Run, RunDetail, RunState, RunSummary, Severity, Totals};
+use orca_model::present::RunList;
+use orca_model::{Agent, Run, RunDetail, RunSummary, Severity, Totals};
 
+use super::context::Context;
 use super::icon::Icon;
-use super::parts::{self, Look, text};
-use super::{Scene, time};
+use super::parts::{self, text};
+use super::time;
 use crate::address::{self, Address};
 use crate::fragment::Slot;
 
@@ -17,30 +17,15 @@ const MAX_ROWS: usize = 40;
 /// Deeper nesting is not indented further.
 const MAX_INDENT: usize = 3;
 
-/// A run, followed by those nested in it, each with its depth.
-type Family<'a> = &'a [(usize, &'a RunSummary)];
-
-pub(super) fn rail(scene: &Scene<'_>, address: &Address, open: Option<&RunDetail>) -> Slot {
-    let nested = scene.snapshot.nested_runs();
+pub(super) fn rail(context: &Context<'_>, address: &Address, open: Option<&RunDetail>) -> Slot {
+    let RunList {
+        current, earlier, ..
+    } = RunList::new(&context.snapshot);
     let open_id = open.map(|detail| &detail.run.summary.id);
-    let in_progress = |family: &Family<'_>| {
-        family
-            .iter()
-            .any(|(_, run)| run.state == RunState::Open && !run.dormant)
-    };
-    let (mut current, earlier): (Vec<Family<'_>>, Vec<_>) = nested
-        .chunk_by(|_, (depth, _)| *depth > 0)
-        .partition(in_progress);
-    // In the order of activity, these would trade places under the pointer at every heartbeat.
-    current.sort_by_key(|family| {
-        family
-            .first()
-            .map(|(_, run)| (Reverse(run.started_at), &run.id))
-    });
-
+    let total = current.len() + earlier.len();
     let mut seen = 0;
-    let mut section = |title: &str, families: Vec<Family<'_>>| {
-        let rows = families.into_iter().flatten().filter(|(_, run)| {
+    let mut section = |title: &str, runs: Vec<(usize, &RunSummary)>| {
+        let rows = runs.into_iter().filter(|(_, run)| {
             seen += 1;
             seen <= MAX_ROWS || run.attention.is_some() || open_id == Some(&run.id)
         });
@@ -50,7 +35,7 @@ pub(super) fn rail(scene: &Scene<'_>, address: &Address, open: Option<&RunDetail
                 h2 { (title) }
                 ul {
                     @for (depth, run) in rows {
-                        (row(scene, run, *depth, open.filter(|_| open_id == Some(&run.id))))
+                        (row(context, run, depth, open.filter(|_| open_id == Some(&run.id))))
                     }
                 }
             }
@@ -61,28 +46,28 @@ pub(super) fn rail(scene: &Scene<'_>, address: &Address, open: Option<&RunDetail
         section("In progress", current),
         section(if has_both { "Earlier" } else { "Runs" }, earlier),
     );
-    scene.fragment("rail", |id| {
+    context.fragment("rail", |id| {
         html! {
             nav.rail id=(id) aria-label="Runs" {
-                @if scene.is_served() { (pages(scene, address)) }
+                @if context.is_served() { (pages(context, address)) }
                 (current)
                 (earlier)
-                @if nested.len() > MAX_ROWS {
-                    a.entry href="/runs" { "All " (nested.len()) " runs" }
+                @if total > MAX_ROWS {
+                    a.entry href="/runs" { "All " (total) " runs" }
                 }
             }
         }
     })
 }
 
-fn pages(scene: &Scene<'_>, address: &Address) -> Slot {
-    let totals = Totals::of(&scene.snapshot);
+fn pages(context: &Context<'_>, address: &Address) -> Slot {
+    let totals = Totals::of(&context.snapshot);
     let worst = match totals.blocked {
         0 => (totals.needs_person > 0).then_some(Severity::Suspect),
         _ => Some(Severity::Blocked),
     };
     let current = |is: bool| is.then_some("page");
-    scene.fragment("pages", |id| {
+    context.fragment("pages", |id| {
         html! {
             div id=(id) {
                 a.entry href="/now" data-key="n"
@@ -99,13 +84,13 @@ fn pages(scene: &Scene<'_>, address: &Address) -> Slot {
     })
 }
 
-fn row(scene: &Scene<'_>, run: &RunSummary, depth: usize, open: Option<&RunDetail>) -> Slot {
-    let link = if scene.is_served() {
+fn row(context: &Context<'_>, run: &RunSummary, depth: usize, open: Option<&RunDetail>) -> Slot {
+    let link = if context.is_served() {
         address::run(&run.id)
     } else {
         "?agent=&task=".to_owned()
     };
-    scene.fragment(("row", &run.id), |id| {
+    context.fragment(("row", &run.id), |id| {
         html! {
             li.open[open.is_some()].dormant[run.dormant] id=(id)
                 data-depth=[(depth > 0).then_some(depth.min(MAX_INDENT))] {
@@ -115,21 +100,21 @@ fn row(scene: &Scene<'_>, run: &RunSummary, depth: usize, open: Option<&RunDetai
                     span.facts {
                         (parts::progress(run))
                         @if let Some(at) = run.last_activity_at {
-                            (time::run_age(scene, ("row", &run.id), at))
+                            (time::run_age(context, ("row", &run.id), at))
                         }
                     }
                 }
-                @if let Some(detail) = open { (cast(scene, &detail.run)) }
+                @if let Some(detail) = open { (agents(context, &detail.run)) }
             }
         }
     })
 }
 
-fn cast(scene: &Scene<'_>, run: &Run) -> Slot {
+fn agents(context: &Context<'_>, run: &Run) -> Slot {
     let (active, finished): (Vec<_>, Vec<_>) =
         run.cast().into_iter().partition(|agent| agent.active);
     let finished_names = || {
-        scene.fragment("finished agents", |id| {
+        context.fragment("finished agents", |id| {
             html! {
                 details.finished id=(id) open[active.is_empty() && finished.len() <= 12] {
                     summary { (finished.len()) " finished" }
@@ -138,21 +123,20 @@ fn cast(scene: &Scene<'_>, run: &Run) -> Slot {
             }
         })
     };
-    scene.fragment(("cast", &run.summary.id), |id| {
+    context.fragment(("cast", &run.summary.id), |id| {
         html! {
             .cast id=(id) {
                 @if !active.is_empty() {
-                    .active { @for agent in &active { (member(scene, run, agent)) } }
+                    .active { @for agent in &active { (member(context, run, agent)) } }
                 }
                 @if !finished.is_empty() { (finished_names()) }
-                @if scene.is_served() { (export(run)) }
+                @if context.is_served() { (export(run)) }
             }
         }
     })
 }
 
-fn member(scene: &Scene<'_>, run: &Run, agent: &Agent) -> Slot {
-    let (tone, icon) = agent.state.look();
+fn member(context: &Context<'_>, run: &Run, agent: &Agent) -> Slot {
     let title = run.task(&agent.task_id).map_or("", |task| &task.title);
     let about = parts::dotted([
         Some(agent.state.label()),
@@ -160,14 +144,14 @@ fn member(scene: &Scene<'_>, run: &Run, agent: &Agent) -> Slot {
         agent.requested_model.as_deref(),
         Some(title),
     ]);
-    scene.fragment(("member", &agent.name), |id| {
+    context.fragment(("member", &agent.name), |id| {
         html! {
             a.member id=(id) href=(address::select("agent", &agent.name)) title=(about) {
                 (parts::name(&agent.name))
                 span.task { (text(title)) }
-                span.state.(tone) role="img" aria-label=(agent.state.label()) { (icon) }
+                (parts::state_glyph(agent.state))
                 @if let Some(seen) = agent.observed {
-                    (time::renewed_age(scene, ("member", &agent.name), seen.at))
+                    (time::renewed_age(context, ("member", &agent.name), seen.at))
                 }
                 @if let Some(live) = &agent.live { (parts::activity(live)) }
             }

@@ -4,27 +4,30 @@ use std::num::NonZeroUsize;
 
 use maud::html;
 use orca_model::RunSummary;
+use orca_model::present::count;
 
+use super::content::Content;
+use super::context::Context;
 use super::parts::{self, text};
-use super::{Content, Scene, time};
+use super::time;
 use crate::address::{self, RunsQuery};
 use crate::fragment::Slot;
 
 const PAGE_SIZE: usize = 100;
 
-pub(super) fn page(scene: &Scene<'_>, query: &RunsQuery) -> Content {
-    let runs = &scene.snapshot.runs;
-    let page = query.page.map_or(1, NonZeroUsize::get);
+pub(super) fn page(context: &Context<'_>, query: &RunsQuery) -> Content {
+    let runs = &context.snapshot.runs;
     let pages = runs.len().div_ceil(PAGE_SIZE).max(1);
+    let page = query.page.map_or(1, NonZeroUsize::get).min(pages);
     let shown = runs.chunks(PAGE_SIZE).nth(page - 1).unwrap_or_default();
-    let main = scene.fragment(("runs", page), |id| {
+    let main = context.fragment(("runs", page), |id| {
         html! {
             .sheet id=(id) {
                 header {
                     h1 { "Runs" }
-                    p.quiet { (parts::count(runs.len(), "run")) ", the most recently active first" }
+                    p.quiet { (count(runs.len(), "run")) ", the most recently active first" }
                 }
-                .card { @for run in shown { (line(scene, run)) } }
+                .card { @for run in shown { (line(context, run)) } }
                 (parts::pager(page, pages, |page| format!("/runs?page={page}")))
             }
         }
@@ -32,8 +35,8 @@ pub(super) fn page(scene: &Scene<'_>, query: &RunsQuery) -> Content {
     Content::new("Runs", main)
 }
 
-pub(super) fn line(scene: &Scene<'_>, run: &RunSummary) -> Slot {
-    scene.fragment(("line", &run.id), |id| {
+pub(super) fn line(context: &Context<'_>, run: &RunSummary) -> Slot {
+    context.fragment(("line", &run.id), |id| {
         html! {
             a.line id=(id) href=(address::run(&run.id)) {
                 span.label { (text(&run.label)) }

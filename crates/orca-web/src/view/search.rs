@@ -1,31 +1,35 @@
 //! Search across all runs, with results that link to the turn or task.
 
 use maud::{Markup, html};
+use orca_model::present::count;
 use orca_model::{SearchHit, SearchResults};
 
+use super::content::Content;
+use super::context::Context;
 use super::parts::{self, text};
-use super::{Content, Scene, Visit, time};
+use super::renderer::PageMemory;
+use super::time;
 use crate::address::{self, SearchQuery};
 
 const MAX_HITS: usize = 200;
 
-pub(super) fn page(scene: &Scene<'_>, query: &SearchQuery, visit: &mut Visit) -> Content {
+pub(super) fn page(context: &Context<'_>, query: &SearchQuery, memory: &mut PageMemory) -> Content {
     let wanted = query.text.trim();
     let found = if wanted.is_empty() {
-        let advice = "Type in the box above. Search covers objectives, titles, specs, results and \
-            messages in every run, and ignores case.";
+        let advice = "Type in the box above. Search covers objectives, titles, specs, results, \
+            messages and ids in every run, and ignores case and accents.";
         parts::empty("Search all runs", advice)
     } else {
-        visit.search.take_if(|outcome| outcome.is_err());
-        match visit
+        memory.search.take_if(|outcome| outcome.is_err());
+        match memory
             .search
-            .get_or_insert_with(|| scene.site.source.search(wanted, Some(MAX_HITS)))
+            .get_or_insert_with(|| context.renderer.source.search(wanted, Some(MAX_HITS)))
         {
             Ok(found) => results(wanted, found),
-            Err(error) => return Content::failure(scene, error),
+            Err(error) => return Content::failure(context, error),
         }
     };
-    let main = scene.fragment(
+    let main = context.fragment(
         ("search", wanted),
         |id| html! { .sheet id=(id) { (found) } },
     );
@@ -40,7 +44,7 @@ fn results(wanted: &str, SearchResults { hits, total, .. }: &SearchResults) -> M
         header {
             h1 { "“" (text(wanted)) "”" }
             p.quiet {
-                (parts::count(*total, "result"))
+                (count(*total, "result"))
                 @if *total > hits.len() {
                     "; these are the first " (hits.len()) ", so type more to narrow them"
                 }
@@ -59,7 +63,9 @@ fn results(wanted: &str, SearchResults { hits, total, .. }: &SearchResults) -> M
 fn hit(hit: &SearchHit) -> Markup {
     let task = hit.task_id.as_ref().map(|id| ("task", id.as_str()));
     let turn = hit.turn_id.as_ref().map(|id| ("turn", id.as_str()));
-    let selection: Vec<_> = task.into_iter().chain(turn).collect();
+    // The page's script finds these words and highlights them.
+    let phrase = Some(("mark", hit.matched.as_str()));
+    let selection: Vec<_> = [task, turn, phrase].into_iter().flatten().collect();
     html! {
         a.hit href=(address::run_with(&hit.run_id, &selection)) {
             span.badge.idle { (hit.field.label()) }

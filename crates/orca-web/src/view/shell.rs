@@ -1,33 +1,36 @@
 //! What surrounds every page: the header, the notices and the three panes.
 
 use maud::{Markup, html};
-use orca_model::{LiveStatus, Liveness, Notice, NoticeKind, excerpt};
+use orca_model::{LiveStatus, Notice, NoticeKind, excerpt};
 
+use super::content::Content;
+use super::context::Context;
 use super::icon::Icon;
-use super::parts::{text, tool};
-use super::{Content, Medium, Scene, rail, time};
+use super::parts::{self, text, tool};
+use super::renderer::Delivery;
+use super::{rail, time};
 use crate::address::{self, Address, NowQuery};
 use crate::fragment::Slot;
 
 /// Stands for the time in the model's sentence, until it is replaced by an element.
 const TIME_MARK: char = '\u{fffc}';
 
-pub(super) fn shell(scene: &Scene<'_>, address: &Address, content: &Content) -> Slot {
+pub(super) fn shell(context: &Context<'_>, address: &Address, content: &Content) -> Slot {
     let wall = matches!(address, Address::Now(NowQuery { wall: true }));
     let dock = content.run.as_ref().map(|run| run.dock);
-    scene.fragment("app", |id| {
+    context.fragment("app", |id| {
         html! {
             .app.docked[dock.is_some()].wall[wall] id=(id) {
                 a.skip href="#main" { "Skip to the content" }
                 @if dock.is_some() { a.skip href="#dock" { "Skip to the conversation" } }
-                (header(scene, address))
-                (notices(scene, content))
-                (rail::rail(scene, address, content.detail()))
+                (header(context, address))
+                (notices(context, content))
+                (rail::rail(context, address, content.detail()))
                 main #main tabindex="-1" { (content.main) }
                 @if let Some(dock) = dock {
                     aside.side aria-label="Conversation" {
                         #grip role="separator" tabindex="0" aria-orientation="vertical"
-                            aria-label="Width of the conversation" aria-valuenow="27" {}
+                            aria-label="Width of the conversation" aria-valuenow="25" {}
                         #dock tabindex="-1" { (dock) }
                     }
                 }
@@ -43,25 +46,21 @@ pub(super) fn shell(scene: &Scene<'_>, address: &Address, content: &Content) -> 
     })
 }
 
-fn header(scene: &Scene<'_>, address: &Address) -> Slot {
-    let source = &scene.snapshot.source;
-    let tone = match source.liveness {
-        _ if source.demo => "ready",
-        Liveness::Running => "good",
-        _ => "idle",
-    };
+fn header(context: &Context<'_>, address: &Address) -> Slot {
+    let source = &context.snapshot.source;
     let searched = match address {
         Address::Search(query) => Some(text(&query.text)),
         _ => None,
     };
-    scene.fragment("header", |id| {
+    context.fragment("header", |id| {
         html! {
             header.top id=(id) {
-                a.brand href=[scene.is_served().then_some("/")] { (logo()) "orca-viz" }
-                span.source.(tone) { (source.label()) }
+                a.brand href=[context.is_served().then_some("/")] { (logo()) "orca-viz" }
+                span.source.(parts::tone_of(source)) { (source.label()) }
                 span.lost.bad role="status" { "Connection lost; retrying" }
+                span.refused.bad role="alert" { "Token refused; open the link that orca-viz prints" }
                 span.path { @if let Some(path) = &source.path { (text(&path.to_string_lossy())) } }
-                @if scene.is_served() {
+                @if context.is_served() {
                     form.search action="/search" role="search" {
                         (Icon::SEARCH)
                         input type="search" name="q" value=[searched] placeholder="Search"
@@ -69,7 +68,7 @@ fn header(scene: &Scene<'_>, address: &Address) -> Slot {
                             autocomplete="off" data-key="/";
                     }
                 }
-                @if scene.site.medium == Medium::Live {
+                @if context.renderer.delivery == Delivery::Live {
                     (tool("notify", Icon::BELL, "Notify me when something needs me", None))
                 }
                 (tool("theme", Icon::THEME, "Light or dark", Some("t")))
@@ -87,43 +86,43 @@ fn logo() -> Markup {
     }
 }
 
-fn notices(scene: &Scene<'_>, content: &Content) -> Slot {
-    let live = &scene.snapshot.live;
+fn notices(context: &Context<'_>, content: &Content) -> Slot {
+    let live = &context.snapshot.live;
     let no_context = live
         .reason
         .as_deref()
         .filter(|_| live.status == LiveStatus::Unavailable);
-    let mut notices: Vec<&Notice> = scene.snapshot.notices.iter().collect();
+    let mut notices: Vec<&Notice> = context.snapshot.notices.iter().collect();
     let of_run = content
         .detail()
         .into_iter()
         .flat_map(|detail| &detail.notices);
-    notices.extend(of_run.filter(|notice| !scene.snapshot.notices.contains(notice)));
+    notices.extend(of_run.filter(|notice| !context.snapshot.notices.contains(notice)));
     notices.dedup();
 
     let as_written = content
         .detail()
-        .filter(|_| scene.is_served())
+        .filter(|_| context.is_served())
         .map(|it| address::archive(&it.run.summary.id));
-    scene.fragment("notices", |id| {
+    context.fragment("notices", |id| {
         html! {
             section.notices id=(id) aria-label="Notices" {
-                @if let Some(banner) = banner(scene, content) { p.banner { (banner) } }
+                @if let Some(banner) = banner(context, content) { p.banner tabindex="-1" { (banner) } }
                 @for notice in notices {
                     @let is_newer = notice.kind == NoticeKind::NewerArchive;
                     @let link = as_written.as_deref().filter(|_| is_newer);
-                    (line(scene, &notice.text, notice.is_warning(), link))
+                    (line(context, &notice.text, notice.is_warning(), link))
                 }
                 @if let Some(reason) = no_context {
-                    (line(scene, &format!("Live context is unavailable. {reason}"), false, None))
+                    (line(context, &format!("Live context is unavailable. {reason}"), false, None))
                 }
             }
         }
     })
 }
 
-fn banner(scene: &Scene<'_>, content: &Content) -> Option<Markup> {
-    let mut source = scene.snapshot.source.clone();
+fn banner(context: &Context<'_>, content: &Content) -> Option<Markup> {
+    let mut source = context.snapshot.source.clone();
     source.as_of = content
         .detail()
         .and_then(|detail| detail.as_of)
@@ -138,11 +137,11 @@ fn banner(scene: &Scene<'_>, content: &Content) -> Option<Markup> {
 }
 
 /// A notice's id follows from its words, so one that was dismissed stays so until they change.
-fn line(scene: &Scene<'_>, words: &str, warns: bool, as_written: Option<&str>) -> Slot {
-    scene.fragment(("notice", words), |id| {
+fn line(context: &Context<'_>, words: &str, warns: bool, as_written: Option<&str>) -> Slot {
+    context.fragment(("notice", words), |id| {
         html! {
             p.notice.warn[warns] id=(id) role=[warns.then_some("alert")] {
-                span {
+                span tabindex="-1" {
                     (text(words))
                     @if let Some(link) = as_written {
                         " " a href=(link) download { "Get the archive as it was written" }

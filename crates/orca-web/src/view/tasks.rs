@@ -4,15 +4,21 @@ use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 
 use maud::{Markup, html};
-use orca_model::{Filter, TaskRow, TaskSort, TaskStatus, TaskTable};
+use orca_model::present::count;
+use orca_model::{Filter, TaskRow, TaskSort, TaskStatus, TaskTable, excerpt};
 
+use super::content::Content;
+use super::context::Context;
 use super::icon::Icon;
 use super::parts::{self, text};
-use super::{Content, Scene, Visit, time};
+use super::renderer::PageMemory;
+use super::time;
 use crate::address::{self, TasksQuery};
 use crate::fragment::Slot;
 
 const PAGE_SIZE: NonZeroUsize = NonZeroUsize::new(50).unwrap();
+
+const MAX_NAMESAKES: usize = 8;
 
 const COLUMNS: [(TaskSort, &str); 10] = [
     (TaskSort::Title, "Task"),
@@ -27,14 +33,14 @@ const COLUMNS: [(TaskSort, &str); 10] = [
     (TaskSort::Finished, "Finished"),
 ];
 
-pub(super) fn page(scene: &Scene<'_>, query: &TasksQuery, visit: &mut Visit) -> Content {
-    let history = match scene.site.history(&scene.snapshot, visit) {
-        Ok(history) => history,
-        Err(error) => return Content::failure(scene, &error),
-    };
-    let table = TaskTable::new(&history.runs, &filter(query), scene.snapshot.now())
+pub(super) fn page(context: &Context<'_>, query: &TasksQuery, memory: &mut PageMemory) -> Content {
+    match context.renderer.source.all_runs() {
+        Ok(runs) => memory.runs = runs,
+        Err(error) => return Content::failure(context, &error),
+    }
+    let table = TaskTable::new(&memory.runs, &filter(query), context.snapshot.now())
         .sorted(query.column(), query.reverse)
-        .page(query.page.unwrap_or(NonZeroUsize::MIN), PAGE_SIZE);
+        .page_or_last(query.page.unwrap_or(NonZeroUsize::MIN), PAGE_SIZE);
     let link = |page| {
         TasksQuery {
             page: Some(page),
@@ -42,11 +48,12 @@ pub(super) fn page(scene: &Scene<'_>, query: &TasksQuery, visit: &mut Visit) -> 
         }
         .link()
     };
-    let main = scene.fragment("tasks", |id| {
+    let main = context.fragment("tasks", |id| {
         html! {
             .sheet.full id=(id) {
-                header { h1 { "Tasks" } p.quiet { (parts::count(table.total, "task")) } }
-                (form(scene, query))
+                header { h1 { "Tasks" } p.quiet { (count(table.total, "task")) } }
+                (form(context, query))
+                (namesakes(query, &table))
                 @if table.rows.is_empty() {
                     @let everything = html! { p { a href="/tasks" { "Show every task" } } };
                     (parts::empty("No tasks here", everything))
@@ -60,7 +67,7 @@ pub(super) fn page(scene: &Scene<'_>, query: &TasksQuery, visit: &mut Visit) -> 
                                     }
                                 }
                             }
-                            tbody { @for it in &table.rows { (row(scene, it)) } }
+                            tbody { @for it in &table.rows { (row(context, it)) } }
                         }
                     }
                 }
@@ -86,15 +93,15 @@ fn filter(query: &TasksQuery) -> Filter {
     }
 }
 
-fn form(scene: &Scene<'_>, query: &TasksQuery) -> Slot {
+fn form(context: &Context<'_>, query: &TasksQuery) -> Slot {
     let asked = (!query.status.is_empty()).then(|| TaskStatus::from(query.status.as_str()));
-    let in_use = scene
+    let in_use = context
         .snapshot
         .runs
         .iter()
         .flat_map(|run| run.status_counts.keys());
     let statuses: BTreeSet<_> = in_use.chain(&asked).collect();
-    scene.fragment("filters", |id| {
+    context.fragment("filters", |id| {
         html! {
             form.filters id=(id) action="/tasks" {
                 input type="search" name="pattern" value=(text(&query.pattern)) autocomplete="off"
@@ -110,17 +117,30 @@ fn form(scene: &Scene<'_>, query: &TasksQuery) -> Slot {
                     }
                 }
                 input type="search" name="agent" value=(text(&query.agent)) autocomplete="off"
-                    placeholder="Agent: A3, codex" aria-label="Agent name or kind";
+                    placeholder="Agent: A3, codex, opus" aria-label="Agent name, kind or model";
                 label {
                     input type="checkbox" name="needs_me" value="true" checked[query.needs_me];
                     "Needs me"
                 }
-                input type="hidden" name="sort" value=(query.sort);
-                @if query.reverse { input type="hidden" name="reverse" value="true"; }
                 button.button { "Filter" }
             }
         }
     })
+}
+
+/// Every run has an `A1`, so a bare name offers each of them.
+fn namesakes(query: &TasksQuery, table: &TaskTable<'_>) -> Markup {
+    html! {
+        @if !table.same_name_agents.is_empty() {
+            p.namesakes {
+                "Several runs have an agent of this name. Show only that of:"
+                @for choice in table.same_name_agents.iter().take(MAX_NAMESAKES) {
+                    " " a href=(query.of_agent(&choice.filter)) { (excerpt(choice.run_label, 40)) }
+                }
+                @if table.same_name_agents.len() > MAX_NAMESAKES { " or click a name below." }
+            }
+        }
+    }
 }
 
 fn heading(query: &TasksQuery, column: TaskSort, label: &str) -> Markup {
@@ -141,8 +161,8 @@ fn heading(query: &TasksQuery, column: TaskSort, label: &str) -> Markup {
     html! { th aria-sort=[current.then_some(direction)] { a href=(link) { (label) } } }
 }
 
-fn row(scene: &Scene<'_>, row: &TaskRow<'_>) -> Slot {
-    scene.fragment(("task row", row.run_id, row.id), |id| {
+fn row(context: &Context<'_>, row: &TaskRow<'_>) -> Slot {
+    context.fragment(("task row", row.run_id, row.id), |id| {
         html! {
             tr id=(id) {
                 td.long {
@@ -151,7 +171,7 @@ fn row(scene: &Scene<'_>, row: &TaskRow<'_>) -> Slot {
                     }
                 }
                 td {
-                    (parts::status(row.status))
+                    (parts::state(row.status))
                     @if let Some(kind) = row.finding {
                         " "
                         span.state.warn role="img" title=(kind.label()) aria-label=(kind.label()) {
@@ -161,7 +181,10 @@ fn row(scene: &Scene<'_>, row: &TaskRow<'_>) -> Slot {
                 }
                 td.long { a.quiet href=(address::run(row.run_id)) { (text(row.run_label)) } }
                 td {
-                    @if let Some(agent) = row.agent { (parts::name(agent)) " " }
+                    @if let Some((agent, filter)) = row.agent.zip(row.agent_filter()) {
+                        a href=(TasksQuery::default().of_agent(&filter)) { (parts::name(agent)) } " "
+                    }
+                    @if let Some(note) = row.attempt_note() { (parts::badge(&note)) " " }
                     small { (parts::dotted([row.agent_kind, row.requested_model])) }
                 }
                 td { (row.attempt_count) }

@@ -6,7 +6,7 @@ use chrono::SecondsFormat;
 use maud::{Markup, html};
 use orca_model::{Liveness, Span, Timestamp};
 
-use super::Scene;
+use super::context::Context;
 use crate::fragment::Slot;
 
 pub(super) fn stamp(at: Timestamp) -> String {
@@ -24,8 +24,8 @@ pub(super) fn clock(at: Timestamp) -> Markup {
 }
 
 /// An age that every heartbeat renews, so that it is sent without what surrounds it.
-pub(super) fn renewed_age(scene: &Scene<'_>, name: impl Hash, at: Timestamp) -> Slot {
-    scene.fragment(
+pub(super) fn renewed_age(context: &Context<'_>, name: impl Hash, at: Timestamp) -> Slot {
+    context.fragment(
         ("age", name),
         |id| html! { time id=(id) datetime=(stamp(at)) data-show="age" {} },
     )
@@ -33,12 +33,12 @@ pub(super) fn renewed_age(scene: &Scene<'_>, name: impl Hash, at: Timestamp) -> 
 
 /// The age of a run in the list of runs. In a directory of archives it follows the clock, although
 /// the open run's own ages are judged from its export.
-pub(super) fn run_age(scene: &Scene<'_>, name: impl Hash, at: Timestamp) -> Slot {
-    let source = &scene.snapshot.source;
+pub(super) fn run_age(context: &Context<'_>, name: impl Hash, at: Timestamp) -> Slot {
+    let source = &context.snapshot.source;
     if source.liveness != Liveness::Archived || source.as_of.is_some() {
-        return renewed_age(scene, name, at);
+        return renewed_age(context, name, at);
     }
-    scene.fragment(
+    context.fragment(
         ("age", name),
         |id| html! { time id=(id) datetime=(stamp(at)) data-show="age-by-clock" {} },
     )

@@ -49,7 +49,7 @@ fn a_replay_has_the_same_conversation_and_says_that_it_is_archived() {
     let replayed = replay(&orca, &download(&orca)).get("/");
     assert_eq!(replayed.text_in("aside"), live.text_in("aside"));
     assert!(replayed.text().contains("This is archived"));
-    assert_eq!(replayed.start()["medium"], "replay");
+    assert_eq!(replayed.start()["delivery"], "replay");
 }
 
 #[test]

@@ -133,3 +133,23 @@ fn a_server_that_cannot_start_says_why() {
         Error::InvalidHost { .. }
     ));
 }
+
+#[test]
+fn another_site_cannot_open_the_stream_of_a_page() {
+    let orca = scenarios::empty();
+    let viewer = Viewer::of(&orca);
+    let own = viewer.url("");
+    for (origin, status) in [
+        (own.as_str(), 200),
+        ("http://127.0.0.1:1", 403),
+        ("null", 403),
+    ] {
+        assert_eq!(
+            viewer
+                .request("HEAD", "/live", &[("origin", origin)])
+                .status,
+            status,
+            "{origin}"
+        );
+    }
+}

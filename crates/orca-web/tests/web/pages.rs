@@ -49,16 +49,14 @@ fn a_finding_opens_to_its_details_commands_and_evidence() {
     let orca = scenarios::stuck();
     let page = Viewer::of(&orca).get("/now");
     let snapshot = open(&orca).snapshot();
+    let markup = page.markup().replace("<var>", "").replace("</var>", "");
     let findings: Vec<_> = snapshot.needs().iter().filter_map(Need::finding).collect();
     assert!(findings.len() > 10);
     for finding in findings {
         let commands = finding.commands.iter().map(|command| &command.line);
         let rows = finding.evidence.iter().map(|row| &row.id);
         for words in finding.details.iter().chain(commands).chain(rows) {
-            assert!(
-                page.markup().contains(&maud::html! { (words) }.0),
-                "{words}"
-            );
+            assert!(markup.contains(&maud::html! { (words) }.0), "{words}");
         }
     }
 }
@@ -88,11 +86,32 @@ fn the_task_table_is_filtered_sorted_and_paged() {
         last.contains("Page 3 of 3") && last.contains("Task 119") && !last.contains("Task 50 "),
         "{last}"
     );
+    assert!(viewer.get("/tasks?page=99").text().contains("Page 3 of 3"));
+}
+
+#[test]
+fn the_agent_filter_shows_the_attempt_that_matched_and_tells_namesakes_apart() {
+    let orca = scenarios::runs();
+    let viewer = Viewer::of(&orca);
+    let run = orca.run_id("Ship the payments service");
+    let failed = viewer
+        .get(&format!("/tasks?agent={run}/A2&status=failed"))
+        .text_in("tbody");
     assert!(
-        viewer
-            .get("/tasks?page=99")
+        failed.contains("Card adapter") && failed.contains("A2") && !failed.contains("A4"),
+        "{failed}"
+    );
+
+    let namesakes = viewer.get("/tasks?agent=A1");
+    assert!(
+        namesakes
             .text()
-            .contains("No tasks here")
+            .contains("Several runs have an agent of this name")
+    );
+    assert!(
+        namesakes
+            .markup()
+            .contains(&query(&[("agent", &format!("{run}/A1"))]))
     );
 }
 
@@ -121,7 +140,7 @@ fn a_search_result_links_to_its_turn() {
     );
 
     let link = between(results.markup(), r#"class="hit" href=""#, "\"").replace("&amp;", "&");
-    let turn = link.split_once("turn=").unwrap().1;
+    let turn = between(&link, "turn=", "&mark=In+the+vault");
     let page = viewer.get(&link);
     assert!(
         between(

@@ -97,30 +97,33 @@ fn a_page_that_reconnects_misses_nothing() {
 }
 
 #[test]
-fn the_pulse_counts_every_need_and_announces_only_new_ones() {
+fn a_hidden_tab_counts_every_need_and_announces_only_new_ones() {
     let orca = scenarios::empty();
     let run = orca.run("Decisions");
     orca.gate(orca.task(run, "Old"), "Was here at the start?", &[]);
     let viewer = Viewer::of(&orca);
     let mut hidden_tab = viewer.events("/live");
     assert_eq!(
-        hidden_tab.next("pulse"),
+        hidden_tab.next("attention"),
         json!({ "count": 1, "blocked": 1, "alerts": [] })
     );
 
     let gate = orca.batch(|| orca.gate(orca.task(run, "New"), "Came later?", &[]));
-    let pulse = hidden_tab.next("pulse");
+    let attention = hidden_tab.next("attention");
     assert_eq!(
-        (&pulse["count"], pulse["alerts"].as_array().unwrap().len()),
+        (
+            &attention["count"],
+            attention["alerts"].as_array().unwrap().len()
+        ),
         (&json!(2), 1)
     );
     assert_eq!(
-        pulse["alerts"][0]["link"],
+        attention["alerts"][0]["link"],
         format!("/runs/{}?task={}", run.id, orca.task_id("New"))
     );
 
     orca.resolve(gate, "yes");
-    assert_eq!(hidden_tab.next("pulse")["alerts"], json!([]));
+    assert_eq!(hidden_tab.next("attention")["alerts"], json!([]));
 }
 
 #[test]

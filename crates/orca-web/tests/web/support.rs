@@ -15,7 +15,7 @@ use ureq::http::HeaderMap;
 use ureq::{Agent, BodyReader};
 
 /// How long to wait for something that should happen at once. Only a failing test waits this long.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(60);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(15);
 
 pub(crate) fn options(orca: &Fixture) -> Options {
     Options::default().now(orca.now()).platform(Platform::Linux)
@@ -210,7 +210,7 @@ fn text_of(html: &str) -> String {
     static RULES: LazyLock<[(Regex, &str); 6]> = LazyLock::new(|| {
         [
             (
-                r#"(?s)<title>[^<]*</title>|<div class="explanation">.*?</details>"#,
+                r#"(?s)<title>[^<]*</title>|<div class="explanation">.*?</details>|<span>Show all \d.*?</button>"#,
                 "",
             ),
             (TIME, "[$2 $1]"),

@@ -1,16 +1,17 @@
 //! What each agent, and each kind of agent, did.
 
 use maud::{Markup, html};
+use orca_model::present::count;
 use orca_model::{AgentStatistics, Statistics, Tally};
 
-use super::RunScene;
+use super::context::RunContext;
 use crate::fragment::Slot;
 use crate::view::parts::{self, text};
 use crate::view::time;
 
 const TALLY_COLUMNS: [&str; 6] = ["Tasks", "Done", "Time", "Retries", "Failures", "Questions"];
 
-pub(super) fn agents(page: &RunScene<'_>) -> Markup {
+pub(super) fn agents(page: &RunContext<'_>) -> Markup {
     let Statistics {
         agents,
         kinds,
@@ -69,7 +70,7 @@ pub(super) fn agents(page: &RunScene<'_>) -> Markup {
             @if !leftovers.is_empty() {
                 details {
                     summary {
-                        "Finished workers still hold " (parts::count(leftovers.len(), "terminal"))
+                        "Finished workers still hold " (count(leftovers.len(), "terminal"))
                     }
                     @for command in leftovers {
                         (crate::view::command::command(command))
@@ -81,7 +82,7 @@ pub(super) fn agents(page: &RunScene<'_>) -> Markup {
 }
 
 fn row(
-    page: &RunScene<'_>,
+    page: &RunContext<'_>,
     AgentStatistics {
         agent,
         tally: counts,
@@ -93,7 +94,7 @@ fn row(
             tr id=(id) data-agents=(agent.name) {
                 td { (parts::agent_link(&agent.name)) }
                 td {
-                    (parts::state(&agent.state, agent.state.label()))
+                    (parts::state(agent.state))
                     @if let Some(seen) = agent.observed {
                         " " small title=(seen.source) { (time::age(seen.at)) " ago" }
                     }

@@ -1,9 +1,11 @@
 //! The conversation in the dock: the run's, one agent's or one task's.
 
 use maud::{Markup, html};
-use orca_model::{Agent, AgentName, Thread, TurnId};
+use orca_model::present::count;
+use orca_model::{Agent, AgentName, TaskId, Thread, ThreadIndex, TurnId};
 
-use super::{RunScene, Subject, turn};
+use super::context::RunContext;
+use super::turn;
 use crate::address;
 use crate::fragment::Slot;
 use crate::view::icon::Icon;
@@ -16,9 +18,31 @@ const BATCH: usize = 20;
 /// At least this many threads are shown at first.
 const FIRST_SHOWN: usize = 40;
 
+/// What the dock is about.
+#[derive(Clone, Copy, Hash)]
+pub(super) enum Selection<'a> {
+    Run,
+    Agent(&'a AgentName),
+    Task(&'a TaskId),
+}
+
+impl Selection<'_> {
+    /// What the script calls the dock that shows this, from this thread on.
+    pub(super) fn name(self, from: Option<usize>) -> String {
+        let selected = match self {
+            Self::Run => None,
+            Self::Agent(agent) => Some(("agent", agent.to_string())),
+            Self::Task(task) => Some(("task", task.to_string())),
+        };
+        let from = from.map(|from| ("from", from.to_string()));
+        let pairs: Vec<_> = selected.into_iter().chain(from).collect();
+        format!("dock?{}", address::query(pairs))
+    }
+}
+
 /// The part of a conversation that is on the page: its newest threads.
 pub(super) struct Window<'a> {
-    pub(super) subject: Subject<'a>,
+    pub(super) selection: Selection<'a>,
     threads: Vec<&'a Thread<'a>>,
     /// The first thread that is shown. It starts a batch.
     pub(super) first: usize,
@@ -27,15 +51,15 @@ pub(super) struct Window<'a> {
 impl<'a> Window<'a> {
     /// A window that starts at `from`, or earlier if it must to take in `turn`.
     pub(super) fn new(
-        page: &'a RunScene<'a>,
-        subject: Subject<'a>,
+        index: &'a ThreadIndex<'a>,
+        selection: Selection<'a>,
         from: Option<usize>,
         turn: Option<&TurnId>,
     ) -> Self {
-        let threads = match subject {
-            Subject::Run => page.threads.all(),
-            Subject::Agent(agent) => page.threads.of_agent(agent),
-            Subject::Task(task) => page.threads.of_task(task),
+        let threads = match selection {
+            Selection::Run => index.all(),
+            Selection::Agent(agent) => index.of_agent(agent),
+            Selection::Task(task) => index.of_task(task),
         };
         let wanted = turn.and_then(|id| {
             threads
@@ -47,7 +71,7 @@ impl<'a> Window<'a> {
             .chain(wanted)
             .fold(threads.len().saturating_sub(FIRST_SHOWN), Ord::min);
         Self {
-            subject,
+            selection,
             threads,
             first: first - first % BATCH,
         }
@@ -64,26 +88,36 @@ impl<'a> Window<'a> {
     }
 }
 
-pub(super) fn run_head(page: &RunScene<'_>) -> Markup {
+pub(super) fn run_head(page: &RunContext<'_>) -> Markup {
     let turns = page.fragment(
         "turn count",
-        |id| html! { small id=(id) { (parts::count(page.detail.turns.len(), "turn")) } },
+        |id| html! { small id=(id) { (count(page.detail.turns.len(), "turn")) } },
     );
-    html! { header { h2 { "Conversation" } (turns) } }
+    html! { header { h2 { "Conversation" } (turns) (sources_switch()) } }
 }
 
-pub(super) fn agent_head(page: &RunScene<'_>, name: &AgentName) -> Markup {
+/// Shows or hides the captions that name the columns that everything was read from.
+pub(super) fn sources_switch() -> Markup {
+    parts::tool(
+        "sources",
+        Icon::DATABASE,
+        "Show where everything was read from",
+        Some("s"),
+    )
+}
+
+pub(super) fn agent_head(page: &RunContext<'_>, name: &AgentName) -> Markup {
     let head = page.fragment(("agent head", name), |id| {
         html! {
             header id=(id) {
                 @if let Some(agent) = page.run.agent(name) {
-                    h2 { (parts::name(name)) (parts::state(&agent.state, agent.state.label())) }
+                    h2 { (parts::name(name)) (parts::state(agent.state)) }
                     small {
                         @if let Some(seen) = agent.observed {
                             span title=(seen.source) { (time::age(seen.at)) " ago" }
                         }
                     }
-                    (close())
+                    (sources_switch()) (close())
                     p.about {
                         (about(agent))
                         @if let Some(starter) = &agent.started_by {
@@ -103,7 +137,7 @@ pub(super) fn agent_head(page: &RunScene<'_>, name: &AgentName) -> Markup {
 
 fn about(agent: &Agent) -> String {
     let host = agent.host.as_ref().map(ToString::to_string);
-    let tasks = parts::count(agent.task_ids.len(), "task");
+    let tasks = count(agent.task_ids.len(), "task");
     parts::dotted([
         agent.kind.as_deref(),
         agent.requested_model.as_deref(),
@@ -122,7 +156,7 @@ fn close() -> Markup {
     }
 }
 
-pub(super) fn threads(page: &RunScene<'_>, window: &Window<'_>) -> Markup {
+pub(super) fn threads(page: &RunContext<'_>, window: &Window<'_>) -> Markup {
     let batches = window
         .threads
         .chunks(BATCH)
@@ -138,14 +172,14 @@ pub(super) fn threads(page: &RunScene<'_>, window: &Window<'_>) -> Markup {
             }
         }
         @for (number, threads) in batches {
-            (page.fragment(("batch", window.subject, number), |id| html! {
+            (page.fragment(("batch", window.selection, number), |id| html! {
                 div id=(id) { @for it in threads { (thread(page, it)) } }
             }))
         }
     }
 }
 
-fn thread(page: &RunScene<'_>, thread: &Thread<'_>) -> Slot {
+fn thread(page: &RunContext<'_>, thread: &Thread<'_>) -> Slot {
     let is_exchange = !thread.replies.is_empty() || thread.turn.reply_to.is_some();
     page.fragment(("thread", &thread.turn.id), |id| {
         html! {

@@ -2,9 +2,10 @@
 
 use chrono::TimeDelta;
 use maud::{Markup, html};
-use orca_model::{CriticalPath, Phase, Step, format_duration};
+use orca_model::present::count;
+use orca_model::{CriticalPath, Step, format_duration};
 
-use super::RunScene;
+use super::context::RunContext;
 use crate::address;
 use crate::fragment::Slot;
 use crate::view::parts::{self, text};
@@ -13,25 +14,21 @@ use crate::view::time;
 /// The longest path whose steps are listed. Beyond it they are only highlighted.
 const MAX_STEPS: usize = 200;
 
-pub(super) fn tone(phase: Phase) -> &'static str {
-    match phase {
-        Phase::Working => "busy",
-        Phase::WaitingForAnswer => "warn",
-        Phase::WaitingForDispatch => "ready",
-        _ => "idle",
-    }
+/// The button that highlights the path. The script keeps that in the URL.
+pub(super) fn toggle() -> Markup {
+    html! { button.toggle data-action="critical" data-key="p" { "Critical path" } }
 }
 
-pub(super) fn summary(page: &RunScene<'_>, path: &CriticalPath) -> Slot {
+pub(super) fn summary(page: &RunContext<'_>, path: &CriticalPath) -> Slot {
     let totals = page.fragment("path totals", |id| {
         html! {
             summary id=(id) {
                 b { "Critical path" }
                 span title=(time::ends(&path.span)) {
-                    (path.span.label()) " over " (parts::count(path.steps.len(), "task"))
+                    (path.span.label()) " over " (count(path.steps.len(), "task"))
                 }
                 @for &(phase, seconds) in &path.seconds {
-                    span.key.(tone(phase)) { (duration(seconds)) " " (phase.label()) }
+                    span.key.(parts::tone_of(phase)) { (duration(seconds)) " " (phase.label()) }
                 }
             }
         }
@@ -49,13 +46,13 @@ pub(super) fn summary(page: &RunScene<'_>, path: &CriticalPath) -> Slot {
     })
 }
 
-fn step(page: &RunScene<'_>, step: &Step) -> Slot {
+fn step(page: &RunContext<'_>, step: &Step) -> Slot {
     page.fragment(("step", &step.task_id), |id| {
         html! {
             li id=(id) {
                 a href=(address::select("task", &step.task_id)) { (text(&step.title)) }
                 @for segment in &step.segments {
-                    span.key.(tone(segment.phase)) title=(time::ends(&segment.span)) {
+                    span.key.(parts::tone_of(segment.phase)) title=(time::ends(&segment.span)) {
                         (segment.span.label()) " " (segment.phase.label()) " " small {
                             (segment.span.caption())
                         }

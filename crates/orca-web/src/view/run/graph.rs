@@ -6,11 +6,12 @@ use chrono::TimeDelta;
 use maud::{Markup, html};
 use orca_model::{CriticalPath, Liveness, Task, TaskId, TaskStatus, Wave, format_age};
 
+use super::context::RunContext;
+use super::critical_path;
 use super::node::Node;
-use super::{RunScene, critical_path};
 use crate::address;
 use crate::fragment::Slot;
-use crate::layout::{Frame, Layout, Topology};
+use crate::layout::{Frame, Layout, Topology, WAVE_PADDING};
 use crate::view::icon::Icon;
 use crate::view::parts::{self, tool};
 use crate::view::time;
@@ -26,7 +27,7 @@ struct Drawing<'a> {
 }
 
 impl<'a> Drawing<'a> {
-    fn new(page: &RunScene<'a>, fold: bool) -> Self {
+    fn new(page: &RunContext<'a>, fold: bool) -> Self {
         let (mut waves, mut tasks, mut topology) = (Vec::new(), Vec::new(), Topology::default());
         for wave in &page.run.waves {
             let members = wave.task_ids.iter().filter_map(|id| page.run.task(id));
@@ -54,11 +55,11 @@ impl<'a> Drawing<'a> {
 }
 
 /// The tools for the toolbar, and the graph.
-pub(super) fn graph(page: &RunScene<'_>, fold: bool) -> (Markup, Markup) {
+pub(super) fn graph(page: &RunContext<'_>, fold: bool) -> (Markup, Markup) {
     let path = CriticalPath::new(page.detail, page.now);
     let done = page.run.summary.count(&TaskStatus::Completed);
     let tools = html! {
-        @if path.is_some() { button.toggle data-action="critical" data-key="p" { "Critical path" } }
+        @if path.is_some() { (critical_path::toggle()) }
         @if fold {
             a.toggle.on href=(address::select("fold", "")) data-key="d" { "Show " (done) " done" }
         } @else if done > 0 {
@@ -72,18 +73,15 @@ pub(super) fn graph(page: &RunScene<'_>, fold: bool) -> (Markup, Markup) {
         return (tools, parts::empty("Everything is done", show));
     }
     let layout = page
-        .site
+        .renderer
         .layouts
         .get_or_make(&drawing.topology, || Layout::of(&drawing.topology));
-    // Motion says that work is going on, which only a live source can know.
-    let source = &page.snapshot.source;
-    let is_running = source.demo || source.liveness == Liveness::Running;
     let body = html! {
         .graph {
             .viewport tabindex="0" aria-label="Graph of tasks" {
                 (canvas(page, &drawing, &layout, path.as_ref(), fold))
-                @if is_running { (flow(page, &drawing, &layout)) }
-                (spotlight(page, &layout))
+                @if is_moving(page) { (flow(page, &drawing, &layout)) }
+                (dimmer(page, &layout))
             }
             .controls {
                 (tool("zoom-in", Icon::PLUS, "Zoom in", Some("+")))
@@ -99,8 +97,14 @@ pub(super) fn graph(page: &RunScene<'_>, fold: bool) -> (Markup, Markup) {
     (tools, body)
 }
 
+/// Motion says that work is going on, which only a live source can know.
+pub(super) fn is_moving(page: &RunContext<'_>) -> bool {
+    let source = &page.snapshot.source;
+    source.demo || source.liveness == Liveness::Running
+}
+
 fn canvas(
-    page: &RunScene<'_>,
+    page: &RunContext<'_>,
     drawing: &Drawing<'_>,
     layout: &Layout,
     path: Option<&CriticalPath>,
@@ -116,42 +120,35 @@ fn canvas(
         .array_windows()
         .map(|&[from, to]| (from, to))
         .collect();
-    // In reverse, so that the most pressing need of a task is the one that stays.
-    let needs: HashMap<_, _> = page
-        .needs
-        .iter()
-        .rev()
-        .filter_map(|need| Some((need.task()?.0, need)))
-        .collect();
-
     let edges: Vec<_> = drawing.topology.edges.iter().zip(&layout.edges).collect();
     let edges = edges.chunks(EDGE_BATCH).enumerate().map(|(batch, edges)| {
-        page.fragment(("edges", fold, batch), |id| {
+        let look = |&(&(from, to), line): &(&(usize, usize), _)| {
+            let (source, target) = (drawing.tasks[from], drawing.tasks[to]);
+            let critical = critical_edges.contains(&(&source.id, &target.id));
+            (
+                from,
+                to,
+                line,
+                target.status == TaskStatus::Dispatched,
+                critical,
+            )
+        };
+        let edges: Vec<_> = edges.iter().map(look).collect();
+        (page.fragments).add_or_reuse(("edges", fold, batch), &edges, |id| {
             html! {
                 g id=(id) {
-                    @for &(&(from, to), line) in edges {
-                        @let (source, target) = (drawing.tasks[from], drawing.tasks[to]);
-                        path.edge.flows[target.status == TaskStatus::Dispatched]
-                            .critical[critical_edges.contains(&(&source.id, &target.id))]
-                            data-from=(from) data-to=(to) d={ (line) "m-5-3.5 5 3.5-5 3.5" } {}
+                    @for &(from, to, line, flows, critical) in &edges {
+                        path.edge.flows[flows].critical[critical] data-from=(from) data-to=(to)
+                            d={ (line) "m-5-3.5 5 3.5-5 3.5" } {}
                     }
                 }
             }
         })
     });
-    let nodes = drawing
-        .tasks
-        .iter()
-        .zip(&layout.nodes)
-        .map(|(task, &corner)| {
-            let node = Node {
-                task,
-                corner,
-                need: needs.get(&task.id).copied(),
-                critical: critical.contains(&task.id),
-            };
-            node.render(page, fold)
-        });
+    let nodes = drawing.tasks.iter().zip(&layout.nodes);
+    let nodes = nodes.map(|(task, &corner)| {
+        Node::new(page, task, corner, critical.contains(&task.id)).render(page, fold)
+    });
 
     page.fragment(("canvas", &page.run.summary.id, fold), |id| {
         html! {
@@ -173,7 +170,7 @@ fn canvas(
 
 /// Dots that travel along the edges into dispatched tasks. They lie over the graph and not in it,
 /// so that moving them does not paint every task again.
-fn flow(page: &RunScene<'_>, drawing: &Drawing<'_>, layout: &Layout) -> Slot {
+fn flow(page: &RunContext<'_>, drawing: &Drawing<'_>, layout: &Layout) -> Slot {
     let edges = drawing.topology.edges.iter().zip(&layout.edges);
     let lines = edges.filter(|((_, to), _)| drawing.tasks[*to].status == TaskStatus::Dispatched);
     let lines: String = lines.map(|(_, line)| line.as_str()).collect();
@@ -187,8 +184,8 @@ fn flow(page: &RunScene<'_>, drawing: &Drawing<'_>, layout: &Layout) -> Slot {
 }
 
 /// What `selection.js` draws over the graph to dim all that is not selected.
-fn spotlight(page: &RunScene<'_>, layout: &Layout) -> Slot {
-    page.fragment("spotlight", |id| {
+fn dimmer(page: &RunContext<'_>, layout: &Layout) -> Slot {
+    page.fragment("dimmer", |id| {
         html! {
             svg.overlay id=(id) viewBox=(view_box(layout)) aria-hidden="true" {
                 path.veil {}
@@ -206,7 +203,7 @@ fn wave(wave: &Wave, frame: &Frame) -> Markup {
     html! {
         g.wave {
             rect x=(frame.x + 1) y="1" width=(frame.width - 2) height=(frame.height - 2) rx="12" {}
-            text x=(frame.x + 26) y="26" {
+            text x=(frame.x + WAVE_PADDING) y="26" {
                 tspan.number { "Wave " (wave.number) }
                 @if let Some(idle) = wave.idle_seconds_before.and_then(TimeDelta::try_seconds) {
                     " · after " (format_age(idle)) " idle"

@@ -1,15 +1,16 @@
 //! What a run is for, and how far along it is.
 
 use maud::{Markup, html};
+use orca_model::present::count;
 use orca_model::{RunParent, format_duration};
 
-use super::RunScene;
+use super::context::RunContext;
 use crate::address;
 use crate::fragment::Slot;
 use crate::view::parts::{self, text};
 use crate::view::time;
 
-pub(super) fn heading(page: &RunScene<'_>) -> Slot {
+pub(super) fn heading(page: &RunContext<'_>) -> Slot {
     let (run, summary) = (page.run, &page.run.summary);
     let objective = page
         .detail
@@ -19,7 +20,7 @@ pub(super) fn heading(page: &RunScene<'_>) -> Slot {
     page.fragment(("heading", &summary.id), |id| {
         html! {
             header.heading id=(id) {
-                h1 { (text(&summary.label)) }
+                h1 tabindex="-1" { (text(&summary.label)) }
                 .facts {
                     (progress(page))
                     @if let Some(project) = &run.project {
@@ -31,7 +32,7 @@ pub(super) fn heading(page: &RunScene<'_>) -> Slot {
                 }
                 @if let Some(objective) = objective {
                     details {
-                        summary { "The whole objective" } .text { (page.site.markdown(objective)) }
+                        summary { "The whole objective" } .text { (page.renderer.markdown(objective)) }
                     }
                 }
             }
@@ -39,7 +40,7 @@ pub(super) fn heading(page: &RunScene<'_>) -> Slot {
     })
 }
 
-fn progress(page: &RunScene<'_>) -> Markup {
+fn progress(page: &RunContext<'_>) -> Markup {
     let summary = &page.run.summary;
     let tally = page.fragment("tally", |id| {
         html! {
@@ -63,11 +64,11 @@ fn progress(page: &RunScene<'_>) -> Markup {
     html! {
         (tally)
         @if let Some(length) = length { (length) }
-        @if !page.run.agents.is_empty() { span { (parts::count(page.run.agents.len(), "agent")) } }
+        @if !page.run.agents.is_empty() { span { (count(page.run.agents.len(), "agent")) } }
     }
 }
 
-fn nested_in(page: &RunScene<'_>, parent: &RunParent) -> Markup {
+fn nested_in(page: &RunContext<'_>, parent: &RunParent) -> Markup {
     let label = page.snapshot.summary(&parent.run_id).map(|run| &run.label);
     html! {
         span {

@@ -1,25 +1,25 @@
 //! Everything about one task, in the dock.
 
-use std::collections::HashMap;
-
 use maud::{Markup, PreEscaped, html};
+use orca_model::present::{self, Field, TaskResult, Value};
 use orca_model::{Attempt, SavedOutput, Task, TaskId};
 
+use super::context::RunContext;
 use super::conversation::{self, Window};
-use super::{RunScene, turn};
+use super::turn;
 use crate::cache::digest;
 use crate::fragment::Slot;
-use crate::view::findings::{self, Setting};
+use crate::view::findings::{self, Placement};
 use crate::view::icon::Icon;
-use crate::view::parts::{self, Look, text};
+use crate::view::parts::{self, text};
 use crate::view::time;
 use crate::{address, markdown};
 
 /// Longer lists of related tasks are folded.
 const UNFOLDED_TASKS: usize = 6;
 
-pub(super) fn head(page: &RunScene<'_>, id: &TaskId) -> Markup {
-    let label = "Back to the conversation";
+pub(super) fn head(page: &RunContext<'_>, id: &TaskId) -> Markup {
+    let label = "Close the task";
     html! {
         header.task-head {
             a.tool href=(address::select("task", "")) data-key="Escape" title=(label)
@@ -28,8 +28,9 @@ pub(super) fn head(page: &RunScene<'_>, id: &TaskId) -> Markup {
             }
             @if let Some(task) = page.run.task(id) {
                 h2 { (text(&task.title)) }
+                (conversation::sources_switch())
                 p.about {
-                    (parts::status(&task.status))
+                    (parts::state(&task.status))
                     @if let Some(agent) = &task.agent { (parts::agent_link(agent)) }
                     @if let Some(span) = task.span(page.now) { (time::span(&span)) }
                     (parts::id(id))
@@ -41,7 +42,7 @@ pub(super) fn head(page: &RunScene<'_>, id: &TaskId) -> Markup {
     }
 }
 
-pub(super) fn body(page: &RunScene<'_>, id: &TaskId, window: &Window<'_>) -> Markup {
+pub(super) fn body(page: &RunContext<'_>, id: &TaskId, window: &Window<'_>) -> Markup {
     let (Some(task), Some(texts)) = (page.run.task(id), page.detail.text(id)) else {
         return parts::empty(
             "No such task",
@@ -51,26 +52,27 @@ pub(super) fn body(page: &RunScene<'_>, id: &TaskId, window: &Window<'_>) -> Mar
     let section = |title: &str, source: &str, body: &dyn Fn() -> Markup| {
         page.fragment(
             ("section", id, title),
-            |key| html! { section id=(key) { h3 { (title) small { (source) } } (body()) } },
+            |key| html! { section id=(key) { h3 { (title) small.origin { (source) } } (body()) } },
         )
     };
     html! {
         @if let Some(why) = &task.why {
             (page.fragment(("why", id), |key| html! {
-                p.callout.(task.status.tone()) id=(key) { (text(why)) }
+                p.callout.(parts::tone_of(&task.status)) id=(key) { (text(why)) }
             }))
         }
         @if let Some(needs) = page.needs_by_task.get(id) {
-            .card { @for need in needs { (findings::line(page, need, Setting::Inspector)) } }
+            .card { @for need in needs { (findings::line(page, need, Placement::Inspector)) } }
         }
-        @if let Some(report) = &texts.report {
-            @let title = if task.status.is_finished() { "Result" } else { "Earlier result" };
-            (section(title, "tasks.result", &|| turn::report(page, report, false)))
+        @if let Some(it) = TaskResult::of(page.detail, task) {
+            (section(it.heading, "tasks.result", &|| result(page, &it)))
         }
         (section("Spec", "tasks.spec", &|| turn::prose(page, &texts.spec)))
         (relations(page, task))
         @if !task.attempts.is_empty() {
-            (section("Attempts", "dispatch_contexts", &|| attempts(page, task)))
+            (section("Attempts", "dispatch_contexts", &|| html! {
+                @for it in &task.attempts { (attempt(page, task, it)) }
+            }))
         }
         @if !window.is_empty() {
             section { h3 { "Exchange" } } (conversation::threads(page, window))
@@ -78,20 +80,26 @@ pub(super) fn body(page: &RunScene<'_>, id: &TaskId, window: &Window<'_>) -> Mar
     }
 }
 
-fn relations(page: &RunScene<'_>, task: &Task) -> Slot {
+fn result(page: &RunContext<'_>, result: &TaskResult<'_>) -> Markup {
+    html! {
+        (turn::report(page, result.report, result.outcome.clone()))
+        @if let Some(stored) = result.stored {
+            details { summary { "As Orca stores it" } (markdown::verbatim(stored)) }
+        }
+    }
+}
+
+fn relations(page: &RunContext<'_>, task: &Task) -> Slot {
     let link = |id: &TaskId| {
         html! {
             @if let Some(other) = page.run.task(id) {
                 a.related href=(address::select("task", id)) {
-                    span.label { (text(&other.title)) } (parts::status(&other.status))
+                    span.label { (text(&other.title)) } (parts::state(&other.status))
                 }
             } @else {
                 span.related {
                     code.label { (text(id)) }
-                    small {
-                        @if task.missing_deps.contains(id) { "no such task" } @else
-                            { "not in this run" }
-                    }
+                    small { (present::absent_task(task, id)) }
                 }
             }
         }
@@ -128,13 +136,7 @@ fn relations(page: &RunScene<'_>, task: &Task) -> Slot {
     })
 }
 
-fn attempts(page: &RunScene<'_>, task: &Task) -> Markup {
-    let by_id: HashMap<_, _> = task.attempts.iter().map(|it| (&it.id, it)).collect();
-    let retried = |attempt: &Attempt| by_id.get(attempt.retry_of.as_ref()?).copied();
-    html! { @for it in &task.attempts { (attempt(page, task, it, retried(it))) } }
-}
-
-fn attempt(page: &RunScene<'_>, task: &Task, attempt: &Attempt, retried: Option<&Attempt>) -> Slot {
+fn attempt(page: &RunContext<'_>, task: &Task, attempt: &Attempt) -> Slot {
     let agent = attempt.agent.as_ref().and_then(|name| page.run.agent(name));
     let live = agent
         .and_then(|agent| agent.live.as_ref())
@@ -144,15 +146,14 @@ fn attempt(page: &RunScene<'_>, task: &Task, attempt: &Attempt, retried: Option<
             .card.attempt id=(id) {
                 header {
                     b { "Attempt " (attempt.number) }
-                    @if let Some(agent) = &attempt.agent { (parts::agent_link(agent)) }
-                    @if let Some(retried) = retried { small { "retries " (retried.number) } }
-                    @if attempt.follow_up_of.is_some() { small { "a follow-up" } }
-                    (parts::state(&attempt.status, attempt.status.as_str()))
+                    (parts::state(&attempt.status))
                 }
-                @if let Some(failure) = &attempt.failure {
-                    p.callout.bad { (orca_model::excerpt(failure, 2000)) }
+                dl {
+                    @for field in present::attempt_fields(page.run, task, attempt, page.now) {
+                        dt { (field.name) }
+                        dd.(parts::text_tone(field.tone)) { (value(page, attempt, &field)) }
+                    }
                 }
-                dl { (facts(attempt)) (times(page, attempt)) }
                 @if let Some(live) = live { (parts::activity(live)) }
                 @if attempt.has_saved_output { (saved_output(page, attempt)) }
             }
@@ -160,61 +161,30 @@ fn attempt(page: &RunScene<'_>, task: &Task, attempt: &Attempt, retried: Option<
     })
 }
 
-fn facts(attempt: &Attempt) -> Markup {
-    let worker = attempt
-        .worker_state
-        .as_ref()
-        .map(|state| parts::dotted([Some(state.as_str()), attempt.stage.as_deref()]));
-    let host = attempt.host.as_ref().map(ToString::to_string);
-    let worktree = attempt
-        .worktree
-        .as_ref()
-        .map(|worktree| worktree.path.as_deref().unwrap_or(&worktree.name));
-    let facts = [
-        ("Kind", attempt.agent_kind.as_deref()),
-        ("Requested model", attempt.requested_model.as_deref()),
-        ("Host", host.as_deref()),
-        ("Worktree", worktree),
-        ("Base branch", attempt.base_branch.as_deref()),
-        ("Worker", worker.as_deref()),
-        ("Ended by", attempt.termination_reason.as_deref()),
-        ("Phase", attempt.phase.as_deref()),
-        ("Id", Some(attempt.id.as_str())),
-    ];
+fn value(page: &RunContext<'_>, attempt: &Attempt, field: &Field<'_>) -> Markup {
     html! {
-        @for (label, value) in facts {
-            @if let Some(value) = value { dt { (label) } dd { (text(value)) } }
-        }
-    }
-}
-
-fn times(page: &RunScene<'_>, attempt: &Attempt) -> Markup {
-    html! {
-        @if let Some(at) = attempt.dispatched_at { dt { "Dispatched" } dd { (time::clock(at)) } }
-        dt { "Duration" }
-        dd {
-            @match attempt.span(page.now) {
-                Some(span) => { (time::span(&span)) small.caption { (span.caption()) } }
-                None => "not recorded",
+        @match &field.value {
+            Value::Time(at) => (time::clock(*at)),
+            Value::Seen(seen) => {
+                (time::renewed_age(page, ("attempt", &attempt.id, field.name), seen.at)) " ago"
+                small.caption.origin { (seen.source) }
             }
-        }
-        @if let Some(seen) = attempt.last_seen {
-            dt { "Last seen" }
-            dd {
-                (time::renewed_age(page, ("attempt", &attempt.id), seen.at)) " ago" small.caption {
-                    (seen.source)
-                }
-            }
+            Value::Span(span) => { (time::span(span)) small.caption.origin { (span.caption()) } }
+            Value::Agent(name) => (parts::agent_link(name)),
+            Value::Task(task) => a.link href=(address::select("task", &task.id)) {
+                (text(&task.title))
+            },
+            other => (text(&other.to_string())),
         }
     }
 }
 
 /// Orca writes it once, so it is read once. A failed read is tried again at the next rendering.
-fn saved_output(page: &RunScene<'_>, attempt: &Attempt) -> Slot {
-    let (run, texts) = (&page.run.summary.id, &page.site.texts);
+fn saved_output(page: &RunContext<'_>, attempt: &Attempt) -> Slot {
+    let (run, texts) = (&page.run.summary.id, &page.renderer.texts);
     let key = digest(("saved output", run, &attempt.id));
     let output = texts.get(key).or_else(|| {
-        let saved = page.site.source.saved_output(run, &attempt.id).ok()??;
+        let saved = page.renderer.source.saved_output(run, &attempt.id).ok()??;
         Some(texts.insert(key, output(&saved).into_string()))
     });
     page.fragment(("output", &attempt.id), |id| {

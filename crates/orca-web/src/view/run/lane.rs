@@ -3,16 +3,21 @@
 use std::collections::{HashMap, HashSet};
 
 use maud::{Markup, html};
+use orca_model::present::Label;
 use orca_model::{Bar, Lane, Mark, MarkKind, Scale, TaskId};
 
-use super::RunScene;
-use super::timeline::{ROW_HEIGHT, extent, percent};
+use super::axis::{extent, percent};
+use super::context::RunContext;
 use crate::address;
 use crate::fragment::Slot;
-use crate::view::parts::{self, Look, text};
+use crate::view::parts::{self, text};
 use crate::view::time;
 
+pub(super) const ROW_HEIGHT: usize = 28;
 const BAR_HEIGHT: usize = 20;
+
+/// Marks have a row of their own under the bars, where they cover no title.
+const MARK_ROW_HEIGHT: usize = 16;
 
 /// The least share of the axis that a bar takes, so that a short attempt can be seen and clicked.
 const MIN_SHARE: f64 = 0.003;
@@ -21,7 +26,7 @@ const MIN_SHARE: f64 = 0.003;
 const TITLE_SHARE: f64 = 0.3;
 
 pub(super) fn lane(
-    page: &RunScene<'_>,
+    page: &RunContext<'_>,
     scale: &Scale,
     lane: &Lane,
     critical: &HashSet<&TaskId>,
@@ -30,6 +35,12 @@ pub(super) fn lane(
         .agent
         .as_ref()
         .and_then(|name| page.run.agent(name)?.kind.as_deref());
+    let under_bars = lane.rows * ROW_HEIGHT;
+    let mark_row = if lane.marks.is_empty() {
+        0
+    } else {
+        MARK_ROW_HEIGHT
+    };
     page.fragment(("lane", &lane.label), |id| {
         html! {
             .lane id=(id) data-agents=(lane.agent.as_deref().unwrap_or_default()) {
@@ -41,11 +52,11 @@ pub(super) fn lane(
                         None => (lane.label),
                     }
                 }
-                svg height=(lane.rows * ROW_HEIGHT) {
+                svg height=(under_bars + mark_row) {
                     @for (it, room) in lane.bars.iter().zip(title_rooms(scale, &lane.bars)) {
                         (bar(scale, it, room, critical.contains(&it.task_id)))
                     }
-                    @for it in &lane.marks { (mark(scale, it)) }
+                    @for it in &lane.marks { (mark(scale, it, under_bars + 5)) }
                 }
             }
         }
@@ -106,11 +117,11 @@ fn bar(scale: &Scale, bar: &Bar, room: Room, critical: bool) -> Markup {
     let title = text(&bar.title);
     let (x, width) = extent(scale, bar.start, bar.end(), MIN_SHARE);
     let open = bar.span.is_some_and(|span| span.open);
-    let (tone, icon) = bar.status.look();
+    let status = Label::from(&bar.status);
     html! {
-        a.bar.(tone).open[open].critical[critical] href=(address::select("task", &bar.task_id)) {
+        a.bar.(parts::tone(status.tone)).open[open].critical[critical] href=(address::select("task", &bar.task_id)) {
             title {
-                (title) "\nAttempt " (bar.number) ", " (text(bar.status.as_str())) ": "
+                (title) "\nAttempt " (bar.number) ", " (text(&status.text)) ": "
                 @match &bar.span {
                     Some(span) => { (span.label()) "\n" (time::ends(span)) }
                     None => "its end was not recorded",
@@ -119,7 +130,7 @@ fn bar(scale: &Scale, bar: &Bar, room: Room, critical: bool) -> Markup {
             // A nested drawing clips its content, which cuts the title to the bar.
             svg x=(x) y=(y) width=(width) height=(BAR_HEIGHT) {
                 rect width=(if open { "200%" } else { "100%" }) height=(BAR_HEIGHT) rx="4" {}
-                path.glyph d=(icon.0) transform="translate(4 4)scale(.75)" {}
+                path.glyph d=(parts::glyph(status.tone).0) transform="translate(4 4)scale(.75)" {}
                 @if room == Room::Inside { text x="19" y="14" { (title) } }
                 @if open { line.end x1="100%" x2="100%" y2=(BAR_HEIGHT) {} }
             }
@@ -138,10 +149,11 @@ fn bar(scale: &Scale, bar: &Bar, room: Room, critical: bool) -> Markup {
     }
 }
 
-fn mark(scale: &Scale, mark: &Mark) -> Markup {
-    let (tone, sign, y) = match mark.kind {
-        MarkKind::Answer => ("good", "✓", 21),
-        _ => ("warn", "?", 7),
+fn mark(scale: &Scale, mark: &Mark, y: usize) -> Markup {
+    // A question ends at its time and an answer starts at its own, so a quick one hides nothing.
+    let (tone, sign, shift) = match mark.kind {
+        MarkKind::Answer => ("good", "✓", "translate(6)"),
+        _ => ("warn", "?", "translate(-6)"),
     };
     let x = percent(scale.position(mark.at));
     html! {
@@ -151,8 +163,7 @@ fn mark(scale: &Scale, mark: &Mark) -> Markup {
                 @if let Some(wait) = &mark.open_wait { "\n" (wait.label()) }
             }
             @if mark.open_wait.is_some() { line x1=(x) x2="100%" y1=(y) y2=(y) {} }
-            circle cx=(x) cy=(y) r="6.5" {}
-            text x=(x) y=(y + 4) { (sign) }
+            g transform=(shift) { circle cx=(x) cy=(y) r="6.5" {} text x=(x) y=(y + 4) { (sign) } }
         }
     }
 }

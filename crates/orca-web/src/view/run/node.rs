@@ -1,15 +1,16 @@
 //! One task in the graph. SVG does not wrap text, so titles are broken here, by estimated width.
 
 use maud::{Markup, html};
-use orca_model::{Need, Task, TaskStatus, excerpt};
+use orca_model::present::{Label, Tone};
+use orca_model::{AgentName, Task, TaskId, TaskStatus, Timestamp, excerpt};
 use unicode_width::UnicodeWidthChar;
 
-use super::RunScene;
+use super::context::RunContext;
 use crate::address;
 use crate::fragment::Slot;
 use crate::layout::{NODE_HEIGHT, NODE_WIDTH, Point};
-use crate::view::parts::{self, Look, text};
-use crate::view::{findings, time};
+use crate::view::parts::{self, text};
+use crate::view::time;
 
 const LEFT: i32 = 14;
 const RIGHT: i32 = NODE_WIDTH - 10;
@@ -18,39 +19,95 @@ const SMALL_SIZE: f32 = 11.0;
 /// The baseline of the line under the title.
 const FOOT: i32 = NODE_HEIGHT - 11;
 
+/// All that a node shows, so that it is drawn again only when some of this changes.
+#[derive(Hash)]
 pub(super) struct Node<'a> {
-    pub(super) task: &'a Task,
-    pub(super) corner: Point,
-    pub(super) need: Option<&'a Need<'a>>,
-    pub(super) critical: bool,
+    id: &'a TaskId,
+    title: &'a str,
+    status: &'a TaskStatus,
+    why: Option<&'a str>,
+    /// The agent of its latest attempt.
+    agent: Option<&'a AgentName>,
+    /// The agents of all its attempts.
+    agents: Vec<&'a str>,
+    retries: usize,
+    failures: usize,
+    note: Option<Note>,
+    /// The name and tone of its most pressing finding.
+    flag: Option<(&'static str, Tone)>,
+    corner: Point,
+    critical: bool,
 }
 
-impl Node<'_> {
-    pub(super) fn render(&self, page: &RunScene<'_>, fold: bool) -> Slot {
-        let Self { task, corner, .. } = self;
-        let (tone, icon) = task.status.look();
+/// What stands at the bottom right.
+#[derive(Hash)]
+enum Note {
+    Seen(Timestamp),
+    Took { label: String, ends: String },
+    Words(&'static str),
+}
+
+impl Note {
+    fn of(task: &Task, now: Timestamp) -> Option<Self> {
+        let seen = task.attempt().and_then(|attempt| attempt.last_seen);
+        if let Some(seen) = seen.filter(|_| task.status == TaskStatus::Dispatched) {
+            Some(Self::Seen(seen.at))
+        } else if let Some(span) = task.span(now).filter(|_| task.status.is_finished()) {
+            Some(Self::Took {
+                label: span.label(),
+                ends: time::ends(&span),
+            })
+        } else if task.in_cycle {
+            Some(Self::Words("in a cycle"))
+        } else {
+            (!task.missing_deps.is_empty()).then_some(Self::Words("missing dependency"))
+        }
+    }
+}
+
+impl<'a> Node<'a> {
+    pub(super) fn new(
+        page: &RunContext<'_>,
+        task: &'a Task,
+        corner: Point,
+        critical: bool,
+    ) -> Self {
         let mut agents: Vec<_> = task
             .attempts
             .iter()
-            .filter_map(|attempt| attempt.agent.as_deref())
+            .filter_map(|it| it.agent.as_deref())
             .collect();
         agents.dedup();
-        let room = (RIGHT - LEFT) as f32;
-        let beside_agent = room
-            - task
-                .agent
-                .as_ref()
-                .map_or(0.0, |name| width(name, SMALL_SIZE) + 10.0);
-        let (first, second) = wrap(&text(&task.title), beside_agent, room);
-        page.fragment(("node", fold, &task.id), |id| {
+        let need = page.needs_by_task.get(&task.id).and_then(|it| it.first());
+        Self {
+            id: &task.id,
+            title: &task.title,
+            status: &task.status,
+            why: task.why.as_deref(),
+            agent: task.agent.as_ref(),
+            agents,
+            retries: task.retries(),
+            failures: task.failures(),
+            note: Note::of(task, page.now),
+            flag: need.map(|need| (need.kind().label(), Label::from(need).tone)),
+            corner,
+            critical,
+        }
+    }
+
+    pub(super) fn render(&self, page: &RunContext<'_>, fold: bool) -> Slot {
+        (page.fragments).add_or_reuse(("node", fold, self.id), self, |id| {
+            let status = Label::from(self.status);
+            let room = (RIGHT - LEFT) as f32;
+            let agent_width = self.agent.map_or(0.0, |name| width(name, SMALL_SIZE) + 8.0);
+            let (first, second) = wrap(&text(self.title), room - agent_width, room);
             html! {
-                a.node.(tone).critical[self.critical] id=(id)
-                    href=(address::select("task", &task.id))
-                    data-agents=(agents.join(" "))
-                        transform={ "translate(" (corner.x) " " (corner.y) ")" } {
-                    title { (text(&task.title)) @if let Some(why) = &task.why { "\n" (text(why)) } }
+                a.node.(parts::tone(status.tone)).critical[self.critical] id=(id)
+                    href=(address::select("task", self.id)) data-agents=(self.agents.join(" "))
+                    transform={ "translate(" (self.corner.x) " " (self.corner.y) ")" } {
+                    title { (text(self.title)) @if let Some(why) = self.why { "\n" (text(why)) } }
                     rect.box width=(NODE_WIDTH) height=(NODE_HEIGHT) rx="8" {}
-                    @if let Some(agent) = &task.agent {
+                    @if let Some(agent) = self.agent {
                         g.(parts::colour(agent)) {
                             rect.stripe x="4" y="9" width="3" height=(NODE_HEIGHT - 18) rx="1.5" {}
                             text.agent x=(RIGHT) y="21" { (agent) }
@@ -58,62 +115,50 @@ impl Node<'_> {
                     }
                     text x=(LEFT) y="21" { (first) }
                     @if !second.is_empty() { text x=(LEFT) y="38" { (second) } }
-                    path.glyph d=(icon.0)
+                    path.glyph d=(parts::glyph(status.tone).0)
                         transform={ "translate(" (LEFT - 1) " " (FOOT - 10) ")scale(.75)" } {}
-                    text.word x=(LEFT + 14) y=(FOOT) {
-                        (excerpt(task.status.label(), 12)) (marks(task))
+                    text.word x=(LEFT + 14) y=(FOOT) { (excerpt(&status.text, 12)) (self.marks()) }
+                    @if let Some(note) = &self.note {
+                        text.note x=(RIGHT) y=(FOOT) { (self.note(note)) }
                     }
-                    (self.note(page, fold))
-                    @if let Some(need) = self.need { (flag(need)) }
+                    @if let Some((label, tone)) = self.flag { (flag(label, tone)) }
                 }
             }
         })
     }
 
-    /// When its agent was last seen, how long it took, or what is wrong with its dependencies.
-    fn note(&self, page: &RunScene<'_>, fold: bool) -> Markup {
-        let task = self.task;
-        let seen = task
-            .attempt()
-            .and_then(|attempt| attempt.last_seen)
-            .filter(|_| task.status == TaskStatus::Dispatched);
-        let note = if let Some(seen) = seen {
-            let age = page.fragment(("seen", fold, &task.id), |id| {
-                html! { tspan id=(id) datetime=(time::stamp(seen.at)) data-show="age" {} }
-            });
-            html! { @if task.retries() + task.failures() == 0 { "last " } "seen " (age) " ago" }
-        } else if let Some(span) = task.span(page.now).filter(|_| task.status.is_finished()) {
-            html! { title { (time::ends(&span)) } (span.label()) }
-        } else if task.in_cycle {
-            html! { "in a cycle" }
-        } else if !task.missing_deps.is_empty() {
-            html! { "missing dependency" }
-        } else {
-            return html! {};
-        };
-        html! { text.note x=(RIGHT) y=(FOOT) { (note) } }
-    }
-}
-
-fn marks(task: &Task) -> Markup {
-    html! {
-        @if task.retries() > 0 {
-            tspan.retries dx="6" { title { "Retries" } "↻" (task.retries()) }
+    fn note(&self, note: &Note) -> Markup {
+        html! {
+            @match note {
+                Note::Seen(at) => {
+                    // The marks leave no room for the word.
+                    @if self.retries + self.failures == 0 { "seen " }
+                    tspan datetime=(time::stamp(*at)) data-show="age" {} " ago"
+                }
+                Note::Took { label, ends } => { title { (ends) } (label) }
+                Note::Words(words) => (words),
+            }
         }
-        @if task.failures() > 0 {
-            tspan.failures.bad dx="5" { title { "Failed attempts" } "×" (task.failures()) }
+    }
+
+    fn marks(&self) -> Markup {
+        html! {
+            @if self.retries > 0 { tspan.retries dx="6" { title { "Retries" } "↻" (self.retries) } }
+            @if self.failures > 0 {
+                tspan.failures.bad dx="5" { title { "Failed attempts" } "×" (self.failures) }
+            }
         }
     }
 }
 
-/// A finding's name, on the node's top edge.
-fn flag(need: &Need<'_>) -> Markup {
-    let label = need.kind().label();
-    let length = width(label, SMALL_SIZE) as i32 + 14;
+/// A finding's name, on the node's top edge. The browser fits the text to the width that was
+/// estimated for it, so it stays inside its pill in any font.
+fn flag(label: &str, tone: Tone) -> Markup {
+    let length = width(label, SMALL_SIZE) as i32;
     html! {
-        g.flag.(findings::tone(need)) {
-            rect x=(LEFT - 4) y="-9" width=(length) height="16" rx="8" {}
-            text x=(LEFT - 4 + length / 2) y="3" { (label) }
+        g.flag.(parts::tone(tone)) {
+            rect x=(LEFT - 4) y="-9" width=(length + 14) height="16" rx="8" {}
+            text x=(LEFT + 3) y="3" textLength=(length) lengthAdjust="spacingAndGlyphs" { (label) }
         }
     }
 }

@@ -2,16 +2,18 @@
 
 use maud::{Markup, html};
 use orca_model::Timestamp;
-use orca_model::ledger::{Entry, Place, Tone};
+use orca_model::ledger::{Entry, Place};
+use orca_model::present::count;
 
-use super::RunScene;
+use super::context::RunContext;
 use crate::address;
 use crate::fragment::Slot;
 use crate::view::parts::{self, text};
-use crate::view::{Visit, time};
+use crate::view::renderer::PageMemory;
+use crate::view::time;
 
-pub(super) fn review(page: &RunScene<'_>, visit: &mut Visit) -> Markup {
-    if page.site.ledger.is_none() {
+pub(super) fn review(page: &RunContext<'_>, memory: &mut PageMemory) -> Markup {
+    if page.renderer.ledger.is_none() {
         let advice = html! {
             p {
                 "Set " code { "ORCA_VIZ_HOME" } " to a directory for it, and start orca-viz again."
@@ -19,7 +21,7 @@ pub(super) fn review(page: &RunScene<'_>, visit: &mut Visit) -> Markup {
         };
         return parts::empty("There is no ledger", advice);
     }
-    let Some(review) = page.site.review(&page.run.summary.id, visit) else {
+    let Some(review) = page.renderer.review(&page.run.summary.id, memory) else {
         return parts::empty(
             "Reading worktrees…",
             "The review appears as soon as Git has answered.",
@@ -44,7 +46,7 @@ pub(super) fn review(page: &RunScene<'_>, visit: &mut Visit) -> Markup {
     }
 }
 
-fn place(page: &RunScene<'_>, place: &Place<'_>) -> Slot {
+fn place(page: &RunContext<'_>, place: &Place<'_>) -> Slot {
     page.fragment(("place", place.host, place.worktree), |id| {
         html! {
             section id=(id) {
@@ -59,21 +61,21 @@ fn place(page: &RunScene<'_>, place: &Place<'_>) -> Slot {
     })
 }
 
-fn entry(page: &RunScene<'_>, entry: &Entry) -> Slot {
+fn entry(page: &RunContext<'_>, entry: &Entry) -> Slot {
     // The page leaves a fold as the reader has it, so only a new element can unfold an entry.
     let is_folded = entry.is_folded();
     page.fragment(("entry", &entry.task_id, is_folded), |id| {
         html! {
             details.evidence-of id=(id) open[!is_folded] {
                 summary {
-                    span.badge.(tone(entry.state.tone())) { (entry.state.label()) }
+                    (parts::badge(&entry.state.into()))
                     b.label { (text(&entry.title)) }
                     (observed(entry.last_observed_at))
                 }
                 dl {
                     @for fact in entry.facts() {
                         dt { (fact.label) }
-                        dd.(tone(fact.tone)) { span { (fact.text) } (observed(fact.at)) }
+                        dd.(parts::text_tone(fact.tone.into())) { span { (fact.text) } (observed(fact.at)) }
                     }
                     @if !entry.missing.is_empty() {
                         dt { "Missing" }
@@ -95,7 +97,7 @@ fn entry(page: &RunScene<'_>, entry: &Entry) -> Slot {
 fn history(entry: &Entry) -> Markup {
     html! {
         details {
-            summary { (parts::count(entry.events.len(), "event")) }
+            summary { (count(entry.events.len(), "event")) }
             ul {
                 @for event in &entry.events {
                     li {
@@ -111,13 +113,4 @@ fn history(entry: &Entry) -> Markup {
 /// The ledger goes by the real clock even where Orca's data stands still, so these are not ages.
 fn observed(at: Option<Timestamp>) -> Markup {
     html! { @if let Some(at) = at { small { (time::clock(at)) } } }
-}
-
-fn tone(tone: Tone) -> &'static str {
-    match tone {
-        Tone::Neutral => "idle",
-        Tone::Good => "good",
-        Tone::Warning => "warn",
-        Tone::Bad => "bad",
-    }
 }

@@ -1,11 +1,10 @@
 //! One thing that was said.
 
 use maud::{Markup, html};
-use orca_model::{
-    Heartbeats, Outcome, Party, Question, QuestionState, Report, Side, Turn, TurnKind, excerpt,
-};
+use orca_model::present::{self, Label, Tone, TurnView, Value};
+use orca_model::{Party, Question, QuestionState, Report, Side, Turn, TurnKind, excerpt};
 
-use super::RunScene;
+use super::context::RunContext;
 use crate::view::icon::Icon;
 use crate::view::parts::{self, text};
 use crate::view::time;
@@ -19,52 +18,44 @@ const CHARACTERS_PER_LINE: usize = 50;
 const UNFOLDED_ITEMS: usize = 5;
 const MAX_ITEMS: usize = 200;
 
-pub(super) fn turn(page: &RunScene<'_>, turn: &Turn, names_task: bool) -> Markup {
+pub(super) fn turn(page: &RunContext<'_>, turn: &Turn, names_task: bool) -> Markup {
     let side = if turn.side() == Side::Coordinator {
         "coordinator"
     } else {
         "agent"
     };
-    let question = turn
-        .question_id
-        .as_ref()
-        .and_then(|id| page.detail.question(id))
-        .filter(|_| turn.kind != TurnKind::Answer);
-    let tone = match turn.kind {
-        TurnKind::Rejected => "rejected bad",
-        TurnKind::Escalation => "marked warn",
+    let view = TurnView::new(page.detail, turn);
+    let kind = match turn.kind {
+        TurnKind::Rejected => "rejected",
         TurnKind::Dispatch => "dispatch",
         TurnKind::Heartbeats => "beats",
-        _ if question.is_some_and(|question| question.blocking) => "marked warn",
+        _ if view.kind.tone != Tone::Neutral => "marked",
         _ => "",
     };
-    let task = turn
-        .task_id
-        .as_ref()
-        .filter(|_| names_task)
-        .and_then(|id| page.run.task(id));
-    let task = html! {
-        @if let Some(task) = task {
-            a.about href=(address::select("task", &task.id)) { (text(&task.title)) }
-        }
-    };
+    let (link, caption) = (address::select("turn", &turn.id), turn.caption());
     html! {
-        article.turn.(side).(tone) data-turn=(address::select("turn", &turn.id)) {
-            @if let Some(beats) = &turn.heartbeats {
-                header { (party(&turn.from)) (heartbeats(beats)) }
+        article.turn.(side).(kind).(parts::text_tone(view.kind.tone)) data-turn=(link) {
+            @if let Some(line) = &view.heartbeats {
+                header {
+                    (party(&turn.from)) (Icon::PULSE) span title=(text(&caption)) { (text(line)) }
+                    @if let Some(at) = turn.heartbeats.as_ref().and_then(|it| it.last_at) {
+                        (time::clock(at))
+                    }
+                }
             } @else {
                 header {
-                    (route(turn)) span.kind { (text(turn.label())) }
-                    (priority(turn))
-                    @if turn.unread { span.badge.warn { "unread" } }
-                    @if let Some(at) = turn.at { (time::clock(at)) }
+                    (route(turn)) span.kind title=(text(&caption)) { (text(&view.kind.text)) }
+                    @for mark in &view.marks { (parts::badge(mark)) }
+                    @if let Some(at) = turn.at { a href=(link) tabindex="-1" { (time::clock(at)) } }
                 }
                 .bubble {
-                    (task) (body(page, turn))
-                    @if let Some(question) = question { (choices(question)) }
+                    @if let Some(task) = view.task.filter(|_| names_task) {
+                        a.about href=(address::select("task", &task.id)) { (text(&task.title)) }
+                    }
+                    (body(page, turn, &view))
                 }
             }
-            footer { (text(&turn.caption())) }
+            footer.origin { (text(&caption)) }
         }
     }
 }
@@ -88,48 +79,20 @@ fn route(turn: &Turn) -> Markup {
     }
 }
 
-fn priority(turn: &Turn) -> Markup {
+fn body(page: &RunContext<'_>, turn: &Turn, view: &TurnView<'_>) -> Markup {
     html! {
-        @if let Some(priority) = &turn.priority { span.badge.idle { (text(priority.as_str())) } }
-    }
-}
-
-fn heartbeats(beats: &Heartbeats) -> Markup {
-    html! {
-        (Icon::PULSE)
-        span {
-            (parts::count(beats.count, "heartbeat"))
-            @if beats.rejected > 0 { ", " (beats.rejected) " rejected" }
-            @if let Some(phase) = &beats.phase { " · " (excerpt(phase, 80)) }
-        }
-        @if let Some(at) = beats.last_at { (time::clock(at)) }
-    }
-}
-
-fn body(page: &RunScene<'_>, turn: &Turn) -> Markup {
-    // The link above it already gives the title of its task.
-    let task = turn.task_id.as_ref().and_then(|id| page.run.task(id));
-    let subject = turn
-        .subject
-        .as_ref()
-        .filter(|&it| task.is_none_or(|task| task.title != *it));
-    html! {
-        @if let Some(rejection) = &turn.rejection {
-            p.refusal {
-                b { "Orca rejected this, so it changed nothing. " }
-                (text(&rejection.reason)) " " code { (text(&rejection.code)) }
-            }
-        }
-        @if let Some(subject) = subject { h3 { (excerpt(subject, 500)) } }
+        @if let Some(rejection) = &view.rejection { p.refusal { (text(&rejection.text)) } }
+        @if let Some(subject) = view.subject { h3 { (excerpt(subject, 500)) } }
         @match &turn.report {
-            Some(it) => (report(page, it, turn.rejection.is_some())),
-            None => (prose(page, &turn.text)),
+            Some(it) => (report(page, it, view.outcome.clone())),
+            None => (prose(page, view.text)),
         }
+        @if let Some(question) = view.question { (choices(question)) }
     }
 }
 
 /// Markdown, folded if it is long.
-pub(super) fn prose(page: &RunScene<'_>, words: &str) -> Markup {
+pub(super) fn prose(page: &RunContext<'_>, words: &str) -> Markup {
     let (shown, _) = markdown::shown(words);
     let lines: usize = shown
         .lines()
@@ -137,48 +100,42 @@ pub(super) fn prose(page: &RunScene<'_>, words: &str) -> Markup {
         .sum();
     html! {
         @if lines > UNFOLDED_LINES {
-            .text.long { (page.site.markdown(words)) }
+            .text.long { (page.renderer.markdown(words)) }
             button.unfold data-action="unfold" { span { "Show all" } span { "Show less" } }
         } @else if lines > 0 {
-            .text { (page.site.markdown(words)) }
+            .text { (page.renderer.markdown(words)) }
         }
     }
 }
 
-pub(super) fn report(page: &RunScene<'_>, report: &Report, rejected: bool) -> Markup {
-    let list = |label: &str, items: &[String], item: &dyn Fn(&str) -> Markup| {
-        html! {
-            @if !items.is_empty() {
-                details.named open[items.len() <= UNFOLDED_ITEMS] {
-                    summary { (label) " (" (items.len()) ")" }
-                    ul {
-                        @for it in items.iter().take(MAX_ITEMS) { li { (item(it)) } }
-                        @if items.len() > MAX_ITEMS {
-                            li { "and " (items.len() - MAX_ITEMS) " more" }
-                        }
-                    }
-                }
-            }
-        }
-    };
+pub(super) fn report(page: &RunContext<'_>, report: &Report, outcome: Option<Label>) -> Markup {
     let code = |name: &str| html! { code { (text(name)) } };
     let link = |address: &str| {
         let safe = markdown::is_safe_link(address).then(|| text(address));
         html! { a href=[safe] target="_blank" rel="noopener noreferrer" { (text(address)) } }
     };
     html! {
-        @match &report.outcome {
-            Some(outcome) if rejected => span.state.idle { "claimed: " (text(outcome.as_str())) },
-            Some(Outcome::Succeeded) => span.state.good { (Icon::CHECK) "succeeded" },
-            Some(Outcome::Failed) => span.state.bad { (Icon::CROSS) "failed" },
-            Some(other) => span.state.idle { (text(other.as_str())) },
-            None => {}
-        }
+        @if let Some(outcome) = outcome { (parts::state(outcome)) }
         (prose(page, &report.summary))
-        (list("Files", &report.files, &code))
-        (list("Full report", report.report_path.as_slice(), &code))
-        (list("Branches", &report.branches, &code))
-        (list("Links", &report.links, &link))
+        @for field in present::report_fields(report) {
+            @match &field.value {
+                Value::List(names) => (list(field.name, names, code)),
+                Value::Links(addresses) => (list(field.name, addresses, link)),
+                other => (list(field.name, &[other.to_string()], code)),
+            }
+        }
+    }
+}
+
+fn list(name: &str, items: &[String], item: impl Fn(&str) -> Markup) -> Markup {
+    html! {
+        details.named open[items.len() <= UNFOLDED_ITEMS] {
+            summary { (name) " (" (items.len()) ")" }
+            ul {
+                @for it in items.iter().take(MAX_ITEMS) { li { (item(it)) } }
+                @if items.len() > MAX_ITEMS { li { "and " (items.len() - MAX_ITEMS) " more" } }
+            }
+        }
     }
 }
 
@@ -190,12 +147,8 @@ fn choices(question: &Question) -> Markup {
                     (excerpt(option, 300))
                 }
             }
-            @match question.state {
-                _ if question.blocking => span.state.warn { (Icon::PAUSE) "waiting for an answer" },
-                QuestionState::Answered => {}
-                QuestionState::Open => span.state.idle { "open, but nobody is waiting" },
-                state => span.state.idle { (state.label()) },
-            }
+            // The answer itself follows.
+            @if question.state != QuestionState::Answered { (parts::state(question)) }
         }
     }
 }

@@ -3,47 +3,61 @@
 
 use std::collections::BTreeMap;
 
-use super::conversation::Window;
-use super::{RunScene, Subject, dock, stage, views};
+use orca_model::ThreadIndex;
+
+use super::context::RunContext;
+use super::conversation::{Selection, Window};
+use super::dock::dock;
+use super::stage::{stage, views};
 use crate::address::View;
 use crate::fragment::Slot;
-use crate::view::Visit;
+use crate::view::renderer::PageMemory;
 
 type Variants = BTreeMap<String, Slot>;
 
 /// `opening` is the window that the page opens with, which a link to a turn may have widened.
-pub(super) fn all(page: &RunScene<'_>, opening: &Window<'_>, visit: &mut Visit) -> Variants {
+pub(super) fn all(
+    page: &RunContext<'_>,
+    threads: &ThreadIndex<'_>,
+    opening: &Window<'_>,
+    memory: &mut PageMemory,
+) -> Variants {
     let mut variants = Variants::new();
     for (view, _) in views(page) {
         variants.insert(
             format!("stage?view={}", view.name()),
-            stage(page, view, false, visit),
+            stage(page, view, false, memory),
         );
     }
-    let folded = stage(page, View::Graph, true, visit);
+    let folded = stage(page, View::Graph, true, memory);
     variants.insert("stage?view=graph&fold=true".to_owned(), folded);
 
-    add_earlier(page, opening, &mut variants);
+    add_earlier(page, threads, opening, &mut variants);
     let agents = page
         .run
         .agents
         .iter()
-        .map(|agent| Subject::Agent(&agent.name));
-    let tasks = page.run.tasks.iter().map(|task| Subject::Task(&task.id));
-    for subject in [Subject::Run].into_iter().chain(agents).chain(tasks) {
-        let window = Window::new(page, subject, None, None);
-        variants.insert(subject.name(None), dock(page, &window));
-        add_earlier(page, &window, &mut variants);
+        .map(|agent| Selection::Agent(&agent.name));
+    let tasks = page.run.tasks.iter().map(|task| Selection::Task(&task.id));
+    for selection in [Selection::Run].into_iter().chain(agents).chain(tasks) {
+        let window = Window::new(threads, selection, None, None);
+        variants.insert(selection.name(None), dock(page, &window));
+        add_earlier(page, threads, &window, &mut variants);
     }
     variants
 }
 
 /// Adds what each further click on "Show earlier" would ask for.
-fn add_earlier(page: &RunScene<'_>, window: &Window<'_>, variants: &mut Variants) {
-    let (subject, mut earlier) = (window.subject, window.earlier());
+fn add_earlier(
+    page: &RunContext<'_>,
+    threads: &ThreadIndex<'_>,
+    window: &Window<'_>,
+    variants: &mut Variants,
+) {
+    let (selection, mut earlier) = (window.selection, window.earlier());
     while earlier.is_some() {
-        let window = Window::new(page, subject, earlier, None);
-        variants.insert(subject.name(earlier), dock(page, &window));
+        let window = Window::new(threads, selection, earlier, None);
+        variants.insert(selection.name(earlier), dock(page, &window));
         earlier = window.earlier();
     }
 }

@@ -16,42 +16,57 @@ use tokio::runtime::{self, Runtime};
 use crate::support::{client, wait_until};
 
 /// Several browsers at once would starve a small machine.
-static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+pub(super) static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
 
 /// Scripts can use `$` for the first match of a selector, and `$$` for them all.
-const PRELUDE: &str =
-    "const $ = (s) => document.querySelector(s), $$ = (s) => [...document.querySelectorAll(s)];";
+/// `painted` tells whether the middle of an element or a range is on screen with nothing over it.
+pub(super) const PRELUDE: &str = "
+    const $ = (s) => document.querySelector(s), $$ = (s) => [...document.querySelectorAll(s)];
+    const painted = (it) => {
+        const { x, y, width, height } = it?.getBoundingClientRect() ?? {};
+        const top = width && document.elementFromPoint(x + width / 2, y + height / 2);
+        return Boolean(top) && (it.commonAncestorContainer?.parentElement ?? it).contains(top);
+    };";
 
 pub(super) struct Browser {
     runtime: Runtime,
     client: Client,
     session: String,
-    _driver: Driver,
+    _driver: Process,
     _turn: MutexGuard<'static, ()>,
 }
 
-struct Driver(Child);
+/// A program that ends with the test.
+pub(super) struct Process(Child);
 
-impl Driver {
-    fn start() -> (Self, String) {
-        let child = Command::new("chromedriver")
-            .arg("--port=0")
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn();
-        let mut driver =
-            Self(child.unwrap_or_else(|error| panic!("chromedriver is needed: {error}")));
-        let mut lines = BufReader::new(driver.0.stdout.take().unwrap())
+impl Process {
+    pub(super) fn start(command: &mut Command) -> Self {
+        let child = command.stderr(Stdio::null()).spawn();
+        Self(child.unwrap_or_else(|error| panic!("{command:?} is needed: {error}")))
+    }
+
+    /// What it prints, if that was piped.
+    pub(super) fn lines(&mut self) -> impl Iterator<Item = String> + use<> {
+        BufReader::new(self.0.stdout.take().unwrap())
             .lines()
-            .map_while(Result::ok);
-        let port = lines
-            .find_map(|line| Some(line.split_once("successfully on port ")?.1.replace('.', "")));
-        thread::spawn(|| lines.count());
-        (driver, format!("http://127.0.0.1:{}", port.unwrap()))
+            .map_while(Result::ok)
     }
 }
 
-impl Drop for Driver {
+fn start_chromedriver() -> (Process, String) {
+    let mut driver = Process::start(
+        Command::new("chromedriver")
+            .arg("--port=0")
+            .stdout(Stdio::piped()),
+    );
+    let mut lines = driver.lines();
+    let port =
+        lines.find_map(|line| Some(line.split_once("successfully on port ")?.1.replace('.', "")));
+    thread::spawn(|| lines.count());
+    (driver, format!("http://127.0.0.1:{}", port.unwrap()))
+}
+
+impl Drop for Process {
     fn drop(&mut self) {
         let _ = self.0.kill();
         let _ = self.0.wait();
@@ -61,7 +76,7 @@ impl Drop for Driver {
 impl Browser {
     pub(super) fn open(url: &str) -> Self {
         let turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
-        let (driver, address) = Driver::start();
+        let (driver, address) = start_chromedriver();
         let arguments = [
             "--headless",
             // The sandbox cannot start as root or in most containers.
@@ -70,7 +85,7 @@ impl Browser {
             "--window-size=1440,900",
             "--no-proxy-server",
             // Whatever a page tries, it can reach only the test's own server.
-            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+            "--host-resolver-rules=MAP viewer.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
         ];
         let capabilities = json!({
             "goog:chromeOptions": { "args": arguments },
@@ -115,9 +130,37 @@ impl Browser {
         self.runtime.block_on(self.client.back()).unwrap();
     }
 
-    /// Opens a tab in front of the others, and goes on in that.
-    pub(super) fn new_tab(&self, url: &str) {
-        let tab = self.runtime.block_on(self.client.new_window(true)).unwrap();
+    pub(super) fn reload(&self) {
+        self.runtime.block_on(self.client.refresh()).unwrap();
+    }
+
+    pub(super) fn resize(&self, width: u32, height: u32) {
+        let metrics =
+            json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": false });
+        self.devtools("Emulation.setDeviceMetricsOverride", metrics);
+    }
+
+    /// The colours in a screenshot at these points, which are an expression for `[[x, y], …]`.
+    pub(super) fn colours_at(&self, points: &str) -> Vec<Value> {
+        let png = self.devtools("Page.captureScreenshot", json!({}))["data"].take();
+        let colours = self.value(&format!(
+            "(async (image) => {{
+                image.src = 'data:image/png;base64,' + {png};
+                await image.decode();
+                const pen = new OffscreenCanvas(image.width, image.height).getContext('2d');
+                pen.drawImage(image, 0, 0);
+                return ({points}).map(([x, y]) => pen.getImageData(x, y, 1, 1).data.join());
+            }})(new Image())"
+        ));
+        colours.as_array().unwrap().clone()
+    }
+
+    /// Opens a tab in front of the others or in a window of its own, and goes on in that.
+    pub(super) fn new_tab(&self, url: &str, own_window: bool) {
+        let tab = self
+            .runtime
+            .block_on(self.client.new_window(!own_window))
+            .unwrap();
         self.runtime
             .block_on(self.client.switch_to_window(tab.handle))
             .unwrap();

@@ -99,6 +99,74 @@ fn a_patched_page_equals_a_fresh_one() {
     browser.wait_for_text("h1", "First");
 }
 
+/// Takes the console's errors, which must all be about the connection.
+fn expect_connection_errors(browser: &Browser) {
+    for error in browser.errors() {
+        let causes = ["Failed to load resource", "WebSocket connection"];
+        assert!(causes.iter().any(|it| error.contains(it)), "{error}");
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_page_whose_token_is_refused_says_so() {
+    let orca = scenarios::empty();
+    let viewer = Viewer::start(open(&orca), Config::default().token("old"));
+    let (browser, address) = (Browser::open(&viewer.printed), viewer.address);
+    drop(viewer);
+    let _viewer = Viewer::start_at(open(&orca), Config::default().token("new"), address);
+    browser.wait_for("painted($('.refused')) && !painted($('.lost'))");
+    browser.go("about:blank");
+    expect_connection_errors(&browser);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_page_stays_live_where_no_websocket_gets_through() {
+    let orca = scenarios::empty();
+    let run = orca.run("Behind a proxy");
+    let viewer = Viewer::of(&orca);
+    let browser = Browser::open("about:blank");
+    // This route answers the handshake as such a proxy does: with an ordinary response.
+    let source = "WebSocket = class extends WebSocket {
+        constructor(url) { super(url.replace('/live', '/now')) }
+    }";
+    browser.devtools(
+        "Page.addScriptToEvaluateOnNewDocument",
+        json!({ "source": source }),
+    );
+    browser.go(&viewer.url("/"));
+    orca.task(run, "Added later");
+    browser.wait_for("painted($('.node')) && !painted($('.lost'))");
+    expect_connection_errors(&browser);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_finding_that_is_being_read_stays_in_sight() {
+    let orca = scenarios::empty();
+    let run = orca.run("Decisions");
+    orca.gate(orca.task(run, "First"), "Being read?", &[]);
+    let viewer = Viewer::of(&orca);
+    let browser = Browser::open("about:blank");
+    for (page, total) in [("/", 11), ("/now", 21)] {
+        browser.go(&viewer.url(page));
+        browser.value("$$('#main .finding').at(-1).querySelector('summary').click()");
+        // Each of these holds up more, so it ranks higher.
+        orca.batch(|| {
+            for _ in 0..10 {
+                let task = orca.task(run, "Urgent");
+                orca.task_after(run, "Held up", &[task]);
+                orca.gate(task, "More pressing?", &[]);
+            }
+        });
+        browser.wait_for(&format!("$$('#main .finding').length === {total}"));
+        browser.check("painted($('.finding > [open] .what'))");
+        browser.check("$('.finding > [open]').textContent.includes('Being read?')");
+        browser.check("$$('.finding').filter((it) => it.offsetHeight).length < 10");
+    }
+}
+
 #[test]
 #[ignore = "needs Chromium"]
 fn a_lost_connection_is_shown_and_mends_itself() {
@@ -113,12 +181,7 @@ fn a_lost_connection_is_shown_and_mends_itself() {
     let _viewer = Viewer::start_at(open(&orca), Config::default(), address);
     browser.wait_for_text("main", "Added meanwhile");
     browser.check("!$('.lost').checkVisibility()");
-    assert!(
-        browser
-            .errors()
-            .iter()
-            .all(|error| error.contains("Failed to load resource"))
-    );
+    expect_connection_errors(&browser);
     drop(browser);
 }
 
@@ -153,15 +216,18 @@ fn notifications_are_opt_in_and_only_for_what_is_new() {
 
 #[test]
 #[ignore = "needs Chromium"]
-fn more_tabs_than_a_browser_has_connections_all_keep_their_count() {
-    const TABS: usize = 8;
+fn twelve_windows_and_tabs_over_plain_http_all_keep_their_count() {
+    const TABS: usize = 12;
     let orca = scenarios::empty();
     let run = orca.run("Many tabs");
-    let viewer = Viewer::start(open(&orca), Config::default().token("secret"));
-    let browser = Browser::open(&viewer.printed);
-    for _ in 1..TABS {
-        browser.new_tab(&viewer.url("/"));
+    let config = Config::default().token("secret").allow_host("viewer.test");
+    let viewer = Viewer::start(open(&orca), config);
+    let url = viewer.printed.replace("127.0.0.1", "viewer.test");
+    let browser = Browser::open(&url);
+    for number in 1..TABS {
+        browser.new_tab(&url, number % 3 != 0);
     }
+    browser.check("!isSecureContext");
     orca.gate(orca.task(run, "Decide"), "Which way?", &[]);
     wait_until("the count in every tab", || {
         let targets = browser.devtools("Target.getTargets", json!({}));
@@ -175,6 +241,14 @@ fn more_tabs_than_a_browser_has_connections_all_keep_their_count() {
             .count()
             == TABS
     });
+    browser.wait_for("painted($('.node .flag'))");
+    // Over plain HTTP, the browser only notes that it ignores this header.
+    assert!(
+        browser
+            .errors()
+            .iter()
+            .all(|it| it.contains("Cross-Origin-Opener-Policy"))
+    );
 }
 
 #[test]

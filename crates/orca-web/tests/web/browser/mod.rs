@@ -1,9 +1,14 @@
-//! The pages in Chromium.
+//! The pages in real browsers.
 
 mod copying;
 mod driver;
+mod graph;
+mod history;
 mod live;
 mod offline;
+#[cfg(target_os = "linux")]
+mod other_engines;
+mod phone;
 mod using;
 
 use orca_fixtures::{Fixture, Id};
@@ -11,6 +16,7 @@ use orca_fixtures::{Fixture, Id};
 use self::driver::Browser;
 
 const ESCAPE: &str = "\u{e00c}";
+const TAB: &str = "\u{e004}";
 const ENTER: &str = "\u{e007}";
 
 /// The selector of a task's node.

@@ -12,7 +12,7 @@ use crate::archives::{download, replay};
 use crate::support::{Viewer, chatter, open, options};
 
 /// Saves a run as HTML, and returns the file's URL.
-fn export(orca: &Fixture, run: &RunId) -> (TempDir, String) {
+pub(super) fn export(orca: &Fixture, run: &RunId) -> (TempDir, String) {
     let directory = tempfile::tempdir().unwrap();
     let path = directory.path().join("run.html");
     fs::write(
@@ -35,6 +35,9 @@ fn an_export_works_from_disk_and_makes_no_request() {
     explore_payments(&browser, &orca);
     browser.check("!$('a[href^=\"/\"], form')");
     assert_eq!(browser.requests(), [url.as_str()]);
+    browser.press("?");
+    let keys = browser.value("$$('#help kbd').filter(painted).map((it) => it.innerText).join('')");
+    assert_eq!(keys, "jkEnteraAEsc123+-f.pdGst?");
 
     browser.go(&format!(
         "{url}?view=timeline&task={}",

@@ -58,30 +58,6 @@ fn the_keyboard_reaches_every_page() {
 
 #[test]
 #[ignore = "needs Chromium"]
-fn a_large_graph_opens_readable_and_can_be_dragged_and_fitted() {
-    let orca = scenarios::many_tasks(200);
-    let viewer = Viewer::of(&orca);
-    let browser = Browser::open(&viewer.url("/"));
-    let started = node(orca.task_id("Task 0"));
-    let in_view = format!(
-        "((box) => document.elementFromPoint(box.x + 50, box.y + 20)?.closest({started:?}))
-        ($({started:?}).getBoundingClientRect())"
-    );
-    browser.check(&format!(
-        "$({started:?}).getScreenCTM().a * 13 >= 11 && {in_view}"
-    ));
-    browser.wait_for("$('.minimap').offsetWidth > 0");
-
-    browser.drag(&started, -100.0, 0.0);
-    browser.check("$('.viewport').scrollLeft === 100 && !location.search");
-    browser.press("f");
-    browser.check("$('.viewport').scrollWidth === $('.viewport').clientWidth");
-    browser.press(".");
-    browser.check(&in_view);
-}
-
-#[test]
-#[ignore = "needs Chromium"]
 fn the_theme_the_dock_and_dismissed_notices_are_remembered() {
     let orca = scenarios::old();
     let viewer = Viewer::of(&orca);
@@ -137,26 +113,78 @@ fn twenty_findings_stay_compact_and_their_commands_can_be_copied() {
 
 #[test]
 #[ignore = "needs Chromium"]
-fn a_phone_shows_one_pane_at_a_time() {
+fn enter_goes_into_a_task_and_escape_comes_back_to_it() {
     let orca = scenarios::runs();
     let viewer = Viewer::of(&orca);
-    let browser = Browser::open("about:blank");
-    let phone = json!({ "width": 390, "height": 844, "deviceScaleFactor": 1, "mobile": false });
-    browser.devtools("Emulation.setDeviceMetricsOverride", phone);
-    let shown =
-        "$$('.rail, #main, #dock').map((it) => it.checkVisibility({ visibilityProperty: true }))";
-    for page in ["/now", "/tasks", "/?view=timeline", "/"] {
-        browser.go(&viewer.url(page));
-        browser.check(
-            "$$('.top, .top > :last-child, #main > *')
-            .every((it) => it.getBoundingClientRect().right <= 390)",
-        );
+    let run = orca.run_id("Ship the payments service");
+    let browser = Browser::open(&viewer.url(&format!("/runs/{run}?agent=a5")));
+    browser.check("$('.dock h2').innerText.startsWith('A5') && $('.member[data-ui-selected]')");
+
+    let task = node(orca.task_id("Card adapter"));
+    browser.value(&format!("$({task:?}).focus()"));
+    browser.press(ENTER);
+    browser.wait_for("document.activeElement.matches('.inspector')");
+    browser.press(ESCAPE);
+    browser.wait_for(&format!("document.activeElement.matches({task:?})"));
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn source_captions_are_behind_one_switch() {
+    let orca = scenarios::runs();
+    let viewer = Viewer::of(&orca);
+    let browser = Browser::open(&viewer.url("/"));
+    let shown = "$$('.turn footer').filter((it) => it.offsetHeight).length";
+    browser.check(&format!("$('.turn') && {shown} === 0"));
+    browser.press("s");
+    browser.check(&format!("{shown} === $$('.turn').length"));
+    browser.check("painted($$('.turn footer').at(-1))");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_typed_filter_and_a_clicked_column_both_apply() {
+    let orca = scenarios::runs();
+    let viewer = Viewer::of(&orca);
+    let browser = Browser::open(&viewer.url("/tasks"));
+    let titles = "$$('tbody td:first-child').map((it) => it.innerText)";
+    let all = browser.value(titles);
+    browser.click("[name=pattern]");
+    browser.press("adapter");
+    browser.click("th a");
+    browser.wait_for("$('th').ariaSort === 'ascending'");
+    browser.check(&format!(
+        "{titles}.length > 0 && {titles}.every((it) => it.includes('adapter'))"
+    ));
+
+    browser.click("[name=pattern]");
+    browser.back();
+    browser.wait_for("$('[name=pattern]').value === '' && !$('th').ariaSort");
+    assert_eq!(browser.value(titles), all);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn the_timeline_names_each_day_and_its_marks_cover_no_title() {
+    let orca = scenarios::empty();
+    let run = orca.run("Overnight");
+    for title in ["The first day’s long piece of work", "The next day’s work"] {
+        let worker = orca.start(orca.task(run, title));
+        orca.pass_seconds(600);
+        orca.reply(orca.ask(worker, "Which?", &[]), "That.");
+        orca.pass_seconds(3000);
+        orca.succeed(worker);
+        orca.pass_seconds(86_400);
     }
-    assert_eq!(browser.value(shown), json!([false, true, false]));
-    browser.click(".panes [value=rail]");
-    assert_eq!(browser.value(shown), json!([true, false, false]));
-    browser.click(".member");
-    assert_eq!(browser.value(shown), json!([false, false, true]));
+    let viewer = Viewer::of(&orca);
+    let browser = Browser::open(&viewer.url("/?view=timeline"));
+    browser
+        .check("new Set($$('.axis .day').filter(painted).map((it) => it.textContent)).size >= 2");
+    browser.check("$$('.mark circle').length === 4 && $$('.mark g').every(painted)");
+    browser.check(
+        "$$('.mark circle').every((mark) => mark.getBoundingClientRect().top >=
+        mark.closest('.lane').querySelector('.bar text').getBoundingClientRect().bottom)",
+    );
 }
 
 #[test]

@@ -5,22 +5,28 @@ use std::sync::{Arc, Mutex};
 
 use axum::body::Bytes;
 use serde_json::json;
+use tokio::sync::Semaphore;
 use tokio::task::spawn_blocking;
 
-use super::Hub;
+use super::event::event;
 use crate::address::Address;
-use crate::cache::lock;
+use crate::cache::{Cache, lock};
 use crate::fragment::Digests;
-use crate::view::{Page, Visit};
+use crate::view::{Page, PageMemory, Renderer};
 
-pub(super) struct Screen {
-    address: Address,
-    state: Arc<tokio::sync::Mutex<State>>,
+pub(super) struct OpenPage {
+    pub(super) address: Address,
+    pub(super) renderer: Arc<Renderer>,
+    /// Where each rendering's digests are left, for a browser that reconnects.
+    pub(super) versions: Arc<Cache<Digests>>,
+    /// What it waits for before it is rendered, if it is slow.
+    pub(super) limit: Option<Arc<Semaphore>>,
+    pub(super) state: Arc<tokio::sync::Mutex<State>>,
 }
 
 #[derive(Default)]
-struct State {
-    visit: Visit,
+pub(super) struct State {
+    memory: PageMemory,
     latest: Option<Arc<Rendering>>,
 }
 
@@ -28,42 +34,35 @@ struct State {
 pub(crate) struct Rendering {
     pub(crate) page: Page,
     pub(super) digests: Arc<Digests>,
-    moment: u64,
+    revision: u64,
     /// The events made so far, by the version they start from. Streams share the bytes.
     updates: Mutex<HashMap<Option<u64>, Bytes>>,
 }
 
-impl Screen {
-    pub(super) fn new(address: Address) -> Self {
-        Self {
-            address,
-            state: Arc::default(),
-        }
-    }
-
-    /// The page as it is now. It gives nothing if rendering panicked.
-    pub(super) async fn current(&self, hub: &Arc<Hub>) -> Option<Arc<Rendering>> {
+impl OpenPage {
+    /// The page at this revision or a later one. It gives nothing if rendering panicked.
+    pub(super) async fn at(self: &Arc<Self>, revision: u64) -> Option<Arc<Rendering>> {
         let mut state = Arc::clone(&self.state).lock_owned().await;
-        let moment = hub.moments.borrow().number;
-        if let Some(latest) = state
-            .latest
-            .as_ref()
-            .filter(|latest| latest.moment == moment)
-        {
+        if let Some(latest) = state.latest.as_ref().filter(|it| it.revision >= revision) {
             return Some(Arc::clone(latest));
         }
-        let (hub, address) = (Arc::clone(hub), self.address.clone());
+        let permit = match &self.limit {
+            Some(limit) => Some(Arc::clone(limit).acquire_owned().await.ok()?),
+            None => None,
+        };
+        let this = Arc::clone(self);
         let render = move || {
-            let page = hub.site.render(&address, &mut state.visit);
+            let _permit = permit;
+            let State { memory, latest } = &mut *state;
+            let earlier = latest.as_ref().map(|it| &it.page.frame);
+            let page = this.renderer.render(&this.address, memory, earlier);
             let rendering = Rendering {
-                digests: hub
-                    .versions
-                    .insert(page.version, page.frame.digests().clone()),
+                digests: (this.versions).insert(page.version, page.frame.digests().clone()),
                 page,
-                moment,
+                revision,
                 updates: Mutex::default(),
             };
-            Arc::clone(state.latest.insert(Arc::new(rendering)))
+            Arc::clone(latest.insert(Arc::new(rendering)))
         };
         spawn_blocking(render).await.ok()
     }
@@ -76,7 +75,7 @@ impl Rendering {
             let nothing = Digests::default();
             let digests = earlier.map_or(&nothing, |(_, digests)| digests);
             let fragments = self.page.frame.changed_since(digests);
-            super::event(
+            event(
                 "update",
                 &json!({ "state": self.page.state, "fragments": fragments }),
             )

@@ -1,12 +1,12 @@
 //! What rendering draws on and keeps: for as long as the server runs, and while a page is open.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::{Arc, Condvar, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
 use maud::{Markup, PreEscaped};
 use orca_model::ledger::{Ledger, Review, ReviewWatcher};
-use orca_model::{Error, Follow, Liveness, Run, RunId, SearchResults, Snapshot, Source};
+use orca_model::{Error, Follow, Liveness, Run, RunDetail, RunId, SearchResults, Source};
 use serde::Serialize;
 
 use crate::cache::{Cache, lock};
@@ -23,7 +23,7 @@ const REVIEW_PATIENCE: Duration = Duration::from_millis(500);
 /// How a page reaches its reader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Medium {
+pub(crate) enum Delivery {
     /// Served, and updated over a stream.
     Live,
     /// Served from an archive, whole and once.
@@ -32,52 +32,38 @@ pub(crate) enum Medium {
     File,
 }
 
-pub(crate) struct Site {
+pub(crate) struct Renderer {
     pub(crate) source: Source,
-    pub(super) medium: Medium,
+    pub(super) delivery: Delivery,
     pub(super) ledger: Option<Ledger>,
     pub(super) layouts: Cache<Layout>,
     pub(super) texts: Cache<String>,
     reviews: Mutex<HashMap<RunId, Weak<ReviewFeed>>>,
-    history: Mutex<Weak<History>>,
     on_review: Arc<dyn Fn() + Send + Sync>,
 }
 
 /// What one page holds on to while it is open.
 #[derive(Default)]
-pub(crate) struct Visit {
+pub(crate) struct PageMemory {
     pub(super) followed: Option<(RunId, Follow)>,
+    /// The run as it was last rendered.
+    detail: Option<Arc<RunDetail>>,
+    detail_changes: u64,
     /// Where the conversation began at first. Moving on would take away what is being read.
     pub(super) first_thread: Option<usize>,
     /// A search reads everything, so it is not repeated at each commit.
     pub(super) search: Option<Result<SearchResults, Error>>,
     review: Option<Arc<ReviewFeed>>,
-    history: Option<Arc<History>>,
-}
-
-/// Every run at one moment, shared by the pages that show the table of tasks.
-pub(super) struct History {
-    snapshot: Arc<Snapshot>,
+    /// The runs in the table of tasks. The model keeps what is held, and need not read it again.
     pub(super) runs: Vec<Arc<Run>>,
 }
 
-impl History {
-    /// The runs of a later snapshot, unless one has changed that the snapshot does not hold.
-    fn carried_to(&self, later: &Snapshot) -> Option<Vec<Arc<Run>>> {
-        let changed: HashSet<_> = later.changed_since(&self.snapshot).into_iter().collect();
-        let unchanged = self
-            .runs
-            .iter()
-            .filter(|run| !changed.contains(&run.summary.id));
-        let known: HashMap<_, _> = unchanged
-            .chain(&later.recent)
-            .map(|run| (&run.summary.id, run))
-            .collect();
-        later
-            .runs
-            .iter()
-            .map(|run| known.get(&run.id).copied().cloned())
-            .collect()
+impl PageMemory {
+    /// A number that differs from the last rendering's if the run does.
+    pub(super) fn version_of(&mut self, detail: &Arc<RunDetail>) -> u64 {
+        let earlier = self.detail.replace(Arc::clone(detail));
+        self.detail_changes += u64::from(!earlier.is_some_and(|it| Arc::ptr_eq(&it, detail)));
+        self.detail_changes
     }
 }
 
@@ -87,28 +73,27 @@ struct ReviewFeed {
     _watcher: ReviewWatcher,
 }
 
-impl Site {
+impl Renderer {
     pub(crate) fn new(source: Source, ledger: Option<Ledger>) -> Self {
         let archived = source.snapshot().source.liveness == Liveness::Archived;
         Self {
             source,
-            medium: if archived {
-                Medium::Replay
+            delivery: if archived {
+                Delivery::Replay
             } else {
-                Medium::Live
+                Delivery::Live
             },
             ledger,
             layouts: Cache::new(LAYOUTS_BYTES, Layout::bytes),
             texts: Cache::new(TEXTS_BYTES, String::capacity),
             reviews: Mutex::default(),
-            history: Mutex::default(),
             on_review: Arc::new(|| {}),
         }
     }
 
     pub(crate) fn for_file(source: Source) -> Self {
         Self {
-            medium: Medium::File,
+            delivery: Delivery::File,
             ..Self::new(source, None)
         }
     }
@@ -126,37 +111,18 @@ impl Site {
         )
     }
 
-    /// Every run. Reading them costs as much as there is history, so that is not done again for
-    /// each commit or each click on a column.
-    pub(super) fn history(
-        &self,
-        snapshot: &Arc<Snapshot>,
-        visit: &mut Visit,
-    ) -> Result<Arc<History>, Error> {
-        let mut shared = lock(&self.history);
-        let earlier = shared.upgrade().or(visit.history.take());
-        let carried = earlier.and_then(|earlier| earlier.carried_to(snapshot));
-        let runs = carried.map_or_else(|| self.source.all_runs(), Ok)?;
-        let history = Arc::new(History {
-            snapshot: Arc::clone(snapshot),
-            runs,
-        });
-        *shared = Arc::downgrade(&history);
-        Ok(Arc::clone(visit.history.insert(history)))
-    }
-
     /// The review of a run, unless Git is still being read for the first time.
-    pub(super) fn review(&self, run: &RunId, visit: &mut Visit) -> Option<Arc<Review>> {
+    pub(super) fn review(&self, run: &RunId, memory: &mut PageMemory) -> Option<Arc<Review>> {
         let ledger = self.ledger.as_ref()?;
-        if self.medium != Medium::Live {
+        if self.delivery != Delivery::Live {
             return Some(Arc::new(ledger.review(&self.source, run)));
         }
-        let patience = if visit.review.is_some() {
+        let patience = if memory.review.is_some() {
             Duration::ZERO
         } else {
             REVIEW_PATIENCE
         };
-        let (latest, arrived) = &*visit.review.insert(self.review_feed(ledger, run)).latest;
+        let (latest, arrived) = &*memory.review.insert(self.review_feed(ledger, run)).latest;
         let waited = arrived.wait_timeout_while(lock(latest), patience, |review| review.is_none());
         waited.unwrap_or_else(PoisonError::into_inner).0.clone()
     }

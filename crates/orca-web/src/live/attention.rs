@@ -7,18 +7,19 @@ use chrono::Utc;
 use orca_model::{Alert, Alerts, Snapshot, Totals, excerpt};
 use serde_json::{Value, json};
 
+use super::event::event;
 use crate::view;
 
 /// More notifications at once than this would be noise. The count still has them all.
 const MAX_ALERTS: usize = 10;
 
-pub(super) struct Pulse {
+pub(super) struct AttentionEvents {
     alerts: Alerts,
     /// The latest alert for each need that still stands. A tab announces those it has not seen.
     raised: BTreeMap<String, Value>,
 }
 
-impl Pulse {
+impl AttentionEvents {
     pub(super) fn new(start: &Snapshot) -> Self {
         Self {
             alerts: Alerts::new(start),
@@ -48,8 +49,8 @@ impl Pulse {
 
         let totals = Totals::of(snapshot);
         let alerts = Vec::from_iter(self.raised.values());
-        let pulse =
+        let attention =
             json!({ "count": totals.needs_person, "blocked": totals.blocked, "alerts": alerts });
-        super::event("pulse", &pulse)
+        event("attention", &attention)
     }
 }

@@ -1,0 +1,98 @@
+// Lands on the turn and the phrase that the URL names, as a search result's does.
+
+import { find, findAll, markOnly } from "./dom.js";
+import { linkFor, parameter } from "./url.js";
+
+/** The room that is left above a turn that was scrolled to. */
+const HEADROOM = 40;
+
+const SCROLLS_TEXT = "pre, table, .scroller, .heading";
+
+/** The turn that the URL names, if it is on the page. */
+export function namedTurn() {
+  const id = parameter("turn");
+  return id ? find(`[data-turn="${linkFor("turn", id)}"]`) : null;
+}
+
+/**
+ * The first place where an element's text has the phrase. White space is left out of the
+ * comparison, because Markdown turns it into elements.
+ * @param {Element} within
+ * @param {string} phrase
+ */
+function rangeOf(within, phrase) {
+  /** @type {{ node: Text, start: number }[]} */
+  const pieces = [];
+  let text = "";
+  const walker = document.createTreeWalker(within, NodeFilter.SHOW_TEXT);
+  while (walker.nextNode()) {
+    const node = /** @type {Text} */ (walker.currentNode);
+    if (node.parentElement?.closest(".origin, button")) continue;
+    pieces.push({ node, start: text.length });
+    text += node.data;
+  }
+  const letters = [...phrase.replace(/\s/g, "")];
+  const pattern = letters.map((it) => it.replace(/[\\^$.*+?()[\]{}|/]/, "\\$&")).join("\\s*");
+  const match = pattern
+    ? (new RegExp(pattern).exec(text) ?? RegExp(pattern, "i").exec(text))
+    : null;
+  if (!match) return null;
+  const end = match.index + match[0].length;
+  const first = pieces.findLast(({ start }) => start <= match.index);
+  const last = pieces.findLast(({ start }) => start < end);
+  if (!first || !last) return null;
+  const range = new Range();
+  range.setStart(first.node, match.index - first.start);
+  range.setEnd(last.node, end - last.start);
+  return range;
+}
+
+/** @param {Element | null} turn */
+function findPhrase(turn) {
+  const phrase = parameter("mark");
+  if (!phrase) return null;
+  const elsewhere = parameter("task") ? ".task-head, .inspector" : ".run-page > .heading";
+  // What was said comes before the title of its task, which may have the same words.
+  const inTurn = turn ? [...findAll(".bubble > :not(.about)", turn), turn] : [];
+  for (const element of [...inTurn, ...findAll(elsewhere)]) {
+    const range = rangeOf(element, phrase);
+    if (range) return range;
+  }
+  return null;
+}
+
+/** Highlights the turn and the phrase. An update can take the phrase's text nodes away. */
+export function markFound() {
+  const turn = namedTurn();
+  markOnly("data-ui-found", turn ? [turn] : []);
+  const range = findPhrase(turn);
+  if (range) CSS.highlights?.set("found", new Highlight(range));
+  else CSS.highlights?.delete("found");
+  return range;
+}
+
+/** Opens the folds around what was found, and scrolls to it. */
+export function revealFound() {
+  const [turn, range, scroller] = [namedTurn(), markFound(), find(".scroller")];
+  if (turn && scroller) {
+    find(".unfold", turn)?.toggleAttribute("data-ui-open", true);
+    const top = turn.getBoundingClientRect().top - scroller.getBoundingClientRect().top;
+    scroller.scrollBy(0, top - HEADROOM);
+  }
+  if (!range) return;
+  const ancestors = [];
+  for (let it = range.startContainer.parentElement; it; it = it.parentElement) {
+    if (it instanceof HTMLDetailsElement) it.open = true;
+    if (it.matches(".text.long")) it.nextElementSibling?.toggleAttribute("data-ui-open", true);
+    ancestors.push(it);
+  }
+  for (const element of ancestors.filter((it) => it.matches(SCROLLS_TEXT))) {
+    const [box, frame] = [range.getBoundingClientRect(), element.getBoundingClientRect()];
+    const across = box.left < frame.left || box.right > frame.right;
+    const down = box.top < frame.top || box.bottom > frame.bottom - frame.height / 4;
+    element.scrollBy(
+      across ? box.left - frame.left - HEADROOM : 0,
+      down ? box.top - frame.top - frame.height / 3 : 0,
+    );
+  }
+}

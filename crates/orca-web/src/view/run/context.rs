@@ -1,0 +1,80 @@
+//! What every part of a run's page needs.
+
+use std::collections::HashMap;
+use std::ops::Deref;
+
+use chrono::DateTime;
+use orca_model::{Need, Run, RunDetail, TaskId, Timestamp, present};
+
+use crate::view::context::Context;
+
+pub(super) struct RunContext<'a> {
+    context: &'a Context<'a>,
+    pub(super) detail: &'a RunDetail,
+    /// Differs from the previous rendering's whenever `detail` does.
+    pub(super) version: u64,
+    pub(super) run: &'a Run,
+    pub(super) needs: Vec<Need<'a>>,
+    /// Each task's needs, the most pressing first.
+    pub(super) needs_by_task: HashMap<&'a TaskId, Vec<Need<'a>>>,
+    /// The time that open bars reach to.
+    pub(super) now: Timestamp,
+}
+
+impl<'a> RunContext<'a> {
+    pub(super) fn new(context: &'a Context<'a>, detail: &'a RunDetail, version: u64) -> Self {
+        let needs = detail.run.needs();
+        let mut needs_by_task: HashMap<_, Vec<_>> = HashMap::new();
+        for need in &needs {
+            if let Some((task, _)) = need.task() {
+                needs_by_task.entry(task).or_default().push(need.clone());
+            }
+        }
+        let now = present::run_now(&context.snapshot, detail);
+        let follows_clock = detail.as_of.or(context.snapshot.source.as_of).is_none();
+        Self {
+            context,
+            detail,
+            version,
+            run: &detail.run,
+            needs,
+            needs_by_task,
+            now: if follows_clock {
+                coarse_now(detail, now)
+            } else {
+                now
+            },
+        }
+    }
+}
+
+impl<'a> Deref for RunContext<'a> {
+    type Target = Context<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        self.context
+    }
+}
+
+/// The clock in steps too small to see on a timeline of the run. With the exact time, every bar
+/// would shift by a hair at each heartbeat, and all would be sent again.
+fn coarse_now(detail: &RunDetail, now: Timestamp) -> Timestamp {
+    let elapsed = detail
+        .run
+        .summary
+        .started_at
+        .map_or(0, |start| (now - start).num_seconds());
+    let step = 1 << (elapsed / 200).clamp(8, 256).ilog2();
+    let stepped = DateTime::from_timestamp(now.timestamp() / step * step, 0).unwrap_or(now);
+    let attempts = detail.run.tasks.iter().flat_map(|task| &task.attempts);
+    let events = attempts.flat_map(|attempt| [attempt.dispatched_at, attempt.ended_at]);
+    let questions = detail
+        .questions
+        .iter()
+        .flat_map(|question| [question.asked_at, question.answered_at]);
+    events
+        .chain(questions)
+        .flatten()
+        .filter(|at| *at <= now)
+        .fold(stepped, Ord::max)
+}
