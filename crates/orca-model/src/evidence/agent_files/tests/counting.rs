@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use chrono::{FixedOffset, TimeDelta, Utc};
-use orca_fixtures::agents::{Hook, Pile, Program, Spent, Transcript};
+use orca_fixtures::agents::{Hook, Program, Spent, Transcript, TranscriptHistory};
 use serde_json::json;
 
 use super::{AgentHome, BOTH, WORKTREE, attempt, session, spent, start};
@@ -324,7 +324,7 @@ fn days_are_local_and_since_cuts_between_responses() {
 #[test]
 fn everything_in_a_pile_is_counted_with_progress() {
     let mut home = AgentHome::new();
-    let pile = Pile {
+    let history = TranscriptHistory {
         files: 12,
         bytes: 3_000_000,
     }
@@ -337,7 +337,7 @@ fn everything_in_a_pile_is_counted_with_progress() {
         .accounts
         .values()
         .for_each(|account| sum.add(&account.usage()));
-    assert_eq!((spent(&sum), totals.accounts.len()), (pile.spent, 12));
+    assert_eq!((spent(&sum), totals.accounts.len()), (history.spent, 12));
     let reports = reports.into_inner().unwrap();
     assert!(reports.len() >= 12 && reports.is_sorted_by_key(|it| it.read_bytes));
     assert_eq!(
