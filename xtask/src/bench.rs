@@ -1,5 +1,6 @@
 //! The benchmark: the release build on long histories, against a plain scan of the same file.
 
+pub(crate) mod agent_files;
 mod in_browser;
 mod report;
 mod serving;

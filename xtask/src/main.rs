@@ -20,6 +20,8 @@ use clap::Parser;
 enum Chore {
     /// Measure speed and memory on long histories (Linux; needs chromedriver)
     Bench(bench::Args),
+    /// Measure what agents' own files cost, on 2 GB of transcripts (Linux; needs npm)
+    BenchAgents(bench::agent_files::Args),
     /// Build the release archive for this platform in target/dist
     Dist(dist::Args),
     /// Write the generated pages of the manual
@@ -42,6 +44,7 @@ enum Chore {
 fn main() -> anyhow::Result<()> {
     match Chore::parse() {
         Chore::Bench(args) => bench::run(&args),
+        Chore::BenchAgents(args) => bench::agent_files::run(&args),
         Chore::Dist(args) => dist::run(&args),
         Chore::Docs(args) => docs::run(&args),
         Chore::Models(args) => models::run(&args),
