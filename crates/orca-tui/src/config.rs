@@ -1,7 +1,9 @@
 //! What the caller chooses about the view.
 
+use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
+use orca_model::Scope;
 use orca_model::ledger::Ledger;
 
 /// How the view starts and what the terminal can show.
@@ -44,4 +46,15 @@ impl Default for Config {
             ledger: None,
         }
     }
+}
+
+/// What [`run_with`](crate::run_with) takes besides a [`Config`].
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Extras {
+    /// The project or machine that is chosen at the start.
+    pub scope: Scope,
+    /// Problems of the caller's, such as an alert that was not delivered. Printing them would spoil
+    /// the screen, so the view shows them as notices.
+    pub warnings: Option<Receiver<String>>,
 }

@@ -1,11 +1,12 @@
 //! What the screen asks to have read, and what has been read.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use orca_model::ledger::Review;
 use orca_model::{
-    Archive, AttemptId, Error, Run, RunDetail, RunId, SavedOutput, SearchResults, Snapshot, Task,
-    TaskId,
+    AgentKey, AgentStep, Archive, AttemptId, Error, Run, RunDetail, RunId, SavedOutput, Scope,
+    SearchResults, Snapshot, Task, TaskId,
 };
 
 /// What the screen needs besides the snapshot. Nothing else is read, followed or watched.
@@ -13,18 +14,28 @@ use orca_model::{
 pub(crate) struct Request {
     /// The run in the detail pane.
     pub(crate) run: Option<RunId>,
-    pub(crate) history: bool,
+    /// Whether dormant runs are in view, or could be.
+    pub(crate) all_runs: bool,
+    /// The agent whose steps are in view.
+    pub(crate) steps: Option<AgentKey>,
+    /// Whether the tasks that finished lately are in view.
+    pub(crate) results: bool,
     pub(crate) review: bool,
     pub(crate) archive: bool,
     /// The attempt in that run whose saved output is open.
     pub(crate) output: Option<AttemptId>,
     pub(crate) search: Option<String>,
+    /// Where to search.
+    pub(crate) scope: Scope,
 }
 
 /// One thing that was read, with what it answers.
 pub(crate) enum Response {
     Snapshot(Arc<Snapshot>),
-    History(Result<Vec<Arc<Run>>, Error>),
+    /// Absent once they are no longer wanted.
+    AllRuns(Option<Result<Vec<Arc<Run>>, Error>>),
+    Steps(AgentKey, Result<Vec<AgentStep>, Error>),
+    Results(HashMap<TaskId, String>),
     Detail(RunId, Result<Arc<RunDetail>, Error>),
     Review(Arc<Review>),
     Archive(RunId, Result<Archive, Error>),
@@ -44,8 +55,15 @@ impl<K: PartialEq, T> Latest<K, T> {
 
 /// Everything that the screen is drawn from.
 pub(crate) struct Data {
+    scope: Scope,
+    /// The snapshot and the runs as they were read, before the scope narrowed them.
+    pub(crate) whole_snapshot: Arc<Snapshot>,
+    pub(crate) whole_runs: Option<Result<Vec<Arc<Run>>, Error>>,
     pub(crate) snapshot: Arc<Snapshot>,
-    pub(crate) history: Option<Result<Vec<Arc<Run>>, Error>>,
+    runs: Vec<Arc<Run>>,
+    pub(crate) steps: Latest<AgentKey, Vec<AgentStep>>,
+    /// One line of the result of each task that finished lately.
+    pub(crate) results: HashMap<TaskId, String>,
     pub(crate) detail: Latest<RunId, Arc<RunDetail>>,
     pub(crate) review: Option<Arc<Review>>,
     pub(crate) archive: Latest<RunId, Archive>,
@@ -54,45 +72,67 @@ pub(crate) struct Data {
 }
 
 impl Data {
-    pub(crate) fn new(snapshot: Arc<Snapshot>) -> Self {
-        Self {
+    pub(crate) fn new(snapshot: Arc<Snapshot>, scope: Scope) -> Self {
+        let mut data = Self {
+            scope,
+            whole_snapshot: Arc::clone(&snapshot),
+            whole_runs: None,
             snapshot,
-            history: None,
+            runs: Vec::new(),
+            steps: Latest(None),
+            results: HashMap::new(),
             detail: Latest(None),
             review: None,
             archive: Latest(None),
             output: Latest(None),
             search: Latest(None),
-        }
+        };
+        data.narrow();
+        data
     }
 
     pub(crate) fn accept(&mut self, response: Response) {
         match response {
-            Response::Snapshot(snapshot) => self.snapshot = snapshot,
-            Response::History(runs) => self.history = Some(runs),
+            Response::Snapshot(snapshot) => {
+                self.whole_snapshot = snapshot;
+                self.narrow();
+            }
+            Response::AllRuns(runs) => {
+                self.whole_runs = runs;
+                self.narrow();
+            }
+            Response::Steps(agent, steps) => self.steps = Latest(Some((agent, steps))),
+            Response::Results(results) => self.results = results,
             Response::Detail(id, detail) => self.detail = Latest(Some((id, detail))),
             Response::Review(review) => self.review = Some(review),
             Response::Archive(id, archive) => self.archive = Latest(Some((id, archive))),
             Response::Output(id, output) => self.output = Latest(Some((id, output))),
             Response::Search(text, results) => self.search = Latest(Some((text, results))),
         }
-        // History is read again only when a dormant run changes. The snapshot has the others.
-        if let Some(Ok(runs)) = &mut self.history {
-            runs.retain(|run| run.summary.dormant);
-            runs.splice(..0, self.snapshot.recent.iter().cloned());
-        }
     }
 
-    /// Every run that has been read: the recent ones and, once history is wanted, the dormant.
-    pub(crate) fn all_runs(&self) -> &[Arc<Run>] {
-        match &self.history {
-            Some(Ok(runs)) => runs,
-            _ => &self.snapshot.recent,
-        }
+    pub(crate) fn set_scope(&mut self, scope: Scope) {
+        self.scope = scope;
+        self.narrow();
     }
 
-    /// Looks for a task in every run that has been read.
-    pub(crate) fn task(&self, id: &TaskId) -> Option<&Task> {
-        self.all_runs().iter().find_map(|run| run.task(id))
+    fn narrow(&mut self) {
+        let all = self.whole_runs.as_ref().and_then(|it| it.as_deref().ok());
+        self.runs = self.scope.runs(all.unwrap_or(&self.whole_snapshot.recent));
+        self.snapshot = match self.scope.is_empty() {
+            true => Arc::clone(&self.whole_snapshot),
+            false => Arc::new(self.scope.narrow(&self.whole_snapshot, &self.runs)),
+        };
+    }
+
+    /// The runs in scope: the recent ones and, while they are wanted, the dormant.
+    pub(crate) fn runs(&self) -> &[Arc<Run>] {
+        &self.runs
+    }
+
+    /// Looks for a task among those [runs](Self::runs) that are on a machine.
+    pub(crate) fn task(&self, id: &TaskId, machine: Option<&str>) -> Option<&Task> {
+        let runs = self.runs.iter();
+        (runs.filter(|run| run.summary.machine.as_deref() == machine)).find_map(|run| run.task(id))
     }
 }

@@ -9,11 +9,12 @@ use crossterm::event::{self, Event, MouseEventKind};
 use orca_model::{Liveness, Source};
 
 use crate::app::{App, Effect};
-use crate::config::Config;
+use crate::config::{Config, Extras};
 use crate::data::{Request, Response};
 use crate::error::Error;
 use crate::message::Message;
 use crate::reader::Reader;
+use crate::snooze::SnoozeChange;
 use crate::terminal::Terminal;
 use crate::{clock, view};
 
@@ -30,6 +31,14 @@ const READ_WAIT: Duration = Duration::from_millis(40);
 /// # Errors
 /// [`Error::NoTerminal`] in a pipe, or if the terminal fails.
 pub fn run(source: Source, config: Config) -> Result<(), Error> {
+    run_with(source, config, Extras::default())
+}
+
+/// As [`run`], with [`Extras`].
+///
+/// # Errors
+/// As for [`run`].
+pub fn run_with(source: Source, config: Config, extras: Extras) -> Result<(), Error> {
     if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
         return Err(Error::NoTerminal);
     }
@@ -41,9 +50,18 @@ pub fn run(source: Source, config: Config) -> Result<(), Error> {
         move || Message::Panicked.send(&screen)
     })?;
     forward_input(screen.clone())?;
+    if let Some(warnings) = extras.warnings {
+        let screen = screen.clone();
+        thread::spawn(move || {
+            warnings
+                .iter()
+                .for_each(|it| Message::Warning(it).send(&screen))
+        });
+    }
 
-    let mut app = App::new(source.snapshot(), &config, clock::local);
-    let is_replay = app.data.snapshot.source.liveness == Liveness::Archived;
+    let mut app = App::new(&source, &config, &extras.scope, clock::local);
+    let is_replay =
+        matches!(&app.data.snapshot.sources[..], [only] if only.liveness == Liveness::Archived);
     let _watcher = (!is_replay).then(|| {
         let screen = screen.clone();
         source.watch(config.poll_interval, move |snapshot| {
@@ -51,10 +69,14 @@ pub fn run(source: Source, config: Config) -> Result<(), Error> {
         })
     });
     let (requests, queued) = mpsc::channel();
-    let reader = Reader::new(source, config.ledger, screen);
+    let reader = Reader::new(source.clone(), config.ledger, screen.clone());
     thread::spawn(move || reader.serve_all(&queued));
 
-    show(&mut app, &mut terminal, &messages, &requests)
+    let snooze = |change: SnoozeChange| {
+        let (source, screen) = (source.clone(), screen.clone());
+        thread::spawn(move || Message::Outcome(change.apply(&source)).send(&screen));
+    };
+    show(&mut app, &mut terminal, &messages, &requests, snooze)
 }
 
 fn show(
@@ -62,6 +84,7 @@ fn show(
     terminal: &mut Terminal,
     messages: &Receiver<Message>,
     requests: &Sender<Request>,
+    snooze: impl Fn(SnoozeChange),
 ) -> Result<(), Error> {
     let (mut asked, mut waited) = (Request::default(), false);
     app.size = terminal.size()?;
@@ -78,16 +101,25 @@ fn show(
             messages.recv_timeout(READ_WAIT).ok()
         } else {
             terminal.show(view::draw(app, terminal.size()?))?;
-            match app.data.snapshot.source.as_of {
-                Some(_) => messages.recv().ok(),
-                None => messages.recv_timeout(TICK).ok(),
+            match app
+                .data
+                .snapshot
+                .sources
+                .iter()
+                .all(|it| it.as_of.is_some())
+            {
+                true => messages.recv().ok(),
+                false => messages.recv_timeout(TICK).ok(),
             }
         };
         for message in first.into_iter().chain(messages.try_iter()) {
             match message {
                 Message::Read(response) => app.accept(response),
+                Message::Outcome(outcome) => app.message = Some(outcome),
+                Message::Warning(warning) => app.warn(warning),
                 Message::Input(event) => match app.handle(&event?) {
                     Some(Effect::Copy(text)) => terminal.copy(&text)?,
+                    Some(Effect::Snooze(change)) => snooze(change),
                     Some(Effect::Redraw) => terminal.forget(),
                     Some(Effect::Suspend) => terminal.suspend()?,
                     Some(Effect::Quit) => return Ok(()),

@@ -1,7 +1,7 @@
 //! The filter, kept in parts so that keys can change each of them.
 
 use orca_model::present::dotted;
-use orca_model::{Agent, Filter, TaskStatus};
+use orca_model::{Agent, Filter, RunId, Scope, TaskStatus};
 
 use crate::config::Config;
 
@@ -21,6 +21,8 @@ pub(crate) struct FilterState {
     pub(crate) statuses: Vec<String>,
     pub(crate) agent: Option<AgentChoice>,
     pub(crate) needs_me: bool,
+    pub(crate) project: Option<String>,
+    pub(crate) machine: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,18 +33,17 @@ pub(crate) struct AgentChoice {
 }
 
 impl AgentChoice {
-    /// Every run has an `A1`, so an agent that is picked goes by its handle where it has one.
-    pub(crate) fn of(agent: &Agent) -> Self {
-        let handle = agent.handles.last().map(|handle| handle.as_str());
+    /// Every run has an `A1`, so the filter names the run too.
+    pub(crate) fn of(run: &RunId, agent: &Agent) -> Self {
         Self {
             name: agent.name.to_string(),
-            key: handle.unwrap_or(&agent.name).to_owned(),
+            key: format!("{run}/{}", agent.name),
         }
     }
 }
 
 impl FilterState {
-    pub(crate) fn new(config: &Config) -> Self {
+    pub(crate) fn new(config: &Config, scope: &Scope) -> Self {
         Self {
             pattern: config.pattern.clone(),
             statuses: config.statuses.clone(),
@@ -51,7 +52,18 @@ impl FilterState {
                 name,
             }),
             needs_me: config.needs_me,
+            project: scope.chosen_project().map(str::to_owned),
+            machine: scope.chosen_machine().map(str::to_owned),
         }
+    }
+
+    /// Narrows everything, the totals and Now included.
+    pub(crate) fn scope(&self) -> Scope {
+        let scope = self
+            .project
+            .iter()
+            .fold(Scope::default(), |it, name| it.project(name));
+        self.machine.iter().fold(scope, |it, name| it.machine(name))
     }
 
     /// Chooses the tasks in the tree and the table.
@@ -84,6 +96,8 @@ impl FilterState {
     pub(crate) fn describe(&self) -> Option<String> {
         let pattern = self.pattern.trim();
         let words = dotted([
+            self.machine.as_ref().map(|name| format!("machine {name}")),
+            self.project.as_ref().map(|name| format!("project {name}")),
             (!pattern.is_empty()).then(|| format!("/{pattern}")),
             Some(self.statuses.join(", ")),
             self.agent.as_ref().map(|it| format!("agent {}", it.name)),
@@ -91,4 +105,12 @@ impl FilterState {
         ]);
         (!words.is_empty()).then_some(words)
     }
+}
+
+/// The name after `current`, and after the last none.
+pub(crate) fn next_name(names: &[&str], current: Option<&str>) -> Option<String> {
+    let is_current =
+        |name: &&str| current.is_some_and(|it| it.to_lowercase() == name.to_lowercase());
+    let next = names.iter().position(is_current).map_or(0, |at| at + 1);
+    names.get(next).map(|name| (*name).to_owned())
 }

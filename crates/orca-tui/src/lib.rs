@@ -22,6 +22,7 @@ mod markdown;
 mod message;
 mod reader;
 mod selection;
+mod snooze;
 mod tabs;
 mod terminal;
 #[cfg(test)]
@@ -30,6 +31,6 @@ mod text;
 mod theme;
 mod view;
 
-pub use config::Config;
+pub use config::{Config, Extras};
 pub use error::Error;
-pub use event_loop::run;
+pub use event_loop::{run, run_with};

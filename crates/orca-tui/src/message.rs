@@ -11,6 +11,10 @@ use crate::data::Response;
 pub(crate) enum Message {
     Input(io::Result<Event>),
     Read(Response),
+    /// How a change that a key asked for went.
+    Outcome(String),
+    /// A problem of the caller's.
+    Warning(String),
     #[cfg(unix)]
     Signalled,
     Panicked,

@@ -4,13 +4,18 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender};
 
 use orca_model::ledger::{Ledger, ReviewWatcher};
-use orca_model::{Follow, RunId, Snapshot, Source};
+use orca_model::{
+    Error, Follow, Overview, ResultLines, RunId, Scope, Search, SearchResults, Snapshot, Source,
+};
 
 use crate::data::{Request, Response};
 use crate::message::Message;
 
 /// More hits than anyone scrolls through. The screen says how many there are in all.
 const MOST_HITS: usize = 500;
+
+/// How many of an agent's latest steps are shown.
+const MOST_STEPS: usize = 100;
 
 pub(crate) struct Reader {
     source: Source,
@@ -19,6 +24,7 @@ pub(crate) struct Reader {
     served: Request,
     /// The snapshot that was current when the last request was served.
     seen: Arc<Snapshot>,
+    result_lines: ResultLines,
     _following: Option<Follow>,
     _reviewing: Option<ReviewWatcher>,
 }
@@ -31,6 +37,7 @@ impl Reader {
             ledger,
             screen,
             served: Request::default(),
+            result_lines: ResultLines::default(),
             _following: None,
             _reviewing: None,
         }
@@ -47,7 +54,7 @@ impl Reader {
     pub(crate) fn serve(&mut self, request: Request) {
         let served = std::mem::replace(&mut self.served, request.clone());
         let seen = std::mem::replace(&mut self.seen, self.source.snapshot());
-        let changed = self.seen.changed_since(&seen);
+        let changed = !Arc::ptr_eq(&seen, &self.seen);
 
         let moved = request.run != served.run;
         if moved {
@@ -58,7 +65,7 @@ impl Reader {
             self._reviewing = run.and_then(|id| self.watch_review(id));
         }
         if let Some(id) = &request.run {
-            if moved || !Arc::ptr_eq(&seen, &self.seen) {
+            if moved || changed {
                 self.send(Response::Detail(id.clone(), self.source.run(id)));
             }
             if request.archive && (moved || !served.archive) {
@@ -73,19 +80,46 @@ impl Reader {
             }
         }
 
-        let is_dormant =
-            |snapshot: &Snapshot, id| snapshot.summary(id).is_some_and(|it| it.dormant);
-        let in_history = |id| is_dormant(&seen, id) || is_dormant(&self.seen, id);
-        if request.history && (!served.history || changed.iter().any(in_history)) {
-            self.send(Response::History(self.source.all_runs()));
+        if request.all_runs != served.all_runs || (request.all_runs && changed) {
+            self.send(Response::AllRuns(
+                request.all_runs.then(|| self.source.all_runs()),
+            ));
         }
-        if let Some(text) = request
-            .search
-            .filter(|it| served.search.as_ref() != Some(it))
+        if request.results && (changed || !served.results) {
+            let results = self.results();
+            self.send(results);
+        }
+        if let Some(agent) =
+            (request.steps).filter(|it| changed || served.steps.as_ref() != Some(it))
         {
-            let results = self.source.search(&text, Some(MOST_HITS));
+            let steps = self.source.steps(&agent, MOST_STEPS);
+            self.send(Response::Steps(agent, steps));
+        }
+        let is_new = request.search != served.search || request.scope != served.scope;
+        if let Some(text) = request.search.filter(|_| is_new) {
+            let results = self.search(&text, &request.scope);
             self.send(Response::Search(text, results));
         }
+    }
+
+    fn results(&mut self) -> Response {
+        let mut overview = Overview::new(&self.seen);
+        self.result_lines.fill(&mut overview, &self.source);
+        let tasks = overview.finished.into_iter();
+        Response::Results(
+            tasks
+                .filter_map(|it| Some((it.id.clone(), it.result?)))
+                .collect(),
+        )
+    }
+
+    fn search(&self, text: &str, scope: &Scope) -> Result<SearchResults, Error> {
+        let mut search = Search::new(text).limit(MOST_HITS);
+        if !scope.is_empty() {
+            let runs = scope.runs(&self.source.all_runs()?);
+            search = search.runs(runs.iter().map(|run| run.summary.id.clone()));
+        }
+        self.source.search_with(&search)
     }
 
     fn watch_review(&self, id: &RunId) -> Option<ReviewWatcher> {

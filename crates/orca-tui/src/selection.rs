@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use orca_model::{Run, Task};
+use orca_model::{AgentKey, Run, Task};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Tab {
@@ -17,6 +17,7 @@ pub(crate) enum Tab {
     Timeline,
     Review,
     Archive,
+    Steps,
     Tasks,
     Search,
     Source,
@@ -35,6 +36,7 @@ impl Tab {
             Self::Timeline => "timeline",
             Self::Review => "review",
             Self::Archive => "archive",
+            Self::Steps => "steps",
             Self::Tasks => "tasks",
             Self::Search => "search",
             Self::Source => "source",
@@ -55,7 +57,15 @@ impl<'a> Selection<'a> {
         use Tab::*;
         match self {
             Self::Everything => &[Overview, Tasks, Search, Source],
-            Self::Run(_) => &[Overview, Conversation, Agents, Timeline, Review, Archive],
+            Self::Run(_) => &[
+                Overview,
+                Conversation,
+                Agents,
+                Timeline,
+                Review,
+                Archive,
+                Steps,
+            ],
             Self::Task(..) => &[
                 Overview,
                 Conversation,
@@ -65,6 +75,7 @@ impl<'a> Selection<'a> {
                 Graph,
                 Timeline,
                 Review,
+                Steps,
             ],
         }
     }
@@ -81,6 +92,19 @@ impl<'a> Selection<'a> {
         match self {
             Self::Everything => None,
             Self::Run(run) | Self::Task(run, _) => Some(run),
+        }
+    }
+
+    /// The task's latest worker or the run's coordinator, if its own files were found.
+    pub(crate) fn agent(self) -> Option<AgentKey> {
+        match self {
+            Self::Everything => None,
+            Self::Run(run) => (run.coordinator_agent.as_ref())
+                .filter(|it| it.usage.is_some())
+                .map(|_| AgentKey::Coordinator(run.summary.id.clone())),
+            Self::Task(_, task) => (task.attempt())
+                .filter(|it| it.usage.is_some())
+                .map(|it| AgentKey::Attempt(it.id.clone())),
         }
     }
 

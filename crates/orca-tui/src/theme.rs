@@ -1,7 +1,10 @@
 //! Colours and glyphs, and what becomes of them on a terminal without colour or Unicode.
 
 use orca_model::present::{Label, Tone};
-use orca_model::{AgentState, AttemptStatus, Liveness, Relation, Severity, SourceInfo, TaskStatus};
+use orca_model::{
+    AgentRole, AgentRow, AgentState, AttemptStatus, Liveness, Relation, Severity, SourceInfo,
+    TaskStatus,
+};
 use ratatui::buffer::Buffer;
 use ratatui::style::{Color, Modifier, Style};
 
@@ -25,7 +28,7 @@ const ASCII: &[(&str, &str)] = &[
     ("-", "─–—·•"),
     ("=", "━"),
     ("|", "│╷"),
-    ("#", "█┃"),
+    ("#", "█▓┃"),
     ("+", "┌┐┘├┤┬╭╮╰╯┏┓┗┛┠✓"),
     ("[", "┣"),
     ("]", "┫"),
@@ -141,6 +144,20 @@ pub(crate) fn agent(state: AgentState) -> (&'static str, Style) {
     (glyph, style(tone))
 }
 
+/// An agent that owes no report has finished nothing by ending its turn, so it gets no tick.
+pub(crate) fn agent_row(row: &AgentRow<'_>) -> (&'static str, Style) {
+    let (glyph, style) = match row.state {
+        AgentState::Done => ("○", MUTED),
+        state => agent(state),
+    };
+    let glyph = if row.role == AgentRole::Coordinator {
+        "◆"
+    } else {
+        glyph
+    };
+    (glyph, if row.stale { MUTED } else { style })
+}
+
 /// A finding that needs nobody yet is shown, but does not call out.
 pub(crate) fn blockage(attention: Option<Severity>) -> (&'static str, Style) {
     attention.map_or(("•", MUTED), |severity| ("⚠", style_of(severity)))
@@ -166,6 +183,8 @@ pub(crate) fn fold(folded: bool) -> &'static str {
 
 pub(crate) fn liveness(source: &SourceInfo) -> (&'static str, Style) {
     let glyph = match source.liveness {
+        _ if source.outage.is_some() => "✗",
+        _ if !source.reachable => "◌",
         Liveness::Running => "●",
         Liveness::Stopped => "○",
         Liveness::Archived => "◇",

@@ -336,6 +336,6 @@ fn live_context_shows_tool_calls_prompts_and_unmanaged_agents() {
     let top = Top::start(&user, "top --orca-enrichment");
     top.until("1 needs you")
         .until("⚠ permission")
-        .until("Bash: rm -r build · on csv");
-    top.until("unmanaged · claude").until("Bash: make");
+        .until("A1  claude  Bash rm -r build");
+    top.until("1 in no run").until("Bash make");
 }

@@ -49,6 +49,7 @@ impl Assessment<'_> {
         Entry {
             task_id: summary.task_id.clone(),
             run_id: summary.run_id.clone(),
+            machine: summary.run_id.machine().map(str::to_owned),
             title: excerpt(&summary.title, 200),
             in_orca: self.recorded.provenance != Provenance::Ledger,
             expected_output: summary.expected_output.clone(),

@@ -18,6 +18,8 @@ pub struct Entry {
     pub task_id: TaskId,
     /// Its run.
     pub run_id: RunId,
+    /// The machine that keeps that run. The default local database has none.
+    pub machine: Option<String>,
     /// Its title.
     pub title: String,
     /// Whether Orca still has the task. If not, its side is as of the last ledger command.

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::recorded_task::Provenance;
-use super::reviewer::Reviewer;
+use super::reviewer::{Reviewer, review_readable};
 use super::store::{self, Records};
 use super::task_summary::TaskSummary;
+use super::worktrees::Worktrees;
 use super::{Ledger, LedgerError, LedgerTask, Review};
 use crate::lookup::by_prefix;
 use crate::{Error, RunId, Source};
@@ -15,7 +16,12 @@ impl Ledger {
     ///
     /// What cannot be read costs only itself, and is named in [`Review::problem`].
     pub fn review(&self, source: &Source, run: &RunId) -> Review {
-        Reviewer::default().review_readable(source, run, &store::load(&self.path))
+        review_readable(
+            &mut Worktrees::default(),
+            source,
+            run,
+            &store::load(&self.path),
+        )
     }
 
     /// Reviews every run that has tasks: Orca's, the most recently active first, and then those
@@ -25,15 +31,16 @@ impl Ledger {
     /// Fails if the ledger or the source cannot be read.
     pub fn review_all(&self, source: Option<&Source>) -> Result<Vec<Review>, LedgerError> {
         let mut records = store::load(&self.path)?;
-        let mut reviewer = Reviewer::default();
+        let mut worktrees = Worktrees::default();
+        let mut reviewer = Reviewer::new(&records, &mut worktrees);
         let mut reviews = Vec::new();
         if let Some(source) = source {
-            let (snapshot, provenance) = (source.snapshot(), Provenance::of(source));
+            let snapshot = source.snapshot();
             let with_tasks = snapshot.runs.iter().filter(|run| run.task_count > 0);
             let ids: Vec<_> = with_tasks.map(|run| run.id.clone()).collect();
             for detail in source.each_run(&ids) {
                 match detail {
-                    Ok(detail) => reviews.push(reviewer.review(&detail, provenance, &records)),
+                    Ok(detail) => reviews.push(reviewer.review(source, &detail)),
                     // Orca pruned it since the snapshot was taken.
                     Err(Error::UnknownId { .. }) => {}
                     Err(error) => return Err(error.into()),
@@ -44,7 +51,8 @@ impl Ledger {
         let shown: HashSet<_> = entries.map(|entry| entry.task_id.clone()).collect();
         records.retain(|id, _| !shown.contains(id));
         let deleted = recorded_runs(&records).into_keys();
-        reviews.extend(deleted.map(|id| reviewer.recall(id, &records)));
+        let mut reviewer = Reviewer::new(&records, &mut worktrees);
+        reviews.extend(deleted.map(|id| reviewer.recall(id)));
         Ok(reviews)
     }
 
@@ -60,9 +68,9 @@ impl Ledger {
         let in_orca = source.map(|source| {
             let snapshot = source.snapshot();
             let detail = source.run(&snapshot.find_run(typed)?.id)?;
-            Ok(Reviewer::default().review(&detail, Provenance::of(source), &records))
+            Ok(Reviewer::new(&records, &mut Worktrees::default()).review(source, &detail))
         });
-        let recall = |id| Reviewer::default().recall(id, &records);
+        let recall = |id| Reviewer::new(&records, &mut Worktrees::default()).recall(id);
         Ok(orca_first(in_orca, in_ledger, recall)?)
     }
 
@@ -81,7 +89,7 @@ impl Ledger {
             let tasks = detail.run.tasks.iter();
             let tasks = tasks.map(|task| (task.id.as_str(), task.title.as_str(), task));
             let summary = TaskSummary::of(&detail, by_prefix("task", &task_id, tasks)?);
-            Ok((summary, Provenance::of(source)))
+            Ok((summary, Provenance::of(source, &detail.run.summary)))
         });
         let recall = |summary: &TaskSummary| (summary.clone(), Provenance::Ledger);
         let (summary, provenance) = orca_first(in_orca, in_ledger, recall)?;

@@ -5,7 +5,7 @@ use super::history::History;
 use super::store::Records;
 use super::task_summary::TaskSummary;
 use super::{Event, GitState};
-use crate::{Host, Liveness, Source};
+use crate::{Host, Liveness, RunSummary, Source};
 
 /// Where a task's [`TaskSummary`] was read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,12 +18,14 @@ pub(super) enum Provenance {
 }
 
 impl Provenance {
-    pub(super) fn of(source: &Source) -> Self {
+    pub(super) fn of(source: &Source, run: &RunSummary) -> Self {
         let source = &source.snapshot().source;
-        match source.liveness {
-            Liveness::Archived => Self::Archive,
-            _ if source.demo => Self::Demo,
-            _ => Self::Database,
+        if run.archived || (source.liveness == Liveness::Archived && run.machine.is_none()) {
+            Self::Archive
+        } else if source.demo {
+            Self::Demo
+        } else {
+            Self::Database
         }
     }
 }

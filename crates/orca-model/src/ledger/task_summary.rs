@@ -5,8 +5,8 @@ use std::iter;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AgentState, Attempt, AttemptId, Host, Outcome, Run, RunDetail, RunId, Task, TaskId, TaskStatus,
-    Timestamp, WorkerState, excerpt,
+    AgentState, Attempt, AttemptId, Host, Outcome, Run, RunDetail, RunId, RunSummary, Task, TaskId,
+    TaskStatus, Timestamp, WorkerState, excerpt,
 };
 
 /// How much of a spec or a report is kept.
@@ -84,7 +84,7 @@ impl TaskSummary {
             status: task.status.clone(),
             progress: Progress::of(&detail.run, task, report.is_some()),
             attempt_id: attempt.map(|attempt| attempt.id.clone()),
-            host: attempt.and_then(|attempt| attempt.host.clone()),
+            host: host(&detail.run.summary, attempt),
             worktree: attempt.and_then(|attempt| attempt.worktree.as_ref()?.path.clone()),
             base_branch: attempt.and_then(|attempt| attempt.base_branch.clone()),
             branch: None,
@@ -140,6 +140,17 @@ impl Progress {
             }
             Some(_) => Self::Interrupted,
         }
+    }
+}
+
+/// Where the work is as seen from here. What is local to a remote Orca is not local to us, and
+/// storing it so keeps its paths from being opened here even after the Run is gone.
+fn host(run: &RunSummary, attempt: Option<&Attempt>) -> Option<Host> {
+    match attempt.and_then(|attempt| attempt.host.clone()) {
+        None | Some(Host::Local) if run.is_remote => {
+            Some(Host::Ssh(run.machine.clone().unwrap_or_default()))
+        }
+        host => host,
     }
 }
 

@@ -7,7 +7,8 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
-use super::reviewer::Reviewer;
+use super::reviewer::review_readable;
+use super::worktrees::Worktrees;
 use super::{Ledger, Review, store};
 use crate::{RunId, Source};
 
@@ -61,7 +62,7 @@ impl Ledger {
         mut on_change: impl FnMut(Arc<Review>),
     ) {
         let _follow = source.follow(run);
-        let mut reviewer = Reviewer::default();
+        let mut worktrees = Worktrees::default();
         let mut published: Option<Arc<Review>> = None;
         let (mut snapshot, mut stamp, mut git_due) = (source.snapshot(), None, Instant::now());
         loop {
@@ -73,11 +74,15 @@ impl Ledger {
                 && new_snapshot.changed_since(&snapshot).contains(run);
             (snapshot, stamp) = (new_snapshot, new_stamp);
             if read_git {
-                reviewer.worktrees.forget();
+                worktrees.forget();
             }
             if read_git || ledger_changed || run_changed {
-                let review =
-                    Arc::new(reviewer.review_readable(source, run, &store::load(&self.path)));
+                let review = Arc::new(review_readable(
+                    &mut worktrees,
+                    source,
+                    run,
+                    &store::load(&self.path),
+                ));
                 if read_git {
                     git_due =
                         Instant::now() + GIT_INTERVAL.max(started.elapsed() * GIT_REST_FACTOR);

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::num::NonZero;
+use std::path::Path;
 use std::{panic, thread};
 
 use chrono::TimeDelta;
@@ -97,6 +98,12 @@ impl Worktrees {
 }
 
 fn run_all(inspections: &[Inspection]) -> Vec<Reading> {
+    // The worktrees of old runs are gone. Learning that costs far less than starting a thread.
+    let mut present =
+        (inspections.iter()).filter(|it| it.branch.is_some() || Path::new(&it.path).exists());
+    if present.nth(1).is_none() {
+        return inspections.iter().map(Reading::take).collect();
+    }
     let threads = thread::available_parallelism()
         .map_or(1, NonZero::get)
         .min(MAX_THREADS);

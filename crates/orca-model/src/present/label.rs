@@ -165,6 +165,8 @@ impl From<Phase> for Label {
 impl From<&SourceInfo> for Label {
     fn from(source: &SourceInfo) -> Self {
         let tone = match source.liveness {
+            _ if source.outage.is_some() => Tone::Bad,
+            _ if !source.reachable => Tone::Muted,
             Liveness::Running => Tone::Good,
             Liveness::Archived => Tone::Neutral,
             _ => Tone::Warning,
@@ -190,5 +192,15 @@ impl From<crate::ledger::Tone> for Tone {
             Warning => Self::Warning,
             Bad => Self::Bad,
         }
+    }
+}
+
+/// A model's name for a narrow column: `opus-4-5` for `claude-opus-4-5-20251101`.
+pub fn short_model(model: &str) -> &str {
+    let name = model.rsplit('/').next().unwrap_or(model);
+    let name = name.strip_prefix("claude-").unwrap_or(name);
+    match name.rsplit_once('-') {
+        Some((rest, date)) if date.len() == 8 && date.bytes().all(|it| it.is_ascii_digit()) => rest,
+        _ => name,
     }
 }

@@ -24,8 +24,8 @@ pub use self::agent::{
     ContextView, activity_line, agent_fields, context, cost, doing, spend, tokens, unpriced,
 };
 pub use self::fields::{Field, Value, attempt_fields, report_fields};
-pub use self::label::{Label, Tone};
-pub use self::run::{done_of_all, needs_you, run_now, status_counts};
+pub use self::label::{Label, Tone, short_model};
+pub use self::run::{done_of_all, needs_you, run_marks, run_now, status_counts};
 pub use self::task::{TaskResult, absent_task};
 pub use self::turn::TurnView;
 pub use self::wait::{Verdict, Wait, WaitError, WaitOutcome};

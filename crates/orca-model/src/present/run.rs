@@ -1,6 +1,6 @@
 //! A run's progress in words, and the time that it is judged at.
 
-use super::label::Label;
+use super::label::{Label, Tone};
 use crate::data::{RunDetail, RunSummary, Snapshot};
 use crate::text::count_as;
 use crate::time::Timestamp;
@@ -28,4 +28,17 @@ pub fn status_counts(run: &RunSummary) -> Vec<Label> {
 /// `1 needs you`, `2 need you`.
 pub fn needs_you(count: usize) -> String {
     count_as(count, "needs you", "need you")
+}
+
+/// What sets a run apart from a live one on the only machine: its machine, `archived`, `stale`.
+pub fn run_marks(snapshot: &Snapshot, run: &RunSummary) -> Vec<Label> {
+    let machine = snapshot.machine_label(run.machine.as_deref());
+    // In a replay every run is archived, and the header says so.
+    let is_among_live = run.archived && snapshot.machines().next().is_some();
+    let marks = [
+        machine.map(|name| Label::new(name.to_owned(), Tone::Neutral)),
+        is_among_live.then(|| Label::new("archived", Tone::Muted)),
+        run.stale.then(|| Label::new("stale", Tone::Warning)),
+    ];
+    marks.into_iter().flatten().collect()
 }

@@ -30,6 +30,16 @@ impl Scope {
         self
     }
 
+    /// The project that it keeps, in lower case, if it keeps only one.
+    pub fn chosen_project(&self) -> Option<&str> {
+        self.project.as_deref()
+    }
+
+    /// The machine that it keeps, if it keeps only one.
+    pub fn chosen_machine(&self) -> Option<&str> {
+        self.machine.as_deref()
+    }
+
     /// Whether it keeps what is on this machine.
     pub fn keeps_machine(&self, machine: Option<&str>) -> bool {
         (self.machine.as_deref()).is_none_or(|wanted| machine.unwrap_or("local") == wanted)

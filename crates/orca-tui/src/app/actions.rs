@@ -1,14 +1,15 @@
 //! What each action does.
 
-use orca_model::{AgentName, RowId, RunId, TaskSort};
+use orca_model::{AgentName, RowId, RunId, Scope, TaskSort};
 use tui_input::Input;
 
 use super::layout::Layout;
 use super::state::{App, Effect, Focus, Prompt, PromptKind};
 use crate::document::{BlockKey, Document, Location, Target, Viewport};
-use crate::filter::{AgentChoice, FilterState};
+use crate::filter::{AgentChoice, FilterState, next_name};
 use crate::keys::{Action, Motion};
 use crate::selection::Tab;
+use crate::snooze::SnoozeChange;
 
 impl App {
     pub(super) fn act(&mut self, action: Action) -> Option<Effect> {
@@ -55,11 +56,8 @@ impl App {
             (Action::Copy, _) => return self.copy(),
             (Action::Filter, _) => {
                 let pattern = self.filter.pattern.clone();
-                let (input, row) = (
-                    Input::new(pattern.clone()),
-                    self.tree_state.selected().id.clone(),
-                );
-                let kind = PromptKind::Filter { pattern, row };
+                let (input, origin) = (Input::new(pattern.clone()), Box::new(self.location()));
+                let kind = PromptKind::Filter { pattern, origin };
                 (self.prompt, self.focus) = (Some(Prompt { input, kind }), Focus::Tree);
             }
             (Action::Search, _) => {
@@ -68,6 +66,9 @@ impl App {
             }
             (Action::CycleStatus, _) => self.change_filter(FilterState::cycle_status),
             (Action::ToggleNeedsMe, _) => self.change_filter(|it| it.needs_me = !it.needs_me),
+            (Action::CycleProject, _) => self.cycle_project(),
+            (Action::CycleMachine, _) => self.cycle_machine(),
+            (Action::ToggleSnooze, _) => return self.toggle_snooze(),
             (Action::PickAgent, _) => self.toggle_agent(),
             (Action::Sort { reverse }, _) => self.sort(reverse),
             (Action::ToggleSources, _) => self.tab_state.show_sources ^= true,
@@ -136,6 +137,17 @@ impl App {
                     self.tab_state.unfolded.insert(key);
                 }
             }
+            Target::Snooze { .. } if !self.can_snooze => {
+                self.message = Some("Nothing can be snoozed in this source".to_owned());
+            }
+            Target::Snooze { id, summary } => self.ask_snooze_length(id, summary),
+            Target::Wake(id) => return Some(Effect::Snooze(SnoozeChange::End(id))),
+            Target::Agent(agent) => {
+                if self.tab_state.agent.take().is_none_or(|open| open != agent) {
+                    self.with_viewport(|viewport, _, _| viewport.lift_chosen());
+                    self.tab_state.agent = Some(agent);
+                }
+            }
             Target::Output(attempt) => {
                 let was_open = self
                     .tab_state
@@ -151,35 +163,66 @@ impl App {
         None
     }
 
-    fn push_location(&mut self) {
-        let (row, tab) = (self.tree_state.selected().id.clone(), self.tab());
-        self.back_stack.push(Location {
-            row,
-            tab,
-            turn: None,
-        });
+    fn location(&self) -> Location {
+        Location {
+            run: self.selection().run().map(|run| run.summary.id.clone()),
+            ..Location::new(self.tree_state.selected().id.clone(), self.tab())
+        }
     }
 
-    fn go(&mut self, Location { row, tab, turn }: Location) {
+    fn push_location(&mut self) {
+        self.back_stack.push(self.location());
+    }
+
+    pub(super) fn select(&mut self, Location { row, run, .. }: Location) {
+        let selected = self.tree_state.selected().machine();
+        let machine = run.as_ref().map_or(selected, RunId::machine);
+        self.tree_state.select(row, machine.map(str::to_owned));
+    }
+
+    fn go(&mut self, location: Location) {
+        let Location { row, tab, turn, .. } = &location;
         let is_filtered = self.filter.describe().is_some();
         let hides_turn = turn.is_some() && self.filter.agent.is_some();
-        if hides_turn || (is_filtered && self.tree_state.tree().position(&row).is_none()) {
+        if hides_turn || (is_filtered && self.tree_state.tree().position(row).is_none()) {
             self.change_filter(|filter| *filter = FilterState::default());
             self.message = Some("Dropped the filter, which hid this".to_owned());
         }
         if let Some(key) = turn.as_ref().map(BlockKey::of) {
             self.tab_state.unfolded.insert(key);
             self.viewports
-                .insert(Some((row.clone(), tab)), Viewport::at(key));
+                .insert(Some((row.clone(), *tab)), Viewport::at(key));
         }
-        self.preferred_tab = tab;
-        self.tree_state.select(row);
+        self.preferred_tab = *tab;
+        self.select(location);
     }
 
     pub(super) fn change_filter(&mut self, change: impl FnOnce(&mut FilterState)) {
         change(&mut self.filter);
-        let filtered = self.filter.describe().is_some();
-        self.tree_state.refilter(self.tree(), filtered);
+        self.data.set_scope(self.filter.scope());
+        let chooses_tasks = !self.filter.for_tasks().is_empty();
+        self.tree_state.refilter(self.tree(), chooses_tasks);
+    }
+
+    fn cycle_project(&mut self) {
+        let names = Scope::projects(&self.data.whole_snapshot, &[]);
+        if names.is_empty() {
+            self.message = Some("No project is recorded".to_owned());
+        }
+        let next = next_name(&names, self.filter.project.as_deref());
+        self.change_filter(|filter| filter.project = next);
+    }
+
+    fn cycle_machine(&mut self) {
+        let snapshot = &self.data.whole_snapshot;
+        let names =
+            (snapshot.machines()).filter_map(|it| snapshot.machine_label(it.machine.as_deref()));
+        let names = Vec::from_iter(names);
+        if names.is_empty() {
+            self.message = Some("There is only one machine; --remote adds another".to_owned());
+        }
+        let next = next_name(&names, self.filter.machine.as_deref());
+        self.change_filter(|filter| filter.machine = next);
     }
 
     /// Drops the agent if one is picked, and otherwise the rest of the filter.
@@ -207,16 +250,12 @@ impl App {
     /// Narrows the tree to an agent's tasks, and shows its half of the run's conversation.
     fn pick_agent(&mut self, run: RunId, name: &AgentName) {
         let agent = self.selection().run().and_then(|run| run.agent(name));
-        let choice = agent.map(AgentChoice::of);
+        let choice = agent.map(|agent| AgentChoice::of(&run, agent));
         self.push_location();
         self.change_filter(|filter| filter.agent = choice);
         let (row, tab) = (RowId::Run(run), Tab::Conversation);
         self.viewports.remove(&Some((row.clone(), tab)));
-        self.go(Location {
-            row,
-            tab,
-            turn: None,
-        });
+        self.go(Location::new(row, tab));
     }
 
     fn sort(&mut self, reverse: bool) {

@@ -5,7 +5,6 @@ use tui_input::Input;
 
 use super::state::{App, Effect, Prompt, PromptKind};
 use crate::document::{BlockKey, Target};
-use crate::selection::Selection;
 
 impl App {
     /// Copies the chosen command, or else that of the chosen finding, the first harmless one in
@@ -46,17 +45,7 @@ impl App {
     }
 
     fn findings(&self) -> Vec<&Finding> {
-        match self.selection() {
-            Selection::Task(run, task) => run.findings_of(&task.id).collect(),
-            Selection::Run(run) => run.findings.iter().collect(),
-            Selection::Everything => (self
-                .data
-                .snapshot
-                .every_need()
-                .iter()
-                .filter_map(Need::finding))
-            .collect(),
-        }
+        self.needs().iter().filter_map(Need::finding).collect()
     }
 
     pub(super) fn copy_command(&mut self, command: Box<Command>) -> Option<Effect> {

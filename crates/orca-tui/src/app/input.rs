@@ -88,6 +88,7 @@ impl App {
             PromptKind::Command { command, values } => {
                 return self.continue_command(command, values, typed);
             }
+            PromptKind::Snooze { id, summary } => return self.submit_snooze(id, summary, input),
             PromptKind::Search if !typed.is_empty() => {
                 self.tab_state.search = Some(typed.to_owned());
                 self.viewports.remove(&Some((RowId::Now, Tab::Search)));
@@ -101,12 +102,12 @@ impl App {
 
     fn cancel_prompt(&mut self) {
         if let Some(Prompt {
-            kind: PromptKind::Filter { pattern, row },
+            kind: PromptKind::Filter { pattern, origin },
             ..
         }) = self.prompt.take()
         {
             self.change_filter(|filter| filter.pattern = pattern);
-            self.tree_state.select(row);
+            self.select(*origin);
         }
     }
 

@@ -26,7 +26,7 @@ impl Layout {
         if width < 40 || height < 10 {
             return None;
         }
-        let banner = usize::from(app.data.snapshot.source.banner().is_some());
+        let banner = usize::from(app.only_source().is_some_and(|it| it.banner().is_some()));
         let notices = app
             .notices()
             .len()
@@ -34,7 +34,9 @@ impl Layout {
         let strip = Rect::new(2, 1, width - 4, (banner + notices) as u16);
         let (top, body) = (strip.bottom(), height - 1 - strip.bottom());
 
-        let side_by_side = width >= SIDE_BY_SIDE && app.focus != Focus::Help;
+        // Someone who starts no Runs has only the row of Now, and its pane needs the room.
+        let has_runs = !app.data.whole_snapshot.runs.is_empty();
+        let side_by_side = has_runs && width >= SIDE_BY_SIDE && app.focus != Focus::Help;
         let (tree, tabs) = if side_by_side {
             let divider = (width / 2).max(100).min(width - 76);
             (
@@ -44,6 +46,7 @@ impl Layout {
         } else {
             let rows = u16::try_from(app.tree_state.visible().len()).unwrap_or(u16::MAX);
             let lines = match app.focus {
+                Focus::Tree if !has_runs => 1,
                 Focus::Tree => rows.max(body / 4).min(body / 2),
                 Focus::Detail => rows.min(body / 6).max(1),
                 Focus::Help => 0,

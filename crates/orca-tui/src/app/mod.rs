@@ -4,6 +4,7 @@ mod actions;
 mod copying;
 mod input;
 mod layout;
+mod snoozing;
 mod state;
 mod tree_state;
 

@@ -2,9 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
-use std::sync::Arc;
 
-use orca_model::{AttemptId, Command, Liveness, RowId, Snapshot, Tree};
+use orca_model::{AgentKey, AttemptId, Command, Need, RowId, Scope, Source, SourceInfo, Tree};
 use ratatui::layout::Size;
 use tui_input::Input;
 
@@ -15,6 +14,7 @@ use crate::data::{Data, Request, Response};
 use crate::document::{Document, Location, Viewport};
 use crate::filter::FilterState;
 use crate::selection::{Selection, Tab};
+use crate::snooze::SnoozeChange;
 use crate::tabs::{self, Context, TabState};
 use crate::theme::Capabilities;
 
@@ -37,6 +37,9 @@ pub(crate) struct App {
     /// Where each link was followed from, the latest last.
     pub(super) back_stack: Vec<Location>,
     pub(super) dismissed: HashSet<String>,
+    /// The caller's latest warning.
+    warning: Option<String>,
+    pub(crate) can_snooze: bool,
     has_ledger: bool,
     zone: Zone,
 }
@@ -59,7 +62,7 @@ pub(crate) enum PromptKind {
     /// A pattern, which applies as it is typed. It holds what cancelling goes back to.
     Filter {
         pattern: String,
-        row: RowId,
+        origin: Box<Location>,
     },
     Search,
     /// The next value that a command lacks or, once it has them all, confirmation.
@@ -67,23 +70,30 @@ pub(crate) enum PromptKind {
         command: Box<Command>,
         values: Vec<String>,
     },
+    /// How long to snooze a need.
+    Snooze {
+        id: String,
+        summary: String,
+    },
 }
 
 /// What a key needs done to the terminal or the process.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Effect {
     Copy(String),
+    Snooze(SnoozeChange),
     Redraw,
     Suspend,
     Quit,
 }
 
 impl App {
-    pub(crate) fn new(snapshot: Arc<Snapshot>, config: &Config, zone: Zone) -> Self {
-        let filter = FilterState::new(config);
-        let tree = Tree::new(&snapshot, &[], &filter.for_tasks());
+    pub(crate) fn new(source: &Source, config: &Config, scope: &Scope, zone: Zone) -> Self {
+        let filter = FilterState::new(config, scope);
+        let data = Data::new(source.snapshot(), filter.scope());
+        let tree = Tree::new(&data.snapshot, &[], &filter.for_tasks());
         Self {
-            data: Data::new(snapshot),
+            data,
             filter,
             tree_state: TreeState::new(tree, config.all),
             focus: Focus::Tree,
@@ -100,21 +110,29 @@ impl App {
             viewports: HashMap::new(),
             back_stack: Vec::new(),
             dismissed: HashSet::new(),
+            warning: None,
+            can_snooze: source.can_snooze(),
             has_ledger: config.ledger.is_some(),
             zone,
         }
     }
 
     pub(crate) fn accept(&mut self, response: Response) {
-        let changes_tree = matches!(response, Response::Snapshot(_) | Response::History(_));
+        let changes_tree = matches!(response, Response::Snapshot(_) | Response::AllRuns(_));
         self.data.accept(response);
         if changes_tree {
             self.tree_state.replace(self.tree());
         }
     }
 
+    /// A problem that happens again is shown again, even if it was dismissed.
+    pub(crate) fn warn(&mut self, warning: String) {
+        self.dismissed.remove(&warning);
+        self.warning = Some(warning);
+    }
+
     pub(crate) fn request(&self) -> Request {
-        let tab = self.tab();
+        let (selection, tab) = (self.selection(), self.tab());
         let typing_search = matches!(
             self.prompt,
             Some(Prompt {
@@ -123,18 +141,41 @@ impl App {
             })
         );
         Request {
-            run: self.selection().run().map(|run| run.summary.id.clone()),
+            run: selection.run().map(|run| run.summary.id.clone()),
             // A filter reaches into history, because `orca-viz tasks` does.
-            history: self.data.history.is_some()
-                || self.tree_state.needs_history()
+            all_runs: self.tree_state.needs_history()
                 || self.filter.describe().is_some()
                 || tab == Tab::Tasks,
+            steps: self.agent_in_view(),
+            results: selection.run().is_none() && tab == Tab::Overview,
+            scope: self.filter.scope(),
             review: tab == Tab::Review,
             archive: tab == Tab::Archive,
             output: self.open_output().filter(|_| tab == Tab::Attempts),
             // Letting go while one is typed means that searching for the same text reads afresh.
             search: self.tab_state.search.clone().filter(|_| !typing_search),
         }
+    }
+
+    fn agent_in_view(&self) -> Option<AgentKey> {
+        match (self.selection(), self.tab()) {
+            (Selection::Everything, Tab::Overview) => self.tab_state.agent.clone(),
+            (selection, Tab::Overview | Tab::Steps) => selection.agent(),
+            _ => None,
+        }
+    }
+
+    /// The findings of the selected row, the most pressing first.
+    pub(super) fn needs(&self) -> Vec<Need<'_>> {
+        let selection = self.selection();
+        let mut needs = match selection.run() {
+            Some(run) => run.needs(),
+            None => self.data.snapshot.every_need(),
+        };
+        if let Some(task) = selection.task() {
+            needs.retain(|need| need.task().is_some_and(|(id, _)| *id == task.id));
+        }
+        needs
     }
 
     fn open_output(&self) -> Option<AttemptId> {
@@ -162,7 +203,12 @@ impl App {
         let tabs = self.selection().tabs().iter().copied();
         let offered = tabs.filter(|tab| match tab {
             Tab::Review => self.has_ledger,
-            Tab::Archive => self.data.snapshot.source.liveness == Liveness::Archived,
+            Tab::Archive if self.data.snapshot.machines().next().is_none() => true,
+            Tab::Archive => self
+                .selection()
+                .run()
+                .is_some_and(|run| run.summary.archived),
+            Tab::Steps => self.selection().agent().is_some(),
             _ => true,
         });
         offered.collect()
@@ -183,6 +229,7 @@ impl App {
             filter: &self.filter,
             tab_state: &self.tab_state,
             clock: self.clock(),
+            machine: None,
         };
         tabs::document(cx, self.selection(), self.tab(), width)
     }
@@ -197,6 +244,15 @@ impl App {
         (self.focus != Focus::Help).then(|| (self.tree_state.selected().id.clone(), self.tab()))
     }
 
+    /// The source whose state stands over everything. Several machines each have their own.
+    pub(crate) fn only_source(&self) -> Option<&SourceInfo> {
+        let (snapshot, scope) = (&self.data.snapshot, self.filter.scope());
+        let mut machines =
+            (snapshot.machines()).filter(|it| scope.keeps_machine(it.machine.as_deref()));
+        let first = machines.next().unwrap_or(&snapshot.source);
+        machines.next().is_none().then_some(first)
+    }
+
     /// The notices that have not been dismissed, each with whether it is a warning. Those come first.
     pub(crate) fn notices(&self) -> Vec<(bool, &str)> {
         let snapshot = &self.data.snapshot;
@@ -205,8 +261,13 @@ impl App {
         let of_run = of_run.filter(|it| it.is_warning() && !snapshot.notices.contains(it));
         let notices = snapshot.notices.iter().chain(of_run);
         let notices = notices.map(|it| (it.is_warning(), &*it.text));
+        let warning = self.warning.as_deref().map(|text| (true, text));
         let no_live_context = snapshot.live.reason.as_deref().map(|why| (false, why));
-        let mut notices: Vec<_> = no_live_context.into_iter().chain(notices).collect();
+        let mut notices: Vec<_> = warning
+            .into_iter()
+            .chain(no_live_context)
+            .chain(notices)
+            .collect();
         notices.retain(|(_, text)| !self.dismissed.contains(*text));
         notices.sort_by_key(|(is_warning, _)| !is_warning);
         notices
@@ -214,6 +275,6 @@ impl App {
 
     pub(super) fn tree(&self) -> Tree {
         let filter = self.filter.for_tasks();
-        Tree::new(&self.data.snapshot, self.data.all_runs(), &filter)
+        Tree::new(&self.data.snapshot, self.data.runs(), &filter)
     }
 }

@@ -13,8 +13,8 @@ pub(crate) struct TreeState {
     unfiltered_folds: Option<Folds>,
     /// The position of the selected row in the tree.
     cursor: usize,
-    /// A row to select as soon as it has been read.
-    awaited: Option<RowId>,
+    /// A row to select as soon as it has been read, and its machine.
+    awaited: Option<(RowId, Option<String>)>,
     visible: Vec<usize>,
     relations: HashMap<usize, Relation>,
     /// How many visible rows are scrolled off the top.
@@ -75,15 +75,25 @@ impl TreeState {
 
     pub(crate) fn needs_history(&self) -> bool {
         let history = self.tree.position(&RowId::History);
-        self.awaited.is_some() || history.is_some_and(|at| !self.is_folded(&self.tree.rows()[at]))
+        let is_open = history.is_some_and(|at| !self.is_folded(&self.tree.rows()[at]));
+        let in_dormant_run = self
+            .selected()
+            .run
+            .as_ref()
+            .is_some_and(|run| run.summary.dormant);
+        is_open || in_dormant_run || self.awaited.is_some()
     }
 
     /// Takes a newer tree. The selection follows its row, and stays on its line of the screen.
     pub(crate) fn replace(&mut self, tree: Tree) {
         let line = self.line();
         let earlier = std::mem::replace(&mut self.tree, tree);
-        let position = |at: usize| self.tree.position(&earlier.rows()[at].id);
-        let awaited = self.awaited.as_ref().and_then(|id| self.tree.position(id));
+        let position = |at: usize| {
+            let row = &earlier.rows()[at];
+            self.tree.position_on(&row.id, row.machine())
+        };
+        let awaited = (self.awaited.as_ref())
+            .and_then(|(id, machine)| self.tree.position_on(id, machine.as_deref()));
         // If the row has gone, the nearest above it that is still there takes its place.
         let kept = self.visible[..=line]
             .iter()
@@ -113,10 +123,10 @@ impl TreeState {
     }
 
     /// Selects a row now if the tree has it, or else when it does.
-    pub(crate) fn select(&mut self, id: RowId) {
-        match self.tree.position(&id) {
+    pub(crate) fn select(&mut self, id: RowId, machine: Option<String>) {
+        match self.tree.position_on(&id, machine.as_deref()) {
             Some(position) => self.select_at(position),
-            None => self.awaited = Some(id),
+            None => self.awaited = Some((id, machine)),
         }
     }
 

@@ -3,7 +3,9 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
-use orca_model::{AgentName, AttemptId, Command, RowId, RunId, TaskId, TurnId, printable};
+use orca_model::{
+    AgentKey, AgentName, AttemptId, Command, Need, RowId, RunId, TaskId, TurnId, printable,
+};
 
 use crate::selection::Tab;
 use crate::text::Spans;
@@ -39,6 +41,14 @@ pub(crate) enum Target {
     Fold(BlockKey),
     /// Opens or closes an attempt's saved output.
     Output(AttemptId),
+    /// Opens or closes the figures and steps of an agent that has no row in the tree.
+    Agent(AgentKey),
+    /// Asks for how long, and snoozes the need with this id.
+    Snooze {
+        id: String,
+        summary: String,
+    },
+    Wake(String),
 }
 
 /// Somewhere to be: a row, one of its tabs and perhaps a turn in that.
@@ -47,6 +57,21 @@ pub(crate) struct Location {
     pub(crate) row: RowId,
     pub(crate) tab: Tab,
     pub(crate) turn: Option<TurnId>,
+    /// The row's run, unless it is on the machine of the selected row. A copied database has the
+    /// same tasks on two machines.
+    pub(crate) run: Option<RunId>,
+}
+
+impl Location {
+    pub(crate) fn new(row: RowId, tab: Tab) -> Self {
+        let (turn, run) = (None, None);
+        Self {
+            row,
+            tab,
+            turn,
+            run,
+        }
+    }
 }
 
 impl Target {
@@ -59,12 +84,27 @@ impl Target {
         Self::row(RowId::Task(id.clone()), Tab::Overview)
     }
 
+    pub(crate) fn task_in(run: &RunId, id: &TaskId) -> Self {
+        Self::Go(Location {
+            run: Some(run.clone()),
+            ..Location::new(RowId::Task(id.clone()), Tab::Overview)
+        })
+    }
+
+    /// Snoozes a need, or wakes it if it is snoozed.
+    pub(crate) fn snooze(need: &Need<'_>) -> Self {
+        let (id, summary) = (need.id().to_owned(), need.summary().to_owned());
+        match need.is_snoozed() {
+            true => Self::Wake(id),
+            false => Self::Snooze { id, summary },
+        }
+    }
+
     pub(crate) fn run(id: &RunId) -> Self {
         Self::row(RowId::Run(id.clone()), Tab::Overview)
     }
 
     pub(crate) fn row(row: RowId, tab: Tab) -> Self {
-        let turn = None;
-        Self::Go(Location { row, tab, turn })
+        Self::Go(Location::new(row, tab))
     }
 }

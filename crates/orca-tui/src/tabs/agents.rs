@@ -1,6 +1,6 @@
 //! What each agent of a run, and each kind of agent, did.
 
-use orca_model::present::{count, dotted};
+use orca_model::present::{self, count, dotted};
 use orca_model::{AgentStatistics, Run, RunDetail, Statistics, Tally};
 
 use super::context::Context;
@@ -106,6 +106,12 @@ fn agent(out: &mut BlockWriter, cx: Context<'_>, run: &Run, statistics: &AgentSt
     let words = dotted([
         (!roomy).then_some(program),
         task,
+        agent
+            .activity
+            .as_ref()
+            .map(|it| present::activity_line(it).to_string()),
+        (agent.usage.as_ref().and_then(present::context)).map(|it| format!("context {}", it.text)),
+        agent.usage.as_ref().and_then(present::spend),
         agent
             .started_by
             .as_ref()

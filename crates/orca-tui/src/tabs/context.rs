@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use orca_model::{AttemptId, Error, TaskSort};
+use orca_model::{AgentKey, AttemptId, Error, TaskSort};
 
 use crate::clock::Clock;
 use crate::data::Data;
@@ -17,6 +17,8 @@ pub(crate) struct TabState {
     pub(crate) unfolded: HashSet<BlockKey>,
     /// The attempt whose saved output is open.
     pub(crate) output: Option<AttemptId>,
+    /// The agent that is open on Now.
+    pub(crate) agent: Option<AgentKey>,
     pub(crate) search: Option<String>,
     pub(crate) sort: TaskSort,
     pub(crate) reverse: bool,
@@ -31,6 +33,22 @@ pub(crate) struct Context<'a> {
     pub(crate) filter: &'a FilterState,
     pub(crate) tab_state: &'a TabState,
     pub(crate) clock: Clock,
+    /// The machine of what is being written.
+    pub(crate) machine: Option<&'a str>,
+}
+
+impl<'a> Context<'a> {
+    /// For writing what is on one machine. Each has its own clock.
+    pub(super) fn on(mut self, machine: Option<&'a str>) -> Self {
+        self.clock.now = self.data.snapshot.now_on(machine);
+        self.machine = machine;
+        self
+    }
+
+    /// The name of that machine, unless there is only one.
+    pub(super) fn machine_label(self) -> Option<&'a str> {
+        self.data.snapshot.machine_label(self.machine)
+    }
 }
 
 /// Gives what has been read, or else says that it is being read or why it could not be.

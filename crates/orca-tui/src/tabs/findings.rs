@@ -15,18 +15,57 @@ const NAMED_WAITERS: usize = 5;
 
 /// Where a finding is shown, which decides how much it must say of its place.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Scope {
+pub(super) enum Level {
     Everything,
     Run,
     Task,
 }
 
-/// Adds a finding, or a prompt that only the live context shows, and a blank line after it.
-pub(super) fn add<'a>(doc: &mut Document<'a>, cx: Context<'a>, need: Need<'a>, scope: Scope) {
+/// Adds the findings of a run or a task, with those that are snoozed in a fold.
+pub(super) fn add_all<'a>(
+    doc: &mut Document<'a>,
+    cx: Context<'a>,
+    needs: Vec<Need<'a>>,
+    level: Level,
+) {
+    let (snoozed, awake): (Vec<_>, Vec<_>) = needs.into_iter().partition(Need::is_snoozed);
+    for need in awake {
+        add(doc, cx, need, level);
+    }
+    add_snoozed(doc, cx, snoozed, level);
+}
+
+/// Adds the fold of snoozed findings and a blank line after it, if there are any.
+pub(super) fn add_snoozed<'a>(
+    doc: &mut Document<'a>,
+    cx: Context<'a>,
+    needs: Vec<Need<'a>>,
+    level: Level,
+) {
+    if needs.is_empty() {
+        return;
+    }
+    let (key, number) = (BlockKey::of("snoozed"), needs.len());
+    let folded = !cx.tab_state.unfolded.contains(&key);
+    doc.add("snoozed", move |out| {
+        let label = format!("{} {number} snoozed", theme::fold(folded));
+        out.link(Target::Fold(key), |out| out.note(&label));
+        if folded {
+            out.blank();
+        }
+    });
+    for need in needs.into_iter().filter(|_| !folded) {
+        add(doc, cx, need, level);
+    }
+}
+
+/// Adds a finding, or the prompt of an agent in no run, and a blank line after it.
+pub(super) fn add<'a>(doc: &mut Document<'a>, cx: Context<'a>, need: Need<'a>, level: Level) {
+    let cx = on_its_machine(cx, &need, level);
     doc.add(need.id().to_owned(), move |out| {
         out.item(glyph(&need), |out| {
-            headline(out, cx, &need, scope);
-            if let Some(place) = place(&need, scope) {
+            headline(out, cx, &need, level);
+            if let Some(place) = place(cx, &need, level) {
                 out.line(vec![muted(place)]);
             }
             advice(out, cx, &need);
@@ -37,7 +76,10 @@ pub(super) fn add<'a>(doc: &mut Document<'a>, cx: Context<'a>, need: Need<'a>, s
 
 /// Adds one of many findings across all runs, with its advice folded away.
 pub(super) fn add_folded<'a>(doc: &mut Document<'a>, cx: Context<'a>, need: Need<'a>) {
-    let key = BlockKey::of(need.id());
+    let (key, cx) = (
+        BlockKey::of(need.id()),
+        on_its_machine(cx, &need, Level::Everything),
+    );
     doc.add(need.id().to_owned(), move |out| {
         let folded = !cx.tab_state.unfolded.contains(&key);
         let commands = need.finding().map_or(0, |finding| finding.commands.len());
@@ -45,9 +87,9 @@ pub(super) fn add_folded<'a>(doc: &mut Document<'a>, cx: Context<'a>, need: Need
             0 => format!("{} details", theme::fold(folded)),
             _ => format!("{} {}", theme::fold(folded), count(commands, "command")),
         };
-        let place = place(&need, Scope::Everything).map(|place| muted(format!(" · {place}")));
+        let place = place(cx, &need, Level::Everything).map(|place| muted(format!(" · {place}")));
         out.item(glyph(&need), |out| {
-            headline(out, cx, &need, Scope::Everything);
+            headline(out, cx, &need, Level::Everything);
             let line = [span(label, CODE)].into_iter().chain(place).collect();
             out.link(Target::Fold(key), |out| out.line(line));
             if !folded {
@@ -58,13 +100,21 @@ pub(super) fn add_folded<'a>(doc: &mut Document<'a>, cx: Context<'a>, need: Need
     });
 }
 
+/// The pane of a run has that run's clock already, which in an archive is its own.
+fn on_its_machine<'a>(cx: Context<'a>, need: &Need<'a>, level: Level) -> Context<'a> {
+    match level {
+        Level::Everything => cx.on(need.machine()),
+        Level::Run | Level::Task => cx,
+    }
+}
+
 fn glyph(need: &Need<'_>) -> Span<'static> {
     let (glyph, style) = theme::blockage(need.needs_person().then_some(need.severity()));
     span(glyph, style)
 }
 
 /// What is wrong. It leads to the task or run, unless that is what the pane is about.
-fn headline(out: &mut BlockWriter, cx: Context<'_>, need: &Need<'_>, scope: Scope) {
+fn headline(out: &mut BlockWriter, cx: Context<'_>, need: &Need<'_>, level: Level) {
     let age = need.since().map(|since| cx.clock.age(since));
     let caption = dotted([Some(need.severity().label()), age.as_deref()]);
     let words = vec![
@@ -75,31 +125,48 @@ fn headline(out: &mut BlockWriter, cx: Context<'_>, need: &Need<'_>, scope: Scop
         plain(need.summary()),
         muted(format!("  {}", text::unbroken(&caption))),
     ];
-    match (scope, need.run(), need.task()) {
-        (Scope::Everything | Scope::Run, _, Some((id, _))) => {
-            out.link(Target::task(id), |out| out.wrap(words));
+    match (level, need.run(), need.task()) {
+        (Level::Everything | Level::Run, Some((run, _)), Some((id, _))) => {
+            out.link(Target::task_in(run, id), |out| out.wrap(words));
         }
-        (Scope::Everything, Some((id, _)), _) => out.link(Target::run(id), |out| out.wrap(words)),
+        (Level::Everything, Some((id, _)), _) => out.link(Target::run(id), |out| out.wrap(words)),
         _ => out.wrap(words),
     }
 }
 
-fn place(need: &Need<'_>, scope: Scope) -> Option<String> {
-    let place = match scope {
-        Scope::Everything => dotted(need.place().into_iter().map(Some)),
-        Scope::Run => dotted([need.task().map(|(_, title)| title)]),
-        Scope::Task => return None,
+fn place(cx: Context<'_>, need: &Need<'_>, level: Level) -> Option<String> {
+    let place = match level {
+        Level::Everything => dotted(
+            need.place()
+                .into_iter()
+                .map(Some)
+                .chain([cx.machine_label()]),
+        ),
+        Level::Run => dotted([need.task().map(|(_, title)| title)]),
+        Level::Task => return None,
     };
     (!place.is_empty()).then_some(place)
 }
 
 fn advice(out: &mut BlockWriter, cx: Context<'_>, need: &Need<'_>) {
+    if need.is_snoozed() {
+        let until = need.snoozed_until().map(|at| cx.clock.time(at));
+        let words = format!(
+            "Snoozed until {}; wake it",
+            until.as_deref().unwrap_or("it changes")
+        );
+        out.link(Target::snooze(need), |out| out.text(&words, CODE));
+    }
     if let Need::Prompt(prompt) = need {
         out.note(&phrases::live(prompt.live, cx.clock));
     }
     let Some(finding) = need.finding() else {
         return;
     };
+    if let Some(quote) = &finding.quote {
+        let margin = vec![muted("│ ")];
+        out.beside(margin.clone(), margin, |out| out.markdown(quote));
+    }
     for sentence in &finding.details {
         out.text(sentence, PLAIN);
     }

@@ -121,7 +121,7 @@ impl Neighbourhood<'_> {
 
     fn neighbour(self, id: &TaskId) -> Node {
         let target = Target::row(RowId::Task(id.clone()), Tab::Graph);
-        if let Some(task) = self.cx.data.task(id) {
+        if let Some(task) = self.cx.data.task(id, self.cx.machine) {
             return Node::of(self.run, task, Some(target));
         }
         let (missing, why) = (

@@ -61,6 +61,8 @@ fn marks(out: &mut BlockWriter) {
             theme::status(&TaskStatus::Completed),
             "done, by the agent's word",
         ),
+        (("◆", MUTED), "on Now, a run's coordinator"),
+        (("▓▓░░ 61k", MUTED), "how full an agent's context is"),
         (("↻", MUTED), "retried this many times"),
         (
             ("↖", MUTED),

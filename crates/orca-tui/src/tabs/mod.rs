@@ -1,5 +1,6 @@
 //! What the detail pane can show of the selected row.
 
+mod agent_rows;
 mod agents;
 mod attempts;
 mod context;
@@ -13,6 +14,7 @@ mod review;
 mod run;
 mod search;
 mod source;
+mod steps;
 mod table;
 mod task;
 mod timeline;
@@ -42,6 +44,7 @@ pub(crate) fn document<'a>(
         return document;
     };
 
+    cx = cx.on(run.summary.machine.as_deref());
     let read = cx.data.detail.get(&run.summary.id);
     let detail: Option<&RunDetail> = read.and_then(|read| read.as_deref().ok());
     if let Some(detail) = detail {
@@ -53,6 +56,7 @@ pub(crate) fn document<'a>(
         (Tab::Attempts, Some(task), _) => attempts::write(doc, cx, run, task),
         (Tab::Graph, Some(task), _) => graph::write(doc, cx, run, task),
         (Tab::Review, task, _) => review::write(doc, cx, run, task),
+        (Tab::Steps, ..) => steps::write(doc, cx, selection.agent()),
         (Tab::Archive, ..) => source::archive(doc, cx, run),
         (Tab::Spec, Some(task), Some(detail)) => task::spec(doc, task, detail),
         (Tab::Result, Some(task), Some(detail)) => task::result(doc, cx, task, detail),

@@ -1,15 +1,16 @@
 //! Short descriptions that the tree and several tabs share.
 
-use orca_model::present::{Field, Value, dotted};
+use orca_model::present::{self, Field, Value, dotted};
 use orca_model::{
-    Agent, LiveActivity, Observation, Run, RunSummary, Span, Task, TaskId, TaskStatus, Worktree,
+    Agent, LiveActivity, Observation, Run, RunSummary, Snapshot, Span, Task, TaskId, TaskStatus,
+    Usage, Worktree,
 };
 
 use super::context::Context;
 use crate::clock::Clock;
 use crate::document::{BlockWriter, Target};
-use crate::text::{self, Spans, muted, plain, spaces, span};
-use crate::theme;
+use crate::text::{self, Spans, label, muted, plain, spaces, span};
+use crate::theme::{self, MUTED};
 
 /// `claude · opus`.
 pub(crate) fn program(kind: &Option<String>, model: &Option<String>) -> String {
@@ -32,11 +33,11 @@ pub(crate) fn requested<'a>(
     }
 }
 
-/// The latest tool call: `Bash: cargo test`.
+/// The latest tool call: `Bash cargo test`.
 pub(crate) fn tool_call(live: &LiveActivity) -> Option<String> {
     let name = live.tool_name.as_ref()?;
     Some(match &live.tool_input {
-        Some(input) => format!("{name}: {input}"),
+        Some(input) => format!("{name} {input}"),
         None => name.clone(),
     })
 }
@@ -101,7 +102,9 @@ pub(super) fn task_link(out: &mut BlockWriter, task: &Task) {
     let state = dotted([Some(task.status.label()), task.agent.as_deref()]);
     spans = text::clip(spans, out.width().saturating_sub(state.len() + 2).max(12));
     spans.extend([spaces(2), muted(state)]);
-    out.link(Target::task(&task.id), |out| out.line(spans));
+    out.link(Target::task_in(&task.run_id, &task.id), |out| {
+        out.line(spans)
+    });
 }
 
 /// A line for each task, under one label. A task that has not been read is named by its id.
@@ -113,7 +116,7 @@ pub(super) fn task_links<'a>(
 ) {
     out.labelled(label, |out| {
         for id in ids {
-            match cx.data.task(id) {
+            match cx.data.task(id, cx.machine) {
                 Some(task) => task_link(out, task),
                 None => out.link(Target::task(id), |out| out.note(id)),
             }
@@ -134,6 +137,33 @@ pub(crate) fn progress(run: &RunSummary, width: usize) -> Spans {
         bar.push(span(shade, theme::status(status).1));
     }
     bar
+}
+
+/// The cells of a bar that shows how full a context is.
+const CONTEXT_BAR: usize = 8;
+
+/// `▓▓▓▓▓▓░░ 164k`. The bar is drawn only where the window is known.
+pub(crate) fn context(usage: Option<&Usage>, with_bar: bool) -> Spans {
+    let Some(context) = usage.and_then(present::context) else {
+        return Vec::new();
+    };
+    let style = MUTED.patch(theme::style(context.tone));
+    let bar = context.percent.filter(|_| with_bar).map(|percent| {
+        let full = (percent as usize * CONTEXT_BAR + 50) / 100;
+        span(
+            format!("{}{} ", "▓".repeat(full), "░".repeat(CONTEXT_BAR - full)),
+            style,
+        )
+    });
+    bar.into_iter()
+        .chain([span(format!("{:>4}", context.text), style)])
+        .collect()
+}
+
+/// A run's machine and whether it is archived or stale, each after two spaces.
+pub(crate) fn run_marks(snapshot: &Snapshot, run: &RunSummary) -> Spans {
+    let marks = present::run_marks(snapshot, run).into_iter();
+    marks.flat_map(|mark| [spaces(2), label(mark)]).collect()
 }
 
 pub(super) fn fields(out: &mut BlockWriter, cx: Context<'_>, fields: Vec<Field<'_>>) {

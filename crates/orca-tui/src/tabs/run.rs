@@ -1,11 +1,11 @@
 //! The overview of a run.
 
-use orca_model::present::{count, dotted, status_counts};
-use orca_model::{QuestionState, Run, RunDetail, RunKind, format_duration};
+use orca_model::present::{agent_fields, count, dotted, spend, status_counts, unpriced};
+use orca_model::{AgentKey, QuestionState, Run, RunDetail, RunKind, format_duration};
 
 use super::context::Context;
-use super::findings::{self, Scope};
-use super::{phrases, source};
+use super::findings::{self, Level};
+use super::{phrases, source, steps};
 use crate::document::{BlockWriter, Document};
 use crate::text::{label, muted, plain, spaces, span, unbroken};
 use crate::theme::{self, PLAIN};
@@ -16,9 +16,7 @@ pub(super) fn write<'a>(
     run: &'a Run,
     detail: Option<&'a RunDetail>,
 ) {
-    for need in run.needs() {
-        findings::add(doc, cx, need, Scope::Run);
-    }
+    findings::add_all(doc, cx, run.needs(), Level::Run);
     doc.add("objective", move |out| {
         let objective = detail.and_then(|detail| detail.objective.as_ref());
         out.labelled("objective", |out| match objective {
@@ -31,6 +29,18 @@ pub(super) fn write<'a>(
         doc.note("This run has no tasks. They appear here as its coordinator creates them.");
     }
 
+    if let Some(agent) = &run.coordinator_agent {
+        let reason = agent.no_activity_reason.as_deref();
+        let fields = agent_fields(agent.activity.as_ref(), reason, agent.usage.as_ref());
+        if !fields.is_empty() {
+            doc.heading("Coordinator");
+        }
+        let key = AgentKey::Coordinator(run.summary.id.clone());
+        doc.add("coordinator", move |out| {
+            phrases::fields(out, cx, fields.clone());
+            out.labelled("steps", |out| steps::latest(out, cx, &key));
+        });
+    }
     if run.waves.len() > 1 {
         doc.heading("Waves");
         doc.add("waves", move |out| waves(out, cx, run));
@@ -64,7 +74,10 @@ pub(super) fn write<'a>(
 fn facts(out: &mut BlockWriter, cx: Context<'_>, run: &Run, detail: Option<&RunDetail>) {
     let summary = &run.summary;
     out.field("grouping", summary.kind.note());
-    out.labelled("state", |out| out.line(vec![label(summary)]));
+    out.labelled("state", |out| {
+        let marks = phrases::run_marks(&cx.data.snapshot, summary);
+        out.line([vec![label(summary)], marks].concat());
+    });
     let statuses = summary.status_counts.keys().zip(status_counts(summary));
     let statuses = statuses.flat_map(|(status, count)| {
         let (glyph, style) = theme::status(status);
@@ -99,6 +112,11 @@ fn facts(out: &mut BlockWriter, cx: Context<'_>, run: &Run, detail: Option<&RunD
         "size",
         Some(dotted([Some(count(run.agents.len(), "agent")), messages])),
     );
+    let spent = run
+        .usage
+        .as_ref()
+        .map(|it| dotted([spend(it), unpriced(it)]));
+    out.field("usage", spent);
     out.field("id", Some(summary.id.as_str()));
 }
 

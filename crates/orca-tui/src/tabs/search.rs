@@ -1,6 +1,6 @@
 //! The hits of a search across all runs.
 
-use orca_model::present::count;
+use orca_model::present::{count, dotted};
 use orca_model::{RowId, SearchField, SearchHit};
 
 use super::context::{Context, when_read};
@@ -11,7 +11,7 @@ use crate::theme::{RELATED, STRONG};
 
 pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>) {
     let Some(text) = &cx.tab_state.search else {
-        return doc.note("Press s to search the objectives, specs, results and mail of all runs.");
+        return doc.note("Press s to search all runs for a phrase, or part of an id.");
     };
     let Some(results) = when_read(doc, cx.data.search.get(text)) else {
         return;
@@ -24,7 +24,9 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>) {
         _ => found,
     });
     for (number, hit) in results.hits.iter().enumerate() {
-        doc.add(number, move |out| write_hit(out, cx, hit));
+        doc.add(number, move |out| {
+            write_hit(out, cx.on(hit.machine.as_deref()), hit)
+        });
     }
 }
 
@@ -36,7 +38,8 @@ fn write_hit(out: &mut BlockWriter, cx: Context<'_>, hit: &SearchHit) {
         _ => (vec![span(&hit.title, STRONG)], Some(snippet)),
     };
     let field = vec![muted(format!("{:<10}", hit.field.label()))];
-    let left = [field, title, vec![muted(format!(" · {}", hit.run_label))]].concat();
+    let run = dotted([Some(hit.run_label.as_str()), cx.machine_label()]);
+    let left = [field, title, vec![muted(format!(" · {run}"))]].concat();
     let age = muted(hit.at.map(|at| cx.clock.ago(at)).unwrap_or_default());
     out.link(Target::Go(place(hit)), |out| {
         out.spread(left, vec![spaces(2), age])
@@ -50,11 +53,19 @@ fn place(hit: &SearchHit) -> Location {
     let run = RowId::Run(hit.run_id.clone());
     let task = hit.task_id.clone().map_or(run.clone(), RowId::Task);
     let (row, tab) = match hit.field {
+        _ if hit.attempt_id.is_some() => (task, Tab::Attempts),
         SearchField::Objective | SearchField::Title => (task, Tab::Overview),
+        SearchField::Id if hit.turn_id.is_none() => (task, Tab::Overview),
         SearchField::Spec => (task, Tab::Spec),
         SearchField::Result => (task, Tab::Result),
         _ => (run, Tab::Conversation),
     };
     let turn = hit.turn_id.clone().filter(|_| tab == Tab::Conversation);
-    Location { row, tab, turn }
+    let run = Some(hit.run_id.clone());
+    Location {
+        row,
+        tab,
+        turn,
+        run,
+    }
 }

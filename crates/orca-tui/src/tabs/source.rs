@@ -1,37 +1,58 @@
 //! Where the data comes from, and what a reader should know about it.
 
 use orca_model::present::count;
-use orca_model::{LiveStatus, Notice, Run};
+use orca_model::{LiveStatus, Liveness, Notice, Run, SourceInfo};
 
 use super::context::{Context, when_read};
-use crate::document::Document;
+use crate::document::{BlockWriter, Document};
 use crate::text::span;
 use crate::theme::{self, PLAIN};
 
 pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>) {
     let snapshot = &cx.data.snapshot;
-    doc.add("source", move |out| {
-        let source = &snapshot.source;
-        let banner = source.banner_with(|at| cx.clock.exact(at));
-        out.field("state", banner.as_deref().or(Some(source.label())));
-        out.field(
-            "path",
-            source.path.as_ref().map(|path| path.to_string_lossy()),
-        );
-        out.field(
-            "schema",
-            source.schema_version.map(|it| format!("version {it}")),
-        );
+    for source in &snapshot.sources {
+        doc.add((&source.machine, &source.path), move |out| {
+            write_source(out, cx, source);
+            if snapshot.sources.len() > 1 {
+                out.blank();
+            }
+        });
+    }
+    doc.add("totals", move |out| {
         out.field("holds", Some(count(snapshot.runs.len(), "run")));
         let live = match snapshot.live.status {
-            LiveStatus::Off => "off; --orca-enrichment asks Orca what agents are doing",
+            LiveStatus::Off => "not asked; --orca-enrichment adds what only it knows",
             LiveStatus::Pending => "asking Orca…",
-            LiveStatus::Available => "from Orca's command line",
+            LiveStatus::Available => "answering",
             _ => snapshot.live.reason.as_deref().unwrap_or("unavailable"),
         };
-        out.field("live", Some(live));
+        out.field("Orca's CLI", Some(live));
     });
     notices(doc, &snapshot.notices);
+}
+
+fn write_source(out: &mut BlockWriter, cx: Context<'_>, source: &SourceInfo) {
+    let is_machine = source.liveness != Liveness::Archived;
+    let machine = cx.data.snapshot.machine_label(source.machine.as_deref());
+    out.field("machine", machine.filter(|_| is_machine));
+    let banner = source
+        .banner_with(|at| cx.clock.exact(at))
+        .filter(|_| source.reachable);
+    out.field("state", banner.as_deref().or(Some(source.label())));
+    if let Some(outage) = &source.outage {
+        out.field("since", Some(cx.clock.in_full(outage.since)));
+        out.field("reason", Some(&outage.reason));
+        out.field("next", Some(&outage.next_step));
+        out.labelled("", |out| out.command_line(&outage.check));
+    }
+    out.field(
+        "path",
+        source.path.as_ref().map(|path| path.to_string_lossy()),
+    );
+    out.field(
+        "schema",
+        source.schema_version.map(|it| format!("version {it}")),
+    );
 }
 
 pub(super) fn notices<'a>(doc: &mut Document<'a>, notices: &'a [Notice]) {

@@ -5,18 +5,18 @@ use orca_model::{TaskRow, TaskSort, TaskTable};
 
 use super::context::{Context, when_read};
 use crate::document::{BlockWriter, Document, Target};
-use crate::text::{self, Spans, muted, plain, spaces, span};
+use crate::text::{self, Spans, label, muted, plain, spaces, span};
 use crate::theme::{self, MUTED, PLAIN};
 
 /// Below this width, the run is left out.
 const ROOMY: usize = 72;
 
 pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>) {
-    if when_read(doc, cx.data.history.as_ref()).is_none() {
+    if when_read(doc, cx.data.whole_runs.as_ref()).is_none() {
         return;
     }
     let (sort, reverse) = (cx.tab_state.sort, cx.tab_state.reverse);
-    let table = TaskTable::new(cx.data.all_runs(), &cx.filter.for_tasks(), cx.clock.now);
+    let table = TaskTable::new(cx.data.runs(), &cx.filter.for_tasks(), cx.clock.now);
     let table = table.sorted(sort, reverse);
     let arrow = if sort.descends() != reverse {
         "↓"
@@ -36,7 +36,9 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>) {
         out.line(line);
     });
     for row in table.rows {
-        doc.add(row.id, move |out| write_row(out, cx, &row));
+        doc.add((row.run_id, row.id), move |out| {
+            write_row(out, cx.on(row.machine), &row)
+        });
     }
 }
 
@@ -60,10 +62,18 @@ fn write_row(out: &mut BlockWriter, cx: Context<'_>, row: &TaskRow<'_>) {
         length + if span.open { "+" } else { "" }
     });
     let number = |number: usize| span(number.to_string(), if number > 0 { PLAIN } else { MUTED });
+    let mut title = vec![span(glyph, style), spaces(1)];
+    title.extend(cx.machine_label().map(|name| muted(format!("{name}: "))));
+    title.push(plain(row.title));
+    title.extend(
+        row.attempt_note()
+            .into_iter()
+            .flat_map(|it| [spaces(2), label(it)]),
+    );
     let line = columns(
         out,
         [
-            vec![span(glyph, style), spaces(1), plain(row.title)],
+            title,
             vec![muted(row.run_label)],
             vec![span(row.status.label(), style)],
             vec![plain(row.agent.map_or("", |name| name))],
@@ -73,7 +83,7 @@ fn write_row(out: &mut BlockWriter, cx: Context<'_>, row: &TaskRow<'_>) {
             vec![muted(at.map(|at| cx.clock.ago(at)).unwrap_or_default())],
         ],
     );
-    out.link(Target::task(row.id), |out| out.line(line));
+    out.link(Target::task_in(row.run_id, row.id), |out| out.line(line));
 }
 
 fn columns(out: &BlockWriter, cells: [Spans; 8]) -> Spans {

@@ -1,11 +1,11 @@
 //! The overview of a task, its spec and its result.
 
-use orca_model::present::{TaskResult, count, dotted, report_fields};
-use orca_model::{Run, RunDetail, Task};
+use orca_model::present::{TaskResult, agent_fields, count, dotted, report_fields, spend};
+use orca_model::{AgentKey, Host, Run, RunDetail, Task, Usage};
 
 use super::context::Context;
-use super::findings::{self, Scope};
-use super::phrases;
+use super::findings::{self, Level};
+use super::{phrases, steps};
 use crate::document::{BlockKey, BlockWriter, Document, Target};
 use crate::text::{marked_label, muted, plain, spaces, span};
 use crate::theme::{self, PLAIN, STRONG};
@@ -17,11 +17,9 @@ pub(super) fn overview<'a>(
     task: &'a Task,
     detail: Option<&'a RunDetail>,
 ) {
-    for need in run.needs() {
-        if need.task().is_some_and(|(id, _)| *id == task.id) {
-            findings::add(doc, cx, need, Scope::Task);
-        }
-    }
+    let mut needs = run.needs();
+    needs.retain(|need| need.task().is_some_and(|(id, _)| *id == task.id));
+    findings::add_all(doc, cx, needs, Level::Task);
     doc.add("state", move |out| {
         let (glyph, style) = theme::status(&task.status);
         let tries = dotted([
@@ -75,6 +73,16 @@ fn agent(out: &mut BlockWriter, cx: Context<'_>, run: &Run, task: &Task) {
         let target = Target::PickAgent(run.summary.id.clone(), agent.name.clone());
         out.labelled("agent", |out| out.link(target, |out| out.line(words)));
     }
+    let reason = attempt.no_activity_reason.as_deref();
+    let fields = agent_fields(attempt.activity.as_ref(), reason, attempt.usage.as_ref());
+    phrases::fields(out, cx, fields);
+    if task.retries() > 0 {
+        let total = Usage::sum(task.attempts.iter().filter_map(|it| it.usage.as_ref()));
+        out.field("all tries", total.as_ref().and_then(spend));
+    }
+    out.labelled("steps", |out| {
+        steps::latest(out, cx, &AgentKey::Attempt(attempt.id.clone()))
+    });
     let live = agent
         .filter(|it| it.task_id == task.id)
         .and_then(|it| it.live.as_ref());
@@ -83,9 +91,15 @@ fn agent(out: &mut BlockWriter, cx: Context<'_>, run: &Run, task: &Task) {
     if let Some(seen) = attempt.last_seen {
         out.labelled("last seen", |out| out.wrap(phrases::seen(cx, seen)));
     }
-    let host = attempt.host.as_ref().map(ToString::to_string);
+    // Beside the name of a machine, `local` would seem to be another.
+    let host =
+        (attempt.host.as_ref()).filter(|it| **it != Host::Local || cx.machine_label().is_none());
+    let host = host.map(ToString::to_string);
     let worktree = attempt.worktree.as_ref().map(phrases::worktree);
-    out.field("where", Some(dotted([host.as_deref(), worktree])));
+    out.field(
+        "where",
+        Some(dotted([cx.machine_label(), host.as_deref(), worktree])),
+    );
 }
 
 fn relations(out: &mut BlockWriter, cx: Context<'_>, run: &Run, task: &Task) {
@@ -113,7 +127,7 @@ pub(super) fn lineage(out: &mut BlockWriter, cx: Context<'_>, run: &Run, task: &
             if nested
                 .parent
                 .as_ref()
-                .is_some_and(|it| it.task_id == task.id)
+                .is_some_and(|it| it.task_id == task.id && it.run_id == task.run_id)
             {
                 out.link(Target::run(&nested.id), |out| {
                     out.line(vec![plain(&nested.label)])

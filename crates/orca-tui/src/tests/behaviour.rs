@@ -327,7 +327,7 @@ fn history_is_read_only_once_it_is_opened() {
     let mut session = Session::of(&orca);
     session.keys("G");
     assert_eq!(session.app.tree_state.selected().id, RowId::History);
-    assert!(!session.app.request().history);
+    assert!(!session.app.request().all_runs);
     session.keys("\n").shows("Audit the dependencies");
 }
 

@@ -1,8 +1,11 @@
 //! The whole view on real SQLite files: keys in, screens out.
 
+mod agents;
 mod behaviour;
+mod narrowing;
 #[cfg(unix)]
 mod panic;
 mod robustness;
 mod screens;
 mod session;
+mod snoozing;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crossterm::event::{Event, KeyCode, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use orca_fixtures::Fixture;
-use orca_model::{Options, Platform, Source};
+use orca_model::{Options, Platform, Scope, Source};
 use ratatui::buffer::{Buffer, CellWidth};
 use ratatui::layout::Size;
 
@@ -51,7 +51,7 @@ impl Session {
     pub(super) fn over(source: Source, config: Config) -> Self {
         let (screen, messages) = mpsc::channel();
         let mut session = Self {
-            app: App::new(source.snapshot(), &config, |at| at.naive_utc()),
+            app: App::new(&source, &config, &Scope::default(), |at| at.naive_utc()),
             reader: Reader::new(source.clone(), config.ledger, screen),
             source,
             messages,
@@ -114,8 +114,13 @@ impl Session {
     }
 
     pub(super) fn send(&mut self, event: &Event) -> &mut Self {
-        if let Some(Effect::Copy(text)) = self.app.handle(event) {
-            self.copied = Some(text);
+        match self.app.handle(event) {
+            Some(Effect::Copy(text)) => self.copied = Some(text),
+            Some(Effect::Snooze(change)) => {
+                self.app.message = Some(change.apply(&self.source));
+                self.refresh();
+            }
+            _ => {}
         }
         self.settle()
     }

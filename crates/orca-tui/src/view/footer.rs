@@ -1,7 +1,7 @@
 //! The last line: what is being typed, what a key just did, or the keys that apply.
 
-use orca_model::Command;
 use orca_model::present::count;
+use orca_model::{Command, excerpt};
 
 use crate::app::{App, Focus, Prompt, PromptKind};
 use crate::text::{self, Spans, muted, plain, spaces, span};
@@ -13,6 +13,7 @@ const TREE: &[Hint] = &[
     ("/", "filter"),
     ("Enter", "open"),
     ("y", "copy command"),
+    ("z", "snooze"),
     ("←→", "fold"),
     ("Tab", "next tab"),
     ("!", "needs me"),
@@ -25,16 +26,17 @@ const DETAIL: &[Hint] = &[
     ("←→", "tab"),
     ("y", "copy"),
     ("Enter", "open"),
+    ("z", "snooze"),
     ("Backspace", "back"),
 ];
 const ALWAYS: &[Hint] = &[("?", "help"), ("q", "quit")];
 
 pub(super) fn line(app: &App, width: usize) -> Spans {
-    if let Some(prompt) = &app.prompt {
-        return typing(app, prompt, width);
-    }
     if let Some(message) = &app.message {
         return vec![plain(message)];
+    }
+    if let Some(prompt) = &app.prompt {
+        return typing(app, prompt, width);
     }
     let filter = app.filter.describe();
     let (optional, last) = match app.focus {
@@ -56,6 +58,9 @@ pub(super) fn line(app: &App, width: usize) -> Spans {
         line = text::clip(words, room.saturating_sub(2));
         line.push(spaces(2));
     }
+    let optional = optional
+        .iter()
+        .filter(|(key, _)| *key != "z" || app.can_snooze);
     for hint in clears.into_iter().chain(optional).map(hint) {
         if text::width(&line) + text::width(&hint) > room {
             break;
@@ -94,6 +99,13 @@ fn typing(app: &App, Prompt { input, kind }: &Prompt, width: usize) -> Spans {
         }
         PromptKind::Filter { .. } => ("/".to_owned(), matches(app)),
         PromptKind::Search => ("search: ".to_owned(), "in all runs".to_owned()),
+        PromptKind::Snooze { summary, .. } => (
+            format!(
+                "snooze “{}” for: ",
+                excerpt(summary, width.saturating_sub(66).max(16))
+            ),
+            "2h, or blank until it changes".to_owned(),
+        ),
         PromptKind::Command { command, values } => match command.placeholders.get(values.len()) {
             Some(placeholder) => (
                 format!("{}: ", placeholder.name),
@@ -105,7 +117,7 @@ fn typing(app: &App, Prompt { input, kind }: &Prompt, width: usize) -> Spans {
     let characters: Vec<_> = input.value().chars().chain([' ']).collect();
     let (before, from_cursor) = characters.split_at(input.cursor().min(characters.len() - 1));
     // A wide character takes two cells, so this many always leave the cursor in sight.
-    let fitting = width.saturating_sub(label.len() + 2) / 2;
+    let fitting = width.saturating_sub(plain(&label).width() + 2) / 2;
     let mut shown = plain(String::from_iter(before));
     if shown.width() > fitting * 2 {
         shown = plain(String::from_iter(

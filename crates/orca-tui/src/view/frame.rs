@@ -1,6 +1,7 @@
 //! The border, with the totals and Orca's liveness in it, and the notices under them.
 
-use orca_model::{Severity, Totals};
+use orca_model::present::dotted;
+use orca_model::{Severity, SourceInfo, Totals};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
@@ -62,11 +63,7 @@ fn header(app: &App, width: usize) -> Spans {
         (_, 0) => theme::blockage(Some(Severity::Suspect)).1.bold(),
         _ => theme::blockage(Some(Severity::Blocked)).1.bold(),
     };
-    let (glyph, liveness) = theme::liveness(&snapshot.source);
-    let right = vec![span(
-        format!("{glyph} {}", snapshot.source.label()),
-        liveness,
-    )];
+    let right = machines(app, width / 2);
     // Only the last part, which counts what needs a person, calls out.
     let totals = totals.to_string();
     let (calm, last) = totals.split_at(totals.rfind("· ").map_or(0, |at| at + "· ".len()));
@@ -82,11 +79,45 @@ fn header(app: &App, width: usize) -> Spans {
     rule(["┌", "┐"], left, right, width)
 }
 
+/// Whether Orca runs. Several machines go by their names or, where those do not fit, are counted.
+fn machines(app: &App, room: usize) -> Spans {
+    let snapshot = &app.data.snapshot;
+    let mark = |source: &SourceInfo, words: &str| {
+        let (glyph, style) = theme::liveness(source);
+        span(format!("{glyph} {words}"), style)
+    };
+    let name = |source: &'_ SourceInfo| {
+        snapshot
+            .machine_label(source.machine.as_deref())
+            .map(str::to_owned)
+    };
+    if let Some(source) = app.only_source() {
+        return vec![mark(
+            source,
+            &dotted([name(source).as_deref(), Some(source.label())]),
+        )];
+    }
+    let named = Vec::from_iter(
+        snapshot
+            .machines()
+            .map(|it| vec![mark(it, &name(it).unwrap_or_default())]),
+    );
+    let named = named.join(&spaces(2));
+    if text::width(&named) <= room {
+        return named;
+    }
+    let mut machines = Vec::from_iter(snapshot.machines());
+    machines.sort_by_key(|it| it.label());
+    let alike = machines.chunk_by(|a, b| a.label() == b.label());
+    Vec::from_iter(alike.map(|it| vec![mark(it[0], &it.len().to_string())])).join(&spaces(2))
+}
+
 fn strip(app: &App, area: Rect) -> Vec<Spans> {
     let (clock, width) = (app.clock(), usize::from(area.width));
-    let source = &app.data.snapshot.source;
     let mut lines = Vec::new();
-    if let Some(banner) = source.banner_with(|at| clock.exact(at)) {
+    if let Some(source) = app.only_source()
+        && let Some(banner) = source.banner_with(|at| clock.exact(at))
+    {
         // Where the whole sentence does not fit, its time is the part that the header lacks.
         let brief = source.as_of.filter(|_| banner.len() > width);
         let brief = brief.map(|at| format!("Last-known state from {}", clock.exact(at)));

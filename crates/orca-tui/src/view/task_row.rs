@@ -1,5 +1,6 @@
 //! The columns of a task's row, and how they share the width.
 
+use orca_model::present::{activity_line, dotted, short_model};
 use orca_model::{Task, TreeRow};
 use ratatui::style::Style;
 use ratatui::text::Span;
@@ -26,6 +27,8 @@ pub(super) struct TaskRow {
     kind_and_model: Span<'static>,
     /// What the agent is doing right now, as far as anything says.
     note: Option<Span<'static>>,
+    /// How full its context is. It ends the row, if the note leaves room.
+    context: Spans,
     /// Takes the place of all the columns after the title, which would be empty.
     waits_on: Option<Span<'static>>,
 }
@@ -64,8 +67,14 @@ impl TaskRow {
         let (kind, model) = program.unwrap_or((&None, &None));
         let note = row.worker().and_then(|agent| {
             let call = agent.live.as_ref().and_then(phrases::tool_call);
-            call.or_else(|| task.attempt()?.phase.clone())
+            let activity = agent
+                .activity
+                .as_ref()
+                .map(|it| activity_line(it).to_string());
+            activity.or(call).or_else(|| task.attempt()?.phase.clone())
         });
+        let usage = task.attempt().and_then(|it| it.usage.as_ref());
+        let model = usage.and_then(|it| it.model.as_ref()).or(model.as_ref());
         let awaited: Vec<_> = row.waits_on().map(|task| task.title.as_str()).collect();
         let only_waits = row.blockage.is_none() && task.agent.is_none() && !awaited.is_empty();
         Self {
@@ -74,8 +83,9 @@ impl TaskRow {
             blockage: (row.blockage).map(|kind| span(format!("{glyph} {}", kind.label()), urgency)),
             agent: plain(task.agent.as_deref().unwrap_or_default()),
             kind: muted(phrases::program(kind, &None)),
-            kind_and_model: muted(phrases::program(kind, model)),
+            kind_and_model: muted(dotted([kind.as_deref(), model.map(|it| short_model(it))])),
             note: note.map(muted),
+            context: phrases::context(usage.filter(|_| row.worker().is_some()), false),
             waits_on: only_waits.then(|| muted(format!("waits on {}", awaited.join(", ")))),
         }
     }
@@ -107,8 +117,16 @@ impl TaskRow {
         line.extend(cell(vec![self.agent], columns.agent));
         line.extend(cell(vec![program], columns.program));
         let room = width.saturating_sub(text::width(&line));
-        line.extend(self.note.filter(|_| room >= SHORTEST_NOTE));
-        line
+        let note = Vec::from_iter(self.note.filter(|_| room >= SHORTEST_NOTE));
+        let needed = text::width(&self.context) + 1;
+        if self.context.is_empty() || room < needed {
+            return [line, note].concat();
+        }
+        [
+            line,
+            text::spread(note, [vec![spaces(1)], self.context].concat(), room),
+        ]
+        .concat()
     }
 }
 

@@ -1,7 +1,7 @@
 //! The rows of the tree.
 
-use orca_model::present::{count, done_of_all, dotted};
-use orca_model::{RowId, RunKind, RunSummary, Totals, TreeRow};
+use orca_model::present::{cost, count, done_of_all, dotted};
+use orca_model::{RowId, RunKind, RunSummary, Totals, TreeRow, format_age};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Offset, Rect};
 use ratatui::style::Style;
@@ -56,8 +56,9 @@ pub(super) fn draw(screen: &mut Buffer, app: &mut App, area: Rect) {
 }
 
 fn age(app: &App, position: usize) -> String {
-    let since = app.tree_state.tree().rows()[position].since;
-    since.map(|at| app.clock().age(at)).unwrap_or_default()
+    let row = &app.tree_state.tree().rows()[position];
+    let now = app.data.snapshot.now_on(row.machine());
+    row.since.map(|at| format_age(now - at)).unwrap_or_default()
 }
 
 /// Rows go by their position in the tree.
@@ -154,11 +155,14 @@ impl Rows<'_> {
             some(totals.waiting, "waiting"),
             some(totals.quiet, "quiet"),
             some(totals.unknown, "unknown"),
-            some(totals.unmanaged, "unmanaged"),
+            some(totals.unmanaged, "in no run"),
+            some(totals.snoozed, "snoozed"),
         ]);
         let nothing_kept = self.app.tree_state.tree().rows().len() == 1;
         let words = match self.app.filter.describe() {
-            Some(_) if nothing_kept => "Nothing matches the filter; Esc clears it".to_owned(),
+            Some(_) if nothing_kept && !self.app.filter.for_tasks().is_empty() => {
+                "Nothing matches the filter; Esc clears it".to_owned()
+            }
             _ => others,
         };
         vec![span(" Now", STRONG), spaces(2), muted(words)]
@@ -166,7 +170,7 @@ impl Rows<'_> {
 
     fn history(&self, row: &TreeRow) -> Spans {
         let label = muted(format!("history ({})  ", count(row.gathered, "run")));
-        let remark = match &self.app.data.history {
+        let remark = match &self.app.data.whole_runs {
             Some(Err(error)) => span(error.to_string(), BAD),
             None if !self.app.tree_state.is_folded(row) => muted("reading…"),
             _ => muted("finished or dormant"),
@@ -182,7 +186,13 @@ impl Rows<'_> {
             (None, 0) => String::new(),
             (None, count) => format!("  {glyph} {count}"),
         };
-        let mut spans = vec![span(trouble, style), spaces(2)];
+        let mut spans = phrases::run_marks(&self.app.data.snapshot, run);
+        let usage = row.run.as_ref().and_then(|run| run.usage.as_ref());
+        let cost = usage
+            .filter(|it| !it.pending && self.width >= 90)
+            .and_then(cost);
+        spans.extend(cost.map(|cost| muted(format!("  {cost}"))));
+        spans.extend([span(trouble, style), spaces(2)]);
         if run.kind == RunKind::Unplaced {
             spans.push(muted("only mail"));
         } else if run.task_count == 0 {

@@ -63,7 +63,7 @@ impl fmt::Display for GitState {
             Self::Unreadable(reason) => return write!(f, "Git could not be read ({reason})"),
             Self::Gone => "the worktree is gone from this machine",
             Self::NotARepository => "the directory is not a Git worktree",
-            Self::Remote => "the worktree is remote and is not inspected",
+            Self::Remote => "the worktree is remote and cannot be inspected from here",
             Self::UnknownHost => "a path with no recorded host is not inspected",
             Self::NoWorktree => "no worktree is recorded",
             Self::Archived => "worktrees in an archive are not inspected",

@@ -54,6 +54,17 @@ impl Tree {
         self.positions.get(id).copied()
     }
 
+    /// As [`position`](Self::position), but where a copied database has put the same task on
+    /// several machines, it is the one on this machine.
+    pub fn position_on(&self, id: &RowId, machine: Option<&str>) -> Option<usize> {
+        let any = self.position(id)?;
+        let is_there = |row: &TreeRow| row.id == *id && row.machine() == machine;
+        if is_there(&self.rows[any]) {
+            return Some(any);
+        }
+        self.rows.iter().position(is_there).or(Some(any))
+    }
+
     /// The positions of the rows that a row is under, the nearest first.
     pub fn ancestors(&self, position: usize) -> impl Iterator<Item = usize> {
         let parent = |position: &usize| self.rows.get(*position)?.parent;
@@ -85,12 +96,18 @@ impl Tree {
         let Some(selected) = self.rows.get(position) else {
             return HashMap::new();
         };
-        let of_task =
-            |id: &TaskId, relation| Some((self.position(&RowId::Task(id.clone()))?, relation));
+        let machine = selected.machine();
+        let of_task = |id: &TaskId, relation| {
+            Some((
+                self.position_on(&RowId::Task(id.clone()), machine)?,
+                relation,
+            ))
+        };
         let mut related = HashMap::new();
         related.extend((selected.parents()).filter_map(|id| of_task(id, Relation::Parent)));
         if let (Some(run), Some(task)) = (&selected.run, selected.task()) {
-            for (at, row) in self.rows.iter().enumerate() {
+            let rows = self.rows.iter().enumerate();
+            for (at, row) in rows.filter(|(_, row)| row.machine() == machine) {
                 // A dependency may cross runs, which a run's own graph does not follow.
                 if row.task().is_some_and(|it| it.deps.contains(&task.id)) {
                     related.insert(at, Relation::Downstream);

@@ -63,6 +63,11 @@ impl TreeRow {
         }
     }
 
+    /// The machine that keeps its run. The default local database has none.
+    pub fn machine(&self) -> Option<&str> {
+        self.run.as_ref()?.summary.machine.as_deref()
+    }
+
     /// The task that it is.
     pub fn task(&self) -> Option<&Task> {
         match &self.id {

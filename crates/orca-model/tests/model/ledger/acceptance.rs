@@ -275,7 +275,7 @@ fn a_check_that_could_not_be_recorded_is_not_run() {
     assert_eq!(refused(task, &[4]), "it has no criterion 4");
     assert_eq!(
         refused(remote, &[]),
-        "the worktree is remote and is not inspected"
+        "the worktree is remote and cannot be inspected from here"
     );
 
     let absent = desk
@@ -301,7 +301,7 @@ fn remote_work_is_accepted_on_an_attestation_that_is_labelled_as_one() {
       Receipts: accepted
         Expected: Spec of Receipts.
         Agent: reported success: Finished, and the tests pass.
-        Git: the worktree is remote and is not inspected
+        Git: the worktree is remote and cannot be inspected from here
         Criterion: 1. Prints (met, as kim attests)
         Attested: kim attested main..4f2a9c1 in place of a check
         Accepted: by kim, on an attestation, not a check

@@ -33,24 +33,24 @@ fn one_path_on_several_hosts_is_several_places_and_only_the_local_one_is_read() 
       In WSL: awaiting review
         Expected: Spec of In WSL.
         Agent: reported success: Finished, and the tests pass.
-        Git: the worktree is remote and is not inspected
-        ? No check can run, as the worktree is remote and is not inspected; it needs an attestation with a diff reference
+        Git: the worktree is remote and cannot be inspected from here
+        ? No check can run, as the worktree is remote and cannot be inspected from here; it needs an attestation with a diff reference
         ? Nobody has accepted it
         $ orca-viz ledger attest TASK --diff COMMIT
     ssh:box /code/cart (no branch)
       Over SSH: awaiting review
         Expected: Spec of Over SSH.
         Agent: reported success: Finished, and the tests pass.
-        Git: the worktree is remote and is not inspected
-        ? No check can run, as the worktree is remote and is not inspected; it needs an attestation with a diff reference
+        Git: the worktree is remote and cannot be inspected from here
+        ? No check can run, as the worktree is remote and cannot be inspected from here; it needs an attestation with a diff reference
         ? Nobody has accepted it
         $ orca-viz ledger attest TASK --diff COMMIT
     server:build /code/cart (no branch)
       On a server: awaiting review
         Expected: Spec of On a server.
         Agent: reported success: Finished, and the tests pass.
-        Git: the worktree is remote and is not inspected
-        ? No check can run, as the worktree is remote and is not inspected; it needs an attestation with a diff reference
+        Git: the worktree is remote and cannot be inspected from here
+        ? No check can run, as the worktree is remote and cannot be inspected from here; it needs an attestation with a diff reference
         ? Nobody has accepted it
         $ orca-viz ledger attest TASK --diff COMMIT
     ");

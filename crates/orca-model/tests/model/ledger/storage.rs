@@ -62,7 +62,7 @@ fn evidence_outlives_the_run_and_the_database() {
       Receipts: accepted
         Expected: Spec of Receipts.
         Agent: reported success (as last recorded; Orca no longer has the task): Finished, and the tests pass.
-        Git: the worktree is remote and is not inspected
+        Git: the worktree is remote and cannot be inspected from here
         Attested: kim attested 4f2a9c1 in place of a check
         Accepted: by kim, on an attestation, not a check
     ");

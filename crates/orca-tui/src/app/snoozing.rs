@@ -1,0 +1,50 @@
+//! Choosing the finding to snooze, and asking for how long.
+
+use tui_input::Input;
+
+use super::state::{App, Effect, Prompt, PromptKind};
+use crate::document::{BlockKey, Target};
+use crate::snooze::SnoozeChange;
+
+impl App {
+    /// Snoozes or wakes the chosen finding, or else the most pressing one of the selected row.
+    pub(super) fn toggle_snooze(&mut self) -> Option<Effect> {
+        let chosen = self.with_viewport(|viewport, document, height| {
+            Some(viewport.view(document, height).chosen?.0)
+        })?;
+        let needs = self.needs();
+        let need = (needs
+            .iter()
+            .find(|need| Some(BlockKey::of(need.id())) == chosen))
+        .or_else(|| needs.iter().min_by_key(|need| need.is_snoozed()));
+        let target = need.map(Target::snooze);
+        if target.is_none() {
+            self.message = Some("There is no finding here to snooze".to_owned());
+        }
+        self.open(target?)
+    }
+
+    pub(super) fn ask_snooze_length(&mut self, id: String, summary: String) {
+        self.prompt = Some(Prompt {
+            input: Input::default(),
+            kind: PromptKind::Snooze { id, summary },
+        });
+    }
+
+    /// Text that is no duration leaves the prompt open, to be corrected.
+    pub(super) fn submit_snooze(
+        &mut self,
+        id: String,
+        summary: String,
+        input: Input,
+    ) -> Option<Effect> {
+        let typed = Some(input.value().trim()).filter(|typed| !typed.is_empty());
+        if let Ok(duration) = typed.map(humantime::parse_duration).transpose() {
+            return Some(Effect::Snooze(SnoozeChange::Begin(id, duration)));
+        }
+        self.message = Some("Type a duration such as 30m, 2h or 1d".to_owned());
+        let kind = PromptKind::Snooze { id, summary };
+        self.prompt = Some(Prompt { input, kind });
+        None
+    }
+}
