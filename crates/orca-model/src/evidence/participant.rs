@@ -1,5 +1,6 @@
 //! The agents that the database knows of, with what is needed to find their files.
 
+use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -193,12 +194,19 @@ impl Participant {
 }
 
 /// The part of a pane key that stays the same while its agent runs.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum PaneId {
     /// The leaf half, because the tab half changes when a pane is moved.
     Pane(String),
     /// A chat's session, because its leaf is made up each time.
     Chat(String),
+}
+
+/// Orca treats a pane key as a credential.
+impl fmt::Debug for PaneId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("PaneId").finish_non_exhaustive()
+    }
 }
 
 impl PaneId {

@@ -57,15 +57,19 @@ pub(super) fn worker_stopped(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -
                     &format!("Asks {who} to report or carry on."),
                 ),
             };
-            stopped(format!("{who} ended its turn without reporting on {what}"))
-                .detail(
-                    activity
-                        .detail
-                        .as_deref()
-                        .map(|it| format!("Its last words: {}", quote(it))),
-                )
-                .detail("The work may be done, so do not retry before you have looked.".to_owned())
-                .command(nudge)
+            // With no last words, it was interrupted or its session is new.
+            stopped(match activity.detail {
+                Some(_) => format!("{who} ended its turn without reporting on {what}"),
+                None => format!("{who} is idle, and has not reported on {what}"),
+            })
+            .detail(
+                activity
+                    .detail
+                    .as_deref()
+                    .map(|it| format!("Its last words: {}", quote(it))),
+            )
+            .detail("The work may be done, so do not retry before you have looked.".to_owned())
+            .command(nudge)
         }
         ActivityState::ApiError => stopped(format!("{who} was stopped by an API error on {what}"))
             .detail(activity.detail.as_deref().map(quote))

@@ -23,7 +23,7 @@ use crate::data::AgentKey;
 use crate::data::{Activity, AgentStep, Host, Worktree};
 use crate::discovery::Environment;
 use crate::evidence::participant::{PaneId, Participant};
-use crate::time::Timestamp;
+use crate::time::{self, Timestamp};
 
 /// How often folders are listed, processes looked up, and the passing of time considered.
 const SWEEP_INTERVAL: Duration = Duration::from_secs(1);
@@ -36,6 +36,9 @@ const MAX_START_BYTES: u64 = 1 << 20;
 
 /// An agent whose state changes this long after its work was settled has been given something else.
 const WIND_DOWN: TimeDelta = TimeDelta::minutes(1);
+
+/// An entry outlives an agent that was killed while Orca was not running.
+const STALE_AFTER: TimeDelta = TimeDelta::hours(6);
 
 /// Follows the hook file and the ends of the transcripts that are in use.
 pub(crate) struct ActivityReader {
@@ -58,6 +61,8 @@ pub(crate) struct ActivityReader {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Observed {
     pub(crate) activity: Result<Activity, Absence>,
+    /// What the hook file alone says of an agent on an SSH host.
+    pub(crate) remote_report: Option<Activity>,
     pub(crate) context: Context,
     /// The program, such as `claude`.
     pub(crate) agent: Option<String>,
@@ -79,6 +84,8 @@ pub(crate) enum Absence {
     Searching,
     NotFound,
     UnknownState(String),
+    /// It was at work at this time, and has given no sign for hours.
+    Stale(Timestamp),
 }
 
 /// Where one agent's signs are to be found.
@@ -318,21 +325,36 @@ impl ActivityReader {
                 .filter(|_| agent.is_in_pane && agent.entry.is_none()),
             last_listed_at: agent.last_entry.as_ref().map(|entry| entry.received_at),
         };
-        let activity = match &agent.absence {
-            Some(absence) => Err(absence.clone()),
-            None => observations.activity(now).ok_or_else(|| {
-                match observations.entry.map(|it| &it.state) {
-                    Some(HookState::Other(state)) => Absence::UnknownState(state.clone()),
-                    _ if self.search.is_unfinished => Absence::Searching,
-                    _ => Absence::NotFound,
-                }
-            }),
+        let is_alive = observations
+            .status
+            .is_some_and(|it| it.is_alive == Some(true));
+        let reported = match (
+            observations.activity(now),
+            observations.entry.map(|it| &it.state),
+        ) {
+            (Some(it), _)
+                if it.state.is_working()
+                    && !is_alive
+                    && self.hooks.last_report_at() > Some(it.seen_at + STALE_AFTER) =>
+            {
+                Err(Absence::Stale(it.seen_at))
+            }
+            (Some(activity), _) => Ok(activity),
+            (None, Some(HookState::Other(state))) => Err(Absence::UnknownState(state.clone())),
+            (None, _) if self.search.is_unfinished => Err(Absence::Searching),
+            (None, _) => Err(Absence::NotFound),
+        };
+        let (activity, remote_report) = match &agent.absence {
+            Some(absence @ Absence::OtherHost(_)) => (Err(absence.clone()), reported.ok()),
+            Some(absence) => (Err(absence.clone()), None),
+            None => (reported, None),
         };
         let entry = agent.entry.as_ref().or(agent.last_entry.as_ref());
         let mut context = observations.latest.context();
         context.model = context.model.or_else(|| entry?.model.clone());
         Observed {
             activity,
+            remote_report,
             context,
             agent: (entry.and_then(|entry| entry.agent.clone()))
                 .or_else(|| Some(transcript?.format.agent().to_owned())),
@@ -409,6 +431,11 @@ impl fmt::Display for Absence {
                 f.write_str("Its work is over, and its pane is closed or has other work.")
             }
             Self::NoPane => f.write_str("Orca records no pane or chat for it."),
+            Self::Stale(at) => write!(
+                f,
+                "It was at work at {}, and has given no sign since.",
+                time::in_words(*at)
+            ),
             Self::Searching => f.write_str("Its transcript is still being looked for."),
             Self::NotFound => {
                 f.write_str("It has no entry in Orca's hook file, and no transcript was found.")

@@ -99,8 +99,12 @@ impl HookFile {
     /// When Orca last wrote the file, if it is there and can be read.
     pub(super) fn written_at(&self) -> Option<Timestamp> {
         let modified = self.stamp.filter(|_| self.problem.is_none())?.modified();
-        let received = self.entries.values().map(|entry| entry.received_at).max();
-        modified.max(received)
+        modified.max(self.last_report_at())
+    }
+
+    /// When any agent last reported. Unlike the file's own time, this survives a copy.
+    pub(super) fn last_report_at(&self) -> Option<Timestamp> {
+        self.entries.values().map(|entry| entry.received_at).max()
     }
 
     /// A development build of Orca keeps the file one folder down.

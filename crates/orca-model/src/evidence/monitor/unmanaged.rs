@@ -1,7 +1,7 @@
 //! The agents that belong to no run here, from the hook file, Orca's CLI and the hosted workers.
 
 use super::Monitor;
-use crate::data::{ActivityState, AgentKey, LiveActivity};
+use crate::data::{Activity, ActivityState, AgentKey, LiveActivity};
 use crate::evidence::cli::CliPane;
 use crate::evidence::machine::AgentEvidence;
 use crate::evidence::participant::{PaneId, Participant};
@@ -43,6 +43,7 @@ impl Monitor {
                     },
                     |pane| pane.activity.clone(),
                 );
+                let place = observed.remote_report.iter().fold(place, with_state);
                 agents.push(LiveActivity {
                     id: Some(id.clone()),
                     ..with_evidence(place, files.evidence(key))
@@ -75,19 +76,25 @@ impl Monitor {
 }
 
 /// The agent's files are read more often than Orca's CLI is asked, so they decide its state.
-fn with_evidence(mut live: LiveActivity, evidence: AgentEvidence) -> LiveActivity {
-    if let Some(activity) = &evidence.activity {
-        live.needs_person = activity.state == ActivityState::Permission;
-        let state = match activity.state {
-            ActivityState::Permission => "waiting",
-            state if state.is_working() => "working",
-            _ => "done",
-        };
-        live.state = Some(state.to_owned());
-        live.tool_name.clone_from(&activity.tool);
-        live.tool_input = activity.tool.as_ref().and(activity.detail.clone());
-        (live.since, live.updated_at) = (Some(activity.since), Some(activity.seen_at));
+fn with_state(live: LiveActivity, activity: &Activity) -> LiveActivity {
+    let state = match activity.state {
+        ActivityState::Permission => "waiting",
+        state if state.is_working() => "working",
+        _ => "done",
+    };
+    LiveActivity {
+        state: Some(state.to_owned()),
+        needs_person: activity.state == ActivityState::Permission,
+        tool_name: activity.tool.clone(),
+        tool_input: activity.tool.as_ref().and(activity.detail.clone()),
+        since: Some(activity.since),
+        updated_at: Some(activity.seen_at),
+        ..live
     }
+}
+
+fn with_evidence(live: LiveActivity, evidence: AgentEvidence) -> LiveActivity {
+    let live = evidence.activity.iter().fold(live, with_state);
     LiveActivity {
         project: live.project.or(evidence.project),
         agent_kind: live.agent_kind.or(evidence.kind),

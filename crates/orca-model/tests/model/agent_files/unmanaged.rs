@@ -21,10 +21,17 @@ fn rows(source: &Source) -> Vec<String> {
 fn now_has_a_row_for_the_coordinator_each_worker_and_each_agent_in_no_run() {
     let mut machine = Machine::new();
     machine.coordinator();
-    machine.unmanaged(Program::Claude);
+    let other = machine.unmanaged(Program::Claude);
     let (_, mut agent) = machine.worker(Program::Codex, machine.run, "Receipts");
     machine.finish(&mut agent, "All finished.");
     let source = machine.open();
+    let printed = serde_json::json!(Overview::new(&source.snapshot())).to_string();
+    let (_, leaf) = other.pane.split_once(':').unwrap();
+    assert!(
+        [leaf, orca_fixtures::SECRET, "dcap_", ".jsonl"]
+            .iter()
+            .all(|it| !printed.contains(it))
+    );
     assert_eq!(
         rows(&source),
         [
@@ -133,4 +140,40 @@ fn steps_follow_an_agent_and_outlast_its_release() {
     agent.transcript.call("another task's command");
     assert_eq!(machine.open().steps(&key, 5).unwrap(), latest);
     assert!(!format!("{latest:?}").contains(orca_fixtures::SECRET));
+}
+
+#[test]
+fn an_agent_in_no_run_on_an_ssh_host_has_its_state_but_no_activity() {
+    let mut machine = Machine::new();
+    let agent = machine.unmanaged(Program::Claude);
+    let on_ssh = |entry: &mut serde_json::Value| entry["connectionId"] = "box".into();
+    (machine.hooks).report_with(
+        &agent.pane,
+        &agent.transcript,
+        Hook::Permission("make"),
+        on_ssh,
+    );
+    let snapshot = machine.open().snapshot();
+    let shown = &snapshot.live.unmanaged[0];
+    assert_eq!(
+        (&shown.activity, &shown.usage, snapshot.needs().len()),
+        (&None, &None, 1)
+    );
+    assert!(
+        shown
+            .no_activity_reason
+            .as_ref()
+            .unwrap()
+            .contains("ssh:box")
+    );
+}
+
+#[test]
+fn an_entry_that_was_left_behind_is_not_a_working_agent() {
+    let mut machine = Machine::new();
+    machine.unmanaged(Program::Codex);
+    machine.orca.pass_hours(7);
+    machine.unmanaged(Program::Claude);
+    let totals = Totals::of(&machine.open().snapshot());
+    assert_eq!((totals.working, totals.unknown), (1, 1));
 }

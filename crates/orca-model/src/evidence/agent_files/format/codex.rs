@@ -248,7 +248,10 @@ impl CodexParser {
 
     fn ending(&self, error: Json<'_>) -> Ending {
         let [message, kind] = error.fields(["message", "codex_error_info"]);
-        let (message, resets_at) = (message.text(), self.resets_at);
+        // For some errors the message is the provider's whole answer.
+        let inner = |text: &str| Json::new(text).get("error").get("message").text();
+        let message = message.text().map(|text| inner(&text).unwrap_or(text));
+        let resets_at = self.resets_at;
         match kind.word() {
             _ if !error.is_present() => Ending::Finished,
             "usage_limit_exceeded" => Ending::UsageLimit { message, resets_at },
