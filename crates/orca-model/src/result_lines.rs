@@ -6,7 +6,7 @@ use crate::data::{RunDetail, Task};
 use crate::id::{RunId, TaskId};
 use crate::present::TaskResult;
 use crate::source::Source;
-use crate::text::excerpt;
+use crate::text::{excerpt, rendered};
 use crate::time::Timestamp;
 use crate::views::{FinishedTask, Overview};
 use crate::vocabulary::TaskStatus;
@@ -59,7 +59,7 @@ fn line(detail: &RunDetail, task: &Task) -> Option<String> {
     // A heading such as "Summary", or the fence of a code block, says nothing.
     let says_something = |line: &&str| !line.starts_with('#') && !line.starts_with("```");
     let body: Vec<_> = text.lines().filter(says_something).take(20).collect();
-    let line = excerpt(&body.join(" "), LONGEST_LINE);
+    let line = excerpt(&rendered(&body.join("\n")), LONGEST_LINE);
     Some(if line.is_empty() {
         excerpt(text, LONGEST_LINE)
     } else {

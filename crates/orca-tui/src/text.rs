@@ -68,7 +68,7 @@ fn cells(text: &str) -> impl Iterator<Item = (&str, usize)> {
     })
 }
 
-fn text_width(text: &str) -> usize {
+pub(crate) fn text_width(text: &str) -> usize {
     if text.is_ascii() {
         return text.len();
     }

@@ -21,6 +21,7 @@ pub(crate) const WARNING: Style = Style::new().fg(Color::Indexed(130));
 pub(crate) const ACTIVE: Style = Style::new().fg(Color::Indexed(32));
 pub(crate) const CODE: Style = Style::new().fg(Color::Indexed(30));
 pub(crate) const RELATED: Style = Style::new().fg(Color::Indexed(133));
+pub(crate) const FOUND: Style = RELATED.bold().underlined();
 pub(crate) const SELECTED: Style = Style::new().fg(Color::Reset).reversed();
 
 /// Each symbol that is drawn, under the ASCII character that stands in for it.

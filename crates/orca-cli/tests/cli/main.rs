@@ -2,6 +2,8 @@
 #![cfg(test)]
 
 #[cfg(unix)]
+mod agreement;
+#[cfg(unix)]
 mod enrichment;
 mod export;
 mod json;

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::support::{Running, User};
 
-fn get(url: &str, headers: &[(&str, &str)]) -> (u16, String) {
+pub(crate) fn get(url: &str, headers: &[(&str, &str)]) -> (u16, String) {
     let config = ureq::Agent::config_builder()
         .http_status_as_error(false)
         .proxy(None);

@@ -17,7 +17,7 @@ use vt100::MouseProtocolMode;
 use crate::support::{User, eventually};
 
 /// The binary in a terminal of 100×30. Dropping it kills the process.
-struct Top {
+pub(crate) struct Top {
     child: Child,
     pty: Arc<Pty>,
     terminal: Arc<Mutex<Terminal>>,
@@ -30,7 +30,7 @@ struct Terminal {
 }
 
 impl Top {
-    fn start(user: &User, line: &str) -> Self {
+    pub(crate) fn start(user: &User, line: &str) -> Self {
         Self::start_with(user, line, &[])
     }
 
@@ -74,12 +74,12 @@ impl Top {
         }
     }
 
-    fn keys(&self, keys: &str) -> &Self {
+    pub(crate) fn keys(&self, keys: &str) -> &Self {
         (&*self.pty).write_all(keys.as_bytes()).unwrap();
         self
     }
 
-    fn screen(&self) -> vt100::Screen {
+    pub(crate) fn screen(&self) -> vt100::Screen {
         self.terminal.lock().unwrap().parser.screen().clone()
     }
 
@@ -88,12 +88,12 @@ impl Top {
     }
 
     #[track_caller]
-    fn until(&self, text: &str) -> &Self {
+    pub(crate) fn until(&self, text: &str) -> &Self {
         eventually(|| self.screen().contents().contains(text).then_some(()));
         self
     }
 
-    fn resize(&self, rows: u16, columns: u16) -> &Self {
+    pub(crate) fn resize(&self, rows: u16, columns: u16) -> &Self {
         self.terminal
             .lock()
             .unwrap()

@@ -4,11 +4,10 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::fold::{find, fold};
-use super::markdown::rendered;
 use super::prefilter::Prefilter;
 use super::request::Search;
 use crate::error::Error;
-use crate::text::printable;
+use crate::text::{printable, rendered};
 
 const MAX_LENGTH: usize = 500;
 

@@ -1,5 +1,6 @@
 //! Making text that agents wrote safe to keep and to show.
 
+mod markdown;
 mod redaction;
 
 use std::borrow::Cow;
@@ -7,6 +8,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+pub(crate) use self::markdown::rendered;
 pub(crate) use self::redaction::{RawText, redact, redact_json};
 
 /// Compiles a pattern that is written in this crate's source.

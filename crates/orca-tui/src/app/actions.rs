@@ -188,10 +188,10 @@ impl App {
             self.change_filter(|filter| *filter = FilterState::default());
             self.message = Some("Dropped the filter, which hid this".to_owned());
         }
-        if let Some(key) = turn.as_ref().map(BlockKey::of) {
-            self.tab_state.unfolded.insert(key);
-            self.viewports
-                .insert(Some((row.clone(), *tab)), Viewport::at(key));
+        if let Some(phrase) = &location.phrase {
+            let key = turn.as_ref().map(BlockKey::of);
+            self.tab_state.unfolded.extend(key);
+            (self.viewports).insert(Some((row.clone(), *tab)), Viewport::at_phrase(key, phrase));
         }
         self.preferred_tab = *tab;
         self.select(location);

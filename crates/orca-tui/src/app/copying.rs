@@ -77,6 +77,7 @@ impl App {
     }
 
     fn ask_about(&mut self, command: Box<Command>, values: Vec<String>) {
+        self.viewports.remove(&None);
         self.prompt = Some(Prompt {
             input: Input::default(),
             kind: PromptKind::Command { command, values },

@@ -124,6 +124,10 @@ impl App {
             MouseEventKind::Down(MouseButton::Left) => 0,
             _ => return None,
         };
+        // A click must not answer a prompt's question, or change what it is about.
+        if notches == 0 && self.command_in_prompt().is_some() {
+            return None;
+        }
         self.message = None;
         match (notches, inside(layout.tree)) {
             (0, Some((column, line))) => self.click_tree(column, line, layout.tree),

@@ -224,6 +224,9 @@ impl App {
         if self.focus == Focus::Help {
             return tabs::help::document(width);
         }
+        if let Some((command, values)) = self.command_in_prompt() {
+            return tabs::command::document(command, values, width);
+        }
         let cx = Context {
             data: &self.data,
             filter: &self.filter,
@@ -234,14 +237,23 @@ impl App {
         tabs::document(cx, self.selection(), self.tab(), width)
     }
 
-    /// Each tab of each row keeps its own place, and so does the help.
+    /// The command that is being asked about, and the values that it has so far.
+    pub(super) fn command_in_prompt(&self) -> Option<(&Command, &[String])> {
+        match &self.prompt.as_ref()?.kind {
+            PromptKind::Command { command, values } => Some((command, values)),
+            _ => None,
+        }
+    }
+
+    /// Each tab of each row keeps its own place, and the help and a command share another.
     pub(crate) fn viewport(&self) -> Viewport {
         let viewport = self.viewports.get(&self.viewport_key());
         viewport.cloned().unwrap_or_default()
     }
 
     pub(super) fn viewport_key(&self) -> Option<(RowId, Tab)> {
-        (self.focus != Focus::Help).then(|| (self.tree_state.selected().id.clone(), self.tab()))
+        let shows_tab = self.focus != Focus::Help && self.command_in_prompt().is_none();
+        shows_tab.then(|| (self.tree_state.selected().id.clone(), self.tab()))
     }
 
     /// The source whose state stands over everything. Several machines each have their own.

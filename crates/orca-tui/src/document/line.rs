@@ -8,7 +8,7 @@ use orca_model::{
 };
 
 use crate::selection::Tab;
-use crate::text::Spans;
+use crate::text::{self, Spans};
 
 /// Names a block within its document.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,6 +27,17 @@ pub(crate) struct Line {
     pub(crate) spans: Spans,
     /// The columns that can be chosen or clicked.
     pub(crate) links: Vec<(Range<usize>, Target)>,
+}
+
+impl Line {
+    /// The columns in which it shows this text.
+    pub(super) fn find(&self, wanted: &str) -> Option<Range<usize>> {
+        let shown = String::from_iter(self.spans.iter().map(|span| &*span.content));
+        // Spaces in inline code do not break.
+        let shown = shown.replace('\u{a0}', " ");
+        let start = text::text_width(&shown[..shown.find(wanted)?]);
+        Some(start..start + text::text_width(wanted))
+    }
 }
 
 /// What opening a link does.
@@ -57,6 +68,8 @@ pub(crate) struct Location {
     pub(crate) row: RowId,
     pub(crate) tab: Tab,
     pub(crate) turn: Option<TurnId>,
+    /// The text to scroll to and mark, in that turn or else at the start of the tab.
+    pub(crate) phrase: Option<String>,
     /// The row's run, unless it is on the machine of the selected row. A copied database has the
     /// same tasks on two machines.
     pub(crate) run: Option<RunId>,
@@ -64,12 +77,12 @@ pub(crate) struct Location {
 
 impl Location {
     pub(crate) fn new(row: RowId, tab: Tab) -> Self {
-        let (turn, run) = (None, None);
         Self {
             row,
             tab,
-            turn,
-            run,
+            turn: None,
+            phrase: None,
+            run: None,
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Which part of a document is in view, and which of its links is chosen.
 
+use std::ops::Range;
+
 use super::blocks::Document;
 use super::line::{BlockKey, Line, Target};
 use crate::keys::Motion;
@@ -8,7 +10,12 @@ use crate::keys::Motion;
 pub(crate) struct Viewport {
     anchor: Anchor,
     chosen: Option<(BlockKey, Target)>,
+    /// What a search found, and the block that has it unless that is the first.
+    phrase: Option<(Option<BlockKey>, String)>,
 }
+
+/// How many lines are left above a phrase that was searched for.
+const LINES_ABOVE_PHRASE: usize = 3;
 
 #[derive(Clone, Copy, Debug, Default)]
 enum Anchor {
@@ -17,6 +24,8 @@ enum Anchor {
     Home,
     /// A line of the block with this key. If that has gone, the block now at its index stands in.
     At(BlockKey, Position),
+    /// The phrase. Its document may not have been read yet, so it is looked for at each drawing.
+    Phrase,
 }
 
 /// A line of a block. The position after the last line is the first of a block that is not there.
@@ -31,16 +40,34 @@ pub(crate) struct View<'d> {
     pub(crate) lines: Vec<(BlockKey, &'d Line)>,
     /// The chosen link, if it is in view.
     pub(crate) chosen: Option<(BlockKey, &'d Target)>,
+    /// The line and columns of the phrase that a search found, if it is in view.
+    pub(crate) phrase: Option<(usize, Range<usize>)>,
     /// How far down the document the view is, from 0 to 1, unless it all fits.
     pub(crate) progress: Option<f64>,
 }
 
 impl Viewport {
-    /// A viewport that starts at the block with this key.
-    pub(crate) fn at(key: BlockKey) -> Self {
-        let anchor = Anchor::At(key, Position::default());
-        let chosen = None;
-        Self { anchor, chosen }
+    /// A viewport that opens at a phrase in the block with this key, or else in the first.
+    pub(crate) fn at_phrase(key: Option<BlockKey>, phrase: &str) -> Self {
+        Self {
+            anchor: Anchor::Phrase,
+            chosen: None,
+            phrase: Some((key, phrase.to_owned())),
+        }
+    }
+
+    /// A phrase can be wrapped over two lines, so its last words are dropped until a line has it.
+    fn find_phrase(&self, document: &Document<'_>) -> Option<(Position, Range<usize>)> {
+        let (key, phrase) = self.phrase.as_ref()?;
+        let block = key.map_or(Some(0), |key| document.find(key))?;
+        let mut starts =
+            std::iter::successors(Some(phrase.as_str()), |it| Some(it.rsplit_once(' ')?.0));
+        let found = starts.find_map(|start| {
+            let mut lines = document.lines(block).iter().enumerate();
+            lines.find_map(|(line, it)| Some((line, it.find(start)?)))
+        });
+        let (line, columns) = found.unwrap_or_default();
+        Some((Position { block, line }, columns))
     }
 
     pub(crate) fn view<'d>(&self, document: &'d Document<'_>, height: usize) -> View<'d> {
@@ -53,6 +80,10 @@ impl Viewport {
         let mut view = View {
             lines: lines.collect(),
             chosen: None,
+            phrase: self.find_phrase(document).and_then(|(found, columns)| {
+                let mut shown = document.positions(top).take(height);
+                Some((shown.position(|at| at == found)?, columns))
+            }),
             progress: (last_top > document.first())
                 .then(|| document.depth(top) / document.depth(last_top)),
         };
@@ -68,7 +99,7 @@ impl Viewport {
     /// Scrolls the block of the chosen link to the top, to make room for what opens under it.
     pub(crate) fn lift_chosen(&mut self) {
         if let Some((key, _)) = self.chosen {
-            self.anchor = Self::at(key).anchor;
+            self.anchor = Anchor::At(key, Position::default());
         }
     }
 
@@ -142,6 +173,11 @@ impl Viewport {
         let wished = match self.anchor {
             Anchor::Home if document.follows => document.end(),
             Anchor::Home => Position::default(),
+            Anchor::Phrase => {
+                let (found, _) = self.find_phrase(document).unwrap_or_default();
+                let line = found.line.saturating_sub(LINES_ABOVE_PHRASE);
+                Position { line, ..found }
+            }
             Anchor::At(key, Position { block, line }) => {
                 let block = document.find(key).unwrap_or(block);
                 Position { block, line }

@@ -7,7 +7,7 @@ use ratatui::text::Span;
 use super::context::Context;
 use super::phrases;
 use crate::document::{BlockKey, BlockWriter, Document, Target};
-use crate::text::{self, muted, plain, span};
+use crate::text::{self, Spans, muted, plain, spaces, span};
 use crate::theme::{self, CODE, PLAIN};
 
 /// How many of the tasks that wait on a finding are named. The rest are counted.
@@ -74,28 +74,34 @@ pub(super) fn add<'a>(doc: &mut Document<'a>, cx: Context<'a>, need: Need<'a>, l
     });
 }
 
-/// Adds one of many findings across all runs, with its advice folded away.
+/// Adds one of many findings across all runs, as one sentence that unfolds to its advice.
 pub(super) fn add_folded<'a>(doc: &mut Document<'a>, cx: Context<'a>, need: Need<'a>) {
-    let (key, cx) = (
-        BlockKey::of(need.id()),
-        on_its_machine(cx, &need, Level::Everything),
-    );
+    let level = Level::Everything;
+    let (key, cx) = (BlockKey::of(need.id()), on_its_machine(cx, &need, level));
     doc.add(need.id().to_owned(), move |out| {
         let folded = !cx.tab_state.unfolded.contains(&key);
-        let commands = need.finding().map_or(0, |finding| finding.commands.len());
-        let label = match commands {
-            0 => format!("{} details", theme::fold(folded)),
-            _ => format!("{} {}", theme::fold(folded), count(commands, "command")),
-        };
-        let place = place(cx, &need, Level::Everything).map(|place| muted(format!(" · {place}")));
-        out.item(glyph(&need), |out| {
-            headline(out, cx, &need, Level::Everything);
-            let line = [span(label, CODE)].into_iter().chain(place).collect();
-            out.link(Target::Fold(key), |out| out.line(line));
-            if !folded {
-                advice(out, cx, &need);
-                out.blank();
+        let margin = vec![
+            muted(theme::fold(folded)),
+            spaces(1),
+            glyph(&need),
+            spaces(1),
+        ];
+        out.beside(margin, Vec::new(), |out| {
+            let place = place(cx, &need, level);
+            let words = words(cx, &need, place.as_deref().filter(|_| folded));
+            out.link(Target::Fold(key), |out| out.wrap(words));
+            if folded {
+                return;
             }
+            match (target(&need, level), place) {
+                (Some(target), Some(place)) => {
+                    out.link(target, |out| out.text(&format!("→ {place}"), CODE));
+                }
+                (None, Some(place)) => out.note(&place),
+                (_, None) => {}
+            }
+            advice(out, cx, &need);
+            out.blank();
         });
     });
 }
@@ -113,24 +119,35 @@ fn glyph(need: &Need<'_>) -> Span<'static> {
     span(glyph, style)
 }
 
-/// What is wrong. It leads to the task or run, unless that is what the pane is about.
 fn headline(out: &mut BlockWriter, cx: Context<'_>, need: &Need<'_>, level: Level) {
+    let words = words(cx, need, None);
+    match target(need, level) {
+        Some(target) => out.link(target, |out| out.wrap(words)),
+        None => out.wrap(words),
+    }
+}
+
+/// What is wrong, and then where, how badly and since when.
+fn words(cx: Context<'_>, need: &Need<'_>, place: Option<&str>) -> Spans {
     let age = need.since().map(|since| cx.clock.age(since));
-    let caption = dotted([Some(need.severity().label()), age.as_deref()]);
-    let words = vec![
+    let state = text::unbroken(&dotted([Some(need.severity().label()), age.as_deref()]));
+    vec![
         span(
             format!("{}: ", need.kind().label()),
             glyph(need).style.bold(),
         ),
         plain(need.summary()),
-        muted(format!("  {}", text::unbroken(&caption))),
-    ];
-    match (level, need.run(), need.task()) {
-        (Level::Everything | Level::Run, Some((run, _)), Some((id, _))) => {
-            out.link(Target::task_in(run, id), |out| out.wrap(words));
-        }
-        (Level::Everything, Some((id, _)), _) => out.link(Target::run(id), |out| out.wrap(words)),
-        _ => out.wrap(words),
+        muted(format!("  {}", dotted([place, Some(&state)]))),
+    ]
+}
+
+/// Its task or run, unless that is what the pane is about.
+fn target(need: &Need<'_>, level: Level) -> Option<Target> {
+    let (run, _) = need.run()?;
+    match (level, need.task()) {
+        (Level::Everything | Level::Run, Some((task, _))) => Some(Target::task_in(run, task)),
+        (Level::Everything, None) => Some(Target::run(run)),
+        _ => None,
     }
 }
 

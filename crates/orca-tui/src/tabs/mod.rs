@@ -3,6 +3,7 @@
 mod agent_rows;
 mod agents;
 mod attempts;
+pub(crate) mod command;
 mod context;
 mod conversation;
 mod findings;

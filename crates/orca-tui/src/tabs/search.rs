@@ -7,7 +7,7 @@ use super::context::{Context, when_read};
 use crate::document::{BlockWriter, Document, Location, Target};
 use crate::selection::Tab;
 use crate::text::{self, muted, plain, spaces, span};
-use crate::theme::{RELATED, STRONG};
+use crate::theme::{FOUND, STRONG};
 
 pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>) {
     let Some(text) = &cx.tab_state.search else {
@@ -31,7 +31,7 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>) {
 }
 
 fn write_hit(out: &mut BlockWriter, cx: Context<'_>, hit: &SearchHit) {
-    let found = span(text::head(&hit.matched, 400), RELATED.bold().underlined());
+    let found = span(text::head(&hit.matched, 400), FOUND);
     let snippet = vec![plain(&hit.before), found, plain(&hit.after)];
     let (title, snippet) = match hit.field {
         SearchField::Title => (snippet, None),
@@ -61,11 +61,11 @@ fn place(hit: &SearchHit) -> Location {
         _ => (run, Tab::Conversation),
     };
     let turn = hit.turn_id.clone().filter(|_| tab == Tab::Conversation);
-    let run = Some(hit.run_id.clone());
     Location {
         row,
         tab,
         turn,
-        run,
+        phrase: Some(hit.matched.clone()),
+        run: Some(hit.run_id.clone()),
     }
 }

@@ -142,6 +142,10 @@ fn a_placeholder_is_asked_for_and_a_danger_confirmed_before_anything_is_copied()
         .shows("new-terminal: ")
         .keys("it's\n")
         .shows("Enter copies");
+    session
+        .resize(SMALL)
+        .shows(r#""it's""#)
+        .shows("use a new terminal.");
     assert_eq!(session.copied, None);
     assert!(
         session
@@ -246,6 +250,25 @@ fn a_search_hit_leads_into_a_dormant_run_and_back() {
 }
 
 #[test]
+fn a_search_hit_lands_on_its_phrase_and_marks_it() {
+    let orca = Fixture::new(Era::Runs);
+    let worker = orca.start(orca.task(orca.run("Ship"), "Build"));
+    let filler = "Nothing to see.\n\n".repeat(200);
+    orca.status(
+        worker,
+        "Log",
+        &format!("{filler}鍵 `API KEY` isn’t set\n\n{filler}"),
+    );
+    let mut session = Session::of(&orca);
+    let cells = session.keys("skey isn't\nj\n").shows("isn’t set").cells();
+    let marked = cells
+        .content
+        .iter()
+        .filter(|it| it.modifier.contains(Modifier::UNDERLINED));
+    assert_eq!(String::from_iter(marked.map(|it| it.symbol())), "KEY isn’t");
+}
+
+#[test]
 fn searching_again_finds_what_was_written_since() {
     let orca = scenarios::empty();
     let mut session = Session::of(&orca);
@@ -297,8 +320,8 @@ fn esc_is_not_lost_when_the_next_key_arrives_with_it() {
 fn on_now_a_finding_unfolds_to_its_commands_and_leads_to_its_task() {
     let orca = scenarios::runs();
     let mut session = Session::of(&orca);
-    session.lacks("$ orca").keys("\njj\n").shows("$ orca");
-    assert_ne!(session.keys("k\n").selection(), "Now");
+    session.lacks("$ orca").keys("\nj\n").shows("$ orca");
+    assert_ne!(session.keys("j\n").selection(), "Now");
     session.keys("\x08").shows("$ orca");
 }
 

@@ -57,7 +57,7 @@ fn z_takes_the_chosen_finding_and_says_when_there_is_nothing_to_take() {
         Source::open_with(orca.path(), options).unwrap(),
         Config::default(),
     );
-    session.keys("\njjjz\n").shows("Snoozed until it changes");
+    session.keys("\njjz\n").shows("Snoozed until it changes");
     session
         .shows("Nobody coordinates")
         .lacks("Orca rejected the report");

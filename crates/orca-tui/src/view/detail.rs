@@ -10,7 +10,7 @@ use super::frame;
 use crate::app::{App, Focus, Layout};
 use crate::selection::Tab;
 use crate::text::{self, Spans, muted, spaces, span};
-use crate::theme::{MUTED, SELECTED, STRONG};
+use crate::theme::{FOUND, MUTED, SELECTED, STRONG};
 
 /// The least room that is worth giving to the title of the selected row.
 const SHORTEST_TITLE: usize = 12;
@@ -27,6 +27,14 @@ pub(super) fn draw(screen: &mut Buffer, app: &mut App, layout: &Layout) {
     );
     if let Some(progress) = view.progress {
         put_thumb(screen, area, progress);
+    }
+
+    if let Some((line, columns)) = &view.phrase {
+        let (x, y) = (area.x + columns.start as u16, area.y + *line as u16);
+        screen.set_style(
+            Rect::new(x, y, columns.len() as u16, 1).intersection(area),
+            FOUND,
+        );
     }
 
     let chosen = view.chosen.filter(|_| app.focus == Focus::Detail);

@@ -1,7 +1,7 @@
 //! The last line: what is being typed, what a key just did, or the keys that apply.
 
+use orca_model::excerpt;
 use orca_model::present::count;
-use orca_model::{Command, excerpt};
 
 use crate::app::{App, Focus, Prompt, PromptKind};
 use crate::text::{self, Spans, muted, plain, spaces, span};
@@ -79,21 +79,8 @@ fn matches(app: &App) -> String {
     count(rows.filter(|row| row.task().is_some()).count(), "task")
 }
 
-fn confirming(command: &Command) -> Spans {
-    let reason = match &command.warning {
-        Some(warning) => span(format!("⚠ {warning}"), WARNING),
-        None => plain(&command.note),
-    };
-    [
-        hint(&("Enter", "copies")),
-        hint(&("Esc", "cancels")),
-        vec![reason],
-    ]
-    .concat()
-}
-
 fn typing(app: &App, Prompt { input, kind }: &Prompt, width: usize) -> Spans {
-    let (label, hint) = match kind {
+    let (label, help) = match kind {
         PromptKind::Filter { .. } if input.value().is_empty() => {
             ("/".to_owned(), "text, or run/task".to_owned())
         }
@@ -111,7 +98,12 @@ fn typing(app: &App, Prompt { input, kind }: &Prompt, width: usize) -> Spans {
                 format!("{}: ", placeholder.name),
                 format!("for {}", placeholder.flag),
             ),
-            None => return confirming(command),
+            None => {
+                return [("Enter", "copies"), ("Esc", "cancels")]
+                    .iter()
+                    .flat_map(hint)
+                    .collect();
+            }
         },
     };
     let characters: Vec<_> = input.value().chars().chain([' ']).collect();
@@ -129,6 +121,6 @@ fn typing(app: &App, Prompt { input, kind }: &Prompt, width: usize) -> Spans {
         shown,
         span(from_cursor[0].to_string(), SELECTED),
         plain(String::from_iter(&from_cursor[1..])),
-        muted(format!(" {hint} · Enter · Esc cancels")),
+        muted(format!(" {help} · Enter · Esc cancels")),
     ]
 }

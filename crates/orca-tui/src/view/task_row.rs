@@ -13,6 +13,8 @@ use crate::theme;
 const GAP: usize = 2;
 /// A title keeps this many cells, or two fifths of the row, before anything else gets room.
 const READABLE_TITLE: usize = 26;
+/// A title beyond that gives way until a note has this many cells.
+const READABLE_NOTE: usize = 18;
 /// A note that would be cut shorter than this is left out.
 const SHORTEST_NOTE: usize = 13;
 
@@ -157,11 +159,18 @@ impl Columns {
 
         let room = |it: &Self| width.saturating_sub(it.state + it.agent + it.program);
         let readable = full.title.min(READABLE_TITLE.max(width * 2 / 5));
-        let mut choices = [full, terse, without_model].into_iter();
-        let mut chosen = choices
-            .find(|it| room(it) >= readable)
-            .unwrap_or(with_program(0));
-        chosen.title = chosen.title.min(room(&chosen));
+        let note = column(READABLE_NOTE, |row| Vec::from_iter(row.note.clone()));
+        let note = note + column(5, |row| row.context.clone());
+        let fitting = |needed| {
+            [full, terse, without_model]
+                .into_iter()
+                .find(|it| room(it) >= needed)
+        };
+        let (mut chosen, note) = match fitting(readable + note) {
+            Some(chosen) => (chosen, note),
+            None => (fitting(readable).unwrap_or(with_program(0)), 0),
+        };
+        chosen.title = chosen.title.min(room(&chosen) - note);
         chosen
     }
 }
