@@ -1,6 +1,6 @@
 //! The JSON documents that the commands print and the web server returns.
 //!
-//! Each has `format`, `source` and `notices`. Within a format, fields are only ever added.
+//! Each has `format`, `source`, `sources` and `notices`. Within a format, fields are only ever added.
 //!
 //! ```no_run
 //! # fn print(source: &orca_model::Source) -> serde_json::Result<()> {
@@ -25,6 +25,7 @@ const FORMAT: u32 = 1;
 struct Document<'a, T> {
     format: u32,
     source: &'a SourceInfo,
+    sources: &'a [SourceInfo],
     notices: Vec<&'a Notice>,
     #[serde(flatten)]
     body: T,
@@ -40,6 +41,7 @@ fn with_notices<'a, T>(snapshot: &'a Snapshot, more: &'a [Notice], body: T) -> D
     Document {
         format: FORMAT,
         source: &snapshot.source,
+        sources: &snapshot.sources,
         notices,
         body,
     }

@@ -3,6 +3,7 @@
 mod access;
 mod archive;
 mod atomic_file;
+mod caller;
 mod data;
 mod diagnose;
 mod discovery;
@@ -34,6 +35,7 @@ mod views;
 use data::{id, notice, time, vocabulary};
 
 pub use archive::{Archive, SaveOutcome, Saved, save_file};
+pub use caller::Caller;
 pub use data::{
     Activity, ActivitySource, ActivityState, Agent, AgentKey, AgentState, AgentStep, AgentStepKind,
     Attempt, Awaited, Command, CommandPurpose, Coordinator, Dollars, Evidence, Finding,
@@ -65,5 +67,5 @@ pub use views::{
     Step, Tally, TaskRow, TaskSort, TaskTable, ThreadIndex, Timeline, Totals, Tree, TreeRow,
     TurnLog, TurnUpdate, UsageBy, UsageQuery, UsageReport, UsageRow,
 };
-pub use views::{FinishedProject, FinishedRun, Scope};
+pub use views::{Brief, FinishedProject, FinishedRun, Scope};
 pub use vocabulary::{AttemptStatus, MessageType, Outcome, Priority, TaskStatus, WorkerState};

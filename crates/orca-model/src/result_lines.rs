@@ -1,14 +1,16 @@
-//! One line of each finished task's result. A snapshot holds no results, so they are read apart.
+//! What a list of finished tasks needs beyond a snapshot: results, older runs and their usage.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
-use crate::data::{RunDetail, Task};
+use crate::data::{Run, RunDetail, Task};
+use crate::error::Error;
 use crate::id::{RunId, TaskId};
 use crate::present::TaskResult;
 use crate::source::Source;
 use crate::text::{excerpt, rendered};
 use crate::time::Timestamp;
-use crate::views::{FinishedTask, Overview};
+use crate::views::{FinishedTask, Overview, UsageBy, UsageQuery};
 use crate::vocabulary::TaskStatus;
 
 const LONGEST_LINE: usize = 160;
@@ -42,6 +44,52 @@ impl ResultLines {
         for task in &mut overview.finished {
             task.result = self.known.get(&key(task)).cloned().flatten();
         }
+    }
+}
+
+impl Source {
+    /// The runs in which a task can have finished at or after `since`, for [`Overview::since`].
+    /// Dormant runs are read only if that reaches back to one.
+    ///
+    /// # Errors
+    /// If they have to be read, and cannot be.
+    pub fn runs_active_since(&self, since: Timestamp) -> Result<Vec<Arc<Run>>, Error> {
+        let snapshot = self.snapshot();
+        let mut older = snapshot
+            .runs
+            .iter()
+            .filter(|run| run.dormant || run.archived);
+        match older.any(|run| run.last_activity_at >= Some(since)) {
+            true => self.all_runs(),
+            false => Ok(snapshot.recent.clone()),
+        }
+    }
+
+    /// Gives their usage to the finished tasks of dormant runs, which
+    /// [`count_usage`](Self::count_usage) leaves out. It waits for the transcripts to be read.
+    ///
+    /// # Errors
+    /// As for [`usage`](Self::usage).
+    pub fn count_older_usage(&self, overview: &mut Overview<'_>) -> Result<(), Error> {
+        let dormant: HashSet<_> = overview.dormant.iter().map(|run| &run.id).collect();
+        let mut tasks = Vec::from_iter(&mut overview.finished);
+        tasks.retain(|task| dormant.contains(task.run_id));
+        let Some(start) = tasks
+            .iter()
+            .filter_map(|it| Some(it.duration?.from.at))
+            .min()
+        else {
+            return Ok(());
+        };
+        let report = self.usage(&UsageQuery::new(UsageBy::Task).since(start), |_, _| {})?;
+        let mut used: HashMap<_, _> = (report.rows.into_iter())
+            .filter_map(|row| Some(((row.run_id?, row.task_id?), row.usage)))
+            .collect();
+        for task in tasks {
+            let counted = used.remove(&(task.run_id.clone(), task.id.clone()));
+            task.usage = counted.or(task.usage.take());
+        }
+        Ok(())
     }
 }
 

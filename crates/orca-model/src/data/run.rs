@@ -157,6 +157,7 @@ pub struct Run {
     pub findings: Vec<Finding>,
     /// For each worker that has reported and whose terminal is still open, the command that releases it.
     pub leftover_terminals: Vec<Command>,
+    pub(crate) coordinator_pane: Option<crate::id::PaneKey>,
     pub(crate) positions: HashMap<TaskId, usize>,
 }
 

@@ -13,6 +13,7 @@
 //! ```
 
 mod agent;
+mod attention;
 mod fields;
 mod label;
 mod run;
@@ -23,6 +24,7 @@ mod wait;
 pub use self::agent::{
     ContextView, activity_line, agent_fields, context, cost, doing, spend, tokens, unpriced,
 };
+pub use self::attention::{attention_verdict, need_now};
 pub use self::fields::{Field, Value, attempt_fields, report_fields};
 pub use self::label::{Label, Tone, short_model};
 pub use self::run::{done_of_all, needs_you, run_marks, run_now, status_counts};

@@ -103,6 +103,8 @@ pub(crate) fn outline(facts: &RunFacts<'_>, mut summary: RunSummary, diagnosis: 
         ),
         coordinator_agent,
         coordinator: facts.coordinator(),
+        coordinator_pane: (facts.records.head.orca_run.as_ref())
+            .and_then(|run| run.coordinator_pane_key.clone()),
         project: facts.project(),
         waves: waves(&tasks),
         positions: tasks.iter().map(|task| task.id.clone()).zip(0..).collect(),

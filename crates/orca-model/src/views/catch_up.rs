@@ -6,7 +6,7 @@ use std::hash::Hash;
 use serde::Serialize;
 
 use super::span::Span;
-use crate::data::Run;
+use crate::data::{Run, Usage};
 use crate::id::{AgentName, RunId, TaskId};
 use crate::time::Timestamp;
 use crate::vocabulary::TaskStatus;
@@ -35,6 +35,8 @@ pub struct FinishedTask<'a> {
     pub finished_at: Timestamp,
     /// How long it took: see [`Task::span`](crate::Task::span).
     pub duration: Option<Span>,
+    /// What all its attempts used, once that has been [counted](crate::Source::count_usage).
+    pub usage: Option<Usage>,
     /// One line of its result, once [`ResultLines`](crate::ResultLines) has filled it in.
     pub result: Option<String>,
 }
@@ -78,6 +80,7 @@ pub(super) fn finished_since(
             agent_kind: task.attempt().and_then(|it| it.agent_kind.as_deref()),
             finished_at,
             duration: task.span(finished_at),
+            usage: Usage::sum(task.attempts.iter().filter_map(|it| it.usage.as_ref())),
             result: None,
         })
     })

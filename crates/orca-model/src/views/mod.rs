@@ -4,6 +4,7 @@
 mod agent_pattern;
 mod agent_row;
 mod alerts;
+mod brief;
 mod catch_up;
 mod critical_path;
 mod filter;
@@ -24,6 +25,7 @@ mod usage;
 
 pub use agent_row::{AgentRole, AgentRow};
 pub use alerts::{Alert, Alerts};
+pub use brief::Brief;
 pub use catch_up::{FinishedProject, FinishedRun, FinishedTask};
 pub use critical_path::{CriticalPath, Phase, Segment, Step};
 pub use filter::Filter;

@@ -1,0 +1,128 @@
+//! A need in two short lines, for a reader who pays for every byte.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::need::Need;
+use crate::data::{Command, CommandPurpose, Finding, Placeholder, Risk, Snapshot};
+use crate::error::Error;
+use crate::lookup;
+use crate::text::{excerpt, printable};
+
+/// The most that a brief takes, with the ends of its lines.
+const MOST_BYTES: usize = 400;
+/// What its keys and quotes take as JSON, with some room for escapes.
+const JSON_BYTES: usize = 90;
+/// A command is passed over if it would leave less than this for the summary.
+const LEAST_SUMMARY: usize = 40;
+/// Orca's ids are far shorter, but an agent can choose one.
+const LONGEST_ID: usize = 100;
+
+/// A need in at most 400 bytes. It displays as a line with its state, ids and summary, and an
+/// indented line with its command.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Brief {
+    /// `blocked`, `suspect`, `snoozed`, or `uncounted` for what needs nobody yet.
+    pub state: &'static str,
+    /// The need's id, which starts with its rule.
+    pub id: String,
+    /// Its run, as commands take it.
+    pub run_id: Option<String>,
+    /// Its task.
+    pub task_id: Option<String>,
+    /// As much of what is wrong as there is room for. It can quote an agent.
+    pub summary: String,
+    /// The best command that fits whole. It is never destructive, and never chooses an answer:
+    /// a `'<placeholder>'` stands for one.
+    pub command: Option<String>,
+}
+
+impl Brief {
+    /// Shortens a need so that it displays in at most 400 bytes.
+    pub fn new(need: &Need<'_>) -> Self {
+        Self::within(need, MOST_BYTES)
+    }
+
+    /// Shortens a need so that its JSON takes about 400 bytes at most.
+    pub fn for_json(need: &Need<'_>) -> Self {
+        Self::within(need, MOST_BYTES - JSON_BYTES)
+    }
+
+    fn within(need: &Need<'_>, bytes: usize) -> Self {
+        let id = |id: &str| cut(id, LONGEST_ID.min(bytes / 4));
+        let mut brief = Self {
+            state: match need.needs_person() {
+                true => need.severity().label(),
+                false if need.is_snoozed() => "snoozed",
+                false => "uncounted",
+            },
+            id: id(need.id()),
+            run_id: need.run().map(|(run, _)| id(run)),
+            task_id: need.task().map(|(task, _)| id(task)),
+            summary: String::new(),
+            command: None,
+        };
+        let room = |brief: &Self| bytes.saturating_sub(brief.to_string().len() + "\n".len());
+        let for_command = room(&brief).saturating_sub(LEAST_SUMMARY + "\n  ".len());
+        brief.command = (need.finding().filter(|it| !it.snoozed).into_iter())
+            .flat_map(best_first)
+            .map(|command| &command.line)
+            .find(|line| {
+                line.len() <= for_command && printable(line) == **line && !line.contains('\n')
+            })
+            .cloned();
+        brief.summary = cut(need.summary(), room(&brief));
+        brief
+    }
+}
+
+impl fmt::Display for Brief {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.state, self.id)?;
+        for id in self.run_id.iter().chain(&self.task_id) {
+            write!(f, " {id}")?;
+        }
+        write!(f, " - {}", self.summary)?;
+        self.command
+            .iter()
+            .try_for_each(|line| write!(f, "\n  {line}"))
+    }
+}
+
+/// A brief has no room for a warning. So a fix that has one is offered only if it cannot be run
+/// before its reader has filled it in.
+fn best_first(finding: &Finding) -> impl Iterator<Item = &Command> {
+    let harmless = (finding.commands.iter()).filter(|it| it.risk != Risk::Destructive);
+    // Where there are other choices, as between allowing and denying, only a free answer is neutral.
+    let has_choices = finding.commands.iter().any(|it| it.chooses);
+    let is_neutral = move |it: &Placeholder| !has_choices || it.name == "answer";
+    let to_fill = (harmless.clone()).filter(move |it| it.placeholders.iter().any(is_neutral));
+    let looks = harmless.filter(|it| it.purpose == CommandPurpose::Look);
+    let quick = finding.quick_command();
+    let fix = quick.filter(|it| it.purpose == CommandPurpose::Fix);
+    fix.into_iter().chain(to_fill).chain(quick).chain(looks)
+}
+
+/// One printable line of at most this many bytes.
+fn cut(text: &str, bytes: usize) -> String {
+    let line = excerpt(text, bytes);
+    if line.len() <= bytes {
+        return line;
+    }
+    let kept = line.floor_char_boundary(bytes.saturating_sub('…'.len_utf8()));
+    format!("{}…", &line[..kept])
+}
+
+impl Snapshot {
+    /// Finds a need by its id or a unique prefix of it, whether or not it needs a person.
+    ///
+    /// # Errors
+    /// [`Error::UnknownId`] or [`Error::AmbiguousId`], with the candidates.
+    pub fn find_need(&self, text: &str) -> Result<Need<'_>, Error> {
+        let needs = self.every_need();
+        let named = needs.iter().map(|need| (need.id(), need.summary(), need));
+        lookup::by_prefix("finding", text, named).cloned()
+    }
+}
