@@ -1,1 +1,15 @@
 //! The tools of orca-viz for a coordinating agent, over the Model Context Protocol.
+//!
+//! Every tool only reads. An answer is plain text in pages of bounded size, in which whatever an
+//! agent wrote is marked as untrusted. What is true of a run is decided in `orca-model`.
+
+mod answer;
+mod config;
+mod lines;
+mod server;
+mod tools;
+mod untrusted;
+mod view;
+
+pub use config::Config;
+pub use server::{Error, serve};

@@ -1,0 +1,31 @@
+//! `attention`.
+
+use orca_model::present;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::answer::Answer;
+use crate::lines;
+use crate::view::View;
+
+pub(crate) const DESCRIPTION: &str = "What is stuck, the most pressing first: each finding with \
+    its ids, and the best command for it. Fill in any '<placeholder>'. No command is run for you.";
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Args {
+    /// `mine`, `latest`, an id or its start. The default is every run.
+    run: Option<String>,
+}
+
+pub(crate) fn answer(view: &View, args: Args) -> Result<Answer, String> {
+    let detail = args.run.map(|run| view.detail(&view.find_run(&run)?));
+    let detail = detail.transpose()?;
+    let needs = match &detail {
+        Some(detail) => detail.run.needs(),
+        None => view.snapshot.every_need(),
+    };
+    let mut answer = view.answer();
+    answer.head(present::attention_verdict(&needs, detail.as_ref().map(|it| &it.run.summary)).text);
+    answer.items(needs.iter().map(lines::need));
+    Ok(answer)
+}

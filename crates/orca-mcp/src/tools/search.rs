@@ -1,0 +1,55 @@
+//! `search`.
+
+use orca_model::{Search, SearchHit, present};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::answer::Answer;
+use crate::untrusted::{quote, word};
+use crate::view::{View, explain};
+
+pub(crate) const DESCRIPTION: &str = "Find a phrase in the objectives, titles, specs, results and \
+    messages of every run, ignoring case.";
+
+const MOST_HITS: usize = 1000;
+
+#[derive(Deserialize, JsonSchema)]
+pub(crate) struct Args {
+    /// The text to look for. It is not a pattern.
+    query: String,
+    /// `mine`, `latest`, an id or its start. The default is every run.
+    run: Option<String>,
+}
+
+pub(crate) fn answer(view: &View, args: Args) -> Result<Answer, String> {
+    if args.query.trim().is_empty() {
+        return Err("`query` is empty".to_owned());
+    }
+    let mut search = Search::new(args.query).limit(MOST_HITS);
+    if let Some(run) = args.run {
+        search = search.runs([view.find_run(&run)?]);
+    } else if !view.config.scope.is_empty() {
+        search = search.runs(view.snapshot.runs.iter().map(|run| run.id.clone()));
+    }
+    let results = view.source.search_with(&search).map_err(explain)?;
+    let mut answer = view.answer();
+    answer.head(present::count_as(results.total, "match", "matches"));
+    if results.total > results.hits.len() {
+        answer.head(format!("Only the first {MOST_HITS} can be listed."));
+    }
+    answer.items(results.hits.iter().map(hit));
+    Ok(answer)
+}
+
+fn hit(hit: &SearchHit) -> String {
+    let found = [&hit.before, &hit.matched, &hit.after].map(String::as_str);
+    present::dotted([
+        Some(word(&hit.run_id)),
+        hit.task_id.as_deref().map(word),
+        Some(format!(
+            "{} {}",
+            hit.field.label(),
+            quote(&found.concat(), 200)
+        )),
+    ])
+}

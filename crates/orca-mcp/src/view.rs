@@ -1,0 +1,109 @@
+//! What one call of a tool sees.
+
+use std::sync::Arc;
+
+use orca_model::{Caller, Error, Run, RunDetail, RunId, Snapshot, Source, present};
+
+use crate::answer::Answer;
+use crate::config::Config;
+use crate::untrusted::{quote, word};
+
+const MOST_CANDIDATES: usize = 8;
+const MOST_CAVEATS: usize = 3;
+
+/// The source as it is at the start of a call. Errors are sentences for the agent.
+pub(crate) struct View {
+    pub(crate) source: Source,
+    pub(crate) snapshot: Arc<Snapshot>,
+    pub(crate) config: Config,
+    /// Every run, if the scope needs them to know which dormant ones are in it.
+    older: Vec<Arc<Run>>,
+}
+
+impl View {
+    pub(crate) fn new(source: Source, config: Config) -> Result<Self, String> {
+        let whole = source.refresh();
+        let older = match config.scope.chosen_project() {
+            Some(_) => source.all_runs().map_err(explain)?,
+            None => Vec::new(),
+        };
+        let snapshot = Arc::new(config.scope.narrow(&whole, &older));
+        Ok(Self {
+            source,
+            snapshot,
+            config,
+            older,
+        })
+    }
+
+    /// Moves on to a later snapshot of the source.
+    pub(crate) fn show(&mut self, snapshot: &Snapshot) {
+        self.snapshot = Arc::new(self.config.scope.narrow(snapshot, &self.older));
+    }
+
+    /// An answer that opens with whatever makes it stale.
+    pub(crate) fn answer(&self) -> Answer {
+        let banners = self.snapshot.sources.iter().filter_map(|source| {
+            let machine = self.snapshot.machine_label(source.machine.as_deref());
+            Some(present::dotted([machine.map(word), Some(source.banner()?)]))
+        });
+        let warnings = self.snapshot.notices.iter().filter(|it| it.is_warning());
+        let caveats = warnings.map(|it| format!("Warning: {}", quote(&it.text, 120)));
+        let mut answer = Answer::default();
+        (caveats.chain(banners).take(MOST_CAVEATS)).for_each(|line| answer.head(line));
+        answer
+    }
+
+    /// The run that the caller coordinates or works in, if there is one.
+    pub(crate) fn own_run(&self) -> Result<Option<RunId>, String> {
+        self.config.caller.run(&self.source).map_err(explain)
+    }
+
+    /// Takes `mine`, a terminal's handle, `latest`, an id or the start of one.
+    pub(crate) fn find_run(&self, text: &str) -> Result<RunId, String> {
+        let found = match text {
+            "mine" => self.own_run()?,
+            _ if text.starts_with("term_") && self.snapshot.find_run(text).is_err() => {
+                Caller::terminal(text).run(&self.source).map_err(explain)?
+            }
+            _ => Some(self.snapshot.find_run(text).map_err(explain)?.id.clone()),
+        };
+        found.ok_or_else(|| {
+            match text == "mine" && self.config.caller.is_unknown() {
+                true => {
+                    "this server was not given Orca's variables, so it cannot tell which run is \
+                     yours; pass the value of $ORCA_TERMINAL_HANDLE as `run`"
+                }
+                false => "that terminal or chat is in no run; the `status` tool lists the runs",
+            }
+            .to_owned()
+        })
+    }
+
+    pub(crate) fn detail(&self, id: &RunId) -> Result<Arc<RunDetail>, String> {
+        self.source.run(id).map_err(explain)
+    }
+}
+
+pub(crate) fn explain(error: Error) -> String {
+    let (noun, typed, what, candidates) = match &error {
+        Error::UnknownId {
+            noun,
+            typed,
+            candidates,
+        } => (noun, typed, "no", candidates),
+        Error::AmbiguousId {
+            noun,
+            typed,
+            candidates,
+        } => (noun, typed, "more than one", candidates),
+        _ => return orca_model::excerpt(&error.to_string(), 600),
+    };
+    let mut lines = vec![format!("{what} {noun} matches {}", word(typed))];
+    if !candidates.is_empty() {
+        lines.push(crate::untrusted::WARNING.to_owned());
+    }
+    let listed = candidates.iter().take(MOST_CANDIDATES);
+    lines.extend(listed.map(|(id, label)| format!("{} {}", word(id), quote(label, 50))));
+    lines.join("\n")
+}
