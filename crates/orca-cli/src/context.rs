@@ -1,25 +1,29 @@
 //! The global flags, resolved once into an open source.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Context as _, Result, bail};
 use orca_fixtures::demo::Demo;
+use orca_model::snooze::Snoozes;
 use orca_model::{
-    Environment, Error, Filter, LiveWatcher, Notice, NoticeKind, Options, Run, RunDetail, Snapshot,
-    Source, Timestamp, discover, present,
+    Caller, Environment, Error, Filter, LiveWatcher, Liveness, Notice, NoticeKind, Options, Run,
+    RunDetail, RunId, Scope, Snapshot, Source, Timestamp, discover, excerpt, present,
 };
 
 use crate::args::GlobalArgs;
-use crate::demo;
-use crate::output;
 use crate::print::words;
+use crate::{demo, errors, output};
 
 /// What every command that reads starts from.
 pub(crate) struct Context {
     pub(crate) source: Source,
-    /// The source as it was when it was opened.
+    /// The source as it was when it was opened, within the scope.
     pub(crate) snapshot: Arc<Snapshot>,
+    pub(crate) scope: Scope,
+    /// Every run, if the scope needs them to know which dormant ones are in it.
+    older: Vec<Arc<Run>>,
     pub(crate) options: Options,
     pub(crate) interval: Duration,
     pub(crate) json: bool,
@@ -40,15 +44,12 @@ impl Drop for Context {
 impl Context {
     pub(crate) fn open(args: &GlobalArgs) -> Result<Self> {
         let environment = args.source.environment();
-        let mut options = args.rules.options().environment(environment.clone());
-        if let Some(now) = args.source.now {
-            options = options.now(now);
-        }
+        let mut options = args.options();
         let demo = args.source.demo.then(demo::start).transpose()?;
         let source = match (&demo, &args.source.archive) {
             (Some(demo), _) => {
                 options = options.demo();
-                Source::open_with(demo.path(), options.clone())?
+                Source::open_with(demo.path(), options.clone().snoozes(Snoozes::in_memory()))?
             }
             (None, Some(archive)) => match Source::open_archive(archive, options.clone()) {
                 Err(error @ Error::Missing { .. }) => {
@@ -56,10 +57,22 @@ impl Context {
                 }
                 opened => opened?,
             },
-            (None, None) => Source::open_with(discover(&environment)?, options.clone())?,
+            (None, None) => {
+                let snoozes = Snoozes::locate(&environment).into_iter();
+                let options = snoozes.fold(options.clone(), Options::snoozes);
+                Source::open_with(discover(&environment)?, options)?
+            }
         };
+        let older = match args.scope.project {
+            Some(_) => source.all_runs()?,
+            None => Vec::new(),
+        };
+        let (scope, whole) = (args.scope.scope(), source.snapshot());
+        check_scope(args, &whole, &older)?;
         Ok(Self {
-            snapshot: source.snapshot(),
+            snapshot: Arc::new(scope.narrow(&whole, &older)),
+            scope,
+            older,
             source,
             options,
             interval: args.source.interval(),
@@ -74,9 +87,20 @@ impl Context {
     /// Waits for what Orca's command line says, if that was asked for.
     pub(crate) fn with_live_context(mut self) -> Self {
         if self.enriched {
-            self.snapshot = self.source.refresh_live_context(&self.environment);
+            self.snapshot = self.narrow(&self.source.refresh_live_context(&self.environment));
         }
         self
+    }
+
+    /// Waits until the tokens of the recent runs have been counted.
+    pub(crate) fn with_usage(mut self) -> Self {
+        self.snapshot = self.narrow(&self.source.count_usage(None));
+        self
+    }
+
+    /// A later snapshot of the source, within the scope.
+    pub(crate) fn narrow(&self, snapshot: &Snapshot) -> Arc<Snapshot> {
+        Arc::new(self.scope.narrow(snapshot, &self.older))
     }
 
     /// Keeps asking Orca's command line, if that was asked for, while the guard is held.
@@ -85,13 +109,22 @@ impl Context {
             .then(|| self.source.watch_live_context(&self.environment))
     }
 
+    /// The run that a person named. In one of Orca's terminals, that can be `mine`.
+    pub(crate) fn find_run(&self, text: &str) -> Result<RunId> {
+        if text != "mine" {
+            return Ok(self.snapshot.find_run(text)?.id.clone());
+        }
+        let run = Caller::current().run(&self.source)?;
+        run.context("this is not an Orca terminal that is in a run; give a run's id, or `latest`")
+    }
+
     /// The run that a person named, in full.
     pub(crate) fn detail(&self, run: &str) -> Result<Arc<RunDetail>> {
-        let detail = self.source.run(&self.snapshot.find_run(run)?.id)?;
+        let detail = self.source.run(&self.find_run(run)?)?;
         // In a directory of archives each run has its own time, which the banner cannot give.
         let own_time = detail
             .as_of
-            .filter(|_| self.snapshot.source.as_of.is_none());
+            .filter(|&at| self.snapshot.source.as_of != Some(at) && detail.run.summary.archived);
         if let Some(at) = own_time.filter(|_| !self.json) {
             let at = words::local_time_with_zone(at);
             output::note(format_args!("Showing the run's state at {at}"));
@@ -101,12 +134,23 @@ impl Context {
 
     /// The runs that the filter keeps: all of them, or only the one that `run` names.
     pub(crate) fn runs(&self, filter: &Filter, run: Option<&str>) -> Result<Vec<Arc<Run>>> {
-        let mut runs = match run {
+        let runs = match run {
             Some(run) => vec![Arc::clone(&self.detail(run)?.run)],
             None => self.source.all_runs()?,
         };
+        let mut runs = self.scope.runs(&runs);
         runs.retain(|run| filter.keeps_run(run));
         Ok(runs)
+    }
+
+    /// What to say when there is no run to show.
+    pub(crate) fn no_runs(&self) -> &'static str {
+        match self.scope.is_empty() {
+            true => {
+                "There are no runs yet. Start an orchestration in Orca, or look around with --demo."
+            }
+            false => "No run matches.",
+        }
     }
 
     /// The time that a run's ages are judged from.
@@ -120,14 +164,22 @@ impl Context {
         if self.json {
             return;
         }
-        let source = &self.snapshot.source;
         // With no runs, the first question is whether this is the right database.
-        let name_path = self.verbose || self.snapshot.runs.is_empty();
-        if let Some(path) = source.path.as_ref().filter(|_| name_path) {
-            output::note(format_args!("Reading {}", path.display()));
-        }
-        if let Some(banner) = source.banner_with(words::local_time_with_zone) {
-            output::note(banner);
+        let name_path = self.verbose || self.source.snapshot().runs.is_empty();
+        for source in &self.snapshot.sources {
+            let is_beside_live =
+                source.liveness == Liveness::Archived && self.snapshot.sources.len() > 1;
+            let path = source.path.as_ref().filter(|_| name_path);
+            let path = path.map(|path| format!("Reading {}", path.display()));
+            let banner = (source.banner_with(words::local_time_with_zone))
+                .filter(|_| !is_beside_live && self.scope.keeps_machine(source.machine.as_deref()));
+            let machine = self.snapshot.machine_label(source.machine.as_deref());
+            for text in path.into_iter().chain(banner) {
+                output::note(present::dotted([
+                    machine.filter(|_| !is_beside_live),
+                    Some(&text),
+                ]));
+            }
         }
         self.print_notices(&self.snapshot.notices);
         if let Some(reason) = &self.snapshot.live.reason {
@@ -144,6 +196,33 @@ impl Context {
             }
         }
     }
+}
+
+/// A mistyped name must not pass for an all-clear. A project may yet appear, but a machine cannot.
+fn check_scope(args: &GlobalArgs, snapshot: &Snapshot, older: &[Arc<Run>]) -> Result<()> {
+    let machines = snapshot.sources.iter().map(|it| it.machine.as_deref());
+    let machines = machines.chain(snapshot.runs.iter().map(|it| it.machine.as_deref()));
+    let machines: BTreeSet<_> = machines.map(|name| name.unwrap_or("local")).collect();
+    if let Some(name) = (args.scope.machine.as_deref()).filter(|it| !machines.contains(it)) {
+        let known = Vec::from_iter(machines).join(", ");
+        return Err(errors::usage(&format!(
+            "no machine is called {name:?}; there are: {known}"
+        )));
+    }
+    if let Some(name) = &args.scope.project {
+        let known = Scope::projects(snapshot, older);
+        if !known
+            .iter()
+            .any(|it| it.to_lowercase() == name.trim().to_lowercase())
+        {
+            let known = excerpt(&known.join(", "), 400);
+            let known = if known.is_empty() { "none" } else { &known };
+            output::warning(format_args!(
+                "no project is called {name:?}; there are: {known}"
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// What an older Orca never recorded is missing from every answer, and makes none of them wrong.

@@ -120,7 +120,14 @@ fn list(noun: &str, candidates: &[(String, String)]) -> String {
         let _ = write!(list, "\n  {id:width$}  {label}");
     }
     if let more @ 1.. = candidates.len().saturating_sub(MOST_CANDIDATES) {
-        let _ = write!(list, "\n  and {more} more, which `orca-viz {noun}s` lists");
+        let command = match noun {
+            "finding" => "attention".to_owned(),
+            _ => format!("{noun}s"),
+        };
+        let _ = write!(
+            list,
+            "\n  and {more} more, which `orca-viz {command}` lists"
+        );
     }
     list
 }

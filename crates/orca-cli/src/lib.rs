@@ -1,4 +1,4 @@
-//! The `orca-viz` command line. It gathers flags and the environment, then starts a front-end or
+//! The `orca-viz` command line. It gathers flags, settings and the environment, then starts a front-end or
 //! prints. What is true of a run is decided in `orca-model`, never here.
 
 mod args;
@@ -13,8 +13,11 @@ mod output;
 mod parse;
 mod print;
 mod report;
+mod service;
+mod settings;
 mod signals;
 mod tailscale;
+mod token;
 mod updates;
 
 use std::process::ExitCode;

@@ -1,13 +1,17 @@
 //! Reading the command line. Conflicts between flags end here.
 
+use std::env;
+
+use anyhow::Result;
 use clap::error::ErrorKind;
 use clap::parser::ValueSource;
 use clap::{ArgMatches, CommandFactory, FromArgMatches};
 
 use crate::commands::Cli;
+use crate::settings::{self, Settings};
 
 /// Pairs of flags that exclude each other. clap cannot check a pair that is split by a command.
-const CONFLICTS: [(&str, &str); 10] = [
+const CONFLICTS: &[(&str, &str)] = &[
     ("archive", "orca_enrichment"),
     ("archive", "db"),
     ("archive", "demo"),
@@ -15,28 +19,42 @@ const CONFLICTS: [(&str, &str); 10] = [
     ("archive", "poll_interval"),
     ("archive", "watch"),
     ("archive", "notify_command"),
+    ("archive", "notify_url"),
     ("demo", "db"),
     ("demo", "list_dbs"),
     ("demo", "now"),
 ];
 
-pub(crate) fn command_line() -> Result<Cli, clap::Error> {
+/// It is read twice: first to find the settings, and then with those as its defaults.
+pub(crate) fn command_line() -> Result<Cli> {
     let mut command = Cli::command();
-    let matches = command.try_get_matches_from_mut(std::env::args_os())?;
-    match conflict(&command, &matches) {
-        Some(message) => Err(command.error(ErrorKind::ArgumentConflict, message)),
-        None => Cli::from_arg_matches(&matches),
+    let typed = command.try_get_matches_from_mut(env::args_os())?;
+    if let Some(message) = conflict(&command, &typed) {
+        return Err(command.error(ErrorKind::ArgumentConflict, message).into());
     }
+    // A shell's start-up file may run this, and must not fail on a mistake in the settings.
+    if typed.subcommand_name() == Some("completions") {
+        return Ok(Cli::from_arg_matches(&typed)?);
+    }
+    let settings = Settings::load(&command, &typed)?;
+    let matches = match settings.in_force.iter().any(|it| it.is_from_file()) {
+        true => (settings.apply(Cli::command())).try_get_matches_from(env::args_os())?,
+        false => typed,
+    };
+    let mut cli = Cli::from_arg_matches(&matches)?;
+    cli.global.settings = settings;
+    Ok(cli)
 }
 
 fn conflict(command: &clap::Command, matches: &ArgMatches) -> Option<String> {
     let typed = |id: &str| matches.value_source(id) == Some(ValueSource::CommandLine);
     let flag = |id: &str| format!("--{}", id.replace('_', "-"));
-    if let Some((one, other)) = CONFLICTS.into_iter().find(|(a, b)| typed(a) && typed(b)) {
+    let anywhere = |id: &str| settings::typed_values(matches, id).is_some();
+    if let Some((one, other)) = CONFLICTS.iter().find(|(a, b)| anywhere(a) && anywhere(b)) {
         return Some(format!("{} cannot be used with {}", flag(one), flag(other)));
     }
     let name = matches.subcommand_name()?;
-    if typed("json") && matches!(name, "top" | "completions") {
+    if typed("json") && matches!(name, "top" | "completions" | "mcp") {
         return Some(format!("`{name}` has no JSON form; try `status --json`"));
     }
     let own = command.get_arguments().filter(|it| !it.is_global_set());
@@ -59,5 +77,6 @@ mod tests {
     #[test]
     fn the_definition_is_consistent() {
         Cli::command().debug_assert();
+        assert!(settings::keys_are_flags_of(&Cli::command()));
     }
 }

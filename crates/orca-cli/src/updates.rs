@@ -34,7 +34,7 @@ impl<'a> Updates<'a> {
     /// The newest snapshot, unless none comes in time. Its new notices are printed.
     pub(crate) fn next_within(&mut self, time: Duration) -> Option<Arc<Snapshot>> {
         self.changes.recv_timeout(time).ok()?;
-        let snapshot = self.context.source.snapshot();
+        let snapshot = self.context.narrow(&self.context.source.snapshot());
         let notices = snapshot.notices.iter();
         self.context
             .print_notices(notices.filter(|it| !self.latest.notices.contains(it)));

@@ -13,7 +13,7 @@ pub(crate) struct FilterArgs {
     #[arg(long, value_name = "STATUS", value_delimiter = ',')]
     pub(crate) status: Vec<String>,
 
-    /// Keep what this agent took part in: a name (A3), a kind (codex) or a handle
+    /// Keep what this agent took part in: a name (A3 or RUN/A3), a kind (codex), a model or a handle
     #[arg(long, value_name = "AGENT")]
     pub(crate) agent: Option<String>,
 
@@ -41,7 +41,7 @@ impl FilterArgs {
 
 // The filters of a command that looks across runs.
 #[derive(Debug, Args)]
-pub(crate) struct ScopeArgs {
+pub(crate) struct PatternArgs {
     /// Keep what matches RUN/TASK, or either of them
     ///
     /// Each half is compared with ids, objectives and titles, ignoring case. Plain text matches
@@ -53,7 +53,7 @@ pub(crate) struct ScopeArgs {
     pub(crate) conditions: FilterArgs,
 }
 
-impl ScopeArgs {
+impl PatternArgs {
     pub(crate) fn pattern(&self, snapshot: &Snapshot) -> String {
         let pattern = self.pattern.as_deref().unwrap_or_default();
         let rest = pattern.strip_prefix("latest");

@@ -33,6 +33,10 @@ pub(crate) struct RuleArgs {
     /// or 7d for a run in which something is blocked.
     #[arg(long, global = true, value_name = "DURATION", value_parser = values::duration)]
     dormant_after: Option<Duration>,
+
+    /// Count and alert on context-high, which is otherwise only listed
+    #[arg(long, global = true)]
+    alert_on_context: bool,
 }
 
 impl RuleArgs {
@@ -43,6 +47,9 @@ impl RuleArgs {
         }
         for &rule in &self.ignore_rule {
             options = options.without_rule(rule);
+        }
+        if self.alert_on_context {
+            options = options.alert_on_context();
         }
         match self.dormant_after {
             Some(quiet) => options.dormant_after(quiet),

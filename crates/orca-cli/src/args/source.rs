@@ -49,10 +49,17 @@ pub(crate) struct SourceArgs {
     #[arg(long, global = true)]
     watch: bool,
 
+    /// Open neither Orca's hook status file nor any agent's transcript
+    ///
+    /// They are read by default, for what each agent is doing, how full its context is and what it
+    /// has cost.
+    #[arg(long, global = true)]
+    pub(crate) no_agent_files: bool,
+
     /// Also ask Orca's command line what agents are doing right now
     ///
-    /// While Orca runs, this calls `worktree ps` and `terminal list`, which only read. It adds each
-    /// worker's branch, state and latest tool call, and the agents that belong to no run.
+    /// While Orca runs, this calls `worktree ps` and `terminal list`, which only read. It adds what
+    /// only Orca knows, such as each worker's branch and whether its terminal is still open.
     #[arg(long, global = true)]
     pub(crate) orca_enrichment: bool,
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use chrono::{DateTime, TimeDelta};
+use chrono::DateTime;
 use orca_model::Timestamp;
 
 /// Beyond any real use, and short enough to add to any time.
@@ -28,32 +28,6 @@ pub(crate) fn duration(text: &str) -> Result<Duration, String> {
     }
 }
 
-/// A moment in the past, given outright or as an age.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Since {
-    Time(Timestamp),
-    Age(TimeDelta),
-}
-
-impl Since {
-    pub(crate) fn parse(text: &str) -> Result<Self, &'static str> {
-        let age = || {
-            TimeDelta::from_std(duration(text).ok()?)
-                .ok()
-                .map(Self::Age)
-        };
-        (time(text).ok().map(Self::Time).or_else(age))
-            .ok_or("expected a duration such as 2h, or a time such as 2026-08-22T14:30:00Z")
-    }
-
-    pub(crate) fn resolve(self, now: Timestamp) -> Timestamp {
-        match self {
-            Self::Time(time) => time,
-            Self::Age(age) => now - age,
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -70,17 +44,6 @@ mod tests {
         }
         for text in ["", "-1", "soon", "NaN", "inf", "1e30", "101years"] {
             assert!(duration(text).is_err(), "{text}");
-        }
-    }
-
-    #[test]
-    fn since_is_an_age_or_a_time_in_any_zone() {
-        let now = time("2026-08-22T14:30:00Z").unwrap();
-        for text in ["2h", "2026-08-22T12:30:00Z", "2026-08-22T14:30:00+02:00"] {
-            assert_eq!(
-                Since::parse(text).unwrap().resolve(now),
-                now - TimeDelta::hours(2)
-            );
         }
     }
 }

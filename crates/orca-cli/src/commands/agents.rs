@@ -3,15 +3,16 @@
 use anyhow::Result;
 use orca_model::{Statistics, Tally, json};
 
-use crate::args::ScopeArgs;
+use crate::args::PatternArgs;
 use crate::context::Context;
 use crate::output::{Column, Line, Output, Table};
 use crate::print::{self, ShortIds, words};
 
 /// List the agents, with what each one and each model did
 ///
-/// An agent is one pane or chat session, named A1, A2 and so on within its run. The model is the
-/// one that was asked for: Orca does not record which one answered. These are counts, not a score.
+/// An agent is one pane or chat session, named A1, A2 and so on within its run. Its model is the
+/// one that answers it, if its transcript says, and otherwise the one that was asked for. These are
+/// counts, not a score.
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
     /// Keep only this run: an id, the start of one, or `latest`
@@ -19,23 +20,26 @@ pub(super) struct Args {
     run: Option<String>,
 
     #[command(flatten)]
-    scope: ScopeArgs,
+    wanted: PatternArgs,
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
     context.print_caveats();
     let snapshot = &context.snapshot;
-    let filter = args.scope.filter(snapshot);
+    let filter = args.wanted.filter(snapshot);
     let mut statistics = Statistics::default();
-    let mut now = snapshot.now();
+    if let Some(run) = &args.run {
+        context.source.count_usage(Some(&context.find_run(run)?));
+    }
+    let mut run_now = None;
     let runs = context.runs(&filter, args.run.as_deref())?;
     let ids: Vec<_> = runs.into_iter().map(|run| run.summary.id.clone()).collect();
     for detail in context.source.each_run(&ids) {
-        let detail = detail?;
+        let detail = context.scope.detail(&detail?);
         statistics.add(&detail, &filter, context.now_of(&detail));
         // Ages in one table must be comparable, so only a single archive goes by its own time.
         if args.run.is_some() {
-            now = context.now_of(&detail);
+            run_now = Some(context.now_of(&detail));
         }
     }
     if context.json {
@@ -51,7 +55,8 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
     }
 
     let ids = (ids.len() > 1).then(|| ShortIds::new(snapshot, out));
-    out.table(print::agent_table(&statistics, ids, now))?;
+    let now_on = |machine: Option<&str>| run_now.unwrap_or_else(|| snapshot.now_on(machine));
+    out.table(print::agent_table(&statistics, ids, now_on))?;
     out.heading("By kind and requested model")?;
     out.table(kind_table(&statistics))?;
     out.hint(format_args!("TIME is {}.", Tally::TIME_CAPTION))?;

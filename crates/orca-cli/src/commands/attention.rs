@@ -3,11 +3,12 @@
 use std::io;
 
 use anyhow::Result;
-use orca_model::{Need, Run, Snapshot, Timestamp, Totals, json, present};
+use orca_model::{Brief, Need, Run, Snapshot, Timestamp, Totals, json, present};
+use serde::Serialize;
 
 use crate::context::Context;
 use crate::exit::Exit;
-use crate::output::{Line, Output, Tone};
+use crate::output::{Line, Output};
 use crate::print;
 
 /// Say what needs a person, why, and how to fix it
@@ -26,6 +27,18 @@ pub(super) struct Args {
     /// only just asked.
     #[arg(long)]
     check: bool,
+
+    /// Print two short lines for each finding: its ids and summary, and its best command
+    ///
+    /// A finding takes at most 400 bytes, which suits a coordinating agent. The command is never a
+    /// destructive one.
+    #[arg(long)]
+    brief: bool,
+}
+
+#[derive(Serialize)]
+struct Briefs {
+    findings: Vec<Brief>,
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Exit> {
@@ -34,19 +47,24 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Ex
     let detail = args
         .run
         .as_ref()
-        .map(|run| context.detail(run))
+        .map(|run| context.detail(run).map(|it| context.scope.detail(&it)))
         .transpose()?;
     let run = detail.as_ref().map(|detail| &*detail.run);
-    let now = detail
-        .as_ref()
-        .map_or(snapshot.now(), |detail| context.now_of(detail));
+    let run_now = detail.as_ref().map(|detail| context.now_of(detail));
     let needs = run.map_or_else(|| snapshot.every_need(), Run::needs);
 
     let blocked = args.check && needs.iter().any(Need::blocks);
-    let printed = if context.json {
-        out.json(&json::attention(snapshot, run))
-    } else {
-        text(&needs, snapshot, run, now, out)
+    let printed = match (context.json, args.brief) {
+        (true, true) => {
+            let findings = needs.iter().map(Brief::for_json).collect();
+            out.json_line(&json::document(snapshot, Briefs { findings }))
+        }
+        (true, false) => out.json(&json::attention(snapshot, run)),
+        (false, true) if needs.is_empty() => out.wrapped(0, verdict(&needs, run)),
+        (false, true) => {
+            (needs.iter()).try_for_each(|it| out.document(&Brief::new(it).to_string()))
+        }
+        (false, false) => text(&needs, snapshot, run, run_now, out),
     };
     out.finish(
         printed,
@@ -62,12 +80,15 @@ fn text(
     needs: &[Need<'_>],
     snapshot: &Snapshot,
     run: Option<&Run>,
-    now: Timestamp,
+    run_now: Option<Timestamp>,
     out: &mut Output,
 ) -> io::Result<()> {
-    needs
-        .iter()
-        .try_for_each(|need| print::need_in_full(need, now, out))?;
+    let (snoozed, others): (Vec<_>, Vec<_>) = needs.iter().cloned().partition(Need::is_snoozed);
+    for need in &others {
+        let now = run_now.unwrap_or_else(|| present::need_now(snapshot, need));
+        print::need_in_full(need, snapshot, now, out)?;
+    }
+    print::snoozed(&snoozed, out)?;
     if let Some(run) = run.filter(|run| !run.leftover_terminals.is_empty()) {
         out.heading("Finished workers whose terminals are still open")?;
         run.leftover_terminals
@@ -87,18 +108,5 @@ fn text(
 }
 
 fn verdict(needs: &[Need<'_>], run: Option<&Run>) -> Line {
-    let needy = needs.iter().filter(|need| need.needs_person()).count();
-    let blocked = needs.iter().filter(|need| need.blocks()).count();
-    let things = present::count_as(needy, "thing needs", "things need");
-    match (blocked, needy - blocked) {
-        (0, 0) if run.is_some_and(|run| run.summary.dormant) => {
-            "This run is dormant, so it raises no alert.".into()
-        }
-        (0, 0) => Line::new().toned(Tone::Good, "Nothing needs you."),
-        (0, _) => Line::new().strong(format_args!("{things} you, but nothing is blocked.")),
-        (_, 0) => Line::new().strong(format_args!("{things} you.")),
-        (_, suspect) => Line::new().strong(format_args!(
-            "{things} you: {blocked} blocked, {suspect} suspect."
-        )),
-    }
+    present::attention_verdict(needs, run.map(|run| &run.summary)).into()
 }

@@ -12,7 +12,6 @@ use crate::context::Context;
 use crate::errors;
 use crate::exit::Exit;
 use crate::output::{Line, Output, Tone};
-use crate::print::words;
 use crate::report;
 
 /// Save a run as an archive, a web page, a summary or a graph
@@ -151,7 +150,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Ex
     let format = args.format.or(named).unwrap_or(Format::Json);
     context.print_caveats();
     let runs = match &args.run {
-        Some(run) => vec![context.snapshot.find_run(run)?.id.clone()],
+        Some(run) => vec![context.find_run(run)?],
         None => Vec::from_iter(context.snapshot.runs.iter().map(|run| run.id.clone())),
     };
     let Some(target) = target else {
@@ -185,7 +184,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Ex
     let printed = if context.json {
         out.json(&json::document(&context.snapshot, Document { exports }))
     } else if runs.is_empty() {
-        out.note(words::NO_RUNS)
+        out.note(context.no_runs())
     } else {
         exports
             .iter()

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
+use orca_model::present::WaitError;
 use orca_model::{
-    Filter, Liveness, RunDetail, RunId, Snapshot, Thread, Turn, TurnLog, TurnUpdate, json,
+    Filter, Liveness, Period, RunDetail, RunId, Snapshot, Thread, Turn, TurnLog, TurnUpdate, json,
 };
 use serde::Serialize;
 
-use crate::args::FilterArgs;
+use crate::args::{FilterArgs, PeriodArgs};
 use crate::context::Context;
 use crate::output::Output;
 use crate::print;
@@ -40,6 +41,9 @@ pub(super) struct Args {
 
     #[command(flatten)]
     conditions: FilterArgs,
+
+    #[command(flatten)]
+    period: PeriodArgs,
 }
 
 #[derive(Serialize)]
@@ -59,27 +63,36 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
     context.print_caveats();
     let (detail, filter) = choose(args, context)?;
     context.print_notices(&detail.notices);
+    let period = args.period.period(context.now_of(&detail))?;
     if args.follow {
-        return follow(&detail.run.summary.id, &filter, context, out);
+        return follow(&detail.run.summary.id, &filter, period, context, out);
     }
-    let threads = filter.threads(&detail);
+    let turns = turns(&detail, &filter, period);
     if context.json {
-        let turns = threads.iter().flat_map(Thread::turns).collect();
         let conversation = Conversation {
             run_id: &detail.run.summary.id,
             turns,
         };
         return Ok(out.json(&json::document(&context.snapshot, conversation))?);
     }
-    for turn in threads.iter().flat_map(Thread::turns) {
+    for turn in &turns {
         print::turn(&detail, turn, out)?;
     }
-    match (threads.is_empty(), filter.is_empty()) {
+    match (
+        turns.is_empty(),
+        filter.is_empty() && !args.period.is_given(),
+    ) {
         (true, true) => out.note("Nothing has been said in this run yet.")?,
         (true, false) => out.note("Nothing that was said in this run matches.")?,
         (false, _) => {}
     }
     Ok(())
+}
+
+fn turns<'a>(detail: &'a RunDetail, filter: &Filter, period: Period) -> Vec<&'a Turn> {
+    let threads = filter.threads(detail);
+    let turns = threads.iter().flat_map(Thread::turns);
+    turns.filter(|turn| period.includes_turn(turn)).collect()
 }
 
 fn choose(args: &Args, context: &Context) -> Result<(Arc<RunDetail>, Filter)> {
@@ -92,19 +105,25 @@ fn choose(args: &Args, context: &Context) -> Result<(Arc<RunDetail>, Filter)> {
     };
     let (run_id, task_id) = context.source.find_task(task)?;
     if let Some(run) = &args.run {
-        let named = &context.snapshot.find_run(run)?.id;
+        let named = context.find_run(run)?;
         ensure!(
-            *named == run_id,
+            named == run_id,
             "{task_id} is in {run_id}, not {named}; leave the run out"
         );
     }
     Ok((context.source.run(&run_id)?, filter.task(task_id)))
 }
 
-fn follow(id: &RunId, filter: &Filter, context: &Context, out: &mut Output) -> Result<()> {
+fn follow(
+    id: &RunId,
+    filter: &Filter,
+    period: Period,
+    context: &Context,
+    out: &mut Output,
+) -> Result<()> {
     let mut log = TurnLog::default();
     let mut catch_up = |snapshot: &Snapshot, detail: &RunDetail, is_live: bool| {
-        for turn in filter.threads(detail).iter().flat_map(Thread::turns) {
+        for turn in turns(detail, filter, period) {
             match log.update(turn) {
                 None => {}
                 Some(_) if context.json => {
@@ -131,7 +150,7 @@ fn follow(id: &RunId, filter: &Filter, context: &Context, out: &mut Output) -> R
     let mut updates = Updates::start(context);
     while let Some(snapshot) = updates.next_within(Duration::MAX) {
         if snapshot.summary(id).is_none() {
-            bail!("{id} is no longer in the database; Orca has deleted it or was reset");
+            return Err(WaitError::RunGone(id.clone()).into());
         }
         if snapshot.changed_since(&previous).contains(id) {
             catch_up(&snapshot, &*context.source.run(id)?, true)?;

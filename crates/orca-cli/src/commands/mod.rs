@@ -3,26 +3,33 @@
 mod agents;
 mod attention;
 mod completions;
+mod config;
 mod export;
 mod ledger;
 mod list_dbs;
 mod log;
+mod mcp;
+mod notify;
+mod peek;
 mod runs;
 mod search;
 mod serve;
+mod service;
 mod show;
+mod snooze;
 mod status;
 mod task;
 mod tasks;
 mod timeline;
 mod top;
+mod usage;
 mod wait;
 
 use anyhow::Result;
 use clap::builder::styling::{AnsiColor, Style, Styles};
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::args::GlobalArgs;
+use crate::args::{GlobalArgs, PageArgs};
 use crate::context::Context;
 use crate::exit::Exit;
 use crate::output::Output;
@@ -52,9 +59,9 @@ Exit codes:
 /// orca-viz reads Orca's orchestration database and never changes it. Without a command it finds
 /// the database, serves a live page on this machine and opens it in a browser.
 ///
-/// A RUN is an id, the start of one, or `latest`. A TASK is an id or the start of one. The `run_`
-/// or `task_` in front may be left out. Results go to standard output, and everything else to
-/// standard error.
+/// A RUN is an id, the start of one, `latest`, or `mine` in one of Orca's terminals. A TASK is an id
+/// or the start of one. The `run_` or `task_` in front may be left out, and NAME:ID picks one
+/// machine's. Results go to standard output, and everything else to standard error.
 #[derive(Debug, Parser)]
 #[command(name = "orca-viz", version, styles = STYLES, max_term_width = 100)]
 #[command(after_help = EXAMPLES)]
@@ -70,10 +77,10 @@ pub(crate) struct Cli {
     list_dbs: bool,
 
     #[command(flatten)]
-    serve: serve::Args,
+    page: PageArgs,
 
     #[command(flatten)]
-    global: GlobalArgs,
+    pub(crate) global: GlobalArgs,
 }
 
 #[derive(Debug, Subcommand)]
@@ -81,17 +88,24 @@ enum Command {
     Top(top::Args),
     Status(status::Args),
     Attention(attention::Args),
+    Snooze(snooze::Args),
     Wait(wait::Args),
     Runs(runs::Args),
     Show(show::Args),
     Task(task::Args),
+    Peek(peek::Args),
     Log(log::Args),
     Tasks(tasks::Args),
     Agents(agents::Args),
+    Usage(usage::Args),
     Timeline(timeline::Args),
     Search(search::Args),
     Export(export::Args),
     Ledger(ledger::Args),
+    Mcp(mcp::Args),
+    Config(config::Args),
+    Service(service::Args),
+    Notify(notify::Args),
     Completions(completions::Args),
 }
 
@@ -102,21 +116,29 @@ pub(crate) fn run(cli: Cli) -> Result<Exit> {
     let open = || open_view().map(Context::with_live_context);
     match &cli.command {
         None if cli.list_dbs => list_dbs::run(&cli.global, out)?,
-        None => serve::run(&cli.serve, &open_view()?, out)?,
+        None => serve::run(&cli.page, &open_view()?, out)?,
         Some(Command::Top(args)) => top::run(args, &open_view()?)?,
-        Some(Command::Status(args)) => status::run(args, &open()?, out)?,
+        Some(Command::Status(args)) if args.short => status::short(&open()?, out)?,
+        Some(Command::Status(args)) => status::run(args, &open()?.with_usage(), out)?,
         Some(Command::Attention(args)) => return attention::run(args, &open()?, out),
+        Some(Command::Snooze(args)) => snooze::run(args, &open()?, out)?,
         Some(Command::Wait(args)) => return wait::run(args, &open()?, out),
         Some(Command::Runs(args)) => runs::run(args, &open()?, out)?,
         Some(Command::Show(args)) => show::run(args, &open()?, out)?,
         Some(Command::Task(args)) => task::run(args, &open()?, out)?,
+        Some(Command::Peek(args)) => peek::run(args, &open()?, out)?,
+        Some(Command::Usage(args)) => usage::run(args, &open_view()?, out)?,
         Some(Command::Log(args)) => log::run(args, &open()?, out)?,
         Some(Command::Tasks(args)) => tasks::run(args, &open()?, out)?,
-        Some(Command::Agents(args)) => agents::run(args, &open()?, out)?,
+        Some(Command::Agents(args)) => agents::run(args, &open()?.with_usage(), out)?,
         Some(Command::Timeline(args)) => timeline::run(args, &open()?, out)?,
         Some(Command::Search(args)) => search::run(args, &open()?, out)?,
         Some(Command::Export(args)) => return export::run(args, &open()?, out),
         Some(Command::Ledger(args)) => return ledger::run(args, &cli.global, out),
+        Some(Command::Mcp(_)) => mcp::run(&open_view()?)?,
+        Some(Command::Config(_)) => config::run(&cli.global, out)?,
+        Some(Command::Service(args)) => service::run(args, &cli.global, out)?,
+        Some(Command::Notify(args)) => return notify::run(args, &cli.global, out),
         Some(Command::Completions(args)) => completions::run(args, Cli::command(), out)?,
     }
     out.finish(Ok(()), Exit::Success)

@@ -6,7 +6,7 @@ use anyhow::Result;
 use orca_model::present::{self, Label};
 use orca_model::{Snapshot, TaskStatus, json};
 
-use crate::args::ScopeArgs;
+use crate::args::{PatternArgs, PeriodArgs};
 use crate::context::Context;
 use crate::output::{Column, Line, Output, Table, Tone};
 use crate::print::{ShortIds, words};
@@ -14,18 +14,24 @@ use crate::print::{ShortIds, words};
 /// List the runs, the most recently active first
 ///
 /// NEEDS counts the things in a run that need a person. A nested Run is listed under the run that
-/// started it. With a filter, a run is listed if it has a task that the filter keeps.
+/// started it. With a filter, a run is listed if it has a task that the filter keeps. With
+/// --since or --until, it is listed if it was going on at any time in between.
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
     #[command(flatten)]
-    scope: ScopeArgs,
+    wanted: PatternArgs,
+
+    #[command(flatten)]
+    period: PeriodArgs,
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
     context.print_caveats();
     let mut snapshot = Snapshot::clone(&context.snapshot);
+    let period = args.period.period(snapshot.now())?;
+    snapshot.runs.retain(|run| period.includes_run(run));
     // Without a filter the summaries are enough, and dormant runs need not be read.
-    let filter = args.scope.filter(&snapshot);
+    let filter = args.wanted.filter(&snapshot);
     if !filter.is_empty() {
         let kept = context.runs(&filter, None)?;
         let kept: HashSet<_> = kept.iter().map(|run| &run.summary.id).collect();
@@ -34,7 +40,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
     if context.json {
         out.json(&json::runs(&snapshot))?;
     } else if context.snapshot.runs.is_empty() {
-        out.note(words::NO_RUNS)?;
+        out.note(context.no_runs())?;
     } else if snapshot.runs.is_empty() {
         out.note("No run matches.")?;
     } else {
@@ -53,12 +59,12 @@ fn table(snapshot: &Snapshot, ids: &ShortIds<'_>) -> Table {
         Column::new("active").right().optional(),
         Column::new("objective").wrapping(),
     ]);
-    let now = snapshot.now();
     for (depth, run) in snapshot.nested_runs() {
+        let now = snapshot.now_on(run.machine.as_deref());
         let attention = (run.attention).map_or(Tone::Plain, |it| Label::from(it).tone.into());
         table.row([
             ids.of(&run.id).into(),
-            Line::label(run),
+            words::run_state(snapshot, run),
             (run.task_count > 0)
                 .then(|| present::done_of_all(run))
                 .into(),

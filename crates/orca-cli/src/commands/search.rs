@@ -3,17 +3,18 @@
 use std::io;
 
 use anyhow::Result;
-use orca_model::{SearchField, SearchHit, SearchResults, Timestamp, json};
+use orca_model::{Search, SearchField, SearchHit, SearchResults, Timestamp, json};
 use serde::Serialize;
 
+use crate::args::PeriodArgs;
 use crate::context::Context;
 use crate::output::{Line, Output, Tone};
 use crate::print::words;
 
 /// Find text in every run
 ///
-/// It looks in objectives, titles, specs, results, messages and gates, ignoring case. The text is
-/// taken as it is, not as a pattern.
+/// It looks in ids, objectives, titles, specs, results, failures, messages and gates, ignoring
+/// case. The text is taken as it is, not as a pattern.
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
     /// What to look for; several words are one phrase
@@ -23,6 +24,9 @@ pub(super) struct Args {
     /// Print at most this many matches
     #[arg(long, short = 'n', value_name = "N")]
     limit: Option<usize>,
+
+    #[command(flatten)]
+    period: PeriodArgs,
 }
 
 fn word(text: &str) -> Result<String, &'static str> {
@@ -43,7 +47,12 @@ struct Document<'a> {
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
     context.print_caveats();
     let query = &args.text.join(" ");
-    let results = &context.source.search(query, args.limit)?;
+    let period = args.period.period(context.snapshot.now())?;
+    let mut search = Search::new(query).limit(args.limit).period(period);
+    if !context.scope.is_empty() {
+        search = search.runs(context.snapshot.runs.iter().map(|run| run.id.clone()));
+    }
+    let results = &context.source.search_with(&search)?;
     if context.json {
         return Ok(out.json(&json::document(
             &context.snapshot,
@@ -60,7 +69,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
                 .dim(&hits[0].run_id),
         )?;
         hits.iter()
-            .try_for_each(|it| hit(it, context.snapshot.now(), out))?;
+            .try_for_each(|it| hit(it, context.snapshot.now_on(it.machine.as_deref()), out))?;
     }
     match (results.hits.len(), results.total) {
         (_, 0) => out.note(format_args!("Nothing matches \"{query}\"."))?,

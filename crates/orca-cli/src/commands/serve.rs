@@ -1,7 +1,6 @@
 //! `orca-viz`, with no command: the live page.
 
 use std::io;
-use std::net::{IpAddr, Ipv4Addr};
 
 use anyhow::{Result, anyhow};
 use orca_model::ledger::Ledger;
@@ -9,70 +8,26 @@ use orca_model::{Liveness, json};
 use orca_web::{Config, Error, Server};
 use serde::Serialize;
 
+use crate::args::PageArgs;
 use crate::browser::{self, BrowserChoice};
 use crate::context::Context;
-use crate::notify::NotifyArgs;
+use crate::notify::Channels;
 use crate::output::{self, Line, Output, Tone};
 use crate::print::words;
-use crate::{signals, tailscale};
-
-#[derive(Debug, clap::Args)]
-#[command(next_help_heading = "The page")]
-pub(super) struct Args {
-    /// Listen on this port; 0 asks the system for a free one
-    ///
-    /// A port that is taken is an error, so the address never changes by surprise.
-    #[arg(long, value_name = "N", default_value_t = Config::DEFAULT_PORT)]
-    port: u16,
-
-    /// Listen on this address
-    ///
-    /// Any address but loopback requires a token, which is made at random if none is given. The
-    /// connection is not encrypted: across a network, prefer --tailscale or `ssh -L`.
-    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1", value_parser = host)]
-    host: IpAddr,
-
-    /// Listen on this machine's Tailscale address, with a token
-    #[arg(long, conflicts_with = "host")]
-    tailscale: bool,
-
-    /// Require this token, on loopback too
-    ///
-    /// Use it on a machine that others can log in to. They can read a command line, so prefer the
-    /// variable.
-    #[arg(
-        long,
-        value_name = "TEXT",
-        env = "ORCA_VIZ_TOKEN",
-        hide_env_values = true
-    )]
-    token: Option<String>,
-
-    /// Also answer requests for this host name, as a proxy sends them
-    #[arg(long, value_name = "NAME", value_delimiter = ',')]
-    allow_host: Vec<String>,
-
-    /// Do not open a browser
-    ///
-    /// This is implied without a terminal, over SSH, and with no display.
-    #[arg(long)]
-    no_open: bool,
-
-    #[command(flatten)]
-    notify: NotifyArgs,
-}
+use crate::{signals, tailscale, token};
 
 #[derive(Serialize)]
 struct Started<'a> {
     url: &'a str,
 }
 
-pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
+pub(super) fn run(args: &PageArgs, context: &Context, out: &mut Output) -> Result<()> {
+    let channels = Channels::new(&args.notify)?;
     let server = Server::bind(context.source.clone(), config(args, context)?).map_err(explain)?;
     let stopper = server.stopper();
     signals::stop_with(move || stopper.stop());
     let _live = context.watch_live_context();
-    let _notifier = args.notify.start(context, output::warning)?;
+    let _notifier = channels.start(context, output::warning);
     let url = server.url();
     print_address(&url, context, out)?;
     context.print_notices(&context.snapshot.notices);
@@ -92,23 +47,16 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
     server.run().map_err(explain)
 }
 
-fn host(text: &str) -> Result<IpAddr, &'static str> {
-    match text.trim_start_matches('[').trim_end_matches(']') {
-        "localhost" => Ok(Ipv4Addr::LOCALHOST.into()),
-        address => address
-            .parse()
-            .or(Err("expected an IP address; names go to --allow-host")),
-    }
-}
-
-fn config(args: &Args, context: &Context) -> Result<Config> {
+fn config(args: &PageArgs, context: &Context) -> Result<Config> {
     let host = if args.tailscale {
         tailscale::address()?.into()
     } else {
         args.host
     };
     let mut config = Config::default().address((host, args.port).into());
-    if let Some(token) = &args.token {
+    let needs_token = !host.to_canonical().is_loopback() && !context.snapshot.source.demo;
+    let lasting = || needs_token.then(|| token::lasting(&context.environment))?;
+    if let Some(token) = args.token.clone().or_else(lasting) {
         config = config.token(token);
     }
     if let Ok(ledger) = Ledger::locate(&context.environment) {

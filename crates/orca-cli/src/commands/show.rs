@@ -8,7 +8,7 @@ use anyhow::Result;
 use chrono::TimeDelta;
 use orca_model::{
     CriticalPath, Filter, QuestionState, Run, RunDetail, Snapshot, Statistics, TaskSort, TaskTable,
-    Timestamp, format_duration, json,
+    Timestamp, format_duration, json, present,
 };
 
 use crate::context::Context;
@@ -27,7 +27,9 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
     context.print_caveats();
-    let detail = context.detail(&args.run)?;
+    let id = context.find_run(&args.run)?;
+    context.source.count_usage(Some(&id));
+    let detail = context.detail(&id)?;
     if context.json {
         return Ok(out.json(&json::show(&context.snapshot, &detail))?);
     }
@@ -42,7 +44,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
         out.heading("Findings")?;
         needs
             .iter()
-            .try_for_each(|need| print::need_in_brief(need, false, now, out))?;
+            .try_for_each(|need| print::need_in_run(need, now, out))?;
         out.hint(format_args!(
             "`orca-viz attention {id}` says how to fix them."
         ))?;
@@ -53,7 +55,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
     let statistics = Statistics::new(&detail, now);
     if !statistics.agents.is_empty() {
         out.heading("Agents")?;
-        out.table(print::agent_table(&statistics, None, now))?;
+        out.table(print::agent_table(&statistics, None, |_| now))?;
     }
     if let Some(path) = CriticalPath::new(&detail, now) {
         print::critical_path_totals(&path, out)?;
@@ -85,6 +87,7 @@ fn header(
         Line::join(" · ", [label, Some(&parent.run_id), Some(&parent.task_id)])
             .dim(if parent.inferred { " (inferred)" } else { "" })
     });
+    let usage = run.usage.as_ref();
     let project = run
         .project
         .as_deref()
@@ -95,14 +98,39 @@ fn header(
         ("Started by", parent.into()),
         (
             "State",
-            Line::join(" · ", [Line::label(summary), words::progress(summary)]),
+            Line::join(
+                " · ",
+                [
+                    words::run_state(snapshot, summary),
+                    words::progress(summary),
+                ],
+            ),
         ),
         ("Project", project.into()),
         ("Coordinator", run.coordinator.as_deref().into()),
         ("Started", words::moment(summary.started_at, now)),
         ("Last active", words::moment(summary.last_activity_at, now)),
         ("Messages", detail.message_count.into()),
-    ])
+        (
+            "Used",
+            Line::join(
+                " · ",
+                [
+                    usage.and_then(present::spend),
+                    usage.and_then(present::unpriced),
+                ],
+            ),
+        ),
+    ])?;
+    let known =
+        (run.coordinator_agent.as_ref()).filter(|it| it.activity.is_some() || it.usage.is_some());
+    let Some(agent) = known else {
+        return Ok(());
+    };
+    let reason = agent.no_activity_reason.as_deref();
+    let fields = present::agent_fields(agent.activity.as_ref(), reason, agent.usage.as_ref());
+    out.heading("Coordinator")?;
+    out.fields(fields.into_iter().map(|field| words::field(field, now)))
 }
 
 fn open_questions(detail: &RunDetail, now: Timestamp, out: &mut Output) -> io::Result<()> {
@@ -133,7 +161,7 @@ fn tasks(run: &Arc<Run>, now: Timestamp, out: &mut Output) -> io::Result<()> {
         })?;
         let members: HashSet<_> = wave.task_ids.iter().collect();
         let rows = rows.iter().filter(|row| members.contains(row.id));
-        out.table(print::task_table(rows, TaskSort::Run, None, now))?;
+        out.table(print::task_table(rows, TaskSort::Run, None, |_| now))?;
     }
     let mut unfinished = rows
         .iter()

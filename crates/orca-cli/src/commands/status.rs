@@ -3,15 +3,16 @@
 use std::io;
 
 use anyhow::Result;
+use chrono::Local;
+use orca_model::present::{self, Label};
 use orca_model::{
-    ActiveAgent, FinishedTask, LiveActivity, Liveness, Overview, Project, Snapshot, Timestamp,
-    Totals, json,
+    AgentKey, AgentRole, AgentRow, FinishedTask, Liveness, Overview, Project, ResultLines,
+    Snapshot, Timestamp, Totals, When, format_age, json,
 };
 use serde::Serialize;
 
-use crate::args::values::Since;
 use crate::context::Context;
-use crate::output::{Column, Line, Output, Table, Tone};
+use crate::output::{Column, Line, Output, Table};
 use crate::print::{self, words};
 
 /// Say who works, who waits and what finished lately
@@ -21,13 +22,15 @@ Examples:
   orca-viz status --since 8h
   tmux set -g status-right '#(orca-viz status --short)'")]
 pub(super) struct Args {
-    /// List what finished in this long (8h), or since this RFC 3339 time [default: 1h]
-    #[arg(long, value_name = "WHEN", value_parser = Since::parse)]
-    since: Option<Since>,
+    /// List what finished in this long (8h), or since 22:00, yesterday or a date [default: 1h]
+    ///
+    /// Tasks are grouped by project and run, failures first, each with a line of its result.
+    #[arg(long, value_name = "WHEN")]
+    since: Option<When>,
 
     /// Print one plain line of counts, for a status bar
     #[arg(long, conflicts_with = "since")]
-    short: bool,
+    pub(super) short: bool,
 }
 
 #[derive(Serialize)]
@@ -37,67 +40,56 @@ struct Short {
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
     let (snapshot, now) = (&context.snapshot, context.snapshot.now());
-    if args.short {
-        let totals = Totals::of(snapshot);
-        if context.json {
-            return Ok(out.json_line(&json::document(snapshot, Short { totals }))?);
-        }
-        return Ok(out.line(short(snapshot, totals))?);
-    }
-
     context.print_caveats();
-    let since = args
-        .since
-        .unwrap_or(Since::Age(Overview::LATELY))
-        .resolve(now);
-    let mut dormant = snapshot.runs.iter().filter(|run| run.dormant);
-    let runs = if dormant.any(|run| run.last_activity_at >= Some(since)) {
-        context.source.all_runs()?
-    } else {
-        snapshot.recent.clone()
-    };
-    let overview = Overview::since(snapshot, since, runs.iter().map(AsRef::as_ref));
+    let since = (args.since).map_or(now - Overview::LATELY, |when| when.resolve(now, &Local));
+    let runs = context
+        .scope
+        .runs(&context.source.runs_active_since(since)?);
+    let mut overview = Overview::since(snapshot, since, runs.iter().map(AsRef::as_ref));
+    ResultLines::default().fill(&mut overview, &context.source);
+    context.source.count_older_usage(&mut overview)?;
     if context.json {
         out.json(&json::document(snapshot, &overview))?;
-    } else if snapshot.runs.is_empty() && overview.projects.is_empty() {
-        out.wrapped(0, words::NO_RUNS)?;
+    } else if snapshot.runs.is_empty() && overview.projects.is_empty() && overview.needs.is_empty()
+    {
+        out.wrapped(0, context.no_runs())?;
     } else {
-        text(&overview, now, out)?;
+        text(&overview, snapshot, out)?;
     }
     Ok(())
 }
 
-/// It holds no text from the database, which tmux would read as a format.
-fn short(snapshot: &Snapshot, totals: Totals) -> String {
-    if snapshot.source.liveness == Liveness::Running && !snapshot.source.demo {
-        totals.to_string()
-    } else {
-        format!("{} · {totals}", snapshot.source.label())
+/// The line holds no text from the database, which tmux would read as a format.
+pub(super) fn short(context: &Context, out: &mut Output) -> io::Result<()> {
+    let (snapshot, totals) = (&context.snapshot, Totals::of(&context.snapshot));
+    if context.json {
+        return out.json_line(&json::document(snapshot, Short { totals }));
     }
+    let is_live = (snapshot.machines()).any(|it| it.liveness == Liveness::Running && !it.demo);
+    let state = (!is_live).then(|| snapshot.source.label().to_owned());
+    out.line(present::dotted([state, Some(totals.to_string())]))
 }
 
-fn text(overview: &Overview<'_>, now: Timestamp, out: &mut Output) -> io::Result<()> {
+fn text(overview: &Overview<'_>, snapshot: &Snapshot, out: &mut Output) -> io::Result<()> {
     let totals = overview.totals;
     out.wrapped(0, headline(totals))?;
     for (heading, needs) in [
         ("Needs you", &overview.needs),
         ("Just asked", &overview.just_asked),
+        ("Nearly full", &overview.warnings),
     ] {
         if !needs.is_empty() {
             out.heading(heading)?;
         }
-        (needs.iter()).try_for_each(|need| print::need_in_brief(need, true, now, out))?;
+        (needs.iter()).try_for_each(|need| print::need_among_runs(need, snapshot, out))?;
     }
     if !overview.needs.is_empty() {
         out.hint("`orca-viz attention` says how to fix them.")?;
     }
-    if overview
-        .projects
-        .iter()
-        .any(|it| !it.agents.is_empty() || !it.unmanaged.is_empty())
-    {
+    print::snoozed(&overview.snoozed, out)?;
+    if overview.projects.iter().any(|it| !it.rows.is_empty()) {
         out.heading("At work")?;
-        out.table(at_work(&overview.projects, now))?;
+        out.table(at_work(&overview.projects, snapshot))?;
     }
     let since = words::local_time(overview.since);
     if overview.finished.is_empty() {
@@ -108,7 +100,7 @@ fn text(overview: &Overview<'_>, now: Timestamp, out: &mut Output) -> io::Result
         );
     }
     out.heading(format_args!("Finished since {since}"))?;
-    out.table(finished(&overview.finished, now))
+    finished(overview, snapshot, out)
 }
 
 fn headline(totals: Totals) -> Line {
@@ -122,6 +114,7 @@ fn headline(totals: Totals) -> Line {
         (totals.quiet, "quiet"),
         (totals.unknown, "unknown"),
         (totals.unmanaged, "unmanaged"),
+        (totals.snoozed, "snoozed"),
         (totals.dormant_runs, dormant),
     ];
     let others = others.into_iter().filter(|(count, _)| *count > 0);
@@ -130,87 +123,83 @@ fn headline(totals: Totals) -> Line {
     })
 }
 
-fn at_work(projects: &[Project<'_>], now: Timestamp) -> Table {
+fn at_work(projects: &[Project<'_>], snapshot: &Snapshot) -> Table {
     let mut table = Table::new([
         Column::new("project"),
+        Column::new("machine"),
         Column::new("agent"),
-        Column::new("state"),
-        Column::new("seen").right(),
-        Column::new("kind").optional(),
         Column::new("model").optional(),
+        Column::new("context").right().optional(),
+        Column::new("cost").right().spare(),
+        Column::new("for").right(),
         Column::new("task").wrapping(),
-        Column::new("doing").wrapping().optional(),
-        Column::new("run").wrapping().optional(),
+        Column::new("doing").wrapping(),
     ]);
     for project in projects {
-        for ActiveAgent {
-            agent,
-            depth,
-            task_title,
-            run_label,
-            ..
-        } in &project.agents
-        {
+        for row in &project.rows {
+            let now = snapshot.now_on(row.machine);
+            let machine = snapshot.machine_label(row.machine);
+            let stale = if row.stale { " (stale)" } else { "" };
             table.row([
                 project.name.into(),
-                Line::from(words::nesting_marks(*depth)).plain(&agent.name),
-                Line::label(agent.state),
-                agent.observed.map(|seen| words::ago(seen.at, now)).into(),
-                agent.kind.as_deref().into(),
-                agent.requested_model.as_deref().into(),
-                (*task_title).into(),
-                agent.live.as_ref().map(doing).into(),
-                Line::new().dim(run_label),
-            ]);
-        }
-        for live in &project.unmanaged {
-            let tone = if live.needs_person {
-                Tone::Warning
-            } else {
-                Tone::Plain
-            };
-            table.row([
-                project.name.into(),
-                Line::new().dim("unmanaged"),
-                live.state
-                    .as_ref()
-                    .map(|state| Line::new().toned(tone, state))
+                machine.map(|name| format!("{name}{stale}")).into(),
+                Line::from(words::nesting_marks(row.depth)).then(name(row)),
+                row.model
+                    .map(present::short_model)
+                    .map(|it| it.to_string())
+                    .or(row.kind.map(str::to_owned))
                     .into(),
-                live.updated_at.map(|at| words::ago(at, now)).into(),
-                live.agent_kind.as_deref().into(),
-                Line::new(),
-                Line::new(),
-                doing(live),
-                Line::new(),
+                words::context(row.usage),
+                row.usage.and_then(present::cost).into(),
+                row.since.map(|since| format_age(now - since)).into(),
+                title(row, snapshot).into(),
+                words::doing(present::doing(row), row.activity),
             ]);
         }
     }
     table
 }
 
-fn doing(live: &LiveActivity) -> Line {
-    let call = Line::join(" ", [live.tool_name.as_deref(), live.tool_input.as_deref()]);
-    Line::join(" · ", [call, live.branch.as_deref().into()])
+/// An agent in no run goes by the start of its id, which `peek` takes.
+fn name(row: &AgentRow<'_>) -> Line {
+    match (row.name, &row.key) {
+        (Some(name), _) => name.as_str().into(),
+        _ if row.role == AgentRole::Coordinator => row.title.into(),
+        (_, Some(AgentKey::Unmanaged(id))) => Line::new().dim(&id[..id.floor_char_boundary(8)]),
+        _ => Line::new().dim("unmanaged"),
+    }
 }
 
-fn finished(tasks: &[FinishedTask<'_>], now: Timestamp) -> Table {
-    let mut table = Table::new([
-        Column::new("ended").right(),
-        Column::new("status"),
-        Column::new("agent"),
-        Column::new("time").right().optional(),
-        Column::new("task").wrapping(),
-        Column::new("run").wrapping().optional(),
-    ]);
-    for task in tasks {
-        table.row([
-            words::ago(task.finished_at, now).into(),
-            Line::label(task.status),
-            task.agent.map(|name| name.as_str()).into(),
-            task.duration.map(words::span).into(),
-            task.title.into(),
-            Line::new().dim(task.run_label),
-        ]);
+fn title<'a>(row: &AgentRow<'a>, snapshot: &'a Snapshot) -> &'a str {
+    let run = row.run_id.filter(|_| row.role == AgentRole::Coordinator);
+    run.and_then(|id| snapshot.summary(id))
+        .map_or(row.title, |run| &run.label)
+}
+
+fn finished(overview: &Overview<'_>, snapshot: &Snapshot, out: &mut Output) -> io::Result<()> {
+    for project in overview.catch_up() {
+        for run in &project.runs {
+            let now = snapshot.now_on(run.id.machine());
+            let name = project.name.map(|name| Line::new().strong(name));
+            let place = [name.into(), words::named(run.id, run.label)];
+            out.wrapped(2, Line::join(" · ", place))?;
+            (run.tasks.iter()).try_for_each(|task| finished_task(task, now, out))?;
+        }
     }
-    table
+    Ok(())
+}
+
+fn finished_task(task: &FinishedTask<'_>, now: Timestamp, out: &mut Output) -> io::Result<()> {
+    let status = Label::from(task.status);
+    let lead = Line::new().toned(status.tone.into(), format_args!("    {status:6}  "));
+    let agent = [task.agent.map(|name| name.as_str()), task.agent_kind];
+    let facts = [
+        Some(agent.into_iter().flatten().collect::<Vec<_>>().join(" ")),
+        task.duration.map(words::span),
+        task.usage.as_ref().and_then(present::cost),
+        Some(words::ago(task.finished_at, now)),
+    ];
+    let facts = Line::new().dim(present::dotted(facts));
+    out.hanging(lead, Line::join(" · ", [task.title.into(), facts]))?;
+    (task.result.iter()).try_for_each(|result| out.wrapped(12, Line::new().dim(result)))
 }

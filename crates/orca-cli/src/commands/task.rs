@@ -42,6 +42,7 @@ struct Saved<'a> {
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
     context.print_caveats();
     let (run_id, task_id) = context.source.find_task(&args.task)?;
+    context.source.count_usage(Some(&run_id));
     let detail = context.source.run(&run_id)?;
     let (run, now) = (&*detail.run, context.now_of(&detail));
     let task = run
@@ -72,7 +73,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
         .iter()
         .filter(|it| it.task().is_some_and(|(id, _)| *id == task.id))
     {
-        print::need_in_full(need, now, out)?;
+        print::need_in_full(need, &context.snapshot, now, out)?;
     }
     related("Depends on", run, task, &task.deps, out)?;
     related("Needed by", run, task, &task.dependants, out)?;

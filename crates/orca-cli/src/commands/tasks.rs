@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use orca_model::{TaskSort, TaskTable, json};
 
-use crate::args::ScopeArgs;
+use crate::args::PatternArgs;
 use crate::context::Context;
 use crate::output::Output;
 use crate::print::{self, ShortIds};
@@ -51,7 +51,7 @@ pub(super) struct Args {
     run: Option<String>,
 
     #[command(flatten)]
-    scope: ScopeArgs,
+    wanted: PatternArgs,
 }
 
 fn sort_parser() -> impl TypedValueParser<Value = TaskSort> {
@@ -65,7 +65,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
     }
     context.print_caveats();
     let (snapshot, now) = (&context.snapshot, context.snapshot.now());
-    let filter = args.scope.filter(snapshot);
+    let filter = args.wanted.filter(snapshot);
     let runs = context.runs(&filter, args.run.as_deref())?;
     let mut tasks = TaskTable::new(&runs, &filter, now).sorted(args.sort, args.reverse);
     if let Some(limit) = args.limit {
@@ -78,7 +78,16 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
         out.document(&report::csv(&tasks)?)?;
     } else if !tasks.rows.is_empty() {
         let ids = (runs.len() > 1).then(|| ShortIds::new(snapshot, out));
-        out.table(print::task_table(&tasks.rows, args.sort, ids, now))?;
+        out.table(print::task_table(&tasks.rows, args.sort, ids, |it| {
+            snapshot.now_on(it)
+        }))?;
+    }
+    if !tasks.same_name_agents.is_empty() {
+        let count = tasks.same_name_agents.len();
+        let example = &tasks.same_name_agents[0].filter;
+        out.note(format_args!(
+            "Agents in {count} runs have that name; choose one as in --agent {example}."
+        ))?;
     }
     let TaskTable {
         total, page, pages, ..

@@ -1,17 +1,16 @@
 //! `orca-viz top`.
 
-use std::collections::BTreeSet;
 use std::env;
 use std::sync::mpsc;
 
 use anyhow::Result;
 use orca_model::ledger::Ledger;
-use orca_tui::Config;
+use orca_tui::{Config, Extras};
 
-use crate::args::ScopeArgs;
+use crate::args::{NotifyArgs, PatternArgs};
 use crate::context::Context;
-use crate::notify::NotifyArgs;
-use crate::{output, signals};
+use crate::notify::Channels;
+use crate::signals;
 
 /// Watch every run live, in the terminal
 ///
@@ -32,13 +31,13 @@ pub(super) struct Args {
     notify: NotifyArgs,
 
     #[command(flatten)]
-    scope: ScopeArgs,
+    wanted: PatternArgs,
 }
 
 pub(super) fn run(args: &Args, context: &Context) -> Result<()> {
-    let conditions = &args.scope.conditions;
+    let conditions = &args.wanted.conditions;
     let config = Config {
-        pattern: args.scope.pattern(&context.snapshot),
+        pattern: args.wanted.pattern(&context.snapshot),
         statuses: conditions.status.clone(),
         agent: conditions.agent.clone(),
         needs_me: conditions.needs_me,
@@ -51,16 +50,14 @@ pub(super) fn run(args: &Args, context: &Context) -> Result<()> {
     context.print_caveats();
     let _live = context.watch_live_context();
 
-    // A warning would be drawn over the view, so each waits until the view has closed.
     let (warn, warnings) = mpsc::channel();
-    let notifier = args.notify.start(context, move |it| drop(warn.send(it)))?;
+    let _notifier = Channels::new(&args.notify)?.start(context, move |it| drop(warn.send(it)));
     // The view hears these signals itself, and restores the terminal before it returns.
     signals::stop_with(|| {});
-    let outcome = orca_tui::run(context.source.clone(), config);
-    drop(notifier);
-    let warnings: BTreeSet<_> = warnings.try_iter().collect();
-    warnings.into_iter().for_each(output::warning);
-    Ok(outcome?)
+    let mut extras = Extras::default();
+    extras.scope = context.scope.clone();
+    extras.warnings = Some(warnings);
+    Ok(orca_tui::run_with(context.source.clone(), config, extras)?)
 }
 
 fn wants_colour() -> bool {

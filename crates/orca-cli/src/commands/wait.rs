@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use clap::ValueEnum;
-use orca_model::present::{Label, Verdict, Wait, WaitOutcome};
+use orca_model::present::{self, Label, Verdict, Wait, WaitOutcome};
 use orca_model::{Snapshot, json};
 
 use crate::args::values;
@@ -85,7 +85,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Ex
 fn conditions(args: &Args, context: &Context) -> Result<Wait> {
     let mut wait = Wait::default();
     if let Some(run) = &args.run {
-        wait = wait.run(context.snapshot.find_run(run)?.id.clone());
+        wait = wait.run(context.find_run(run)?);
     }
     if args.until == Until::Finished {
         wait = wait.until_finished();
@@ -106,7 +106,8 @@ fn text(verdict: &Verdict<'_>, snapshot: &Snapshot, out: &mut Output) -> io::Res
             out.wrapped(0, Line::join(" · ", [finished, words::progress(run)]))
         }
         (WaitOutcome::TimedOut, _) => out.note("Timed out."),
-        _ => (verdict.findings.iter())
-            .try_for_each(|need| print::need_in_full(need, snapshot.now(), out)),
+        _ => (verdict.findings.iter()).try_for_each(|need| {
+            print::need_in_full(need, snapshot, present::need_now(snapshot, need), out)
+        }),
     }
 }

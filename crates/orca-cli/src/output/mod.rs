@@ -2,6 +2,7 @@
 
 mod controls;
 mod line;
+mod progress;
 mod stderr;
 mod table;
 mod wrap;
@@ -15,7 +16,8 @@ use serde::Serialize;
 
 pub(crate) use self::controls::escape_controls;
 pub(crate) use self::line::{Line, Tone};
-pub(crate) use self::stderr::{error, note, warning};
+pub(crate) use self::progress::Progress;
+pub(crate) use self::stderr::{command, error, note, warning};
 pub(crate) use self::table::{Column, Table};
 use self::wrap::wrap;
 use crate::exit::Exit;
@@ -160,6 +162,7 @@ impl<W: Write> Output<W> {
         struct Document<T> {
             format: u32,
             source: (),
+            sources: [(); 0],
             notices: [(); 0],
             #[serde(flatten)]
             body: T,
@@ -167,6 +170,7 @@ impl<W: Write> Output<W> {
         self.json(&Document {
             format: 1,
             source: (),
+            sources: [],
             notices: [],
             body,
         })

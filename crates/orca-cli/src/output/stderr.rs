@@ -19,6 +19,11 @@ pub(crate) fn warning(text: impl Display) {
     );
 }
 
+/// A command to copy, which is never wrapped.
+pub(crate) fn command(line: impl Display) {
+    print(&Line::from("  ").toned(Tone::Active, line).to_string());
+}
+
 /// An error keeps its own lines, since they may list paths or ids.
 pub(crate) fn error(text: &str) {
     let lead = Line::new().toned(Tone::Bad, "error: ");

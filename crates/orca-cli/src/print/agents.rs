@@ -1,7 +1,7 @@
 //! Agents, with the counts of what they did.
 
 use chrono::TimeDelta;
-use orca_model::{AgentStatistics, Statistics, Tally, Timestamp, format_duration};
+use orca_model::{AgentStatistics, Statistics, Tally, Timestamp, format_duration, present};
 
 use super::short_ids::ShortIds;
 use super::words;
@@ -11,19 +11,22 @@ use crate::output::{Column, Line, Table, Tone};
 pub(crate) fn agent_table(
     statistics: &Statistics,
     ids: Option<ShortIds<'_>>,
-    now: Timestamp,
+    now_on: impl Fn(Option<&str>) -> Timestamp,
 ) -> Table {
     let who = [
         Column::new("run"),
         Column::new("agent"),
         Column::new("state"),
         Column::new("seen").right(),
+        Column::new("context").right().optional(),
+        Column::new("cost").right().optional(),
         Column::new("kind").optional(),
         Column::new("model").optional(),
     ];
     let place = [
         Column::new("host").optional(),
         Column::new("worktree").optional(),
+        Column::new("doing").wrapping(),
     ];
     let mut table = Table::new(who.into_iter().chain(tally_columns()).chain(place));
     for AgentStatistics {
@@ -33,13 +36,20 @@ pub(crate) fn agent_table(
         ..
     } in &statistics.agents
     {
+        let (usage, activity) = (agent.usage.as_ref(), agent.activity.as_ref());
+        let now = now_on(run_id.machine());
         let who = [
             ids.as_ref().map(|ids| ids.of(run_id)).into(),
             agent.name.as_str().into(),
             Line::label(agent.state),
             agent.observed.map(|seen| words::ago(seen.at, now)).into(),
+            words::context(usage),
+            usage.and_then(present::cost).into(),
             agent.kind.as_deref().into(),
-            agent.requested_model.as_deref().into(),
+            (usage
+                .and_then(|it| it.model.as_deref())
+                .or(agent.requested_model.as_deref()))
+            .into(),
         ];
         let place = [
             agent.host.as_ref().map(ToString::to_string).into(),
@@ -48,13 +58,16 @@ pub(crate) fn agent_table(
                 .as_ref()
                 .map(|worktree| worktree.name.as_str())
                 .into(),
+            activity
+                .map(|it| words::doing(present::activity_line(it), activity))
+                .into(),
         ];
         table.row(who.into_iter().chain(tally_cells(tally)).chain(place));
     }
     if let Some(tally) = &statistics.no_agent {
-        let mut who = [(); 6].map(|()| Line::new());
+        let mut who = [(); 8].map(|()| Line::new());
         who[1] = Line::new().dim("none");
-        let place = [Line::new(), Line::new()];
+        let place = [(); 3].map(|()| Line::new());
         table.row(who.into_iter().chain(tally_cells(tally)).chain(place));
     }
     table

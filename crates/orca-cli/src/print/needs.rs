@@ -3,7 +3,7 @@
 use std::io;
 
 use orca_model::present::{self, Label};
-use orca_model::{Command, Finding, Need, Risk, Timestamp, excerpt, format_age};
+use orca_model::{Command, Finding, Need, Risk, Snapshot, Timestamp, excerpt, format_age};
 
 use super::words;
 use crate::output::{Line, Output, Tone};
@@ -12,9 +12,30 @@ use crate::output::{Line, Output, Tone};
 const LONGEST_NAME: usize = 36;
 
 /// What is wrong and where, without the evidence or the cure.
-pub(crate) fn need_in_brief(
+pub(crate) fn need_among_runs(
     need: &Need<'_>,
-    name_run: bool,
+    snapshot: &Snapshot,
+    out: &mut Output,
+) -> io::Result<()> {
+    let machine = snapshot.machine_label(need.machine());
+    let places = machine.into_iter().chain(need.place());
+    need_in_brief(need, places, present::need_now(snapshot, need), out)
+}
+
+/// As [`need_among_runs`], under its run's heading.
+pub(crate) fn need_in_run(need: &Need<'_>, now: Timestamp, out: &mut Output) -> io::Result<()> {
+    let task = need.task().map(|(_, title)| title);
+    need_in_brief(
+        need,
+        task.filter(|title| !need.summary().contains(title)),
+        now,
+        out,
+    )
+}
+
+fn need_in_brief<'a>(
+    need: &Need<'_>,
+    places: impl IntoIterator<Item = &'a str>,
     now: Timestamp,
     out: &mut Output,
 ) -> io::Result<()> {
@@ -22,12 +43,6 @@ pub(crate) fn need_in_brief(
     let lead = Line::from("  ")
         .then(severity(need))
         .dim(format_args!(" {:>4}  ", age.unwrap_or_default()));
-    let places = if name_run {
-        need.place()
-    } else {
-        let task = need.task().map(|(_, title)| title);
-        Vec::from_iter(task.filter(|title| !need.summary().contains(title)))
-    };
     let places = (places.into_iter()).map(|name| Line::new().dim(excerpt(name, LONGEST_NAME)));
     out.hanging(
         lead,
@@ -35,23 +50,32 @@ pub(crate) fn need_in_brief(
     )
 }
 
-pub(crate) fn need_in_full(need: &Need<'_>, now: Timestamp, out: &mut Output) -> io::Result<()> {
+pub(crate) fn need_in_full(
+    need: &Need<'_>,
+    snapshot: &Snapshot,
+    now: Timestamp,
+    out: &mut Output,
+) -> io::Result<()> {
     out.gap()?;
     out.hanging(
         severity(need).plain("  "),
         Line::new().strong(need.summary()),
     )?;
     let finding = need.finding();
+    if let Some(quote) = finding.and_then(|finding| finding.quote.as_deref()) {
+        out.prose(4, quote)?;
+    }
     for detail in finding.into_iter().flat_map(|finding| &finding.details) {
         out.wrapped(2, detail.as_str())?;
     }
-    let uncounted = if need.needs_person() {
-        ""
-    } else {
-        " (raises no alert)"
+    let uncounted = match need.needs_person() {
+        true => String::new(),
+        false if need.is_snoozed() => format!(" (snoozed {})", words::snooze_end(need)),
+        false => " (raises no alert)".to_owned(),
     };
     let mut fields = vec![
-        ("Rule", Line::from(need.kind().name()).dim(uncounted)),
+        ("Finding", Line::from(need.id()).dim(uncounted)),
+        ("Machine", snapshot.machine_label(need.machine()).into()),
         ("Project", need.project().into()),
         (
             "Run",
@@ -79,6 +103,21 @@ pub(crate) fn need_in_full(need: &Need<'_>, now: Timestamp, out: &mut Output) ->
     (finding.into_iter().flat_map(|finding| &finding.commands)).try_for_each(|it| command(it, out))
 }
 
+/// Folds each snoozed need to its summary, its id and the end of its snooze.
+pub(crate) fn snoozed(needs: &[Need<'_>], out: &mut Output) -> io::Result<()> {
+    if !needs.is_empty() {
+        out.heading("Snoozed")?;
+    }
+    needs.iter().try_for_each(|need| {
+        let about = [words::snooze_end(need), need.id().to_owned()];
+        let about = about.into_iter().map(|text| Line::new().dim(text));
+        out.hanging(
+            "  - ",
+            Line::join(" · ", [need.summary().into()].into_iter().chain(about)),
+        )
+    })
+}
+
 /// The command has a line to itself, and is never wrapped, so that it can be copied whole.
 pub(crate) fn command(command: &Command, out: &mut Output) -> io::Result<()> {
     let lead = Line::new().dim(format_args!(
@@ -86,6 +125,12 @@ pub(crate) fn command(command: &Command, out: &mut Output) -> io::Result<()> {
         format!("To {}", command.purpose.label())
     ));
     out.hanging(lead, command.note.as_str())?;
+    if let Some(machine) = &command.machine {
+        out.hanging(
+            Line::new().dim(format_args!("  {:10}", "Run on")),
+            machine.as_str(),
+        )?;
+    }
     if let Some(warning) = &command.warning {
         let (tone, label) = match command.risk {
             Risk::Destructive => (Tone::Bad, "Danger"),
@@ -100,7 +145,12 @@ pub(crate) fn command(command: &Command, out: &mut Output) -> io::Result<()> {
 }
 
 fn severity(need: &Need<'_>) -> Line {
-    Line::new().toned(Label::from(need).tone.into(), need.severity().label())
+    let word = if need.is_snoozed() {
+        "snoozed"
+    } else {
+        need.severity().label()
+    };
+    Line::new().toned(Label::from(need).tone.into(), word)
 }
 
 fn held_up(finding: &Finding) -> Line {

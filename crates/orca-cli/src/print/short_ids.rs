@@ -25,7 +25,8 @@ impl<'a> ShortIds<'a> {
         let Ok(place) = self.sorted.binary_search(&id.as_str()) else {
             return id;
         };
-        let start = &id[..id.ceil_char_boundary(SHORT_LENGTH)];
+        let machine = id.len() - id.local().len();
+        let start = &id[..id.ceil_char_boundary(machine + SHORT_LENGTH)];
         let neighbours = [place.checked_sub(1), Some(place + 1)]
             .into_iter()
             .flatten();

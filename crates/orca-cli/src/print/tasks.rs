@@ -11,7 +11,7 @@ pub(crate) fn task_table<'a>(
     rows: impl IntoIterator<Item = &'a TaskRow<'a>>,
     sort: TaskSort,
     ids: Option<ShortIds<'_>>,
-    now: Timestamp,
+    now_on: impl Fn(Option<&str>) -> Timestamp,
 ) -> Table {
     // A narrow terminal never loses the column that the rows are ordered by.
     let sortable = |heading, column| match Column::new(heading).right() {
@@ -45,7 +45,10 @@ pub(crate) fn task_table<'a>(
         };
         table.row([
             row.id.as_str().into(),
-            Line::label(row.status),
+            Line::join(
+                " · ",
+                [row.status.into()].into_iter().chain(row.attempt_note()),
+            ),
             row.agent.map(|name| name.as_str()).into(),
             row.duration.map(words::span).into(),
             row.finding
@@ -54,7 +57,7 @@ pub(crate) fn task_table<'a>(
             ids.as_ref().map(|ids| ids.of(row.run_id)).into(),
             words::count(row.attempt_count),
             words::unless_zero(Tone::Bad, row.failure_count),
-            at.map(|at| words::ago(at, now)).into(),
+            at.map(|at| words::ago(at, now_on(row.machine))).into(),
             row.agent_kind.into(),
             row.requested_model.into(),
             row.title.into(),

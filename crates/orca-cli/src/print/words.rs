@@ -1,14 +1,16 @@
 //! Times, counts and states as pieces of a line.
 
 use chrono::Local;
-use orca_model::present::{self, Field, Value};
-use orca_model::{RunSummary, Span, Timestamp, format_age, format_duration};
+use orca_model::present::{self, Field, Label, Value};
+use orca_model::{
+    Activity, Need, RunSummary, Snapshot, Span, Timestamp, Usage, excerpt, format_age,
+    format_duration,
+};
 
 use crate::output::{Line, Tone};
 
-pub(crate) const NO_RUNS: &str =
-    "There are no runs yet. Start an orchestration in Orca, or look around with --demo.";
-
+/// In a table. `peek` shows the rest.
+const LONGEST_ACTIVITY: usize = 80;
 /// Deeper nesting is not indented further, so that a long chain leaves room for its text.
 const DEEPEST_INDENT: usize = 4;
 
@@ -81,4 +83,42 @@ pub(crate) fn nesting_marks(depth: usize) -> String {
 /// `25 done, 1 failed, 14 pending`.
 pub(crate) fn progress(run: &RunSummary) -> Line {
     Line::join(", ", present::status_counts(run))
+}
+
+/// `until 2026-08-22 16:30`, or `until it changes`.
+pub(crate) fn snooze_end(need: &Need<'_>) -> String {
+    let end = need.snoozed_until().map(local_time);
+    format!("until {}", end.as_deref().unwrap_or("it changes"))
+}
+
+/// What an agent is doing, with the end of a usage limit.
+pub(crate) fn doing(label: Label, activity: Option<&Activity>) -> Line {
+    let end = activity.and_then(|it| it.resets_at).map(local_time);
+    let end = end.map(|time| format!(" until {time}")).unwrap_or_default();
+    Line::new().toned(
+        label.tone.into(),
+        excerpt(&label.text, LONGEST_ACTIVITY) + &end,
+    )
+}
+
+/// `164k 82%`, or the tokens alone if the window is not known.
+pub(crate) fn context(usage: Option<&Usage>) -> Line {
+    let line = |context: present::ContextView| {
+        let percent = context.percent.map(|it| format!(" {it:>2}%"));
+        Line::new().toned(
+            context.tone.into(),
+            context.text + &percent.unwrap_or_default(),
+        )
+    };
+    usage.and_then(present::context).map(line).into()
+}
+
+/// Where a run stands, with its machine and whether it is archived or stale.
+pub(crate) fn run_state(snapshot: &Snapshot, run: &RunSummary) -> Line {
+    Line::join(
+        " · ",
+        [run.into()]
+            .into_iter()
+            .chain(present::run_marks(snapshot, run)),
+    )
 }

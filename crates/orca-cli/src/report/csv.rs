@@ -8,11 +8,11 @@ use orca_model::{TaskRow, TaskTable, Timestamp, printable};
 type Column = (&'static str, fn(&TaskRow<'_>) -> Option<String>);
 
 /// Scripts rely on this order, so a new column goes last.
-const COLUMNS: [Column; 17] = [
+const COLUMNS: [Column; 18] = [
     ("id", |row| text(row.id)),
     ("title", |row| text(row.title)),
     ("status", |row| text(row.status.as_str())),
-    ("run_id", |row| text(row.run_id)),
+    ("run_id", |row| text(row.run_id.local())),
     ("run_label", |row| text(row.run_label)),
     ("agent", |row| text(row.agent?)),
     ("agent_kind", |row| text(row.agent_kind?)),
@@ -28,6 +28,7 @@ const COLUMNS: [Column; 17] = [
     ("duration_open", |row| Some(row.duration?.open.to_string())),
     ("finding", |row| text(row.finding?.name())),
     ("why", |row| text(row.why?)),
+    ("machine", |row| text(row.machine?)),
 ];
 
 pub(crate) fn csv(table: &TaskTable<'_>) -> Result<String> {

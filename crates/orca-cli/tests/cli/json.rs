@@ -52,7 +52,7 @@ fn keys_and_their_types_stay_as_they_are() {
     for args in commands {
         let mut document = user.json(&args.join(" "));
         assert_eq!(document["format"], 1, "{args:?}");
-        for key in ["format", "source", "notices"] {
+        for key in ["format", "source", "sources", "notices"] {
             measure(
                 &format!("*.{key}"),
                 &document.as_object_mut().unwrap().remove(key).unwrap(),

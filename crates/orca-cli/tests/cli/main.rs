@@ -1,6 +1,8 @@
 //! The real binary, on real SQLite files, in an environment that can reach no real Orca.
 #![cfg(test)]
 
+mod agents;
+mod alerts;
 #[cfg(unix)]
 mod agreement;
 #[cfg(unix)]
@@ -9,10 +11,17 @@ mod export;
 mod json;
 mod ledger;
 mod live;
+#[cfg(unix)]
+mod mcp;
+mod narrowing;
 mod safety;
+#[cfg(unix)]
+mod service;
 mod serving;
+mod settings;
 #[cfg(unix)]
 mod signals;
+mod snooze;
 mod start_up;
 mod support;
 mod text;

@@ -56,6 +56,7 @@ impl User {
         command.current_dir(self.home.path());
         command.envs(["HOME", "USERPROFILE"].map(|name| (name, self.home.path())));
         command.envs(["TMPDIR", "TMP", "PATH"].map(|name| (name, self.path("tmp"))));
+        command.env("ORCA_VIZ_HOME", self.path("viz"));
         command.envs(self.database.iter().map(|path| ("ORCA_VIZ_DB", path)));
         // Windows cannot open a socket without it.
         command.envs(std::env::var_os("SystemRoot").map(|root| ("SystemRoot", root)));
@@ -68,7 +69,16 @@ impl User {
     }
 
     pub(crate) fn run_with(&self, args: &[&str]) -> Outcome {
-        let output = self.command(args).output().unwrap();
+        self.run_in(&[], args)
+    }
+
+    /// Runs a command with more variables.
+    pub(crate) fn run_in(&self, variables: &[(&str, &str)], args: &[&str]) -> Outcome {
+        let output = self
+            .command(args)
+            .envs(variables.iter().copied())
+            .output()
+            .unwrap();
         Outcome {
             line: self.without_paths(&args.join(" ")),
             code: output.status.code().expect("it ends by itself"),
@@ -101,6 +111,12 @@ impl User {
 
     pub(crate) fn start(&self, line: &str) -> Running {
         Running::start(self.command(line.split_whitespace()))
+    }
+
+    /// Writes this user's `config.toml`.
+    pub(crate) fn configure(&self, text: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path("viz")).unwrap();
+        fs::write(self.path("viz/config.toml"), text).unwrap();
     }
 
     /// Puts a shell script on this user's `PATH`.
@@ -184,6 +200,19 @@ impl Running {
             stdout,
             stderr,
         }
+    }
+
+    /// Types a line, if it was started with a pipe for standard input.
+    #[cfg(unix)]
+    pub(crate) fn send(&mut self, line: impl fmt::Display) {
+        use std::io::Write;
+
+        writeln!(self.child.stdin.as_mut().unwrap(), "{line}").unwrap();
+    }
+
+    #[cfg(unix)]
+    pub(crate) fn close_input(&mut self) {
+        self.child.stdin = None;
     }
 
     /// The address that a server has printed.
@@ -277,6 +306,8 @@ pub(crate) fn every_command(user: &User) -> Vec<Vec<String>> {
         vec!["status", "--since", "10d"],
         vec!["status", "--short"],
         vec!["attention"],
+        vec!["usage"],
+        vec!["snooze"],
         vec!["wait", "--timeout", "0"],
         vec!["search", "e"],
     ];

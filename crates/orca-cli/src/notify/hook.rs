@@ -8,9 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use orca_model::process::{Failure, Subprocess};
-use orca_model::{Alerts, Watcher, json};
 
-use crate::context::Context;
 use crate::output::escape_controls;
 
 /// A hook is killed after this long, so that ones that hang cannot pile up.
@@ -18,53 +16,15 @@ const TIME_LIMIT: Duration = Duration::from_secs(30);
 /// Further alerts wait their turn.
 const MOST_AT_ONCE: usize = 32;
 
-#[derive(Debug, clap::Args)]
-pub(crate) struct NotifyArgs {
-    /// Start this program for each new thing that needs a person
-    ///
-    /// It is started without a shell and without arguments, and gets the finding as one line of
-    /// JSON on standard input. That happens once for each finding, and never for those that were
-    /// there at the start. Its output is discarded, and after 30 seconds it is stopped with
-    /// whatever it started.
-    #[arg(long, value_name = "PROGRAM", value_hint = clap::ValueHint::CommandName)]
-    notify_command: Option<PathBuf>,
-}
-
-impl NotifyArgs {
-    /// Runs the hook for as long as the watcher is held. `warn` is told of each run that cannot
-    /// start, fails or hangs.
-    pub(crate) fn start(
-        &self,
-        context: &Context,
-        warn: impl Fn(String) + Send + Sync + 'static,
-    ) -> Result<Option<Watcher>> {
-        let Some(program) = self.notify_command.clone() else {
-            return Ok(None);
-        };
-        let hook = Hook::new(program, TIME_LIMIT)?;
-        let (sender, documents) = mpsc::channel();
-        let mut alerts = Alerts::new(&context.source.snapshot());
-        let watcher = context.source.watch(context.interval, move |snapshot| {
-            for need in alerts.fresh(&snapshot) {
-                if let Ok(document) = serde_json::to_string(&json::document(&snapshot, need)) {
-                    let _ = sender.send(document);
-                }
-            }
-        });
-        thread::spawn(move || hook.run_for_each(documents, warn));
-        Ok(Some(watcher))
-    }
-}
-
 /// The program that is told of alerts.
-struct Hook {
+pub(super) struct Hook {
     program: PathBuf,
     time_limit: Duration,
 }
 
 impl Hook {
     /// A missing program is refused now, because the first alert may come when nobody is looking.
-    fn new(program: PathBuf, time_limit: Duration) -> Result<Self> {
+    pub(super) fn new(program: PathBuf) -> Result<Self> {
         which::which(&program).map_err(|_| {
             anyhow!(
                 "--notify-command {} was not found or is not executable; \
@@ -74,11 +34,15 @@ impl Hook {
         })?;
         Ok(Self {
             program,
-            time_limit,
+            time_limit: TIME_LIMIT,
         })
     }
 
-    fn run_for_each(&self, documents: Receiver<String>, warn: impl Fn(String) + Sync) {
+    pub(super) fn name(&self) -> String {
+        format!("--notify-command {}", self.program.display())
+    }
+
+    pub(super) fn run_for_each(&self, documents: Receiver<String>, warn: impl Fn(String) + Sync) {
         let (finished, endings) = mpsc::channel();
         thread::scope(|scope| {
             for (started, document) in documents.into_iter().enumerate() {
@@ -89,10 +53,7 @@ impl Hook {
                 let (warn, finished) = (&warn, finished.clone());
                 scope.spawn(move || {
                     if let Err(what) = self.run(&document) {
-                        warn(format!(
-                            "--notify-command {} {what}",
-                            self.program.display()
-                        ));
+                        warn(format!("{} {what}", self.name()));
                     }
                     finished.send(())
                 });
@@ -101,7 +62,7 @@ impl Hook {
     }
 
     /// The error continues a sentence about the program.
-    fn run(&self, document: &str) -> Result<(), String> {
+    pub(super) fn run(&self, document: &str) -> Result<(), String> {
         let subprocess = Subprocess::new(Command::new(&self.program), self.time_limit);
         match subprocess
             .input(format!("{}\n", escape_controls(document)))
@@ -131,7 +92,8 @@ mod tests {
         scripts.into_iter().for_each(|it| sender.send(it).unwrap());
         drop(sender);
         let warnings = Mutex::new(Vec::new());
-        let hook = Hook::new("sh".into(), limit).unwrap();
+        let mut hook = Hook::new("sh".into()).unwrap();
+        hook.time_limit = limit;
         hook.run_for_each(documents, |text| warnings.lock().unwrap().push(text));
         warnings.into_inner().unwrap()
     }

@@ -1,0 +1,108 @@
+//! `orca-viz snooze`.
+
+use std::io;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, ensure};
+use orca_model::snooze::SnoozeError;
+use orca_model::{Error, Need, json};
+use serde::Serialize;
+
+use crate::args::values;
+use crate::context::Context;
+use crate::errors;
+use crate::output::{Line, Output};
+use crate::print::{self, words};
+
+/// Set a finding aside, for a time or until it changes
+///
+/// It stays listed on every screen, but is not counted and raises no alert. It comes back early if
+/// it gets worse: it turns from suspect to blocked, more tasks wait on it, or it happens again.
+/// Without an ID, this lists what is snoozed.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "\
+Examples:
+  orca-viz snooze worker-silent:ctx_3f9 --for 2h
+  orca-viz snooze --undo worker-silent:ctx_3f9")]
+pub(super) struct Args {
+    /// The finding: the id that `attention` shows, or the start of it
+    id: Option<String>,
+
+    /// Snooze it for this long, such as 30m or 2d [default: until it changes]
+    #[arg(long = "for", value_name = "DURATION", value_parser = values::duration)]
+    #[arg(requires = "id")]
+    duration: Option<Duration>,
+
+    /// End its snooze
+    #[arg(long, requires = "id", conflicts_with = "duration")]
+    undo: bool,
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    findings: &'a [Need<'a>],
+}
+
+pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
+    context.print_caveats();
+    let id = (args.id.as_deref().map(|typed| change(typed, args, context))).transpose()?;
+    let snapshot = context.narrow(&context.source.snapshot());
+    let mut needs = snapshot.every_need();
+    needs.retain(|need| id.as_ref().map_or(need.is_snoozed(), |id| need.id() == id));
+
+    if context.json {
+        return Ok(out.json(&json::document(&snapshot, Document { findings: &needs }))?);
+    }
+    match &id {
+        None if needs.is_empty() => out.note("Nothing is snoozed.")?,
+        None => print::snoozed(&needs, out)?,
+        Some(id) => confirm(id, needs.first(), out)?,
+    }
+    if id.is_some() && snapshot.source.demo {
+        out.note("The demo stores nothing, so this lasted only for this command.")?;
+    }
+    Ok(())
+}
+
+/// Makes or ends the snooze, and returns the finding's whole id.
+fn change(typed: &str, args: &Args, context: &Context) -> Result<String> {
+    ensure!(
+        context.source.can_snooze(),
+        "nothing can be snoozed in an archive, or without a home directory or ORCA_VIZ_HOME"
+    );
+    let id = match context.snapshot.find_need(typed) {
+        Ok(need) => need.id().to_owned(),
+        // A snooze can outlast its finding.
+        Err(Error::UnknownId { .. }) if args.undo => typed.to_owned(),
+        Err(error) => return Err(error.into()),
+    };
+    let changed = match args.undo {
+        true => context.source.unsnooze(&id),
+        false => context.source.snooze(&id, args.duration),
+    };
+    changed.map(|()| id).map_err(advise)
+}
+
+fn confirm(id: &str, need: Option<&Need<'_>>, out: &mut Output) -> io::Result<()> {
+    let state = match need.filter(|need| need.is_snoozed()) {
+        Some(need) => format!("Snoozed {}: ", words::snooze_end(need)),
+        None => "No longer snoozed: ".to_owned(),
+    };
+    out.wrapped(
+        0,
+        Line::new()
+            .strong(state)
+            .plain(need.map_or(id, Need::summary)),
+    )
+}
+
+fn advise(error: SnoozeError) -> anyhow::Error {
+    let advice = match error {
+        SnoozeError::BadDuration { .. } => return errors::usage(&error.to_string()),
+        SnoozeError::NotSnoozed { .. } => "`orca-viz snooze` lists what is",
+        SnoozeError::Damaged { .. } => "nothing was changed; deleting it only ends every snooze",
+        SnoozeError::UnknownVersion { .. } => "nothing was changed; use the orca-viz that wrote it",
+        _ => "nothing was changed",
+    };
+    anyhow!("{error}; {advice}")
+}

@@ -1,0 +1,133 @@
+//! `--notify-url`: one POST. No error holds any part of the address, nor what the server said,
+//! which may repeat it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use ureq::http::{Response, StatusCode};
+use ureq::tls::{RootCerts, TlsConfig};
+use ureq::{Agent, Body, Error};
+
+use super::message::{self, Notification};
+use super::outbox::Failure;
+use crate::args::{NotifyFormat, SecretUrl};
+
+const TIME_LIMIT: Duration = Duration::from_secs(10);
+
+pub(super) struct Webhook {
+    url: SecretUrl,
+    /// Its place among several.
+    number: Option<usize>,
+    format: NotifyFormat,
+    agent: Agent,
+}
+
+impl Webhook {
+    pub(super) fn new(url: SecretUrl, number: Option<usize>, format: Option<NotifyFormat>) -> Self {
+        let usual = match url.expose().host() {
+            Some(host) if host.to_lowercase().starts_with("ntfy.") => NotifyFormat::Text,
+            _ => NotifyFormat::Json,
+        };
+        #[expect(
+            deprecated,
+            reason = "aws-lc, which replaces it, takes minutes to build"
+        )]
+        let cryptography = Arc::new(rustls::crypto::ring::default_provider());
+        let tls = TlsConfig::builder()
+            .root_certs(RootCerts::PlatformVerifier)
+            .unversioned_rustls_crypto_provider(cryptography);
+        let config = Agent::config_builder()
+            .tls_config(tls.build())
+            .timeout_global(Some(TIME_LIMIT))
+            .http_status_as_error(false)
+            // A redirect would turn the POST into a GET, which succeeds and delivers nothing.
+            .max_redirects(0)
+            .user_agent(concat!("orca-viz/", env!("CARGO_PKG_VERSION")));
+        Self {
+            url,
+            number,
+            format: format.unwrap_or(usual),
+            agent: config.build().new_agent(),
+        }
+    }
+
+    pub(super) fn name(&self) -> String {
+        match self.number {
+            Some(number) => format!("--notify-url number {number}"),
+            None => "--notify-url".to_owned(),
+        }
+    }
+
+    pub(super) fn post(&self, burst: &[Notification]) -> Result<(), Failure> {
+        let request = self.agent.post(self.url.expose());
+        let response = match self.format {
+            NotifyFormat::Json => {
+                (request.content_type("application/json")).send(message::json(burst))
+            }
+            // These are ntfy's headers. They are fixed, so an agent's text reaches only the body.
+            NotifyFormat::Text => {
+                let blocks = burst.iter().any(|it| it.blocks);
+                request
+                    .content_type("text/plain; charset=utf-8")
+                    .header("Title", "Orca needs you")
+                    .header("Priority", if blocks { "high" } else { "default" })
+                    .send(message::text(burst))
+            }
+        };
+        match response {
+            Ok(response) if response.status().is_success() => Ok(()),
+            Ok(response) => Err(refusal(&response)),
+            Err(error) => Err(Failure {
+                cause: format!("could not be reached ({})", cause(&error)),
+                retry_after: Some(Duration::ZERO),
+            }),
+        }
+    }
+}
+
+fn refusal(response: &Response<Body>) -> Failure {
+    let status = response.status();
+    let may_pass = status.is_server_error()
+        || matches!(
+            status,
+            StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT
+        );
+    let asked = || {
+        response
+            .headers()
+            .get("Retry-After")?
+            .to_str()
+            .ok()?
+            .parse()
+            .ok()
+    };
+    let advice = match status {
+        _ if may_pass => "",
+        _ if status.is_redirection() => "; give the address that it redirects to",
+        _ => "; check the address and --notify-format",
+    };
+    Failure {
+        cause: format!("answered {status}{advice}"),
+        retry_after: may_pass.then(|| Duration::from_secs(asked().unwrap_or(0))),
+    }
+}
+
+fn cause(error: &Error) -> String {
+    let of_tls = |error: &rustls::Error| match error {
+        rustls::Error::InvalidCertificate(_) => "its certificate is not trusted",
+        _ => "TLS failed",
+    };
+    match error {
+        Error::Timeout(_) => format!("no answer in {} seconds", TIME_LIMIT.as_secs()),
+        Error::HostNotFound => "its host was not found".to_owned(),
+        Error::Rustls(error) => of_tls(error).to_owned(),
+        Error::Io(error) => match error.get_ref().and_then(|it| it.downcast_ref()) {
+            Some(error) => of_tls(error).to_owned(),
+            // The system's own messages name no address.
+            None => error.to_string(),
+        },
+        Error::InvalidProxyUrl | Error::ConnectProxyFailed(_) => "the proxy failed".to_owned(),
+        Error::Protocol(_) => "its answer was not HTTP".to_owned(),
+        _ => "the connection failed".to_owned(),
+    }
+}

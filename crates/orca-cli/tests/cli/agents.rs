@@ -1,0 +1,116 @@
+//! What commands show from agents' own files.
+
+use orca_fixtures::agents::{Hook, HookFile, Program, Transcript};
+use orca_fixtures::{Era, Fixture, Start, Worker};
+use serde_json::Value;
+
+use crate::support::{User, each};
+
+/// One worker, in a tool, with most of its context in use.
+struct AtWork {
+    orca: Fixture,
+    user: User,
+    worker: Worker,
+    transcript: Transcript,
+}
+
+impl AtWork {
+    fn new() -> Self {
+        let orca = Fixture::new(Era::Runs);
+        let user = User::of(&orca);
+        let task = orca.task(orca.run("Ship it"), "Card form");
+        let worker = orca.start_with(task, Start::agent("claude").worktree("shop", "cards"));
+        let (home, now) = (user.path(""), orca.now());
+        let mut transcript = Transcript::start(Program::Claude, &home, "/src/shop", "cards", now);
+        transcript.set_model("house-model");
+        transcript.dispatch(&task.id, &worker.id);
+        transcript.run("cat .env", "TOOL OUTPUT");
+        transcript.set_context(170_000);
+        transcript.call("npm test");
+        let pane = worker.terminal.pane.unwrap();
+        HookFile::new(orca.dir()).report(&pane, &transcript, Hook::InTool("npm test"));
+        orca.set_now(transcript.now());
+        Self {
+            orca,
+            user,
+            worker,
+            transcript,
+        }
+    }
+}
+
+const PRICES: &str = "[models.house-model]
+input = 2
+output = 10
+cache-read = 0.5
+cache-write = 4
+context-window = 200_000";
+
+#[test]
+fn activity_context_and_cost_are_in_each_command() {
+    let AtWork {
+        orca: _orca,
+        user,
+        worker,
+        ..
+    } = AtWork::new();
+    let mut transcript = user.transcript(&["usage"]);
+    user.configure(PRICES);
+    let peek = format!("peek {}", worker.task.id);
+    transcript += &user.transcript(&["status", "show", &peek, "usage latest", "usage --by model"]);
+    insta::assert_snapshot!(transcript);
+}
+
+#[test]
+fn usage_is_what_the_transcript_records_unless_agent_files_are_off() {
+    let AtWork {
+        orca: _orca,
+        user,
+        transcript,
+        ..
+    } = AtWork::new();
+    let (total, spent) = (&user.json("usage --by day")["total"], transcript.spent());
+    assert_eq!(
+        (&total["output"], &total["cache_read"]),
+        (&spent.output.into(), &spent.cache_read.into())
+    );
+    assert_eq!(total["cost_usd"], Value::Null);
+    let agent = &user.json("agents --no-agent-files")["agents"][0];
+    assert_eq!(
+        (&agent["activity"], &agent["usage"]),
+        (&Value::Null, &Value::Null)
+    );
+}
+
+#[test]
+fn a_full_context_needs_a_person_only_if_that_is_asked_for() {
+    let AtWork {
+        orca: _orca, user, ..
+    } = AtWork::new();
+    user.configure(PRICES);
+    for (line, counts) in [("attention", false), ("attention --alert-on-context", true)] {
+        let findings = &user.json(line)["findings"];
+        assert_eq!(each(findings, "kind"), ["context-high"]);
+        assert_eq!(findings[0]["needs_person"], counts);
+    }
+}
+
+#[test]
+fn peek_follows_each_step_once_until_the_task_ends() {
+    let AtWork {
+        orca,
+        user,
+        worker,
+        mut transcript,
+    } = AtWork::new();
+    let mut peek = user.start(&format!("peek {} --follow --json -n 1", worker.task.id));
+    let next = |lines: &crate::support::Lines| {
+        serde_json::from_str::<Value>(&lines.until("")).unwrap()["text"].clone()
+    };
+    assert_eq!(next(&peek.stdout), "npm test");
+    transcript.output("TOOL OUTPUT", 0);
+    transcript.finish("All finished.");
+    assert_eq!(next(&peek.stdout), "All finished.");
+    orca.succeed(worker);
+    assert_eq!(peek.exit_code(), Some(0));
+}
