@@ -153,6 +153,24 @@ pub enum Error {
         /// The most mebibytes that an archive may have.
         limit_mib: u64,
     },
+
+    /// A machine that is read over SSH cannot be reached, or could not do what was asked.
+    #[error("{machine}: {reason}")]
+    Remote {
+        /// The machine's name.
+        machine: String,
+        /// What went wrong.
+        reason: String,
+    },
+
+    /// A name cannot be given to a machine.
+    #[error("{name:?} cannot name a machine: {reason}")]
+    BadMachineName {
+        /// The name.
+        name: String,
+        /// What is wrong with it.
+        reason: &'static str,
+    },
 }
 
 impl Error {

@@ -3,10 +3,12 @@
 mod access;
 mod archive;
 mod atomic_file;
+mod backend;
 mod caller;
 mod data;
 mod diagnose;
 mod discovery;
+mod engine;
 mod error;
 mod evidence;
 pub mod json;
@@ -36,6 +38,8 @@ use data::{id, notice, time, vocabulary};
 
 pub use archive::{Archive, SaveOutcome, Saved, save_file};
 pub use caller::Caller;
+/// The version of `chrono` that this crate's times are from.
+pub use chrono;
 pub use data::{
     Activity, ActivitySource, ActivityState, Agent, AgentKey, AgentState, AgentStep, AgentStepKind,
     Attempt, Awaited, Command, CommandPurpose, Coordinator, Dollars, Evidence, Finding,
@@ -57,7 +61,9 @@ pub use period::{Period, PeriodError, When};
 pub use platform::Platform;
 pub use result_lines::ResultLines;
 pub use search::{Search, SearchField, SearchHit, SearchResults};
-pub use source::{Follow, Source, Watcher};
+#[cfg(feature = "remote")]
+pub use source::serve_remote;
+pub use source::{Follow, Source, Sources, Watcher};
 pub use text::{excerpt, printable};
 pub use time::{Timestamp, format_age, format_duration};
 pub use views::{

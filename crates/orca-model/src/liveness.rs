@@ -30,7 +30,7 @@ const START_TOLERANCE_MS: i64 = 5_000;
 const START_TIME_LIFETIME: Duration = Duration::from_secs(1);
 
 /// Whether the data can still change.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Liveness {

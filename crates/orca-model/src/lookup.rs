@@ -1,27 +1,109 @@
 //! Finding a run or a task from the part of its id that a person typed.
 
-use crate::Error;
+use crate::data::{DEFAULT_MACHINE, RunState, RunSummary, Snapshot};
+use crate::error::Error;
+use crate::id::RunId;
 
-/// Picks the one item, given as `(id, label, item)`, that `typed` names. An exact id always wins,
-/// and the `run_` or `task_` in front may be left out.
+impl Snapshot {
+    /// Finds a run by its id, a unique prefix of it (with or without `run_`), or `latest`.
+    /// `NAME:ID` looks on one machine. The id of a Run that is shown as several, as after an
+    /// upgrade, finds the most pressing of them.
+    ///
+    /// # Errors
+    /// [`Error::UnknownId`] or [`Error::AmbiguousId`], with the candidates.
+    pub fn find_run(&self, text: &str) -> Result<&RunSummary, Error> {
+        fn candidate<'a>(id: &'a RunId, run: &'a RunSummary) -> Candidate<'a, &'a RunSummary> {
+            Candidate {
+                machine: id.machine(),
+                id: id.local(),
+                label: &run.label,
+                item: run,
+            }
+        }
+        if let Some(run) = self.latest().filter(|_| text == "latest") {
+            return Ok(run);
+        }
+        let runs = self.runs.iter().map(|run| candidate(&run.id, run));
+        on_any_machine("run", text, runs.collect()).or_else(|error| {
+            let mut shared: Vec<_> = (self.runs.iter())
+                .filter_map(|run| Some((run.orca_id.as_ref().filter(|id| **id != run.id)?, run)))
+                .collect();
+            shared.sort_by_key(|(id, run)| {
+                (*id, run.attention.is_none(), run.state != RunState::Open)
+            });
+            shared.dedup_by_key(|(id, _)| *id);
+            let shared = shared.into_iter().map(|(id, run)| candidate(id, run));
+            on_any_machine("run", text, shared.collect()).map_err(|_| error)
+        })
+    }
+}
+
+/// Something that could be meant.
+pub(crate) struct Candidate<'a, T> {
+    pub(crate) machine: Option<&'a str>,
+    /// Its id on that machine.
+    pub(crate) id: &'a str,
+    pub(crate) label: &'a str,
+    pub(crate) item: T,
+}
+
+impl<T> Candidate<'_, T> {
+    fn full_id(&self) -> String {
+        match self.machine {
+            Some(machine) => format!("{machine}:{}", self.id),
+            None => self.id.to_owned(),
+        }
+    }
+
+    /// What was typed, without the name of this candidate's machine.
+    fn without_machine<'t>(&self, typed: &'t str) -> &'t str {
+        let rest = typed.strip_prefix(self.machine.unwrap_or(DEFAULT_MACHINE));
+        rest.and_then(|it| it.strip_prefix(':')).unwrap_or(typed)
+    }
+}
+
+/// As [`on_any_machine`], for items on one machine that are given as `(id, label, item)`.
+#[cfg(feature = "ledger")]
 pub(crate) fn by_prefix<'a, T>(
     noun: &'static str,
     typed: &str,
     items: impl Iterator<Item = (&'a str, &'a str, T)>,
 ) -> Result<T, Error> {
-    let with_noun = format!("{noun}_{typed}");
-    let (mut matching, others): (Vec<_>, Vec<_>) = items.partition(|(id, _, _)| {
-        !typed.is_empty() && (id.starts_with(typed) || id.starts_with(&with_noun))
+    let machine = None;
+    let candidates = items.map(|(id, label, item)| Candidate {
+        machine,
+        id,
+        label,
+        item,
     });
-    let exact = matching.iter().position(|(id, _, _)| *id == typed);
-    if let Some(position) = exact.or((matching.len() == 1).then_some(0)) {
-        return Ok(matching.swap_remove(position).2);
+    on_any_machine(noun, typed, candidates.collect())
+}
+
+/// Picks the one item that `typed` names. An exact id always wins, `NAME:` picks a machine, and the
+/// `run_` or `task_` in front may be left out.
+pub(crate) fn on_any_machine<T>(
+    noun: &'static str,
+    typed: &str,
+    candidates: Vec<Candidate<'_, T>>,
+) -> Result<T, Error> {
+    let with_noun = format!("{noun}_");
+    let (mut matching, others): (Vec<_>, Vec<_>) = candidates.into_iter().partition(|it| {
+        let (start, bare) = (it.without_machine(typed), it.id.strip_prefix(&with_noun));
+        !start.is_empty()
+            && (it.id.starts_with(start) || bare.is_some_and(|id| id.starts_with(start)))
+    });
+    if matching.iter().any(|it| it.id == it.without_machine(typed)) {
+        matching.retain(|it| it.id == it.without_machine(typed));
     }
-    let listed = |items: &[(&str, &str, T)]| {
-        items
+    let exact = matching.iter().position(|it| it.full_id() == typed);
+    if let Some(position) = exact.or((matching.len() == 1).then_some(0)) {
+        return Ok(matching.swap_remove(position).item);
+    }
+    let listed = |candidates: &[Candidate<'_, T>]| {
+        (candidates
             .iter()
-            .map(|&(id, label, _)| (id.to_owned(), label.to_owned()))
-            .collect()
+            .map(|it| (it.full_id(), it.label.to_owned())))
+        .collect()
     };
     let typed = typed.to_owned();
     Err(if matching.is_empty() {

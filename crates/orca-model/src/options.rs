@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use crate::data::ModelSettings;
+use crate::records::QuietLimits;
 use crate::snooze::Snoozes;
 use crate::{Environment, FindingKind, Platform, Timestamp};
 
@@ -139,14 +140,11 @@ impl Options {
         self
     }
 
-    /// How long a run can be without activity before it is dormant.
-    pub(crate) fn quiet_limit(&self, is_blocked: bool) -> Duration {
-        let default = if is_blocked {
-            BLOCKED_DORMANT_AFTER
-        } else {
-            DORMANT_AFTER
-        };
-        self.dormant_after.unwrap_or(default)
+    pub(crate) fn quiet_limits(&self) -> QuietLimits {
+        QuietLimits {
+            idle: self.dormant_after.unwrap_or(DORMANT_AFTER),
+            blocked: self.dormant_after.unwrap_or(BLOCKED_DORMANT_AFTER),
+        }
     }
 
     pub(crate) fn threshold_of(&self, rule: FindingKind) -> Duration {

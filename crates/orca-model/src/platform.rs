@@ -1,9 +1,12 @@
 //! The operating system as a value, so that each platform's rules can be tested on any of them.
 
+use serde::{Deserialize, Serialize};
+
 use crate::text::printable;
 
 /// An operating system that Orca runs on.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Platform {
     /// Linux, WSL, and any other Unix that follows the XDG conventions.

@@ -2,9 +2,9 @@
 #![cfg(test)]
 
 mod agents;
-mod alerts;
 #[cfg(unix)]
 mod agreement;
+mod alerts;
 #[cfg(unix)]
 mod enrichment;
 mod export;

@@ -8,6 +8,7 @@
 mod copy;
 mod filesystem;
 mod identity;
+mod lock;
 mod strategy;
 mod token;
 mod vfs;
@@ -16,7 +17,6 @@ mod vfs;
 mod tests;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
@@ -24,6 +24,9 @@ use rusqlite::Connection;
 
 #[cfg(feature = "process")]
 pub(crate) use self::copy::stop_copying;
+#[cfg(all(unix, feature = "process"))]
+pub(crate) use self::lock::pause_reading;
+use self::lock::with_file;
 use self::strategy::Session;
 #[cfg(doc)]
 use self::strategy::Strategy;
@@ -59,15 +62,14 @@ pub(crate) fn locate(path: &Path) -> Result<PathBuf, Error> {
 
 /// Takes a token that differs from an earlier one if anything was committed in between.
 pub(crate) fn change_token(path: &Path) -> Result<ChangeToken, Error> {
-    let _lock = lock_files();
-    ChangeToken::take(&Files::of(path)?)
+    with_file(path, || ChangeToken::take(&Files::of(path)?))
 }
 
 /// Whether a file is a SQLite database of any kind.
 pub(crate) fn is_database(path: &Path) -> bool {
     const HEADER: &[u8] = b"SQLite format 3\0";
-    let _lock = lock_files();
-    path.is_file() && token::first_bytes(path, HEADER.len()).is_ok_and(|bytes| bytes == HEADER)
+    let first_bytes = || token::first_bytes(path, HEADER.len());
+    path.is_file() && with_file(path, first_bytes).is_ok_and(|bytes| bytes == HEADER)
 }
 
 /// Runs `read` in one read transaction, and returns its result with the token taken just before.
@@ -80,7 +82,7 @@ pub(crate) fn read<T>(
 ) -> Result<(T, ChangeToken), Error> {
     for attempt in 0..ATTEMPTS {
         thread::sleep(RETRY_PAUSE * attempt);
-        if let Some(result) = read_once(path, &mut read)? {
+        if let Some(result) = with_file(path, || read_once(path, &mut read))? {
             return Ok(result);
         }
     }
@@ -94,7 +96,6 @@ fn read_once<T>(
     path: &Path,
     read: &mut impl FnMut(&Connection) -> Result<T, Error>,
 ) -> Result<Option<(T, ChangeToken)>, Error> {
-    let _lock = lock_files();
     let files = Files::of(path)?;
     let token = ChangeToken::take(&files)?;
     // The session ends, and its connection is closed, before the next token is taken.
@@ -109,14 +110,4 @@ fn read_once<T>(
         Ok((value, false)) => Ok(Some((value, token))),
         Err(error) => Err(error),
     }
-}
-
-/// Waits until no other thread has a database open, and keeps it so while the guard is held.
-///
-/// POSIX drops all of a process's locks on a file when any descriptor for it is closed. A token
-/// taken during another thread's read would do that, and Orca could then delete the log from under
-/// that read.
-pub(crate) fn lock_files() -> MutexGuard<'static, ()> {
-    static LOCK: Mutex<()> = Mutex::new(());
-    LOCK.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -9,10 +9,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::stand_in;
+use crate::data::SourceInfo;
+use crate::id::RunId;
 use crate::reconstruct::Surroundings;
-use crate::records::{Activity, Feature, Features, Rows, RunHead};
-use crate::source::Subject;
-use crate::{SourceInfo, Timestamp};
+use crate::records::{Feature, Features, Rows, RunHead, RunRecords, RunTimes};
+use crate::time::Timestamp;
 
 pub(super) const FORMAT: &str = "orca-viz.run-archive";
 pub(super) const VERSION: u64 = 2;
@@ -56,13 +57,22 @@ pub(super) struct Provenance {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Origin {
+    /// The name that its machine had in the export. The default local database has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) machine: Option<String>,
     pub(super) schema_version: Option<i64>,
     /// What that database recorded. Without a feature, the absence of a row or value means nothing.
     pub(super) features: Vec<String>,
 }
 
 impl Document {
-    pub(super) fn of(subject: &Subject, source: &SourceInfo, exported_at: Timestamp) -> Self {
+    pub(super) fn of(
+        records: &RunRecords,
+        surroundings: &Surroundings,
+        features: &Features,
+        source: &SourceInfo,
+        exported_at: Timestamp,
+    ) -> Self {
         Self {
             provenance: Provenance {
                 format: FORMAT.to_owned(),
@@ -70,11 +80,11 @@ impl Document {
                 exported_at: exported_at.trunc_subsecs(3),
                 as_of: source.as_of.filter(|as_of| *as_of != exported_at),
                 tool: TOOL.to_owned(),
-                source: Origin::new(source.schema_version, subject.features.iter()),
+                source: Origin::new(source.schema_version, features.iter()),
             },
-            run: subject.records.head.clone(),
-            surroundings: subject.surroundings.clone(),
-            records: subject.records.rows.clone(),
+            run: records.head.clone(),
+            surroundings: surroundings.clone(),
+            records: records.rows.clone(),
         }
     }
 
@@ -106,13 +116,17 @@ impl Document {
             == (&other.run, &other.surroundings, &other.records)
     }
 
+    pub(super) fn run_id(&self) -> RunId {
+        (self.run.id).on(self.provenance.source.machine.as_deref())
+    }
+
     /// The time up to which it is known to be complete.
     pub(super) fn as_of(&self) -> Timestamp {
         self.provenance.as_of.unwrap_or(self.provenance.exported_at)
     }
 
     pub(super) fn last_activity(&self) -> Option<Timestamp> {
-        Activity::of_all(&self.run, &self.records).last
+        RunTimes::of_rows(&self.run, &self.records).last
     }
 
     pub(super) fn features(&self) -> Features {
@@ -133,6 +147,7 @@ impl Origin {
         features: impl Iterator<Item = &'a Feature>,
     ) -> Self {
         Self {
+            machine: None,
             schema_version,
             features: features.map(|feature| feature.name().to_owned()).collect(),
         }

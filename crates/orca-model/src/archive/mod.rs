@@ -5,6 +5,7 @@ mod merge;
 mod node;
 mod parse;
 mod save;
+mod skim;
 pub(crate) mod stand_in;
 
 use std::path::Path;
@@ -14,15 +15,21 @@ use sha2::{Digest, Sha256};
 
 use self::document::{Document, MAX_BYTES, MAX_MIB};
 pub use self::save::{SaveOutcome, Saved, save_file};
-use crate::records::{Depth, OutputRow, RunRecords};
-use crate::source::Subject;
+pub(crate) use self::skim::Skimmed;
+use crate::data::SourceInfo;
+use crate::error::Error;
+use crate::id::RunId;
+use crate::notice::Notice;
+use crate::reconstruct::Surroundings;
+use crate::records::{Features, OutputRow, RunRecords};
+use crate::time::Timestamp;
 use crate::vocabulary::DeliveryStatus;
-use crate::{Error, Notice, Options, RunId, Source, SourceInfo, Timestamp};
 
 /// One run as it stood at one moment: its tasks, attempts, questions and messages.
 ///
 /// It holds no other run, no database path and no credential, but it does hold every prompt and
-/// message. Take one with [`Source::export`], and open a file with [`Source::open_archive`].
+/// message. Take one with [`Source::export`](crate::Source::export), and open a file with
+/// [`Source::open_archive`](crate::Source::open_archive).
 ///
 /// ```no_run
 /// # fn keep(source: &orca_model::Source) -> Result<(), orca_model::Error> {
@@ -38,17 +45,20 @@ pub struct Archive(Arc<Contents>);
 #[derive(Debug)]
 struct Contents {
     json: String,
+    run_id: RunId,
     document: Document,
     notices: Vec<Notice>,
 }
 
 impl Archive {
     pub(crate) fn take(
-        subject: &Subject,
+        records: &RunRecords,
+        surroundings: &Surroundings,
+        features: &Features,
         source: &SourceInfo,
         exported_at: Timestamp,
     ) -> Result<Self, Error> {
-        let document = Document::of(subject, source, exported_at);
+        let document = Document::of(records, surroundings, features, source, exported_at);
         if !document.fits() {
             return Err(too_large(&document.run.id));
         }
@@ -73,6 +83,19 @@ impl Archive {
             .map_err(|fault| invalid(id, fault))
     }
 
+    /// The same archive, marked as being of a run on a named machine.
+    pub(crate) fn of_machine(&self, name: &str) -> Result<Self, Error> {
+        let mut document = self.0.document.clone();
+        document.provenance.source.machine = Some(name.to_owned());
+        Self::of_masked(&document)
+    }
+
+    #[cfg(feature = "remote")]
+    pub(crate) fn parse(json: String) -> Result<Self, String> {
+        let contents = parse::parse(json).map_err(|fault| fault.reason)?;
+        Ok(Self(Arc::new(contents)))
+    }
+
     pub(crate) fn read(path: &Path) -> Result<Self, Error> {
         parse::read(path).map(|contents| Self(Arc::new(contents)))
     }
@@ -83,9 +106,9 @@ impl Archive {
         &self.0.json
     }
 
-    /// The run that it holds.
+    /// The run that it holds, with the machine that it was exported from if that had a name.
     pub fn run_id(&self) -> &RunId {
-        &self.0.document.run.id
+        &self.0.run_id
     }
 
     /// A name for its file, without an extension, that is safe on any system and the same at every
@@ -93,34 +116,25 @@ impl Archive {
     pub fn file_stem(&self) -> String {
         let id = self.run_id();
         let is_safe = |c: &char| c.is_ascii_lowercase() || c.is_ascii_digit() || "_-".contains(*c);
-        let safe: String = id.chars().filter(is_safe).take(80).collect();
+        let safe: String = (id.chars().map(|c| {
+            if c == ':' && id.machine().is_some() {
+                '-'
+            } else {
+                c
+            }
+        }))
+        .filter(is_safe)
+        .take(80)
+        .collect();
         if safe == id.as_str() {
             return format!("orca-viz-{safe}");
         }
         format!("orca-viz-{safe}-{}", &hex_digest(id)[..12])
     }
 
-    /// A source that shows this run alone.
-    pub fn replay(&self, options: Options) -> Source {
-        Source::replaying(self.clone(), options)
-    }
-
     /// The JSON Schema of the format that this version writes.
     pub fn json_schema() -> String {
         format!("{:#}\n", schemars::schema_for!(Document).as_value())
-    }
-
-    pub(crate) fn exported_at(&self) -> Timestamp {
-        self.0.document.provenance.exported_at
-    }
-
-    /// The time that a replay judges ages from.
-    pub(crate) fn as_of(&self) -> Timestamp {
-        self.0.document.as_of()
-    }
-
-    pub(crate) fn schema_version(&self) -> Option<i64> {
-        self.0.document.provenance.source.schema_version
     }
 
     pub(crate) fn notices(&self) -> &[Notice] {
@@ -131,18 +145,13 @@ impl Archive {
         &self.0.document.records.saved_outputs
     }
 
-    /// `depth` says how much is to be worked out from it.
-    pub(crate) fn subject(&self, depth: Depth) -> Subject {
+    pub(crate) fn records(&self) -> RunRecords {
         let document = &self.0.document;
         let mut rows = document.records.clone();
         // A merged archive also has deliveries that have ended, which are not read from a database.
         rows.deliveries
             .retain(|row| row.status != DeliveryStatus::default());
-        Subject {
-            records: Arc::new(RunRecords::with_mail(document.run.clone(), rows, depth)),
-            surroundings: document.surroundings.clone(),
-            features: Arc::new(document.features()),
-        }
+        RunRecords::of_rows(document.run.clone(), rows)
     }
 }
 

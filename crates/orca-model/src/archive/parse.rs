@@ -21,7 +21,7 @@ const MAX_NESTING: usize = 100;
 const NAMED: usize = 6;
 
 pub(super) struct Fault {
-    reason: String,
+    pub(super) reason: String,
     newer: bool,
 }
 
@@ -66,20 +66,21 @@ pub(super) fn is_no_archive(path: &Path) -> bool {
     })
 }
 
-fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
+pub(super) fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
     let failed = |error| Error::from_io(path, error);
     let file = File::open(path).map_err(failed)?;
-    if file.metadata().map_err(failed)?.len() > MAX_BYTES {
+    let length = file.metadata().map_err(failed)?.len();
+    if length > MAX_BYTES {
         return Err(too_large().at(path));
     }
-    let mut bytes = Vec::new();
+    let mut bytes = Vec::with_capacity(length as usize + 1);
     file.take(MAX_BYTES + 1)
         .read_to_end(&mut bytes)
         .map_err(failed)?;
     Ok(bytes)
 }
 
-fn decode(bytes: &[u8]) -> Result<String, Fault> {
+pub(super) fn decode(bytes: &[u8]) -> Result<String, Fault> {
     match encoding_rs::UTF_8.decode(bytes) {
         (_, encoding, true) => {
             Err(format!("it is not valid {}; save it as UTF-8", encoding.name()).into())
@@ -112,6 +113,7 @@ pub(super) fn parse(json: String) -> Result<Contents, Fault> {
     number_messages(&mut document.records);
     Ok(Contents {
         json,
+        run_id: document.run_id(),
         document,
         notices: notice.into_iter().collect(),
     })

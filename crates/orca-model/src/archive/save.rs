@@ -12,7 +12,9 @@ use super::merge::merge;
 use super::{Archive, mask, parse};
 use crate::access::{DATABASE_NAME, is_database};
 use crate::atomic_file::{self, Replacement};
-use crate::{Error, Liveness, NoticeKind, Source};
+use crate::error::Error;
+use crate::id::RunId;
+use crate::notice::NoticeKind;
 
 /// What came of saving an [`Archive`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -158,23 +160,17 @@ impl Archive {
 
 const FROM_NEWER: &str = "it was written by a newer orca-viz";
 
-impl Source {
-    /// Whether writing over a file would lose archived rows for good: it is an archive, and this
-    /// source is not a database that still has all of it. Ask before [`save_file`].
-    pub fn would_lose_rows(&self, path: impl AsRef<Path>) -> bool {
-        let path = path.as_ref();
-        if !path.is_file() || parse::is_no_archive(path) {
-            return false;
-        }
-        let is_still_in_database = || {
-            let saved = Archive::read(path).ok()?;
-            let current = self.export(saved.run_id()).ok()?;
+impl Archive {
+    /// Whether a file is an archive with rows that the one which `current` gives for its run lacks.
+    pub(crate) fn is_more_than(path: &Path, current: impl FnOnce(&RunId) -> Option<Self>) -> bool {
+        let is_covered = || {
+            let saved = Self::read(path).ok()?;
+            let current = current(saved.run_id())?;
             let (earlier, current) = (saved.masked_document().ok()?, &current.0.document);
             let is_covered = merge(&earlier, current).records == current.records;
             Some(is_covered && !saved.is_from_newer_version())
         };
-        self.snapshot().source.liveness == Liveness::Archived
-            || is_still_in_database() != Some(true)
+        path.is_file() && !parse::is_no_archive(path) && is_covered() != Some(true)
     }
 }
 

@@ -63,6 +63,26 @@ pub(crate) fn mask(text: &str, is_leaf: impl Fn(&str) -> bool) -> Cow<'_, str> {
     SUSPECT.replace_all(text, |found: &Captures<'_>| replacement(found, &is_leaf))
 }
 
+/// Replaces the pane keys in a line of JSON. Handles stay, because commands must name them.
+#[cfg(feature = "remote")]
+pub(crate) fn mask_pane_keys(json: &str) -> String {
+    const FIELD: &str = r#"pane_key":""#;
+    static KEY: LazyLock<Regex> = LazyLock::new(|| {
+        let uuid = "[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}";
+        pattern(&format!(r#"{FIELD}(?:[^"\\]|\\.)*|{uuid}:{uuid}"#))
+    });
+    // A long run repeats a few keys thousands of times.
+    let mut stand_ins = foldhash::HashMap::default();
+    let (mut masked, mut end) = (String::with_capacity(json.len()), 0);
+    for found in KEY.find_iter(json) {
+        let key = found.as_str().strip_prefix(FIELD).unwrap_or(found.as_str());
+        masked.push_str(&json[end..found.end() - key.len()]);
+        masked.push_str(stand_ins.entry(key).or_insert_with(|| pane_stand_in(key)));
+        end = found.end();
+    }
+    masked + &json[end..]
+}
+
 /// The second half of each pane key in the text.
 #[cfg(feature = "ledger")]
 pub(crate) fn leaves_in(text: &str) -> impl Iterator<Item = &str> {

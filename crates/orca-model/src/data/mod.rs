@@ -27,6 +27,7 @@ pub use live::{LiveActivity, LiveContext, LiveStatus};
 pub use place::{Host, Worktree};
 pub use question::{Question, QuestionKind, QuestionState};
 pub use run::{Run, RunDetail, RunKind, RunParent, RunState, RunSummary, Wave};
+pub(crate) use snapshot::DEFAULT_MACHINE;
 pub use snapshot::{Outage, Snapshot, SourceInfo};
 pub use task::{Attempt, SavedOutput, Task, TaskText};
 pub use turn::{Heartbeats, Party, Rejection, Report, Side, Thread, Turn, TurnKind};

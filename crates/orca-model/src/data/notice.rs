@@ -1,6 +1,6 @@
 //! What a reader should know about the source: imperfect input is data, not an error.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// One line about the source, such as a feature that is off or a cell that could not be read.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -13,7 +13,7 @@ pub struct Notice {
 }
 
 /// What a [`Notice`] is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum NoticeKind {

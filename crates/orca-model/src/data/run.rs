@@ -120,7 +120,7 @@ pub enum RunState {
 }
 
 /// The attempt that coordinates a nested Run.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct RunParent {
     /// The run of that attempt.

@@ -8,8 +8,7 @@ use chrono::{TimeDelta, Utc};
 use serde::Serialize;
 
 use crate::{
-    Error, Finding, LiveContext, Liveness, Notice, Run, RunId, RunKind, RunState, RunSummary,
-    Timestamp, time,
+    Finding, LiveContext, Liveness, Notice, Run, RunId, RunKind, RunSummary, Timestamp, time,
 };
 
 /// An immutable view of every run. It holds no spec or conversation: ask
@@ -105,7 +104,7 @@ fn lossy_path<S: serde::Serializer>(path: &Option<PathBuf>, out: S) -> Result<S:
 }
 
 /// What the default machine is called beside others, and in `NAME:ID`.
-const DEFAULT_MACHINE: &str = "local";
+pub(crate) const DEFAULT_MACHINE: &str = "local";
 
 impl SourceInfo {
     /// A source on this machine that nothing more is known of.
@@ -205,39 +204,6 @@ impl Snapshot {
     pub fn latest(&self) -> Option<&RunSummary> {
         let real = self.runs.iter().find(|run| run.kind != RunKind::Unplaced);
         real.or(self.runs.first()).map(Arc::as_ref)
-    }
-
-    /// Finds a run by its id, a unique prefix of it (with or without `run_`), or `latest`. The id
-    /// of a Run that is shown as several, as after an upgrade, finds the most pressing of them.
-    ///
-    /// # Errors
-    /// [`Error::UnknownId`] or [`Error::AmbiguousId`], with the candidates.
-    pub fn find_run(&self, text: &str) -> Result<&RunSummary, Error> {
-        if let Some(run) = self.latest().filter(|_| text == "latest") {
-            return Ok(run);
-        }
-        let runs = self
-            .runs
-            .iter()
-            .map(|run| (run.id.as_str(), run.label.as_str(), run.as_ref()));
-        let shared = self.runs.iter().filter_map(|run| {
-            let id = run.orca_id.as_ref().filter(|id| **id != run.id)?;
-            Some((id.as_str(), run.label.as_str(), run.as_ref()))
-        });
-        crate::lookup::by_prefix("run", text, runs).or_else(|error| {
-            let mut shared: Vec<_> = shared.collect();
-            shared.sort_by_key(|(id, _, run)| {
-                (*id, run.attention.is_none(), run.state != RunState::Open)
-            });
-            shared.dedup_by_key(|(id, ..)| *id);
-            crate::lookup::by_prefix("run", text, shared.into_iter()).map_err(|_| error)
-        })
-    }
-
-    /// Every run once, with its depth: nested Runs follow their parent, and a family stands where
-    /// its most recently active member would.
-    pub fn nested_runs(&self) -> Vec<(usize, &RunSummary)> {
-        crate::reconstruct::nest(&self.runs)
     }
 
     /// Whether a machine cannot be reached, so that what is shown of it is old.

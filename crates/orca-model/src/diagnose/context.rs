@@ -102,8 +102,8 @@ impl<'a> RuleContext<'a> {
     }
 
     pub(super) fn is_dormant(&self, is_blocked: bool) -> bool {
-        let quiet = self.options.quiet_limit(is_blocked);
-        self.has_reached(self.records.activity.dormant_from(quiet))
+        let limits = self.options.quiet_limits();
+        self.has_reached(self.records.times.dormant_from(limits, is_blocked))
     }
 
     pub(super) fn expires_at(&self) -> Option<Timestamp> {

@@ -25,7 +25,8 @@ pub(crate) fn outside_runs(
     findings.extend(agents.iter().filter_map(api_error));
     findings.extend(agents.iter().filter_map(|it| context_high(it, options)));
     // A terminal can be left open for days after it was last used.
-    let is_old = |since| time::after(since, options.quiet_limit(false)).is_some_and(|it| it <= now);
+    let is_old =
+        |since| time::after(since, options.quiet_limits().idle).is_some_and(|it| it <= now);
     findings.retain(|it| {
         options.applies(it.kind) && (it.kind == MachineUnreachable || !it.since.is_some_and(is_old))
     });

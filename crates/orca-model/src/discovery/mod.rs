@@ -117,7 +117,7 @@ fn inspect(origin: Origin, place: &Path) -> (Candidate, Option<ChangeToken>) {
 
 /// Fails unless the file opens and has a task table that can be read.
 fn schema_version(path: PathBuf) -> Result<i64, Error> {
-    Ok(DatabaseFile { path }
+    Ok(DatabaseFile::new(&path)
         .query(|reader| Ok(reader.schema.version))?
         .0)
 }

@@ -70,6 +70,17 @@ impl MachineEvidence {
         self.runs.get(id).cloned().unwrap_or_default()
     }
 
+    /// Whether the agent is one of this machine's.
+    #[cfg(feature = "remote")]
+    pub(crate) fn knows(&self, agent: &crate::data::AgentKey) -> bool {
+        use crate::data::AgentKey;
+        match agent {
+            AgentKey::Attempt(id) => self.runs.values().any(|run| run.attempts.contains_key(id)),
+            AgentKey::Coordinator(run) => self.runs.contains_key(run),
+            _ => (self.live.unmanaged.iter()).any(|it| it.key().as_ref() == Some(agent)),
+        }
+    }
+
     /// The latest sign of life of any agent. While Orca is stopped, "now" is no earlier than this.
     pub(crate) fn newest(&self) -> Option<Timestamp> {
         let in_runs =

@@ -92,7 +92,7 @@ fn coordinator(records: &RunRecords) -> Option<Participant> {
     let is_finished = !tasks.is_empty()
         && tasks.iter().all(|task| task.status.is_finished())
         && !attempts.iter().any(|it| it.status.is_active());
-    let begin = records.activity.first.unwrap_or_default();
+    let begin = records.times.first.unwrap_or_default();
     let ends =
         (tasks.iter().map(|it| it.completed_at)).chain(attempts.iter().map(|it| it.completed_at));
     (run.is_some() || handle.is_some()).then(|| Participant {
@@ -100,7 +100,7 @@ fn coordinator(records: &RunRecords) -> Option<Participant> {
         pane: run.and_then(|run| run.coordinator_pane_key.clone()),
         chat: run.and_then(|run| run.session()).map(str::to_owned),
         end: is_finished.then(|| ends.flatten().max().unwrap_or(begin)),
-        may_go_on: is_finished && !records.activity.settled,
+        may_go_on: is_finished && !records.times.settled,
         ..Participant::new(AgentKey::Coordinator(records.head.id.clone()), begin)
     })
 }

@@ -63,23 +63,24 @@ impl Source {
     /// # Ok::<(), orca_model::Error>(())
     /// ```
     pub fn refresh_live_context(&self, environment: &Environment) -> Arc<Snapshot> {
-        let snapshot = self.snapshot();
-        let seen = match (&snapshot.source.path, snapshot.source.liveness) {
-            (None, _) | (_, Liveness::Archived) => return snapshot,
-            _ if snapshot.source.demo => Err("The demo has no Orca to ask".to_owned()),
-            (Some(database), _) => query_orca(database, environment, LIMITS),
-        };
-        self.set_cli_answer(match seen {
-            Ok(agents) => CliAnswer {
-                status: LiveStatus::Available,
-                reason: None,
-                agents,
-            },
-            Err(reason) => CliAnswer {
-                status: LiveStatus::Unavailable,
-                reason: Some(excerpt(&reason, 400)),
-                agents: Vec::new(),
-            },
+        let is_demo = self.snapshot().source.demo;
+        self.set_cli_answers(|database| {
+            let seen = match is_demo {
+                true => Err("The demo has no Orca to ask".to_owned()),
+                false => query_orca(database, environment, LIMITS),
+            };
+            match seen {
+                Ok(agents) => CliAnswer {
+                    status: LiveStatus::Available,
+                    reason: None,
+                    agents,
+                },
+                Err(reason) => CliAnswer {
+                    status: LiveStatus::Unavailable,
+                    reason: Some(excerpt(&reason, 400)),
+                    agents: Vec::new(),
+                },
+            }
         });
         self.snapshot()
     }
@@ -99,7 +100,7 @@ impl Source {
     /// ```
     pub fn watch_live_context(&self, environment: &Environment) -> LiveWatcher {
         if self.snapshot().live.status == LiveStatus::Off {
-            self.set_cli_answer(CliAnswer {
+            self.set_cli_answers(|_| CliAnswer {
                 status: LiveStatus::Pending,
                 ..CliAnswer::default()
             });
@@ -116,7 +117,7 @@ impl Source {
             self.refresh_live_context(environment);
             let pause = INTERVAL.max(started.elapsed() * PAUSE_FACTOR);
             if stopped.recv_timeout(pause) != Err(RecvTimeoutError::Timeout) {
-                return self.set_cli_answer(CliAnswer::default());
+                return self.set_cli_answers(|_| CliAnswer::default());
             }
         }
     }

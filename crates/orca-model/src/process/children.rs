@@ -15,32 +15,38 @@ const GRACE: Duration = Duration::from_secs(2);
 
 /// Where a child runs.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Placement {
+pub(crate) enum Placement {
     /// In a process group or job of its own, so that whatever it starts can be killed with it.
     Background,
     /// In our process group, so that it can use the terminal and gets Ctrl-C and Ctrl-Z.
     Foreground,
+    /// As in the background, but with no terminal at all, so that it cannot prompt on one.
+    #[cfg(feature = "remote")]
+    Detached,
 }
 
 /// A running child. Dropping it before it has ended kills it.
-pub(super) struct Child {
+pub(crate) struct Child {
     key: u64,
-    pub(super) stdin: Option<ChildStdin>,
-    pub(super) stdout: Option<ChildStdout>,
-    pub(super) stderr: Option<ChildStderr>,
+    pub(crate) stdin: Option<ChildStdin>,
+    pub(crate) stdout: Option<ChildStdout>,
+    pub(crate) stderr: Option<ChildStderr>,
 }
 
 impl Child {
-    pub(super) fn spawn(command: &mut Command, placement: Placement) -> io::Result<Self> {
+    pub(crate) fn spawn(command: &mut Command, placement: Placement) -> io::Result<Self> {
         static NEXT_KEY: AtomicU64 = AtomicU64::new(0);
 
         // The wrapper must own the command, so it is lent and put back.
         let mut wrapped = CommandWrap::from(mem::replace(command, Command::new("")));
-        if placement == Placement::Background {
+        match placement {
+            Placement::Foreground => {}
+            #[cfg(all(unix, feature = "remote"))]
+            Placement::Detached => _ = wrapped.wrap(process_wrap::std::ProcessSession),
             #[cfg(unix)]
-            wrapped.wrap(process_wrap::std::ProcessGroup::leader());
+            Placement::Background => _ = wrapped.wrap(process_wrap::std::ProcessGroup::leader()),
             #[cfg(windows)]
-            wrapped.wrap(process_wrap::std::JobObject);
+            _ => _ = wrapped.wrap(process_wrap::std::JobObject),
         }
         // Locked first, so that `end_all` cannot miss a child that is just starting.
         let mut running = running();
@@ -58,7 +64,7 @@ impl Child {
     }
 
     /// Gives `None` if it is still running after `limit`.
-    pub(super) fn wait(self, limit: Duration) -> io::Result<Option<ExitStatus>> {
+    pub(crate) fn wait(self, limit: Duration) -> io::Result<Option<ExitStatus>> {
         poll(limit, || {
             let mut running = running();
             let (process, _) = running.get_mut(&self.key).ok_or(io::ErrorKind::NotFound)?;
@@ -89,9 +95,9 @@ pub(super) fn end_all() {
     let mut running = running();
     for (process, placement) in running.values_mut() {
         // An error means that the process has already gone.
-        let _ = match placement {
-            Placement::Background => process.start_kill(),
-            Placement::Foreground => terminate(process.as_mut()),
+        let _ = match *placement == Placement::Foreground {
+            true => terminate(process.as_mut()),
+            false => process.start_kill(),
         };
     }
     mem::forget(running);

@@ -6,6 +6,8 @@
 mod children;
 mod subprocess;
 
+#[cfg(feature = "remote")]
+pub(crate) use self::children::{Child, Placement};
 #[cfg(feature = "ledger")]
 pub(crate) use self::subprocess::run_in_foreground;
 pub use self::subprocess::{Failure, Finished, Subprocess};
@@ -36,7 +38,7 @@ pub fn prepare_to_exit() {
 pub fn suspend() -> std::io::Result<()> {
     use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, raise, sigaction};
 
-    let _no_reads = access::lock_files();
+    let _no_reads = access::pause_reading();
     // Not `SIGSTOP`: the system discards `SIGTSTP` when there is no shell to continue the process,
     // as under `ssh -t HOST orca-viz top`.
     let default = SigAction::new(SigHandler::SigDfl, SaFlags::empty(), SigSet::empty());

@@ -3,12 +3,13 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use rusqlite::{Connection, Params};
 use serde::Serialize;
 
-use super::Schema;
-use crate::records::{DataFault, DataFaults, OutputRow, Table, TaskRow};
-use crate::{AttemptId, TaskId};
+use super::schema::Schema;
+use crate::id::{AttemptId, TaskId};
+use crate::records::{DataFault, DataFaults, OutputRow, RowVersion, Table, TaskRow};
 
 /// Whether long texts are read.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,6 +26,17 @@ pub(crate) fn list(values: impl IntoIterator<Item = impl Serialize>) -> String {
     serde_json::to_string(&Vec::from_iter(values)).unwrap_or_default()
 }
 
+/// An expression that changes with the length of any long text. SQLite need not read them for it.
+fn long_lengths<T: Table>() -> String {
+    let long = T::COLUMNS.iter().filter(|column| column.brief.is_some());
+    long.fold("0".to_owned(), |sum, column| {
+        format!(
+            "({sum}) * 1021 + coalesce(octet_length({}), -1)",
+            column.name
+        )
+    })
+}
+
 /// Reads rows within one transaction.
 pub(crate) struct Reader<'a> {
     pub(crate) connection: &'a Connection,
@@ -35,6 +47,8 @@ pub(crate) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub(crate) fn new(connection: &'a Connection, schema: Arc<Schema>) -> Self {
+        // Loading a run takes a statement for each table, and many runs may be loaded in a row.
+        connection.set_prepared_statement_cache_capacity(64);
         Self {
             connection,
             schema,
@@ -92,6 +106,32 @@ impl<'a> Reader<'a> {
         )
     }
 
+    /// The [version](Table::version) of each row that meets a condition, by rowid. This is several
+    /// times cheaper than reading the rows.
+    pub(crate) fn versions<T: Table>(
+        &self,
+        condition: &str,
+        parameters: impl Params,
+    ) -> rusqlite::Result<HashMap<i64, u64>> {
+        if !self.schema.can_read::<T>() {
+            return Ok(HashMap::default());
+        }
+        let short = T::COLUMNS.iter().filter(|column| column.brief.is_none());
+        let lengths = long_lengths::<T>();
+        let names: Vec<_> = short.map(|column| column.name).chain([&*lengths]).collect();
+        let (columns, view) = (names.join(", "), self.view::<T>());
+        let sql = format!("SELECT coalesce(rowid, 0), {columns} FROM {view} WHERE {condition}");
+        let mut statement = self.connection.prepare(&sql)?;
+        let versions = statement.query_map(parameters, |row| {
+            let mut version = RowVersion::new();
+            for index in 1..=names.len() {
+                version.add(row.get_ref(index)?);
+            }
+            Ok((row.get(0)?, version.finish()))
+        })?;
+        versions.collect()
+    }
+
     /// The rows that meet a condition, in the order they were written.
     pub(crate) fn select<T: Table>(
         &self,
@@ -129,9 +169,11 @@ impl<'a> Reader<'a> {
             );
             present |= u32::from(self.schema.has_column(T::NAME, column.name)) << bit;
         }
+        let lengths = long_lengths::<T>();
+        expressions.push(&lengths);
         let (expressions, view, filter) = (expressions.join(", "), self.view::<T>(), T::FILTER);
         let sql = format!("SELECT {expressions} FROM {view} WHERE ({filter}) AND {clause}");
-        let mut statement = self.connection.prepare(&sql)?;
+        let mut statement = self.connection.prepare_cached(&sql)?;
         let mut rows = statement.query(parameters)?;
         while let Some(row) = rows.next()? {
             let row = T::decode(row, present)?;

@@ -118,7 +118,7 @@ pub(super) fn turns(facts: &RunFacts<'_>, results: &[Option<StoredResult>]) -> V
 fn places_of_messages(facts: &RunFacts<'_>) -> Vec<Place> {
     let mut second = facts
         .records
-        .activity
+        .times
         .first
         .map_or(0, |first| first.timestamp());
     (facts.messages.iter().enumerate())

@@ -5,7 +5,6 @@ mod agents;
 mod conversation;
 mod facts;
 mod graph;
-mod loose;
 mod mail;
 mod nesting;
 mod questions;
@@ -16,11 +15,9 @@ mod tasks;
 mod turns;
 
 pub(crate) use facts::{AttemptFacts, RunFacts, TaskFacts};
-pub(crate) use loose::split_loose;
 pub(crate) use mail::MessageFacts;
-pub(crate) use nesting::nest;
 pub(crate) use questions::QuestionFacts;
 pub(crate) use report::{StoredResult, failure_text, is_workers_report, result_text};
-pub(crate) use run::{Diagnosis, detail, label, outline, summary};
+pub(crate) use run::{Diagnosis, WAVE_GAP, detail, label, outline, summary};
 
-pub(crate) use surroundings::{OrcaInstance, RunLinks, Surroundings, survey};
+pub(crate) use surroundings::{OrcaInstance, Surroundings};

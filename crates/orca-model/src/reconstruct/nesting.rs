@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::{RunId, RunSummary};
+use crate::data::{RunSummary, Snapshot};
+use crate::id::RunId;
 
 /// Orders runs, given most recently active first, so that each follows its parent.
-pub(crate) fn nest(runs: &[Arc<RunSummary>]) -> Vec<(usize, &RunSummary)> {
+fn nest(runs: &[Arc<RunSummary>]) -> Vec<(usize, &RunSummary)> {
     let by_id: HashMap<&RunId, &RunSummary> = runs.iter().map(|run| (&run.id, &**run)).collect();
     let parent_of = |run: &RunSummary| by_id.get(&run.parent.as_ref()?.run_id).copied();
     let mut children: HashMap<&RunId, Vec<&RunSummary>> = HashMap::default();
@@ -39,4 +40,12 @@ pub(crate) fn nest(runs: &[Arc<RunSummary>]) -> Vec<(usize, &RunSummary)> {
         }
     }
     nested
+}
+
+impl Snapshot {
+    /// Every run once, with its depth: nested Runs follow their parent, and a family stands where
+    /// its most recently active member would.
+    pub fn nested_runs(&self) -> Vec<(usize, &RunSummary)> {
+        nest(&self.runs)
+    }
 }

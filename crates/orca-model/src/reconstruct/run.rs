@@ -6,14 +6,14 @@ use chrono::TimeDelta;
 
 use super::{RunFacts, StoredResult, Surroundings, agents, conversation, tasks};
 use crate::data::{AgentState, Command, Finding, Observation, Usage};
-use crate::records::{DataFaults, Depth, RunRecords, fault};
+use crate::records::{DataFaults, RunRecords, fault};
 use crate::time::Timestamp;
 use crate::{
     Outcome, Run, RunDetail, RunState, RunSummary, Task, TaskStatus, TaskText, Wave, excerpt,
 };
 
 /// How long a run can pause and still be in one wave.
-pub(super) const WAVE_GAP: TimeDelta = TimeDelta::hours(6);
+pub(crate) const WAVE_GAP: TimeDelta = TimeDelta::hours(6);
 
 /// What the rules made of a run, which [`outline`] joins to its facts.
 pub(crate) struct Diagnosis {
@@ -77,8 +77,8 @@ pub(crate) fn summary(
         status_counts,
         attention_count: 0,
         attention: None,
-        started_at: records.activity.first,
-        last_activity_at: records.activity.last_as_shown(dormant),
+        started_at: records.times.first,
+        last_activity_at: records.times.last_as_shown(dormant),
     }
 }
 
@@ -146,8 +146,8 @@ pub(crate) fn detail(facts: &RunFacts<'_>, run: Arc<Run>, reported: &DataFaults)
             .map(|asked| asked.question.clone())
             .collect(),
         turns,
-        message_count: rows.messages.iter().map(|it| it.weight()).sum(),
-        notices: fault::notices(rows.faults(Depth::Full).difference(reported)),
+        message_count: rows.messages.len(),
+        notices: fault::notices(rows.faults(true).difference(reported)),
         as_of: None,
         texts: texts.collect(),
         question_positions: (facts.questions.iter().enumerate())

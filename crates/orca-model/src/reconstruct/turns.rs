@@ -192,7 +192,7 @@ pub(super) fn heartbeats(facts: &RunFacts<'_>, beats: &[&MessageFacts<'_>]) -> O
         &["messages.type", "messages.payload"],
     );
     let heartbeats = Heartbeats {
-        count: beats.iter().map(|beat| beat.row.weight()).sum(),
+        count: beats.len(),
         rejected: beats
             .iter()
             .filter(|beat| beat.row.rejection().is_some())

@@ -63,6 +63,10 @@ shape!(Shape {
     #[serde(rename = "_orcaLifecycleRejection")]
     rejection,
 });
+shape!(IdsShape {
+    task_id,
+    dispatch_id
+});
 shape!(RejectionShape { code, reason });
 shape!(ApprovalShape {
     approval_id,
@@ -95,6 +99,12 @@ impl Payload {
             raw: Some(raw.into()),
         };
         (payload, sound)
+    }
+
+    /// The task and the attempt that a payload names, without the cost of understanding the rest.
+    pub(crate) fn ids_in(raw: &str) -> (Option<&str>, Option<&str>) {
+        let shape: IdsShape<'_> = object(raw).unwrap_or_default();
+        (shape.task_id.parse(), shape.dispatch_id.parse())
     }
 
     pub(crate) fn raw(&self) -> Option<&str> {

@@ -1,24 +1,35 @@
-//! A set of rows from every table, and dealing such a set out among runs.
+//! A set of rows from every table.
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::fault::DataFaults;
 use super::merge::merge_rows;
+use super::patch::ListPatch;
+use super::table::{Owned, Table};
 use super::tables::*;
-use super::{DataFaults, Depth, Owned, Owner, Table};
-use crate::{AttemptId, TaskId};
+use crate::time::Timestamp;
+use crate::vocabulary::{AttemptStatus, GateStatus, TaskStatus, ThreadStatus, WorkerState};
 
-/// Where [`Rows::read`] gets each table from.
-pub(crate) trait RowSource {
-    fn rows<T: Owned>(&self) -> rusqlite::Result<Vec<Arc<T>>>;
-    fn messages(&self) -> rusqlite::Result<Vec<Arc<MessageRow>>>;
+/// A table that [`Rows`] has.
+pub(crate) trait RunTable: Owned {
+    fn of(rows: &Rows) -> &Vec<Arc<Self>>;
+
+    fn of_mut(rows: &mut Rows) -> &mut Vec<Arc<Self>>;
+
+    /// Whether Orca is still expected to edit the row.
+    fn is_open(&self) -> bool;
+}
+
+/// Something to do for [each table](Rows::each_table), so that none can be forgotten.
+pub(crate) trait TableVisitor {
+    fn visit<T: RunTable>(&mut self) -> rusqlite::Result<()>;
 }
 
 macro_rules! row_sets {
-    ($($(#[$meta:meta])* $field:ident: $row:ty, from $depth:ident by $method:ident;)*) => {
+    ($($(#[$meta:meta])* $field:ident: $row:ty, open |$this:pat_param| $is_open:expr;)*) => {
         /// Rows of every table, each in the order it was written.
         #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
         #[serde(default)]
@@ -26,20 +37,41 @@ macro_rules! row_sets {
             $($(#[$meta])* pub(crate) $field: Vec<Arc<$row>>,)*
         }
 
-        impl Rows {
-            /// Reads the tables that one depth adds to those before it.
-            pub(crate) fn read(depth: Depth, source: &impl RowSource) -> rusqlite::Result<Self> {
-                Ok(Self {
-                    $($field: if depth == Depth::$depth { source.$method()? } else { Vec::new() },)*
-                })
+        /// What turns one set of [`Rows`] into another.
+        #[derive(Debug, Default, Serialize, Deserialize)]
+        #[serde(default)]
+        pub(crate) struct RowsPatch {
+            $(#[serde(skip_serializing_if = "Option::is_none")] $field: Option<ListPatch<$row>>,)*
+        }
+
+        $(impl RunTable for $row {
+            fn of(rows: &Rows) -> &Vec<Arc<Self>> {
+                &rows.$field
             }
 
-            /// The faults in the tables up to a depth. Long texts count only in full.
-            pub(crate) fn faults(&self, depth: Depth) -> DataFaults {
+            fn of_mut(rows: &mut Rows) -> &mut Vec<Arc<Self>> {
+                &mut rows.$field
+            }
+
+            fn is_open(&self) -> bool {
+                let $this = self;
+                $is_open
+            }
+        })*
+
+        impl Rows {
+            /// Visits the tables in an order in which each follows those that its rows name.
+            pub(crate) fn each_table(visitor: &mut impl TableVisitor) -> rusqlite::Result<()> {
+                $(visitor.visit::<$row>()?;)*
+                Ok(())
+            }
+
+            /// What is wrong or unknown in the rows, with or without their long texts.
+            pub(crate) fn faults(&self, in_long_texts: bool) -> DataFaults {
                 let mut found = DataFaults::new();
-                $(for row in self.$field.iter().filter(|_| Depth::$depth <= depth) {
+                $(for row in &self.$field {
                     row.faults(&mut |column, fault| {
-                        if column.brief.is_none() || depth == Depth::Full {
+                        if column.brief.is_none() || in_long_texts {
                             found.insert(fault);
                         }
                     });
@@ -54,13 +86,18 @@ macro_rules! row_sets {
                 }
             }
 
-            fn deal(self, hands: &mut [Self], hand_of: impl Fn(Owner, Option<&str>) -> Option<usize>) {
-                $(for row in self.$field {
-                    let hand = hand_of(<$row>::OWNER, row.owner_id());
-                    if let Some(hand) = hand.and_then(|hand| hands.get_mut(hand)) {
-                        hand.$field.push(row);
-                    }
+            pub(crate) fn patch_from(&self, earlier: &Self) -> RowsPatch {
+                RowsPatch {
+                    $($field: ListPatch::between(&earlier.$field, &self.$field),)*
+                }
+            }
+
+            /// Gives `None` if the patch was not made from these rows.
+            pub(crate) fn patched(mut self, patch: RowsPatch) -> Option<Self> {
+                $(if let Some(patch) = patch.$field {
+                    patch.apply(&mut self.$field)?;
                 })*
+                Some(self)
             }
         }
     };
@@ -68,95 +105,44 @@ macro_rules! row_sets {
 
 row_sets! {
     /// Everyone who has coordinated the Run.
-    coordinators: CoordinatorRow, from Index by rows;
+    coordinators: CoordinatorRow, open |_| false;
     /// In the order they were created.
-    tasks: TaskRow, from Index by rows;
+    tasks: TaskRow, open |task| task.status != TaskStatus::Completed;
     /// In the order they were begun.
-    attempts: AttemptRow, from Index by rows;
-    gates: GateRow, from Index by rows;
-    question_threads: ThreadRow, from Index by rows;
-    workers: WorkerRow, from Outline by rows;
-    terminals: TerminalRow, from Outline by rows;
-    saved_outputs: OutputRow, from Outline by rows;
-    remote_workers: FederationRow, from Outline by rows;
-    presence: PresenceRow, from Outline by rows;
+    attempts: AttemptRow, open |attempt| attempt.status != AttemptStatus::Completed;
+    gates: GateRow, open |gate| gate.status == GateStatus::Pending;
+    question_threads: ThreadRow, open |thread| thread.status == ThreadStatus::Pending;
+    workers: WorkerRow, open |worker| worker.state != WorkerState::Succeeded;
+    terminals: TerminalRow, open |terminal| terminal.release_state != "released";
+    saved_outputs: OutputRow, open |_| false;
+    remote_workers: FederationRow, open |_| true;
+    presence: PresenceRow, open |_| true;
     /// In the order they were sent, with every heartbeat.
-    messages: MessageRow, from Mail by messages;
+    messages: MessageRow, open |message| message.read == Some(false);
     /// The batches that were fetched and not acknowledged.
-    deliveries: DeliveryRow, from Mail by rows;
-    relayed: RelayRow, from Mail by rows;
+    deliveries: DeliveryRow, open |_| true;
+    relayed: RelayRow, open |item| item.acked_at.is_none();
     #[serde(skip)]
-    hosted_workers: HostedWorkerRow, from Mail by rows;
+    hosted_workers: HostedWorkerRow, open |worker| worker.state != WorkerState::Succeeded;
     #[serde(skip)]
-    hosted_questions: HostedQuestionRow, from Mail by rows;
+    hosted_questions: HostedQuestionRow, open |_| true;
     #[serde(skip)]
-    hosted_relayed: HostedRelayRow, from Mail by rows;
+    hosted_relayed: HostedRelayRow, open |item| item.acked_at.is_none();
 }
 
 impl Rows {
     /// When Orca last started and found a worker's terminal gone.
-    pub(crate) fn terminals_lost_at(&self) -> Option<crate::Timestamp> {
+    pub(crate) fn terminals_lost_at(&self) -> Option<Timestamp> {
         let lost = self
             .workers
             .iter()
             .filter(|it| it.stage.as_deref() == Some("terminal_missing"));
         lost.filter_map(|worker| worker.updated_at).max()
     }
-}
 
-/// Deals rows into hands. A row follows the task or attempt that it names, and is dropped if that
-/// was dealt to nobody.
-pub(crate) struct Dealer {
-    pub(crate) hands: Vec<Rows>,
-    tasks: HashMap<TaskId, usize>,
-    attempts: HashMap<AttemptId, usize>,
-}
-
-impl Dealer {
-    pub(crate) fn new(hands: usize) -> Self {
-        Self {
-            hands: vec![Rows::default(); hands],
-            tasks: HashMap::default(),
-            attempts: HashMap::default(),
-        }
-    }
-
-    /// A second task with the same id is dropped: everything else assumes there is one.
-    pub(crate) fn deal_task(&mut self, task: Arc<TaskRow>, hand: usize) {
-        if !self.tasks.contains_key(&task.id) {
-            self.tasks.insert(task.id.clone(), hand);
-            self.hands[hand].tasks.push(task);
-        }
-    }
-
-    /// `by_run` places the rows that name a Run, or no run of this database at all.
-    pub(crate) fn deal(&mut self, mut rows: Rows, by_run: impl Fn(Option<&str>) -> Option<usize>) {
-        for task in std::mem::take(&mut rows.tasks) {
-            if let Some(hand) = by_run(task.owner_id()) {
-                self.deal_task(task, hand);
-            }
-        }
-        rows.attempts
-            .retain(|attempt| match self.tasks.get(&attempt.task_id) {
-                Some(&hand) if !self.attempts.contains_key(&attempt.id) => {
-                    self.attempts.insert(attempt.id.clone(), hand);
-                    true
-                }
-                _ => false,
-            });
-        rows.deal(&mut self.hands, |owner, id| match owner {
-            Owner::Run => by_run(id),
-            Owner::Task => self.tasks.get(id?).copied(),
-            Owner::Attempt => self.attempts.get(id?).copied(),
-            Owner::Elsewhere => by_run(None),
-        });
-    }
-
-    pub(crate) fn hand_of_task(&self, id: &str) -> Option<usize> {
-        self.tasks.get(id).copied()
-    }
-
-    pub(crate) fn hand_of_attempt(&self, id: &str) -> Option<usize> {
-        self.attempts.get(id).copied()
+    /// Adds a row at its place in its table's order.
+    pub(crate) fn insert<T: RunTable>(&mut self, row: Arc<T>) {
+        let rows = T::of_mut(self);
+        rows.insert(rows.partition_point(|it| it.rowid() < row.rowid()), row);
     }
 }

@@ -1,13 +1,17 @@
 //! The one declaration of a table, from which its `SELECT`, its decoding and its notices follow.
 
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use foldhash::fast::{FixedState, FoldHasher};
+use rusqlite::types::ValueRef;
 
 use super::{DataFault, Feature};
 
 /// A row type, declared with [`table!`].
 pub(crate) trait Table: Sized {
     const NAME: &'static str;
-    /// In the order that [`decode`](Self::decode) expects them, after the rowid.
+    /// In the order that [`decode`](Self::decode) expects them: after the rowid, and before one
+    /// number for the lengths of the long texts.
     const COLUMNS: &'static [Column];
     /// The columns without which a row means nothing.
     const KEYS: &'static [&'static str];
@@ -20,11 +24,44 @@ pub(crate) trait Table: Sized {
     /// Where the row stands in its table. Times tie, so this is what orders rows.
     fn rowid(&self) -> i64;
 
+    /// A hash of the row's short cells, and of the lengths of its long texts. Orca edits rows in
+    /// place, and marks none as changed.
+    fn version(&self) -> u64;
+
+    /// A bit for each column whose cell could not be read.
+    fn flaws(&self) -> u32;
+
+    /// Puts back what serialising the row left out.
+    fn restore(&mut self, rowid: i64, flaws: u32);
+
     /// The columns whose cells could not be read.
     fn flawed_columns(&self) -> impl Iterator<Item = &'static Column>;
 
     /// Reports each unreadable cell and each unknown value.
     fn faults(&self, report: &mut impl FnMut(&'static Column, DataFault));
+}
+
+/// Works out a [`Table::version`] from cells.
+pub(crate) struct RowVersion(FoldHasher<'static>);
+
+impl RowVersion {
+    pub(crate) fn new() -> Self {
+        static STATE: FixedState = FixedState::with_seed(0);
+        Self(STATE.build_hasher())
+    }
+
+    pub(crate) fn add(&mut self, cell: ValueRef<'_>) {
+        match cell {
+            ValueRef::Null => self.0.write_u8(0),
+            ValueRef::Integer(number) => self.0.write_i64(number),
+            ValueRef::Real(number) => self.0.write_u64(number.to_bits()),
+            ValueRef::Text(bytes) | ValueRef::Blob(bytes) => bytes.hash(&mut self.0),
+        }
+    }
+
+    pub(crate) fn finish(&self) -> u64 {
+        self.0.finish()
+    }
 }
 
 /// A table whose rows each belong to one run.
@@ -87,7 +124,8 @@ macro_rules! table {
             $($($(#[$extra_meta])* pub(crate) $extra: $extra_type,)*)?
             #[serde(skip)]
             pub(crate) rowid: i64,
-            /// A bit for each column whose cell could not be read.
+            #[serde(skip)]
+            pub(crate) version: u64,
             #[serde(skip)]
             pub(crate) flaws: u32,
         }
@@ -104,17 +142,40 @@ macro_rules! table {
 
             fn decode(row: &rusqlite::Row<'_>, present: u32) -> rusqlite::Result<Self> {
                 let (mut index, mut flaws) = (0, 0);
+                let mut version = $crate::records::RowVersion::new();
                 $(
+                    let cell = row.get_ref(index + 1)?;
+                    if Self::COLUMNS[index].brief.is_none() {
+                        version.add(cell);
+                    }
+                    let ($field, sound) = $crate::records::Field::decode(cell);
+                    flaws |= u32::from(!sound) << index;
                     index += 1;
-                    let ($field, sound) = $crate::records::Field::decode(row.get_ref(index)?);
-                    flaws |= u32::from(!sound) << (index - 1);
                 )*
-                let rowid = row.get::<_, Option<i64>>(0)?.unwrap_or_default();
-                Ok(Self { $($field,)* $($($extra: Default::default(),)*)? rowid, flaws: flaws & present })
+                version.add(row.get_ref(index + 1)?);
+                Ok(Self {
+                    $($field,)*
+                    $($($extra: Default::default(),)*)?
+                    rowid: row.get::<_, Option<i64>>(0)?.unwrap_or_default(),
+                    version: version.finish(),
+                    flaws: flaws & present,
+                })
             }
 
             fn rowid(&self) -> i64 {
                 self.rowid
+            }
+
+            fn version(&self) -> u64 {
+                self.version
+            }
+
+            fn flaws(&self) -> u32 {
+                self.flaws
+            }
+
+            fn restore(&mut self, rowid: i64, flaws: u32) {
+                (self.rowid, self.flaws) = (rowid, flaws);
             }
 
             fn flawed_columns(&self) -> impl Iterator<Item = &'static $crate::records::Column> {

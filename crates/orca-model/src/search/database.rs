@@ -9,11 +9,9 @@ use rusqlite::functions::FunctionFlags;
 
 use super::hits::Hits;
 use super::query::Query;
-use super::results::SearchResults;
 use crate::id::{RunId, TaskId};
-use crate::read::{Contents, Extent, IN_LIST, Reader, list};
-use crate::reconstruct::label;
-use crate::records::{AttemptRow, GateRow, MessageRow, RelayRow, TaskRow};
+use crate::read::{Extent, IN_LIST, Reader, list};
+use crate::records::{AttemptRow, GateRow, MessageRow, RelayRow, Table, TaskRow};
 
 /// Says which run shows a row.
 pub(crate) trait RunLookup {
@@ -40,6 +38,16 @@ impl SearchedTable {
         Self::Relayed,
         Self::Messages,
     ];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Tasks => TaskRow::NAME,
+            Self::Attempts => AttemptRow::NAME,
+            Self::Gates => GateRow::NAME,
+            Self::Relayed => RelayRow::NAME,
+            Self::Messages => MessageRow::NAME,
+        }
+    }
 }
 
 /// Adds the hits in some rows of a table. The ranges of one table must come in ascending order.
@@ -150,42 +158,4 @@ fn placed_tasks<'r, 'i>(
     Ok(tasks
         .filter_map(|task| Some((task.id.clone(), (runs.run_of_task(&task)?, task))))
         .collect())
-}
-
-/// Searches every row in one transaction.
-pub(crate) fn in_database(
-    reader: &Reader<'_>,
-    contents: &Contents,
-    query: &Query,
-) -> rusqlite::Result<SearchResults> {
-    let loose = (contents.loose_runs().iter())
-        .flat_map(|run| run.rows.messages.iter().map(|it| (it.rowid, &run.head.id)));
-    let runs = ContentsLookup {
-        contents,
-        loose_messages: loose.collect(),
-    };
-    let mut hits = Hits::new(query);
-    contents.runs().for_each(|run| hits.in_run(&run.head));
-    for table in SearchedTable::ALL {
-        in_rows(reader, &runs, table, i64::MIN..=i64::MAX, &mut hits)?;
-    }
-    check_tasks(reader, &runs, &mut hits)?;
-    let by_id: HashMap<_, _> = contents.runs().map(|run| (&run.head.id, run)).collect();
-    Ok(hits.finish(|id| by_id.get(id).map(|run| label(run)).unwrap_or_default()))
-}
-
-struct ContentsLookup<'a> {
-    contents: &'a Contents,
-    loose_messages: HashMap<i64, &'a RunId>,
-}
-
-impl RunLookup for ContentsLookup<'_> {
-    fn run_of_task(&self, task: &TaskRow) -> Option<&RunId> {
-        Some(&self.contents.run_of(task)?.head.id)
-    }
-
-    fn run_of_message(&self, message: &MessageRow) -> Option<&RunId> {
-        let run = self.contents.run(&message.run_id).map(|run| &run.head.id);
-        run.or_else(|| self.loose_messages.get(&message.rowid).copied())
-    }
 }

@@ -22,6 +22,7 @@ type Rank = (
     Reverse<usize>,
 );
 
+#[derive(Clone)]
 pub(crate) struct Hits<'a> {
     query: &'a Query,
     /// The best so far, up to the limit. Snippets are made at the end, for those that are left.
@@ -33,6 +34,7 @@ pub(crate) struct Hits<'a> {
 }
 
 /// The text that matched, and what sort of text it is.
+#[derive(Clone)]
 struct Match {
     field: SearchField,
     text: String,
@@ -40,7 +42,7 @@ struct Match {
 }
 
 /// Where a match is shown.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Place {
     run_id: RunId,
     task_id: Option<TaskId>,
@@ -51,6 +53,7 @@ struct Place {
     at: Option<Timestamp>,
 }
 
+#[derive(Clone)]
 struct Found(Match, Place);
 
 impl<'a> Hits<'a> {
@@ -333,6 +336,7 @@ impl<'a> Hits<'a> {
         SearchResults {
             hits: hits.collect(),
             total: self.total,
+            unsearched: Vec::new(),
         }
     }
 }

@@ -17,6 +17,9 @@ pub struct SearchResults {
     pub hits: Vec<SearchHit>,
     /// How many there are, counting those past the limit.
     pub total: usize,
+    /// The machines that did not answer, and so may have more.
+    #[serde(default)]
+    pub unsearched: Vec<String>,
 }
 
 /// One place where the text occurs.
@@ -92,11 +95,11 @@ impl SearchField {
 
 impl SearchResults {
     /// Joins the results of one search over several sources, in the usual order and to its limit.
-    #[allow(dead_code)]
     pub(crate) fn merged(parts: impl IntoIterator<Item = Self>, search: &Search) -> Self {
         let mut all = Self::default();
         for part in parts {
-            all.total += part.total;
+            all.total = all.total.saturating_add(part.total);
+            all.unsearched.extend(part.unsearched);
             all.hits.extend(part.hits);
         }
         (all.hits).sort_by_key(|hit| (search.rank(hit.field), Reverse(hit.at)));

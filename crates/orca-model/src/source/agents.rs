@@ -2,54 +2,56 @@
 
 use std::sync::Arc;
 
-use super::{Source, Store, lock};
+use super::{Source, on_each};
+use crate::backend::{Sweep, UsageRequest};
 use crate::data::{AgentKey, AgentStep, Snapshot};
 use crate::error::Error;
-use crate::evidence::{Monitor, RunAgents, UsageEntries};
+use crate::evidence::UsageEntries;
 use crate::id::RunId;
-use crate::records::Depth;
 use crate::views::{UsageQuery, UsageReport};
 
 impl Source {
     /// An agent's last `limit` steps, oldest first: what it said, and each tool with its input.
     ///
     /// There are none if it has no transcript here. An attempt is found only while its run is
-    /// recent or [followed](Self::follow), or was the last to be opened.
+    /// recent or [followed](Self::follow).
     ///
     /// # Errors
     /// If the agent's machine cannot be reached.
     pub fn steps(&self, agent: &AgentKey, limit: usize) -> Result<Vec<AgentStep>, Error> {
-        let Store::Database(database) = &self.0.store else {
-            return Ok(Vec::new());
-        };
-        let database = lock(database);
-        if let Some(steps) = database.monitor.steps(agent, limit) {
-            return Ok(steps);
+        if let AgentKey::Coordinator(run) = agent {
+            let Some((feed, run)) = self.engine().route(run) else {
+                return Ok(Vec::new());
+            };
+            return (feed.backend).steps(&AgentKey::Coordinator(feed.inner_id(&run)), limit);
         }
-        let past = database
-            .monitor
-            .counter()
-            .zip(database.monitor.run_of(agent).cloned());
-        drop(database);
-        Ok(past
-            .and_then(|(counter, run)| counter.past_steps(&run, agent, limit))
-            .unwrap_or_default())
+        // A worker's transcript need not be on the machine that keeps its run.
+        let mut outcome = Ok(Vec::new());
+        for feed in &self.engine().feeds {
+            match feed.backend.steps(agent, limit) {
+                Ok(steps) if steps.is_empty() => {}
+                Ok(steps) => return Ok(steps),
+                Err(error) => outcome = Err(error),
+            }
+        }
+        outcome
     }
 
     /// Counts the tokens of the recent runs, of `run`, and of the agents in no run, and waits for
     /// that. Until then a [`Usage`](crate::Usage) has only its context. A source that is
     /// [watched](Self::watch) counts in the background instead.
     pub fn count_usage(&self, run: Option<&RunId>) -> Arc<Snapshot> {
-        if let Store::Database(database) = &self.0.store {
-            let mut database = lock(database);
-            if let Some(id) = run {
-                // A failure is in the snapshot's notices.
-                let _ = self.read_in_full(&mut database, id);
+        let engine = self.engine();
+        if let Some(id) = run {
+            engine.follow(id);
+            if let Some(earlier) = self.0.counted.lock().replace(id.clone()) {
+                engine.unfollow(&earlier);
             }
-            if database.with_monitor(Monitor::count_now) {
-                self.publish(database.snapshot());
-            }
+            engine.update_all(Sweep::Never);
         }
+        let feeds = engine.feeds.iter().map(|feed| (feed, ()));
+        on_each(feeds.collect(), |feed, ()| feed.backend.count_usage());
+        engine.update_all(Sweep::Never);
         self.snapshot()
     }
 
@@ -74,29 +76,40 @@ impl Source {
         query: &UsageQuery,
         progress: impl Fn(u64, u64) + Sync,
     ) -> Result<UsageReport, Error> {
-        let (snapshot, mut counted) = (self.snapshot(), UsageEntries::default());
-        match &self.0.store {
-            Store::Database(database) => {
-                let database = lock(database);
-                let (runs, counter) = (
-                    database.agents(query.run.as_ref())?,
-                    database.monitor.counter(),
-                );
-                drop(database);
-                if let Some(counter) = counter {
-                    counted = counter.entries(&runs, query.run.is_none(), query.since, &progress);
-                }
+        let snapshot = self.snapshot();
+        let ids = snapshot.runs.iter().map(|run| &run.id);
+        let ids = ids.filter(|id| query.run.as_ref().is_none_or(|only| only == *id));
+        let mut feeds = self.engine().route_all(ids);
+        feeds.retain(|(_, ids)| query.run.is_none() || !ids.is_empty());
+        let parts = on_each(feeds, |feed, ids| {
+            let request = UsageRequest {
+                runs: feed.inner_ids(&ids),
+                with_others: query.run.is_none(),
+                since: query.since,
+            };
+            let mut counted = feed.backend.usage(&request, &progress)?;
+            for id in counted
+                .entries
+                .iter_mut()
+                .filter_map(|it| it.run_id.as_mut())
+            {
+                *id = feed.outer_id(id);
             }
-            Store::Archives(archives) => {
-                for run in &snapshot.runs {
-                    if let Some(subject) =
-                        archives.archive(&run.id)?.map(|it| it.subject(Depth::Mail))
-                    {
-                        let (usage, agents) =
-                            (subject.surroundings.usage, RunAgents::of(&subject.records));
-                        counted.entries.extend(usage.archived_entries(&agents));
-                    }
+            Ok(counted)
+        });
+        let mut counted = UsageEntries::default();
+        for part in parts {
+            match part {
+                Ok(part) => {
+                    counted.entries.extend(part.entries);
+                    counted.problems.extend(part.problems);
                 }
+                Err(error @ Error::Remote { .. }) => {
+                    counted
+                        .problems
+                        .push(format!("Nothing is counted for {error}"));
+                }
+                Err(error) => return Err(error),
             }
         }
         Ok(UsageReport::new(counted, query, &snapshot))

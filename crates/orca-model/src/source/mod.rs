@@ -1,32 +1,31 @@
-//! A database or an archive, opened.
+//! The public face of the engine: databases, machines and archives, opened as one.
 
 mod agents;
-mod archive_nesting;
-mod archive_set;
+mod archives;
 mod batches;
-mod database;
+mod finding;
+mod open;
 mod snoozing;
-mod view;
-mod view_cache;
 mod watcher;
 
 use std::collections::HashMap;
-use std::path::Path;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
 
-use self::archive_set::ArchiveSet;
-use self::database::{Database, Effort};
-pub(crate) use self::view::Subject;
-use self::watcher::Interest;
+use parking_lot::Mutex;
+
+pub use self::open::Sources;
+#[cfg(feature = "remote")]
+pub use self::open::serve_remote;
 pub use self::watcher::{Follow, Watcher};
-use crate::search::{self, Query, Search};
-use crate::snooze::Snoozer;
-use crate::{
-    Archive, AttemptId, Error, Options, Run, RunDetail, RunId, SavedOutput, SearchResults,
-    Snapshot, TaskId, lookup,
-};
+use crate::backend::{Database, Sweep};
+use crate::data::{Run, RunDetail, SavedOutput, Snapshot};
+use crate::engine::{Engine, Feed};
+use crate::error::Error;
+use crate::id::{AttemptId, RunId};
 
-/// Orca's database, or archives of its runs.
+/// Orca's database or archives of its runs, or [several](Sources) of those as one.
 ///
 /// A source holds no file open between reads. It is cheap to clone, and clones share what has been
 /// read.
@@ -46,201 +45,126 @@ pub struct Source(Arc<Shared>);
 
 #[derive(Debug)]
 struct Shared {
-    store: Store,
-    snoozer: Snoozer,
-    interest: Mutex<Interest>,
-    published: Mutex<Arc<Snapshot>>,
-    /// Wakes watchers, when there is a new snapshot or one of them is to stop.
-    news: Condvar,
+    engine: Engine,
+    /// The databases on this machine. Only their Orcas may be asked anything.
+    #[cfg_attr(
+        not(feature = "live-context"),
+        expect(dead_code, reason = "nothing else asks")
+    )]
+    databases: Vec<Arc<Database>>,
+    /// The run whose tokens were last counted on request. It is followed, so that it keeps them.
+    counted: Mutex<Option<RunId>>,
 }
 
-#[derive(Debug)]
-enum Store {
-    Database(Box<Mutex<Database>>),
-    Archives(Box<ArchiveSet>),
-}
-
-/// What these locks guard is replaced whole, so a panic elsewhere cannot have left it half done.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+// A panic leaves nothing half done: a read that is cut short loses its state, and is made afresh.
+impl std::panic::UnwindSafe for Shared {}
+impl std::panic::RefUnwindSafe for Shared {}
 
 impl Source {
-    /// Opens a database, or the `orchestration.db` in a directory.
-    ///
-    /// # Errors
-    /// If the file cannot be read, or has no task table. Anything less is a [`Notice`](crate::Notice).
-    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::open_with(path, Options::default())
+    fn engine(&self) -> &Engine {
+        &self.0.engine
     }
 
-    /// As [`open`](Self::open), with a choice of time, thresholds and rules.
-    ///
-    /// # Errors
-    /// As for [`open`](Self::open).
-    pub fn open_with(path: impl AsRef<Path>, options: Options) -> Result<Self, Error> {
-        let snoozer = Snoozer::new(options.snoozes.clone(), options.now);
-        let database = Database::open(path.as_ref(), options)?;
-        Ok(Self::with_snoozer(
-            snoozer,
-            database.snapshot(),
-            Store::Database(Box::new(Mutex::new(database))),
-        ))
-    }
-
-    /// Replays an archive, or a directory of them. No database is opened and nothing is polled.
-    ///
-    /// # Errors
-    /// [`Error::BadArchive`] if the file, or every file in the directory, is no readable archive.
-    pub fn open_archive(path: impl AsRef<Path>, options: Options) -> Result<Self, Error> {
-        let (archives, snapshot) = ArchiveSet::open(path.as_ref(), options)?;
-        Ok(Self::new(snapshot, Store::Archives(Box::new(archives))))
-    }
-
-    pub(crate) fn replaying(archive: Archive, options: Options) -> Self {
-        let (archives, snapshot) = ArchiveSet::holding(archive, None, options);
-        Self::new(snapshot, Store::Archives(Box::new(archives)))
-    }
-
-    fn new(snapshot: Snapshot, store: Store) -> Self {
-        Self::with_snoozer(Snoozer::new(None, None), snapshot, store)
-    }
-
-    fn with_snoozer(snoozer: Snoozer, mut snapshot: Snapshot, store: Store) -> Self {
-        snoozer.apply(&mut snapshot);
-        let published = Mutex::new(Arc::new(snapshot));
-        Self(Arc::new(Shared {
-            store,
-            snoozer,
-            interest: Mutex::default(),
-            published,
-            news: Condvar::new(),
-        }))
+    /// Joins what Orca's CLI says, for each database on this machine, to the agents.
+    #[cfg(feature = "live-context")]
+    pub(crate) fn set_cli_answers(
+        &self,
+        answer_for: impl Fn(&std::path::Path) -> crate::evidence::CliAnswer,
+    ) {
+        for database in &self.0.databases {
+            database.set_cli_answer(answer_for(database.path()));
+        }
+        self.engine().update_all(Sweep::Never);
     }
 
     /// What was last read. It never waits for the file.
     pub fn snapshot(&self) -> Arc<Snapshot> {
-        Arc::clone(&lock(&self.0.published))
+        self.engine().snapshot()
     }
 
     /// Reads whatever has changed. If that fails, the snapshot keeps what was last read and has a
-    /// [`ReadFailed`](crate::NoticeKind::ReadFailed) notice.
+    /// [`ReadFailed`](crate::NoticeKind::ReadFailed) notice. It does not wait for a remote machine.
     pub fn refresh(&self) -> Arc<Snapshot> {
-        self.poll(Effort::Thorough);
+        self.engine().update_all(Sweep::Now);
         self.snapshot()
     }
 
-    fn poll(&self, effort: Effort) {
-        if let Store::Database(database) = &self.0.store {
-            // A failure is in the snapshot's notices.
-            let _ = self.update(&mut lock(database), effort);
-        }
-    }
-
-    fn update(&self, database: &mut Database, effort: Effort) -> Result<(), Error> {
-        let in_full = lock(&self.0.interest).runs();
-        let (changed, outcome) = database.update(in_full, effort);
-        if self.0.snoozer.poll() || changed {
-            self.publish(database.snapshot());
-        }
-        outcome
-    }
-
-    fn republish(&self) {
-        if let Store::Database(database) = &self.0.store {
-            let database = lock(database);
-            self.publish(database.snapshot());
-        }
-    }
-
-    fn publish(&self, mut snapshot: Snapshot) {
-        self.0.snoozer.apply(&mut snapshot);
-        let mut published = lock(&self.0.published);
-        if snapshot.revisions != published.revisions || snapshot != **published {
-            *published = Arc::new(snapshot);
-            self.0.news.notify_all();
-        }
+    /// Lists the history, and waits up to `limit` for each remote machine to answer or to fail. One
+    /// that does neither is reported as unreachable. A program that does not
+    /// [watch](Self::watch) calls this once, after [`Sources::open`].
+    pub fn wait_for_machines(&self, limit: Duration) -> Arc<Snapshot> {
+        let deadline = Instant::now() + limit.min(Duration::from_hours(24));
+        let feeds = self.engine().feeds.iter().map(|feed| (feed, ()));
+        on_each(feeds.collect(), |feed, ()| {
+            feed.backend.wait_until_ready(deadline)
+        });
+        self.engine().update_all(Sweep::Never);
+        self.snapshot()
     }
 
     /// A run with its specs, results and conversation. It reads the file unless the run is
-    /// [followed](Self::follow) or was the last to be opened.
+    /// [followed](Self::follow). While a run is unchanged and its detail is kept, it gives the same
+    /// `Arc` again.
     ///
     /// # Errors
-    /// [`Error::UnknownId`] if there is no such run, or whatever kept the file from being read.
+    /// [`Error::UnknownId`] if there is no such run, or whatever kept it from being read.
     pub fn run(&self, id: &RunId) -> Result<Arc<RunDetail>, Error> {
-        let detail = match &self.0.store {
-            Store::Database(database) => self.read_in_full(&mut lock(database), id)?,
-            Store::Archives(archives) => archives.detail(id)?,
+        let route = self.engine().route(id);
+        let followed = route.and_then(|(feed, id)| feed.followed_detail(&id));
+        let detail = match followed {
+            Some(detail) => Some(detail),
+            None => {
+                let (feed, id) = self.route_afresh(id)?;
+                feed.details(&[id])?.pop()
+            }
         };
-        let detail = detail.ok_or_else(|| self.unknown_run(id))?;
-        Ok(self.with_snoozes(detail))
+        Ok(self.with_snoozes(detail.ok_or_else(|| self.unknown_run(id))?))
     }
 
-    fn read_in_full(
-        &self,
-        database: &mut Database,
-        id: &RunId,
-    ) -> Result<Option<Arc<RunDetail>>, Error> {
-        lock(&self.0.interest).open(id);
-        if database.detail(id).is_none() {
-            self.update(database, Effort::Asked)?;
+    /// The feed that shows a run, after it has read its latest changes.
+    fn route_afresh(&self, id: &RunId) -> Result<(&Feed, RunId), Error> {
+        let engine = self.engine();
+        match engine.route(id) {
+            Some((feed, _)) => engine.update(feed, Sweep::Never),
+            None => engine.update_all(Sweep::Never),
         }
-        Ok(database.detail(id))
+        engine.route(id).ok_or_else(|| self.unknown_run(id))
     }
 
     fn unknown_run(&self, id: &RunId) -> Error {
         let snapshot = self.snapshot();
-        let runs = snapshot
-            .runs
-            .iter()
-            .map(|run| (run.id.to_string(), run.label.clone()));
+        let runs = snapshot.runs.iter();
         Error::UnknownId {
             noun: "run",
             typed: id.to_string(),
-            candidates: runs.collect(),
+            candidates: runs
+                .map(|it| (it.id.to_string(), it.label.clone()))
+                .collect(),
         }
     }
 
     /// The tasks, agents and findings of every run, dormant ones too, the most recently active
-    /// first. The cost follows the length of history, so prefer [`Snapshot::recent`].
+    /// first. The cost follows the length of history, so prefer [`Snapshot::recent`]. While the
+    /// answer is kept, another call reads only the runs that have changed.
+    ///
+    /// The dormant runs of a machine that cannot be reached are left out.
     ///
     /// # Errors
-    /// If the file cannot be read.
+    /// If a file cannot be read.
     pub fn all_runs(&self) -> Result<Vec<Arc<Run>>, Error> {
-        let runs = match &self.0.store {
-            Store::Database(database) => lock(database).all_runs()?,
-            Store::Archives(archives) => archives.runs(),
-        };
-        let mut runs: HashMap<_, _> = runs
-            .into_iter()
-            .map(|run| (run.summary.id.clone(), run))
-            .collect();
-        Ok(self
-            .snapshot()
-            .runs
-            .iter()
-            .filter_map(|summary| runs.remove(&summary.id))
-            .map(|mut run| {
-                self.0.snoozer.apply_to_run(&mut run);
-                run
-            })
-            .collect())
-    }
-
-    /// Finds a task in any run by its id or a unique prefix of it, with or without `task_`.
-    ///
-    /// # Errors
-    /// [`Error::UnknownId`] or [`Error::AmbiguousId`], with the candidates, or whatever kept the
-    /// file from being read.
-    pub fn find_task(&self, text: &str) -> Result<(RunId, TaskId), Error> {
-        let tasks = match &self.0.store {
-            Store::Database(database) => lock(database).task_titles()?,
-            Store::Archives(archives) => archives.task_titles(),
-        };
-        let named = tasks
-            .iter()
-            .map(|(run, task, title)| (task.as_str(), title.as_str(), (run, task)));
-        lookup::by_prefix("task", text, named).map(|(run, task)| (run.clone(), task.clone()))
+        let snapshot = self.snapshot();
+        let ids = snapshot.runs.iter().map(|run| &run.id);
+        let mut runs = HashMap::new();
+        for of_feed in on_each(self.engine().route_all(ids.clone()), |feed, ids| {
+            feed.runs(&ids)
+        }) {
+            runs.extend(of_feed?.into_iter().map(|it| (it.summary.id.clone(), it)));
+        }
+        let mut runs: Vec<_> = ids.filter_map(|id| runs.remove(id)).collect();
+        for run in &mut runs {
+            self.engine().snoozer.apply_to_run(run);
+        }
+        Ok(runs)
     }
 
     /// What Orca kept of a worker's terminal or transcript when it released the worker.
@@ -252,69 +176,28 @@ impl Source {
         run: &RunId,
         attempt: &AttemptId,
     ) -> Result<Option<SavedOutput>, Error> {
-        let outputs = match &self.0.store {
-            Store::Database(database) => lock(database).saved_outputs([attempt])?,
-            Store::Archives(archives) => archives
-                .archive(run)?
-                .map(|it| it.saved_outputs().to_vec())
-                .unwrap_or_default(),
-        };
-        Ok(outputs
-            .iter()
-            .find(|output| output.dispatch_id == *attempt)
-            .and_then(|it| it.content.clone()))
-    }
-
-    /// Looks for a phrase, or part of an id, in every run: see [`Search`]. `limit` bounds the hits
-    /// that are returned, not those that are counted.
-    ///
-    /// # Errors
-    /// [`Error::QueryTooLong`], or whatever kept the file from being read.
-    pub fn search(&self, text: &str, limit: Option<usize>) -> Result<SearchResults, Error> {
-        self.search_with(&Search::new(text).limit(limit))
-    }
-
-    /// As [`search`](Self::search), but it can be narrowed to a period or to some runs.
-    ///
-    /// # Errors
-    /// As for [`search`](Self::search).
-    pub fn search_with(&self, search: &Search) -> Result<SearchResults, Error> {
-        let Some(query) = Query::new(search)? else {
-            return Ok(SearchResults::default());
-        };
-        match &self.0.store {
-            Store::Database(database) => {
-                let (file, contents) = lock(database).detach();
-                Ok(file
-                    .query(|reader| search::in_database(reader, &contents, &query))?
-                    .0)
-            }
-            Store::Archives(archives) => archives.search(&query),
+        match self.engine().route(run) {
+            Some((feed, id)) => feed.backend.saved_output(&feed.inner_id(&id), attempt),
+            None => Ok(None),
         }
     }
+}
 
-    /// Takes an archive of a run as it is now. For a replayed run, that is the archive itself.
-    ///
-    /// # Errors
-    /// As for [`run`](Self::run), or [`Error::TooLargeToExport`].
-    pub fn export(&self, id: &RunId) -> Result<Archive, Error> {
-        let archive = match &self.0.store {
-            Store::Database(database) => {
-                lock(database).export(std::slice::from_ref(id))?.remove(id)
-            }
-            Store::Archives(archives) => archives.archive(id)?,
-        };
-        archive.ok_or_else(|| self.unknown_run(id))
-    }
-
-    /// Joins what Orca's CLI saw to the agents.
-    #[cfg(feature = "live-context")]
-    pub(crate) fn set_cli_answer(&self, panes: crate::evidence::CliAnswer) {
-        if let Store::Database(database) = &self.0.store {
-            let mut database = lock(database);
-            database.monitor.set_cli(panes);
-            database.with_monitor(crate::evidence::Monitor::poll);
-            self.publish(database.snapshot());
-        }
-    }
+/// Does some work for each feed at once, so that none waits for another.
+fn on_each<T: Send, U: Send>(
+    feeds: Vec<(&Feed, T)>,
+    work: impl Fn(&Feed, T) -> U + Sync,
+) -> Vec<U> {
+    thread::scope(|scope| {
+        let (work, mut feeds) = (&work, feeds.into_iter());
+        let first = feeds.next();
+        let others: Vec<_> = feeds
+            .map(|(feed, it)| scope.spawn(move || work(feed, it)))
+            .collect();
+        let first = first.map(|(feed, it)| work(feed, it));
+        let others = others.into_iter().map(|thread| thread.join());
+        (first.into_iter())
+            .chain(others.map(|it| it.unwrap_or_else(|panic| std::panic::resume_unwind(panic))))
+            .collect()
+    })
 }

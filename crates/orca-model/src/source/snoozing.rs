@@ -10,7 +10,7 @@ use crate::snooze::SnoozeError;
 impl Source {
     /// Whether it was opened with [snoozes](crate::Options::snoozes).
     pub fn can_snooze(&self) -> bool {
-        self.0.snoozer.is_available()
+        self.engine().snoozer.is_available()
     }
 
     /// Sets aside the need with this [id](crate::Need::id), for a time or else until it changes.
@@ -20,8 +20,8 @@ impl Source {
     /// If there is no such need, the time is not from a second to a year, or the snooze cannot be
     /// stored.
     pub fn snooze(&self, id: &str, duration: Option<Duration>) -> Result<(), SnoozeError> {
-        self.0.snoozer.add(&self.snapshot(), id, duration)?;
-        self.republish();
+        self.engine().snoozer.add(&self.snapshot(), id, duration)?;
+        self.engine().publish();
         Ok(())
     }
 
@@ -30,14 +30,14 @@ impl Source {
     /// # Errors
     /// If it has none, or the change cannot be stored.
     pub fn unsnooze(&self, id: &str) -> Result<(), SnoozeError> {
-        self.0.snoozer.remove(id)?;
-        self.republish();
+        self.engine().snoozer.remove(id)?;
+        self.engine().publish();
         Ok(())
     }
 
     pub(super) fn with_snoozes(&self, mut detail: Arc<RunDetail>) -> Arc<RunDetail> {
         let mut run = Arc::clone(&detail.run);
-        if self.0.snoozer.apply_to_run(&mut run) {
+        if self.engine().snoozer.apply_to_run(&mut run) {
             Arc::make_mut(&mut detail).run = run;
         }
         detail

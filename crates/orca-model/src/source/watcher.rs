@@ -1,18 +1,14 @@
 //! Following a source as it changes.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, PoisonError};
-use std::thread;
+use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
-use super::database::Effort;
-use super::{Source, Store, lock};
-use crate::{RunId, Snapshot};
-
-/// How long the run that was last opened stays in memory. A page asks for its run some time before
-/// it starts to follow it.
-const LINGER: Duration = Duration::from_secs(30);
+use super::Source;
+use crate::backend::Sweep;
+use crate::data::Snapshot;
+use crate::id::RunId;
 
 /// Keeps a [`Source::watch`] going. Dropping it stops the watching.
 #[derive(Debug)]
@@ -20,6 +16,8 @@ const LINGER: Duration = Duration::from_secs(30);
 pub struct Watcher {
     source: Source,
     stopped: Arc<AtomicBool>,
+    /// One for each backend.
+    pollers: Vec<Thread>,
 }
 
 /// Keeps a run [followed](Source::follow). Dropping it lets the run's texts go.
@@ -31,12 +29,13 @@ pub struct Follow {
 }
 
 impl Source {
-    /// Looks for a change at each `interval`, on a thread of its own. It calls `on_change` there:
-    /// once at the start, and then whenever the snapshot differs, be it through a commit, through
+    /// Looks for a change at each `interval`, on a thread for each machine. It calls `on_change`
+    /// on a thread of its own: once at the start, and then whenever the snapshot differs, be it through a commit, through
     /// Orca starting or stopping, or through a threshold passing.
     ///
-    /// A change to a run that is active or [followed](Self::follow) is seen within one interval. An
-    /// edit in place to any other can take about a minute in a very large file.
+    /// New rows, and whatever Orca changes in a run that is active or [followed](Self::follow), are
+    /// seen within one interval. Any other edit in place can take about a minute in a very large
+    /// file.
     ///
     /// ```no_run
     /// # use std::time::Duration;
@@ -51,54 +50,42 @@ impl Source {
         interval: Duration,
         mut on_change: impl FnMut(Arc<Snapshot>) + Send + 'static,
     ) -> Watcher {
-        let watcher = Watcher {
-            source: self.clone(),
-            stopped: Arc::default(),
-        };
-        let (source, stopped) = (self.clone(), Arc::clone(&watcher.stopped));
-        let interval = match &self.0.store {
-            Store::Database(database) => {
-                lock(database).monitor.count_in_background();
-                interval
-            }
-            Store::Archives(_) => Duration::MAX,
-        };
+        self.engine().count_usage_in_background();
+        let stopped = Arc::<AtomicBool>::default();
+        let (source, is_stopped, first) = (self.clone(), Arc::clone(&stopped), self.snapshot());
         thread::spawn(move || {
-            let is_stopped = || stopped.load(Ordering::Relaxed);
-            let mut shown = source.snapshot();
-            on_change(Arc::clone(&shown));
-            let mut polled = Instant::now();
-            while !is_stopped() {
-                let no_news =
-                    |published: &mut Arc<Snapshot>| Arc::ptr_eq(published, &shown) && !is_stopped();
-                let rest = interval.saturating_sub(polled.elapsed());
-                let waited =
-                    source
-                        .0
-                        .news
-                        .wait_timeout_while(lock(&source.0.published), rest, no_news);
-                drop(waited.unwrap_or_else(PoisonError::into_inner));
-                if polled.elapsed() >= interval {
-                    polled = Instant::now();
-                    source.poll(Effort::Paced);
-                }
-                let latest = source.snapshot();
-                if !Arc::ptr_eq(&latest, &shown) && !is_stopped() {
-                    shown = Arc::clone(&latest);
-                    on_change(latest);
-                }
+            let mut next = Some(first);
+            while let Some(shown) = next {
+                on_change(Arc::clone(&shown));
+                next = source.engine().next_snapshot(&shown, &is_stopped);
             }
         });
-        watcher
+        let feeds = 0..self.engine().feeds.len();
+        Watcher {
+            source: self.clone(),
+            pollers: feeds.map(|it| self.poll(it, interval, &stopped)).collect(),
+            stopped,
+        }
+    }
+
+    fn poll(&self, feed: usize, interval: Duration, stopped: &Arc<AtomicBool>) -> Thread {
+        let (source, stopped) = (self.clone(), Arc::clone(stopped));
+        let poller = thread::spawn(move || {
+            let feed = &source.engine().feeds[feed];
+            feed.backend.wake_on_change(thread::current());
+            while !stopped.load(Ordering::Relaxed) {
+                let started = Instant::now();
+                source.engine().update(feed, Sweep::WhenDue);
+                thread::park_timeout(interval.saturating_sub(started.elapsed()));
+            }
+        });
+        poller.thread().clone()
     }
 
     /// Keeps a run's conversation in memory and up to date, so that [`run`](Self::run) answers at
     /// once and [`Snapshot::changed_since`] also notices an edit to any of its messages.
     pub fn follow(&self, id: &RunId) -> Follow {
-        *lock(&self.0.interest)
-            .followers
-            .entry(id.clone())
-            .or_default() += 1;
+        self.engine().follow(id);
         Follow {
             source: self.clone(),
             run: id.clone(),
@@ -108,52 +95,13 @@ impl Source {
 
 impl Drop for Watcher {
     fn drop(&mut self) {
-        // Under the lock, so that the thread cannot be between its check and its wait.
-        let _published = lock(&self.source.0.published);
-        self.stopped.store(true, Ordering::Relaxed);
-        self.source.0.news.notify_all();
+        self.source.engine().stop_waiting(&self.stopped);
+        self.pollers.iter().for_each(Thread::unpark);
     }
 }
 
 impl Drop for Follow {
     fn drop(&mut self) {
-        lock(&self.source.0.interest)
-            .followers
-            .retain(|run, followers| {
-                *followers -= usize::from(*run == self.run);
-                *followers > 0
-            });
-    }
-}
-
-/// The runs that someone is looking at.
-#[derive(Debug, Default)]
-pub(super) struct Interest {
-    followers: BTreeMap<RunId, usize>,
-    opened: Option<(RunId, Instant)>,
-}
-
-impl Interest {
-    pub(super) fn open(&mut self, id: &RunId) {
-        // A followed run is asked for on every change, and must not push out one that is not.
-        let other_lingers = self.lingering().is_some_and(|other| other != id);
-        if !(other_lingers && self.followers.contains_key(id)) {
-            self.opened = Some((id.clone(), Instant::now()));
-        }
-    }
-
-    fn lingering(&self) -> Option<&RunId> {
-        self.opened
-            .as_ref()
-            .filter(|(_, at)| at.elapsed() < LINGER)
-            .map(|(id, _)| id)
-    }
-
-    pub(super) fn runs(&self) -> BTreeSet<RunId> {
-        self.followers
-            .keys()
-            .chain(self.lingering())
-            .cloned()
-            .collect()
+        self.source.engine().unfollow(&self.run);
     }
 }

@@ -8,7 +8,7 @@ use orca_model::{FindingKind, Liveness, NoticeKind, Options, RunId, Source, Task
 use proptest::prelude::*;
 
 use crate::scene::{eventually, every_detail, open};
-use crate::writes::{Writer, config, history};
+use crate::writes::{Writer, config, long_history};
 
 const INTERVAL: Duration = Duration::from_millis(2);
 
@@ -25,10 +25,10 @@ fn has_failed(source: &Source) -> bool {
 }
 
 proptest! {
-    #![proptest_config(config(24))]
+    #![proptest_config(config(12))]
 
     #[test]
-    fn after_any_writes_a_watcher_equals_a_fresh_read((era, writes) in history()) {
+    fn after_any_writes_a_watcher_equals_a_fresh_read((era, writes) in long_history()) {
         let orca = Fixture::new(era);
         let mut writer = Writer::new(&orca);
         orca.go_live();
@@ -44,7 +44,7 @@ proptest! {
 
     /// The slow sweep would hide a fault in the quick read that follows each commit.
     #[test]
-    fn a_followed_run_is_right_after_every_write_without_a_sweep((era, writes) in history()) {
+    fn a_followed_run_is_right_after_every_write_without_a_sweep((era, writes) in long_history()) {
         let orca = Fixture::new(era);
         let mut writer = Writer::new(&orca);
         let (source, followed) = (fresh(&orca), RunId::from(&*writer.runs[0].id));
@@ -59,6 +59,21 @@ proptest! {
             compare();
         }
     }
+}
+
+#[test]
+fn a_sweep_finds_an_edit_to_a_message_that_was_read_long_ago() {
+    let orca = Fixture::new(Era::Old);
+    let worker = orca.start(orca.task(orca.run("Ship it"), "Task"));
+    orca.batch(|| (0..70).for_each(|_| _ = orca.status(worker, "Note", "")));
+    orca.read_mail(worker.task.run);
+    let (source, id) = (fresh(&orca), RunId::from(&*worker.task.run.id));
+    let _guards = (source.watch(INTERVAL, drop), source.follow(&id));
+    orca.sql("UPDATE messages SET subject = 'Edited' WHERE sequence = 1");
+    eventually("the edit is shown", || {
+        let turns = &source.run(&id).unwrap().turns;
+        (turns.iter()).any(|it| it.subject.as_deref() == Some("Edited"))
+    });
 }
 
 #[test]

@@ -11,7 +11,7 @@ pub(crate) fn config(cases: u32) -> Config {
         cases,
         rng_seed: RngSeed::Fixed(4269),
         failure_persistence: None,
-        max_shrink_iters: 200,
+        max_shrink_time: 10_000,
         ..Config::default()
     }
 }
@@ -24,6 +24,13 @@ pub(crate) fn history() -> impl Strategy<Value = (Era, Vec<Write>)> {
         prop::sample::select(&Era::ALL[..]),
         prop::collection::vec((0..64_u8, 0..1000_usize), 1..60),
     )
+}
+
+/// A history with bursts of mail, so that most of its messages are older than the newest 64, which
+/// are all that a quick read compares whether or not they are unread.
+pub(crate) fn long_history() -> impl Strategy<Value = (Era, Vec<Write>)> {
+    let writes = prop::collection::vec((0..76_u8, 0..1000_usize), 30..70);
+    (prop::sample::select(&Era::ALL[..]), writes)
 }
 
 /// Applies writes to a fixture, and remembers what they made.
@@ -110,7 +117,7 @@ impl<'a> Writer<'a> {
                 ))
             }
             49 => orca.sql(
-                "UPDATE messages SET to_handle = 'run:moved', read = 0 WHERE sequence % 3 = 0",
+                "UPDATE messages SET to_handle = 'run:moved' WHERE read = 0 AND sequence % 3 = 0",
             ),
             50 => orca.sql("UPDATE tasks SET result = 'Rewritten' WHERE result IS NOT NULL"),
             51..53 => orca.pass_hours(20),
@@ -124,6 +131,10 @@ impl<'a> Writer<'a> {
                 .filter(|era| *era > orca.era())
                 .take(1)
                 .for_each(|era| orca.migrate(era)),
+            64.. => orca.batch(|| {
+                (0..pick % 20).for_each(|_| _ = orca.status(worker, "Note", "Going well"));
+                (0..20).for_each(|_| _ = orca.heartbeat(worker));
+            }),
             _ if orca.era() < Era::Runs => {}
             56 => orca.adopt(),
             57 => orca.unbind(run),

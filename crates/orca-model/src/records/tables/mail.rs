@@ -16,10 +16,7 @@ table! {
         to_handle: Handle => Messages;
         sender_pane_key: Option<PaneKey> => Panes;
         subject: String => MessageTexts;
-        body: Option<String> => MessageTexts, brief
-            "CASE WHEN octet_length(body) = 0 THEN ''
-                WHEN type IN ('question', 'decision_gate', 'escalation')
-                    OR instr(payload, '_orcaLifecycleRejection') THEN body END";
+        body: Option<String> => MessageTexts, brief "NULL";
         priority: Option<Priority> => Priorities;
         thread_id: Option<MessageId> => Replies;
         /// Usually JSON, but it can be any text.
@@ -31,21 +28,11 @@ table! {
         delivery_contract: Option<Contract> => Adoption;
         created_at: Option<Timestamp> => MessageTimes;
     }
-    plus {
-        /// How many later copies of this heartbeat were counted and not read.
-        #[serde(skip)]
-        repeats: usize;
-    }
     // A message is kept even if its id cannot be read.
     identity |row| (&row.id, row.created_at.filter(|_| row.id.is_empty()))
 }
 
 impl MessageRow {
-    /// How many of the file's rows it stands for.
-    pub(crate) fn weight(&self) -> usize {
-        1 + self.repeats
-    }
-
     /// Its id or, if that could not be read, something that still tells it from the others.
     pub(crate) fn name(&self) -> String {
         match self.id.as_str() {

@@ -75,7 +75,7 @@ table! {
         status: TaskStatus => TaskStatuses;
         /// Null if the list could not be read, which is not the same as an empty one.
         deps: Option<Vec<TaskId>> => Dependencies;
-        result: Option<String> => Results, brief "iif(status = 'failed', result, NULL)";
+        result: Option<String> => Results, brief "NULL";
         created_at: Option<Timestamp> => TaskTimes;
         completed_at: Option<Timestamp> => TaskTimes;
     }

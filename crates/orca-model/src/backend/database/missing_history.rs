@@ -2,12 +2,12 @@
 
 use rusqlite::OptionalExtension;
 
-use super::query::{Extent, Reader};
+use crate::notice::{Notice, NoticeKind};
+use crate::read::{Extent, Reader};
 use crate::records::{Feature, MessageRow, TaskRow};
-use crate::{Notice, NoticeKind};
 
 /// How far into the messages to look for the oldest that names a task.
-const OLDEST_MESSAGES: i64 = 200;
+pub(super) const OLDEST_MESSAGES: i64 = 200;
 
 pub(super) fn notice(reader: &Reader<'_>) -> rusqlite::Result<Option<Notice>> {
     if !reader.schema.can_read::<MessageRow>() {

@@ -1,0 +1,160 @@
+//! What is kept of an archive that is not open: enough to list it and to find its tasks.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::archive::{Archive, Skimmed};
+use crate::backend::links::RunLinks;
+use crate::data::RunParent;
+use crate::error::Error;
+use crate::id::RunId;
+use crate::notice::{Notice, NoticeKind};
+use crate::reconstruct::Surroundings;
+use crate::records::{Features, Rows, RunRecords};
+use crate::search::Query;
+use crate::text::count;
+use crate::time::Timestamp;
+
+#[derive(Debug)]
+pub(super) struct Listed {
+    pub(super) id: RunId,
+    stored: Stored,
+    /// It has every task, attempt and worker, without their long texts.
+    pub(super) summary: Arc<RunRecords>,
+    pub(super) surroundings: Surroundings,
+    pub(super) features: Arc<Features>,
+    pub(super) exported_at: Timestamp,
+    pub(super) as_of: Timestamp,
+    pub(super) schema_version: Option<i64>,
+    pub(super) notices: Vec<Notice>,
+}
+
+#[derive(Debug)]
+pub(super) enum Stored {
+    Memory(Archive),
+    File(PathBuf),
+}
+
+impl Listed {
+    /// Reads and checks the whole file.
+    pub(super) fn read(path: &Path) -> Result<Self, Error> {
+        let archive = Archive::read(path)?;
+        Ok(Self::of(&archive, Stored::File(path.to_owned())))
+    }
+
+    /// Passes over the messages, which is several times faster.
+    pub(super) fn skim(path: &Path) -> Result<Self, Error> {
+        let skimmed = Skimmed::read(path)?;
+        Ok(Self::of_skimmed(skimmed, Stored::File(path.to_owned())))
+    }
+
+    pub(super) fn of(archive: &Archive, stored: Stored) -> Self {
+        Self {
+            notices: archive.notices().to_vec(),
+            ..Self::of_skimmed(Skimmed::of(archive), stored)
+        }
+    }
+
+    fn of_skimmed(skimmed: Skimmed, stored: Stored) -> Self {
+        Self {
+            id: skimmed.id,
+            stored,
+            summary: Arc::new(summary_of(skimmed.records)),
+            surroundings: skimmed.surroundings,
+            features: Arc::new(skimmed.features),
+            exported_at: skimmed.exported_at,
+            as_of: skimmed.as_of,
+            schema_version: skimmed.schema_version,
+            notices: Vec::new(),
+        }
+    }
+
+    pub(super) fn archive(&self) -> Result<Archive, Error> {
+        match &self.stored {
+            Stored::Memory(archive) => Ok(archive.clone()),
+            Stored::File(path) => Archive::read(path),
+        }
+    }
+
+    /// Gives `None` if nothing in the archive can match.
+    pub(super) fn records_that_may_match(
+        &self,
+        query: &Query,
+    ) -> Result<Option<RunRecords>, Error> {
+        match &self.stored {
+            Stored::Memory(archive) => Ok(Some(archive.records())),
+            Stored::File(path) => {
+                let skimmed = Skimmed::read_matching(path, |text| query.may_match(text))?;
+                Ok(skimmed.map(|it| it.records))
+            }
+        }
+    }
+}
+
+fn summary_of(records: RunRecords) -> RunRecords {
+    let mut rows = Rows {
+        coordinators: records.rows.coordinators,
+        tasks: records.rows.tasks,
+        attempts: records.rows.attempts,
+        workers: records.rows.workers,
+        ..Rows::default()
+    };
+    for task in rows.tasks.iter_mut().map(Arc::make_mut) {
+        task.task_title = Some(task.title());
+        (task.spec, task.result) = (String::new(), None);
+    }
+    // An archive does not store this, and nesting needs it.
+    for attempt in &mut rows.attempts {
+        Arc::make_mut(attempt).run_id = records.head.id.clone();
+    }
+    let first = rows.attempts.first();
+    let starter = first.and_then(|attempt| attempt.creator_dispatch_id.clone());
+    RunRecords {
+        is_loaded: false,
+        starter: starter.filter(|_| records.head.own_row().is_some()),
+        rows,
+        ..records
+    }
+}
+
+/// The parent of each nested run. An archive names no other run, so the links are found again from
+/// the rows, by the same rules as in a database.
+pub(super) fn parents(runs: &BTreeMap<RunId, Arc<Listed>>) -> BTreeMap<RunId, RunParent> {
+    let mut by_machine = BTreeMap::<_, Vec<&RunRecords>>::new();
+    for (id, run) in runs {
+        by_machine
+            .entry(id.machine())
+            .or_default()
+            .push(&run.summary);
+    }
+    let mut parents = BTreeMap::new();
+    for (machine, runs) in by_machine {
+        let attempts = runs.iter().flat_map(|run| &run.rows.attempts).cloned();
+        let mut links = RunLinks::default();
+        links.set_delegating(attempts.collect(), runs.iter().copied());
+        for (run, surroundings) in runs.iter().zip(links.survey(&runs, &Arc::default())) {
+            parents.extend(surroundings.parent.map(|it| (run.head.id.on(machine), it)));
+        }
+    }
+    parents
+}
+
+/// The notices that hold for every archive, and a warning if some are from a newer orca-viz. The
+/// rest are shown with their own runs.
+pub(super) fn shared_notices(runs: &BTreeMap<RunId, Arc<Listed>>) -> Vec<Notice> {
+    let of_each = || runs.values().map(|run| &run.notices);
+    let mut shared = of_each().next().cloned().unwrap_or_default();
+    shared.retain(|notice| of_each().all(|notices| notices.contains(notice)));
+    let newer = (of_each().flatten())
+        .filter(|notice| notice.kind == NoticeKind::NewerArchive && !shared.contains(notice))
+        .count();
+    if newer > 0 {
+        let text = format!(
+            "A newer orca-viz wrote {} here. Opening such a run says what is not understood.",
+            count(newer, "archive")
+        );
+        shared.push(Notice::new(NoticeKind::NewerArchive, text));
+    }
+    shared
+}

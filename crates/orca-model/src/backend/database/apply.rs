@@ -1,0 +1,182 @@
+//! Putting the rows that a commit changed into their runs.
+
+use std::collections::BTreeSet;
+use std::mem::take;
+use std::sync::Arc;
+
+use super::changes::Changes;
+use super::contents::Contents;
+use super::loose::UNPLACED;
+use super::missing_history;
+use crate::id::{AttemptId, Handle, PaneKey, RunId};
+use crate::read::Reader;
+use crate::records::*;
+
+impl Contents {
+    /// Brings the contents up to date, or gives `None` if that takes a sweep.
+    pub(super) fn catch_up(mut self, reader: &Reader<'_>) -> rusqlite::Result<Option<Self>> {
+        let workers = self.active_workers();
+        let Some(changes) = Changes::find(reader, &mut self)? else {
+            return Ok(None);
+        };
+        let rows = &changes.rows;
+        let may_change_nesting = changes.has_run_rows
+            || !rows.coordinators.is_empty()
+            || rows.attempts.iter().any(|it| !it.status.is_active());
+
+        // Without a deletion, only the first tasks and messages bear on that notice.
+        let may_change_history = !rows.tasks.is_empty()
+            || self.sizes.of::<MessageRow>().count <= missing_history::OLDEST_MESSAGES;
+
+        let mut placer = Placer {
+            contents: &mut self,
+            rows: changes.rows,
+            touched: changes.runs,
+            to_reload: BTreeSet::new(),
+        };
+        placer.place_work();
+        placer.place_messages();
+        Rows::each_table(&mut placer)?;
+        let (touched, to_reload) = (placer.touched, placer.to_reload);
+        self.summarise_again(reader, touched, &to_reload)?;
+
+        if may_change_history {
+            self.missing_history = missing_history::notice(reader)?;
+        }
+        if may_change_nesting || self.active_workers() != workers {
+            self.find_delegating_attempts(reader)?;
+        }
+        Ok(Some(self))
+    }
+
+    fn active_workers(&self) -> Vec<(AttemptId, Option<Handle>, Option<PaneKey>)> {
+        let attempts = self.runs.iter().flat_map(|run| &run.rows.attempts);
+        (attempts.filter(|it| it.status.is_active()))
+            .map(|it| {
+                (
+                    it.id.clone(),
+                    it.assignee_handle.clone(),
+                    it.assignee_pane_key.clone(),
+                )
+            })
+            .collect()
+    }
+
+    fn summarise_again(
+        &mut self,
+        reader: &Reader<'_>,
+        touched: BTreeSet<RunId>,
+        to_reload: &BTreeSet<RunId>,
+    ) -> rusqlite::Result<()> {
+        let (inferred, recorded): (BTreeSet<_>, _) = (touched.into_iter())
+            .chain(to_reload.iter().cloned())
+            .partition(|id| self.runs.inferred(id).is_some());
+        for id in &inferred {
+            self.loose.summarise(&mut self.runs, id);
+            if let Some(run) = self.runs.get(id).filter(|_| to_reload.contains(id)) {
+                self.runs.put(self.load(reader, run)?, true);
+            }
+        }
+        let mut summaries = self.list_again(reader, &recorded)?;
+        for id in &recorded {
+            match (summaries.remove(id), self.runs.get_mut(id)) {
+                (Some(summary), Some(run)) if run.is_loaded && can_be_patched(run) => {
+                    *run = summary.loaded_with(take(&mut run.rows));
+                }
+                (Some(summary), _) => self.runs.put(summary, false),
+                (None, _) => drop(self.runs.take(id)),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A paired server's work has no rowid to be ordered by, so its run is loaded again instead.
+fn can_be_patched(run: &RunRecords) -> bool {
+    run.rows.attempts.iter().all(|it| it.paired.is_none())
+        && run.rows.question_threads.iter().all(|it| !it.paired)
+}
+
+struct Placer<'a> {
+    contents: &'a mut Contents,
+    /// The rows that are still to be placed.
+    rows: Rows,
+    /// The runs whose summaries are out of date.
+    touched: BTreeSet<RunId>,
+    /// The inferred runs whose rows are out of date.
+    to_reload: BTreeSet<RunId>,
+}
+
+impl Placer<'_> {
+    fn place_work(&mut self) {
+        let Contents { runs, loose, .. } = &mut *self.contents;
+        for task in take(&mut self.rows.tasks) {
+            let id = task.run_id.clone();
+            if loose.includes(&id) {
+                self.touched.insert(loose.add_task(runs, task));
+                continue;
+            }
+            if runs.get(&id).is_some_and(|run| run.is_loaded) {
+                runs.add_task(&id, task);
+            }
+            self.touched.insert(id);
+        }
+        // A summary has no rows to add to, but it counts these.
+        let attempts = self.rows.attempts.iter().map(|it| &it.run_id);
+        let named = attempts.chain(self.rows.gates.iter().map(|it| &it.run_id));
+        (self.touched).extend(named.filter(|id| !loose.includes(id)).cloned());
+        let attempts = take(&mut self.rows.attempts).into_iter();
+        (self.touched).extend(attempts.filter_map(|attempt| runs.add_attempt(attempt)));
+    }
+
+    fn place_messages(&mut self) {
+        let Contents { runs, loose, .. } = &mut *self.contents;
+        let (loose_messages, others): (Vec<_>, Vec<_>) =
+            (take(&mut self.rows.messages).into_iter()).partition(|it| loose.includes(&it.run_id));
+        let sorted = loose.sort_mail(runs, &loose_messages);
+        let others = others.into_iter().map(|it| (it.run_id.clone(), it));
+        for (id, message) in sorted.into_iter().zip(loose_messages).chain(others) {
+            self.insert(id, message);
+        }
+    }
+
+    fn insert<T: RunTable>(&mut self, id: RunId, row: Arc<T>) {
+        // An inferred run's summary has its gates, and the workers that it hosts.
+        let is_in_summary = [Owner::Task, Owner::Elsewhere].contains(&T::OWNER);
+        let runs = &mut self.contents.runs;
+        if runs
+            .get(&id)
+            .is_some_and(|run| run.is_loaded || is_in_summary)
+            && let Some(run) = runs.get_mut(&id)
+        {
+            run.rows.insert(row);
+        }
+        self.touched.insert(id);
+    }
+}
+
+impl TableVisitor for Placer<'_> {
+    fn visit<T: RunTable>(&mut self) -> rusqlite::Result<()> {
+        for row in take(T::of_mut(&mut self.rows)) {
+            let Contents { runs, loose, .. } = &*self.contents;
+            let owner = row.owner_id().unwrap_or_default();
+            let id = match T::OWNER {
+                // Any of the inferred runs that share its Run may need it.
+                Owner::Run if loose.includes(owner) => {
+                    let loaded = runs.iter().filter(|run| run.is_loaded);
+                    let inferred = loaded.filter_map(|run| runs.inferred(&run.head.id));
+                    self.to_reload.extend(inferred.cloned());
+                    None
+                }
+                Owner::Run => Some(owner.into()),
+                Owner::Task => runs.run_of_task(owner).cloned(),
+                Owner::Attempt => runs.run_of_attempt(owner).cloned(),
+                Owner::Elsewhere => Some(UNPLACED.into()),
+            };
+            if let Some(id) = id {
+                self.insert(id, row);
+            }
+        }
+        Ok(())
+    }
+}

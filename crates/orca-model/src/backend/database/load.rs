@@ -1,0 +1,149 @@
+//! Reading every row of one run.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use crate::id::RunId;
+use crate::read::{Extent, IN_LIST, Reader, list};
+use crate::records::*;
+
+/// Says which rows are a run's own. Those that name a task or an attempt follow from these.
+pub(super) enum Selection<'a> {
+    /// One of Orca's Runs.
+    Run(&'a RunId),
+    /// A run that was inferred. It shares Orca's Runs, if there are any, with others.
+    Inferred {
+        tasks: Vec<i64>,
+        messages: &'a [i64],
+        run_ids: String,
+        /// Whether it takes the workers that this server hosts for other Orcas.
+        is_unplaced: bool,
+    },
+}
+
+impl Selection<'_> {
+    pub(super) fn read(&self, reader: &Reader<'_>) -> rusqlite::Result<Rows> {
+        self.read_tables(reader, true)
+    }
+
+    pub(super) fn read_without_mail(&self, reader: &Reader<'_>) -> rusqlite::Result<Rows> {
+        self.read_tables(reader, false)
+    }
+
+    fn read_tables(&self, reader: &Reader<'_>, with_mail: bool) -> rusqlite::Result<Rows> {
+        let mut loader = Loader {
+            reader,
+            selection: self,
+            with_mail,
+            rows: Rows::default(),
+        };
+        Rows::each_table(&mut loader)?;
+        Ok(loader.rows)
+    }
+
+    /// The bytes in its specs, results and messages, which SQLite knows without reading them.
+    pub(super) fn text_bytes(&self, reader: &Reader<'_>) -> rusqlite::Result<u64> {
+        Ok(self.bytes_in::<TaskRow>(reader, &["spec", "result"])?
+            + self.bytes_in::<MessageRow>(reader, &["subject", "body", "payload"])?)
+    }
+
+    fn bytes_in<T: Owned>(&self, reader: &Reader<'_>, texts: &[&str]) -> rusqlite::Result<u64> {
+        if !reader.schema.can_read::<T>() {
+            return Ok(0);
+        }
+        let totals = texts.iter().map(|it| format!("total(octet_length({it}))"));
+        let (totals, view) = (Vec::from_iter(totals).join(" + "), reader.view::<T>());
+        let (column, values) = self.own_rows::<T>();
+        let sql = format!("SELECT {totals} FROM {view} WHERE {column} {IN_LIST}");
+        let bytes: f64 = (reader.connection).query_one(&sql, [values], |row| row.get(0))?;
+        Ok(bytes as u64)
+    }
+
+    /// For a table whose rows name a Run: a column, and the values that this run's rows have in it.
+    fn own_rows<T: Owned>(&self) -> (&'static str, String) {
+        match self {
+            Self::Run(id) => (T::OWNER_COLUMN, list([id])),
+            Self::Inferred { tasks, .. } if T::NAME == TaskRow::NAME => ("rowid", list(tasks)),
+            Self::Inferred { messages, .. } if T::NAME == MessageRow::NAME => {
+                ("rowid", list(*messages))
+            }
+            Self::Inferred { run_ids, .. } => (T::OWNER_COLUMN, run_ids.clone()),
+        }
+    }
+}
+
+/// Loaded rows have their texts, except for saved output, which is read when it is shown.
+pub(super) fn extent_of<T: Table>() -> Extent {
+    match [TaskRow::NAME, MessageRow::NAME, ThreadRow::NAME].contains(&T::NAME) {
+        true => Extent::Whole,
+        false => Extent::Brief,
+    }
+}
+
+/// A row that repeats an id is dropped: everything else assumes that there is one.
+pub(super) fn drop_repeated_ids(rows: &mut Rows) {
+    let mut seen = HashSet::default();
+    rows.tasks.retain(|task| seen.insert(task.id.clone()));
+    let mut seen = HashSet::default();
+    rows.attempts.retain(|it| seen.insert(it.id.clone()));
+}
+
+struct Loader<'a> {
+    reader: &'a Reader<'a>,
+    selection: &'a Selection<'a>,
+    with_mail: bool,
+    rows: Rows,
+}
+
+impl TableVisitor for Loader<'_> {
+    fn visit<T: RunTable>(&mut self) -> rusqlite::Result<()> {
+        if self.with_mail || T::NAME != MessageRow::NAME {
+            *T::of_mut(&mut self.rows) = self.select()?;
+        }
+        if T::NAME == ThreadRow::NAME {
+            // That was the last of the tables that the rest depend on.
+            drop_repeated_ids(&mut self.rows);
+            self.fold_in_paired_work()?;
+        }
+        Ok(())
+    }
+}
+
+impl Loader<'_> {
+    fn select<T: Owned>(&self) -> rusqlite::Result<Vec<Arc<T>>> {
+        if !self.reader.schema.can_read::<T>() {
+            return Ok(Vec::new());
+        }
+        let Rows {
+            tasks, attempts, ..
+        } = &self.rows;
+        let (column, values) = match (T::OWNER, self.selection) {
+            (Owner::Run, selection) => selection.own_rows::<T>(),
+            (Owner::Task, _) => (T::OWNER_COLUMN, list(tasks.iter().map(|it| &it.id))),
+            (Owner::Attempt, _) => (T::OWNER_COLUMN, list(attempts.iter().map(|it| &it.id))),
+            (Owner::Elsewhere, Selection::Inferred { is_unplaced, .. }) if *is_unplaced => {
+                return self.reader.all();
+            }
+            (Owner::Elsewhere, _) => return Ok(Vec::new()),
+        };
+        (self.reader).select(extent_of::<T>(), &format!("{column} {IN_LIST}"), [values])
+    }
+
+    fn fold_in_paired_work(&mut self) -> rusqlite::Result<()> {
+        let servers = self.reader.all::<PairedServerRow>()?;
+        for paired in self.select::<PairedAttemptRow>()? {
+            let server = (servers.iter()).find(|it| it.conversation_id == paired.conversation_id);
+            let attempts = &mut self.rows.attempts;
+            let is_later = |other: &Arc<AttemptRow>| {
+                other.task_id == paired.task_id && other.began_at() > paired.created_at
+            };
+            let position = attempts.iter().position(is_later).unwrap_or(attempts.len());
+            let attempt = paired.to_attempt(server.map(Arc::as_ref));
+            attempts.insert(position, Arc::new(attempt));
+        }
+        let questions = self.select::<PairedQuestionRow>()?;
+        (self.rows.question_threads).extend(questions.iter().map(|it| Arc::new(it.to_thread())));
+        Ok(())
+    }
+}

@@ -1,0 +1,106 @@
+//! Searching a database in short transactions, so that neither another reader nor Orca's
+//! checkpoint waits for the whole search.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use foldhash::{HashMap, HashSet};
+
+use super::contents::Contents;
+use super::loose;
+use crate::error::Error;
+use crate::id::RunId;
+use crate::read::{DatabaseFile, Reader};
+use crate::reconstruct::label;
+use crate::records::{MessageRow, RunRecords, TaskRow};
+use crate::search::{self, Hits, Query, RunLookup, Search, SearchResults, SearchedTable};
+
+/// How long one transaction goes on taking further rows.
+const TRANSACTION_TIME: Duration = Duration::from_millis(8);
+
+/// How many rows are searched between two looks at the clock.
+const STEP: i64 = 1_000;
+
+/// Which run shows which row, as of the start of the search.
+pub(super) struct RunIndex {
+    runs: HashMap<RunId, Arc<RunRecords>>,
+    /// The Runs whose rows are shown as they are, and not split up.
+    recorded: HashSet<RunId>,
+    loose_messages: HashMap<i64, RunId>,
+}
+
+impl RunIndex {
+    pub(super) fn of(contents: &Contents) -> Self {
+        let runs = contents
+            .shown()
+            .map(|it| (it.head.id.clone(), Arc::clone(it)));
+        let runs: HashMap<_, _> = runs.collect();
+        let is_recorded = |id: &&RunId| contents.runs.inferred(id).is_none();
+        Self {
+            recorded: runs.keys().filter(is_recorded).cloned().collect(),
+            loose_messages: contents.loose.runs_of_messages(),
+            runs,
+        }
+    }
+
+    pub(super) fn search(
+        &self,
+        file: &DatabaseFile,
+        search: &Search,
+    ) -> Result<SearchResults, Error> {
+        let Some(query) = Query::new(search)? else {
+            return Ok(SearchResults::default());
+        };
+        let mut hits = Hits::new(&query);
+        self.runs.values().for_each(|run| hits.in_run(&run.head));
+        for table in SearchedTable::ALL {
+            let mut next = Some(i64::MIN);
+            while let Some(from) = next {
+                // A transaction may be run twice, so each starts from the hits before it.
+                let part =
+                    |reader: &Reader<'_>| self.search_part(reader, table, from, hits.clone());
+                ((hits, next), _) = file.query(part)?;
+            }
+        }
+        file.query(|reader| search::check_tasks(reader, self, &mut hits))?;
+        Ok(hits.finish(|id| self.runs.get(id).map(|run| label(run)).unwrap_or_default()))
+    }
+
+    /// Also gives the rowid to go on from, if the table has further rows.
+    fn search_part<'q>(
+        &self,
+        reader: &Reader<'_>,
+        table: SearchedTable,
+        from: i64,
+        mut hits: Hits<'q>,
+    ) -> rusqlite::Result<(Hits<'q>, Option<i64>)> {
+        let (started, name) = (Instant::now(), table.name());
+        if !reader.schema.has_column(name, "rowid") {
+            return Ok((hits, None));
+        }
+        let sql = format!("SELECT min(rowid) FROM {name} WHERE rowid >= ?1");
+        let mut first_from = reader.connection.prepare(&sql)?;
+        let mut next = Some(from);
+        while let Some(from) = next.filter(|_| started.elapsed() < TRANSACTION_TIME) {
+            let Some(first) = first_from.query_one([from], |it| it.get::<_, Option<i64>>(0))?
+            else {
+                return Ok((hits, None));
+            };
+            let last = first.saturating_add(STEP - 1);
+            search::in_rows(reader, self, table, first..=last, &mut hits)?;
+            next = last.checked_add(1);
+        }
+        Ok((hits, next))
+    }
+}
+
+impl RunLookup for RunIndex {
+    fn run_of_task(&self, task: &TaskRow) -> Option<&RunId> {
+        let inferred = || Some(self.runs.get_key_value(&loose::run_id_of(task))?.0);
+        self.recorded.get(&task.run_id).or_else(inferred)
+    }
+
+    fn run_of_message(&self, message: &MessageRow) -> Option<&RunId> {
+        (self.recorded.get(&message.run_id)).or_else(|| self.loose_messages.get(&message.rowid))
+    }
+}

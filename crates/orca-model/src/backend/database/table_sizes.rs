@@ -1,0 +1,72 @@
+//! How many rows each table has, which shows what a commit added and whether it deleted any.
+
+use foldhash::HashMap;
+
+use crate::read::Reader;
+use crate::records::*;
+
+#[derive(Debug, Default)]
+pub(super) struct TableSizes {
+    sizes: HashMap<&'static str, TableSize>,
+    /// The version of every row of the small tables that are not held as they are.
+    small_tables: [HashMap<i64, u64>; 4],
+    /// Whether a table has no rowid, by which its rows could be followed.
+    lacks_rowids: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct TableSize {
+    pub(super) count: i64,
+    pub(super) last_rowid: Option<i64>,
+}
+
+impl TableSizes {
+    pub(super) fn read(reader: &Reader<'_>) -> rusqlite::Result<Self> {
+        let sizes = Self {
+            small_tables: [
+                reader.versions::<AdoptionRow>("1", [])?,
+                reader.versions::<PairedServerRow>("1", [])?,
+                reader.versions::<PairedAttemptRow>("1", [])?,
+                reader.versions::<PairedQuestionRow>("1", [])?,
+            ],
+            ..Self::default()
+        };
+        let mut counter = Counter { reader, sizes };
+        Rows::each_table(&mut counter)?;
+        Ok(counter.sizes)
+    }
+
+    pub(super) fn of<T: Table>(&self) -> TableSize {
+        self.sizes.get(T::NAME).copied().unwrap_or_default()
+    }
+
+    /// Whether all that differs from an earlier moment can be followed row by row.
+    pub(super) fn can_follow(&self, earlier: &Self) -> bool {
+        !self.lacks_rowids && self.small_tables == earlier.small_tables
+    }
+}
+
+struct Counter<'a> {
+    reader: &'a Reader<'a>,
+    sizes: TableSizes,
+}
+
+impl TableVisitor for Counter<'_> {
+    fn visit<T: RunTable>(&mut self) -> rusqlite::Result<()> {
+        let (table, schema) = (T::NAME, &self.reader.schema);
+        if !schema.can_read::<T>() {
+            return Ok(());
+        }
+        if !schema.has_column(table, "rowid") {
+            self.sizes.lacks_rowids = true;
+            return Ok(());
+        }
+        // SQLite has a shortcut for each of these aggregates, but only when it stands alone.
+        let sql =
+            format!("SELECT (SELECT count(*) FROM {table}), (SELECT max(rowid) FROM {table})");
+        let (count, last_rowid) =
+            (self.reader.connection).query_one(&sql, [], |it| it.try_into())?;
+        (self.sizes.sizes).insert(table, TableSize { count, last_rowid });
+        Ok(())
+    }
+}

@@ -1,0 +1,122 @@
+//! How the runs of one Orca stand to each other, which none can tell from its own rows.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use crate::data::{RunKind, RunParent};
+use crate::id::{RunId, TaskId};
+use crate::reconstruct::{OrcaInstance, Surroundings, label};
+use crate::records::{AttemptRow, RunRecords};
+use crate::time::Timestamp;
+use crate::vocabulary::TaskStatus;
+
+/// The rows that link one run to another.
+#[derive(Clone, Debug, Default)]
+pub(super) struct RunLinks {
+    /// The attempts whose worker may coordinate a Run.
+    delegating: Vec<Arc<AttemptRow>>,
+    /// For each loaded run, the tasks of other runs that it depends on.
+    pub(super) statuses: BTreeMap<RunId, BTreeMap<TaskId, TaskStatus>>,
+}
+
+impl RunLinks {
+    /// Keeps those of the attempts that one of the runs names as its coordinator or starter.
+    pub(super) fn set_delegating<'a>(
+        &mut self,
+        mut attempts: Vec<Arc<AttemptRow>>,
+        runs: impl Iterator<Item = &'a RunRecords>,
+    ) {
+        let names: HashSet<_> = runs.flat_map(names_of_coordinator).collect();
+        attempts.retain(|attempt| names_of_worker(attempt).any(|name| names.contains(name)));
+        self.delegating = attempts;
+    }
+
+    /// Gives each run's surroundings, in order.
+    pub(super) fn survey(
+        &self,
+        runs: &[&RunRecords],
+        orca: &Arc<OrcaInstance>,
+    ) -> Vec<Surroundings> {
+        let lost_at = runs.iter().filter_map(|run| run.rows.terminals_lost_at());
+        let everywhere = Surroundings {
+            terminals_lost_at: lost_at.max(),
+            orca: Arc::clone(orca),
+            ..Surroundings::default()
+        };
+        let surroundings = runs.iter().map(|run| Surroundings {
+            outside_tasks: (self.statuses.get(&run.head.id).cloned()).unwrap_or_default(),
+            ..everywhere.clone()
+        });
+        let mut all: Vec<_> = surroundings.collect();
+        for attempt in &self.delegating {
+            find_children(attempt, runs, &mut all);
+        }
+        find_moved_coordinators(runs, &mut all);
+        all
+    }
+}
+
+fn names_of_coordinator(run: &RunRecords) -> impl Iterator<Item = &str> {
+    run.coordinator_names().chain(run.starter.as_deref())
+}
+
+fn names_of_worker(attempt: &AttemptRow) -> impl Iterator<Item = &str> {
+    attempt.worker_names().chain([attempt.id.as_str()])
+}
+
+/// A Run is nested under an attempt if that worker started its workers or, where Orca does not
+/// record that, if its coordinator had the attempt in hand when the Run was made.
+fn find_children(attempt: &AttemptRow, runs: &[&RunRecords], all: &mut [Surroundings]) {
+    let holds_it = |run: &&RunRecords| match run.head.kind {
+        RunKind::Run => run.head.id == attempt.run_id,
+        _ => run.rows.tasks.iter().any(|task| task.id == attempt.task_id),
+    };
+    let Some(parent) = runs.iter().position(holds_it) else {
+        return;
+    };
+    let names: Vec<_> = attempt.worker_names().collect();
+    for (child, run) in runs.iter().enumerate().filter(|(it, _)| *it != parent) {
+        let is_recorded = run.starter.as_ref() == Some(&attempt.id);
+        let is_inferred = || {
+            (run.times.first).is_some_and(|made| was_in_hand(attempt, made))
+                && run.coordinator_names().any(|name| names.contains(&name))
+        };
+        if !is_recorded && !is_inferred() {
+            continue;
+        }
+        if is_recorded || all[child].parent.as_ref().is_none_or(|it| it.inferred) {
+            all[child].parent = Some(RunParent {
+                run_id: runs[parent].head.id.clone(),
+                task_id: attempt.task_id.clone(),
+                attempt_id: attempt.id.clone(),
+                inferred: !is_recorded,
+            });
+        }
+        if let Some(last) = run.times.listed.filter(|_| attempt.status.is_active()) {
+            let latest = all[parent].delegated.entry(attempt.id.clone());
+            let latest = latest.or_insert(last);
+            *latest = last.max(*latest);
+        }
+    }
+}
+
+fn was_in_hand(attempt: &AttemptRow, at: Timestamp) -> bool {
+    let had_not_ended = attempt.status.is_active() || attempt.completed_at >= Some(at);
+    attempt.began_at().is_some_and(|began| began <= at) && had_not_ended
+}
+
+fn find_moved_coordinators(runs: &[&RunRecords], all: &mut [Surroundings]) {
+    let coordinator = |run: &RunRecords| run.head.own_row()?.coordinator();
+    let bound: HashMap<_, _> = (runs.iter())
+        .filter_map(|run| Some((coordinator(run)?, run)))
+        .collect();
+    for (run, surroundings) in runs.iter().zip(all) {
+        let last = (run.rows.coordinators.iter()).max_by_key(|it| it.first_bound_at);
+        if let Some(last) = last.filter(|_| run.is_loaded && coordinator(run).is_none()) {
+            surroundings.coordinator_moved_to =
+                bound.get(&last.terminal_handle).map(|it| label(it));
+        }
+    }
+}

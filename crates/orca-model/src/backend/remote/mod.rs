@@ -1,0 +1,212 @@
+//! Orca on another machine. The system's `ssh` starts orca-viz there, which sends records and
+//! evidence, and they are judged here.
+//!
+//! All that it sends is untrusted: it is only ever shown, and no path in it is opened.
+
+mod connection;
+mod link;
+mod mirror;
+mod protocol;
+mod server;
+mod ssh;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::thread::{self, Thread};
+use std::time::{Duration, Instant};
+
+use chrono::Utc;
+use parking_lot::{Condvar, Mutex};
+use serde::de::DeserializeOwned;
+
+use self::link::{Link, State};
+use self::protocol::{Question, Request, RunPatch, VERSION};
+pub(crate) use self::server::serve;
+use self::ssh::Failure;
+pub(crate) use self::ssh::Ssh;
+use super::delta::{Delta, Reported, RunInput, Status};
+use super::{Backend, Demand, Progress, Sweep, TaskTitle, UsageRequest};
+use crate::archive::Archive;
+use crate::data::{AgentKey, AgentStep, SavedOutput, SourceInfo};
+use crate::error::Error;
+use crate::evidence::UsageEntries;
+use crate::id::{AttemptId, RunId};
+use crate::liveness::Liveness;
+use crate::search::{Search, SearchResults};
+use crate::text::excerpt;
+
+/// How long to wait for an answer that other machines give too, and for one that only this can.
+const SHORT_WAIT: Duration = Duration::from_secs(5);
+const LONG_WAIT: Duration = Duration::from_secs(120);
+
+#[derive(Debug)]
+pub(crate) struct Remote {
+    link: Arc<Link>,
+    reported: Mutex<Reported>,
+}
+
+impl Remote {
+    /// Returns at once, and connects in the background.
+    pub(crate) fn connect(machine: &str, ssh: Ssh, demand: Demand) -> Self {
+        let state = State {
+            demand,
+            has_news: true,
+            ..State::default()
+        };
+        let link = Arc::new(Link {
+            machine: machine.to_owned(),
+            ssh,
+            state: Mutex::new(state),
+            changed: Condvar::new(),
+        });
+        let shared = Arc::clone(&link);
+        thread::spawn(move || shared.keep_connected());
+        Self {
+            link,
+            reported: Mutex::default(),
+        }
+    }
+
+    fn ask<T: DeserializeOwned>(&self, question: Question, wait: Duration) -> Result<T, Error> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        let mut state = self.link.state.lock();
+        if let Some(requests) = &state.requests {
+            // If `ssh` has gone, the wait below is ended by that.
+            let _ = requests.send(Request::Ask { id, question });
+        }
+        state.answers.insert(id, None);
+        let is_waiting = |it: &mut State| it.requests.is_some() && it.answers[&id].is_none();
+        (self.link.changed).wait_while_for(&mut state, is_waiting, wait);
+        let answer = state.answers.remove(&id).flatten().unwrap_or_else(|| {
+            Err(match (&state.outage, &state.requests) {
+                (Some(outage), _) => outage.reason.clone(),
+                (None, Some(_)) => format!("It did not answer within {} s.", wait.as_secs()),
+                (None, None) => "It is still connecting.".to_owned(),
+            })
+        });
+        drop(state);
+        let answer = answer.map_err(|reason| self.error(&reason))?;
+        serde_json::from_str(answer.get()).map_err(|error| self.error(&error.to_string()))
+    }
+
+    fn error(&self, reason: &str) -> Error {
+        Error::Remote {
+            machine: self.link.machine.clone(),
+            reason: excerpt(reason.trim_end_matches('.'), 400),
+        }
+    }
+}
+
+/// Time stands still for a machine that cannot be reached, so that silence raises no finding.
+fn status_of(state: &State) -> Status {
+    let mut status = state.mirror.status.clone().unwrap_or(Status {
+        info: SourceInfo::new(None, Liveness::Unknown),
+        notices: Vec::new(),
+        platform: None,
+    });
+    let heard_at = state
+        .outage
+        .as_ref()
+        .map(|it| it.since + state.clock_offset);
+    status.info = SourceInfo {
+        remote: true,
+        reachable: state.requests.is_some(),
+        outage: state.outage.clone(),
+        as_of: (status.info.as_of).or(heard_at.filter(|_| state.mirror.status.is_some())),
+        clock_offset: state.clock_offset,
+        ..status.info
+    };
+    status
+}
+
+impl Backend for Remote {
+    fn update(&self, demand: &Demand, _: Sweep) -> Delta {
+        let (mut state, mut delta) = (self.link.state.lock(), Delta::default());
+        if state.demand != *demand {
+            state.demand = demand.clone();
+            if let Some(requests) = &state.requests {
+                let demand = demand.clone();
+                // If `ssh` has gone, the next connection is told.
+                let _ = requests.send(Request::Follow {
+                    version: VERSION,
+                    demand,
+                });
+            }
+        }
+        if std::mem::take(&mut state.has_news) {
+            let mut reported = self.reported.lock();
+            reported.set_status(status_of(&state), &mut delta);
+            reported.set_runs(state.mirror.runs.values().cloned(), &mut delta);
+            delta.evidence = Some(Arc::clone(&state.mirror.evidence));
+        }
+        delta
+    }
+
+    fn load(&self, ids: &[RunId]) -> Result<Vec<RunInput>, Error> {
+        let patches: Vec<RunPatch> = self.ask(Question::Load(ids.to_vec()), LONG_WAIT)?;
+        let asked_for = patches.into_iter().filter(|patch| ids.contains(&patch.id));
+        Ok((asked_for.filter_map(|patch| patch.apply(None, &self.link.machine))).collect())
+    }
+
+    fn export(&self, ids: &[RunId]) -> Result<Vec<Archive>, Error> {
+        let texts: Vec<String> = self.ask(Question::Export(ids.to_vec()), LONG_WAIT)?;
+        let parse = |json| Archive::parse(json).map_err(|reason| self.error(&reason));
+        texts.into_iter().map(parse).collect()
+    }
+
+    fn saved_output(&self, run: &RunId, attempt: &AttemptId) -> Result<Option<SavedOutput>, Error> {
+        self.ask(
+            Question::SavedOutput(run.clone(), attempt.clone()),
+            LONG_WAIT,
+        )
+    }
+
+    fn task_titles(&self) -> Result<Vec<TaskTitle>, Error> {
+        self.ask(Question::TaskTitles, SHORT_WAIT)
+    }
+
+    fn search(&self, search: &Search) -> Result<SearchResults, Error> {
+        self.ask(Question::Search(search.clone()), SHORT_WAIT)
+    }
+
+    fn usage(&self, request: &UsageRequest, _: Progress<'_>) -> Result<UsageEntries, Error> {
+        self.ask(Question::Usage(request.clone()), LONG_WAIT)
+    }
+
+    fn steps(&self, agent: &AgentKey, limit: usize) -> Result<Vec<AgentStep>, Error> {
+        if !self.link.state.lock().mirror.evidence.knows(agent) {
+            return Ok(Vec::new());
+        }
+        self.ask(Question::Steps(agent.clone(), limit), SHORT_WAIT)
+    }
+
+    fn count_usage(&self) {
+        // Without an answer, its totals stay marked as not yet counted.
+        let _: Result<(), _> = self.ask(Question::CountUsage, SHORT_WAIT);
+    }
+
+    fn wake_on_change(&self, thread: Thread) {
+        self.link.state.lock().to_wake.push(thread);
+    }
+
+    fn wait_until_ready(&self, deadline: Instant) {
+        let (started, since) = (Instant::now(), Utc::now());
+        let is_connecting = |it: &mut State| it.requests.is_none() && it.outage.is_none();
+        let mut state = self.link.state.lock();
+        (self.link.changed).wait_while_until(&mut state, is_connecting, deadline);
+        if is_connecting(&mut state) {
+            let seconds = started.elapsed().as_secs_f64().round() as u64;
+            self.link
+                .fail(&mut state, &Failure::Silent { seconds }, since);
+        }
+    }
+}
+
+impl Drop for Remote {
+    fn drop(&mut self) {
+        self.link.state.lock().is_dropped = true;
+        self.link.changed.notify_all();
+    }
+}

@@ -1,0 +1,294 @@
+//! What travels between two orca-viz over SSH. `docs/machines.md` describes it.
+//!
+//! This is a released interface: a field may be added if it has a default, and anything else needs
+//! a new version.
+
+use std::collections::BTreeMap;
+use std::io::{self, BufRead, Read};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::backend::{Demand, RunInput, Status, UsageRequest};
+use crate::data::{AgentKey, RunParent, SourceInfo};
+use crate::id::{AttemptId, RunId};
+use crate::liveness::Liveness;
+use crate::notice::{Notice, NoticeKind};
+use crate::platform::Platform;
+use crate::reconstruct::{OrcaInstance, Surroundings};
+use crate::records::{Feature, RowsPatch, RunHead, RunRecords, RunTimes};
+use crate::search::Search;
+use crate::time::Timestamp;
+use crate::vocabulary::TaskStatus;
+
+/// The far side's first line is this word, the versions that it speaks, and its own version.
+pub(super) const GREETING: &str = "orca-viz-remote";
+pub(super) const VERSION: u32 = 1;
+
+/// A little more than the largest archive.
+pub(super) const MAX_LINE_BYTES: u64 = 320 << 20;
+
+/// A line from the viewer.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Request {
+    /// The first, and again whenever the demand changes.
+    Follow {
+        version: u32,
+        demand: Demand,
+    },
+    Ask {
+        id: u64,
+        question: Question,
+    },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Question {
+    Load(Vec<RunId>),
+    Export(Vec<RunId>),
+    SavedOutput(RunId, AttemptId),
+    TaskTitles,
+    Search(Search),
+    Usage(UsageRequest),
+    Steps(AgentKey, usize),
+    CountUsage,
+}
+
+/// A line from the far side.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Frame {
+    /// The time there. It is sent every few seconds, so that silence means a dead link.
+    Clock(Timestamp),
+    Update(Box<Update>),
+    Answer(u64, Result<Box<RawValue>, String>),
+}
+
+/// A delta. The first on a connection has every run.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Update {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) status: Option<FarStatus>,
+    pub(super) runs: Vec<RunPatch>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) removed: Vec<RunId>,
+    /// A JSON merge patch of the evidence.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) evidence: Option<Value>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct FarStatus {
+    path: Option<String>,
+    schema_version: Option<i64>,
+    liveness: Liveness,
+    as_of: Option<Timestamp>,
+    platform: Platform,
+    /// Each with its kind, which may be one that this version does not know.
+    notices: Vec<(Value, String)>,
+}
+
+impl FarStatus {
+    pub(super) fn of(Status { info, notices, .. }: Status, platform: Platform) -> Self {
+        let notices = notices.into_iter();
+        Self {
+            path: info.path.map(|path| path.to_string_lossy().into_owned()),
+            schema_version: info.schema_version,
+            liveness: info.liveness,
+            as_of: info.as_of,
+            platform,
+            notices: notices
+                .map(|it| (serde_json::json!(it.kind), it.text))
+                .collect(),
+        }
+    }
+
+    pub(super) fn into_status(self) -> Status {
+        let liveness = match self.liveness {
+            Liveness::Archived => Liveness::Unknown,
+            liveness => liveness,
+        };
+        let notice = |(kind, text)| {
+            Notice::new(
+                serde_json::from_value(kind).unwrap_or(NoticeKind::UnknownValue),
+                text,
+            )
+        };
+        Status {
+            info: SourceInfo {
+                schema_version: self.schema_version,
+                as_of: self.as_of,
+                ..SourceInfo::new(self.path.map(Into::into), liveness)
+            },
+            notices: self.notices.into_iter().map(notice).collect(),
+            platform: Some(self.platform),
+        }
+    }
+}
+
+/// What turns one state of a run into the next. A new run is patched from nothing.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct RunPatch {
+    pub(super) id: RunId,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    setting: Option<RunSetting>,
+    is_loaded: bool,
+    times: RunTimes,
+    status_counts: BTreeMap<TaskStatus, usize>,
+    row_count: Option<usize>,
+    rows: RowsPatch,
+}
+
+/// The part of a run that most commits leave as it is.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct RunSetting {
+    head: RunHead,
+    /// These are as an archive has them. The rest is what an archive leaves out.
+    surroundings: Surroundings,
+    features: Vec<String>,
+    parent: Option<RunParent>,
+    coordinator_moved_to: Option<String>,
+    terminals_lost_at: Option<Timestamp>,
+    program: Option<String>,
+    data_directory: Option<String>,
+    is_orca_down: bool,
+}
+
+impl RunSetting {
+    fn of(run: &RunInput) -> Self {
+        let (surroundings, orca) = (&run.surroundings, &run.surroundings.orca);
+        Self {
+            head: run.records.head.clone(),
+            surroundings: surroundings.clone(),
+            features: run.features.iter().map(|it| it.name().to_owned()).collect(),
+            parent: surroundings.parent.clone(),
+            coordinator_moved_to: surroundings.coordinator_moved_to.clone(),
+            terminals_lost_at: surroundings.terminals_lost_at,
+            program: orca.program.clone(),
+            data_directory: orca.data_directory.clone(),
+            is_orca_down: orca.is_down,
+        }
+    }
+
+    fn into_run(self, id: RunId, machine: &str) -> RunInput {
+        let is_named = |feature: &Feature| self.features.iter().any(|it| it == feature.name());
+        let orca = OrcaInstance {
+            program: self.program,
+            data_directory: self.data_directory,
+            is_down: self.is_orca_down,
+            machine: Some(machine.to_owned()),
+            ..OrcaInstance::default()
+        };
+        RunInput {
+            records: Arc::new(RunRecords {
+                head: RunHead {
+                    id: id.clone(),
+                    ..self.head
+                },
+                ..RunRecords::default()
+            }),
+            id,
+            features: Arc::new(Feature::ALL.iter().copied().filter(is_named).collect()),
+            surroundings: Surroundings {
+                parent: self.parent,
+                coordinator_moved_to: self.coordinator_moved_to,
+                terminals_lost_at: self.terminals_lost_at,
+                orca: Arc::new(orca),
+                ..self.surroundings
+            },
+            archive: None,
+        }
+    }
+}
+
+impl RunPatch {
+    pub(super) fn between(earlier: Option<&RunInput>, run: &RunInput) -> Self {
+        let (records, setting) = (&run.records, RunSetting::of(run));
+        let nothing = Arc::default();
+        Self {
+            id: run.id.clone(),
+            is_loaded: records.is_loaded,
+            times: records.times,
+            status_counts: records.status_counts.clone(),
+            row_count: records.row_count,
+            rows: (records.rows).patch_from(&earlier.map_or(&nothing, |it| &it.records).rows),
+            setting: Some(setting).filter(|it| earlier.map(RunSetting::of).as_ref() != Some(it)),
+        }
+    }
+
+    /// Gives `None` if the patch was not made from this run.
+    pub(super) fn apply(self, earlier: Option<&RunInput>, machine: &str) -> Option<RunInput> {
+        let rows = earlier
+            .map(|it| it.records.rows.clone())
+            .unwrap_or_default();
+        let run = match self.setting {
+            Some(setting) => setting.into_run(self.id, machine),
+            None => earlier?.clone(),
+        };
+        // The counts are added up, which must not overflow.
+        let counts = self.status_counts.into_iter();
+        let records = RunRecords {
+            head: run.records.head.clone(),
+            is_loaded: self.is_loaded,
+            rows: rows.patched(self.rows)?,
+            times: self.times,
+            status_counts: counts.map(|(it, count)| (it, count.min(1 << 30))).collect(),
+            starter: None,
+            row_count: self.row_count,
+        };
+        Some(RunInput {
+            records: Arc::new(records),
+            ..run
+        })
+    }
+}
+
+/// The next line without its end, or `None` if the input ends first.
+pub(super) fn read_line(input: &mut impl BufRead, limit: u64) -> io::Result<Option<Vec<u8>>> {
+    let mut line = Vec::new();
+    input.take(limit).read_until(b'\n', &mut line)?;
+    match line.pop() {
+        Some(b'\n') => Ok(Some(line)),
+        _ if line.len() as u64 + 1 < limit => Ok(None),
+        _ => Err(io::Error::other(format!(
+            "a line is longer than the limit of {limit} bytes"
+        ))),
+    }
+}
+
+/// The JSON merge patch (RFC 7386) that turns one value into another, unless they are equal.
+pub(super) fn merge_patch(earlier: &Value, later: &Value) -> Option<Value> {
+    let (Value::Object(earlier), Value::Object(later)) = (earlier, later) else {
+        return (earlier != later).then(|| later.clone());
+    };
+    let removed = earlier.keys().filter(|key| !later.contains_key(*key));
+    let changed = later.iter().filter_map(|(key, value)| {
+        Some((
+            key.clone(),
+            merge_patch(earlier.get(key).unwrap_or(&Value::Null), value)?,
+        ))
+    });
+    let patch: serde_json::Map<_, _> = changed
+        .chain(removed.map(|key| (key.clone(), Value::Null)))
+        .collect();
+    (!patch.is_empty()).then_some(Value::Object(patch))
+}
+
+pub(super) fn apply_merge_patch(value: &mut Value, patch: Value) {
+    match (value, patch) {
+        (Value::Object(fields), Value::Object(patch)) => {
+            for (key, patch) in patch {
+                match patch {
+                    Value::Null => drop(fields.remove(&key)),
+                    patch => apply_merge_patch(fields.entry(key).or_insert(Value::Null), patch),
+                }
+            }
+        }
+        (value, patch) => *value = patch,
+    }
+}

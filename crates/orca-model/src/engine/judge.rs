@@ -1,0 +1,178 @@
+//! Working out what is shown of one run. Nothing here reads anything.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::merge::HostedWorkers;
+use crate::backend::{RunInput, Status};
+use crate::data::{Finding, Run, RunDetail, RunSummary};
+use crate::diagnose::diagnose;
+use crate::evidence::{MachineEvidence, RunEvidence};
+use crate::id::RunId;
+use crate::options::Options;
+use crate::reconstruct::{self, RunFacts, Surroundings};
+use crate::records::{DataFaults, RunRecords};
+use crate::time::Timestamp;
+
+/// What all the runs of one feed are judged by.
+pub(super) struct Judge {
+    pub(super) status: Arc<Status>,
+    pub(super) options: Arc<Options>,
+    pub(super) evidence: Arc<MachineEvidence>,
+    pub(super) hosted: Arc<HostedWorkers>,
+    pub(super) now: Timestamp,
+}
+
+#[derive(Debug)]
+pub(super) struct Judgement {
+    pub(super) summary: Arc<RunSummary>,
+    /// Only a loaded run has these.
+    pub(super) run: Option<Arc<Run>>,
+    pub(super) detail: Option<Arc<RunDetail>>,
+    pub(super) evidence: Arc<RunEvidence>,
+    /// What the snapshot's notices say of it. That must not depend on whether it is on a screen.
+    pub(super) faults: DataFaults,
+    /// When the passing of time can next change any of this.
+    pub(super) expires_at: Option<Timestamp>,
+}
+
+/// What a run is judged for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    List,
+    /// Its texts and conversation are wanted too.
+    Screen,
+}
+
+impl Judge {
+    pub(super) fn run(&self, input: &RunInput) -> Option<Arc<Run>> {
+        self.judgement(input, Purpose::List).run
+    }
+
+    pub(super) fn detail(&self, input: &RunInput) -> Option<Arc<RunDetail>> {
+        self.judgement(input, Purpose::Screen).detail
+    }
+
+    pub(super) fn id_of(&self, input: &RunInput) -> RunId {
+        (input.id).on(self.status.info.machine.as_deref().or(input.id.machine()))
+    }
+
+    /// A worker that was placed on another machine has its evidence from there.
+    pub(super) fn evidence_of(&self, records: &RunRecords) -> Arc<RunEvidence> {
+        let mut evidence = self.evidence.of_run(&records.head.id);
+        let attempts = records
+            .rows
+            .attempts
+            .iter()
+            .filter(|_| !self.hosted.is_empty());
+        for attempt in attempts {
+            if let Some(worker) = self.hosted.get(&attempt.id) {
+                let worker = worker.by_clock(self.status.info.clock_offset);
+                (Arc::make_mut(&mut evidence).attempts).insert(attempt.id.clone(), worker);
+            }
+        }
+        evidence
+    }
+
+    pub(super) fn judgement(&self, input: &RunInput, purpose: Purpose) -> Judgement {
+        let (records, archive) = (&*input.records, input.archive.as_deref());
+        let now = archive.map_or(self.now, |it| self.options.now.unwrap_or(it.as_of));
+        let options = self.options_for(input, purpose);
+        let quiet = options.quiet_limits();
+        let dormant = !records.is_loaded || records.times.is_surely_dormant(quiet, now);
+        let surroundings = Surroundings {
+            evidence: self.evidence_of(records),
+            ..input.surroundings.clone()
+        };
+        let summary = self.summary(input, &surroundings, dormant);
+        let mut judgement = Judgement {
+            summary: Arc::new(summary.clone()),
+            run: None,
+            detail: None,
+            evidence: Arc::clone(&surroundings.evidence),
+            faults: records.summary_faults(),
+            expires_at: None,
+        };
+        if !records.is_loaded {
+            return judgement;
+        }
+
+        let facts = RunFacts::new(records, &surroundings, &input.features);
+        let diagnosis = diagnose(&facts, &options, now);
+        if !dormant {
+            judgement.faults.extend(records.rows.faults(false));
+        }
+        let dormant_from = records.times.dormant_from(quiet, true).filter(|_| !dormant);
+        let expiries = dormant_from.into_iter().chain(diagnosis.expires_at);
+        judgement.expires_at = expiries.min().filter(|_| archive.is_none());
+        let summary = RunSummary {
+            dormant: diagnosis.dormant,
+            ..summary
+        };
+        let mut run = reconstruct::outline(&facts, summary, diagnosis);
+        name_machine(&mut run);
+        if let Some(archive) = archive.filter(|it| it.is_one_of_many && purpose == Purpose::List) {
+            let attempts = run.tasks.iter_mut().flat_map(|task| &mut task.attempts);
+            attempts.for_each(|attempt| attempt.known_until = Some(archive.as_of));
+        }
+        let run = Arc::new(run);
+
+        if purpose == Purpose::Screen {
+            let mut detail = reconstruct::detail(&facts, Arc::clone(&run), &judgement.faults);
+            if let Some(archive) = archive {
+                detail.notices.extend(archive.notices.iter().cloned());
+                detail.as_of = Some(now);
+            }
+            judgement.detail = Some(Arc::new(detail));
+        }
+        judgement.summary = Arc::new(run.summary.clone());
+        judgement.run = Some(run);
+        judgement
+    }
+
+    /// A past archive needs nobody. Opened in a replay, it still shows what was needed at the time.
+    fn options_for(&self, input: &RunInput, purpose: Purpose) -> Cow<'_, Options> {
+        let is_past = input.archive.as_ref().is_some_and(|it| it.is_past);
+        match is_past && (purpose == Purpose::List || input.surroundings.orca.is_history) {
+            true => Cow::Owned(Options::clone(&self.options).dormant_after(Duration::ZERO)),
+            false => Cow::Borrowed(&self.options),
+        }
+    }
+
+    fn summary(&self, input: &RunInput, surroundings: &Surroundings, dormant: bool) -> RunSummary {
+        let (id, info) = (self.id_of(input), &self.status.info);
+        let machine = id.machine();
+        let mut summary = reconstruct::summary(&input.records, surroundings, dormant);
+        summary.orca_id = summary.orca_id.map(|id| id.on(machine));
+        if let Some(parent) = &mut summary.parent {
+            parent.run_id = parent.run_id.on(machine);
+        }
+        let archived = input.archive.is_some();
+        RunSummary {
+            machine: machine.map(str::to_owned),
+            archived,
+            stale: !info.reachable,
+            is_remote: info.remote || archived && machine.is_some(),
+            id,
+            ..summary
+        }
+    }
+}
+
+/// The rules use Orca's own ids, as its commands must. Everyone else needs the machine too.
+fn name_machine(run: &mut Run) {
+    let Some(machine) = run.summary.machine.as_deref() else {
+        return;
+    };
+    (run.tasks.iter_mut()).for_each(|task| task.run_id = run.summary.id.clone());
+    (run.findings.iter_mut()).for_each(|finding| place_finding(finding, machine));
+}
+
+pub(super) fn place_finding(finding: &mut Finding, machine: &str) {
+    finding.id = format!("{machine}:{}", finding.id);
+    if finding.run().is_some() {
+        finding.run_id = finding.run_id.on(Some(machine));
+    }
+    finding.machine = Some(machine.to_owned());
+}

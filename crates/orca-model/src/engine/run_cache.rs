@@ -1,0 +1,245 @@
+//! The judged runs of one feed. A run is judged again only when its input, its evidence or the
+//! time calls for it.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
+
+use foldhash::HashMap;
+
+use super::judge::{Judge, Judgement, Purpose};
+use super::merge::HostedWorkers;
+use crate::backend::{Delta, RunInput, Status};
+use crate::data::{Run, RunDetail, SourceInfo};
+use crate::evidence::MachineEvidence;
+use crate::id::RunId;
+use crate::liveness::Liveness;
+use crate::options::Options;
+use crate::time::Timestamp;
+
+#[derive(Debug)]
+pub(super) struct RunCache {
+    pub(super) status: Arc<Status>,
+    pub(super) options: Arc<Options>,
+    pub(super) evidence: Arc<MachineEvidence>,
+    pub(super) runs: HashMap<RunId, CachedRun>,
+    hosted: Arc<HostedWorkers>,
+    followed: BTreeSet<RunId>,
+    /// When the runs were judged, and when the passing of time can next change one.
+    judged_at: Timestamp,
+    expires_at: Option<Timestamp>,
+}
+
+#[derive(Debug)]
+pub(super) struct CachedRun {
+    pub(super) input: RunInput,
+    /// It has a detail only while the run is followed.
+    pub(super) judgement: Judgement,
+    /// Differs between two states of a run that show something different.
+    pub(super) revision: u64,
+    /// What was made of it on demand, for as long as a caller keeps that.
+    run: Weak<Run>,
+    detail: Weak<RunDetail>,
+}
+
+impl RunCache {
+    pub(super) fn new(machine: Option<String>, options: Options) -> Self {
+        let status = Status {
+            info: SourceInfo {
+                machine,
+                ..SourceInfo::new(None, Liveness::Unknown)
+            },
+            notices: Vec::new(),
+            platform: None,
+        };
+        Self {
+            status: Arc::new(status),
+            options: Arc::new(options),
+            evidence: Arc::default(),
+            runs: HashMap::default(),
+            hosted: Arc::default(),
+            followed: BTreeSet::new(),
+            judged_at: Timestamp::MIN_UTC,
+            expires_at: None,
+        }
+    }
+
+    pub(super) fn judge(&self) -> Judge {
+        Judge {
+            status: Arc::clone(&self.status),
+            options: Arc::clone(&self.options),
+            evidence: Arc::clone(&self.evidence),
+            hosted: Arc::clone(&self.hosted),
+            now: self.status.info.now(),
+        }
+    }
+
+    /// Those of the ids that are of this feed's runs.
+    pub(super) fn own_ids(&self, ids: &BTreeSet<RunId>) -> BTreeSet<RunId> {
+        let own = ids.iter().filter_map(|id| self.runs.get_key_value(id));
+        own.map(|(id, _)| id.clone()).collect()
+    }
+
+    /// Says whether anything may have changed.
+    pub(super) fn apply(
+        &mut self,
+        delta: Delta,
+        followed: BTreeSet<RunId>,
+        hosted: &Arc<HostedWorkers>,
+    ) -> bool {
+        for id in std::mem::replace(&mut self.followed, followed).difference(&self.followed) {
+            if let Some(run) = self.runs.get_mut(id) {
+                run.judgement.detail = None;
+            }
+        }
+        let evidence_changed = delta.evidence.is_some() || self.hosted != *hosted;
+        if delta.is_empty() && !evidence_changed && self.holds_at(self.status.info.now()) {
+            return false;
+        }
+        let status_changed = delta.status.is_some_and(|status| self.set_status(status));
+        self.evidence = delta.evidence.unwrap_or_else(|| Arc::clone(&self.evidence));
+        self.hosted = Arc::clone(hosted);
+
+        let judge = self.judge();
+        let machine = self.status.info.machine.as_deref();
+        for id in delta.removed {
+            self.runs.remove(&id.on(machine.or(id.machine())));
+        }
+        // Time goes back when Orca stops.
+        let all_outdated = status_changed || judge.now < self.judged_at;
+        let is_outdated = |run: &&CachedRun| {
+            let Judgement {
+                evidence,
+                expires_at,
+                ..
+            } = &run.judgement;
+            let records = &run.input.records;
+            all_outdated
+                || expires_at.is_some_and(|at| at <= judge.now)
+                || evidence_changed && records.is_loaded && *evidence != judge.evidence_of(records)
+        };
+        let outdated = self
+            .runs
+            .values()
+            .filter(is_outdated)
+            .map(|it| it.input.clone());
+        let inputs = outdated.chain(delta.runs).map(|it| (judge.id_of(&it), it));
+        for (id, input) in inputs.collect::<HashMap<_, _>>() {
+            let is_shown = self.followed.contains(&id) && input.archive.is_none();
+            let judgement = judge.judgement(
+                &input,
+                if is_shown {
+                    Purpose::Screen
+                } else {
+                    Purpose::List
+                },
+            );
+            let run = CachedRun::after(self.runs.remove(&id), input, judgement);
+            self.runs.insert(id, run);
+        }
+        self.judged_at = judge.now;
+        self.expires_at = self
+            .runs
+            .values()
+            .filter_map(|it| it.judgement.expires_at)
+            .min();
+        true
+    }
+
+    fn holds_at(&self, now: Timestamp) -> bool {
+        self.judged_at <= now && self.expires_at.is_none_or(|expiry| now < expiry)
+    }
+
+    /// Says whether that changes what every run shows.
+    fn set_status(&mut self, mut status: Status) -> bool {
+        status.info.machine.clone_from(&self.status.info.machine);
+        if let Some(platform) = status.platform {
+            Arc::make_mut(&mut self.options).platform = platform;
+        }
+        let earlier = std::mem::replace(&mut self.status, Arc::new(status));
+        (earlier.info.reachable, earlier.platform)
+            != (self.status.info.reachable, self.status.platform)
+    }
+
+    pub(super) fn held_run(&self, id: &RunId) -> Option<Arc<Run>> {
+        let cached = self.runs.get(id)?;
+        cached
+            .judgement
+            .run
+            .clone()
+            .or_else(|| cached.run.upgrade())
+    }
+
+    pub(super) fn held_detail(&mut self, id: &RunId) -> Option<Arc<RunDetail>> {
+        let cached = self.runs.get(id)?;
+        let kept = cached
+            .judgement
+            .detail
+            .clone()
+            .or_else(|| cached.detail.upgrade());
+        let detail = kept.or_else(|| self.judge().detail(&cached.input))?;
+        self.remember_detail(&detail);
+        Some(detail)
+    }
+
+    pub(super) fn remember_run(&mut self, run: &Arc<Run>) {
+        if let Some(cached) = self.runs.get_mut(&run.summary.id) {
+            cached.run = Arc::downgrade(run);
+        }
+    }
+
+    pub(super) fn remember_detail(&mut self, detail: &Arc<RunDetail>) {
+        let id = &detail.run.summary.id;
+        if let Some(cached) = self.runs.get_mut(id) {
+            cached.detail = Arc::downgrade(detail);
+            cached.judgement.detail = self.followed.contains(id).then(|| Arc::clone(detail));
+        }
+    }
+}
+
+impl CachedRun {
+    /// Keeps whatever is the same as before, so that a front-end can tell that by its address.
+    fn after(earlier: Option<Self>, input: RunInput, mut judgement: Judgement) -> Self {
+        static LAST_REVISION: AtomicU64 = AtomicU64::new(0);
+
+        match earlier.filter(|earlier| earlier.shows_the_same_as(&input, &judgement)) {
+            Some(earlier) => {
+                let before = earlier.judgement;
+                let stays_loaded = before.run.is_some() == judgement.run.is_some();
+                judgement.summary = before.summary;
+                judgement.run = judgement.run.map(|run| before.run.unwrap_or(run));
+                judgement.detail = before.detail.filter(|_| stays_loaded).or(judgement.detail);
+                Self {
+                    input,
+                    judgement,
+                    detail: if stays_loaded {
+                        earlier.detail
+                    } else {
+                        Weak::new()
+                    },
+                    ..earlier
+                }
+            }
+            None => Self {
+                input,
+                judgement,
+                revision: LAST_REVISION.fetch_add(1, Ordering::Relaxed),
+                run: Weak::new(),
+                detail: Weak::new(),
+            },
+        }
+    }
+
+    /// Compares only what both have: loading a run is no change to it.
+    fn shows_the_same_as(&self, input: &RunInput, judgement: &Judgement) -> bool {
+        let (before, after) = (&self.input.records, &input.records);
+        let same_records = match before.is_loaded == after.is_loaded {
+            true => before == after && self.input.archive == input.archive,
+            false => before.times.last_message == after.times.last_message,
+        };
+        let runs = self.judgement.run.as_ref().zip(judgement.run.as_ref());
+        same_records
+            && self.judgement.summary == judgement.summary
+            && runs.is_none_or(|(before, after)| before == after)
+    }
+}

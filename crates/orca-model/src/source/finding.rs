@@ -1,0 +1,84 @@
+//! Finding a task or a phrase in every run.
+
+use super::{Source, on_each};
+use crate::error::Error;
+use crate::id::{RunId, TaskId};
+use crate::lookup::{self, Candidate};
+use crate::search::{Query, Search, SearchResults};
+
+impl Source {
+    /// Finds a task in any run by its id or a unique prefix of it, with or without `task_`.
+    /// `NAME:ID` looks on one machine.
+    ///
+    /// # Errors
+    /// [`Error::UnknownId`] or [`Error::AmbiguousId`], with the candidates, or whatever kept a
+    /// file from being read.
+    pub fn find_task(&self, text: &str) -> Result<(RunId, TaskId), Error> {
+        let snapshot = self.snapshot();
+        let mut feeds = self
+            .engine()
+            .route_all(snapshot.runs.iter().map(|run| &run.id));
+        feeds.retain(|(feed, _)| feed.is_reachable());
+        let of_each = on_each(feeds, |feed, mut shown| {
+            shown.sort();
+            let mut tasks = feed.backend.task_titles()?;
+            (tasks.iter_mut()).for_each(|task| task.run_id = feed.outer_id(&task.run_id));
+            tasks.retain(|task| shown.binary_search(&task.run_id).is_ok());
+            Ok(tasks)
+        });
+        let of_each: Vec<_> = of_each.into_iter().collect::<Result<_, Error>>()?;
+        let candidates = of_each.iter().flatten().map(|task| Candidate {
+            machine: task.run_id.machine(),
+            id: &task.id,
+            label: &task.title,
+            item: task,
+        });
+        let task = lookup::on_any_machine("task", text, candidates.collect())?;
+        Ok((task.run_id.clone(), task.id.clone()))
+    }
+
+    /// Looks for a phrase, or part of an id, in every run: see [`Search`]. `limit` bounds the hits
+    /// that are returned, not those that are counted.
+    ///
+    /// # Errors
+    /// [`Error::QueryTooLong`], or whatever kept a file from being read.
+    pub fn search(&self, text: &str, limit: Option<usize>) -> Result<SearchResults, Error> {
+        self.search_with(&Search::new(text).limit(limit))
+    }
+
+    /// As [`search`](Self::search), but it can be narrowed to a period or to some runs. A machine
+    /// that does not answer is named in [`SearchResults::unsearched`].
+    ///
+    /// # Errors
+    /// As for [`search`](Self::search).
+    pub fn search_with(&self, search: &Search) -> Result<SearchResults, Error> {
+        if Query::new(search)?.is_none() {
+            return Ok(SearchResults::default());
+        }
+        let snapshot = self.snapshot();
+        let ids = snapshot.runs.iter().map(|run| &run.id);
+        let mut feeds = self
+            .engine()
+            .route_all(ids.filter(|id| search.includes(id)));
+        feeds.retain(|(_, ids)| search.runs.is_none() || !ids.is_empty());
+        let parts = on_each(feeds, |feed, ids| {
+            let mut search = search.clone();
+            search.runs =
+                (ids.len() < feed.run_count()).then(|| feed.inner_ids(&ids).into_iter().collect());
+            let mut found = match feed.backend.search(&search) {
+                Err(Error::Remote { machine, .. }) => SearchResults {
+                    unsearched: vec![machine],
+                    ..SearchResults::default()
+                },
+                found => found?,
+            };
+            for hit in &mut found.hits {
+                hit.run_id = feed.outer_id(&hit.run_id);
+                hit.machine = hit.run_id.machine().map(str::to_owned);
+            }
+            Ok(found)
+        });
+        let parts: Vec<_> = parts.into_iter().collect::<Result<_, Error>>()?;
+        Ok(SearchResults::merged(parts, search))
+    }
+}
