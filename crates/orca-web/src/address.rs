@@ -5,14 +5,42 @@
 
 use std::num::NonZeroUsize;
 
-use orca_model::{AgentName, RunId, TaskId, TaskSort, TurnId};
+use orca_model::{AgentKey, AgentName, RunId, Scope, TaskId, TaskSort, TurnId};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 
 /// One page, with everything that is selected on it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Address {
+pub(crate) struct Address {
+    pub(crate) route: Route,
+    pub(crate) scope: ScopeQuery,
+}
+
+/// The project and the machine that any page can be narrowed to.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default)]
+pub(crate) struct ScopeQuery {
+    pub(crate) project: Option<String>,
+    pub(crate) machine: Option<String>,
+}
+
+impl ScopeQuery {
+    pub(crate) fn scope(&self) -> Scope {
+        let scope = self
+            .project
+            .as_deref()
+            .into_iter()
+            .fold(Scope::default(), Scope::project);
+        self.machine
+            .as_deref()
+            .into_iter()
+            .fold(scope, Scope::machine)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Route {
     Run(RunQuery),
     Runs(RunsQuery),
     Now(NowQuery),
@@ -35,6 +63,8 @@ pub(crate) struct RunQuery {
     #[serde(deserialize_with = "in_capitals")]
     pub(crate) agent: Option<AgentName>,
     pub(crate) task: Option<TaskId>,
+    /// An agent that has no task, such as the coordinator.
+    pub(crate) peek: Option<AgentKey>,
     pub(crate) turn: Option<TurnId>,
     /// The first thread of the conversation that is shown.
     pub(crate) from: Option<usize>,
@@ -78,6 +108,8 @@ pub(crate) struct RunsQuery {
 pub(crate) struct NowQuery {
     /// Whether to fill a large screen that is read from afar.
     pub(crate) wall: bool,
+    /// The agent whose latest steps are shown.
+    pub(crate) peek: Option<AgentKey>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -128,14 +160,29 @@ pub(crate) struct SearchQuery {
 impl Address {
     /// Whether rendering it can take as long as reading every run.
     pub(crate) fn reads_history(&self) -> bool {
-        matches!(self, Self::Search(_) | Self::Tasks(_))
+        matches!(self.route, Route::Search(_) | Route::Tasks(_))
     }
 
     /// Reads a path with its query. Parameters that a page does not know are ignored.
     pub(crate) fn parse(target: &str) -> Self {
         let (path, query) = target.split_once('?').unwrap_or((target, ""));
+        let address = Route::parse(path, query)
+            .and_then(|route| read(query).map(|scope| Self { route, scope }));
+        address.unwrap_or_else(|reason| Route::Invalid(reason).into())
+    }
+}
+
+impl From<Route> for Address {
+    fn from(route: Route) -> Self {
+        let scope = ScopeQuery::default();
+        Self { route, scope }
+    }
+}
+
+impl Route {
+    fn parse(path: &str, query: &str) -> Result<Self, String> {
         let path = path.trim_end_matches('/');
-        let address = match path {
+        match path {
             "" => read(query).map(Self::Run),
             "/runs" => read(query).map(Self::Runs),
             "/now" => read(query).map(Self::Now),
@@ -148,8 +195,7 @@ impl Address {
                 }),
                 None => Ok(Self::Unknown),
             },
-        };
-        address.unwrap_or_else(Self::Invalid)
+        }
     }
 }
 
@@ -222,7 +268,7 @@ mod tests {
             };
             assert_eq!(
                 Address::parse(&task(&id.into(), &id.into())),
-                Address::Run(expected)
+                Route::Run(expected).into()
             );
         }
     }
@@ -241,7 +287,7 @@ mod tests {
         ] {
             let address = Address::parse(target);
             assert!(
-                matches!(&address, Address::Invalid(said) if said.contains(reason)),
+                matches!(&address.route, Route::Invalid(said) if said.contains(reason)),
                 "{address:?}"
             );
         }

@@ -3,6 +3,7 @@
 use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
+use orca_model::Scope;
 use orca_model::ledger::Ledger;
 
 /// Where a [`Server`](crate::Server) listens, and whom it answers.
@@ -19,6 +20,7 @@ pub struct Config {
     pub(crate) allowed_hosts: Vec<String>,
     pub(crate) poll_interval: Duration,
     pub(crate) ledger: Option<Ledger>,
+    pub(crate) scope: Scope,
 }
 
 impl Default for Config {
@@ -29,6 +31,7 @@ impl Default for Config {
             allowed_hosts: Vec::new(),
             poll_interval: Duration::from_millis(100),
             ledger: None,
+            scope: Scope::default(),
         }
     }
 }
@@ -63,6 +66,13 @@ impl Config {
     #[must_use]
     pub fn poll_interval(mut self, interval: Duration) -> Self {
         self.poll_interval = interval;
+        self
+    }
+
+    /// Lists, counts and announces only what is in this scope. A link to another run still opens.
+    #[must_use]
+    pub fn scope(mut self, scope: Scope) -> Self {
+        self.scope = scope;
         self
     }
 

@@ -4,7 +4,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use orca_model::{Archive, Options};
 use serde_json::json;
 
-use crate::address::{Address, RunQuery};
+use crate::address::{Route, RunQuery};
 use crate::assets;
 use crate::fragment::Digests;
 use crate::view::{Delivery, Page, PageMemory, Renderer};
@@ -18,11 +18,11 @@ pub fn export_html(archive: &Archive, options: Options) -> Result<String, orca_m
     // A page would only describe this failure, and then be saved as if it were the run.
     source.run(archive.run_id())?;
     let run = Some(archive.run_id().to_string());
-    let address = Address::Run(RunQuery {
+    let address = Route::Run(RunQuery {
         run,
         ..RunQuery::default()
     });
-    let page = Renderer::for_file(source).render(&address, &mut PageMemory::default(), None);
+    let page = Renderer::for_file(source).render(&address.into(), &mut PageMemory::default(), None);
     Ok(render(&page).into_string())
 }
 

@@ -69,7 +69,7 @@ impl Server {
             address,
             guard: Guard::new(address, &config)?,
             poll_interval: config.poll_interval,
-            renderer: Renderer::new(source, config.ledger),
+            renderer: Renderer::new(source, config.ledger, config.scope),
             stop: Arc::default(),
         })
     }

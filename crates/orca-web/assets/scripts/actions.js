@@ -8,6 +8,7 @@ import { enterTaskOnArrival } from "./focus.js";
 import { drawMinimap } from "./minimap.js";
 import { go } from "./navigation.js";
 import { dismiss, toggleSources, toggleTheme } from "./preferences.js";
+import { snooze } from "./snooze.js";
 import { currentPane, linkFor, parameter } from "./url.js";
 import { fit, locate, zoomBy } from "./viewport.js";
 
@@ -32,6 +33,7 @@ const ACTIONS = {
     const pane = button.getAttribute("value") ?? "";
     if (pane !== currentPane()) go(linkFor("pane", pane));
   },
+  snooze,
   sources: () => {
     const restore = holdDock(true);
     toggleSources();

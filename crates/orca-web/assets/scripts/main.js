@@ -11,6 +11,7 @@ import { keepPlaces } from "./places.js";
 import { applyPreferences } from "./preferences.js";
 import { keepTime } from "./times.js";
 import { handleViewport } from "./viewport.js";
+import { handleWall } from "./wall.js";
 
 applyPreferences();
 addEventListener("storage", applyPreferences);
@@ -25,5 +26,6 @@ document.addEventListener("DOMContentLoaded", () => {
   handleMinimap();
   handleDock();
   handleFocus();
+  handleWall();
   if (page.delivery === "live") follow();
 });

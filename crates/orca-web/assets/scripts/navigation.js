@@ -6,7 +6,7 @@ import { enterTaskOnArrival } from "./focus.js";
 import { applyUrl, page, showEmbedded } from "./page.js";
 import { leavePlace, newEntry } from "./places.js";
 import { revealSelection } from "./selection.js";
-import { destination, serverUrl } from "./url.js";
+import { destination, linkFor, serverUrl } from "./url.js";
 
 /** @param {string} link */
 export function go(link) {
@@ -71,7 +71,25 @@ function applyFilters(event) {
   go(withFilters(location.href));
 }
 
+/** @param {Event} event */
+function applyScope(event) {
+  const menu = around(event, ".scope select");
+  if (menu instanceof HTMLSelectElement) go(linkFor(menu.name, menu.value));
+}
+
+/** @param {Event} event */
+function search(event) {
+  const field = around(event, "form.search")?.querySelector("input");
+  if (!field) return;
+  event.preventDefault();
+  go(`/search${linkFor("q", field.value)}`);
+  // On a phone, this puts away the keyboard that would cover the results.
+  field.blur();
+}
+
 export function handleNavigation() {
+  document.addEventListener("change", applyScope);
+  document.addEventListener("submit", search);
   document.addEventListener("click", followLink);
   document.addEventListener("submit", applyFilters);
   document.addEventListener("change", applyFilters);

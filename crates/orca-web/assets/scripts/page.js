@@ -10,9 +10,10 @@ import { embed, patch } from "./patch.js";
 import { enterPlace, savedPlace } from "./places.js";
 import { hideDismissed, markSwitches } from "./preferences.js";
 import { markSelection, revealSelection } from "./selection.js";
-import { judgeFrom } from "./times.js";
+import { judgeFrom, refreshTimes } from "./times.js";
 import { currentPane, parameter, serverUrl } from "./url.js";
 import { frameGraph, holdGraph } from "./viewport.js";
+import { fitWall } from "./wall.js";
 
 /**
  * @typedef {import("./patch.js").Fragments} Fragments
@@ -116,6 +117,8 @@ function settle(restore) {
   markSwitches();
   applyUrl();
   frameGraph();
+  fitWall();
+  if (find("[data-clock]")) refreshTimes();
   restore();
 }
 

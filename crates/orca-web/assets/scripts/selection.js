@@ -49,7 +49,11 @@ function lineage(node) {
 export function markSelection() {
   const agent = parameter("agent");
   const ofTask = linksTo("task", parameter("task"));
-  markOnly("data-ui-selected", [...ofTask, ...linksTo("agent", agent)]);
+  markOnly("data-ui-selected", [
+    ...ofTask,
+    ...linksTo("agent", agent),
+    ...linksTo("peek", parameter("peek")),
+  ]);
 
   const node = ofTask.find((link) => link.matches(".node"));
   const ofAgent = agent ? findAll(`[data-agents~="${CSS.escape(agent)}"]`) : [];

@@ -30,9 +30,17 @@ function now() {
   return fixedNow ?? Date.now() + skew;
 }
 
-/** @param {number} at */
-function secondsSince(at, until = now()) {
-  return Math.max(0, Math.floor((until - at) / 1000));
+/**
+ * An element inside `data-clock` goes by that: a fixed time, or the seconds that its machine's
+ * clock is ahead of the server's.
+ * @param {number} at
+ * @param {Element} element
+ */
+function secondsSince(at, element) {
+  const clock = element.closest("[data-clock]")?.getAttribute("data-clock");
+  const ahead = Number(clock) * 1000;
+  const own = clock && (Number.isNaN(ahead) ? Date.parse(clock) : Date.now() + skew + ahead);
+  return Math.max(0, Math.floor(((own || now()) - at) / 1000));
 }
 
 /**
@@ -62,9 +70,8 @@ function formatDuration(seconds) {
 
 /** @type {Record<string, (at: number, element: HTMLElement) => string>} */
 const WORDINGS = {
-  age: (at) => formatAge(secondsSince(at)),
-  "age-by-clock": (at) => formatAge(secondsSince(at, Date.now() + skew)),
-  elapsed: (at) => formatDuration(secondsSince(at)),
+  age: (at, element) => formatAge(secondsSince(at, element)),
+  elapsed: (at, element) => formatDuration(secondsSince(at, element)),
   clock: (at) => (new Date(at).toDateString() === today ? minute(at) : dayAndMinute(at)),
   date: local({ dateStyle: "medium", timeStyle: "short" }),
   "new-day": (at, { dataset }) =>
@@ -91,10 +98,10 @@ export function wordTimes(within = document, selector = "[data-show]") {
 }
 
 /** Words again whatever the passing of time can have changed. */
-function refreshTimes() {
+export function refreshTimes() {
   const yesterday = today;
   today = new Date(now()).toDateString();
-  if (today === yesterday) wordTimes(document, '[data-show^="age"], [data-show="elapsed"]');
+  if (today === yesterday) wordTimes(document, '[data-show="age"], [data-show="elapsed"]');
   else wordTimes();
 }
 

@@ -3,6 +3,9 @@
 /** Parameters that only the script reads. Changing one needs no server. */
 const SCRIPT_PARAMETERS = ["pane", "critical", "mark"];
 
+/** Parameters that narrow every page, and so pass from one to the next. */
+const SCOPE_PARAMETERS = ["project", "machine"];
+
 /**
  * The link that sets one parameter, spelled as the server spells it.
  * @param {string} name
@@ -28,7 +31,7 @@ export function serverUrl() {
 /** The pane that a narrow screen shows. */
 export function currentPane() {
   const named = ["rail", "main", "dock"].find((pane) => pane === parameter("pane"));
-  return named ?? (["task", "agent", "turn"].some(parameter) ? "dock" : "main");
+  return named ?? (["task", "agent", "turn", "peek"].some(parameter) ? "dock" : "main");
 }
 
 /**
@@ -36,9 +39,15 @@ export function currentPane() {
  * @param {string} link
  */
 export function destination(link) {
-  if (!link.startsWith("?")) return new URL(link, location.href);
-  const url = new URL(location.href);
+  const url = new URL(link.startsWith("?") ? location.href : link, location.href);
   const parameters = url.searchParams;
+  if (!link.startsWith("?")) {
+    for (const name of SCOPE_PARAMETERS) {
+      const value = parameter(name);
+      if (value && !parameters.has(name)) parameters.set(name, value);
+    }
+    return url;
+  }
   for (const [name, value] of new URLSearchParams(link)) {
     // A second click on an agent shows them all again.
     const undoes = name === "agent" && parameter(name) === value && !parameters.has("task");
@@ -46,12 +55,14 @@ export function destination(link) {
       parameters.delete("turn");
       parameters.delete("mark");
     }
-    if (name === "agent" || name === "task") {
+    if (["agent", "task", "peek"].includes(name)) {
+      parameters.delete("peek");
       parameters.delete("from");
       // What was opened from the conversation goes back to the conversation when it is closed.
       if (parameter("pane") !== "dock") parameters.delete("pane");
     }
-    if (name === "agent") parameters.delete("task");
+    if (name === "agent" || name === "peek") parameters.delete("task");
+    if (name === "peek") parameters.delete("agent");
     if (value && !undoes) parameters.set(name, value);
     else parameters.delete(name);
   }

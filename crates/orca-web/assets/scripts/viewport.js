@@ -8,8 +8,8 @@ const FAR_ZOOM = 0.3;
 const MAX_ZOOM = 2;
 const MAX_TIMELINE_ZOOM = 64;
 
-/** The room around the graph, as `graph.css` has it. */
-const MARGIN = 8;
+/** The room around the graph, as `graph.css` has it. That below it is for the buttons. */
+const MARGINS = { x: 16, y: 56 };
 
 /** A pointer that moves less than this has clicked. */
 const DRAG_THRESHOLD = 5;
@@ -32,7 +32,7 @@ export function graph() {
   if (!viewport || !canvas) return null;
   const width = Number(canvas.getAttribute("width"));
   const height = Number(canvas.getAttribute("height"));
-  const room = { x: viewport.clientWidth - 2 * MARGIN, y: viewport.clientHeight - 2 * MARGIN };
+  const room = { x: viewport.clientWidth - MARGINS.x, y: viewport.clientHeight - MARGINS.y };
   const fitting = Math.min(1, room.x / width, room.y / height);
   return { viewport, canvas, width, height, fitting, zoom: cameras.get(canvas.id)?.zoom ?? 1 };
 }

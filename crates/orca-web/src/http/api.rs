@@ -82,7 +82,7 @@ async fn answer(
     respond: impl FnOnce(&Source, &Snapshot) -> Result<Response, Error> + Send + 'static,
 ) -> Response {
     blocking(move || {
-        let snapshot = updates.source().snapshot();
+        let snapshot = updates.snapshot();
         respond(updates.source(), &snapshot)
             .unwrap_or_else(|error| refusal(&snapshot, view::status_of(&error), &error.to_string()))
     })

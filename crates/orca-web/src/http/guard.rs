@@ -13,6 +13,7 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use sha2::{Digest, Sha256};
 
+use super::snooze;
 use crate::{Config, Error, address, assets};
 
 /// Decides who is answered.
@@ -89,12 +90,13 @@ impl Guard {
             let advice = "This host name is not allowed. Start orca-viz with --allow-host NAME.\n";
             return (StatusCode::FORBIDDEN, advice).into_response();
         }
-        if !matches!(*request.method(), Method::GET | Method::HEAD) {
+        let is_snooze = request.method() == Method::POST && request.uri().path() == snooze::PATH;
+        if !is_snooze && !matches!(*request.method(), Method::GET | Method::HEAD) {
             let allow = [(header::ALLOW, "GET, HEAD")];
             return (
                 StatusCode::METHOD_NOT_ALLOWED,
                 allow,
-                "orca-viz only reads.\n",
+                "This route only reads.\n",
             )
                 .into_response();
         }
@@ -105,13 +107,15 @@ impl Guard {
             && same(&given, token)
         {
             // `Strict` would withhold the cookie after a link from a chat or a mail.
-            let cookie = format!("{}; Path=/; HttpOnly; SameSite=Lax", self.cookie(token));
+            // Without an age, a phone would forget it whenever its browser is closed.
+            let attributes = "Path=/; HttpOnly; SameSite=Lax; Max-Age=31536000";
+            let cookie = format!("{}; {attributes}", self.cookie(token));
             return ([(header::SET_COOKIE, cookie)], Redirect::to(&location)).into_response();
         }
         if self.has_token(token, request.headers()) {
             return next.run(request).await;
         }
-        let advice = "A token is required. Open the URL that orca-viz printed when it started, \
+        let advice = "The token is missing or was refused. Open the URL that orca-viz printed when it started, \
             or send the token as \"Authorization: Bearer TOKEN\".\n";
         (
             StatusCode::UNAUTHORIZED,

@@ -5,13 +5,15 @@ mod guard;
 mod origin;
 mod pages;
 mod respond;
+mod snooze;
 
 use std::sync::Arc;
 
 use axum::Router;
+use axum::extract::DefaultBodyLimit;
 use axum::http::StatusCode;
 use axum::middleware::from_fn_with_state;
-use axum::routing::{any, get};
+use axum::routing::{any, get, post};
 
 pub(crate) use self::guard::Guard;
 use crate::live::Updates;
@@ -25,6 +27,10 @@ pub(crate) fn router(updates: Arc<Updates>, guard: Guard) -> Router {
         .route("/api/events", get(api::events))
         .route("/api/{*rest}", any(api::unknown))
         .route("/live", get(pages::stream))
+        .route(
+            snooze::PATH,
+            post(snooze::snooze).layer(DefaultBodyLimit::max(snooze::MAX_BODY_BYTES)),
+        )
         .route("/favicon.ico", get(StatusCode::NO_CONTENT))
         .fallback(pages::page)
         .with_state(updates)

@@ -13,7 +13,7 @@ use super::open_page::{OpenPage, Rendering};
 use crate::address::Address;
 use crate::cache::{Cache, lock};
 use crate::fragment::Digests;
-use crate::view::Renderer;
+use crate::view::{Renderer, narrow};
 
 /// How often pages are rendered when nothing changes, because open bars grow with the clock and a
 /// failed read may now succeed. Each stream also writes this often, so that no proxy closes it.
@@ -53,7 +53,8 @@ pub(super) struct Revision {
 impl Updates {
     /// Follows the source for as long as the watcher is kept. It must be called inside a runtime.
     pub(crate) fn start(mut renderer: Renderer, poll_interval: Duration) -> (Arc<Self>, Watcher) {
-        let snapshot = renderer.source.snapshot();
+        let scope = renderer.scope.clone();
+        let snapshot = narrow(renderer.source.snapshot(), &scope, &[]);
         let mut attention = AttentionEvents::new(&snapshot);
         let revisions = watch::Sender::new(Revision {
             number: 0,
@@ -66,6 +67,7 @@ impl Updates {
         renderer.on_review(move || sender.send_modify(|revision| revision.number += 1));
         let sender = revisions.clone();
         let watcher = renderer.source.watch(poll_interval, move |snapshot| {
+            let snapshot = narrow(snapshot, &scope, &[]);
             let attention = attention.event(&snapshot);
             sender.send_modify(|revision| {
                 revision.number += 1;
@@ -87,6 +89,11 @@ impl Updates {
 
     pub(crate) fn source(&self) -> &Source {
         &self.renderer.source
+    }
+
+    /// The newest snapshot, within the server's scope.
+    pub(crate) fn snapshot(&self) -> Arc<Snapshot> {
+        narrow(self.source().snapshot(), &self.renderer.scope, &[])
     }
 
     /// Renders a page afresh. It gives nothing if rendering panicked.

@@ -16,13 +16,13 @@ pub(super) struct Content {
     pub(super) title: String,
     pub(super) status: StatusCode,
     pub(super) main: Slot,
+    pub(super) dock: Option<Slot>,
     pub(super) run: Option<RunParts>,
 }
 
 /// What a run adds to the shell.
 pub(super) struct RunParts {
     pub(super) detail: Arc<RunDetail>,
-    pub(super) dock: Slot,
     pub(super) variants: BTreeMap<String, Slot>,
 }
 
@@ -32,6 +32,7 @@ impl Content {
             title: excerpt(title, 80),
             status: StatusCode::OK,
             main,
+            dock: None,
             run: None,
         }
     }

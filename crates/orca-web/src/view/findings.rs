@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use orca_model::present::count;
-use orca_model::{Finding, Need};
+use orca_model::{Finding, FindingKind, Need};
 
 use super::command::command;
 use super::context::Context;
@@ -11,6 +11,9 @@ use super::parts::{self, text};
 use super::time;
 use crate::address;
 use crate::fragment::Slot;
+
+/// The snoozes that are offered, in hours.
+const SNOOZES: [(&str, u32); 3] = [("1 hour", 1), ("8 hours", 8), ("a week", 7 * 24)];
 
 /// Where a line stands, which decides what it need not repeat.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -31,13 +34,27 @@ pub(crate) fn link_to(need: &Need<'_>) -> Option<String> {
 
 /// The findings above a run.
 pub(super) fn strip(context: &Context<'_>, needs: &[Need<'_>]) -> Slot {
+    let (set_aside, others): (Vec<_>, Vec<_>) = needs.iter().cloned().partition(Need::is_snoozed);
     context.fragment("strip", |id| {
         html! {
             section.strip id=(id) aria-label="Findings" hidden[needs.is_empty()] {
-                (list(context, needs, Placement::Strip))
+                (list(context, &others, Placement::Strip))
+                (snoozed(context, &set_aside, Placement::Strip))
             }
         }
     })
+}
+
+/// Snoozed needs, all folded.
+pub(super) fn snoozed(context: &Context<'_>, needs: &[Need<'_>], placement: Placement) -> Markup {
+    html! {
+        .snoozed hidden[needs.is_empty()] {
+            button.unfold data-action="unfold" {
+                span { (needs.len()) " snoozed" } span { "Hide what is snoozed" }
+            }
+            @for need in needs { (line(context, need, placement)) }
+        }
+    }
 }
 
 /// Every need, and a button that shows them all. The style sheet decides how many show without it,
@@ -56,9 +73,12 @@ pub(super) fn list(context: &Context<'_>, needs: &[Need<'_>], placement: Placeme
 pub(super) fn line(context: &Context<'_>, need: &Need<'_>, placement: Placement) -> Slot {
     let at_hand = need.finding().and_then(Finding::quick_command);
     let run = need.run().map(|(id, _)| id);
+    // In a run's page, the run's clock applies. A machine that is away is timed from here.
+    let clock = time::clock_of(context, need.machine())
+        .filter(|_| placement == Placement::Now && need.kind() != FindingKind::MachineUnreachable);
     context.fragment(("finding", placement, run, need.id()), |id| {
         html! {
-            .finding.(parts::tone_of(need)) id=(id) {
+            .finding.(parts::tone_of(need)) id=(id) data-clock=[clock] {
                 details {
                     summary {
                         span.badge title=(need.severity().label()) {
@@ -73,11 +93,14 @@ pub(super) fn line(context: &Context<'_>, need: &Need<'_>, placement: Placement)
                                 p { "Answer it in the agent’s own window in Orca." }
                                 (parts::activity(prompt.live))
                             }
-                            _ => @if let Some(finding) = need.finding() { (explanation(finding)) }
+                            _ => @if let Some(finding) = need.finding() {
+                                (explanation(context, finding))
+                            }
                         }
+                        (snooze(context, need))
                     }
                 }
-                (place(need, placement))
+                (place(context, need, placement))
                 @if let Some(command) = at_hand {
                     @let (purpose, note) = (command.purpose.label(), &command.note);
                     (parts::copy(&command.line, &format!("Copy the command to {purpose}: {note}")))
@@ -87,11 +110,12 @@ pub(super) fn line(context: &Context<'_>, need: &Need<'_>, placement: Placement)
     })
 }
 
-fn place(need: &Need<'_>, placement: Placement) -> Markup {
+fn place(context: &Context<'_>, need: &Need<'_>, placement: Placement) -> Markup {
     html! {
         @match (placement, need.task()) {
             (Placement::Now, _) => a.place href=[link_to(need)] {
-                (parts::dotted(need.place().into_iter().map(Some)))
+                @let machine = context.whole.machine_label(need.machine());
+                (parts::dotted([machine].into_iter().chain(need.place().into_iter().map(Some))))
             },
             (Placement::Strip, Some((task, title))) => {
                 @let label = format!("Show the task: {}", text(title));
@@ -104,8 +128,36 @@ fn place(need: &Need<'_>, placement: Placement) -> Markup {
     }
 }
 
-fn explanation(finding: &Finding) -> Markup {
+fn snooze(context: &Context<'_>, need: &Need<'_>) -> Markup {
     html! {
+        @if context.renderer.source.can_snooze() {
+            p.snooze data-finding=(need.id()) {
+                @if need.is_snoozed() {
+                    span {
+                        "Snoozed until "
+                        @match need.snoozed_until() {
+                            Some(at) => (time::clock(at)),
+                            None => "it changes",
+                        }
+                    }
+                    button.button data-action="snooze" value="undo" { "Undo" }
+                } @else {
+                    span { "Snooze" }
+                    @for (label, hours) in SNOOZES {
+                        button.button data-action="snooze" value=(hours * 3600) { (label) }
+                    }
+                    button.button data-action="snooze" { "until it changes" }
+                }
+            }
+        }
+    }
+}
+
+fn explanation(context: &Context<'_>, finding: &Finding) -> Markup {
+    html! {
+        @if let Some(quote) = &finding.quote {
+            blockquote.text { (context.renderer.markdown(quote)) }
+        }
         @for detail in &finding.details { p { (text(detail)) } }
         @for it in &finding.commands { (command(it)) }
         ul.evidence {

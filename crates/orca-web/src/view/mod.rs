@@ -3,19 +3,23 @@
 //! Two habits keep updates small. Whatever changes often is a fragment of its own. And no fragment
 //! holds an age: it holds the time, which the script words and keeps current.
 
+mod agent;
 mod command;
 mod content;
 mod context;
 mod findings;
+mod finished;
 mod help;
 mod icon;
 mod now;
 mod page;
 mod parts;
+mod peek;
 mod rail;
 mod renderer;
 mod run;
 mod runs;
+mod scope;
 mod search;
 mod shell;
 mod tasks;
@@ -24,4 +28,4 @@ mod time;
 pub(crate) use self::content::status_of;
 pub(crate) use self::findings::link_to;
 pub(crate) use self::page::Page;
-pub(crate) use self::renderer::{Delivery, PageMemory, Renderer};
+pub(crate) use self::renderer::{Delivery, PageMemory, Renderer, narrow};

@@ -2,28 +2,35 @@
 
 use maud::{Markup, html};
 use orca_model::present::count;
-use orca_model::{ActiveAgent, FinishedTask, LiveActivity, Overview, Project, RunSummary};
+use orca_model::{AgentRow, Host, Need, Overview, Project, RunSummary};
 
 use super::content::Content;
 use super::context::Context;
 use super::findings::{self, Placement};
+use super::finished::finished;
 use super::icon::Icon;
 use super::parts::{self, text};
-use super::time;
+use super::renderer::PageMemory;
+use super::{agent, peek, runs, time};
 use crate::address::{self, NowQuery};
 use crate::fragment::Slot;
 
-const MAX_FINISHED: usize = 12;
+const CAPTIONS: [&str; 5] = ["model", "doing", "context", "cost", "for"];
+
 const MAX_DORMANT: usize = 20;
 
-pub(super) fn page(context: &Context<'_>, query: &NowQuery) -> Content {
-    let overview = Overview::new(&context.snapshot);
+pub(super) fn page(context: &Context<'_>, query: &NowQuery, memory: &mut PageMemory) -> Content {
+    let mut overview = Overview::new(&context.snapshot);
+    memory.results.fill(&mut overview, &context.renderer.source);
+    let totals = context.fragment(
+        "totals",
+        |id| html! { p.quiet id=(id) { (overview.totals) } },
+    );
     let main = context.fragment("now", |id| {
         html! {
             .sheet.now id=(id) {
                 header {
-                    h1 { "Now" }
-                    (context.fragment("totals", |id| html! { p.quiet id=(id) { (overview.totals) } }))
+                    h1 { "Now" } (totals)
                     @if query.wall {
                         a.button href="/now" { "Leave the wall display" }
                     } @else {
@@ -31,148 +38,153 @@ pub(super) fn page(context: &Context<'_>, query: &NowQuery) -> Content {
                     }
                 }
                 (needs(context, &overview))
-                h2 { "At work" }
-                @if overview.projects.is_empty() {
-                    p.quiet {
-                        "No run is in progress. Agents appear here once they are dispatched."
+                .captions {
+                    h2 { "At work" }
+                    @for name in CAPTIONS.iter().filter(|_| !overview.projects.is_empty()) {
+                        small aria-hidden="true" { (name) }
                     }
                 }
-                .projects { @for it in &overview.projects { (project(context, it)) } }
-                (finished(context, &overview.finished))
+                @if overview.projects.is_empty() {
+                    p.quiet { "No agent is at work. Each appears here once it starts in Orca." }
+                } @else {
+                    .card { @for it in &overview.projects { (project(context, it)) } }
+                }
+                (finished(context, &overview))
                 (dormant(context, &overview.dormant))
             }
         }
     });
-    Content::new("Now", main)
+    let dock = query.peek.as_ref().filter(|_| !query.wall).map(|key| {
+        let mut rows = overview.projects.iter().flat_map(|project| &project.rows);
+        peek::dock(context, key, rows.find(|row| row.key.as_ref() == Some(key)))
+    });
+    Content {
+        dock,
+        ..Content::new("Now", main)
+    }
 }
 
 fn needs(context: &Context<'_>, overview: &Overview<'_>) -> Slot {
-    let needs = &overview.needs;
+    let group = |name: &str, title: &str, needs: &[Need<'_>]| {
+        html! {
+            @if !needs.is_empty() {
+                h2 { (title) }
+                .card id=(name) { (findings::list(context, needs, Placement::Now)) }
+            }
+        }
+    };
     context.fragment("needs", |id| {
         html! {
             section id=(id) {
-                @if needs.is_empty() {
-                    p.calm.good { (Icon::CHECK) "Nothing needs you." }
-                } @else {
-                    h2 { "Needs you" }
-                    .card { (findings::list(context, needs, Placement::Now)) }
-                }
-                @if !overview.just_asked.is_empty() {
-                    h2 { "Just asked" }
-                    .card {
-                        @for need in &overview.just_asked {
-                            (findings::line(context, need, Placement::Now))
-                        }
-                    }
-                }
+                @if overview.needs.is_empty() { (all_clear(context)) }
+                (group("needs", "Needs you", &overview.needs))
+                (group("asked", "Just asked", &overview.just_asked))
+                (group("warnings", "Nearly full", &overview.warnings))
+                (findings::snoozed(context, &overview.snoozed, Placement::Now))
             }
         }
     })
+}
+
+/// There is no all-clear while some machine is not being heard from.
+fn all_clear(context: &Context<'_>) -> Markup {
+    let scope = context.scope.scope();
+    let mut machines = context.snapshot.machines();
+    html! {
+        @if machines.any(|it| !it.reachable && scope.keeps_machine(it.machine.as_deref())) {
+            p.calm.idle { (Icon::DOTTED) "Nothing needs you on the machines that have answered." }
+        } @else {
+            p.calm.good { (Icon::CHECK) "Nothing needs you." }
+        }
+    }
 }
 
 fn project(context: &Context<'_>, project: &Project<'_>) -> Slot {
-    let agents_of = |run: &RunSummary| {
-        let agents = project
-            .agents
-            .iter()
-            .filter(|agent| *agent.run_id == run.id);
-        html! { @for it in agents { (agent(context, it)) } }
+    let rows = |run: Option<&RunSummary>| {
+        let rows = project.rows.iter().enumerate();
+        let rows = rows.filter(|(_, row)| row.run_id == run.map(|run| &run.id));
+        html! { @for (position, it) in rows { (row(context, project, position, it)) } }
+    };
+    // One run shares the project's line, unless agents outside it would seem to be in it.
+    let only_run = match project.runs[..] {
+        [run] if project.unmanaged.is_empty() => Some(run),
+        _ => None,
     };
     context.fragment(("project", project.name), |id| {
         html! {
-            section.card.project id=(id) {
-                h3 title="Inferred from the paths of its worktrees" {
-                    (text(project.name.unwrap_or("No known project")))
-                }
-                @for run in &project.runs {
-                    a.heading href=(address::run(&run.id)) {
-                        span.label { (text(&run.label)) }
-                        (parts::attention(run.attention, run.attention_count))
-                        (parts::progress(run))
-                    }
-                    (agents_of(run))
-                }
-                @for (number, live) in project.unmanaged.iter().enumerate() {
-                    (unmanaged(context, project, number, live))
-                }
-            }
-        }
-    })
-}
-
-fn agent(context: &Context<'_>, active: &ActiveAgent<'_>) -> Slot {
-    let ActiveAgent { agent, run_id, .. } = active;
-    let link = address::run_with(run_id, &[("agent", &agent.name), ("task", &agent.task_id)]);
-    let sub_workers = (active.sub_workers > 0).then(|| count(active.sub_workers, "sub-worker"));
-    let about = parts::dotted([
-        agent.kind.as_deref(),
-        agent.requested_model.as_deref(),
-        sub_workers.as_deref(),
-    ]);
-    context.fragment(("worker", run_id, &agent.name), |id| {
-        html! {
-            a.worker.nested[active.depth > 0] id=(id) href=(link) {
-                (parts::name(&agent.name))
-                span.task { (text(active.task_title)) }
-                (parts::state(agent.state))
-                small.about { (about) }
-                small {
-                    @if let Some(at) = active.dispatched_at { "for " (time::age(at)) }
-                    @if let Some(seen) = agent.observed {
-                        span title=(seen.source) {
-                            " · seen "
-                            (time::renewed_age(context, ("worker", run_id, &agent.name), seen.at))
-                            " ago"
+            section.project id=(id) {
+                header.group {
+                    h3 {
+                        @match project.name {
+                            Some(name) => a href=(address::select("project", name))
+                                title="Show only this project" { (text(name)) },
+                            None => "No known project",
                         }
                     }
+                    @if let Some(run) = only_run { (run_line(context, run)) }
+                    (agent::spend(project.usage.as_ref()))
                 }
-                @if let Some(live) = &agent.live { (parts::activity(live)) }
+                @for &run in &project.runs {
+                    @if only_run.is_none() { (run_line(context, run)) }
+                    (rows(Some(run)))
+                }
+                @if !project.unmanaged.is_empty() && !project.runs.is_empty() {
+                    p.heading { "In no run" }
+                }
+                (rows(None))
             }
         }
     })
 }
 
-fn unmanaged(
-    context: &Context<'_>,
-    project: &Project<'_>,
-    number: usize,
-    live: &LiveActivity,
-) -> Slot {
-    context.fragment(("unmanaged", project.name, number), |id| {
-        html! {
-            .worker id=(id) {
-                span.name { "–" }
-                span.task { (text(live.agent_kind.as_deref().unwrap_or("agent"))) }
-                span.state.idle title="It belongs to no run" { "unmanaged" }
-                (parts::activity(live))
-            }
+fn run_line(context: &Context<'_>, run: &RunSummary) -> Markup {
+    html! {
+        a.heading href=(address::run(&run.id)) {
+            span.label { (text(&run.label)) }
+            (parts::run_marks(&context.whole, run))
+            (parts::progress(run))
+            (parts::attention(run.attention, run.attention_count))
         }
-    })
+    }
 }
 
-fn finished(context: &Context<'_>, tasks: &[FinishedTask<'_>]) -> Slot {
-    let row = |task: &FinishedTask<'_>| -> Markup {
-        html! {
-            a.line href=(address::task(task.run_id, task.id)) {
-                (parts::state_glyph(task.status))
-                span.label { (text(task.title)) " " small { (text(task.run_label)) } }
-                @if let Some(span) = &task.duration { small.wide { "took " (time::span(span)) } }
-                small { (time::age(task.finished_at)) " ago" }
-            }
+fn row(context: &Context<'_>, project: &Project<'_>, position: usize, row: &AgentRow<'_>) -> Slot {
+    let link = match (row.run_id, row.name.zip(row.task_id)) {
+        (Some(run), Some((name, task))) => {
+            Some(address::run_with(run, &[("agent", name), ("task", task)]))
         }
+        _ => row.key.as_ref().map(peek::link),
     };
-    context.fragment("finished", |id| {
+    // An agent that only Orca's command line knows of has no key.
+    let name = (
+        "agent",
+        project.name,
+        agent::identity(row),
+        row.key.is_none().then_some(position),
+    );
+    // A run's own line names its machine.
+    let machine = (context.whole.machine_label(row.machine)).filter(|_| row.run_id.is_none());
+    let host = row
+        .host
+        .filter(|host| **host != Host::Local)
+        .map(ToString::to_string);
+    let branch = row.live.and_then(|live| live.branch.as_deref());
+    context.fragment(name, |id| {
         html! {
-            section id=(id) hidden[tasks.is_empty()] {
-                h2 { "Finished lately" }
-                .card {
-                    @for task in tasks.iter().take(MAX_FINISHED) { (row(task)) }
-                    @if tasks.len() > MAX_FINISHED {
-                        a.line.quiet href="/tasks?sort=finished" {
-                            (tasks.len() - MAX_FINISHED) " more"
-                        }
-                    }
+            a.row.nested[row.depth > 0] id=(id) href=[link]
+                data-clock=[time::clock_of(context, row.machine)] {
+                (agent::state(row))
+                span.who {
+                    @if let Some(name) = row.name { (parts::name(name)) }
+                    span.task { (text(row.title)) }
+                    small.label { (parts::dotted([branch, machine, host.as_deref()])) }
+                    @if row.stale && row.run_id.is_none() { span.badge.warn { "stale" } }
                 }
+                (agent::model(row))
+                (agent::doing(row))
+                (agent::context_meter(row.usage))
+                span.cost { (agent::cost(row.usage)) }
+                @if let Some(since) = row.since { (time::renewed_age(context, name, since)) }
             }
         }
     })
@@ -184,7 +196,7 @@ fn dormant(context: &Context<'_>, runs: &[&RunSummary]) -> Slot {
             details.dormant id=(id) hidden[runs.is_empty()] {
                 summary { (count(runs.len(), "dormant run")) }
                 .card {
-                    @for run in runs.iter().take(MAX_DORMANT) { (super::runs::line(context, run)) }
+                    @for run in runs.iter().take(MAX_DORMANT) { (runs::line(context, run)) }
                     @if runs.len() > MAX_DORMANT { a.line.quiet href="/runs" { "All runs" } }
                 }
             }

@@ -1,6 +1,7 @@
 //! A whole page: the content that its address asks for, inside the shell.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use axum::http::StatusCode;
 use maud::{Markup, html};
@@ -9,9 +10,9 @@ use serde::Serialize;
 
 use super::content::Content;
 use super::context::Context;
-use super::renderer::{Delivery, PageMemory, Renderer};
-use super::{help, now, parts, run, runs, search, shell, tasks};
-use crate::address::{self, Address};
+use super::renderer::{Delivery, PageMemory, Renderer, narrow};
+use super::{help, now, parts, run, runs, search, shell, tasks, time};
+use crate::address::{self, Address, Route};
 use crate::cache::digest;
 use crate::fragment::{Fragments, Frame, Slot};
 
@@ -49,22 +50,26 @@ impl Renderer {
         memory: &mut PageMemory,
         earlier: Option<&Frame>,
     ) -> Page {
+        let whole = self.source.snapshot();
+        let served = narrow(Arc::clone(&whole), &self.scope, &[]);
         let context = Context {
             renderer: self,
-            snapshot: self.source.snapshot(),
+            snapshot: narrow(served, &address.scope.scope(), &[]),
+            whole,
+            scope: &address.scope,
             fragments: Fragments::new(earlier),
         };
         let home = html! { p { a href="/" { "Go to the latest run" } } };
-        let content = match address {
-            Address::Run(query) => run::page(&context, query, memory),
-            Address::Runs(query) => runs::page(&context, query),
-            Address::Now(query) => now::page(&context, query),
-            Address::Tasks(query) => tasks::page(&context, query, memory),
-            Address::Search(query) => search::page(&context, query, memory),
-            Address::Unknown => {
+        let content = match &address.route {
+            Route::Run(query) => run::page(&context, query, memory),
+            Route::Runs(query) => runs::page(&context, query, memory),
+            Route::Now(query) => now::page(&context, query, memory),
+            Route::Tasks(query) => tasks::page(&context, query, memory),
+            Route::Search(query) => search::page(&context, query, memory),
+            Route::Unknown => {
                 Content::message(&context, StatusCode::NOT_FOUND, "No such page", home)
             }
-            Address::Invalid(reason) => {
+            Route::Invalid(reason) => {
                 let advice = html! { p { (parts::sentence(reason)) } (home) };
                 Content::message(
                     &context,
@@ -74,11 +79,8 @@ impl Renderer {
                 )
             }
         };
-        let root = shell::shell(&context, address, &content);
-        let as_of = content
-            .detail()
-            .and_then(|detail| detail.as_of)
-            .or(context.snapshot.source.as_of);
+        let root = shell::shell(&context, &address.route, &content);
+        let as_of = time::fixed_now(&context.whole);
         let run = content
             .detail()
             .map(|detail| address::run(&detail.run.summary.id));

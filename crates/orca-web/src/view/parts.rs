@@ -5,7 +5,9 @@ use std::num::NonZeroUsize;
 
 use maud::{Markup, Render, html};
 use orca_model::present::{self, Label, Tone};
-use orca_model::{Agent, AgentName, LiveActivity, RunSummary, Severity, excerpt, printable};
+use orca_model::{
+    Agent, AgentName, LiveActivity, RunSummary, Severity, Snapshot, excerpt, printable,
+};
 
 use super::icon::Icon;
 use super::time;
@@ -99,6 +101,11 @@ pub(super) fn state_glyph(state: impl Into<Label>) -> Markup {
 /// A word or two on a patch of their colour.
 pub(super) fn badge(label: &Label) -> Markup {
     html! { span.badge.(text_tone(label.tone)) { (text(&label.text)) } }
+}
+
+/// A run's machine, and whether it is archived or stale. Most runs have none of these.
+pub(super) fn run_marks(snapshot: &Snapshot, run: &RunSummary) -> Markup {
+    html! { @for mark in present::run_marks(snapshot, run) { (badge(&mark)) } }
 }
 
 /// The class that gives an agent its colour.

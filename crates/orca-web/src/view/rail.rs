@@ -2,13 +2,13 @@
 
 use maud::{Markup, html};
 use orca_model::present::RunList;
-use orca_model::{Agent, Run, RunDetail, RunSummary, Severity, Totals};
+use orca_model::{AgentRow, Run, RunDetail, RunSummary, Severity, Totals};
 
 use super::context::Context;
 use super::icon::Icon;
 use super::parts::{self, text};
-use super::time;
-use crate::address::{self, Address};
+use super::{agent, peek, scope, time};
+use crate::address::{self, Route};
 use crate::fragment::Slot;
 
 /// How many runs are listed, besides the open one and any that needs a person.
@@ -17,7 +17,7 @@ const MAX_ROWS: usize = 40;
 /// Deeper nesting is not indented further.
 const MAX_INDENT: usize = 3;
 
-pub(super) fn rail(context: &Context<'_>, address: &Address, open: Option<&RunDetail>) -> Slot {
+pub(super) fn rail(context: &Context<'_>, route: &Route, open: Option<&RunDetail>) -> Slot {
     let RunList {
         current, earlier, ..
     } = RunList::new(&context.snapshot);
@@ -49,10 +49,12 @@ pub(super) fn rail(context: &Context<'_>, address: &Address, open: Option<&RunDe
     context.fragment("rail", |id| {
         html! {
             nav.rail id=(id) aria-label="Runs" {
-                @if context.is_served() { (pages(context, address)) }
+                @if context.is_served() { (pages(context, route)) (scope::menus(context)) }
                 (current)
                 (earlier)
-                @if total > MAX_ROWS {
+                @if context.is_narrowed() {
+                    a.entry href="/runs" { "All runs, dormant ones too" }
+                } @else if total > MAX_ROWS {
                     a.entry href="/runs" { "All " (total) " runs" }
                 }
             }
@@ -60,7 +62,7 @@ pub(super) fn rail(context: &Context<'_>, address: &Address, open: Option<&RunDe
     })
 }
 
-fn pages(context: &Context<'_>, address: &Address) -> Slot {
+fn pages(context: &Context<'_>, route: &Route) -> Slot {
     let totals = Totals::of(&context.snapshot);
     let worst = match totals.blocked {
         0 => (totals.needs_person > 0).then_some(Severity::Suspect),
@@ -71,12 +73,12 @@ fn pages(context: &Context<'_>, address: &Address) -> Slot {
         html! {
             div id=(id) {
                 a.entry href="/now" data-key="n"
-                    aria-current=[current(matches!(address, Address::Now(_)))] {
+                    aria-current=[current(matches!(route, Route::Now(_)))] {
                     (Icon::PULSE) span { "Now" }
                     (parts::attention(worst, totals.needs_person))
                 }
                 a.entry href="/tasks" data-key="l"
-                    aria-current=[current(matches!(address, Address::Tasks(_)))] {
+                    aria-current=[current(matches!(route, Route::Tasks(_)))] {
                     (Icon::LIST) span { "Tasks" }
                 }
             }
@@ -97,20 +99,23 @@ fn row(context: &Context<'_>, run: &RunSummary, depth: usize, open: Option<&RunD
                 a.run href=(link) aria-current=[open.map(|_| "page")] {
                     span.label { (text(&run.label)) }
                     (parts::attention(run.attention, run.attention_count))
-                    span.facts {
+                    span.marks { (parts::run_marks(&context.whole, run)) }
+                    span.facts data-clock=[time::clock_of(context, run.machine.as_deref()).filter(|_| !run.archived)] {
                         (parts::progress(run))
                         @if let Some(at) = run.last_activity_at {
-                            (time::run_age(context, ("row", &run.id), at))
+                            (time::renewed_age(context, ("row", &run.id), at))
                         }
                     }
                 }
-                @if let Some(detail) = open { (agents(context, &detail.run)) }
+                @if let Some(detail) = open { (agents(context, detail)) }
             }
         }
     })
 }
 
-fn agents(context: &Context<'_>, run: &Run) -> Slot {
+fn agents(context: &Context<'_>, detail: &RunDetail) -> Slot {
+    let run = &*detail.run;
+    let coordinator = AgentRow::coordinator(run).filter(|_| context.is_served());
     let (active, finished): (Vec<_>, Vec<_>) =
         run.cast().into_iter().partition(|agent| agent.active);
     let finished_names = || {
@@ -125,9 +130,10 @@ fn agents(context: &Context<'_>, run: &Run) -> Slot {
     };
     context.fragment(("cast", &run.summary.id), |id| {
         html! {
-            .cast id=(id) {
-                @if !active.is_empty() {
-                    .active { @for agent in &active { (member(context, run, agent)) } }
+            .cast id=(id) data-clock=[time::clock_of_run(context, detail)] {
+                .active {
+                    @if let Some(row) = &coordinator { (member(context, row)) }
+                    @for agent in &active { (member(context, &AgentRow::of(run, agent))) }
                 }
                 @if !finished.is_empty() { (finished_names()) }
                 @if context.is_served() { (export(run)) }
@@ -136,24 +142,25 @@ fn agents(context: &Context<'_>, run: &Run) -> Slot {
     })
 }
 
-fn member(context: &Context<'_>, run: &Run, agent: &Agent) -> Slot {
-    let title = run.task(&agent.task_id).map_or("", |task| &task.title);
-    let about = parts::dotted([
-        Some(agent.state.label()),
-        agent.kind.as_deref(),
-        agent.requested_model.as_deref(),
-        Some(title),
-    ]);
-    context.fragment(("member", &agent.name), |id| {
+fn member(context: &Context<'_>, row: &AgentRow<'_>) -> Slot {
+    let link = match row.name {
+        Some(name) => Some(address::select("agent", name)),
+        None => row.key.as_ref().map(peek::link),
+    };
+    let name = ("member", row.name);
+    context.fragment(name, |id| {
         html! {
-            a.member id=(id) href=(address::select("agent", &agent.name)) title=(about) {
-                (parts::name(&agent.name))
-                span.task { (text(title)) }
-                (parts::state_glyph(agent.state))
-                @if let Some(seen) = agent.observed {
-                    (time::renewed_age(context, ("member", &agent.name), seen.at))
+            a.member id=(id) href=[link] {
+                span.who {
+                    @if let Some(name) = row.name { (parts::name(name)) }
+                    span.task title=(text(row.title)) { (text(row.title)) }
                 }
-                @if let Some(live) = &agent.live { (parts::activity(live)) }
+                (agent::state(row))
+                @if let Some(since) = row.since { (time::renewed_age(context, name, since)) }
+                @if row.activity.is_some() || row.live.is_some() { (agent::doing(row)) }
+                @if row.usage.is_some() {
+                    span.figures { (agent::model(row)) (agent::context_meter(row.usage)) }
+                }
             }
         }
     })

@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use maud::{Markup, PreEscaped};
 use orca_model::ledger::{Ledger, Review, ReviewWatcher};
-use orca_model::{Error, Follow, Liveness, Run, RunDetail, RunId, SearchResults, Source};
+use orca_model::{
+    Follow, ResultLines, Run, RunDetail, RunId, Scope, SearchResults, Snapshot, Source,
+};
 use serde::Serialize;
 
 use crate::cache::{Cache, lock};
@@ -34,6 +36,8 @@ pub(crate) enum Delivery {
 
 pub(crate) struct Renderer {
     pub(crate) source: Source,
+    /// What the whole server is narrowed to.
+    pub(crate) scope: Scope,
     pub(super) delivery: Delivery,
     pub(super) ledger: Option<Ledger>,
     pub(super) layouts: Cache<Layout>,
@@ -52,9 +56,10 @@ pub(crate) struct PageMemory {
     /// Where the conversation began at first. Moving on would take away what is being read.
     pub(super) first_thread: Option<usize>,
     /// A search reads everything, so it is not repeated at each commit.
-    pub(super) search: Option<Result<SearchResults, Error>>,
+    pub(super) search: Option<SearchResults>,
     review: Option<Arc<ReviewFeed>>,
-    /// The runs in the table of tasks. The model keeps what is held, and need not read it again.
+    pub(super) results: ResultLines,
+    /// Every run, for a page that lists history. The model keeps what is held, and need not read it again.
     pub(super) runs: Vec<Arc<Run>>,
 }
 
@@ -74,10 +79,11 @@ struct ReviewFeed {
 }
 
 impl Renderer {
-    pub(crate) fn new(source: Source, ledger: Option<Ledger>) -> Self {
-        let archived = source.snapshot().source.liveness == Liveness::Archived;
+    pub(crate) fn new(source: Source, ledger: Option<Ledger>, scope: Scope) -> Self {
+        let archived = source.snapshot().machines().next().is_none();
         Self {
             source,
+            scope,
             delivery: if archived {
                 Delivery::Replay
             } else {
@@ -94,7 +100,7 @@ impl Renderer {
     pub(crate) fn for_file(source: Source) -> Self {
         Self {
             delivery: Delivery::File,
-            ..Self::new(source, None)
+            ..Self::new(source, None, Scope::default())
         }
     }
 
@@ -142,5 +148,14 @@ impl Renderer {
             feeds.insert(run.clone(), Arc::downgrade(&feed));
             feed
         })
+    }
+}
+
+/// A snapshot without what is out of scope. See [`Scope::narrow`].
+pub(crate) fn narrow(snapshot: Arc<Snapshot>, scope: &Scope, older: &[Arc<Run>]) -> Arc<Snapshot> {
+    if scope.is_empty() {
+        snapshot
+    } else {
+        Arc::new(scope.narrow(&snapshot, older))
     }
 }

@@ -9,14 +9,27 @@ use orca_model::present::count;
 use super::content::Content;
 use super::context::Context;
 use super::parts::{self, text};
+use super::renderer::PageMemory;
 use super::time;
 use crate::address::{self, RunsQuery};
 use crate::fragment::Slot;
 
 const PAGE_SIZE: usize = 100;
 
-pub(super) fn page(context: &Context<'_>, query: &RunsQuery) -> Content {
-    let runs = &context.snapshot.runs;
+pub(super) fn page(context: &Context<'_>, query: &RunsQuery, memory: &mut PageMemory) -> Content {
+    // A snapshot does not know the project of a dormant run.
+    let narrowed = match context
+        .is_narrowed()
+        .then(|| context.all_runs(memory))
+        .transpose()
+    {
+        Ok(narrowed) => narrowed,
+        Err(error) => return Content::failure(context, &error),
+    };
+    let runs: Vec<&RunSummary> = match &narrowed {
+        Some(runs) => runs.iter().map(|run| &run.summary).collect(),
+        None => context.snapshot.runs.iter().map(AsRef::as_ref).collect(),
+    };
     let pages = runs.len().div_ceil(PAGE_SIZE).max(1);
     let page = query.page.map_or(1, NonZeroUsize::get).min(pages);
     let shown = runs.chunks(PAGE_SIZE).nth(page - 1).unwrap_or_default();
@@ -40,6 +53,7 @@ pub(super) fn line(context: &Context<'_>, run: &RunSummary) -> Slot {
         html! {
             a.line id=(id) href=(address::run(&run.id)) {
                 span.label { (text(&run.label)) }
+                (parts::run_marks(&context.whole, run))
                 (parts::attention(run.attention, run.attention_count))
                 (parts::progress(run))
                 small { @if let Some(at) = run.last_activity_at { (time::age(at)) " ago" } }

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use orca_model::present::count;
-use orca_model::{SearchHit, SearchResults};
+use orca_model::{Error, Search, SearchHit, SearchResults};
 
 use super::content::Content;
 use super::context::Context;
@@ -20,13 +20,10 @@ pub(super) fn page(context: &Context<'_>, query: &SearchQuery, memory: &mut Page
             messages and ids in every run, and ignores case and accents.";
         parts::empty("Search all runs", advice)
     } else {
-        memory.search.take_if(|outcome| outcome.is_err());
-        match memory
-            .search
-            .get_or_insert_with(|| context.renderer.source.search(wanted, Some(MAX_HITS)))
-        {
-            Ok(found) => results(wanted, found),
-            Err(error) => return Content::failure(context, error),
+        let outcome = (memory.search.take()).map_or_else(|| search(context, wanted, memory), Ok);
+        match outcome {
+            Ok(found) => results(context, wanted, memory.search.insert(found)),
+            Err(error) => return Content::failure(context, &error),
         }
     };
     let main = context.fragment(
@@ -39,7 +36,28 @@ pub(super) fn page(context: &Context<'_>, query: &SearchQuery, memory: &mut Page
     )
 }
 
-fn results(wanted: &str, SearchResults { hits, total, .. }: &SearchResults) -> Markup {
+fn search(
+    context: &Context<'_>,
+    wanted: &str,
+    memory: &mut PageMemory,
+) -> Result<SearchResults, Error> {
+    let mut search = Search::new(wanted).limit(MAX_HITS);
+    if context.is_narrowed() {
+        search = search.runs(
+            context
+                .all_runs(memory)?
+                .iter()
+                .map(|run| run.summary.id.clone()),
+        );
+    }
+    context.renderer.source.search_with(&search)
+}
+
+fn results(
+    context: &Context<'_>,
+    wanted: &str,
+    SearchResults { hits, total, .. }: &SearchResults,
+) -> Markup {
     html! {
         header {
             h1 { "“" (text(wanted)) "”" }
@@ -54,7 +72,12 @@ fn results(wanted: &str, SearchResults { hits, total, .. }: &SearchResults) -> M
             (parts::empty("Nothing found", "The words must appear together. Try fewer."))
         }
         @for of_run in hits.chunk_by(|a, b| a.run_id == b.run_id) {
-            h2 { a href=(address::run(&of_run[0].run_id)) { (text(&of_run[0].run_label)) } }
+            h2 {
+                a href=(address::run(&of_run[0].run_id)) { (text(&of_run[0].run_label)) }
+                @if let Some(run) = context.whole.summary(&of_run[0].run_id) {
+                    " " (parts::run_marks(&context.whole, run))
+                }
+            }
             .card { @for it in of_run { (hit(it)) } }
         }
     }

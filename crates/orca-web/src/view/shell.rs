@@ -1,34 +1,40 @@
 //! What surrounds every page: the header, the notices and the three panes.
 
 use maud::{Markup, html};
-use orca_model::{LiveStatus, Notice, NoticeKind, excerpt};
+use orca_model::present::{Label, Tone};
+use orca_model::{LiveStatus, Liveness, Notice, NoticeKind, SourceInfo, excerpt};
 
 use super::content::Content;
 use super::context::Context;
 use super::icon::Icon;
 use super::parts::{self, text, tool};
 use super::renderer::Delivery;
-use super::{rail, time};
-use crate::address::{self, Address, NowQuery};
+use super::{rail, scope, time};
+use crate::address::{self, NowQuery, Route};
 use crate::fragment::Slot;
 
 /// Stands for the time in the model's sentence, until it is replaced by an element.
 const TIME_MARK: char = '\u{fffc}';
 
-pub(super) fn shell(context: &Context<'_>, address: &Address, content: &Content) -> Slot {
-    let wall = matches!(address, Address::Now(NowQuery { wall: true }));
-    let dock = content.run.as_ref().map(|run| run.dock);
+pub(super) fn shell(context: &Context<'_>, route: &Route, content: &Content) -> Slot {
+    let wall = matches!(route, Route::Now(NowQuery { wall: true, .. }));
+    let dock = content.dock;
+    let dock_name = if content.run.is_some() {
+        "Conversation"
+    } else {
+        "Agent"
+    };
     context.fragment("app", |id| {
         html! {
             .app.docked[dock.is_some()].wall[wall] id=(id) {
                 a.skip href="#main" { "Skip to the content" }
                 @if dock.is_some() { a.skip href="#dock" { "Skip to the conversation" } }
-                (header(context, address))
+                (header(context, route))
                 (notices(context, content))
-                (rail::rail(context, address, content.detail()))
+                (rail::rail(context, route, content.detail()))
                 main #main tabindex="-1" { (content.main) }
                 @if let Some(dock) = dock {
-                    aside.side aria-label="Conversation" {
+                    aside.side aria-label=(dock_name) {
                         #grip role="separator" tabindex="0" aria-orientation="vertical"
                             aria-label="Width of the conversation" aria-valuenow="25" {}
                         #dock tabindex="-1" { (dock) }
@@ -37,29 +43,34 @@ pub(super) fn shell(context: &Context<'_>, address: &Address, content: &Content)
                 nav.panes aria-label="Panes" {
                     button data-action="pane" value="rail" { "Runs" }
                     button data-action="pane" value="main" {
-                        @if dock.is_some() { "This run" } @else { (excerpt(&content.title, 16)) }
+                        @if content.run.is_some() { "This run" } @else { (excerpt(&content.title, 16)) }
                     }
-                    @if dock.is_some() { button data-action="pane" value="dock" { "Conversation" } }
+                    @if dock.is_some() { button data-action="pane" value="dock" { (dock_name) } }
                 }
             }
         }
     })
 }
 
-fn header(context: &Context<'_>, address: &Address) -> Slot {
-    let source = &context.snapshot.source;
-    let searched = match address {
-        Address::Search(query) => Some(text(&query.text)),
+fn header(context: &Context<'_>, route: &Route) -> Slot {
+    let searched = match route {
+        Route::Search(query) => Some(text(&query.text)),
         _ => None,
     };
     context.fragment("header", |id| {
         html! {
             header.top id=(id) {
                 a.brand href=[context.is_served().then_some("/")] { (logo()) "orca-viz" }
-                span.source.(parts::tone_of(source)) { (source.label()) }
+                (sources(context))
                 span.lost.bad role="status" { "Connection lost; retrying" }
                 span.refused.bad role="alert" { "Token refused; open the link that orca-viz prints" }
-                span.path { @if let Some(path) = &source.path { (text(&path.to_string_lossy())) } }
+                (scope::reminder(context))
+                span.path {
+                    @if let [SourceInfo { path: Some(path), .. }] = &context.whole.sources[..] {
+                        (text(&path.to_string_lossy()))
+                    }
+                }
+                @if matches!(route, Route::Now(NowQuery { wall: true, .. })) { span.turning {} }
                 @if context.is_served() {
                     form.search action="/search" role="search" {
                         (Icon::SEARCH)
@@ -76,6 +87,30 @@ fn header(context: &Context<'_>, address: &Address) -> Slot {
             }
         }
     })
+}
+
+/// Whether Orca is running: in words for one machine, and by each one's name for several.
+fn sources(context: &Context<'_>) -> Markup {
+    let whole = &context.whole;
+    let named = whole
+        .machines()
+        .filter_map(|it| Some((whole.machine_label(it.machine.as_deref())?, it)));
+    let named: Vec<_> = named.collect();
+    html! {
+        span.sources {
+            @if named.is_empty() {
+                span.source.(parts::tone_of(&whole.source)) { (whole.source.label()) }
+            }
+            @for (name, source) in named {
+                @let path = source.path.as_ref().map(|it| it.to_string_lossy());
+                a.source.(parts::tone_of(source)) href=(address::select("machine", name))
+                    title=(parts::dotted([Some(source.label()), path.as_deref()])) {
+                    (text(name))
+                    @if Label::from(source).tone != Tone::Good { small { (source.label()) } }
+                }
+            }
+        }
+    }
 }
 
 fn logo() -> Markup {
@@ -122,11 +157,28 @@ fn notices(context: &Context<'_>, content: &Content) -> Slot {
 }
 
 fn banner(context: &Context<'_>, content: &Content) -> Option<Markup> {
-    let mut source = context.snapshot.source.clone();
+    let whole = &context.whole;
+    let run = content.detail().map(|detail| &detail.run.summary);
+    let mut source = match run {
+        Some(run) if run.archived => whole
+            .sources
+            .iter()
+            .find(|it| it.liveness == Liveness::Archived),
+        Some(run) => whole.machines().find(|it| it.machine == run.machine),
+        // The header has the state of each.
+        None if whole.machines().count() > 1 => return None,
+        None => None,
+    }
+    .unwrap_or(&whole.source)
+    .clone();
     source.as_of = content
         .detail()
         .and_then(|detail| detail.as_of)
         .or(source.as_of);
+    if run.is_some_and(|run| run.stale) {
+        let machine = text(source.machine.as_deref().unwrap_or_default());
+        return Some(html! { (machine) " can’t be reached; showing what it last sent" });
+    }
     let sentence = source.banner_with(|_| TIME_MARK.to_string())?;
     Some(match sentence.split_once(TIME_MARK).zip(source.as_of) {
         Some(((before, after), at)) => {

@@ -34,11 +34,11 @@ const COLUMNS: [(TaskSort, &str); 10] = [
 ];
 
 pub(super) fn page(context: &Context<'_>, query: &TasksQuery, memory: &mut PageMemory) -> Content {
-    match context.renderer.source.all_runs() {
-        Ok(runs) => memory.runs = runs,
+    let runs = match context.all_runs(memory) {
+        Ok(runs) => runs,
         Err(error) => return Content::failure(context, &error),
-    }
-    let table = TaskTable::new(&memory.runs, &filter(query), context.snapshot.now())
+    };
+    let table = TaskTable::new(&runs, &filter(query), context.snapshot.now())
         .sorted(query.column(), query.reverse)
         .page_or_last(query.page.unwrap_or(NonZeroUsize::MIN), PAGE_SIZE);
     let link = |page| {
@@ -96,7 +96,7 @@ fn filter(query: &TasksQuery) -> Filter {
 fn form(context: &Context<'_>, query: &TasksQuery) -> Slot {
     let asked = (!query.status.is_empty()).then(|| TaskStatus::from(query.status.as_str()));
     let in_use = context
-        .snapshot
+        .whole
         .runs
         .iter()
         .flat_map(|run| run.status_counts.keys());
@@ -164,7 +164,7 @@ fn heading(query: &TasksQuery, column: TaskSort, label: &str) -> Markup {
 fn row(context: &Context<'_>, row: &TaskRow<'_>) -> Slot {
     context.fragment(("task row", row.run_id, row.id), |id| {
         html! {
-            tr id=(id) {
+            tr id=(id) data-clock=[time::clock_of(context, row.run_id.machine())] {
                 td.long {
                     a href=(address::task(row.run_id, row.id)) title=[row.why.map(text)] {
                         (text(row.title))
@@ -179,7 +179,12 @@ fn row(context: &Context<'_>, row: &TaskRow<'_>) -> Slot {
                         }
                     }
                 }
-                td.long { a.quiet href=(address::run(row.run_id)) { (text(row.run_label)) } }
+                td.long {
+                    @if let Some(run) = context.whole.summary(row.run_id) {
+                        (parts::run_marks(&context.whole, run)) " "
+                    }
+                    a.quiet href=(address::run(row.run_id)) { (text(row.run_label)) }
+                }
                 td {
                     @if let Some((agent, filter)) = row.agent.zip(row.agent_filter()) {
                         a href=(TasksQuery::default().of_agent(&filter)) { (parts::name(agent)) } " "

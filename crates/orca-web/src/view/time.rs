@@ -2,9 +2,9 @@
 
 use std::hash::Hash;
 
-use chrono::SecondsFormat;
+use chrono::{SecondsFormat, Utc};
 use maud::{Markup, html};
-use orca_model::{Liveness, Span, Timestamp};
+use orca_model::{RunDetail, Snapshot, Span, Timestamp};
 
 use super::context::Context;
 use crate::fragment::Slot;
@@ -31,17 +31,40 @@ pub(super) fn renewed_age(context: &Context<'_>, name: impl Hash, at: Timestamp)
     )
 }
 
-/// The age of a run in the list of runs. In a directory of archives it follows the clock, although
-/// the open run's own ages are judged from its export.
-pub(super) fn run_age(context: &Context<'_>, name: impl Hash, at: Timestamp) -> Slot {
-    let source = &context.snapshot.source;
-    if source.liveness != Liveness::Archived || source.as_of.is_some() {
-        return renewed_age(context, name, at);
+/// The time that a page's ages are judged from, unless some source follows the clock.
+pub(super) fn fixed_now(snapshot: &Snapshot) -> Option<Timestamp> {
+    let is_fixed = snapshot.machines().all(|it| it.as_of.is_some());
+    snapshot
+        .source
+        .as_of
+        .filter(|_| is_fixed)
+        .map(|_| snapshot.now())
+}
+
+/// The `data-clock` of what is on a machine, if the page's clock is not right for it: a fixed
+/// time, or the seconds by which its clock is ahead.
+pub(super) fn clock_of(context: &Context<'_>, machine: Option<&str>) -> Option<String> {
+    let source = context
+        .whole
+        .machines()
+        .find(|it| it.machine.as_deref() == machine)?;
+    match source.as_of {
+        Some(at) => (Some(at) != fixed_now(&context.whole)).then(|| stamp(at)),
+        None => {
+            let here = Utc::now();
+            let ahead = (source.now() - here).num_seconds();
+            (ahead != 0).then(|| ahead.to_string())
+        }
     }
-    context.fragment(
-        ("age", name),
-        |id| html! { time id=(id) datetime=(stamp(at)) data-show="age-by-clock" {} },
-    )
+}
+
+/// As [`clock_of`], for a run. An archived one is judged from its export.
+pub(super) fn clock_of_run(context: &Context<'_>, detail: &RunDetail) -> Option<String> {
+    let machine = detail.run.summary.machine.as_deref();
+    detail
+        .as_of
+        .map(stamp)
+        .or_else(|| clock_of(context, machine))
 }
 
 /// A duration, which says on hover between which two times it lies.

@@ -56,7 +56,7 @@ fn agents_show_what_they_are_doing_until_that_is_unavailable() {
     let viewer = Viewer::start(source.clone(), Config::default());
     source.refresh_live_context(&environment);
 
-    let doing = "working · new-cart /work/harbor/cart Bash npm test <cart>";
+    let doing = "Bash npm test <cart>";
     let task = format!("/?task={}", worker.task.id);
     for (path, part) in [
         ("/", "nav"),
@@ -69,7 +69,7 @@ fn agents_show_what_they_are_doing_until_that_is_unavailable() {
     }
     let now = viewer.get("/now").text();
     assert!(
-        now.contains("gemini unmanaged") && now.contains("waits at a prompt"),
+        now.contains("new-cart gemini") && now.contains("waits at a prompt"),
         "{now}"
     );
 

@@ -6,6 +6,7 @@
     reason = "a helper that fails should fail its test"
 )]
 
+mod agent_files;
 mod api;
 mod archives;
 mod browser;
@@ -14,5 +15,7 @@ mod hostile;
 #[cfg(unix)]
 mod live_context;
 mod pages;
+mod scope;
+mod snoozing;
 mod streams;
 mod support;

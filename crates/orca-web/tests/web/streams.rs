@@ -79,6 +79,21 @@ fn a_heartbeat_costs_a_page_at_most_4_kb() {
 }
 
 #[test]
+fn a_commit_to_another_run_sends_only_its_row_in_the_rail() {
+    let orca = scenarios::empty();
+    let open = orca.run("Open");
+    orca.start(orca.task(open, "Shown"));
+    let other = orca.run("Other");
+    orca.task(other, "First");
+    let viewer = Viewer::of(&orca);
+    let path = format!("/runs/{}", open.id);
+    let mut updates = viewer.updates(&path, &viewer.get(&path).version());
+    orca.task(other, "Second");
+    let sent = updates.until("update", "0/2").pop().unwrap();
+    assert_eq!(sent["fragments"].as_object().unwrap().len(), 1, "{sent}");
+}
+
+#[test]
 fn a_page_that_reconnects_misses_nothing() {
     let orca = scenarios::empty();
     let run = orca.run("Away");

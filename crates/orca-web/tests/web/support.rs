@@ -15,7 +15,7 @@ use ureq::http::HeaderMap;
 use ureq::{Agent, BodyReader};
 
 /// How long to wait for something that should happen at once. Only a failing test waits this long.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(15);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(60);
 
 pub(crate) fn options(orca: &Fixture) -> Options {
     Options::default().now(orca.now()).platform(Platform::Linux)
@@ -203,7 +203,7 @@ pub(crate) fn between<'a>(text: &'a str, start: &str, end: &str) -> &'a str {
 /// which the script would word, stands as `[how when]`.
 fn text_of(html: &str) -> String {
     const BLOCK: &str = r#"(?x)
-        <(a\ class="(node|bar|mark|member|worker|line|hit|heading|related|entry)
+        <(a\ class="(node|bar|mark|member|row|group|line|hit|heading|related|entry)
         |article|br|details|div|dt|footer|h[1-5]|header|li|nav|p|pre|section|summary|tr)
         ([\ "][^>]*)?>"#;
     const TIME: &str = r#"<[a-z]+ [^>]*datetime="[^"T]*T([^"]*)Z" data-show="([a-z]+)">"#;

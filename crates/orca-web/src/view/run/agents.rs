@@ -7,7 +7,7 @@ use orca_model::{AgentStatistics, Statistics, Tally};
 use super::context::RunContext;
 use crate::fragment::Slot;
 use crate::view::parts::{self, text};
-use crate::view::time;
+use crate::view::{agent, time};
 
 const TALLY_COLUMNS: [&str; 6] = ["Tasks", "Done", "Time", "Retries", "Failures", "Questions"];
 
@@ -24,8 +24,8 @@ pub(super) fn agents(page: &RunContext<'_>) -> Markup {
             "Each appears here once the coordinator dispatches a task to it.",
         );
     }
-    let head = |first: &[&str]| {
-        let names = first.iter().chain(&TALLY_COLUMNS);
+    let head = |first: &[&str], last: Option<&str>| {
+        let names = first.iter().chain(&TALLY_COLUMNS).chain(&last);
         html! { thead { tr { @for name in names { th { (name) } } } } }
     };
     let by_kind = page.fragment("kinds", |id| {
@@ -59,12 +59,12 @@ pub(super) fn agents(page: &RunContext<'_>) -> Markup {
     html! {
         .sheet.full tabindex="0" {
             h2 { "By kind and requested model" }
-            .card.table { table { (head(&["Kind", "Requested model", "Agents"])) (by_kind) } }
+            .card.table { table { (head(&["Kind", "Requested model", "Agents"], None)) (by_kind) } }
             h2 { "By agent" }
-            .card.table { table { (head(&["Agent", "State", "Kind and model"])) (by_agent) } }
+            .card.table { table { (head(&["Agent", "State", "Kind and model"], page.run.usage.as_ref().map(|_| "Used"))) (by_agent) } }
             p.caption {
                 "Time: " (Tally::TIME_CAPTION)
-                ". Orca records which model was asked for, not which one answered. "
+                ". The model is the one that was asked for; the inspector has the one that answered. "
                 (Tally::FAILURES_CAPTION) "."
             }
             @if !leftovers.is_empty() {
@@ -101,6 +101,7 @@ fn row(
                 }
                 td { (parts::kind_and_model(agent)) }
                 (tally(counts))
+                @if page.run.usage.is_some() { td { (agent::spend(agent.usage.as_ref())) } }
             }
         }
     })

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Deref;
 
 use chrono::DateTime;
-use orca_model::{Need, Run, RunDetail, TaskId, Timestamp, present};
+use orca_model::{Need, Run, RunDetail, SourceInfo, TaskId, Timestamp, present};
 
 use crate::view::context::Context;
 
@@ -30,8 +30,9 @@ impl<'a> RunContext<'a> {
                 needs_by_task.entry(task).or_default().push(need.clone());
             }
         }
-        let now = present::run_now(&context.snapshot, detail);
-        let follows_clock = detail.as_of.or(context.snapshot.source.as_of).is_none();
+        let now = present::run_now(&context.whole, detail);
+        let source = source_of(context, detail);
+        let follows_clock = detail.as_of.is_none() && source.is_none_or(|it| it.as_of.is_none());
         Self {
             context,
             detail,
@@ -46,6 +47,15 @@ impl<'a> RunContext<'a> {
             },
         }
     }
+}
+
+/// The machine that a run is on. An archived one is on none.
+pub(super) fn source_of<'a>(
+    context: &'a Context<'_>,
+    detail: &RunDetail,
+) -> Option<&'a SourceInfo> {
+    let run = &detail.run.summary;
+    (context.whole.machines()).find(|it| it.machine == run.machine && !run.archived)
 }
 
 impl<'a> Deref for RunContext<'a> {

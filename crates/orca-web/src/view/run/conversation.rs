@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use orca_model::present::count;
-use orca_model::{Agent, AgentName, TaskId, Thread, ThreadIndex, TurnId};
+use orca_model::{Agent, AgentName, AgentRow, TaskId, Thread, ThreadIndex, TurnId};
 
 use super::context::RunContext;
 use super::turn;
@@ -10,7 +10,7 @@ use crate::address;
 use crate::fragment::Slot;
 use crate::view::icon::Icon;
 use crate::view::parts::{self, text};
-use crate::view::time;
+use crate::view::{agent, time};
 
 /// Threads are sent in batches of this many, so a new one does not send the list of them all.
 const BATCH: usize = 20;
@@ -124,6 +124,13 @@ pub(super) fn agent_head(page: &RunContext<'_>, name: &AgentName) -> Markup {
                             " · started by " (parts::agent_link(starter))
                         }
                     }
+                    @let row = AgentRow::of(page.run, agent);
+                    @if row.activity.is_some() || row.usage.is_some() {
+                        p.figures {
+                            @if agent.active { (agent::doing(&row)) }
+                            (agent::context_meter(row.usage)) (agent::cost(row.usage))
+                        }
+                    }
                     @if let Some(live) = &agent.live { (parts::activity(live)) }
                 } @else {
                     h2 { "This run has no agent " (text(name)) }
@@ -140,7 +147,8 @@ fn about(agent: &Agent) -> String {
     let tasks = count(agent.task_ids.len(), "task");
     parts::dotted([
         agent.kind.as_deref(),
-        agent.requested_model.as_deref(),
+        (agent.usage.as_ref().and_then(|it| it.model.as_deref()))
+            .or(agent.requested_model.as_deref()),
         host.as_deref(),
         agent.worktree.as_ref().map(|worktree| &*worktree.name),
         Some(&tasks),

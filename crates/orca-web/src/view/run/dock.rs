@@ -7,7 +7,7 @@ use super::conversation::{self, Selection, Window};
 use super::inspector;
 use crate::fragment::Slot;
 use crate::view::icon::Icon;
-use crate::view::parts;
+use crate::view::{parts, time};
 
 pub(super) fn dock(page: &RunContext<'_>, window: &Window<'_>) -> Slot {
     let selection = window.selection;
@@ -29,7 +29,7 @@ pub(super) fn dock(page: &RunContext<'_>, window: &Window<'_>) -> Slot {
             ),
         };
         html! {
-            .dock id=(id) {
+            .dock id=(id) data-clock=[time::clock_of_run(page, page.detail)] {
                 (head)
                 .scroller.follows[follows].inspector[!follows] tabindex="0"
                     data-subject=(selection.name(None)) data-from=(window.first) { (body) }

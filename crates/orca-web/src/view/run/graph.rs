@@ -6,7 +6,7 @@ use chrono::TimeDelta;
 use maud::{Markup, html};
 use orca_model::{CriticalPath, Liveness, Task, TaskId, TaskStatus, Wave, format_age};
 
-use super::context::RunContext;
+use super::context::{RunContext, source_of};
 use super::critical_path;
 use super::node::Node;
 use crate::address;
@@ -99,8 +99,8 @@ pub(super) fn graph(page: &RunContext<'_>, fold: bool) -> (Markup, Markup) {
 
 /// Motion says that work is going on, which only a live source can know.
 pub(super) fn is_moving(page: &RunContext<'_>) -> bool {
-    let source = &page.snapshot.source;
-    source.demo || source.liveness == Liveness::Running
+    source_of(page, page.detail)
+        .is_some_and(|it| it.reachable && (it.demo || it.liveness == Liveness::Running))
 }
 
 fn canvas(

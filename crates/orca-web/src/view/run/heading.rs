@@ -8,7 +8,7 @@ use super::context::RunContext;
 use crate::address;
 use crate::fragment::Slot;
 use crate::view::parts::{self, text};
-use crate::view::time;
+use crate::view::{agent, time};
 
 pub(super) fn heading(page: &RunContext<'_>) -> Slot {
     let (run, summary) = (page.run, &page.run.summary);
@@ -26,6 +26,8 @@ pub(super) fn heading(page: &RunContext<'_>) -> Slot {
                     @if let Some(project) = &run.project {
                         span title="Inferred from the paths of its worktrees" { (text(project)) }
                     }
+                    (parts::run_marks(&page.whole, summary))
+                    (page.fragment("spend", |id| html! { span id=(id) { (agent::spend(run.usage.as_ref())) } }))
                     @if let Some(parent) = &summary.parent { (nested_in(page, parent)) }
                     @if let Some(note) = summary.kind.note() { span { (note) } }
                     (parts::id(&summary.id))
@@ -69,7 +71,7 @@ fn progress(page: &RunContext<'_>) -> Markup {
 }
 
 fn nested_in(page: &RunContext<'_>, parent: &RunParent) -> Markup {
-    let label = page.snapshot.summary(&parent.run_id).map(|run| &run.label);
+    let label = page.whole.summary(&parent.run_id).map(|run| &run.label);
     html! {
         span {
             "Nested in "

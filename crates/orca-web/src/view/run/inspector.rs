@@ -1,8 +1,8 @@
 //! Everything about one task, in the dock.
 
 use maud::{Markup, PreEscaped, html};
-use orca_model::present::{self, Field, TaskResult, Value};
-use orca_model::{Attempt, SavedOutput, Task, TaskId};
+use orca_model::present::{self, TaskResult};
+use orca_model::{AgentKey, Attempt, SavedOutput, Task, TaskId};
 
 use super::context::RunContext;
 use super::conversation::{self, Window};
@@ -12,7 +12,7 @@ use crate::fragment::Slot;
 use crate::view::findings::{self, Placement};
 use crate::view::icon::Icon;
 use crate::view::parts::{self, text};
-use crate::view::time;
+use crate::view::{agent, time};
 use crate::{address, markdown};
 
 /// Longer lists of related tasks are folded.
@@ -55,6 +55,12 @@ pub(super) fn body(page: &RunContext<'_>, id: &TaskId, window: &Window<'_>) -> M
             |key| html! { section id=(key) { h3 { (title) small.origin { (source) } } (body()) } },
         )
     };
+    let steps = task.attempt().map(|it| {
+        let seen_at = it.activity.as_ref().map(|it| it.seen_at);
+        agent::steps(page, &AgentKey::Attempt(it.id.clone()), seen_at)
+    });
+    // While an agent is at work, what it does matters more than what it was asked.
+    let is_active = task.attempt().is_some_and(|it| it.status.is_active());
     html! {
         @if let Some(why) = &task.why {
             (page.fragment(("why", id), |key| html! {
@@ -67,6 +73,7 @@ pub(super) fn body(page: &RunContext<'_>, id: &TaskId, window: &Window<'_>) -> M
         @if let Some(it) = TaskResult::of(page.detail, task) {
             (section(it.heading, "tasks.result", &|| result(page, &it)))
         }
+        @if let Some(steps) = steps.filter(|_| is_active) { (steps) }
         (section("Spec", "tasks.spec", &|| turn::prose(page, &texts.spec)))
         (relations(page, task))
         @if !task.attempts.is_empty() {
@@ -74,6 +81,7 @@ pub(super) fn body(page: &RunContext<'_>, id: &TaskId, window: &Window<'_>) -> M
                 @for it in &task.attempts { (attempt(page, task, it)) }
             }))
         }
+        @if let Some(steps) = steps.filter(|_| !is_active) { (steps) }
         @if !window.is_empty() {
             section { h3 { "Exchange" } } (conversation::threads(page, window))
         }
@@ -104,10 +112,10 @@ fn relations(page: &RunContext<'_>, task: &Task) -> Slot {
             }
         }
     };
-    let nested = page.snapshot.runs.iter().filter(|run| {
+    let nested = page.whole.runs.iter().filter(|run| {
         run.parent
             .as_ref()
-            .is_some_and(|parent| parent.task_id == task.id)
+            .is_some_and(|parent| parent.task_id == task.id && parent.run_id == page.run.summary.id)
     });
     page.fragment(("relations", &task.id), |key| {
         html! {
@@ -141,6 +149,7 @@ fn attempt(page: &RunContext<'_>, task: &Task, attempt: &Attempt) -> Slot {
     let live = agent
         .and_then(|agent| agent.live.as_ref())
         .filter(|_| attempt.status.is_active());
+    let fields = present::attempt_fields(page.run, task, attempt, page.now);
     page.fragment(("attempt", &task.id, attempt.number), |id| {
         html! {
             .card.attempt id=(id) {
@@ -148,35 +157,12 @@ fn attempt(page: &RunContext<'_>, task: &Task, attempt: &Attempt) -> Slot {
                     b { "Attempt " (attempt.number) }
                     (parts::state(&attempt.status))
                 }
-                dl {
-                    @for field in present::attempt_fields(page.run, task, attempt, page.now) {
-                        dt { (field.name) }
-                        dd.(parts::text_tone(field.tone)) { (value(page, attempt, &field)) }
-                    }
-                }
+                (agent::fields(page, &attempt.id, &fields))
                 @if let Some(live) = live { (parts::activity(live)) }
                 @if attempt.has_saved_output { (saved_output(page, attempt)) }
             }
         }
     })
-}
-
-fn value(page: &RunContext<'_>, attempt: &Attempt, field: &Field<'_>) -> Markup {
-    html! {
-        @match &field.value {
-            Value::Time(at) => (time::clock(*at)),
-            Value::Seen(seen) => {
-                (time::renewed_age(page, ("attempt", &attempt.id, field.name), seen.at)) " ago"
-                small.caption.origin { (seen.source) }
-            }
-            Value::Span(span) => { (time::span(span)) small.caption.origin { (span.caption()) } }
-            Value::Agent(name) => (parts::agent_link(name)),
-            Value::Task(task) => a.link href=(address::select("task", &task.id)) {
-                (text(&task.title))
-            },
-            other => (text(&other.to_string())),
-        }
-    }
 }
 
 /// Orca writes it once, so it is read once. A failed read is tried again at the next rendering.

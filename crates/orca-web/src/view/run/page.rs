@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use axum::http::StatusCode;
 use maud::html;
-use orca_model::{Error, NoticeKind, RunDetail, ThreadIndex};
+use orca_model::{AgentRow, Error, NoticeKind, RunDetail, ThreadIndex};
 
 use super::context::RunContext;
 use super::conversation::{Selection, Window};
@@ -17,7 +17,7 @@ use crate::address::RunQuery;
 use crate::view::content::{Content, RunParts};
 use crate::view::context::Context;
 use crate::view::renderer::{Delivery, PageMemory};
-use crate::view::{findings, parts};
+use crate::view::{findings, parts, peek, time};
 
 pub(in crate::view) fn page(
     context: &Context<'_>,
@@ -34,7 +34,7 @@ pub(in crate::view) fn page(
     let page = RunContext::new(context, &detail, memory.version_of(&detail));
     let main = context.fragment("run", |id| {
         html! {
-            .run-page id=(id) {
+            .run-page id=(id) data-clock=[time::clock_of_run(context, &detail)] {
                 (findings::strip(context, &page.needs))
                 (heading(&page))
                 #stage { (stage(&page, query.view, query.fold, memory)) }
@@ -51,15 +51,22 @@ pub(in crate::view) fn page(
     let from = query.from.or(memory.first_thread);
     let window = Window::new(&threads, selection, from, query.turn.as_ref());
     memory.first_thread = Some(window.first);
+    let dock = match &query.peek {
+        Some(key) => {
+            let row = AgentRow::coordinator(page.run).filter(|it| it.key.as_ref() == Some(key));
+            peek::dock(context, key, row.as_ref())
+        }
+        None => dock(&page, &window),
+    };
     let parts = RunParts {
         detail: Arc::clone(&detail),
-        dock: dock(&page, &window),
         variants: match context.renderer.delivery {
             Delivery::Live => BTreeMap::new(),
             Delivery::Replay | Delivery::File => variants::all(&page, &threads, &window, memory),
         },
     };
     Content {
+        dock: Some(dock),
         run: Some(parts),
         ..Content::new(&detail.run.summary.label, main)
     }
@@ -71,10 +78,10 @@ fn open(
     memory: &mut PageMemory,
 ) -> Result<Arc<RunDetail>, Error> {
     let source = &context.renderer.source;
-    let id = &context
-        .snapshot
-        .find_run(query.run.as_deref().unwrap_or("latest"))?
-        .id;
+    let id = match query.run.as_deref() {
+        None | Some("latest") => &context.snapshot.find_run("latest")?.id,
+        Some(name) => &context.whole.find_run(name)?.id,
+    };
     if memory
         .followed
         .as_ref()
@@ -101,6 +108,14 @@ fn no_runs(context: &Context<'_>) -> Content {
             }
         };
         ("The database can’t be read", advice)
+    } else if context.is_narrowed() {
+        let advice = html! { p { a href="/runs" { "Look among the dormant runs" } } };
+        ("No recent runs here", advice)
+    } else if !context.snapshot.live.unmanaged.is_empty() {
+        let advice = html! {
+            p { "Your agents work outside any run. " a href="/now" { "See them on Now" } "." }
+        };
+        ("No runs yet", advice)
     } else {
         let advice = html! {
             p {

@@ -55,7 +55,7 @@ pub(super) fn stage(
                             }
                         }
                     }
-                    (tools)
+                    .tools { (tools) }
                 }
                 (body)
             }

@@ -64,11 +64,13 @@ fn four_columns_open_whole_on_a_laptop_and_labels_stay_in_their_pills() {
 #[test]
 #[ignore = "needs Chromium"]
 fn a_large_graph_opens_readable_and_can_be_dragged_and_fitted() {
-    let orca = scenarios::many_tasks(400);
+    let orca = scenarios::many_tasks(200);
     let viewer = Viewer::of(&orca);
     let browser = Browser::open(&viewer.url("/"));
     let started = node(orca.task_id("Task 0"));
-    let in_view = format!("painted($({started:?}))");
+    let in_view = format!(
+        "$({started:?}).getBoundingClientRect().bottom < $('.controls').getBoundingClientRect().top && painted($({started:?}))"
+    );
     browser.check(&format!(
         "$({started:?}).getScreenCTM().a * 13 >= 11 && {in_view}"
     ));

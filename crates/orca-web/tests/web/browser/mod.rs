@@ -5,6 +5,7 @@ mod driver;
 mod graph;
 mod history;
 mod live;
+mod now;
 mod offline;
 #[cfg(target_os = "linux")]
 mod other_engines;

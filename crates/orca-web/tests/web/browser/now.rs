@@ -1,0 +1,96 @@
+//! Now and the wall display.
+
+use std::collections::BTreeSet;
+
+use orca_fixtures::scenarios;
+use orca_web::Config;
+use serde_json::json;
+
+use super::Browser;
+use crate::snoozing::with_a_gate;
+use crate::support::{Viewer, wait_until};
+
+#[test]
+#[ignore = "needs Chromium"]
+fn rows_fill_the_width_in_columns_and_a_chosen_project_stays_chosen() {
+    let orca = scenarios::control_room();
+    let viewer = Viewer::of(&orca);
+    let browser = Browser::open(&viewer.url("/now"));
+    let fills = "$$('.project').every((it) => it.offsetWidth > 0.9 * $('#main').offsetWidth)";
+    browser.check(fills);
+    browser
+        .check("new Set($$('.row .doing').map((it) => it.getBoundingClientRect().x)).size === 1");
+
+    browser.click(".scope option[value=atlas]");
+    browser.wait_for(&format!("$$('.project').length === 1 && {fills}"));
+    browser.click(".entry[href='/tasks']");
+    browser.wait_for("$('tbody') && $$('.rail a.run').length === 1 && painted($('.top .badge'))");
+    browser.click(".top .badge");
+    browser.wait_for("$$('.rail a.run').length > 10 && $('.scope select').value === ''");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn the_wall_fits_or_turns_its_own_pages() {
+    let orca = scenarios::control_room();
+    let viewer = Viewer::of(&orca);
+    let browser = Browser::open("about:blank");
+    browser.resize(1920, 1080);
+    // Pages turn a hundred times as fast.
+    let source = "setInterval = ((real) => (call, ms) => real(call, ms / 100))(setInterval)";
+    browser.devtools(
+        "Page.addScriptToEvaluateOnNewDocument",
+        json!({ "source": source }),
+    );
+    browser.go(&viewer.url("/now?wall=true&project=atlas"));
+    browser.check("$$('.row').every(painted) && $('.turning').offsetWidth === 0");
+
+    browser.go(&viewer.url("/now?wall=true"));
+    browser.check("painted($('.turning')) && $('.turning').dataset.uiPage.startsWith('Page')");
+    let (lines, mut seen) = ("$$('.row, .finding')", BTreeSet::new());
+    let total = browser.value(&format!("{lines}.length"));
+    wait_until("every line to have been shown", || {
+        let shown = browser.value(&format!(
+            "{lines}.flatMap((it, at) => painted(it) ? [at] : [])"
+        ));
+        seen.extend(shown.as_array().unwrap().iter().map(ToString::to_string));
+        total == seen.len()
+    });
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_snoozed_finding_folds_and_can_be_brought_back() {
+    let (_orca, _source, viewer) = with_a_gate(Config::default().token("secret"));
+    let browser = Browser::open(&viewer.printed.replace("/?", "/now?"));
+    browser.click(".finding summary");
+    browser.click("[data-action=snooze]");
+    browser.wait_for(
+        "painted($('.calm')) && !painted($('.finding')) && document.title.startsWith('Now')",
+    );
+    browser.click(".snoozed > button");
+    browser.click(".finding summary");
+    browser.click("[value=undo]");
+    browser.wait_for("painted($('#needs .finding')) && document.title.startsWith('(1)')");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn an_opened_question_is_shown_whole() {
+    let orca = scenarios::empty();
+    let question = format!(
+        "{}\n\nSo: **left** or right?",
+        "There is much to weigh here. ".repeat(30)
+    );
+    orca.ask(
+        orca.start(orca.task(orca.run("Ship"), "Build")),
+        &question,
+        &[],
+    );
+    let viewer = Viewer::of(&orca);
+    let browser = Browser::open(&viewer.url("/now"));
+    browser.click(".finding summary");
+    browser.check(
+        "$$('.finding p').some((it) => it.innerText === 'So: left or right?' && painted(it))",
+    );
+}

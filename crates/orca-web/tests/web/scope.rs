@@ -1,0 +1,44 @@
+//! Pages that are narrowed to one project.
+
+use orca_fixtures::scenarios;
+use orca_model::Scope;
+use orca_web::Config;
+
+use crate::support::{Viewer, open};
+
+#[test]
+fn a_project_narrows_every_page_whether_the_url_or_the_server_names_it() {
+    let orca = scenarios::control_room();
+    let whole = Viewer::of(&orca);
+    let narrowed = Viewer::start(
+        open(&orca),
+        Config::default().scope(Scope::default().project("atlas")),
+    );
+    for path in ["/?", "/now?", "/tasks?", "/runs?", "/search?q=the"] {
+        assert!(
+            whole.get(path).text().contains("Cut the cold start"),
+            "{path}"
+        );
+        for page in [
+            whole.get(&format!("{path}&project=Atlas")),
+            narrowed.get(path),
+        ] {
+            assert!(
+                page.text_in("main").contains("Cluster the map markers"),
+                "{path}"
+            );
+            assert!(!page.text().contains("Cut the cold start"), "{path}");
+            assert!(page.text().to_lowercase().contains("only atlas"), "{path}");
+        }
+    }
+    assert_eq!(
+        narrowed.get("/api/runs").json()["runs"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
+
+    let elsewhere = narrowed.get(&format!("/runs/{}", orca.run_id("Cut the cold start")));
+    assert!(elsewhere.text_in("main").contains("Cut the cold start"));
+}
