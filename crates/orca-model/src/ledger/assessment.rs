@@ -3,14 +3,16 @@
 
 use std::path::Path;
 
+use super::entry::{Acceptance, Criterion, Entry, EntryState, Verification};
+use super::event::{Action, Check, Event};
+use super::git::GitState;
 use super::history::{Proof, Requirement, Standing, TREE_CHANGED};
+use super::reading::Reading;
 use super::recorded_task::{Provenance, RecordedTask};
 use super::task_summary::Progress;
-use super::worktrees::Reading;
-use super::{
-    Acceptance, Action, Check, Criterion, Entry, EntryState, Event, GitState, Verification,
-};
-use crate::{Host, TaskStatus, excerpt};
+use crate::data::Host;
+use crate::text::excerpt;
+use crate::vocabulary::TaskStatus;
 
 /// Everything that is known about one task.
 pub(super) struct Assessment<'a> {

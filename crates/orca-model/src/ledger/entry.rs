@@ -4,8 +4,13 @@ use std::cmp::Ordering;
 
 use serde::{Serialize, Serializer};
 
-use super::{AgentReport, Event, GitState};
-use crate::{Host, RunId, TaskId, TaskStatus, Timestamp};
+use super::event::Event;
+use super::git::GitState;
+use super::task_summary::AgentReport;
+use crate::data::Host;
+use crate::id::{RunId, TaskId};
+use crate::time::Timestamp;
+use crate::vocabulary::TaskStatus;
 
 /// Everything that speaks for or against a task being done.
 ///

@@ -3,7 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
-use crate::{Error, TaskId};
+use crate::error::Error;
+use crate::id::TaskId;
 
 /// A failure of the ledger. Each message names the cause; advice is left to the caller.
 #[derive(Debug, thiserror::Error)]

@@ -4,8 +4,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::DiffReference;
-use crate::{AttemptId, Timestamp};
+use super::git::DiffReference;
+use crate::id::AttemptId;
+use crate::time::Timestamp;
 
 /// One thing that a person recorded about a task.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,8 +1,12 @@
 //! An entry in words, so that every screen says the same.
 
-use super::{Action, Criterion, Entry, EntryState, Event, GitState, Tone, Verification};
+use super::entry::{Criterion, Entry, EntryState, Tone, Verification};
+use super::event::{Action, Event};
+use super::git::GitState;
 use crate::text::count;
-use crate::{Outcome, TaskStatus, Timestamp, excerpt};
+use crate::text::excerpt;
+use crate::time::Timestamp;
+use crate::vocabulary::{Outcome, TaskStatus};
 
 const MAX_FACT_CHARACTERS: usize = 600;
 

@@ -9,7 +9,7 @@
 //!    +-- drop -->  dropped
 //! ```
 
-use super::{Action, Attestation, Check, Event};
+use super::event::{Action, Attestation, Check, Event};
 
 /// Where a person has put a task.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -2,14 +2,19 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::error::LedgerError;
+use super::location::Ledger;
 use super::recorded_task::Provenance;
+use super::review::Review;
 use super::reviewer::{Reviewer, review_readable};
 use super::store::{self, Records};
+use super::task::LedgerTask;
 use super::task_summary::TaskSummary;
 use super::worktrees::Worktrees;
-use super::{Ledger, LedgerError, LedgerTask, Review};
+use crate::error::Error;
+use crate::id::RunId;
 use crate::lookup::by_prefix;
-use crate::{Error, RunId, Source};
+use crate::source::Source;
 
 impl Ledger {
     /// Reviews one run for a screen. This runs Git in each local worktree, so it blocks.

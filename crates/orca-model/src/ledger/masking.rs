@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::json;
 
-use super::Event;
+use super::event::Event;
 use super::store::Records;
 use crate::archive::stand_in::{each_string, leaves_in, mask, without_credentials};
 use crate::text::redact;

@@ -1,11 +1,13 @@
 //! What is on record about one task, and whether that allows a look at its worktree.
 
-use super::git::{Branch, Inspection};
+use super::event::Event;
+use super::git::{Branch, GitState, Inspection};
 use super::history::History;
 use super::store::Records;
 use super::task_summary::TaskSummary;
-use super::{Event, GitState};
-use crate::{Host, Liveness, RunSummary, Source};
+use crate::data::{Host, RunSummary};
+use crate::liveness::Liveness;
+use crate::source::Source;
 
 /// Where a task's [`TaskSummary`] was read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

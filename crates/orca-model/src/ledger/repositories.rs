@@ -8,28 +8,30 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::store::Records;
-use crate::{TaskId, atomic_file};
+use super::task_summary::TaskSummary;
+use crate::atomic_file;
+use crate::id::TaskId;
 
 pub(super) fn path_beside(ledger: &Path) -> PathBuf {
     let ledger = dunce::canonicalize(ledger).unwrap_or_else(|_| ledger.to_owned());
     ledger.with_extension("repositories.json")
 }
 
-pub(super) fn load_into(records: &mut Records, path: &Path) {
+pub(super) fn load_into<'a>(tasks: impl Iterator<Item = &'a mut TaskSummary>, path: &Path) {
     let mut known = read(path);
-    for (id, record) in records {
-        record.task.repository = known.remove(id);
+    for task in tasks {
+        task.repository = known.remove(&task.task_id);
     }
 }
 
 /// Call it with the ledger locked.
-pub(super) fn save(records: &Records, path: &Path) -> io::Result<()> {
+pub(super) fn save<'a>(
+    tasks: impl Iterator<Item = &'a TaskSummary>,
+    path: &Path,
+) -> io::Result<()> {
     let before = read(path);
     let mut known = before.clone();
-    for (id, record) in records {
-        known.extend((record.task.repository.clone()).map(|repository| (id.clone(), repository)));
-    }
+    known.extend(tasks.filter_map(|task| Some((task.task_id.clone(), task.repository.clone()?))));
     if known == before {
         return Ok(());
     }

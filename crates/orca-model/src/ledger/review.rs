@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{Entry, EntryState};
-use crate::{Host, RunId, excerpt};
+use super::entry::{Entry, EntryState};
+use crate::data::Host;
+use crate::id::RunId;
+use crate::text::excerpt;
 
 /// The evidence for every task of one run.
 #[derive(Clone, Debug, PartialEq, Eq)]

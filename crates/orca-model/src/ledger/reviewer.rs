@@ -2,12 +2,17 @@
 
 use std::collections::HashMap;
 
+use super::error::LedgerError;
 use super::recorded_task::{Provenance, RecordedTask};
+use super::review::Review;
 use super::store::{Record, Records};
 use super::task_summary::TaskSummary;
 use super::worktrees::Worktrees;
-use super::{LedgerError, Review};
-use crate::{Error, RunDetail, RunId, Source, excerpt};
+use crate::data::RunDetail;
+use crate::error::Error;
+use crate::id::RunId;
+use crate::source::Source;
+use crate::text::excerpt;
 
 /// Reviews as much as can be read, and says in [`Review::problem`] what could not.
 pub(super) fn review_readable(

@@ -7,10 +7,14 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::error::LedgerError;
+use super::event::Event;
 use super::history::History;
 use super::task_summary::TaskSummary;
-use super::{Event, LedgerError, repositories};
-use crate::{TaskId, Timestamp, atomic_file};
+use super::{clock, repositories};
+use crate::atomic_file;
+use crate::id::TaskId;
+use crate::time::Timestamp;
 
 const FORMAT: &str = "orca-viz.ledger";
 const VERSION: u64 = 1;
@@ -54,7 +58,8 @@ pub(super) fn load(path: &Path) -> Result<Records, LedgerError> {
     match File::open(path) {
         Ok(file) => {
             let mut records = decode(path, file)?;
-            repositories::load_into(&mut records, &repositories::path_beside(path));
+            let tasks = records.values_mut().map(|record| &mut record.task);
+            repositories::load_into(tasks, &repositories::path_beside(path));
             Ok(records)
         }
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Records::new()),
@@ -85,7 +90,8 @@ pub(super) fn update<T>(
     if records != before {
         let text = encode(path, &records)?;
         let beside = &repositories::path_beside(path);
-        repositories::save(&records, beside).map_err(io_error("write", beside))?;
+        let tasks = records.values().map(|record| &record.task);
+        repositories::save(tasks, beside).map_err(io_error("write", beside))?;
         atomic_file::replace(path, text.as_bytes()).map_err(io_error("write", path))?;
     }
     Ok(outcome)
@@ -122,7 +128,7 @@ pub(super) fn encode(path: &Path, records: &Records) -> Result<String, LedgerErr
     let envelope = Envelope {
         format: FORMAT.to_owned(),
         version: VERSION,
-        written_at: super::now(),
+        written_at: clock::now(),
         tool: concat!("orca-viz ", env!("CARGO_PKG_VERSION")).to_owned(),
         tasks: records.values().collect(),
     };

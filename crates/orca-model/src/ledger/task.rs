@@ -5,13 +5,17 @@ use std::process::Command;
 use std::slice;
 
 use super::assessment::Assessment;
+use super::clock;
+use super::entry::Entry;
+use super::error::LedgerError;
+use super::event::{Action, Attestation, Check, Event};
 use super::git::{Inspection, repository_of};
+use super::location::Ledger;
 use super::recorded_task::{Provenance, RecordedTask};
 use super::store::{self, Record, Records};
 use super::task_summary::TaskSummary;
 use super::worktrees::Worktrees;
-use super::{Action, Attestation, Check, Entry, Event, Ledger, LedgerError};
-use crate::TaskId;
+use crate::id::TaskId;
 use crate::process::run_in_foreground;
 use crate::text::redact;
 
@@ -147,7 +151,7 @@ impl LedgerTask {
 
         let own = store::update(&self.ledger.path, |records| {
             let assessment = worktrees.assess(self.recorded(records));
-            event.at = super::now();
+            event.at = clock::now();
             event
                 .attempt_id
                 .clone_from(&assessment.recorded.summary.attempt_id);
@@ -216,7 +220,7 @@ impl LedgerTask {
         }
         // `commit` fills in the attempt, and the time once it has the lock.
         Ok(Event {
-            at: super::now(),
+            at: clock::now(),
             actor: tidy("actor's name", actor, MAX_ACTOR_CHARACTERS).map_err(refuse)?,
             attempt_id: None,
             action,

@@ -4,10 +4,11 @@ use std::iter;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    AgentState, Attempt, AttemptId, Host, Outcome, Run, RunDetail, RunId, RunSummary, Task, TaskId,
-    TaskStatus, Timestamp, WorkerState, excerpt,
-};
+use crate::data::{AgentState, Attempt, Host, Run, RunDetail, RunSummary, Task};
+use crate::id::{AttemptId, RunId, TaskId};
+use crate::text::excerpt;
+use crate::time::Timestamp;
+use crate::vocabulary::{Outcome, TaskStatus, WorkerState};
 
 /// How much of a spec or a report is kept.
 const EXCERPT_CHARACTERS: usize = 280;

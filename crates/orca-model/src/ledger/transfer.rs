@@ -5,9 +5,10 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use super::error::LedgerError;
+use super::location::Ledger;
 use super::masking::{is_same_event, masked};
 use super::store::{self, Records, io_error};
-use super::{Ledger, LedgerError};
 
 /// What an import did, in tasks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]

@@ -7,10 +7,13 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
+use super::location::Ledger;
+use super::review::Review;
 use super::reviewer::review_readable;
+use super::store;
 use super::worktrees::Worktrees;
-use super::{Ledger, Review, store};
-use crate::{RunId, Source};
+use crate::id::RunId;
+use crate::source::Source;
 
 /// How often the ledger's file and the source's latest snapshot are looked at.
 const INTERVAL: Duration = Duration::from_millis(250);

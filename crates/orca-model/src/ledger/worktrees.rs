@@ -7,11 +7,12 @@ use std::{panic, thread};
 
 use chrono::TimeDelta;
 
-use super::GitState;
 use super::assessment::Assessment;
+use super::clock;
 use super::git::Inspection;
+use super::reading::Reading;
 use super::recorded_task::RecordedTask;
-use crate::Timestamp;
+use crate::time::Timestamp;
 
 /// The agents need the machine too.
 const MAX_THREADS: usize = 4;
@@ -19,26 +20,6 @@ const MAX_THREADS: usize = 4;
 /// How far behind the time of an unchanged reading may fall. Without this, a review that is being
 /// watched would differ every time.
 const SAME_READING: TimeDelta = TimeDelta::seconds(30);
-
-/// What Git showed, and when. A worktree that was not looked for has no time.
-#[derive(Clone, Debug)]
-pub(super) struct Reading {
-    pub(super) state: GitState,
-    /// The commit of its branch, if the worktree is gone and the branch is not.
-    pub(super) surviving_commit: Option<String>,
-    pub(super) at: Option<Timestamp>,
-}
-
-impl Reading {
-    fn take(inspection: &Inspection) -> Self {
-        let (at, state) = (Some(super::now()), inspection.run());
-        Self {
-            surviving_commit: inspection.surviving_commit(&state),
-            state,
-            at,
-        }
-    }
-}
 
 /// The readings that have been taken so far.
 #[derive(Default)]
@@ -65,7 +46,7 @@ impl Worktrees {
             (self.begun.get(&inspection) <= latest_event).then_some(inspection)
         });
         let due = Vec::from_iter(due.collect::<HashSet<_>>());
-        let now = super::now();
+        let now = clock::now();
         for (inspection, reading) in due.iter().zip(run_all(&due)) {
             let unchanged = self
                 .readings

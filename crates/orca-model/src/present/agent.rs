@@ -1,6 +1,6 @@
 //! The words for what an agent is doing, how full it is and what it has cost.
 
-use super::fields::{Field, Value};
+use super::field::{Field, Value};
 use super::label::{Label, Tone};
 use crate::data::{
     Activity, ActivityState, AgentState, AgentStep, AgentStepKind, Awaited, Observation, Usage,

@@ -14,6 +14,7 @@
 
 mod agent;
 mod attention;
+mod field;
 mod fields;
 mod label;
 mod run;
@@ -25,7 +26,8 @@ pub use self::agent::{
     ContextView, activity_line, agent_fields, context, cost, doing, spend, tokens, unpriced,
 };
 pub use self::attention::{attention_verdict, need_now};
-pub use self::fields::{Field, Value, attempt_fields, report_fields};
+pub use self::field::{Field, Value};
+pub use self::fields::{attempt_fields, report_fields};
 pub use self::label::{Label, Tone, short_model};
 pub use self::run::{done_of_all, needs_you, run_marks, run_now, status_counts};
 pub use self::task::{TaskResult, absent_task};

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::results::SearchField;
 use crate::id::RunId;
 use crate::period::Period;
 
@@ -66,10 +65,5 @@ impl Search {
         let text = self.text.trim();
         text.contains(|c: char| c.is_ascii_digit() || c == '_')
             && !text.contains(char::is_whitespace)
-    }
-
-    /// The hits in fields of lower rank are listed first.
-    pub(super) fn rank(&self, field: SearchField) -> (bool, SearchField) {
-        (field != SearchField::Id || !self.looks_like_id(), field)
     }
 }

@@ -77,6 +77,13 @@ pub enum SearchField {
     Id,
 }
 
+impl Search {
+    /// The hits in fields of lower rank are listed first.
+    pub(super) fn rank(&self, field: SearchField) -> (bool, SearchField) {
+        (field != SearchField::Id || !self.looks_like_id(), field)
+    }
+}
+
 impl SearchField {
     /// The word that every screen uses for the field.
     pub fn label(self) -> &'static str {

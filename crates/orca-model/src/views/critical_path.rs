@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 
-use super::span::present;
-use crate::{
-    AgentName, Observation, Question, QuestionKind, Run, RunDetail, Span, Task, TaskId, TaskStatus,
-    Timestamp,
-};
+use super::span::{Span, present};
+use crate::data::{Observation, Question, QuestionKind, Run, RunDetail, Task};
+use crate::id::{AgentName, TaskId};
+use crate::time::Timestamp;
+use crate::vocabulary::TaskStatus;
 
 /// The task that ended last or is still going, the dependency that it waited for longest, and so
 /// on back. Its steps adjoin, so their segments add up to its span.

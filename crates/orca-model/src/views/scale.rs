@@ -3,7 +3,9 @@
 use chrono::{DateTime, TimeDelta};
 use serde::Serialize;
 
-use crate::{Observation, Span, Timestamp, format_duration};
+use super::span::Span;
+use crate::data::Observation;
+use crate::time::{Timestamp, format_duration};
 
 /// A stretch with no attempt in progress is squeezed when it is longer than this.
 const IDLE_LIMIT: TimeDelta = TimeDelta::minutes(30);

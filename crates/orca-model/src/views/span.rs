@@ -3,7 +3,8 @@
 use chrono::TimeDelta;
 use serde::Serialize;
 
-use crate::{Attempt, Observation, Question, QuestionKind, Task, Timestamp};
+use crate::data::{Attempt, Observation, Question, QuestionKind, Task};
+use crate::time::Timestamp;
 
 /// The time between two recorded moments or, while it is open, between one and now.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -41,7 +42,7 @@ impl Span {
 
     /// Its length in words, with `so far` after it while it is open.
     pub fn label(&self) -> String {
-        let length = crate::format_duration(self.duration());
+        let length = crate::time::format_duration(self.duration());
         if self.open {
             format!("{length} so far")
         } else {

@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::Serialize;
 
+use super::filter::Filter;
+use crate::data::{Agent, Attempt, QuestionKind, RunDetail, Task};
+use crate::id::{AgentName, AttemptId, RunId};
 use crate::text::count;
-use crate::{
-    Agent, AgentName, Attempt, AttemptId, Filter, Outcome, QuestionKind, RunDetail, RunId, Task,
-    TaskStatus, Timestamp, WorkerState,
-};
+use crate::time::Timestamp;
+use crate::vocabulary::{Outcome, TaskStatus, WorkerState};
 
 /// The steps that Orca names when a worker could not be started.
 const START_STAGES: [&str; 7] = [
@@ -107,7 +108,7 @@ impl Tally {
         let total = chrono::TimeDelta::try_seconds(self.seconds + self.open_seconds)?;
         let growing = if self.open_seconds > 0 { " so far" } else { "" };
         let timed = self.attempts > self.untimed_attempts;
-        timed.then(|| format!("{}{growing}", crate::format_duration(total)))
+        timed.then(|| format!("{}{growing}", crate::time::format_duration(total)))
     }
 
     /// What [`failures`](Self::failures) leaves out, to show beside it.

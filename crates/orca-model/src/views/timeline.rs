@@ -6,11 +6,13 @@ use std::collections::{BTreeMap, BinaryHeap};
 use serde::Serialize;
 
 use super::critical_path::stands_idle;
-use super::span::present;
-use crate::{
-    AgentName, AttemptId, AttemptStatus, Observation, Question, QuestionId, QuestionKind, Run,
-    RunDetail, Scale, Span, TaskId, TaskStatus, Timestamp, excerpt,
-};
+use super::scale::Scale;
+use super::span::{Span, present};
+use crate::data::{Observation, Question, QuestionKind, Run, RunDetail};
+use crate::id::{AgentName, AttemptId, QuestionId, TaskId};
+use crate::text::excerpt;
+use crate::time::Timestamp;
+use crate::vocabulary::{AttemptStatus, TaskStatus};
 
 /// Where a run's time went, from recorded times only. [`Scale::position`] places each of them.
 #[derive(Clone, Debug, PartialEq, Serialize)]

@@ -10,8 +10,8 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use crate::excerpt;
 use crate::process::{Finished, Subprocess};
+use crate::text::excerpt;
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 const OUTPUT_LIMIT_MIB: u64 = 64;

@@ -3,6 +3,7 @@
 mod base;
 mod branch;
 mod command;
+mod file_counts;
 mod status;
 
 use std::fmt;
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub(super) use self::branch::{Branch, repository_of};
 use self::command::{Git, GitError};
+pub use self::file_counts::FileCounts;
 use self::status::Status;
 use crate::text::count;
 
@@ -143,55 +145,6 @@ impl fmt::Display for DiffReference {
             0 => Ok(()),
             files => write!(f, " with {}", count(files, "uncommitted file")),
         }
-    }
-}
-
-/// Uncommitted files by kind. Ignored files are not counted.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct FileCounts {
-    /// Tracked and changed.
-    pub modified: usize,
-    /// New and staged.
-    pub added: usize,
-    /// Tracked and removed.
-    pub deleted: usize,
-    /// New and not staged.
-    pub untracked: usize,
-    /// Left in conflict by a merge.
-    pub conflicted: usize,
-}
-
-impl FileCounts {
-    /// How many files are uncommitted.
-    pub fn total(&self) -> usize {
-        let counts = self.by_kind().map(|(files, _)| files);
-        counts.into_iter().fold(0, usize::saturating_add)
-    }
-
-    fn by_kind(&self) -> [(usize, &'static str); 5] {
-        [
-            (self.modified, "modified"),
-            (self.added, "added"),
-            (self.deleted, "deleted"),
-            (self.untracked, "untracked"),
-            (self.conflicted, "in conflict"),
-        ]
-    }
-}
-
-impl fmt::Display for FileCounts {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let present = self.by_kind().into_iter().filter(|&(files, _)| files > 0);
-        let kinds: Vec<_> = present
-            .map(|(files, kind)| format!("{files} {kind}"))
-            .collect();
-        if kinds.is_empty() {
-            return f.write_str("nothing uncommitted");
-        }
-        let files = count(self.total(), "uncommitted file");
-        write!(f, "{files} ({})", kinds.join(", "))
     }
 }
 

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use super::command::{Git, GitError, records};
-use crate::ledger::FileCounts;
+use super::file_counts::FileCounts;
 
 /// The most uncommitted content that is read for a digest.
 const MAX_DIGESTED_BYTES: u64 = 2 << 30;

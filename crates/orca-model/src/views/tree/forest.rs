@@ -2,7 +2,9 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use crate::{Finding, Run, Task, TaskId, TaskStatus};
+use crate::data::{Finding, Run, Task};
+use crate::id::TaskId;
+use crate::vocabulary::TaskStatus;
 
 /// Tasks nest this deep and no deeper. The rest stay at this level and name their parent.
 const DEEPEST: usize = 5;

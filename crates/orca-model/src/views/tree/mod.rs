@@ -8,7 +8,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 pub use self::row::{RowId, TreeRow};
-use crate::{Filter, Run, Snapshot, TaskId};
+use crate::data::{Run, Snapshot};
+use crate::id::TaskId;
+use crate::views::filter::Filter;
 
 /// An outline of runs and tasks in which each task appears at most once, what needs a person
 /// comes first, and finished work is gathered under rows that can be folded.

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::{Agent, FindingKind, Run, RunId, Severity, Task, TaskId, TaskStatus, Timestamp};
+use crate::data::{Agent, FindingKind, Run, Severity, Task};
+use crate::id::{RunId, TaskId};
+use crate::time::Timestamp;
+use crate::vocabulary::TaskStatus;
 
 /// Names a row. It stays the same as the row moves, so a selection or a fold can outlive a change.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

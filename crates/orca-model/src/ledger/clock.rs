@@ -1,0 +1,10 @@
+//! The time at which things are recorded.
+
+use chrono::{SubsecRound, Utc};
+
+use crate::time::Timestamp;
+
+/// The ledger always goes by the clock: a check is run now, whatever time a source is judged at.
+pub(super) fn now() -> Timestamp {
+    Utc::now().trunc_subsecs(3)
+}
