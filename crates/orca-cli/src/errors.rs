@@ -21,7 +21,7 @@ pub(crate) fn report(error: &anyhow::Error) -> Exit {
         (Some(error), _) if error.kind() == io::ErrorKind::BrokenPipe => return Exit::Success,
         (Some(error), _) => format!("could not print: {error}"),
         (_, Some(error)) => explain(error),
-        _ => format!("{error:#}"),
+        _ => with_causes(error),
     };
     output::error(&message);
     Exit::Failure
@@ -130,4 +130,15 @@ fn list(noun: &str, candidates: &[(String, String)]) -> String {
         );
     }
     list
+}
+
+/// The message and its causes, without any that it has already quoted.
+fn with_causes(error: &anyhow::Error) -> String {
+    let mut message = error.to_string();
+    for cause in error.chain().skip(1).map(ToString::to_string) {
+        if !message.contains(&cause) {
+            message = format!("{message}: {cause}");
+        }
+    }
+    message
 }

@@ -11,7 +11,8 @@ use crate::{Candidate, RunId};
 /// A failure that leaves nothing to show.
 ///
 /// Each message is one clause that names the cause. What to do about it depends on the program, so
-/// advice is left to the caller.
+/// advice is left to the caller. A cause from SQLite or the operating system is kept as text, in
+/// `cause`, so there is no [`source`](std::error::Error::source) behind it.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

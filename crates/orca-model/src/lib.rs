@@ -43,7 +43,7 @@ pub use chrono;
 pub use data::{
     Activity, ActivitySource, ActivityState, Agent, AgentKey, AgentState, AgentStep, AgentStepKind,
     Attempt, Awaited, Command, CommandPurpose, Coordinator, Dollars, Evidence, Finding,
-    FindingKind, Heartbeats, Host, LiveActivity, LiveContext, LiveStatus, ModelSettings,
+    FindingKind, Heartbeats, Host, LiveActivity, LiveContext, LiveStatus, Liveness, ModelSettings,
     Observation, Outage, Party, Placeholder, Question, QuestionKind, QuestionState, Rejection,
     Report, Risk, Run, RunDetail, RunKind, RunParent, RunState, RunSummary, SavedOutput, Severity,
     Side, Snapshot, SourceInfo, Task, TaskText, Thread, Turn, TurnKind, Usage, Wave, WindowSource,
@@ -54,7 +54,6 @@ pub use error::Error;
 pub use id::{AgentName, AttemptId, Handle, QuestionId, RunId, TaskId, TurnId};
 #[cfg(feature = "live-context")]
 pub use live::LiveWatcher;
-pub use liveness::Liveness;
 pub use notice::{Notice, NoticeKind};
 pub use options::Options;
 pub use period::{Period, PeriodError, When};

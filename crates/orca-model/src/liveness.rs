@@ -9,11 +9,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
 
-use crate::Platform;
+use crate::data::Liveness;
+use crate::platform::Platform;
 use crate::text::RawText;
 
 const RUNTIME_FILE: &str = "orca-runtime.json";
@@ -28,33 +28,6 @@ const START_TOLERANCE_MS: i64 = 5_000;
 /// How long a start time is believed while its pid stays in use. Looking one up costs far more
 /// than the rest of a tick.
 const START_TIME_LIFETIME: Duration = Duration::from_secs(1);
-
-/// Whether the data can still change.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Liveness {
-    /// The Orca that owns the database is running.
-    Running,
-    /// Orca is not running, or this is a copy of its database. Agents can outlive it.
-    Stopped,
-    /// Orca's runtime file is unreadable, or names a process that cannot be seen from here.
-    Unknown,
-    /// The data comes from an archive.
-    Archived,
-}
-
-impl Liveness {
-    /// The name used in JSON.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Running => "running",
-            Self::Stopped => "stopped",
-            Self::Unknown => "unknown",
-            Self::Archived => "archived",
-        }
-    }
-}
 
 /// What is known about the Orca that owns a database.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -20,6 +20,7 @@ pub enum Error {
         /// The address that was asked for.
         address: SocketAddr,
         /// What the operating system said.
+        #[source]
         cause: io::Error,
     },
 

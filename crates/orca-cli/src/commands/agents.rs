@@ -1,7 +1,7 @@
 //! `orca-viz agents`.
 
 use anyhow::Result;
-use orca_model::{Statistics, Tally, json};
+use orca_model::{Error, Statistics, Tally, json};
 
 use crate::args::PatternArgs;
 use crate::context::Context;
@@ -32,10 +32,26 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
         context.source.count_usage(Some(&context.find_run(run)?));
     }
     let mut run_now = None;
-    let runs = context.runs(&filter, args.run.as_deref())?;
-    let ids: Vec<_> = runs.into_iter().map(|run| run.summary.id.clone()).collect();
+    // Choosing among runs would mean reading each of them twice, so they are narrowed as they come.
+    let ids: Vec<_> = match &args.run {
+        Some(run) => vec![context.find_run(run)?],
+        None => {
+            let runs = context.source.snapshot();
+            let runs = (runs.runs.iter()).filter(|run| {
+                let can_be_read = !(run.stale && run.dormant);
+                can_be_read
+                    && run.task_count > 0
+                    && context.scope.keeps_machine(run.machine.as_deref())
+            });
+            runs.map(|run| run.id.clone()).collect()
+        }
+    };
     for detail in context.source.each_run(&ids) {
-        let detail = context.scope.detail(&detail?);
+        let detail = match detail {
+            // Orca has pruned it since the snapshot was taken.
+            Err(Error::UnknownId { .. }) if args.run.is_none() => continue,
+            detail => context.scope.detail(&detail?),
+        };
         statistics.add(&detail, &filter, context.now_of(&detail));
         // Ages in one table must be comparable, so only a single archive goes by its own time.
         if args.run.is_some() {
@@ -54,7 +70,8 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
         })?);
     }
 
-    let ids = (ids.len() > 1).then(|| ShortIds::new(snapshot, out));
+    let is_of_several_runs = (statistics.agents.windows(2)).any(|it| it[0].run_id != it[1].run_id);
+    let ids = is_of_several_runs.then(|| ShortIds::new(snapshot, out));
     let now_on = |machine: Option<&str>| run_now.unwrap_or_else(|| snapshot.now_on(machine));
     out.table(print::agent_table(&statistics, ids, now_on))?;
     out.heading("By kind and requested model")?;

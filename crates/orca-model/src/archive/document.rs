@@ -4,7 +4,6 @@
 use std::io;
 
 use chrono::SubsecRound;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -24,8 +23,9 @@ pub(super) const MAX_MIB: u64 = 256;
 pub(super) const MAX_BYTES: u64 = MAX_MIB << 20;
 
 /// One run of Orca's, as it stood when it was exported.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[schemars(title = "orca-viz run archive")]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", schemars(title = "orca-viz run archive"))]
 pub(super) struct Document {
     pub(super) provenance: Provenance,
     pub(super) run: RunHead,
@@ -35,12 +35,13 @@ pub(super) struct Document {
 }
 
 /// What wrote the archive, when, and from what.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Provenance {
-    #[schemars(extend("const" = FORMAT))]
+    #[cfg_attr(feature = "schema", schemars(extend("const" = FORMAT)))]
     pub(super) format: String,
-    #[schemars(extend("const" = VERSION))]
+    #[cfg_attr(feature = "schema", schemars(extend("const" = VERSION)))]
     pub(super) version: u64,
     /// A replay judges ages from this time, unless `asOf` is given.
     pub(super) exported_at: Timestamp,
@@ -54,7 +55,8 @@ pub(super) struct Provenance {
 }
 
 /// The database that the run was read from.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Origin {
     /// The name that its machine had in the export. The default local database has none.

@@ -133,6 +133,7 @@ impl Archive {
     }
 
     /// The JSON Schema of the format that this version writes.
+    #[cfg(feature = "schema")]
     pub fn json_schema() -> String {
         format!("{:#}\n", schemars::schema_for!(Document).as_value())
     }

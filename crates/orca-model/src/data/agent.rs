@@ -3,8 +3,11 @@
 use serde::Serialize;
 
 use super::activity::Activity;
+use super::id::{AgentName, Handle, TaskId};
+use super::live::LiveActivity;
+use super::place::{Host, Worktree};
+use super::time::Timestamp;
 use super::usage::Usage;
-use crate::{AgentName, Handle, Host, LiveActivity, TaskId, Timestamp, Worktree};
 
 /// One pane or chat session, across every handle it was given and every task it took.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

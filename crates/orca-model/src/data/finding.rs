@@ -6,8 +6,8 @@ use std::fmt;
 use serde::Serialize;
 
 use super::command::{Command, CommandPurpose};
-use crate::id::{AgentName, AttemptId, RunId, TaskId};
-use crate::time::Timestamp;
+use super::id::{AgentName, AttemptId, RunId, TaskId};
+use super::time::Timestamp;
 
 /// One reason why a run is, or may be, stuck.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

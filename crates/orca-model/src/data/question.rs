@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use crate::{AgentName, AttemptId, QuestionId, TaskId, Timestamp};
+use super::id::{AgentName, AttemptId, QuestionId, TaskId};
+use super::time::Timestamp;
 
 /// Something that waits, or waited, for an answer. Every version of Orca's asks and gates
 /// becomes this one type.

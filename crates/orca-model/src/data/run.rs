@@ -3,15 +3,19 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::agent::Coordinator;
+use super::agent::{Agent, Coordinator};
+use super::command::Command;
+use super::finding::{Finding, Severity};
+use super::id::{AgentName, AttemptId, Handle, QuestionId, RunId, TaskId};
+use super::notice::Notice;
+use super::question::Question;
+use super::task::{Task, TaskText};
+use super::time::Timestamp;
+use super::turn::{Thread, Turn};
 use super::usage::Usage;
-use crate::{
-    Agent, AgentName, AttemptId, Command, Finding, Handle, Notice, Outcome, Question, QuestionId,
-    RunId, Severity, Task, TaskId, TaskStatus, TaskText, Thread, Timestamp, Turn,
-};
+use super::vocabulary::{Outcome, TaskStatus};
 
 /// A run as a row in a list.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -78,7 +82,8 @@ impl RunSummary {
 }
 
 /// What a run stands for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum RunKind {
@@ -157,7 +162,7 @@ pub struct Run {
     pub findings: Vec<Finding>,
     /// For each worker that has reported and whose terminal is still open, the command that releases it.
     pub leftover_terminals: Vec<Command>,
-    pub(crate) coordinator_pane: Option<crate::id::PaneKey>,
+    pub(crate) coordinator_pane: Option<super::id::PaneKey>,
     pub(crate) positions: HashMap<TaskId, usize>,
 }
 

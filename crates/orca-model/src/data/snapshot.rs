@@ -7,9 +7,13 @@ use std::sync::Arc;
 use chrono::{TimeDelta, Utc};
 use serde::Serialize;
 
-use crate::{
-    Finding, LiveContext, Liveness, Notice, Run, RunId, RunKind, RunSummary, Timestamp, time,
-};
+use super::finding::Finding;
+use super::id::RunId;
+use super::live::LiveContext;
+use super::liveness::Liveness;
+use super::notice::Notice;
+use super::run::{Run, RunKind, RunSummary};
+use super::time::{self, Timestamp};
 
 /// An immutable view of every run. It holds no spec or conversation: ask
 /// [`Source::run`](crate::Source::run) for those.

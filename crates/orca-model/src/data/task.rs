@@ -1,14 +1,15 @@
 //! Tasks and the attempts at them.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::activity::Activity;
+use super::agent::Observation;
+use super::id::{AgentName, AttemptId, Handle, RunId, TaskId};
+use super::place::{Host, Worktree};
+use super::time::Timestamp;
+use super::turn::Report;
 use super::usage::Usage;
-use crate::{
-    AgentName, AttemptId, AttemptStatus, Handle, Host, Observation, Report, RunId, TaskId,
-    TaskStatus, Timestamp, WorkerState, Worktree,
-};
+use super::vocabulary::{AttemptStatus, TaskStatus, WorkerState};
 
 /// One unit of work. Its long texts are in [`TaskText`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -142,7 +143,8 @@ pub struct TaskText {
 }
 
 /// What Orca kept of a worker's terminal or transcript when it released the worker.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct SavedOutput {

@@ -4,9 +4,9 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::{
-    AgentName, AttemptId, MessageType, Outcome, Priority, QuestionId, TaskId, Timestamp, TurnId,
-};
+use super::id::{AgentName, AttemptId, QuestionId, TaskId, TurnId};
+use super::time::Timestamp;
+use super::vocabulary::{MessageType, Outcome, Priority};
 
 /// One thing that was said. It may be rebuilt from several rows, which `sources` names.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

@@ -8,7 +8,6 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
-use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 pub use self::environment::Environment;
@@ -19,12 +18,13 @@ use crate::read::DatabaseFile;
 use crate::{Error, Liveness, liveness};
 
 /// A place where Orca's database could be, and what was found there.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Candidate {
     /// The database file; canonical if it exists.
     #[serde(serialize_with = "serialize_lossily")]
-    #[schemars(with = "String")]
+    #[cfg_attr(feature = "schema", schemars(with = "String"))]
     pub path: PathBuf,
     /// Why this place was looked in.
     pub origin: Origin,

@@ -10,10 +10,9 @@ use foldhash::HashMap;
 use super::judge::{Judge, Judgement, Purpose};
 use super::merge::HostedWorkers;
 use crate::backend::{Delta, RunInput, Status};
-use crate::data::{Run, RunDetail, SourceInfo};
+use crate::data::{Liveness, Run, RunDetail, SourceInfo};
 use crate::evidence::MachineEvidence;
 use crate::id::RunId;
-use crate::liveness::Liveness;
 use crate::options::Options;
 use crate::time::Timestamp;
 

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::participant::RunAgents;
@@ -11,7 +10,8 @@ use crate::data::{AgentKey, Usage};
 use crate::id::{AttemptId, RunId, TaskId};
 
 /// What a run's agents had used when it was exported. It holds no text from a transcript.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub(crate) struct RunUsage {
     pub(crate) coordinator: Option<AgentUsage>,
@@ -19,7 +19,8 @@ pub(crate) struct RunUsage {
 }
 
 /// What one attempt, coordinator or session used.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub(crate) struct AgentUsage {
     /// The sum, with the context as of the last response.

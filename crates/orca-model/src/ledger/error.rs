@@ -26,6 +26,7 @@ pub enum LedgerError {
         /// The file.
         path: PathBuf,
         /// What the operating system said.
+        #[source]
         cause: io::Error,
     },
 

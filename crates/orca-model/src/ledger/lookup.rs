@@ -41,7 +41,9 @@ impl Ledger {
         let mut reviews = Vec::new();
         if let Some(source) = source {
             let snapshot = source.snapshot();
-            let with_tasks = snapshot.runs.iter().filter(|run| run.task_count > 0);
+            // The dormant runs of a machine that cannot be reached were never fetched.
+            let readable = (snapshot.runs.iter()).filter(|run| !(run.stale && run.dormant));
+            let with_tasks = readable.filter(|run| run.task_count > 0);
             let ids: Vec<_> = with_tasks.map(|run| run.id.clone()).collect();
             for detail in source.each_run(&ids) {
                 match detail {

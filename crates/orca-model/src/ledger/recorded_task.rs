@@ -5,8 +5,7 @@ use super::git::{Branch, GitState, Inspection};
 use super::history::History;
 use super::store::Records;
 use super::task_summary::TaskSummary;
-use crate::data::{Host, RunSummary};
-use crate::liveness::Liveness;
+use crate::data::{Host, Liveness, RunSummary};
 use crate::source::Source;
 
 /// Where a task's [`TaskSummary`] was read.

@@ -4,9 +4,8 @@ use std::borrow::Cow;
 use std::fmt;
 
 use crate::data::{
-    AgentState, Question, QuestionState, RunState, RunSummary, Severity, SourceInfo,
+    AgentState, Liveness, Question, QuestionState, RunState, RunSummary, Severity, SourceInfo,
 };
-use crate::liveness::Liveness;
 use crate::views::{Need, Phase};
 use crate::vocabulary::{AttemptStatus, Outcome, TaskStatus};
 

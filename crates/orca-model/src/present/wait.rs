@@ -2,9 +2,8 @@
 
 use serde::Serialize;
 
-use crate::data::{RunState, RunSummary, Snapshot};
+use crate::data::{Liveness, RunState, RunSummary, Snapshot};
 use crate::id::RunId;
-use crate::liveness::Liveness;
 use crate::views::{Alerts, Need};
 
 /// What to wait for. The default is anything that needs a person, in any run.

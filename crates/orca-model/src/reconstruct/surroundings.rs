@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::data::RunParent;
@@ -13,7 +12,8 @@ use crate::time::Timestamp;
 use crate::vocabulary::TaskStatus;
 
 /// The little that a run needs to know of other runs. It names none of them.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub(crate) struct Surroundings {
     /// The status of each dependency that is in another run.

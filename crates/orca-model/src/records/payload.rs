@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use rusqlite::types::ValueRef;
+#[cfg(feature = "schema")]
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -193,6 +194,7 @@ impl Serialize for Payload {
     }
 }
 
+#[cfg(feature = "schema")]
 impl JsonSchema for Payload {
     fn inline_schema() -> bool {
         true
@@ -208,7 +210,8 @@ impl JsonSchema for Payload {
 }
 
 /// The text of mail that travels between servers.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub(crate) struct Relayed {
     pub(crate) subject: Option<String>,

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::fault::DataFaults;
@@ -31,7 +30,8 @@ pub(crate) trait TableVisitor {
 macro_rules! row_sets {
     ($($(#[$meta:meta])* $field:ident: $row:ty, open |$this:pat_param| $is_open:expr;)*) => {
         /// Rows of every table, each in the order it was written.
-        #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+        #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[serde(default)]
         pub(crate) struct Rows {
             $($(#[$meta])* pub(crate) $field: Vec<Arc<$row>>,)*

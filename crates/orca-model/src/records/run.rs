@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::cell::Cell;
@@ -18,7 +17,8 @@ use crate::id::{AttemptId, PaneKey, RunId, TaskId};
 use crate::vocabulary::TaskStatus;
 
 /// Which run a set of records is.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub(crate) struct RunHead {
     pub(crate) id: RunId,
     #[serde(default)]

@@ -117,7 +117,8 @@ macro_rules! table {
     ) => {
         $(#[$meta])*
         #[derive(Clone, Debug, Default, PartialEq, Eq)]
-        #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        #[derive(serde::Serialize, serde::Deserialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[serde(default)]
         pub(crate) struct $row {
             $($(#[$field_meta])* $(#[serde(rename = $column)])? pub(crate) $field: $type,)*

@@ -226,6 +226,9 @@ impl Statistics {
     /// Counts one more run: the attempts that the filter's agents made at the filter's tasks.
     pub fn add(&mut self, detail: &RunDetail, filter: &Filter, now: Timestamp) {
         let mut tallies = tallies(detail, filter, now);
+        if tallies.is_empty() {
+            return;
+        }
         let mut kinds: BTreeMap<Kind, _> = (self.kinds.drain(..))
             .map(|it| ((it.kind, it.requested_model), (it.agents, it.tally)))
             .collect();

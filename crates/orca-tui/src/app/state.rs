@@ -203,7 +203,6 @@ impl App {
         let tabs = self.selection().tabs().iter().copied();
         let offered = tabs.filter(|tab| match tab {
             Tab::Review => self.has_ledger,
-            Tab::Archive if self.data.snapshot.machines().next().is_none() => true,
             Tab::Archive => self
                 .selection()
                 .run()

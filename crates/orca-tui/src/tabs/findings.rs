@@ -1,7 +1,7 @@
 //! Findings with their commands, and the questions behind them.
 
 use orca_model::Need;
-use orca_model::present::{count, dotted};
+use orca_model::present::{count, dotted, need_now};
 use ratatui::text::Span;
 
 use super::context::Context;
@@ -109,7 +109,11 @@ pub(super) fn add_folded<'a>(doc: &mut Document<'a>, cx: Context<'a>, need: Need
 /// The pane of a run has that run's clock already, which in an archive is its own.
 fn on_its_machine<'a>(cx: Context<'a>, need: &Need<'a>, level: Level) -> Context<'a> {
     match level {
-        Level::Everything => cx.on(need.machine()),
+        Level::Everything => {
+            let mut cx = cx.on(need.machine());
+            cx.clock.now = need_now(&cx.data.snapshot, need);
+            cx
+        }
         Level::Run | Level::Task => cx,
     }
 }

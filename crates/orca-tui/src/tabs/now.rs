@@ -141,6 +141,7 @@ fn add_finished_task(doc: &mut Document<'_>, cx: Context<'_>, task: &FinishedTas
     let right = dotted([
         task.agent.map(ToString::to_string),
         task.agent_kind.map(str::to_owned),
+        (task.usage.as_ref().filter(|it| !it.pending)).and_then(present::cost),
         Some(cx.on(task.run_id.machine()).clock.ago(task.finished_at)),
     ]);
     let (right, target) = (

@@ -7,7 +7,7 @@ use super::context::{Context, when_read};
 use crate::document::{BlockWriter, Document, Location, Target};
 use crate::selection::Tab;
 use crate::text::{self, muted, plain, spaces, span};
-use crate::theme::{FOUND, STRONG};
+use crate::theme::{FOUND, STRONG, WARNING};
 
 pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>) {
     let Some(text) = &cx.tab_state.search else {
@@ -23,6 +23,10 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>) {
         }
         _ => found,
     });
+    for machine in &results.unsearched {
+        let warning = format!("{machine} did not answer, so it was not searched.");
+        doc.add(machine, move |out| out.text(&warning, WARNING));
+    }
     for (number, hit) in results.hits.iter().enumerate() {
         doc.add(number, move |out| {
             write_hit(out, cx.on(hit.machine.as_deref()), hit)

@@ -1,8 +1,10 @@
 //! Projects and machines.
 
 use orca_fixtures::{Era, Fixture, Start};
+use orca_model::Sources;
 
-use super::session::Session;
+use super::session::{Session, options};
+use crate::config::Config;
 
 #[test]
 fn a_project_narrows_the_tree_the_totals_now_and_the_search() {
@@ -31,4 +33,74 @@ fn a_project_narrows_the_tree_the_totals_now_and_the_search() {
         .shows("2 hits")
         .keys("m")
         .shows("only one machine");
+}
+
+/// Both fixtures issue the same ids, as a copied database does.
+#[test]
+fn the_same_task_on_two_machines_stays_apart() {
+    let [laptop, server] = ["On the laptop", "On the server"].map(|spec| {
+        let orca = Fixture::new(Era::Runs);
+        let task = orca.task(
+            orca.run("Ship"),
+            orca_fixtures::NewTask::titled("Build").spec(spec),
+        );
+        orca.ask(orca.start(task), "Which way?", &[]);
+        orca.pass_minutes(5);
+        orca
+    });
+    assert_eq!(laptop.task_id("Build"), server.task_id("Build"));
+    laptop.mark_running();
+    let sources = Sources::new()
+        .database(None, laptop.path())
+        .database(Some("vps"), server.path());
+    let mut session = Session::over(sources.open(options(&laptop)).unwrap(), Config::default());
+    session
+        .shows("2 runs")
+        .shows("● local  ○ vps")
+        .lacks("Orca isn't running");
+
+    for spec in ["On the laptop", "On the server"] {
+        session
+            .keys(&format!("s{spec}\nj\n"))
+            .shows(spec)
+            .lacks("1 hit");
+        laptop.run("Something else");
+        session.refresh().shows(spec);
+    }
+    session
+        .keys("\x1bgmm")
+        .shows("machine vps")
+        .shows("1 run ·")
+        .shows("Orca isn't running");
+    session
+        .keys("sOn the\n")
+        .shows("1 hit")
+        .shows("On the server");
+}
+
+#[test]
+fn a_run_that_orca_has_pruned_is_marked_as_archived() {
+    let (orca, history) = (Fixture::new(Era::Newest), tempfile::tempdir().unwrap());
+    orca.mark_running();
+    let run = orca.run("Old work");
+    orca.succeed(orca.start(orca.task(run, "Done long ago")));
+    let source = orca_model::Source::open_with(orca.path(), options(&orca)).unwrap();
+    let archive = source.export(&(*run.id).into()).unwrap();
+    std::fs::write(history.path().join("old.json"), archive.as_json()).unwrap();
+    orca.prune(run);
+
+    let sources = Sources::new()
+        .database(None, orca.path())
+        .history(history.path());
+    let source = sources.open(options(&orca)).unwrap();
+    source.wait_for_machines(std::time::Duration::from_secs(60));
+    let mut session = Session::over(source, Config::default());
+    session
+        .shows("● Orca running")
+        .shows("Old work")
+        .shows("  archived");
+    session
+        .select("Done long")
+        .keys("h5")
+        .shows("orca-viz.run-archive");
 }

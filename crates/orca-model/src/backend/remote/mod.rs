@@ -27,11 +27,10 @@ pub(crate) use self::ssh::Ssh;
 use super::delta::{Delta, Reported, RunInput, Status};
 use super::{Backend, Demand, Progress, Sweep, TaskTitle, UsageRequest};
 use crate::archive::Archive;
-use crate::data::{AgentKey, AgentStep, SavedOutput, SourceInfo};
+use crate::data::{AgentKey, AgentStep, Liveness, SavedOutput, SourceInfo};
 use crate::error::Error;
 use crate::evidence::UsageEntries;
 use crate::id::{AttemptId, RunId};
-use crate::liveness::Liveness;
 use crate::search::{Search, SearchResults};
 use crate::text::excerpt;
 

@@ -12,9 +12,8 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::backend::{Demand, RunInput, Status, UsageRequest};
-use crate::data::{AgentKey, RunParent, SourceInfo};
+use crate::data::{AgentKey, Liveness, RunParent, SourceInfo};
 use crate::id::{AttemptId, RunId};
-use crate::liveness::Liveness;
 use crate::notice::{Notice, NoticeKind};
 use crate::platform::Platform;
 use crate::reconstruct::{OrcaInstance, Surroundings};

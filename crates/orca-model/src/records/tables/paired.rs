@@ -1,7 +1,6 @@
 //! Work that a paired server owns. Orca keeps it in tables of its own, which are folded into the
 //! ordinary attempts and questions as they are read.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{AttemptRow, ThreadRow};
@@ -11,7 +10,8 @@ use crate::vocabulary::ThreadStatus;
 use crate::{AttemptId, AttemptStatus, RunId, TaskId, Timestamp, WorkerState};
 
 /// What is known here of a worker on a paired server.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub(crate) struct Paired {
     pub(crate) server_name: Option<String>,
