@@ -91,6 +91,11 @@ impl LiveActivity {
         hosted.or_else(|| self.id.clone().map(AgentKey::Unmanaged))
     }
 
+    /// The last part of its checkout's path.
+    pub(crate) fn checkout_name(&self) -> Option<&str> {
+        (self.worktree.as_deref()?.rsplit(['/', '\\'])).find(|part| !part.is_empty())
+    }
+
     /// Its state in the terms of a run's agents. One that has ended its turn is done.
     pub fn agent_state(&self) -> AgentState {
         let is_hosted = self.hosted_attempt_id.is_some();

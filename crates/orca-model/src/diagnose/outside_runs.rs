@@ -133,6 +133,6 @@ fn who(agent: &LiveActivity) -> String {
 }
 
 fn place(agent: &LiveActivity) -> String {
-    let place = agent.worktree.as_deref().or(agent.project.as_deref());
+    let place = agent.checkout_name().or(agent.project.as_deref());
     excerpt(place.unwrap_or("an unknown folder"), 120)
 }

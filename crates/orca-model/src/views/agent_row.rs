@@ -135,15 +135,16 @@ impl<'a> AgentRow<'a> {
 
     /// The row of an agent in no run.
     pub fn unmanaged(agent: &'a LiveActivity, snapshot: &Snapshot) -> Self {
-        let folder = (agent.worktree.as_deref())
-            .and_then(|it| it.rsplit(['/', '\\']).find(|it| !it.is_empty()));
         Self {
             key: agent.key(),
             role: match agent.hosted_attempt_id {
                 Some(_) => AgentRole::Hosted,
                 None => AgentRole::Unmanaged,
             },
-            title: folder.or(agent.branch.as_deref()).unwrap_or("agent"),
+            title: agent
+                .checkout_name()
+                .or(agent.branch.as_deref())
+                .unwrap_or("agent"),
             name: None,
             run_id: None,
             task_id: None,

@@ -65,7 +65,11 @@ impl<'a> PromptNeed<'a> {
             .as_ref()
             .map(ToString::to_string)
             .unwrap_or_default();
-        let place = live.worktree.as_ref().or(live.project.as_ref());
+        // A request would be pushed off the line by a whole path.
+        let name = live.checkout_name().filter(|_| live.activity.is_some());
+        let place = name
+            .or(live.worktree.as_deref())
+            .or(live.project.as_deref());
         let place = place.map(|it| format!(" in {it}")).unwrap_or_default();
         let machine = live
             .machine

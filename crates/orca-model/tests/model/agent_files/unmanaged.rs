@@ -64,12 +64,12 @@ fn an_agent_in_no_run_needs_a_person_at_a_prompt_an_error_or_a_limit() {
     machine.act(&mut agent, Hook::Permission("cargo test"), |_| {});
     assert_eq!(
         needs(&machine),
-        ["An unmanaged claude agent waits at a prompt in /src/shop: Bash cargo test"]
+        ["An unmanaged claude agent waits at a prompt in shop: Bash cargo test"]
     );
     machine.act(&mut agent, Hook::Failed, Transcript::fail);
     assert_eq!(
         needs(&machine),
-        ["An unmanaged claude agent in /src/shop was stopped by an API error"]
+        ["An unmanaged claude agent in shop was stopped by an API error"]
     );
     let lifts = "2026-08-20T12:00:00Z".parse().unwrap();
     machine.act(&mut agent, Hook::Failed, |it| {
@@ -78,9 +78,7 @@ fn an_agent_in_no_run_needs_a_person_at_a_prompt_an_error_or_a_limit() {
     });
     assert_eq!(
         needs(&machine),
-        [
-            "An unmanaged claude agent in /src/shop is at its usage limit until 2026-08-20 12:00:00 UTC"
-        ]
+        ["An unmanaged claude agent in shop is at its usage limit until 2026-08-20 12:00:00 UTC"]
     );
     machine.orca.pass_hours(25);
     assert_eq!(needs(&machine), [""; 0]);
