@@ -30,7 +30,7 @@ pub struct Options {
     pub(crate) demo: bool,
     pub(crate) environment: Option<Environment>,
     pub(crate) snoozes: Option<Snoozes>,
-    pub(crate) reads_agent_files: bool,
+    reads_agent_files: bool,
     pub(crate) alerts_on_context: bool,
     pub(crate) models: HashMap<String, ModelSettings>,
     dormant_after: Option<Duration>,
@@ -145,6 +145,11 @@ impl Options {
             idle: self.dormant_after.unwrap_or(DORMANT_AFTER),
             blocked: self.dormant_after.unwrap_or(BLOCKED_DORMANT_AFTER),
         }
+    }
+
+    /// Whether agents' files are wanted, and there is somewhere to look for them.
+    pub(crate) fn has_agent_files(&self) -> bool {
+        self.reads_agent_files && (self.demo || self.environment.is_some())
     }
 
     pub(crate) fn threshold_of(&self, rule: FindingKind) -> Duration {

@@ -25,7 +25,7 @@ pub(crate) use self::remote::{Remote, Ssh, serve};
 use crate::archive::Archive;
 use crate::data::{AgentKey, AgentStep, SavedOutput};
 use crate::error::Error;
-use crate::evidence::UsageEntries;
+use crate::evidence::{ForeignAgent, RunAgents, UsageEntries};
 use crate::id::{AttemptId, RunId, TaskId};
 use crate::records::QuietLimits;
 use crate::search::{Search, SearchResults};
@@ -47,6 +47,15 @@ pub(crate) trait Backend: Debug + Send + Sync {
     fn task_titles(&self) -> Result<Vec<TaskTitle>, Error>;
 
     fn search(&self, search: &Search) -> Result<SearchResults, Error>;
+
+    /// The workers and coordinators of these runs, under the ids that this backend has for them.
+    fn agents(&self, ids: &[RunId]) -> Result<Vec<RunAgents>, Error> {
+        Ok(self
+            .load(ids)?
+            .iter()
+            .map(|it| RunAgents::of(&it.records))
+            .collect())
+    }
 
     fn usage(&self, request: &UsageRequest, progress: Progress<'_>) -> Result<UsageEntries, Error>;
 
@@ -100,6 +109,9 @@ pub(crate) struct TaskTitle {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct UsageRequest {
     pub(crate) runs: Vec<RunId>,
+    /// Agents that may have worked on this machine for runs that another source shows.
+    #[serde(default)]
+    pub(crate) foreign: Vec<ForeignAgent>,
     /// Whether the agents in no run are counted too.
     pub(crate) with_others: bool,
     pub(crate) since: Option<Timestamp>,

@@ -221,6 +221,17 @@ impl Snapshot {
         (self.recent.iter().map(Arc::as_ref)).filter(move |run| is_replay || !run.summary.archived)
     }
 
+    /// Whether it is what a server sees of a worker that it hosts, and the worker's run says the same.
+    pub(crate) fn is_known_at_home(&self, finding: &Finding) -> bool {
+        let is_the_same = |other: &Finding| {
+            other.task_id.is_some()
+                && (other.kind, &other.attempt_id) == (finding.kind, &finding.attempt_id)
+        };
+        finding.task_id.is_none()
+            && finding.attempt_id.is_some()
+            && (self.current_runs().flat_map(|run| &run.findings)).any(is_the_same)
+    }
+
     /// The findings of every run that is not dormant, the most pressing first. One that several
     /// runs share, such as that Orca has stopped, is given once.
     pub fn findings(&self) -> Vec<&Finding> {
@@ -228,7 +239,7 @@ impl Snapshot {
         let mut findings: Vec<_> = of_runs.chain(&self.other_findings).collect();
         findings.sort_by_cached_key(|finding| finding.rank());
         let mut seen = HashSet::new();
-        findings.retain(|finding| seen.insert(&finding.id));
+        findings.retain(|finding| !self.is_known_at_home(finding) && seen.insert(&finding.id));
         findings
     }
 

@@ -195,7 +195,9 @@ fn without_placed_workers(
 ) -> Arc<MachineEvidence> {
     let is_placed = |agent: &LiveActivity| {
         let tasks = runs.iter().flat_map(|run| &run.tasks);
-        let mut attempts = tasks.flat_map(|task| &task.attempts);
+        // One that its own Orca has written off is still at work here, and is not in its run's rows.
+        let mut attempts =
+            (tasks.flat_map(|task| &task.attempts)).filter(|it| it.status.is_active());
         (agent.hosted_attempt_id.as_ref()).is_some_and(|id| attempts.any(|it| it.id == *id))
     };
     let mut evidence = Arc::clone(evidence);

@@ -1,5 +1,6 @@
 //! Counting tokens, which can take seconds and so is done without the monitor being locked.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -8,7 +9,7 @@ use chrono::Local;
 
 use super::agent_files::{Counted, ModelTable, Progress, Scope, Totals, UsageReader};
 use super::participant::{Participant, RunAgents};
-use super::run_usage::{AgentUsage, RunUsage, UsageEntries};
+use super::run_usage::{AgentUsage, ForeignAgent, RunUsage, UsageEntries};
 use crate::data::{AgentKey, AgentStep};
 use crate::discovery::Environment;
 use crate::time::Timestamp;
@@ -40,11 +41,12 @@ impl UsageCounter {
         runs.iter().map(|run| self.take(run, &mut totals)).collect()
     }
 
-    /// The entries of `runs` and, if `with_other_sessions`, of every other session in every home.
+    /// The entries of `runs`, of `foreign` and, if `with_other_sessions`, of every other session in every home.
     /// `progress` is given the bytes read and the bytes to read.
     pub(crate) fn entries(
         &self,
         runs: &[RunAgents],
+        foreign: &[ForeignAgent],
         with_other_sessions: bool,
         since: Option<Timestamp>,
         progress: &(dyn Fn(u64, u64) + Sync),
@@ -54,7 +56,18 @@ impl UsageCounter {
         } else {
             Scope::Participants
         };
-        let mut totals = self.count(&participants(runs), scope, since, progress);
+        let mut all = participants(runs);
+        let own: HashSet<_> = all.iter().map(|it| it.key.clone()).collect();
+        all.extend(
+            foreign
+                .iter()
+                .filter(|it| !own.contains(&it.key))
+                .map(|it| Participant {
+                    end: it.end,
+                    ..Participant::new(it.key.clone(), it.begin)
+                }),
+        );
+        let mut totals = self.count(&all, scope, since, progress);
         let mut entries: Vec<_> = (runs.iter())
             .flat_map(|run| self.take(run, &mut totals).entries(run))
             .collect();

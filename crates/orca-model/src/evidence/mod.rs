@@ -17,4 +17,4 @@ pub(crate) use self::cli::CliPane;
 pub(crate) use self::machine::{AgentEvidence, MachineEvidence, RunEvidence};
 pub(crate) use self::monitor::Monitor;
 pub(crate) use self::participant::RunAgents;
-pub(crate) use self::run_usage::{RunUsage, UsageEntries, UsageEntry};
+pub(crate) use self::run_usage::{ForeignAgent, RunUsage, UsageEntries, UsageEntry};

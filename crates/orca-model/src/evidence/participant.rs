@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::run_usage::ForeignAgent;
 use crate::data::{AgentKey, Host, Worktree};
 use crate::id::{Handle, PaneKey, RunId, TaskId};
 use crate::records::{AttemptRow, HostedWorkerRow, Incarnation, Owned, RunRecords};
@@ -15,7 +16,7 @@ use crate::vocabulary::{TaskStatus, WorkerState};
 /// The workers and the coordinator of one run.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct RunAgents {
-    pub(super) id: RunId,
+    pub(crate) id: RunId,
     pub(super) participants: Vec<Participant>,
 }
 
@@ -28,6 +29,20 @@ impl RunAgents {
             id: records.head.id.clone(),
             participants: participants.collect(),
         }
+    }
+
+    /// Its agents as another source is told of them, or just the workers on other servers.
+    pub(crate) fn as_foreign(&self, only_placed: bool) -> impl Iterator<Item = ForeignAgent> {
+        let is_told =
+            move |it: &&Participant| !only_placed || matches!(it.host, Some(Host::Server(_)));
+        self.participants
+            .iter()
+            .filter(is_told)
+            .map(|it| ForeignAgent {
+                key: it.key.clone(),
+                begin: it.begin,
+                end: it.end,
+            })
     }
 }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::participant::RunAgents;
 use crate::data::{AgentKey, Usage};
 use crate::id::{AttemptId, RunId, TaskId};
+use crate::time::Timestamp;
 
 /// What a run's agents had used when it was exported. It holds no text from a transcript.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,6 +46,9 @@ pub(crate) struct UsageEntries {
 pub(crate) struct UsageEntry {
     pub(crate) agent: AgentKey,
     pub(crate) run_id: Option<RunId>,
+    /// The machine of its run, or else the one that it ran on.
+    #[serde(skip)]
+    pub(crate) machine: Option<String>,
     /// Its task and that task's title.
     pub(crate) task: Option<(TaskId, String)>,
     pub(crate) project: Option<String>,
@@ -53,6 +57,61 @@ pub(crate) struct UsageEntry {
     /// Whether it comes from an archive, where nothing finer than a day can be selected.
     pub(crate) is_archived: bool,
     pub(crate) usage: Usage,
+}
+
+/// An agent of a run that another source keeps. Knowing when it worked lets a machine tell its
+/// tokens from those of agents in no run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct ForeignAgent {
+    pub(super) key: AgentKey,
+    pub(super) begin: Timestamp,
+    pub(super) end: Option<Timestamp>,
+}
+
+impl UsageEntries {
+    /// Joins what several sources counted. Two databases can share a home, and an archive can have
+    /// what a transcript still has, so each agent is taken from the source with most of its tokens.
+    /// `runs` gives the run and task of an agent that its source did not know.
+    pub(crate) fn merged(parts: Vec<Self>, runs: &[RunAgents], is_from_a_time: bool) -> Self {
+        let (mut best, mut problems) = (BTreeMap::new(), Vec::new());
+        for part in parts {
+            let mut by_agent = BTreeMap::<_, Vec<_>>::new();
+            for entry in part.entries {
+                by_agent.entry(entry.agent.clone()).or_default().push(entry);
+            }
+            for (agent, entries) in by_agent {
+                let rank = |entries: &Vec<UsageEntry>| {
+                    let tokens = entries.iter().map(|it| it.usage.tokens());
+                    // An archive cannot be cut within a day.
+                    let is_exact = is_from_a_time && entries.iter().all(|it| !it.is_archived);
+                    (is_exact, tokens.fold(0, u64::saturating_add))
+                };
+                if best
+                    .get(&agent)
+                    .is_none_or(|known| rank(known) < rank(&entries))
+                {
+                    best.insert(agent, entries);
+                }
+            }
+            problems.extend(part.problems);
+        }
+        // The first run to name an agent is written last.
+        for run in runs.iter().rev() {
+            for participant in run.participants.iter().filter(|it| !it.is_hosted()) {
+                for entry in best.get_mut(&participant.key).into_iter().flatten() {
+                    entry.run_id = Some(run.id.clone());
+                    entry.machine = run.id.machine().map(str::to_owned);
+                    entry.task.clone_from(&participant.task);
+                }
+            }
+        }
+        problems.sort();
+        problems.dedup();
+        Self {
+            entries: best.into_values().flatten().collect(),
+            problems,
+        }
+    }
 }
 
 impl RunUsage {
@@ -106,6 +165,7 @@ impl AgentUsage {
         parts.map(move |(&day, (model, usage))| UsageEntry {
             agent: agent.clone(),
             run_id: None,
+            machine: None,
             task: None,
             project: self.project.clone(),
             day,

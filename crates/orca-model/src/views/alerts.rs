@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
-use super::need::Need;
-use crate::data::{LiveStatus, Snapshot};
+use super::need::{FindingNeed, Need};
+use crate::data::{FindingKind, LiveStatus, Snapshot};
 use crate::id::RunId;
 use crate::time::Timestamp;
 
@@ -45,6 +45,8 @@ pub struct Alerts {
     started_at: Timestamp,
     /// The live context arrives after the start, and its first answer is not news.
     awaits_live_context: bool,
+    /// Nor is that of a machine that was still being connected to.
+    connecting: HashSet<String>,
 }
 
 /// A need that stands, or stood a moment ago.
@@ -96,6 +98,7 @@ impl Alerts {
             dormant: dormant.map(|run| run.id.clone()).collect(),
             started_at: start.now(),
             awaits_live_context: start.live.status == LiveStatus::Pending,
+            connecting: connecting(start).map(str::to_owned).collect(),
         };
         alerts.changes(start);
         alerts
@@ -130,6 +133,8 @@ impl Alerts {
             self.dormant.remove(&run.summary.id);
         }
         self.awaits_live_context &= snapshot.live.status == LiveStatus::Pending;
+        self.connecting
+            .retain(|name| connecting(snapshot).any(|it| it == name));
         alerts
     }
 
@@ -162,9 +167,25 @@ impl Alerts {
     }
 
     fn predates_start(&self, need: &Need<'_>) -> bool {
-        need.finding().map_or(self.awaits_live_context, |finding| {
-            self.dormant.contains(&finding.run_id)
-                && finding.since.is_some_and(|since| since < self.started_at)
-        })
+        if need
+            .machine()
+            .is_some_and(|it| self.connecting.contains(it))
+        {
+            return need.kind() != FindingKind::MachineUnreachable;
+        }
+        match need {
+            Need::Prompt(prompt) => self.awaits_live_context && prompt.live.id.is_none(),
+            Need::Finding(FindingNeed { finding, .. }) => {
+                self.dormant.contains(&finding.run_id)
+                    && finding.since.is_some_and(|since| since < self.started_at)
+            }
+        }
     }
+}
+
+fn connecting(snapshot: &Snapshot) -> impl Iterator<Item = &str> {
+    let sources = snapshot
+        .machines()
+        .filter(|it| !it.reachable && it.outage.is_none());
+    sources.filter_map(|it| it.machine.as_deref())
 }

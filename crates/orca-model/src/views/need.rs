@@ -290,7 +290,7 @@ impl Snapshot {
         let mut seen = HashSet::new();
         needs.retain(|need| {
             need.finding()
-                .is_none_or(|finding| seen.insert(&finding.id))
+                .is_none_or(|finding| !self.is_known_at_home(finding) && seen.insert(&finding.id))
         });
         needs
     }

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use crate::data::{AgentKey, Snapshot, Usage};
+use crate::data::{AgentKey, DEFAULT_MACHINE, Snapshot, Usage};
 use crate::evidence::{UsageEntries, UsageEntry, table_date};
 use crate::id::{RunId, TaskId};
 use crate::time::Timestamp;
@@ -71,6 +71,7 @@ pub struct UsageQuery {
     pub(crate) run: Option<RunId>,
     pub(crate) since: Option<Timestamp>,
     project: Option<String>,
+    machine: Option<String>,
 }
 
 impl UsageQuery {
@@ -81,6 +82,7 @@ impl UsageQuery {
             run: None,
             since: None,
             project: None,
+            machine: None,
         }
     }
 
@@ -105,12 +107,21 @@ impl UsageQuery {
         self
     }
 
+    /// Only this machine's runs, and its agents in no run. The default database is called `local`.
+    #[must_use]
+    pub fn machine(mut self, name: impl Into<String>) -> Self {
+        self.machine = Some(name.into());
+        self
+    }
+
     fn keeps(&self, entry: &UsageEntry) -> bool {
         let first_day = self
             .since
             .map(|it| it.with_timezone(&chrono::Local).date_naive());
         (self.project.is_none()
             || self.project == entry.project.as_ref().map(|it| it.to_lowercase()))
+            && (self.machine.as_deref())
+                .is_none_or(|it| it == entry.machine.as_deref().unwrap_or(DEFAULT_MACHINE))
             && (self.run.is_none() || self.run == entry.run_id)
             && (!entry.is_archived || Some(entry.day) >= first_day)
     }

@@ -8,6 +8,7 @@ mod archives;
 mod corpus;
 mod damage;
 mod discovery;
+mod history;
 mod incidents;
 #[cfg(feature = "ledger")]
 #[cfg(unix)]
@@ -15,6 +16,7 @@ mod ledger;
 #[cfg(feature = "live-context")]
 #[cfg(unix)]
 mod live_context;
+mod machines;
 mod reconstruction;
 mod rules;
 mod scene;

@@ -8,6 +8,7 @@ use crate::archive::{Archive, Skimmed};
 use crate::backend::links::RunLinks;
 use crate::data::RunParent;
 use crate::error::Error;
+use crate::evidence::RunAgents;
 use crate::id::RunId;
 use crate::notice::{Notice, NoticeKind};
 use crate::reconstruct::Surroundings;
@@ -70,6 +71,12 @@ impl Listed {
         }
     }
 
+    pub(super) fn agents(&self) -> RunAgents {
+        let mut agents = RunAgents::of(&self.summary);
+        agents.id = self.id.clone();
+        agents
+    }
+
     pub(super) fn archive(&self) -> Result<Archive, Error> {
         match &self.stored {
             Stored::Memory(archive) => Ok(archive.clone()),
@@ -98,6 +105,7 @@ fn summary_of(records: RunRecords) -> RunRecords {
         tasks: records.rows.tasks,
         attempts: records.rows.attempts,
         workers: records.rows.workers,
+        remote_workers: records.rows.remote_workers,
         ..Rows::default()
     };
     for task in rows.tasks.iter_mut().map(Arc::make_mut) {

@@ -284,14 +284,14 @@ impl Backend for Archives {
         Ok(SearchResults::merged(parts, search))
     }
 
+    fn agents(&self, ids: &[RunId]) -> Result<Vec<RunAgents>, Error> {
+        Ok(self.listed(ids).iter().map(|run| run.agents()).collect())
+    }
+
     fn usage(&self, request: &UsageRequest, _: Progress<'_>) -> Result<UsageEntries, Error> {
         let mut counted = UsageEntries::default();
         for run in self.listed(&request.runs) {
-            let agents = RunAgents::of(&run.summary);
-            for mut entry in run.surroundings.usage.archived_entries(&agents) {
-                entry.run_id = entry.run_id.map(|_| run.id.clone());
-                counted.entries.push(entry);
-            }
+            (counted.entries).extend(run.surroundings.usage.archived_entries(&run.agents()));
         }
         Ok(counted)
     }

@@ -320,15 +320,25 @@ impl Backend for Database {
         runs.search(&self.file, search)
     }
 
+    fn agents(&self, ids: &[RunId]) -> Result<Vec<RunAgents>, Error> {
+        self.each_run(ids, |reader, contents, run| {
+            let rows = contents.selection(run).read_without_mail(reader)?;
+            Ok(RunAgents::of(&run.loaded_with(rows)))
+        })
+    }
+
     fn usage(&self, request: &UsageRequest, progress: Progress<'_>) -> Result<UsageEntries, Error> {
         let Some(counter) = self.state.lock().monitor.counter() else {
             return Ok(UsageEntries::default());
         };
-        let runs = self.each_run(&request.runs, |reader, contents, run| {
-            let rows = contents.selection(run).read_without_mail(reader)?;
-            Ok(RunAgents::of(&run.loaded_with(rows)))
-        })?;
-        Ok(counter.entries(&runs, request.with_others, request.since, &progress))
+        let (runs, foreign) = (self.agents(&request.runs)?, &request.foreign);
+        Ok(counter.entries(
+            &runs,
+            foreign,
+            request.with_others,
+            request.since,
+            &progress,
+        ))
     }
 
     fn steps(&self, agent: &AgentKey, limit: usize) -> Result<Vec<AgentStep>, Error> {

@@ -50,7 +50,7 @@ impl AgentFiles {
     /// `None` unless the options ask for agents' files. A demo's are all beside its database.
     pub(super) fn new(options: &Options, orca_data: &Path) -> Option<Self> {
         let environment = match &options.environment {
-            _ if !options.reads_agent_files => return None,
+            _ if !options.has_agent_files() => return None,
             _ if options.demo => Environment::new(options.platform).with_home(orca_data),
             environment => environment.clone()?,
         };

@@ -2,6 +2,7 @@
 
 mod corpus;
 mod findings;
+mod several_sources;
 mod unmanaged;
 mod usage;
 

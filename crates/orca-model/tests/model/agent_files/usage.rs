@@ -5,7 +5,7 @@ use orca_model::{ModelSettings, Options, RunId, Source, Usage, UsageBy, UsageQue
 
 use super::{Machine, Session};
 
-fn tokens(session: &Session) -> u64 {
+pub(super) fn tokens(session: &Session) -> u64 {
     let Spent {
         input,
         output,
@@ -20,7 +20,7 @@ fn report(source: &Source, query: &UsageQuery) -> UsageReport {
     source.usage(query, |_, _| {}).unwrap()
 }
 
-fn rows(source: &Source, query: &UsageQuery) -> Vec<(String, u64)> {
+pub(super) fn rows(source: &Source, query: &UsageQuery) -> Vec<(String, u64)> {
     let rows = report(source, query).rows.into_iter();
     let mut rows: Vec<_> = rows.map(|row| (row.label, row.usage.tokens())).collect();
     rows.sort();

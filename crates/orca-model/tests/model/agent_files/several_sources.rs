@@ -1,0 +1,144 @@
+//! Agents that more than one source knows of.
+
+use std::time::Duration;
+
+use orca_fixtures::agents::{Hook, Program};
+use orca_fixtures::{Host, Start, Terminal};
+use orca_model::{
+    ActivityState, AgentKey, FindingKind, Overview, RunId, Source, Sources, UsageBy, UsageQuery,
+};
+
+use super::Machine;
+use super::usage::{rows, tokens};
+
+fn open(machine: &Machine, more: impl FnOnce(Sources) -> Sources) -> Source {
+    let sources = more(Sources::new().database(None, machine.orca.path()));
+    let source = sources
+        .open(machine.live_options().now(machine.orca.now()))
+        .unwrap();
+    source.wait_for_machines(Duration::ZERO);
+    source
+}
+
+fn by_run(source: &Source) -> Vec<(String, u64)> {
+    rows(source, &UsageQuery::new(UsageBy::Run))
+}
+
+#[test]
+fn a_run_is_summed_once_whichever_of_its_rows_transcripts_and_archive_are_left() {
+    for (is_pruned, is_deleted) in [(false, false), (true, false), (false, true), (true, true)] {
+        let mut machine = Machine::new();
+        let (coordinator, other) = (machine.coordinator(), machine.unmanaged(Program::Codex));
+        let (worker, mut agent) = machine.worker(Program::Claude, machine.run, "Receipts");
+        machine.orca.succeed(worker);
+        machine.finish(&mut agent, "Reported.");
+        let (run, history) = (RunId::from(&*machine.run.id), tempfile::tempdir().unwrap());
+        machine
+            .open()
+            .export(&run)
+            .unwrap()
+            .save_in(history.path())
+            .unwrap();
+        if is_pruned {
+            machine.orca.prune(machine.run);
+        }
+        if is_deleted {
+            std::fs::remove_file(agent.transcript.path()).unwrap();
+        }
+        let source = open(&machine, |it| it.history(history.path()));
+        let of_run = ("Ship it".to_owned(), tokens(&coordinator) + tokens(&agent));
+        let others = ("Agents in no run".to_owned(), tokens(&other));
+        assert_eq!(
+            by_run(&source),
+            [others, of_run.clone()],
+            "{is_pruned} {is_deleted}"
+        );
+        assert_eq!(
+            rows(&source, &UsageQuery::new(UsageBy::Run).run(run)),
+            [of_run]
+        );
+    }
+}
+
+#[test]
+fn two_databases_that_share_a_home_count_each_token_once() {
+    let mut machine = Machine::new();
+    let (_, first) = machine.worker(Program::Claude, machine.run, "First");
+    let copy = tempfile::tempdir().unwrap();
+    std::fs::copy(machine.orca.path(), copy.path().join("orchestration.db")).unwrap();
+    let (_, later) = machine.worker(Program::Codex, machine.orca.run("Later"), "Second");
+    let other = machine.unmanaged(Program::Claude);
+    let source = open(&machine, |it| it.database(Some("copy"), copy.path()));
+    let expected = [
+        ("Agents in no run", &other),
+        ("Later", &later),
+        ("Ship it", &first),
+    ];
+    assert_eq!(
+        by_run(&source),
+        expected.map(|(label, it)| (label.to_owned(), tokens(it)))
+    );
+    let of_copy = UsageQuery::new(UsageBy::Run).run(format!("copy:{}", machine.run.id).into());
+    assert_eq!(
+        rows(&source, &of_copy),
+        [("Ship it".to_owned(), tokens(&first))]
+    );
+    assert_eq!(
+        rows(&source, &UsageQuery::new(UsageBy::Run).machine("local")).len(),
+        3
+    );
+}
+
+#[test]
+fn a_worker_on_another_server_is_one_agent_with_its_activity_and_tokens_from_there() {
+    let (home, mut server) = (Machine::new(), Machine::new());
+    let task = home.orca.task(home.run, "Build it");
+    let worker = (home.orca).start_with(task, Start::default().host(Host::Federated("vps")));
+    server.orca.host_worker();
+    let terminal = Terminal {
+        pane: Some(server.orca.terminal().handle),
+        ..server.orca.terminal()
+    };
+    server.orca.sql_with(
+        "UPDATE remote_dispatch_attachments SET dispatch_id = ?, pane_key = ?, worktree_id = 'r::/src/shop'",
+        &[&worker.id, &terminal.pane.unwrap()],
+    );
+    let mut agent = server.session(Program::Claude, terminal);
+    server.act(&mut agent, Hook::Permission("make"), |it| {
+        it.dispatch(&task.id, &worker.id);
+        it.call("make");
+    });
+    let both = |home: &Machine| open(home, |it| it.database(Some("vps"), server.orca.path()));
+
+    let source = both(&home);
+    let snapshot = source.count_usage(None);
+    let overview = Overview::new(&snapshot);
+    let rows_of_now: Vec<_> = overview.projects.iter().flat_map(|it| &it.rows).collect();
+    assert_eq!(rows_of_now.len(), 1);
+    assert_eq!(
+        rows_of_now[0].activity.unwrap().state,
+        ActivityState::Permission
+    );
+    assert_eq!(rows_of_now[0].usage.unwrap().tokens(), tokens(&agent));
+    let kinds =
+        |source: &Source| Vec::from_iter(source.snapshot().every_need().iter().map(|it| it.kind()));
+    assert_eq!(
+        (kinds(&source), overview.totals.waiting),
+        (vec![FindingKind::PermissionPrompt], 1)
+    );
+    let steps = source
+        .steps(&AgentKey::Attempt((*worker.id).into()), 1)
+        .unwrap();
+    assert_eq!(steps[0].text, "make");
+    let query = UsageQuery::new(UsageBy::Task);
+    for query in [query.clone(), query.run((*home.run.id).into())] {
+        assert_eq!(
+            rows(&source, &query),
+            [("Build it".to_owned(), tokens(&agent))]
+        );
+    }
+
+    home.orca.ask(worker, "Which?", &[]);
+    server.orca.ask_home(worker.id, "Which?");
+    assert_eq!(kinds(&both(&home)), [FindingKind::QuestionUnanswered]);
+}

@@ -1,0 +1,139 @@
+//! Archives beside a live database.
+
+use std::path::Path;
+use std::time::Duration;
+
+use orca_fixtures::{Era, Fixture, Run};
+use orca_model::{Alerts, NoticeKind, Overview, RunId, Source, Sources};
+
+use crate::scene;
+
+fn finished_run(orca: &Fixture, objective: &str) -> Run {
+    let run = orca.run(objective);
+    for title in ["Paint the shed", "Oil the hinges"] {
+        let worker = orca.start(orca.task(run, title));
+        orca.pass_minutes(1);
+        orca.status(worker, "Half way", "The walls are vermilion.");
+        orca.succeed(worker);
+        orca.release(worker, "Done.");
+    }
+    orca.read_mail(run);
+    run
+}
+
+fn id(run: Run) -> RunId {
+    (*run.id).into()
+}
+
+fn save(orca: &Fixture, run: Run, history: &Path) {
+    scene::open(orca)
+        .export(&id(run))
+        .unwrap()
+        .save_in(history)
+        .unwrap();
+}
+
+fn open(orca: &Fixture, history: &Path) -> Source {
+    let sources = Sources::new().database(None, orca.path()).history(history);
+    let source = sources.open(scene::options(orca)).unwrap();
+    source.wait_for_machines(Duration::ZERO);
+    source
+}
+
+fn listed(source: &Source) -> Vec<(String, bool)> {
+    (source.snapshot().runs.iter())
+        .map(|run| (run.label.clone(), run.archived))
+        .collect()
+}
+
+#[test]
+fn a_run_stays_whole_and_is_shown_once_at_every_step_of_its_pruning() {
+    let (orca, history) = (Fixture::new(Era::Newest), tempfile::tempdir().unwrap());
+    let run = finished_run(&orca, "Old");
+    save(&orca, run, history.path());
+    let followed = open(&orca, history.path());
+    assert_eq!(listed(&followed), [("Old".to_owned(), false)]);
+    let whole = followed.run(&id(run)).unwrap();
+    for (step, _) in orca.prune_in_steps(run).enumerate() {
+        followed.refresh();
+        for source in [&followed, &open(&orca, history.path())] {
+            let shown = source.run(&id(run)).unwrap();
+            assert_eq!(listed(source).len(), 1, "step {step}");
+            assert_eq!(
+                (&shown.turns, &shown.run.tasks),
+                (&whole.turns, &whole.run.tasks),
+                "step {step}"
+            );
+            assert_eq!(
+                source.search("vermilion", None).unwrap().hits.len(),
+                2,
+                "step {step}"
+            );
+            assert_eq!(source.find_task(&whole.run.tasks[0].id).unwrap().0, id(run));
+        }
+    }
+    assert_eq!(listed(&followed), [("Old".to_owned(), true)]);
+}
+
+#[test]
+fn a_run_that_has_gone_on_since_its_archive_is_shown_live() {
+    let (orca, history) = (Fixture::new(Era::Newest), tempfile::tempdir().unwrap());
+    let run = finished_run(&orca, "Old");
+    save(&orca, run, history.path());
+    orca.task(run, "One more thing");
+    let source = open(&orca, history.path());
+    assert_eq!(listed(&source), [("Old".to_owned(), false)]);
+    assert_eq!(source.snapshot().runs[0].task_count, 3);
+}
+
+#[test]
+fn an_archived_run_needs_nobody_and_has_no_working_agent() {
+    let (orca, history) = (Fixture::new(Era::Newest), tempfile::tempdir().unwrap());
+    let run = orca.run("Stuck");
+    orca.start(orca.task(run, "Build"));
+    orca.gate(orca.task(run, "Deploy"), "Now?", &[]);
+    save(&orca, run, history.path());
+    orca.prune(run);
+    let mut alerts = Alerts::new(&scene::open(&orca).snapshot());
+    let source = open(&orca, history.path());
+    let _followed = source.follow(&id(run));
+    let (detail, snapshot) = (source.run(&id(run)).unwrap(), source.refresh());
+    let overview = Overview::new(&snapshot);
+    assert_eq!(
+        (
+            alerts.fresh(&snapshot).len(),
+            overview.totals.working,
+            overview.projects.len()
+        ),
+        (0, 0, 0)
+    );
+    assert_eq!(snapshot.runs[0].attention_count, 0);
+    assert_eq!(
+        Vec::from_iter(detail.run.findings.iter().map(|it| it.needs_person)),
+        [false]
+    );
+}
+
+#[test]
+fn files_come_and_go_without_a_restart_and_a_bad_one_costs_only_itself() {
+    let (orca, parent) = (Fixture::new(Era::Newest), tempfile::tempdir().unwrap());
+    let (history, aside) = (parent.path().join("history"), parent.path().join("aside"));
+    let run = finished_run(&orca, "Old");
+    save(&orca, run, &aside);
+    std::fs::write(aside.join("broken.json"), "{\"provenance\":").unwrap();
+    orca.prune(run);
+    let source = open(&orca, &history);
+    assert_eq!(listed(&source), []);
+
+    let _watcher = source.watch(Duration::from_millis(10), drop);
+    std::fs::rename(&aside, &history).unwrap();
+    scene::eventually("the archive is listed", || listed(&source).len() == 1);
+    let notices = source.snapshot().notices.clone();
+    assert!(
+        notices
+            .iter()
+            .any(|it| it.kind == NoticeKind::Archive && it.text.contains("broken.json"))
+    );
+    std::fs::rename(&history, &aside).unwrap();
+    scene::eventually("the archive has gone", || listed(&source).is_empty());
+}
