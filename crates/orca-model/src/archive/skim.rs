@@ -44,9 +44,12 @@ struct OutlineRows<'a> {
     attempts: Vec<Arc<AttemptRow>>,
     gates: Vec<Arc<GateRow>>,
     workers: Vec<Arc<WorkerRow>>,
+    remote_workers: Vec<Arc<FederationRow>>,
     relayed: Vec<Arc<RelayRow>>,
     #[serde(borrow)]
     terminals: Vec<&'a RawValue>,
+    #[serde(borrow)]
+    saved_outputs: Vec<&'a RawValue>,
     #[serde(borrow)]
     messages: Vec<&'a RawValue>,
 }
@@ -99,7 +102,8 @@ impl Skimmed {
                 messages.push(Arc::new(MessageRow { rowid, ..message }));
             }
         }
-        let passed_over = rows.terminals.len() + rows.messages.len() - messages.len();
+        let passed_over =
+            rows.terminals.len() + rows.saved_outputs.len() + rows.messages.len() - messages.len();
         let document = Document {
             provenance,
             run: outline.run,
@@ -110,6 +114,7 @@ impl Skimmed {
                 attempts: rows.attempts,
                 gates: rows.gates,
                 workers: rows.workers,
+                remote_workers: rows.remote_workers,
                 relayed: rows.relayed,
                 messages,
                 ..Rows::default()
@@ -124,6 +129,7 @@ impl Skimmed {
             + rows.attempts.len()
             + rows.workers.len()
             + rows.terminals.len()
+            + rows.saved_outputs.len()
             + rows.messages.len();
         Self {
             id: document.run_id(),

@@ -223,6 +223,7 @@ impl<'a> Listing<'a> {
         if self.has_run_ids::<AttemptRow>() {
             tables.extend(self.joined_to_attempts::<WorkerRow>());
             tables.extend(self.joined_to_attempts::<TerminalRow>());
+            tables.extend(self.joined_to_attempts::<OutputRow>());
         }
         for table in tables {
             let among = self.condition("owner.run_id");
