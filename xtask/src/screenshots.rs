@@ -8,11 +8,12 @@ use anyhow::{Context, Result};
 use crate::drive::{Browser, Program, ProgramArgs, Server, Terminal};
 use crate::workspace;
 
-const DESKTOP: (u32, u32) = (1680, 900);
+const DESKTOP: (u32, u32) = (1520, 900);
+const TALL: (u32, u32) = (1520, 1020);
 const PHONE: (u32, u32) = (390, 800);
 
-/// Long enough for a screen to fill in and to finish its transitions.
-const SETTLE: Duration = Duration::from_millis(600);
+/// Long enough for a screen to fill in, and for the agents' tokens to be counted.
+const SETTLE: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -33,7 +34,8 @@ fn of_pages(program: &Program, browser: &Browser) -> Result<()> {
         ("run-dark", "/", "dark", DESKTOP),
         ("task", "/?task=RETRIED", "light", DESKTOP),
         ("timeline", "/?view=timeline", "light", DESKTOP),
-        ("now", "/now", "dark", DESKTOP),
+        ("now", "/now", "light", TALL),
+        ("now-dark", "/now", "dark", TALL),
         ("now-phone", "/now", "light", PHONE),
     ] {
         // A demo of its own, so that every picture shows the same moment.

@@ -2,11 +2,11 @@
 
 import { find, root } from "./dom.js";
 
-/** The sizes of type that are tried, as multiples of the smallest that reads from afar. */
-const FITTING_SIZES = [1.6, 1.5, 1.4, 1.3, 1.2, 1.1, 1];
+/** The sizes of type that are tried, in hundredths of the screen's width. */
+const FITTING_SIZES = [1.35, 1.2, 1.1, 1, 0.9, 0.8, 0.7, 0.6];
 
 /** If it takes pages anyway, they may as well be easy to read. */
-const PAGED_SIZE = 1.25;
+const PAGED_SIZE = 1.05;
 
 const PAGE_MS = 10000;
 
@@ -25,7 +25,7 @@ export function fitWall() {
   root.style.removeProperty("font-size");
   if (!sheet) return;
   const fits = (/** @type {number} */ size) => {
-    root.style.fontSize = `${size * Math.max(16, innerWidth / 120)}px`;
+    root.style.fontSize = `${Math.max(16, (size * innerWidth) / 100)}px`;
     return sheet.scrollHeight <= sheet.clientHeight;
   };
   if (!FITTING_SIZES.some(fits)) fits(PAGED_SIZE);

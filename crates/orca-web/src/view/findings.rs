@@ -48,11 +48,13 @@ pub(super) fn strip(context: &Context<'_>, needs: &[Need<'_>]) -> Slot {
 /// Snoozed needs, all folded.
 pub(super) fn snoozed(context: &Context<'_>, needs: &[Need<'_>], placement: Placement) -> Markup {
     html! {
-        .snoozed hidden[needs.is_empty()] {
-            button.unfold data-action="unfold" {
-                span { (needs.len()) " snoozed" } span { "Hide what is snoozed" }
+        @if !needs.is_empty() {
+            .snoozed {
+                button.unfold data-action="unfold" {
+                    span { (needs.len()) " snoozed" } span { "Hide what is snoozed" }
+                }
+                @for need in needs { (line(context, need, placement)) }
             }
-            @for need in needs { (line(context, need, placement)) }
         }
     }
 }

@@ -56,7 +56,12 @@ fn search(
 fn results(
     context: &Context<'_>,
     wanted: &str,
-    SearchResults { hits, total, .. }: &SearchResults,
+    SearchResults {
+        hits,
+        total,
+        unsearched,
+        ..
+    }: &SearchResults,
 ) -> Markup {
     html! {
         header {
@@ -66,6 +71,12 @@ fn results(
                 @if *total > hits.len() {
                     "; these are the first " (hits.len()) ", so type more to narrow them"
                 }
+            }
+        }
+        @if !unsearched.is_empty() {
+            p.callout.warn role="alert" {
+                "No answer came from " (text(&unsearched.join(", ")))
+                ", so there may be more. Reload to search again."
             }
         }
         @if hits.is_empty() {

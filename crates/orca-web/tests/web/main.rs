@@ -14,6 +14,7 @@ mod guards;
 mod hostile;
 #[cfg(unix)]
 mod live_context;
+mod machines;
 mod pages;
 mod scope;
 mod snoozing;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use axum::http::StatusCode;
 use maud::html;
-use orca_model::{AgentRow, Error, NoticeKind, RunDetail, ThreadIndex};
+use orca_model::{AgentRow, Error, NoticeKind, RunDetail, SourceInfo, ThreadIndex};
 
 use super::context::RunContext;
 use super::conversation::{Selection, Window};
@@ -100,7 +100,19 @@ fn no_runs(context: &Context<'_>) -> Content {
             .iter()
             .any(|notice| notice.kind == kind)
     };
-    let (title, advice) = if has(NoticeKind::ReadFailed) {
+    let is_unread = |it: &SourceInfo| it.schema_version.is_none();
+    let (title, advice) = if context.whole.machines().any(|it| !it.reachable) {
+        let advice = html! {
+            p { "Runs appear as each machine answers. " a href="/now" { "Now" } " says if one cannot." }
+        };
+        ("Waiting for a machine", advice)
+    } else if has(NoticeKind::ReadFailed) && context.whole.machines().all(is_unread) {
+        let advice = html! {
+            p { "Start Orca, and this page fills in by itself. To look around meanwhile:" }
+            (parts::command("orca-viz --demo --port 0"))
+        };
+        ("Waiting for Orca", advice)
+    } else if has(NoticeKind::ReadFailed) {
         let advice = html! {
             p {
                 "Start Orca, or start orca-viz again with " code { "--db PATH" }

@@ -182,21 +182,25 @@ impl Browser {
     }
 
     pub(super) fn drag(&self, selector: &str, x: f64, y: f64) {
-        let element = self
-            .runtime
-            .block_on(self.client.find(Locator::Css(selector)))
-            .unwrap();
+        // Moving to an element would scroll it first.
+        let frame = self.value(&format!("$({selector:?}).getBoundingClientRect().toJSON()"));
+        let middle = |a: &str, b: &str| {
+            frame[a]
+                .as_f64()
+                .unwrap()
+                .midpoint(frame[b].as_f64().unwrap())
+                .round()
+        };
         let step = || PointerAction::MoveBy {
             duration: None,
             x: x / 2.0,
             y: y / 2.0,
         };
         let drag = MouseActions::new("mouse".to_owned())
-            .then(PointerAction::MoveToElement {
-                element,
+            .then(PointerAction::MoveTo {
                 duration: None,
-                x: 0.0,
-                y: 0.0,
+                x: middle("left", "right"),
+                y: middle("top", "bottom"),
             })
             .then(PointerAction::Down {
                 button: MOUSE_BUTTON_LEFT,
