@@ -9,7 +9,7 @@ use crate::drive::{Browser, Program, ProgramArgs, Server, Terminal};
 use crate::workspace;
 
 const DESKTOP: (u32, u32) = (1520, 900);
-const TALL: (u32, u32) = (1520, 1020);
+const TALL: (u32, u32) = (1520, 990);
 const PHONE: (u32, u32) = (390, 800);
 
 /// Long enough for a screen to fill in, and for the agents' tokens to be counted.

@@ -2,13 +2,13 @@
 
 use maud::{Markup, html};
 use orca_model::present::count;
-use orca_model::{Finding, FindingKind, Need};
+use orca_model::{AgentRow, Finding, FindingKind, Need};
 
 use super::command::command;
 use super::context::Context;
 use super::icon::Icon;
 use super::parts::{self, text};
-use super::time;
+use super::{agent, time};
 use crate::address;
 use crate::fragment::Slot;
 
@@ -93,7 +93,9 @@ pub(super) fn line(context: &Context<'_>, need: &Need<'_>, placement: Placement)
                         @match need {
                             Need::Prompt(prompt) => {
                                 p { "Answer it in the agent’s own window in Orca." }
-                                (parts::activity(prompt.live))
+                                @let row = AgentRow::unmanaged(prompt.live, &context.whole);
+                                p { (agent::doing(&row)) }
+                                p.caption { (text(prompt.live.worktree.as_deref().unwrap_or_default())) }
                             }
                             _ => @if let Some(finding) = need.finding() {
                                 (explanation(context, finding))

@@ -32,7 +32,11 @@ pub(super) fn dock(context: &Context<'_>, key: &AgentKey, row: Option<&AgentRow<
                             @let fields = present::agent_fields(row.activity, row.no_activity_reason, row.usage);
                             section {
                                 (agent::fields(context, "peek", &fields))
-                                @if let Some(live) = row.live { (parts::activity(live)) }
+                                @if let Some(live) = row.live {
+                                    p.caption {
+                                        (parts::dotted([live.worktree.as_deref(), live.branch.as_deref()]))
+                                    }
+                                }
                             }
                             (agent::steps(context, key, row.activity.map(|it| it.seen_at)))
                         }

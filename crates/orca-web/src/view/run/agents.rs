@@ -61,7 +61,7 @@ pub(super) fn agents(page: &RunContext<'_>) -> Markup {
             h2 { "By kind and requested model" }
             .card.table { table { (head(&["Kind", "Requested model", "Agents"], None)) (by_kind) } }
             h2 { "By agent" }
-            .card.table { table { (head(&["Agent", "State", "Kind and model"], page.run.usage.as_ref().map(|_| "Used"))) (by_agent) } }
+            .card.table { table { (head(&["Agent", "State", "Kind and model"], page.run.usage.as_ref().map(|_| "Cost"))) (by_agent) } }
             p.caption {
                 "Time: " (Tally::TIME_CAPTION)
                 ". The model is the one that was asked for; the inspector has the one that answered. "
@@ -101,7 +101,7 @@ fn row(
                 }
                 td { (parts::kind_and_model(agent)) }
                 (tally(counts))
-                @if page.run.usage.is_some() { td { (agent::spend(agent.usage.as_ref())) } }
+                @if page.run.usage.is_some() { td { (agent::cost(agent.usage.as_ref())) } }
             }
         }
     })
