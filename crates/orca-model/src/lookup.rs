@@ -63,7 +63,6 @@ impl<T> Candidate<'_, T> {
 }
 
 /// As [`on_any_machine`], for items on one machine that are given as `(id, label, item)`.
-#[cfg(feature = "ledger")]
 pub(crate) fn by_prefix<'a, T>(
     noun: &'static str,
     typed: &str,

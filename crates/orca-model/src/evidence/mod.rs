@@ -11,6 +11,7 @@ mod participant;
 mod run_usage;
 
 pub(crate) use self::agent_files::table_date;
+#[cfg(feature = "live-context")]
 pub(crate) use self::cli::CliAnswer;
 #[cfg(feature = "live-context")]
 pub(crate) use self::cli::CliPane;

@@ -8,6 +8,7 @@ pub(crate) mod fault;
 mod feature;
 mod loose_json;
 mod merge;
+#[cfg(feature = "remote")]
 mod patch;
 mod payload;
 mod placement;
@@ -25,7 +26,9 @@ pub(crate) use feature::{Feature, Features};
 pub(crate) use loose_json::{Loose, object, shape};
 pub(crate) use payload::{Approval, Details, Payload, Relayed};
 pub(crate) use placement::{Incarnation, Residue, ResumeSession, Scope, StartOptions};
-pub(crate) use rows::{Rows, RowsPatch, RunTable, TableVisitor};
+#[cfg(feature = "remote")]
+pub(crate) use rows::RowsPatch;
+pub(crate) use rows::{Rows, RunTable, TableVisitor};
 pub(crate) use run::{RunHead, RunRecords};
 pub(crate) use run_times::{QuietLimits, RunTimes};
 pub(crate) use table::{Column, Identified, Owned, Owner, RowVersion, Table, table};

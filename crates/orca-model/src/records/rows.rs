@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fault::DataFaults;
 use super::merge::merge_rows;
+#[cfg(feature = "remote")]
 use super::patch::ListPatch;
 use super::table::{Owned, Table};
 use super::tables::*;
@@ -38,6 +39,7 @@ macro_rules! row_sets {
         }
 
         /// What turns one set of [`Rows`] into another.
+        #[cfg(feature = "remote")]
         #[derive(Debug, Default, Serialize, Deserialize)]
         #[serde(default)]
         pub(crate) struct RowsPatch {
@@ -86,6 +88,7 @@ macro_rules! row_sets {
                 }
             }
 
+            #[cfg(feature = "remote")]
             pub(crate) fn patch_from(&self, earlier: &Self) -> RowsPatch {
                 RowsPatch {
                     $($field: ListPatch::between(&earlier.$field, &self.$field),)*
@@ -93,6 +96,7 @@ macro_rules! row_sets {
             }
 
             /// Gives `None` if the patch was not made from these rows.
+            #[cfg(feature = "remote")]
             pub(crate) fn patched(mut self, patch: RowsPatch) -> Option<Self> {
                 $(if let Some(patch) = patch.$field {
                     patch.apply(&mut self.$field)?;

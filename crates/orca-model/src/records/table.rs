@@ -29,9 +29,11 @@ pub(crate) trait Table: Sized {
     fn version(&self) -> u64;
 
     /// A bit for each column whose cell could not be read.
+    #[cfg(feature = "remote")]
     fn flaws(&self) -> u32;
 
     /// Puts back what serialising the row left out.
+    #[cfg(feature = "remote")]
     fn restore(&mut self, rowid: i64, flaws: u32);
 
     /// The columns whose cells could not be read.
@@ -171,10 +173,12 @@ macro_rules! table {
                 self.version
             }
 
+            #[cfg(feature = "remote")]
             fn flaws(&self) -> u32 {
                 self.flaws
             }
 
+            #[cfg(feature = "remote")]
             fn restore(&mut self, rowid: i64, flaws: u32) {
                 (self.rowid, self.flaws) = (rowid, flaws);
             }

@@ -1,7 +1,8 @@
 //! Going through many runs, a batch at a time.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
+use std::thread::{self, JoinHandle};
 
 use super::Source;
 use crate::archive::Archive;
@@ -11,8 +12,11 @@ use crate::engine::Feed;
 use crate::error::Error;
 use crate::id::RunId;
 
-/// How many runs are held in memory at once, with all their texts.
+/// How many runs are read together, with all their texts.
 const BATCH: usize = 32;
+
+/// How many threads read batches. While one waits for the file, the other rebuilds its runs.
+const READERS: usize = 2;
 
 impl Source {
     /// What [`run`](Self::run) gives for each of many runs, in their order and far sooner. None is
@@ -28,21 +32,58 @@ impl Source {
         self.in_batches(ids, Feed::export, Archive::run_id, Self::export)
     }
 
-    fn in_batches<T>(
+    fn in_batches<T: Send + 'static>(
         &self,
         ids: &[RunId],
-        together: impl Fn(&Feed, &[RunId]) -> Result<Vec<T>, Error>,
+        together: fn(&Feed, &[RunId]) -> Result<Vec<T>, Error>,
         id_of: fn(&T) -> &RunId,
         alone: fn(&Self, &RunId) -> Result<T, Error>,
     ) -> impl Iterator<Item = Result<T, Error>> {
-        ids.chunks(BATCH).flat_map(move |batch| {
+        let source = self.clone();
+        let read_batch = move |batch: Vec<RunId>| {
+            let feeds = source.engine().route_all(&batch).into_iter();
+            let read = (feeds.filter(|(_, ids)| !ids.is_empty()))
+                .flat_map(|(feed, ids)| together(feed, &ids).unwrap_or_default());
+            HashMap::<_, _>::from_iter(read.map(|item| (id_of(&item).clone(), item)))
+        };
+        let batches = ids.chunks(BATCH);
+        let read = read_ahead(batches.clone().map(<[_]>::to_vec).collect(), read_batch);
+        batches.zip(read).flat_map(move |(batch, read)| {
             // What a batch fails to bring is asked for alone, so a bad run costs only itself.
-            let feeds = self.engine().route_all(batch).into_iter();
-            let mut read: HashMap<_, _> = (feeds.filter(|(_, ids)| !ids.is_empty()))
-                .flat_map(|(feed, ids)| together(feed, &ids).unwrap_or_default())
-                .map(|item| (id_of(&item).clone(), item))
-                .collect();
+            let mut read = read.unwrap_or_default();
             (batch.iter()).map(move |id| read.remove(id).map_or_else(|| alone(self, id), Ok))
         })
+    }
+}
+
+/// Applies `read` to each input on other threads, each of which keeps one answer ready. An answer
+/// is absent if its thread has died. Dropping the iterator ends the threads.
+fn read_ahead<I: Send + 'static, T: Send + 'static>(
+    inputs: Vec<I>,
+    read: impl Fn(I) -> T + Clone + Send + 'static,
+) -> impl Iterator<Item = Option<T>> {
+    let count = inputs.len();
+    let mut shares = Vec::from_iter((0..READERS.min(count)).map(|_| Vec::new()));
+    for (position, input) in inputs.into_iter().enumerate() {
+        shares[position % READERS].push(input);
+    }
+    let start = |share: Vec<I>| {
+        let (read, (sender, answers)) = (read.clone(), mpsc::sync_channel(0));
+        let thread =
+            thread::spawn(move || share.into_iter().all(|it| sender.send(read(it)).is_ok()));
+        // In this order, the channel closes before the thread is waited for.
+        (answers, JoinOnDrop(Some(thread)))
+    };
+    let readers = Vec::from_iter(shares.into_iter().map(start));
+    (0..count).map(move |position| readers[position % READERS].0.recv().ok())
+}
+
+/// A read that outlived its caller could leave a copy of the database behind when the process ends.
+struct JoinOnDrop(Option<JoinHandle<bool>>);
+
+impl Drop for JoinOnDrop {
+    fn drop(&mut self) {
+        // A thread that panicked has reported that, and its batches were read again one by one.
+        let _ = self.0.take().map(JoinHandle::join);
     }
 }

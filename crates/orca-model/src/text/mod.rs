@@ -38,7 +38,9 @@ pub fn printable(text: &str) -> Cow<'_, str> {
                 | [\u{61c}\u{200e}\u{200f}\u{2028}-\u{202e}\u{2066}-\u{2069}]",
         )
     });
-    if text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\n')) {
+    // Without an early exit, the compiler tests many bytes at once.
+    let is_plain = |byte| matches!(byte, b' '..=b'~' | b'\n');
+    if text.bytes().fold(true, |all, byte| all & is_plain(byte)) {
         return redact(text);
     }
     let shown = OBEYED.replace_all(text, "");
@@ -59,11 +61,18 @@ pub fn excerpt(text: &str, limit: usize) -> String {
     // The rest of a very long body cannot reach the excerpt.
     let text = text.trim_start();
     let head = &text[..text.floor_char_boundary(limit.saturating_mul(4).saturating_add(1024))];
-    let line = printable(head)
-        .split_whitespace()
-        .collect::<Vec<_>>()
-        .join(" ");
-    if line.chars().count() <= limit && head.len() == text.len() {
+    let (mut line, mut length) = (String::new(), 0);
+    for word in printable(head).split_whitespace() {
+        if length > limit {
+            break;
+        } else if length > 0 {
+            line.push(' ');
+            length += 1;
+        }
+        line.push_str(word);
+        length += word.chars().count();
+    }
+    if length <= limit && head.len() == text.len() {
         return line;
     }
     let kept: String = line.chars().take(limit.saturating_sub(1)).collect();
