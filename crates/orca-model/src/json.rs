@@ -13,11 +13,14 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::data::{Coordinator, Usage};
-use crate::{
-    Agent, Command, Finding, Handle, LiveContext, Need, Notice, Question, Run, RunDetail,
-    RunSummary, Snapshot, SourceInfo, Task, TaskText, Timestamp, Turn, Wave,
+use crate::data::{
+    Agent, Command, Coordinator, Finding, LiveContext, Question, Run, RunDetail, RunSummary,
+    Snapshot, SourceInfo, Task, TaskText, Turn, Usage, Wave,
 };
+use crate::id::Handle;
+use crate::notice::Notice;
+use crate::time::Timestamp;
+use crate::views::Need;
 
 const FORMAT: u32 = 1;
 

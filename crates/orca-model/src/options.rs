@@ -1,9 +1,11 @@
 //! What a caller can choose about how a source is read and judged.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 use std::time::Duration;
 
 use crate::data::ModelSettings;
+use crate::evidence::Monitor;
 use crate::records::QuietLimits;
 use crate::snooze::Snoozes;
 use crate::{Environment, FindingKind, Platform, Timestamp};
@@ -32,7 +34,7 @@ pub struct Options {
     pub(crate) snoozes: Option<Snoozes>,
     reads_agent_files: bool,
     pub(crate) alerts_on_context: bool,
-    pub(crate) models: HashMap<String, ModelSettings>,
+    models: HashMap<String, ModelSettings>,
     dormant_after: Option<Duration>,
     thresholds: HashMap<FindingKind, Duration>,
     disabled: HashSet<FindingKind>,
@@ -150,6 +152,20 @@ impl Options {
     /// Whether agents' files are wanted, and there is somewhere to look for them.
     pub(crate) fn has_agent_files(&self) -> bool {
         self.reads_agent_files && (self.demo || self.environment.is_some())
+    }
+
+    /// A monitor for the agents of a database. A demo's files are all beside its database.
+    pub(crate) fn monitor(&self, database: &Path) -> Monitor {
+        let orca_data = database.parent().unwrap_or(database);
+        let of_demo = self
+            .demo
+            .then(|| Environment::new(self.platform).with_home(orca_data));
+        let environment = of_demo.as_ref().or(self.environment.as_ref());
+        Monitor::new(
+            orca_data,
+            environment.filter(|_| self.reads_agent_files),
+            self.models.clone(),
+        )
     }
 
     pub(crate) fn threshold_of(&self, rule: FindingKind) -> Duration {

@@ -1,20 +1,24 @@
 //! The operating system as a value, so that each platform's rules can be tested on any of them.
 
-use serde::{Deserialize, Serialize};
-
+use crate::data::Command;
+pub use crate::data::Platform;
 use crate::text::printable;
 
-/// An operating system that Orca runs on.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Platform {
-    /// Linux, WSL, and any other Unix that follows the XDG conventions.
-    Linux,
-    /// macOS.
-    MacOs,
-    /// Windows.
-    Windows,
+impl Command {
+    /// The line with a quoted value for each placeholder, unless a value is missing or blank.
+    pub fn fill(&self, values: &[impl AsRef<str>]) -> Option<String> {
+        let (mut line, mut copied) = (String::new(), 0);
+        for (index, placeholder) in self.placeholders.iter().enumerate() {
+            let value = values.get(index)?.as_ref().trim();
+            if value.is_empty() {
+                return None;
+            }
+            line += self.line.get(copied..placeholder.range.start)?;
+            line += &self.platform.flag_with_value(placeholder.flag, value);
+            copied = placeholder.range.end;
+        }
+        Some(line + self.line.get(copied..)?)
+    }
 }
 
 impl Platform {

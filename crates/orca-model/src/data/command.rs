@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use crate::platform::Platform;
+use super::platform::Platform;
 
 /// A command line for a person to paste into a plain shell.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -50,21 +50,6 @@ impl Command {
     /// chooses nothing.
     pub fn is_safe_to_copy(&self) -> bool {
         self.risk != Risk::Destructive && !self.chooses && self.placeholders.is_empty()
-    }
-
-    /// The line with a quoted value for each placeholder, unless a value is missing or blank.
-    pub fn fill(&self, values: &[impl AsRef<str>]) -> Option<String> {
-        let (mut line, mut copied) = (String::new(), 0);
-        for (index, placeholder) in self.placeholders.iter().enumerate() {
-            let value = values.get(index)?.as_ref().trim();
-            if value.is_empty() {
-                return None;
-            }
-            line += self.line.get(copied..placeholder.range.start)?;
-            line += &self.platform.flag_with_value(placeholder.flag, value);
-            copied = placeholder.range.end;
-        }
-        Some(line + self.line.get(copied..)?)
     }
 }
 

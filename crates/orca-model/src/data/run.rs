@@ -179,7 +179,7 @@ impl Run {
         self.agents.get(position.ok()?)
     }
 
-    /// The agents as a cast list shows them: those with an attempt in hand first.
+    /// The agents in the order to list them: those with an attempt in hand first.
     pub fn cast(&self) -> Vec<&Agent> {
         let mut cast: Vec<_> = self.agents.iter().collect();
         cast.sort_by_key(|agent| !agent.active);

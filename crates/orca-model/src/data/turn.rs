@@ -139,7 +139,7 @@ pub enum TurnKind {
 pub enum Party {
     /// The run's coordinator, past or present.
     Coordinator,
-    /// A member of the run's cast.
+    /// One of the run's agents.
     Agent(AgentName),
     /// Anyone else, by a short form of their handle.
     Other(String),

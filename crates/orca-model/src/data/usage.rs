@@ -38,7 +38,7 @@ pub struct Usage {
     pub context_window_source: Option<WindowSource>,
     /// How often the context was compacted.
     pub compactions: u64,
-    /// Whether the counts and the cost are incomplete, because a transcript has yet to be counted.
+    /// Whether nothing has been counted yet, so that the counts are not to be shown.
     /// See [`Source::count_usage`](crate::Source::count_usage).
     pub pending: bool,
 }
@@ -93,7 +93,8 @@ impl Usage {
             own.sort_unstable();
             own.dedup();
         }
-        self.pending |= other.pending;
+        // A sum that lacks only an agent that has just started is no more behind than any other.
+        self.pending = self.calls == 0 && (self.pending || other.pending);
         if let Some(cost) = other.cost_usd {
             self.cost_usd = Some(self.cost_usd.unwrap_or_default().plus(cost));
         }

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use super::context::RuleContext;
-use crate::data::{Activity, ActivityState};
-use crate::reconstruct::AttemptFacts;
-use crate::vocabulary::Presence;
-use crate::{
-    AgentState, AttemptId, AttemptStatus, Finding, FindingKind, Observation, Severity, WorkerState,
+use crate::data::{
+    Activity, ActivityState, AgentState, Finding, FindingKind, Observation, Severity,
 };
+use crate::id::AttemptId;
+use crate::reconstruct::AttemptFacts;
+use crate::vocabulary::{AttemptStatus, Presence, WorkerState};
 
 pub(super) fn of_each_attempt(
     cx: &RuleContext<'_>,

@@ -3,10 +3,10 @@
 use std::collections::{HashMap, VecDeque};
 
 use super::context::{RuleContext, quote, title};
+use crate::data::{Finding, FindingKind, Severity};
+use crate::id::{AttemptId, TaskId};
 use crate::reconstruct::{AttemptFacts, TaskFacts};
-use crate::{
-    AttemptId, AttemptStatus, Finding, FindingKind, Severity, TaskId, TaskStatus, WorkerState,
-};
+use crate::vocabulary::{AttemptStatus, TaskStatus, WorkerState};
 
 /// How badly a task is held up. Among several roots, the worst is named.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -22,8 +22,12 @@ use chrono::Utc;
 
 use self::answer::{Terminals, Worktrees};
 use self::program::{Limits, Program};
+use crate::data::{LiveStatus, Liveness, Snapshot};
+use crate::discovery::Environment;
 use crate::evidence::{CliAnswer, CliPane};
-use crate::{Environment, LiveStatus, Liveness, Snapshot, Source, excerpt, liveness};
+use crate::liveness;
+use crate::source::Source;
+use crate::text::excerpt;
 
 /// Orca allows itself five seconds for each repository that it has to scan.
 const LIMITS: Limits = Limits {

@@ -7,8 +7,10 @@ use chrono::{DateTime, TimeDelta};
 use percent_encoding::percent_decode_str;
 
 use super::answer::{AgentRow, TerminalRow, Terminals, WorktreeRow, Worktrees};
+use crate::data::{Host, LiveActivity};
 use crate::evidence::CliPane;
-use crate::{Host, LiveActivity, Timestamp, excerpt};
+use crate::text::excerpt;
+use crate::time::Timestamp;
 
 /// Orca stops believing an agent's report after this long.
 const STALE_AFTER: TimeDelta = TimeDelta::minutes(30);

@@ -6,8 +6,9 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::answer::{self, Listing, MAX_ROWS};
+use crate::discovery::Environment;
+use crate::platform::Platform;
 use crate::process::Subprocess;
-use crate::{Environment, Platform};
 
 /// These send a command to another server, and the first also rewrites Orca's list of servers.
 const REDIRECTING_VARIABLES: [&str; 5] = [

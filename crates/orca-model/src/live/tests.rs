@@ -6,7 +6,9 @@ use orca_fixtures::{CAPABILITY_TOKEN, Era, Fixture};
 use serde_json::{Value, json};
 
 use super::*;
-use crate::{Host, LiveActivity, Platform, Timestamp};
+use crate::data::{Host, LiveActivity};
+use crate::platform::Platform;
+use crate::time::Timestamp;
 
 const AMPLE: Limits = Limits {
     time: Duration::from_secs(120),

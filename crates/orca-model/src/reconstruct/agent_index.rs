@@ -3,8 +3,10 @@
 use foldhash::{HashMap, HashSet};
 
 use super::AttemptFacts;
+use crate::id::{AgentName, Handle};
 use crate::records::RunRecords;
-use crate::{AgentName, AttemptStatus, Handle, MessageType, Timestamp};
+use crate::time::Timestamp;
+use crate::vocabulary::{AttemptStatus, MessageType};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Identity<'a> {

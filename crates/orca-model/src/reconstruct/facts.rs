@@ -8,14 +8,12 @@ use foldhash::HashMap;
 use super::agent_index::AgentIndex;
 use super::graph::Graph;
 use super::{MessageFacts, QuestionFacts, Surroundings, mail, questions};
-use crate::data::{Activity, Usage};
+use crate::data::{Activity, LiveActivity, Observation, Usage, Worktree};
 use crate::evidence::AgentEvidence;
+use crate::id::{AgentName, Handle, TaskId};
 use crate::records::*;
-use crate::vocabulary::{GateStatus, Presence};
-use crate::{
-    AgentName, Handle, LiveActivity, MessageType, Observation, TaskId, TaskStatus, Timestamp,
-    WorkerState, Worktree,
-};
+use crate::time::Timestamp;
+use crate::vocabulary::{GateStatus, MessageType, Presence, TaskStatus, WorkerState};
 
 /// An agent's files go on recording a call to Orca for a moment after Orca has recorded it.
 const RECORDING_DELAY: TimeDelta = TimeDelta::seconds(3);

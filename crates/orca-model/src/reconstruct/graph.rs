@@ -6,8 +6,9 @@ use foldhash::{HashMap, HashSet};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
+use crate::id::TaskId;
 use crate::records::TaskRow;
-use crate::{TaskId, TaskStatus};
+use crate::vocabulary::TaskStatus;
 
 /// Each list is indexed by the position of a task.
 pub(crate) struct Graph {

@@ -4,8 +4,11 @@ use foldhash::{HashMap, HashSet};
 
 use super::RunFacts;
 use super::agent_index::AgentIndex;
+use crate::data::Party;
+use crate::id::Handle;
 use crate::records::{Feature, MessageRow};
-use crate::{Handle, MessageType, Party, Timestamp};
+use crate::time::Timestamp;
+use crate::vocabulary::MessageType;
 
 /// A message in its place in the run.
 pub(crate) struct MessageFacts<'a> {

@@ -3,9 +3,9 @@
 use foldhash::HashMap;
 
 use super::{MessageFacts, RunFacts, TaskFacts};
+use crate::data::{Question, QuestionKind, QuestionState};
 use crate::records::{Feature, GateRow, MessageRow, ThreadRow};
-use crate::vocabulary::{GateStatus, ThreadStatus};
-use crate::{MessageType, Question, QuestionKind, QuestionState};
+use crate::vocabulary::{GateStatus, MessageType, ThreadStatus};
 
 /// A question, with the positions of what it was made from.
 pub(crate) struct QuestionFacts {

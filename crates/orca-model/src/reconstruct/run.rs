@@ -5,12 +5,14 @@ use std::sync::Arc;
 use chrono::TimeDelta;
 
 use super::{RunFacts, StoredResult, Surroundings, agents, conversation, tasks};
-use crate::data::{AgentState, Command, Finding, Observation, Usage};
-use crate::records::{DataFaults, RunRecords, fault};
-use crate::time::Timestamp;
-use crate::{
-    Outcome, Run, RunDetail, RunState, RunSummary, Task, TaskStatus, TaskText, Wave, excerpt,
+use crate::data::{
+    AgentState, Command, Finding, Observation, Run, RunDetail, RunState, RunSummary, Task,
+    TaskText, Usage, Wave,
 };
+use crate::records::{DataFaults, RunRecords, fault};
+use crate::text::excerpt;
+use crate::time::Timestamp;
+use crate::vocabulary::{Outcome, TaskStatus};
 
 /// How long a run can pause and still be in one wave.
 pub(crate) const WAVE_GAP: TimeDelta = TimeDelta::hours(6);

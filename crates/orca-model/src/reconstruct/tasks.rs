@@ -1,7 +1,8 @@
 //! Tasks and attempts as front-ends show them.
 
 use super::{AttemptFacts, RunFacts, TaskFacts, report};
-use crate::{Attempt, Host, MessageType, Task, Worktree};
+use crate::data::{Attempt, Host, Task, Worktree};
+use crate::vocabulary::MessageType;
 
 pub(super) fn task(run: &RunFacts<'_>, facts: &TaskFacts<'_>, why: Option<String>) -> Task {
     let (row, graph) = (facts.row, &run.graph);

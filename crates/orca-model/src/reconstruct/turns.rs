@@ -2,8 +2,10 @@
 
 use super::mail::party;
 use super::{AttemptFacts, MessageFacts, QuestionFacts, RunFacts, TaskFacts, report};
+use crate::data::{Heartbeats, Party, Report, Turn, TurnKind};
 use crate::records::RelayRow;
-use crate::{Heartbeats, MessageType, Party, Priority, Report, Timestamp, Turn, TurnKind};
+use crate::time::Timestamp;
+use crate::vocabulary::{MessageType, Priority};
 
 fn blank(id: String, kind: TurnKind, at: Option<Timestamp>, sources: &[&'static str]) -> Turn {
     Turn {
@@ -205,7 +207,7 @@ pub(super) fn heartbeats(facts: &RunFacts<'_>, beats: &[&MessageFacts<'_>]) -> O
         text += &format!(", {} rejected", heartbeats.rejected);
     }
     if let Some(phase) = &heartbeats.phase {
-        text += &format!("; last phase: {}", crate::excerpt(phase, 80));
+        text += &format!("; last phase: {}", crate::text::excerpt(phase, 80));
     }
     Some(Turn {
         text,

@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::data::Activity;
-use crate::{
-    Finding, FindingKind, LiveActivity, Run, RunId, Severity, Snapshot, TaskId, Timestamp, excerpt,
-};
+use crate::data::{Activity, Finding, FindingKind, LiveActivity, Run, Severity, Snapshot};
+use crate::id::{RunId, TaskId};
+use crate::text::excerpt;
+use crate::time::Timestamp;
 
 /// One thing for a person to look at. Both sorts serialise with the same keys: a finding's, and
 /// `run_label`, `task_title` and `live`.

@@ -7,12 +7,13 @@ use chrono::TimeDelta;
 use serde::Serialize;
 
 use super::catch_up::{FinishedProject, FinishedTask, by_project, finished_since};
-use super::projects::projects;
-use crate::text::count;
-use crate::{
-    AgentState, FindingKind, Need, Project, Run, RunKind, RunState, RunSummary, Severity, Snapshot,
-    Timestamp,
+use super::need::Need;
+use super::projects::{Project, projects};
+use crate::data::{
+    AgentState, FindingKind, Run, RunKind, RunState, RunSummary, Severity, Snapshot,
 };
+use crate::text::count;
+use crate::time::Timestamp;
 
 /// What the Now page and `orca-viz status` show.
 #[derive(Clone, Debug, PartialEq, Serialize)]

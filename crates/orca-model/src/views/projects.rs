@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 use serde::Serialize;
 
 use super::agent_row::AgentRow;
-use crate::data::Usage;
-use crate::{Agent, LiveActivity, Run, RunId, RunState, RunSummary, Snapshot, Timestamp};
+use crate::data::{Agent, LiveActivity, Run, RunState, RunSummary, Snapshot, Usage};
+use crate::id::RunId;
+use crate::time::Timestamp;
 
 /// The work in one project.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]

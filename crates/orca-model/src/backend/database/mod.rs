@@ -81,7 +81,7 @@ impl Database {
     pub(crate) fn awaiting(path: &Path, options: &Options) -> Self {
         let state = State {
             tail: Tail::default(),
-            monitor: Monitor::new(options, path),
+            monitor: options.monitor(path),
             demand: Demand::default(),
             liveness: None,
             orca: Arc::default(),

@@ -12,7 +12,6 @@ use crate::evidence::agent_files::{ActivityReader, ModelTable, Observed, Scope, 
 use crate::evidence::counter::UsageCounter;
 use crate::evidence::machine::AgentEvidence;
 use crate::evidence::participant::{PaneId, Participant};
-use crate::options::Options;
 use crate::time::Timestamp;
 
 /// Orca writes the hook file at most this often.
@@ -47,19 +46,11 @@ struct Count {
 }
 
 impl AgentFiles {
-    /// `None` unless the options ask for agents' files. A demo's are all beside its database.
-    pub(super) fn new(options: &Options, orca_data: &Path) -> Option<Self> {
-        let environment = match &options.environment {
-            _ if !options.has_agent_files() => return None,
-            _ if options.demo => Environment::new(options.platform).with_home(orca_data),
-            environment => environment.clone()?,
-        };
-        let models = Arc::new(ModelTable {
-            settings: options.models.clone(),
-        });
-        Some(Self {
-            activity: ActivityReader::new(&environment, orca_data),
-            counter: UsageCounter::new(&environment, orca_data, Arc::clone(&models)),
+    pub(super) fn new(environment: &Environment, orca_data: &Path, models: ModelTable) -> Self {
+        let models = Arc::new(models);
+        Self {
+            activity: ActivityReader::new(environment, orca_data),
+            counter: UsageCounter::new(environment, orca_data, Arc::clone(&models)),
             models,
             participants: Vec::new(),
             polled_at: None,
@@ -68,7 +59,7 @@ impl AgentFiles {
             running_count: None,
             has_uncounted_lines: true,
             next_count: Instant::now(),
-        })
+        }
     }
 
     pub(super) fn set_participants(&mut self, participants: Vec<Participant>) {

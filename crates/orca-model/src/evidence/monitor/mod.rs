@@ -3,19 +3,20 @@
 mod files;
 mod unmanaged;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
 use self::files::AgentFiles;
+use super::agent_files::ModelTable;
 use super::cli::CliAnswer;
 use super::counter::UsageCounter;
 use super::machine::{AgentEvidence, MachineEvidence, RunEvidence, SharedLimit};
 use super::participant::{Participant, RunAgents};
-use crate::data::{AgentKey, AgentStep, LiveContext};
+use crate::data::{AgentKey, AgentStep, LiveContext, ModelSettings};
+use crate::discovery::Environment;
 use crate::id::RunId;
-use crate::options::Options;
 use crate::records::RunRecords;
 use crate::time::Timestamp;
 
@@ -32,12 +33,14 @@ pub(crate) struct Monitor {
 }
 
 impl Monitor {
-    /// Opens nothing yet.
-    pub(crate) fn new(options: &Options, database: &Path) -> Self {
+    /// Opens nothing yet. Agents' files are read only if there is an environment to find them in.
+    pub(crate) fn new(
+        orca_data: &Path,
+        environment: Option<&Environment>,
+        settings: HashMap<String, ModelSettings>,
+    ) -> Self {
         Self {
-            files: database
-                .parent()
-                .and_then(|it| AgentFiles::new(options, it)),
+            files: environment.map(|it| AgentFiles::new(it, orca_data, ModelTable { settings })),
             cli: CliAnswer::default(),
             runs: BTreeMap::new(),
             stale_runs: BTreeSet::new(),
