@@ -40,6 +40,8 @@ jobs:
     needs: version
     if: github.event.action == 'closed'
     uses: ./.github/workflows/ci.yml
+    with:
+      release: true
 
   # This also runs before the merge, so that a platform that fails stops the release early.
   archive:

@@ -2,6 +2,7 @@
 
 pub(crate) mod agent_files;
 mod in_browser;
+pub(crate) mod machines;
 mod report;
 mod serving;
 mod starting;
@@ -25,7 +26,7 @@ const REPEATS: usize = 9;
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Which histories to measure
-    #[arg(value_enum, default_values_t = [Size::Usual, Size::Large, Size::Old])]
+    #[arg(value_enum, default_values_t = [Size::Usual, Size::Busy, Size::Large, Size::Old])]
     histories: Vec<Size>,
     /// Measure nothing, and save the histories in this directory, to profile them by hand
     #[arg(long, value_name = "DIR")]
@@ -38,6 +39,8 @@ pub(crate) struct Args {
 enum Size {
     /// 100 runs and 34,000 messages
     Usual,
+    /// Usual, and 200 active runs of 10 tasks
+    Busy,
     /// 1,000 runs and 300,000 messages
     Large,
     /// The same in the schema from before Runs
@@ -48,6 +51,7 @@ impl Size {
     fn name(self) -> &'static str {
         match self {
             Self::Usual => "usual",
+            Self::Busy => "busy",
             Self::Large => "large",
             Self::Old => "old",
         }
@@ -56,12 +60,36 @@ impl Size {
     fn write(self) -> (Fixture, LiveRun) {
         eprintln!("Writing the {} history", self.name());
         let history = match self {
-            Self::Usual => History::USUAL,
+            Self::Usual | Self::Busy => History::USUAL,
             Self::Large => History::LARGE,
             Self::Old => History::LARGE_OLD,
         };
-        history.write(Utc::now())
+        let (orca, live) = history.write(Utc::now());
+        if self == Self::Busy {
+            orca.batch(|| (0..200).for_each(|number| add_active_run(&orca, number)));
+        }
+        (orca, live)
     }
+}
+
+/// Ten tasks: four are done, three are being worked on, and three wait for those.
+fn add_active_run(orca: &Fixture, number: usize) {
+    let run = orca.run(&format!("Active run {number}"));
+    let tasks = (0..7).map(|task| orca.task(run, format!("Step {task}")));
+    let workers: Vec<_> = tasks.map(|task| orca.start(task)).collect();
+    for (position, &worker) in workers.iter().enumerate() {
+        (0..5).for_each(|_| _ = orca.heartbeat(worker));
+        orca.status(
+            worker,
+            "Progress",
+            "The tests pass, and the review is next.",
+        );
+        match position {
+            0..4 => _ = orca.succeed(worker),
+            _ => _ = orca.task_after(run, "Follow-up", &[worker.task]),
+        }
+    }
+    orca.read_mail(run);
 }
 
 /// Everything measured on one history.
@@ -74,13 +102,13 @@ struct Figures {
 }
 
 /// One history, and the program that reads it.
-struct Subject<'a> {
+struct Setup<'a> {
     program: &'a Program,
     orca: &'a Fixture,
     live: &'a LiveRun,
 }
 
-impl Subject<'_> {
+impl Setup<'_> {
     fn command(&self) -> Command {
         self.program.on(self.orca.path())
     }
@@ -127,7 +155,7 @@ fn save(histories: &[Size], directory: &Path) -> Result<()> {
 
 fn measure(size: Size, program: &Program, scan: &Path) -> Result<Figures> {
     let (orca, live) = size.write();
-    let subject = Subject {
+    let setup = Setup {
         program,
         orca: &orca,
         live: &live,
@@ -143,9 +171,9 @@ fn measure(size: Size, program: &Program, scan: &Path) -> Result<Figures> {
                 let seconds = output(Command::new(scan).arg(orca.path()))?;
                 Ok(Duration::from_secs_f64(seconds.parse()?))
             })?,
-            starting: starting::measure(&subject)?,
-            serving: serving::measure(&subject)?,
-            in_browser: in_browser::measure(&subject)?,
+            starting: starting::measure(&setup)?,
+            serving: serving::measure(&setup)?,
+            in_browser: in_browser::measure(&setup)?,
         })
     })
 }

@@ -93,7 +93,7 @@ fn compile(checkout: &Path, build_dir: &Path) -> Result<PathBuf> {
     workspace::build(
         cargo()
             .current_dir(checkout)
-            .args(["build", "--release", "--locked", "--package=orca-cli"])
+            .args(["build", "--profile=dist", "--locked", "--package=orca-cli"])
             .env("CARGO_TARGET_DIR", build_dir)
             .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")),
     )

@@ -35,3 +35,11 @@ impl Args {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_generated_pages_match_the_code() {
+        super::run(&super::Args { check: true }).unwrap();
+    }
+}

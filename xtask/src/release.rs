@@ -1,10 +1,32 @@
-//! The check that stands before a release.
+//! The checks that stand before a release.
 
 use std::process::Stdio;
 
 use anyhow::{Result, ensure};
 
-use crate::workspace::{VERSION, cargo, git};
+use crate::workspace::{VERSION, cargo, git, output};
+use crate::{package, semver};
+
+pub(crate) fn check() -> Result<()> {
+    let doc = ["doc", "--workspace", "--no-deps", "--all-features"];
+    output(cargo().args(doc).env("RUSTDOCFLAGS", "--deny warnings"))?;
+    // Each feature must build without the others.
+    for feature in ["", "ledger", "live-context", "remote"] {
+        let clippy = [
+            "clippy",
+            "--package=orca-model",
+            "--no-default-features",
+            "--features",
+        ];
+        output(
+            cargo()
+                .args(clippy)
+                .args([feature, "--", "--deny", "warnings"]),
+        )?;
+    }
+    package::run()?;
+    semver::run()
+}
 
 /// Prints the version, unless it has a tag or is on crates.io.
 pub(crate) fn print_unreleased_version() -> Result<()> {

@@ -12,9 +12,9 @@ use orca_fixtures::agents::{Hook, HookFile, Spent, Transcript, TranscriptHistory
 use orca_fixtures::{Fixture, History, LiveRun};
 use serde_json::Value;
 
-use super::{median, report};
+use super::median;
+use super::report::{self, Verdict};
 use crate::drive::{Events, Program, ProgramArgs, Server, percentile, time};
-use crate::table;
 use crate::workspace::output;
 
 const CCUSAGE: &str = "ccusage@20.0.24";
@@ -41,9 +41,6 @@ struct Home {
     spent_before: Spent,
 }
 
-/// A line of the table: what was measured, the figure, the target, and whether it was met.
-type Row = (&'static str, String, String, Option<bool>);
-
 pub(crate) fn run(args: &Args) -> Result<()> {
     let program = args.program.build()?;
     let tools = tempfile::tempdir()?;
@@ -52,16 +49,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let mut home = Home::write(program);
     eprintln!("Measuring");
     let rows = [home.commands()?, home.sums(&ccusage)?, home.serving()?].concat();
-    let cells = rows.into_iter().map(|(name, figure, target, is_met)| {
-        let verdict = is_met.map_or("", |is_met| if is_met { "met" } else { "**missed**" });
-        vec![name.to_owned(), figure, target, verdict.to_owned()]
-    });
-    print!(
-        "{}",
-        table::markdown(&["", "Measured", "Target", ""], cells)
-    );
-    println!("\n{}", report::machine()?);
-    Ok(())
+    report::print_verdicts(rows)
 }
 
 fn install_ccusage(directory: &Path) -> Result<PathBuf> {
@@ -132,7 +120,7 @@ impl Home {
         command
     }
 
-    fn commands(&self) -> Result<Vec<Row>> {
+    fn commands(&self) -> Result<Vec<Verdict>> {
         let limit = Duration::from_millis(100);
         let extra = |name, args: &[&str]| {
             let [with, without] = [args, &[args, &["--no-agent-files"]].concat()]
@@ -151,7 +139,7 @@ impl Home {
         ])
     }
 
-    fn sums(&self, ccusage: &Path) -> Result<Vec<Row>> {
+    fn sums(&self, ccusage: &Path) -> Result<Vec<Verdict>> {
         let spent = (self.growing.iter()).fold(self.spent_before, |sum, it| sum + it.spent());
         let (mut own, mut other, mut peak) = (Vec::new(), Vec::new(), 0);
         for _ in 0..SUMS {
@@ -192,7 +180,7 @@ impl Home {
         ])
     }
 
-    fn serving(&mut self) -> Result<Vec<Row>> {
+    fn serving(&mut self) -> Result<Vec<Verdict>> {
         let first_page = |args| {
             median(|| {
                 time(|| {

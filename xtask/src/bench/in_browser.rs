@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::{Subject, median};
+use super::{Setup, median};
 use crate::drive::Browser;
 
 const PROBE: &str = include_str!("probe.js");
@@ -15,7 +15,7 @@ pub(super) struct Figures {
     pub(super) asset_bytes: f64,
 }
 
-pub(super) fn measure(subject: &Subject) -> Result<Figures> {
+pub(super) fn measure(setup: &Setup) -> Result<Figures> {
     let browser = Browser::start()?;
     browser.resize(1440, 900, 1)?;
     browser.preload(PROBE)?;
@@ -27,8 +27,8 @@ pub(super) fn measure(subject: &Subject) -> Result<Figures> {
 
     // A new server each time, so that the page is never one that it has already rendered.
     let open_page = || {
-        let server = subject.serve()?;
-        browser.open(&server.url(&subject.page()))?;
+        let server = setup.serve()?;
+        browser.open(&server.url(&setup.page()))?;
         anyhow::Ok(server)
     };
     let usable = median(|| open_page().and_then(|_server| duration("probe.usable")))?;

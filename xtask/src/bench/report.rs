@@ -1,4 +1,4 @@
-//! The benchmark's table: each figure, its target and the verdict on the large history.
+//! The benchmark's table: each figure, its targets and whether they are met.
 
 use std::time::Duration;
 use std::{fs, thread};
@@ -16,7 +16,7 @@ struct Row {
     label: &'static str,
     unit: Unit,
     figure: fn(&Figures) -> f64,
-    target: Target,
+    targets: &'static [(Size, Target)],
 }
 
 #[derive(Clone, Copy)]
@@ -29,57 +29,83 @@ enum Unit {
 
 #[derive(Clone, Copy)]
 enum Target {
-    None,
     AtMost(f64),
     TimesScan(f64),
-    TimesUsual(f64),
 }
 
 #[rustfmt::skip]
-const ROWS: [Row; 17] = {
+const ROWS: &[Row] = {
+    use Size::*;
     use Target::*;
     use Unit::*;
-    const fn row(label: &'static str, unit: Unit, figure: fn(&Figures) -> f64, target: Target) -> Row {
-        Row { label, unit, figure, target }
+    const fn row(label: &'static str, unit: Unit, figure: fn(&Figures) -> f64, targets: &'static [(Size, Target)]) -> Row {
+        Row { label, unit, figure, targets }
     }
-    [
-        row("Size of the file", Megabytes, |it| mb(it.file_bytes), None),
-        row("Scan", Milliseconds, |it| ms(it.scan), None),
-        row("Start to the run list over HTTP", Milliseconds, |it| ms(it.starting.run_list), TimesScan(0.5)),
-        row("Start to the 500-task run's page", Milliseconds, |it| ms(it.starting.page), TimesScan(1.0)),
-        row("`attention --json`", Milliseconds, |it| ms(it.starting.attention), TimesScan(0.5)),
-        row("`status`", Milliseconds, |it| ms(it.starting.status), TimesScan(0.5)),
-        row("`search`", Milliseconds, |it| ms(it.starting.search), TimesScan(2.0)),
-        row("Commit to the page's event, p95", Milliseconds, |it| ms(it.serving.commit_p95), AtMost(200.0)),
-        row("The same, against usual", Milliseconds, |it| ms(it.serving.commit_p95), TimesUsual(1.5)),
-        row("Sent to the page for a heartbeat", Kilobytes, |it| it.serving.heartbeat_bytes as f64 / 1e3, AtMost(4.0)),
-        row("Peak memory, serving that page", Megabytes, |it| mb(it.serving.peak_memory), AtMost(80.0)),
-        row("Its growth on opening every run", Megabytes, |it| mb(it.serving.memory_growth), AtMost(NO_GROWTH_MB)),
-        row("CPU with the page open, idle", Percent, |it| it.serving.idle_cpu_percent, AtMost(0.5)),
-        row("CPU at one commit a second", Percent, |it| it.serving.busy_cpu_percent, AtMost(5.0)),
-        row("Chromium: the page is usable", Milliseconds, |it| ms(it.in_browser.usable), AtMost(1000.0)),
-        row("Chromium: click an agent to paint", Milliseconds, |it| ms(it.in_browser.agent_click), AtMost(100.0)),
-        row("Script and styles", Kilobytes, |it| it.in_browser.asset_bytes / 1e3, AtMost(100.0)),
+    &[
+        row("Size of the file", Megabytes, |it| mb(it.file_bytes), &[]),
+        row("Scan", Milliseconds, |it| ms(it.scan), &[]),
+        row("Start to the run list over HTTP", Milliseconds, |it| ms(it.starting.run_list), &[(Large, TimesScan(0.3)), (Old, TimesScan(2.0))]),
+        row("Start to the 500-task run's page", Milliseconds, |it| ms(it.starting.page), &[(Large, TimesScan(0.7))]),
+        row("`attention --json`", Milliseconds, |it| ms(it.starting.attention), &[(Large, TimesScan(0.3))]),
+        row("`status`", Milliseconds, |it| ms(it.starting.status), &[(Large, TimesScan(0.3))]),
+        row("`search`", Milliseconds, |it| ms(it.starting.search), &[(Large, TimesScan(2.0))]),
+        row("`agents`", Milliseconds, |it| ms(it.starting.agents), &[(Large, TimesScan(4.0))]),
+        row("`ledger`", Milliseconds, |it| ms(it.starting.ledger), &[(Large, TimesScan(4.0))]),
+        row("Another request while a search runs", Milliseconds, |it| ms(it.serving.beside_search), &[(Large, AtMost(30.0))]),
+        row("Commit to the page's event, p95", Milliseconds, |it| ms(it.serving.commit_p95), &[(Busy, AtMost(130.0)), (Large, AtMost(130.0)), (Old, AtMost(130.0))]),
+        row("CPU for one heartbeat commit", Milliseconds, |it| ms(it.serving.heartbeat_cpu), &[(Busy, TimesScan(0.1)), (Large, TimesScan(0.05)), (Old, TimesScan(0.1))]),
+        row("Sent to the page for a heartbeat", Kilobytes, |it| it.serving.heartbeat_bytes as f64 / 1e3, &[(Large, AtMost(4.0))]),
+        row("Peak memory, serving that page", Megabytes, |it| mb(it.serving.peak_memory), &[(Large, AtMost(80.0)), (Old, AtMost(120.0))]),
+        row("Its growth on opening every run", Megabytes, |it| mb(it.serving.memory_growth), &[(Large, AtMost(NO_GROWTH_MB))]),
+        row("CPU with the page open, idle", Percent, |it| it.serving.idle_cpu_percent, &[(Large, AtMost(0.5))]),
+        row("Chromium: the page is usable", Milliseconds, |it| ms(it.in_browser.usable), &[(Large, AtMost(1000.0))]),
+        row("Chromium: click an agent to paint", Milliseconds, |it| ms(it.in_browser.agent_click), &[(Large, AtMost(100.0))]),
+        row("Script and styles", Kilobytes, |it| it.in_browser.asset_bytes / 1e3, &[(Large, AtMost(100.0))]),
     ]
 };
 
 pub(super) fn table(columns: &[(Size, Figures)]) -> String {
-    let figures_of = |wanted| {
+    // The busy history is small, so its figures are compared with the scan of the large one.
+    let scan_for = |size| {
+        let wanted = if size == Size::Busy {
+            Size::Large
+        } else {
+            size
+        };
         let column = columns.iter().find(|(size, _)| *size == wanted);
-        column.map(|(_, figures)| figures)
+        column.map(|(_, figures)| ms(figures.scan))
     };
     let mut header = vec![""];
     header.extend(columns.iter().map(|(size, _)| size.name()));
-    header.extend(["Target on large", "Result"]);
+    header.push("Target");
     let rows = ROWS.iter().map(|row| {
-        let mut cells = vec![row.label.to_owned()];
-        cells.extend(columns.iter().map(|(_, figures)| row.cell(figures)));
-        let verdict =
-            figures_of(Size::Large).and_then(|it| row.verdict(it, figures_of(Size::Usual)));
-        cells.extend([row.target(), verdict.unwrap_or_default()]);
-        cells
+        let cells =
+            (columns.iter()).map(|(size, figures)| row.cell(*size, figures, scan_for(*size)));
+        let targets = row.targets.iter();
+        let targets: Vec<_> = targets
+            .map(|(size, target)| format!("{} {}", size.name(), target.show(row.unit)))
+            .collect();
+        ([row.label.to_owned()]
+            .into_iter()
+            .chain(cells)
+            .chain([targets.join(", ")]))
+        .collect()
     });
     table::markdown(&header, rows)
+}
+
+/// A line of a table with one column of figures: what was measured, the figure, the target, and
+/// whether it was met.
+pub(super) type Verdict = (&'static str, String, String, Option<bool>);
+
+pub(super) fn print_verdicts(rows: Vec<Verdict>) -> Result<()> {
+    let cells = rows.into_iter().map(|(name, figure, target, is_met)| {
+        let verdict = is_met.map_or("", |is_met| if is_met { "met" } else { "**missed**" });
+        vec![name.to_owned(), figure, target, verdict.to_owned()]
+    });
+    let table = table::markdown(&["", "Measured", "Target", ""], cells);
+    println!("{table}\n{}", machine()?);
+    Ok(())
 }
 
 /// What the figures were measured on.
@@ -98,37 +124,32 @@ pub(super) fn machine() -> Result<String> {
 }
 
 impl Row {
-    fn cell(&self, figures: &Figures) -> String {
+    /// A figure that misses its target is bold.
+    fn cell(&self, size: Size, figures: &Figures, scan: Option<f64>) -> String {
         let figure = (self.figure)(figures);
         let shown = self.unit.show(figure);
-        match self.target {
-            Target::TimesScan(_) => format!("{shown} ({:.2} ×)", figure / ms(figures.scan)),
-            _ => shown,
-        }
-    }
-
-    fn target(&self) -> String {
-        match self.target {
-            Target::None => String::new(),
-            Target::AtMost(limit) => self.unit.show(limit),
-            Target::TimesScan(times) => format!("{times} × scan"),
-            Target::TimesUsual(times) => format!("{times} × usual"),
-        }
-    }
-
-    fn verdict(&self, large: &Figures, usual: Option<&Figures>) -> Option<String> {
-        let limit = match self.target {
-            Target::None => return None,
-            Target::AtMost(limit) => limit,
-            Target::TimesScan(times) => times * ms(large.scan),
-            Target::TimesUsual(times) => times * (self.figure)(usual?),
+        let target = self.targets.iter().find(|(of, _)| *of == size);
+        let (shown, limit) = match (target.map(|(_, target)| *target), scan) {
+            (Some(Target::TimesScan(times)), Some(scan)) => {
+                (format!("{shown} ({:.2} ×)", figure / scan), times * scan)
+            }
+            (Some(Target::AtMost(limit)), _) => (shown, limit),
+            _ => (shown, f64::INFINITY),
         };
-        let excess = (self.figure)(large) - limit;
-        Some(if excess > 0.0 {
-            format!("**missed by {}**", self.unit.show(excess))
+        if figure > limit {
+            format!("**{shown}**")
         } else {
-            "met".to_owned()
-        })
+            shown
+        }
+    }
+}
+
+impl Target {
+    fn show(self, unit: Unit) -> String {
+        match self {
+            Self::AtMost(limit) => unit.show(limit),
+            Self::TimesScan(times) => format!("{times} ×"),
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use orca_fixtures::History;
 
-use super::{Subject, median};
+use super::{Setup, median};
 use crate::drive::time;
 use crate::workspace::output;
 
@@ -15,13 +15,15 @@ pub(super) struct Figures {
     pub(super) attention: Duration,
     pub(super) status: Duration,
     pub(super) search: Duration,
+    pub(super) agents: Duration,
+    pub(super) ledger: Duration,
 }
 
-pub(super) fn measure(subject: &Subject) -> Result<Figures> {
+pub(super) fn measure(setup: &Setup) -> Result<Figures> {
     let over_http = |path: &str, expected: &str| {
         median(|| {
             time(|| {
-                let server = subject.serve()?;
+                let server = setup.serve()?;
                 let answer = server.get(path)?;
                 ensure!(answer.contains(expected), "{path} lacks {expected:?}");
                 Ok(server)
@@ -31,17 +33,19 @@ pub(super) fn measure(subject: &Subject) -> Result<Figures> {
     let command = |args: &[&str], expected: &str| {
         median(|| {
             time(|| {
-                let printed = output(subject.command().args(args))?;
+                let printed = output(setup.command().args(args))?;
                 ensure!(printed.contains(expected), "{args:?} lacks {expected:?}");
                 Ok(())
             })
         })
     };
     Ok(Figures {
-        run_list: over_http("/api/runs", &subject.live.run.id)?,
-        page: over_http(&subject.page(), "Task 499")?,
+        run_list: over_http("/api/runs", &setup.live.run.id)?,
+        page: over_http(&setup.page(), "Task 499")?,
         attention: command(&["attention", "--json"], "\"findings\"")?,
         status: command(&["status"], "working")?,
         search: command(&["search", History::RARE_WORD], History::RARE_WORD)?,
+        agents: command(&["agents", "--json"], "\"attempts\"")?,
+        ledger: command(&["ledger", "--json"], "\"entries\"")?,
     })
 }

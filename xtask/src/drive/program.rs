@@ -41,11 +41,18 @@ impl Program {
         command
     }
 
-    fn command(&self) -> Command {
+    pub(crate) fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// A command with no source yet.
+    pub(crate) fn command(&self) -> Command {
         let mut command = Command::new(&self.0);
         command
             .env_remove("ORCA_VIZ_DB")
             .env_remove("ORCA_VIZ_TOKEN");
+        // So that the settings, ledger and snoozes of whoever runs this play no part.
+        command.env("ORCA_VIZ_HOME", workspace::root().join("target/xtask-home"));
         command.stdin(Stdio::null());
         command
     }

@@ -3,8 +3,8 @@
 mod agents;
 mod archives;
 mod batches;
-mod finding;
 mod open;
+mod searching;
 mod snoozing;
 mod watcher;
 
