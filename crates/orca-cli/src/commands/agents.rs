@@ -46,7 +46,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
             runs.map(|run| run.id.clone()).collect()
         }
     };
-    for detail in context.source.each_run(&ids) {
+    for detail in context.source.each_run_in_brief(&ids) {
         let detail = match detail {
             // Orca has pruned it since the snapshot was taken.
             Err(Error::UnknownId { .. }) if args.run.is_none() => continue,

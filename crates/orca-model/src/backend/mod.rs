@@ -39,6 +39,11 @@ pub(crate) trait Backend: Debug + Send + Sync {
     /// Reads runs whole, without keeping them. One that does not exist is left out.
     fn load(&self, ids: &[RunId]) -> Result<Vec<RunInput>, Error>;
 
+    /// As [`load`](Self::load), but a run that is over may lack its routine mail.
+    fn load_in_brief(&self, ids: &[RunId]) -> Result<Vec<RunInput>, Error> {
+        self.load(ids)
+    }
+
     fn export(&self, ids: &[RunId]) -> Result<Vec<Archive>, Error>;
 
     fn saved_output(&self, run: &RunId, attempt: &AttemptId) -> Result<Option<SavedOutput>, Error>;

@@ -1,8 +1,9 @@
 //! A run at three levels of detail: a row in a list, its structure, and everything said in it.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashMapExt};
 use serde::{Deserialize, Serialize};
 
 use super::agent::{Agent, Coordinator};

@@ -1,10 +1,11 @@
 //! Everything that is known about a source at one moment.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use chrono::{TimeDelta, Utc};
+use foldhash::HashMap;
 use serde::Serialize;
 
 use super::finding::Finding;

@@ -92,14 +92,9 @@ impl Feed {
 
     /// Those of the runs that exist, with their texts.
     pub(crate) fn details(&self, ids: &[RunId]) -> Result<Vec<Arc<RunDetail>>, Error> {
-        let (mut details, mut to_load) = (Vec::new(), Vec::new());
-        for id in ids {
-            match self.cache.lock().held_detail(id) {
-                Some(detail) => details.push(detail),
-                None => to_load.push(id.clone()),
-            }
-        }
-        let (inputs, judge) = (self.load(&to_load)?, self.cache.lock().judge());
+        let (mut details, to_load) = self.held(ids, RunCache::held_detail);
+        let judge = self.cache.lock().judge();
+        let inputs = self.load(&to_load, <dyn Backend>::load)?;
         let loaded = in_parallel(&inputs, |input| judge.detail(input));
         let mut cache = self.cache.lock();
         let loaded = loaded.into_iter().flatten();
@@ -107,21 +102,23 @@ impl Feed {
         Ok(details)
     }
 
+    /// As [`details`](Self::details), but a dormant run that is over may lack its routine mail.
+    pub(crate) fn details_in_brief(&self, ids: &[RunId]) -> Result<Vec<Arc<RunDetail>>, Error> {
+        let (mut details, to_load) = self.held(ids, RunCache::held_detail);
+        let judge = self.cache.lock().judge();
+        let inputs = self.load(&to_load, <dyn Backend>::load_in_brief)?;
+        details.extend(inputs.iter().filter_map(|input| judge.detail(input)));
+        Ok(details)
+    }
+
     /// The tasks, agents and findings of these runs, dormant ones too. A dormant run is read again
     /// only if it has changed, or if nobody has kept what was last given.
     pub(crate) fn runs(&self, ids: &[RunId]) -> Result<Vec<Arc<Run>>, Error> {
-        let (mut runs, mut to_load) = (Vec::new(), Vec::new());
-        let cache = self.cache.lock();
-        for id in ids {
-            match cache.held_run(id) {
-                Some(run) => runs.push(run),
-                None => to_load.push(id.clone()),
-            }
-        }
-        let (judge, is_reachable) = (cache.judge(), cache.status.info.reachable);
-        drop(cache);
-        for batch in to_load.chunks(BATCH).filter(|_| is_reachable) {
-            let loaded = in_parallel(&self.load(batch)?, |input| judge.run(input));
+        let (mut runs, to_load) = self.held(ids, |cache, id| cache.held_run(id));
+        let judge = self.cache.lock().judge();
+        for batch in to_load.chunks(BATCH).filter(|_| self.is_reachable()) {
+            let inputs = self.load(batch, <dyn Backend>::load_in_brief)?;
+            let loaded = in_parallel(&inputs, |input| judge.run(input));
             let mut cache = self.cache.lock();
             runs.extend((loaded.into_iter().flatten()).inspect(|run| cache.remember_run(run)));
         }
@@ -136,10 +133,30 @@ impl Feed {
         }
     }
 
-    fn load(&self, ids: &[RunId]) -> Result<Vec<RunInput>, Error> {
+    /// What the cache has of some runs, and the runs that it lacks.
+    fn held<T>(
+        &self,
+        ids: &[RunId],
+        get: impl Fn(&mut RunCache, &RunId) -> Option<T>,
+    ) -> (Vec<T>, Vec<RunId>) {
+        let (mut held, mut lacking) = (Vec::new(), Vec::new());
+        for id in ids {
+            match get(&mut self.cache.lock(), id) {
+                Some(item) => held.push(item),
+                None => lacking.push(id.clone()),
+            }
+        }
+        (held, lacking)
+    }
+
+    fn load(
+        &self,
+        ids: &[RunId],
+        load: impl Fn(&(dyn Backend + 'static), &[RunId]) -> Result<Vec<RunInput>, Error>,
+    ) -> Result<Vec<RunInput>, Error> {
         match ids {
             [] => Ok(Vec::new()),
-            ids => self.backend.load(&self.inner_ids(ids)),
+            ids => load(&*self.backend, &self.inner_ids(ids)),
         }
     }
 }

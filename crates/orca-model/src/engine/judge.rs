@@ -100,8 +100,9 @@ impl Judge {
 
         let facts = RunFacts::new(records, &surroundings, &input.features);
         let diagnosis = diagnose(&facts, &options, now);
+        let [mut in_cells, in_texts] = records.rows.faults();
         if !dormant {
-            judgement.faults.extend(records.rows.faults(false));
+            judgement.faults.append(&mut in_cells);
         }
         let dormant_from = records.times.dormant_from(quiet, true).filter(|_| !dormant);
         let expiries = dormant_from.into_iter().chain(diagnosis.expires_at);
@@ -119,7 +120,8 @@ impl Judge {
         let run = Arc::new(run);
 
         if purpose == Purpose::Screen {
-            let mut detail = reconstruct::detail(&facts, Arc::clone(&run), &judgement.faults);
+            let unsaid = &(&in_cells | &in_texts) - &judgement.faults;
+            let mut detail = reconstruct::detail(&facts, Arc::clone(&run), &unsaid);
             if let Some(archive) = archive {
                 detail.notices.extend(archive.notices.iter().cloned());
                 detail.as_of = Some(now);
@@ -128,6 +130,20 @@ impl Judge {
         }
         judgement.summary = Arc::new(run.summary.clone());
         judgement.run = Some(run);
+        judgement
+    }
+
+    /// For new evidence or a later time. Neither changes the conversation, so that is kept.
+    pub(super) fn judgement_again(&self, input: &RunInput, earlier: &Judgement) -> Judgement {
+        let mut judgement = self.judgement(input, Purpose::List);
+        if let Some((detail, run)) = earlier.detail.as_ref().zip(judgement.run.as_ref()) {
+            let mut detail = Arc::clone(detail);
+            if detail.run != *run {
+                Arc::make_mut(&mut detail).run = Arc::clone(run);
+            }
+            judgement.detail =
+                Some(detail).filter(|it| it.run.summary.dormant == earlier.summary.dormant);
+        }
         judgement
     }
 

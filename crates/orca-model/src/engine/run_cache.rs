@@ -124,16 +124,14 @@ impl RunCache {
             .map(|it| it.input.clone());
         let inputs = outdated.chain(delta.runs).map(|it| (judge.id_of(&it), it));
         for (id, input) in inputs.collect::<HashMap<_, _>>() {
+            let earlier = self.runs.remove(&id);
             let is_shown = self.followed.contains(&id) && input.archive.is_none();
-            let judgement = judge.judgement(
-                &input,
-                if is_shown {
-                    Purpose::Screen
-                } else {
-                    Purpose::List
-                },
-            );
-            let run = CachedRun::after(self.runs.remove(&id), input, judgement);
+            let judgement = match earlier.as_ref().filter(|it| it.input == input) {
+                Some(earlier) => judge.judgement_again(&input, &earlier.judgement),
+                None if is_shown => judge.judgement(&input, Purpose::Screen),
+                None => judge.judgement(&input, Purpose::List),
+            };
+            let run = CachedRun::after(earlier, input, judgement);
             self.runs.insert(id, run);
         }
         self.judged_at = judge.now;

@@ -45,7 +45,7 @@ impl Ledger {
             let readable = (snapshot.runs.iter()).filter(|run| !(run.stale && run.dormant));
             let with_tasks = readable.filter(|run| run.task_count > 0);
             let ids: Vec<_> = with_tasks.map(|run| run.id.clone()).collect();
-            for detail in source.each_run(&ids) {
+            for detail in source.each_run_in_brief(&ids) {
                 match detail {
                     Ok(detail) => reviews.push(reviewer.review(source, &detail)),
                     // Orca pruned it since the snapshot was taken.

@@ -117,8 +117,8 @@ pub(crate) fn outline(facts: &RunFacts<'_>, mut summary: RunSummary, diagnosis: 
     }
 }
 
-/// `reported` is what the snapshot's notices already say of this run.
-pub(crate) fn detail(facts: &RunFacts<'_>, run: Arc<Run>, reported: &DataFaults) -> RunDetail {
+/// `faults` are those that the snapshot's notices do not already name.
+pub(crate) fn detail(facts: &RunFacts<'_>, run: Arc<Run>, faults: &DataFaults) -> RunDetail {
     let rows = &facts.records.rows;
     let results: Vec<_> = facts
         .tasks
@@ -149,7 +149,7 @@ pub(crate) fn detail(facts: &RunFacts<'_>, run: Arc<Run>, reported: &DataFaults)
             .collect(),
         turns,
         message_count: rows.messages.len(),
-        notices: fault::notices(rows.faults(true).difference(reported)),
+        notices: fault::notices(faults),
         as_of: None,
         texts: texts.collect(),
         question_positions: (facts.questions.iter().enumerate())

@@ -68,14 +68,12 @@ macro_rules! row_sets {
                 Ok(())
             }
 
-            /// What is wrong or unknown in the rows, with or without their long texts.
-            pub(crate) fn faults(&self, in_long_texts: bool) -> DataFaults {
-                let mut found = DataFaults::new();
+            /// What is wrong or unknown in the rows: in their short cells, and in their long texts.
+            pub(crate) fn faults(&self) -> [DataFaults; 2] {
+                let mut found = [DataFaults::new(), DataFaults::new()];
                 $(for row in &self.$field {
                     row.faults(&mut |column, fault| {
-                        if column.brief.is_none() || in_long_texts {
-                            found.insert(fault);
-                        }
+                        found[usize::from(column.brief.is_some())].insert(fault);
                     });
                 })*
                 found

@@ -26,6 +26,22 @@ impl Source {
         details.map(|detail| Ok(self.with_snoozes(detail?)))
     }
 
+    /// As [`each_run`](Self::each_run), and several times faster, for a caller that needs no
+    /// conversation. A dormant run whose tasks are all completed keeps its reports and questions,
+    /// but may have only the last of each agent's heartbeats and status messages.
+    pub fn each_run_in_brief(
+        &self,
+        ids: &[RunId],
+    ) -> impl Iterator<Item = Result<Arc<RunDetail>, Error>> {
+        let details = self.in_batches(
+            ids,
+            Feed::details_in_brief,
+            |it| &it.run.summary.id,
+            Self::run,
+        );
+        details.map(|detail| Ok(self.with_snoozes(detail?)))
+    }
+
     /// What [`export`](Self::export) gives for each of many runs, in their order and far sooner.
     pub fn export_each(&self, ids: &[RunId]) -> impl Iterator<Item = Result<Archive, Error>> {
         self.engine().update_all(Sweep::Never);

@@ -296,3 +296,30 @@ fn a_reset_is_claimed_only_on_evidence() {
             .contains("may delete a Run")
     );
 }
+
+#[test]
+fn a_run_in_brief_has_the_same_tasks_agents_and_questions() {
+    for era in Era::ALL {
+        let orca = Fixture::new(era);
+        let worker = orca.start(orca.task(orca.run("Old"), "Task"));
+        for phase in ["reading", "reading", "testing", "testing"] {
+            orca.pass_minutes(1);
+            orca.heartbeat_in(worker, phase);
+            orca.status(worker, "Note", "Going well");
+        }
+        orca.reply(orca.ask(worker, "Which?", &["a", "b"]), "a");
+        orca.succeed(worker);
+        orca.sql("UPDATE messages SET read = 1");
+        orca.pass_hours(30);
+        orca.task(orca.run("New"), "Task");
+
+        let (source, ids) = (fresh(&orca), [RunId::from(&*worker.task.run.id)]);
+        let brief = source.each_run_in_brief(&ids).next().unwrap().unwrap();
+        let whole = source.run(&ids[0]).unwrap();
+        assert_eq!(
+            (&brief.run, &brief.questions),
+            (&whole.run, &whole.questions)
+        );
+        assert_eq!(whole.message_count - brief.message_count, 5, "{era:?}");
+    }
+}

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::changes::Changes;
 use super::contents::Contents;
+use super::load::Mail;
 use super::loose::UNPLACED;
 use super::missing_history;
 use crate::id::{AttemptId, Handle, PaneKey, RunId};
@@ -74,7 +75,7 @@ impl Contents {
         for id in &inferred {
             self.loose.summarise(&mut self.runs, id);
             if let Some(run) = self.runs.get(id).filter(|_| to_reload.contains(id)) {
-                self.runs.put(self.load(reader, run)?, true);
+                self.runs.put(self.load(reader, run, Mail::All)?, true);
             }
         }
         let mut summaries = self.list_again(reader, &recorded)?;

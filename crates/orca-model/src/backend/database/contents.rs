@@ -8,7 +8,7 @@ use chrono::{TimeDelta, Utc};
 
 use super::held_runs::HeldRuns;
 use super::listing::Listing;
-use super::load::Selection;
+use super::load::{Mail, Selection};
 use super::loose::{self, LooseRows, UNPLACED};
 use super::missing_history;
 use super::table_sizes::TableSizes;
@@ -98,7 +98,8 @@ impl Contents {
         for run in self.misfits(demand, is_stopped) {
             let is_inferred = self.runs.inferred(&run.head.id).is_some();
             if !run.is_loaded {
-                self.runs.put(self.load(reader, &run)?, is_inferred);
+                self.runs
+                    .put(self.load(reader, &run, Mail::All)?, is_inferred);
             } else if is_inferred {
                 self.runs.put(loose::unloaded(reader, &run)?, true);
             } else {
@@ -137,9 +138,10 @@ impl Contents {
         &self,
         reader: &Reader<'_>,
         run: &RunRecords,
+        mail: Mail,
     ) -> rusqlite::Result<RunRecords> {
         let selection = self.selection(run);
-        let mut rows = selection.read(reader)?;
+        let mut rows = selection.read(reader, mail)?;
         if matches!(selection, Selection::Inferred { .. }) {
             loose::keep_own_rows(&run.head, &mut rows);
         }

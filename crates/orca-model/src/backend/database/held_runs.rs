@@ -35,6 +35,10 @@ impl HeldRuns {
         run.or_else(|| self.inferred.get_mut(id)).map(Arc::make_mut)
     }
 
+    pub(super) fn is_recorded(&self, id: &str) -> bool {
+        self.recorded.contains_key(id)
+    }
+
     /// The id, if it is that of an inferred run.
     pub(super) fn inferred(&self, id: &str) -> Option<&RunId> {
         Some(self.inferred.get_key_value(id)?.0)

@@ -1,8 +1,10 @@
 //! Reading every row of one run.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::fast::FixedState;
+use foldhash::{HashMap, HashSet};
 
 use crate::id::RunId;
 use crate::read::{Extent, IN_LIST, Reader, list};
@@ -22,20 +24,21 @@ pub(super) enum Selection<'a> {
     },
 }
 
+/// How many of a run's messages are read.
+#[derive(Clone, Copy)]
+pub(super) enum Mail {
+    All,
+    /// Of each sender's routine heartbeats and status messages, only the last.
+    Brief,
+    None,
+}
+
 impl Selection<'_> {
-    pub(super) fn read(&self, reader: &Reader<'_>) -> rusqlite::Result<Rows> {
-        self.read_tables(reader, true)
-    }
-
-    pub(super) fn read_without_mail(&self, reader: &Reader<'_>) -> rusqlite::Result<Rows> {
-        self.read_tables(reader, false)
-    }
-
-    fn read_tables(&self, reader: &Reader<'_>, with_mail: bool) -> rusqlite::Result<Rows> {
+    pub(super) fn read(&self, reader: &Reader<'_>, mail: Mail) -> rusqlite::Result<Rows> {
         let mut loader = Loader {
             reader,
             selection: self,
-            with_mail,
+            mail,
             rows: Rows::default(),
         };
         Rows::each_table(&mut loader)?;
@@ -92,14 +95,16 @@ pub(super) fn drop_repeated_ids(rows: &mut Rows) {
 struct Loader<'a> {
     reader: &'a Reader<'a>,
     selection: &'a Selection<'a>,
-    with_mail: bool,
+    mail: Mail,
     rows: Rows,
 }
 
 impl TableVisitor for Loader<'_> {
     fn visit<T: RunTable>(&mut self) -> rusqlite::Result<()> {
-        if self.with_mail || T::NAME != MessageRow::NAME {
-            *T::of_mut(&mut self.rows) = self.select()?;
+        match self.mail {
+            Mail::None if T::NAME == MessageRow::NAME => {}
+            Mail::Brief if T::NAME == MessageRow::NAME => self.rows.messages = self.brief_mail()?,
+            _ => *T::of_mut(&mut self.rows) = self.select()?,
         }
         if T::NAME == ThreadRow::NAME {
             // That was the last of the tables that the rest depend on.
@@ -128,6 +133,33 @@ impl Loader<'_> {
             (Owner::Elsewhere, _) => return Ok(Vec::new()),
         };
         (self.reader).select(extent_of::<T>(), &format!("{column} {IN_LIST}"), [values])
+    }
+
+    fn brief_mail(&self) -> rusqlite::Result<Vec<Arc<MessageRow>>> {
+        if !self.reader.schema.can_read::<MessageRow>() {
+            return Ok(Vec::new());
+        }
+        let (column, values) = self.selection.own_rows::<MessageRow>();
+        let mut statement = self.reader.connection.prepare_cached(&format!(
+            "SELECT rowid, iif(type IN ('heartbeat', 'status') AND thread_id IS NULL,
+                CAST(concat(type, from_handle, payload) AS BLOB), NULL)
+            FROM {} WHERE {column} {IN_LIST}",
+            self.reader.view::<MessageRow>()
+        ))?;
+        let mut rows = statement.query([values])?;
+        let (mut rowids, mut last_of_kind) = (Vec::new(), HashMap::default());
+        while let Some(row) = rows.next()? {
+            let rowid: i64 = row.get(0)?;
+            match row.get_ref(1)?.as_blob() {
+                Ok(kind) => {
+                    let last = last_of_kind.entry(FixedState::default().hash_one(kind));
+                    last.and_modify(|it| *it = rowid.max(*it)).or_insert(rowid);
+                }
+                Err(_) => rowids.push(rowid),
+            }
+        }
+        rowids.extend(last_of_kind.into_values());
+        self.reader.by_rowid(Extent::Whole, &rowids)
     }
 
     fn fold_in_paired_work(&mut self) -> rusqlite::Result<()> {

@@ -2,7 +2,7 @@
 //! the mail that fits no other. Before Orca had Runs, that is every row.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use foldhash::{HashMap, HashSet};
 use rusqlite::params_from_iter;
@@ -28,13 +28,13 @@ pub(super) struct LooseRows {
     pub(super) are_all_rows: bool,
     /// The Runs that only hold loose rows, with their own rows.
     pub(super) containers: BTreeMap<RunId, Option<Arc<RunRow>>>,
-    mail: HashMap<RunId, Mail>,
+    mail: HashMap<RunId, AssignedMail>,
     threads: Threads,
 }
 
 /// The messages that were assigned to one run. No index leads to them, so this is done once.
 #[derive(Debug, Default)]
-struct Mail {
+struct AssignedMail {
     rowids: Vec<i64>,
     last_at: Option<Timestamp>,
     has_unread: bool,
@@ -168,7 +168,7 @@ impl LooseRows {
     ) -> Vec<RunId> {
         let mut sorter = MailSorter::new(runs, &mut self.threads);
         (messages.iter())
-            .map(|message| assign(&mut self.mail, &mut sorter, &Envelope::from(&**message)))
+            .map(|message| assign(&mut self.mail, &mut sorter, &Envelope::from(&**message)).clone())
             .collect()
     }
 
@@ -213,6 +213,7 @@ impl LooseRows {
         let mail = self.mail.entry(id.clone()).or_default();
         if run.is_loaded {
             mail.has_unread = run.rows.messages.iter().any(|it| it.is_unread());
+            mail.last_at = run.rows.messages.last().and_then(|it| it.created_at);
         }
         let container = run.rows.tasks.last().map(|task| &task.run_id);
         run.head.orca_run = container.and_then(|id| self.containers.get(id)?.clone());
@@ -269,13 +270,17 @@ pub(super) fn unloaded(reader: &Reader<'_>, run: &RunRecords) -> rusqlite::Resul
     })
 }
 
-fn assign(
-    mail: &mut HashMap<RunId, Mail>,
-    sorter: &mut MailSorter<'_>,
+fn assign<'a>(
+    mail: &mut HashMap<RunId, AssignedMail>,
+    sorter: &mut MailSorter<'a>,
     message: &Envelope<'_>,
-) -> RunId {
-    let id = (sorter.place(message).cloned()).unwrap_or_else(|| UNPLACED.into());
-    let mail = mail.entry(id.clone()).or_default();
+) -> &'a RunId {
+    static UNPLACED_ID: LazyLock<RunId> = LazyLock::new(|| UNPLACED.into());
+    let id = sorter.place(message).unwrap_or(&UNPLACED_ID);
+    let mail = match mail.get_mut(id) {
+        Some(mail) => mail,
+        None => mail.entry(id.clone()).or_default(),
+    };
     if mail.rowids.last().is_none_or(|last| *last < message.rowid) {
         mail.last_at = message.sent_at;
         mail.rowids.push(message.rowid);

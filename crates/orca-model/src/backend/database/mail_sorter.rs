@@ -88,7 +88,7 @@ impl<'a> MailSorter<'a> {
         let attempts = [message.attempt].into_iter().chain(mailboxes).flatten();
         let run = (message.task.and_then(|id| runs.run_of_task(id)).into_iter())
             .chain(attempts.filter_map(|id| runs.run_of_attempt(id)))
-            .find_map(|id| runs.inferred(id))
+            .find(|id| !runs.is_recorded(id))
             .or_else(|| runs.inferred(self.threads.get(&key(message.thread?))?))
             .or_else(|| self.place_by_parties(message))?;
         // Nobody replies to a heartbeat, and most messages are heartbeats.

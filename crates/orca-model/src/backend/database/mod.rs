@@ -23,6 +23,7 @@ use chrono::Utc;
 use parking_lot::FairMutex;
 
 use self::contents::{Contents, outside_statuses};
+use self::load::Mail;
 use self::tail::Tail;
 use super::delta::{Delta, Reported, RunInput, Status};
 use super::{Backend, Demand, Progress, Sweep, TaskTitle, UsageRequest};
@@ -57,7 +58,7 @@ struct State {
     demand: Demand,
     liveness: Option<Liveness>,
     orca: Arc<OrcaInstance>,
-    /// The newest time in the database.
+    /// The newest time in the database, while Orca is stopped.
     newest: Option<Timestamp>,
     reported: Reported,
     /// Whether the next update must report the runs or the evidence, though it reads nothing new.
@@ -174,13 +175,13 @@ impl Database {
         Ok(all)
     }
 
-    fn load_whole(&self, ids: &[RunId], with_outputs: bool) -> Result<Vec<RunInput>, Error> {
+    fn load_with(
+        &self,
+        ids: &[RunId],
+        read: impl Fn(&Reader<'_>, &Contents, &RunRecords) -> rusqlite::Result<RunRecords>,
+    ) -> Result<Vec<RunInput>, Error> {
         let loaded = self.each_run(ids, |reader, contents, summary| {
-            let mut run = contents.load(reader, summary)?;
-            if with_outputs {
-                let attempts = run.rows.attempts.iter().map(|attempt| &attempt.id);
-                run.rows.saved_outputs = reader.saved_outputs(attempts)?;
-            }
+            let run = read(reader, contents, summary)?;
             let statuses = outside_statuses(reader, [&run].into_iter())?.pop_first();
             Ok((run, statuses.unwrap_or_default().1))
         })?;
@@ -200,7 +201,10 @@ impl State {
         let Some(contents) = &self.tail.contents else {
             return;
         };
-        self.newest = contents.newest_time(self.demand.quiet);
+        let is_stopped = self.liveness == Some(Liveness::Stopped);
+        self.newest = is_stopped
+            .then(|| contents.newest_time(self.demand.quiet))
+            .flatten();
         let runs: Vec<_> = contents.shown().map(Arc::as_ref).collect();
         let surroundings = contents.links.survey(&runs, &self.orca);
         let inputs = (contents.shown().zip(surroundings)).map(|(records, surroundings)| RunInput {
@@ -262,7 +266,17 @@ impl Backend for Database {
     }
 
     fn load(&self, ids: &[RunId]) -> Result<Vec<RunInput>, Error> {
-        self.load_whole(ids, false)
+        self.load_with(ids, |reader, contents, run| {
+            contents.load(reader, run, Mail::All)
+        })
+    }
+
+    fn load_in_brief(&self, ids: &[RunId]) -> Result<Vec<RunInput>, Error> {
+        self.load_with(ids, |reader, contents, run| {
+            // Otherwise any message could be part of a finding.
+            let is_over = run.times.settled && !run.times.has_unread_mail;
+            contents.load(reader, run, if is_over { Mail::Brief } else { Mail::All })
+        })
     }
 
     fn export(&self, ids: &[RunId]) -> Result<Vec<Archive>, Error> {
@@ -271,7 +285,12 @@ impl Backend for Database {
             Ok(Archive::check_size(&run.head.id, bytes))
         })?;
         sizes.into_iter().collect::<Result<(), _>>()?;
-        let mut runs = self.load_whole(ids, true)?;
+        let mut runs = self.load_with(ids, |reader, contents, run| {
+            let mut run = contents.load(reader, run, Mail::All)?;
+            let attempts = run.rows.attempts.iter().map(|attempt| &attempt.id);
+            run.rows.saved_outputs = reader.saved_outputs(attempts)?;
+            Ok(run)
+        })?;
 
         let state = self.state.lock();
         let (info, counter) = (self.info(&state), state.monitor.counter());
@@ -322,7 +341,7 @@ impl Backend for Database {
 
     fn agents(&self, ids: &[RunId]) -> Result<Vec<RunAgents>, Error> {
         self.each_run(ids, |reader, contents, run| {
-            let rows = contents.selection(run).read_without_mail(reader)?;
+            let rows = contents.selection(run).read(reader, Mail::None)?;
             Ok(RunAgents::of(&run.loaded_with(rows)))
         })
     }
