@@ -1,7 +1,7 @@
 //! Findings with their commands, and the questions behind them.
 
-use orca_model::Need;
 use orca_model::present::{count, dotted, need_now};
+use orca_model::{Need, excerpt};
 use ratatui::text::Span;
 
 use super::context::Context;
@@ -12,6 +12,9 @@ use crate::theme::{self, CODE, PLAIN};
 
 /// How many of the tasks that wait on a finding are named. The rest are counted.
 const NAMED_WAITERS: usize = 5;
+
+/// The most characters of a task's title or a run's label that say where a finding is.
+const LONGEST_PLACE: usize = 36;
 
 /// Where a finding is shown, which decides how much it must say of its place.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -157,12 +160,10 @@ fn target(need: &Need<'_>, level: Level) -> Option<Target> {
 
 fn place(cx: Context<'_>, need: &Need<'_>, level: Level) -> Option<String> {
     let place = match level {
-        Level::Everything => dotted(
-            need.place()
-                .into_iter()
-                .map(Some)
-                .chain([cx.machine_label()]),
-        ),
+        Level::Everything => {
+            let parts = need.place().into_iter().chain(cx.machine_label());
+            dotted(parts.map(|part| Some(excerpt(part, LONGEST_PLACE))))
+        }
         Level::Run => dotted([need.task().map(|(_, title)| title)]),
         Level::Task => return None,
     };

@@ -89,7 +89,7 @@ fn typing(app: &App, Prompt { input, kind }: &Prompt, width: usize) -> Spans {
         PromptKind::Snooze { summary, .. } => (
             format!(
                 "snooze “{}” for: ",
-                excerpt(summary, width.saturating_sub(66).max(16))
+                excerpt(summary, width.saturating_sub(76).max(16))
             ),
             "2h, or blank until it changes".to_owned(),
         ),
