@@ -56,8 +56,10 @@ pub(crate) fn render(page: &Page) -> Markup {
 
 /// What the script needs to take the page over.
 fn start(page: &Page) -> Markup {
-    let embedded = (!page.variants.is_empty())
-        .then(|| json!({ "variants": page.variants, "fragments": page.frame.changed_since(&Digests::default()) }));
+    let embedded = (!page.variants.is_empty()).then(|| {
+        let fragments = page.frame.changed_since(&Digests::default());
+        json!({ "variants": page.variants, "fragments": fragments })
+    });
     let start = json!({
         "delivery": page.delivery,
         "build": *assets::BUILD,

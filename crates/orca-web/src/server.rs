@@ -17,8 +17,8 @@ use crate::live::Updates;
 use crate::view::Renderer;
 use crate::{Config, Error, address};
 
-/// How many pages may be rendered at once. More would only add to peak memory.
-const RENDER_THREADS: usize = 4;
+/// How many pages may be rendered at once. Some may only be waiting for a slow machine.
+const RENDER_THREADS: usize = 16;
 
 /// A server that holds its port, and answers once it is [`run`](Self::run).
 ///

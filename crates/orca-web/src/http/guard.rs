@@ -115,8 +115,8 @@ impl Guard {
         if self.has_token(token, request.headers()) {
             return next.run(request).await;
         }
-        let advice = "The token is missing or was refused. Open the URL that orca-viz printed when it started, \
-            or send the token as \"Authorization: Bearer TOKEN\".\n";
+        let advice = "The token is missing or was refused. Open the URL that orca-viz \
+            printed when it started, or send the token as \"Authorization: Bearer TOKEN\".\n";
         (
             StatusCode::UNAUTHORIZED,
             [(header::WWW_AUTHENTICATE, "Bearer")],

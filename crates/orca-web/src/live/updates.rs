@@ -22,8 +22,8 @@ const TICK: Duration = Duration::from_secs(10);
 /// The memory for what pages were last sent. A page that has been forgotten is sent everything.
 const VERSIONS_BYTES: usize = 512 * 1024;
 
-/// How many pages may read the whole history at once. It is fewer than the server has threads, so
-/// that searches hold up no other page.
+/// How many pages may read the whole history at once. This bounds their memory, and leaves
+/// threads for every other page.
 const HISTORY_READERS: usize = 2;
 
 /// What all requests share.
@@ -64,7 +64,7 @@ impl Updates {
         });
 
         let sender = revisions.clone();
-        renderer.on_review(move || sender.send_modify(|revision| revision.number += 1));
+        renderer.on_change(move || sender.send_modify(|revision| revision.number += 1));
         let sender = revisions.clone();
         let watcher = renderer.source.watch(poll_interval, move |snapshot| {
             let snapshot = narrow(snapshot, &scope, &[]);

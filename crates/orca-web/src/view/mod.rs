@@ -17,6 +17,7 @@ mod parts;
 mod peek;
 mod rail;
 mod renderer;
+mod results;
 mod run;
 mod runs;
 mod scope;

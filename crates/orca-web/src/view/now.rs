@@ -10,7 +10,7 @@ use super::findings::{self, Placement};
 use super::finished::finished;
 use super::icon::Icon;
 use super::parts::{self, text};
-use super::renderer::PageMemory;
+use super::renderer::{PageMemory, Renderer};
 use super::{agent, peek, runs, time};
 use crate::address::{self, NowQuery};
 use crate::fragment::Slot;
@@ -21,7 +21,10 @@ const MAX_DORMANT: usize = 20;
 
 pub(super) fn page(context: &Context<'_>, query: &NowQuery, memory: &mut PageMemory) -> Content {
     let mut overview = Overview::new(&context.snapshot);
-    memory.results.fill(&mut overview, &context.renderer.source);
+    let Renderer {
+        source, on_change, ..
+    } = context.renderer;
+    (memory.results).fill(&mut overview, &context.snapshot, source, on_change);
     let totals = context.fragment(
         "totals",
         |id| html! { p.quiet id=(id) { (overview.totals) } },

@@ -29,15 +29,7 @@ pub(super) fn dock(context: &Context<'_>, key: &AgentKey, row: Option<&AgentRow<
                 .scroller.inspector tabindex="0" data-subject={ "dock" (link(key)) } {
                     @match row {
                         Some(row) => {
-                            @let fields = present::agent_fields(row.activity, row.no_activity_reason, row.usage);
-                            section {
-                                (agent::fields(context, "peek", &fields))
-                                @if let Some(live) = row.live {
-                                    p.caption {
-                                        (parts::dotted([live.worktree.as_deref(), live.branch.as_deref()]))
-                                    }
-                                }
-                            }
+                            (facts(context, row))
                             (agent::steps(context, key, row.activity.map(|it| it.seen_at)))
                         }
                         None => (parts::empty("It has gone", "Its session has ended. Pick another.")),
@@ -46,6 +38,18 @@ pub(super) fn dock(context: &Context<'_>, key: &AgentKey, row: Option<&AgentRow<
             }
         }
     })
+}
+
+fn facts(context: &Context<'_>, row: &AgentRow<'_>) -> Markup {
+    let fields = present::agent_fields(row.activity, row.no_activity_reason, row.usage);
+    html! {
+        section {
+            (agent::fields(context, "peek", &fields))
+            @if let Some(live) = row.live {
+                p.caption { (parts::dotted([live.worktree.as_deref(), live.branch.as_deref()])) }
+            }
+        }
+    }
 }
 
 fn about(context: &Context<'_>, row: &AgentRow<'_>) -> Markup {

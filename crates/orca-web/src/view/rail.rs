@@ -100,7 +100,8 @@ fn row(context: &Context<'_>, run: &RunSummary, depth: usize, open: Option<&RunD
                     span.label { (text(&run.label)) }
                     (parts::attention(run.attention, run.attention_count))
                     span.marks { (parts::run_marks(&context.whole, run)) }
-                    span.facts data-clock=[time::clock_of(context, run.machine.as_deref()).filter(|_| !run.archived)] {
+                    @let clock = time::clock_of(context, run.machine.as_deref());
+                    span.facts data-clock=[clock.filter(|_| !run.archived)] {
                         (parts::progress(run))
                         @if let Some(at) = run.last_activity_at {
                             (time::renewed_age(context, ("row", &run.id), at))

@@ -6,11 +6,10 @@ use std::time::Duration;
 
 use maud::{Markup, PreEscaped};
 use orca_model::ledger::{Ledger, Review, ReviewWatcher};
-use orca_model::{
-    Follow, ResultLines, Run, RunDetail, RunId, Scope, SearchResults, Snapshot, Source,
-};
+use orca_model::{Follow, Run, RunDetail, RunId, Scope, SearchResults, Snapshot, Source};
 use serde::Serialize;
 
+use super::results::Results;
 use crate::cache::{Cache, lock};
 use crate::layout::Layout;
 use crate::markdown;
@@ -43,7 +42,7 @@ pub(crate) struct Renderer {
     pub(super) layouts: Cache<Layout>,
     pub(super) texts: Cache<String>,
     reviews: Mutex<HashMap<RunId, Weak<ReviewFeed>>>,
-    on_review: Arc<dyn Fn() + Send + Sync>,
+    pub(super) on_change: Arc<dyn Fn() + Send + Sync>,
 }
 
 /// What one page holds on to while it is open.
@@ -58,8 +57,8 @@ pub(crate) struct PageMemory {
     /// A search reads everything, so it is not repeated at each commit.
     pub(super) search: Option<SearchResults>,
     review: Option<Arc<ReviewFeed>>,
-    pub(super) results: ResultLines,
-    /// Every run, for a page that lists history. The model keeps what is held, and need not read it again.
+    pub(super) results: Results,
+    /// Every run, for a page that lists history. The model need not read again what is held.
     pub(super) runs: Vec<Arc<Run>>,
 }
 
@@ -93,7 +92,7 @@ impl Renderer {
             layouts: Cache::new(LAYOUTS_BYTES, Layout::bytes),
             texts: Cache::new(TEXTS_BYTES, String::capacity),
             reviews: Mutex::default(),
-            on_review: Arc::new(|| {}),
+            on_change: Arc::new(|| {}),
         }
     }
 
@@ -104,9 +103,9 @@ impl Renderer {
         }
     }
 
-    /// Calls `notify` whenever a review that is on a page changes.
-    pub(crate) fn on_review(&mut self, notify: impl Fn() + Send + Sync + 'static) {
-        self.on_review = Arc::new(notify);
+    /// Calls `notify` whenever something arrives that is not in a snapshot, such as a review.
+    pub(crate) fn on_change(&mut self, notify: impl Fn() + Send + Sync + 'static) {
+        self.on_change = Arc::new(notify);
     }
 
     pub(super) fn markdown(&self, text: &str) -> Markup {
@@ -138,7 +137,7 @@ impl Renderer {
         feeds.retain(|_, feed| feed.strong_count() > 0);
         feeds.get(run).and_then(Weak::upgrade).unwrap_or_else(|| {
             let latest = Arc::new((Mutex::default(), Condvar::new()));
-            let (shared, notify) = (Arc::clone(&latest), Arc::clone(&self.on_review));
+            let (shared, notify) = (Arc::clone(&latest), Arc::clone(&self.on_change));
             let _watcher = ledger.watch(&self.source, run, move |review| {
                 *lock(&shared.0) = Some(review);
                 shared.1.notify_all();

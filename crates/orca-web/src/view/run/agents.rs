@@ -61,7 +61,10 @@ pub(super) fn agents(page: &RunContext<'_>) -> Markup {
             h2 { "By kind and requested model" }
             .card.table { table { (head(&["Kind", "Requested model", "Agents"], None)) (by_kind) } }
             h2 { "By agent" }
-            .card.table { table { (head(&["Agent", "State", "Kind and model"], page.run.usage.as_ref().map(|_| "Cost"))) (by_agent) } }
+            .card.table {
+                @let cost = page.run.usage.as_ref().map(|_| "Cost");
+                table { (head(&["Agent", "State", "Kind and model"], cost)) (by_agent) }
+            }
             p.caption {
                 "Time: " (Tally::TIME_CAPTION)
                 ". The model is the one that was asked for; the inspector has the one that answered. "

@@ -27,7 +27,9 @@ pub(super) fn heading(page: &RunContext<'_>) -> Slot {
                         span title="Inferred from the paths of its worktrees" { (text(project)) }
                     }
                     (parts::run_marks(&page.whole, summary))
-                    (page.fragment("spend", |id| html! { span id=(id) { (agent::spend(run.usage.as_ref())) } }))
+                    (page.fragment("spend", |id| html! {
+                        span id=(id) { (agent::spend(run.usage.as_ref())) }
+                    }))
                     @if let Some(parent) = &summary.parent { (nested_in(page, parent)) }
                     @if let Some(note) = summary.kind.note() { span { (note) } }
                     (parts::id(&summary.id))

@@ -119,7 +119,8 @@ fn bar(scale: &Scale, bar: &Bar, room: Room, critical: bool) -> Markup {
     let open = bar.span.is_some_and(|span| span.open);
     let status = Label::from(&bar.status);
     html! {
-        a.bar.(parts::tone(status.tone)).open[open].critical[critical] href=(address::select("task", &bar.task_id)) {
+        a.bar.(parts::tone(status.tone)).open[open].critical[critical]
+            href=(address::select("task", &bar.task_id)) {
             title {
                 (title) "\nAttempt " (bar.number) ", " (text(&status.text)) ": "
                 @match &bar.span {

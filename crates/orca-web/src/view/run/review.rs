@@ -75,7 +75,9 @@ fn entry(page: &RunContext<'_>, entry: &Entry) -> Slot {
                 dl {
                     @for fact in entry.facts() {
                         dt { (fact.label) }
-                        dd.(parts::text_tone(fact.tone.into())) { span { (fact.text) } (observed(fact.at)) }
+                        dd.(parts::text_tone(fact.tone.into())) {
+                            span { (fact.text) } (observed(fact.at))
+                        }
                     }
                     @if !entry.missing.is_empty() {
                         dt { "Missing" }
