@@ -63,12 +63,22 @@ pub(crate) fn served_policy() -> &'static str {
     &POLICY
 }
 
-/// Going by lines also drops the carriage returns of a Windows checkout, which a browser would
-/// drop before it checked the digest.
+/// Leaves out imports, indentation, and comments that have their lines to themselves. Going by
+/// lines also drops the carriage returns of a Windows checkout, which a browser would drop before
+/// it checked the digest.
 fn join(files: &[&str]) -> String {
+    let mut in_comment = false;
+    let is_code = |line: &&str| {
+        if in_comment || line.starts_with("/*") {
+            let after = line.split_once("*/").map(|(_, after)| after);
+            in_comment = after.is_none();
+            return after.is_some_and(|code| !code.is_empty());
+        }
+        !(line.is_empty() || line.starts_with("//") || line.starts_with("import "))
+    };
     let lines = files.iter().flat_map(|file| file.lines());
-    let kept = lines.filter(|line| !line.starts_with("import "));
-    kept.flat_map(|line| [line.trim_start_matches("export ").trim_start(), "\n"])
+    let kept = lines.map(str::trim_start).filter(is_code);
+    kept.flat_map(|line| [line.trim_start_matches("export "), "\n"])
         .collect()
 }
 
@@ -80,6 +90,12 @@ mod tests {
     fn scripts_and_styles_stay_within_100_kb() {
         let bytes = SCRIPT.len() + STYLE.len();
         assert!(bytes <= 100_000, "{bytes} bytes");
+    }
+
+    #[test]
+    fn only_whole_lines_of_comment_are_left_out() {
+        let file = "// a\n/**\n * b\n */\n\n  /** c */ (d);\n/* e */\n* { f }";
+        assert_eq!(join(&[file]), "/** c */ (d);\n* { f }\n");
     }
 
     #[test]
