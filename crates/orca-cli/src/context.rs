@@ -9,11 +9,12 @@ use orca_fixtures::demo::Demo;
 use orca_model::snooze::Snoozes;
 use orca_model::{
     Caller, Environment, Error, Filter, LiveWatcher, Liveness, Notice, NoticeKind, Options, Run,
-    RunDetail, RunId, Scope, Snapshot, Source, Timestamp, discover, excerpt, present,
+    RunDetail, RunId, Scope, Snapshot, Source, Timestamp, excerpt, present,
 };
 
 use crate::args::GlobalArgs;
 use crate::print::words;
+use crate::sources::{self, Awaits};
 use crate::{demo, errors, output};
 
 /// What every command that reads starts from.
@@ -42,7 +43,21 @@ impl Drop for Context {
 }
 
 impl Context {
+    /// For a command that answers from what it first reads, and so waits for every machine.
     pub(crate) fn open(args: &GlobalArgs) -> Result<Self> {
+        let mut context = Self::open_view(args, Awaits::Nothing)?;
+        let whole = context.source.wait_for_machines(args.source.remote_wait);
+        if let Some(project) = context.scope.chosen_project() {
+            context.older = context.source.all_runs()?;
+            check_project(project, &whole, &context.older);
+        }
+        check_machine(&context.scope, &whole)?;
+        context.snapshot = context.narrow(&whole);
+        Ok(context)
+    }
+
+    /// For a view, which starts at once and takes in other machines as they answer.
+    pub(crate) fn open_view(args: &GlobalArgs, awaits: Awaits) -> Result<Self> {
         let environment = args.source.environment();
         let mut options = args.options();
         let demo = args.source.demo.then(demo::start).transpose()?;
@@ -60,19 +75,18 @@ impl Context {
             (None, None) => {
                 let snoozes = Snoozes::locate(&environment).into_iter();
                 let options = snoozes.fold(options.clone(), Options::snoozes);
-                Source::open_with(discover(&environment)?, options)?
+                sources::open(&args.source, options, awaits)?
             }
         };
-        let older = match args.scope.project {
-            Some(_) => source.all_runs()?,
-            None => Vec::new(),
-        };
         let (scope, whole) = (args.scope.scope(), source.snapshot());
-        check_scope(args, &whole, &older)?;
+        // An archive can be from a machine that no flag names.
+        if args.source.history.is_empty() {
+            check_machine(&scope, &whole)?;
+        }
         Ok(Self {
-            snapshot: Arc::new(scope.narrow(&whole, &older)),
+            snapshot: Arc::new(scope.narrow(&whole, &[])),
             scope,
-            older,
+            older: Vec::new(),
             source,
             options,
             interval: args.source.interval(),
@@ -167,18 +181,25 @@ impl Context {
         // With no runs, the first question is whether this is the right database.
         let name_path = self.verbose || self.source.snapshot().runs.is_empty();
         for source in &self.snapshot.sources {
-            let is_beside_live =
-                source.liveness == Liveness::Archived && self.snapshot.sources.len() > 1;
-            let path = source.path.as_ref().filter(|_| name_path);
-            let path = path.map(|path| format!("Reading {}", path.display()));
-            let banner = (source.banner_with(words::local_time_with_zone))
-                .filter(|_| !is_beside_live && self.scope.keeps_machine(source.machine.as_deref()));
-            let machine = self.snapshot.machine_label(source.machine.as_deref());
-            for text in path.into_iter().chain(banner) {
+            let label = words::source_name(&self.snapshot, source);
+            if let Some(path) = source.path.as_ref().filter(|_| name_path) {
                 output::note(present::dotted([
-                    machine.filter(|_| !is_beside_live),
-                    Some(&text),
+                    label,
+                    Some(&format!("Reading {}", path.display())),
                 ]));
+            }
+            let is_history = source.liveness == Liveness::Archived && label.is_some();
+            if is_history || !self.scope.keeps_machine(source.machine.as_deref()) {
+                continue;
+            }
+            if let Some(outage) = &source.outage {
+                let name = source.machine.as_deref().unwrap_or_default();
+                let (reason, next_step) = (&outage.reason, &outage.next_step);
+                output::warning(format_args!(
+                    "{name} cannot be reached. {reason} {next_step}"
+                ));
+            } else if let Some(banner) = source.banner_with(words::local_time_with_zone) {
+                output::note(present::dotted([label, Some(&banner)]));
             }
         }
         self.print_notices(&self.snapshot.notices);
@@ -198,31 +219,35 @@ impl Context {
     }
 }
 
-/// A mistyped name must not pass for an all-clear. A project may yet appear, but a machine cannot.
-fn check_scope(args: &GlobalArgs, snapshot: &Snapshot, older: &[Arc<Run>]) -> Result<()> {
-    let machines = snapshot.sources.iter().map(|it| it.machine.as_deref());
+/// A mistyped name must not pass for an all-clear.
+fn check_machine(scope: &Scope, snapshot: &Snapshot) -> Result<()> {
+    let machines = snapshot.machines().map(|it| it.machine.as_deref());
     let machines = machines.chain(snapshot.runs.iter().map(|it| it.machine.as_deref()));
     let machines: BTreeSet<_> = machines.map(|name| name.unwrap_or("local")).collect();
-    if let Some(name) = (args.scope.machine.as_deref()).filter(|it| !machines.contains(it)) {
-        let known = Vec::from_iter(machines).join(", ");
-        return Err(errors::usage(&format!(
-            "no machine is called {name:?}; there are: {known}"
-        )));
-    }
-    if let Some(name) = &args.scope.project {
-        let known = Scope::projects(snapshot, older);
-        if !known
-            .iter()
-            .any(|it| it.to_lowercase() == name.trim().to_lowercase())
-        {
-            let known = excerpt(&known.join(", "), 400);
-            let known = if known.is_empty() { "none" } else { &known };
-            output::warning(format_args!(
-                "no project is called {name:?}; there are: {known}"
-            ));
+    match scope.chosen_machine().filter(|it| !machines.contains(it)) {
+        Some(name) => {
+            let known = Vec::from_iter(machines).join(", ");
+            Err(errors::usage(&format!(
+                "no machine is called {name:?}; there are: {known}"
+            )))
         }
+        None => Ok(()),
     }
-    Ok(())
+}
+
+/// This is only a warning, because the project may yet appear.
+fn check_project(name: &str, snapshot: &Snapshot, older: &[Arc<Run>]) {
+    let known = Scope::projects(snapshot, older);
+    if !known
+        .iter()
+        .any(|it| it.to_lowercase() == name.to_lowercase())
+    {
+        let known = excerpt(&known.join(", "), 400);
+        let known = if known.is_empty() { "none" } else { &known };
+        output::warning(format_args!(
+            "no project is called {name:?}; there are: {known}"
+        ));
+    }
 }
 
 /// What an older Orca never recorded is missing from every answer, and makes none of them wrong.

@@ -74,6 +74,7 @@ fn explain(error: &Error) -> String {
         Error::TooLargeToExport { .. } => {
             "`orca-viz log` and `orca-viz task` still print all of it"
         }
+        Error::BadMachineName { .. } => "give it another with NAME= in --db or --remote",
         Error::NothingFound { .. } => {
             return format!(
                 "{error}\nName one with --db PATH, or look around with `orca-viz --demo`."

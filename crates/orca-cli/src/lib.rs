@@ -16,6 +16,7 @@ mod report;
 mod service;
 mod settings;
 mod signals;
+mod sources;
 mod tailscale;
 mod token;
 mod updates;

@@ -1,6 +1,6 @@
 //! Reading the command line. Conflicts between flags end here.
 
-use std::env;
+use std::{env, iter};
 
 use anyhow::Result;
 use clap::error::ErrorKind;
@@ -20,7 +20,11 @@ const CONFLICTS: &[(&str, &str)] = &[
     ("archive", "watch"),
     ("archive", "notify_command"),
     ("archive", "notify_url"),
+    ("archive", "remote"),
+    ("archive", "history"),
     ("demo", "db"),
+    ("demo", "remote"),
+    ("demo", "history"),
     ("demo", "list_dbs"),
     ("demo", "now"),
 ];
@@ -54,20 +58,37 @@ fn conflict(command: &clap::Command, matches: &ArgMatches) -> Option<String> {
         return Some(format!("{} cannot be used with {}", flag(one), flag(other)));
     }
     let name = matches.subcommand_name()?;
+    // clap keeps only those after the command, and a source must not be dropped in silence.
+    let is_split = |id: &&str| times_typed(id) > matches.get_raw(id).map_or(0, |it| it.len());
+    if let Some(id) = ["db", "remote", "history"].into_iter().find(is_split) {
+        return Some(format!(
+            "put every {} on the same side of `{name}`",
+            flag(id)
+        ));
+    }
     if typed("json") && matches!(name, "top" | "completions" | "mcp") {
         return Some(format!("`{name}` has no JSON form; try `status --json`"));
     }
     let own = command.get_arguments().filter(|it| !it.is_global_set());
     let stray = own.map(|it| it.get_id()).find(|id| typed(id.as_str()))?;
-    let subcommand = command.find_subcommand(name)?;
-    let stray_flag = flag(stray.as_str());
-    Some(
-        if subcommand.get_arguments().any(|it| it.get_id() == stray) {
-            format!("put {stray_flag} after `{name}`")
-        } else {
-            format!("{stray_flag} cannot be used with `{name}`")
-        },
-    )
+    let (mut last, mut words) = (command, Vec::new());
+    for (name, _) in iter::successors(matches.subcommand(), |(_, inner)| inner.subcommand()) {
+        last = last.find_subcommand(name)?;
+        words.push(name);
+    }
+    let (stray_flag, words) = (flag(stray.as_str()), words.join(" "));
+    Some(match last.get_arguments().any(|it| it.get_id() == stray) {
+        true => format!("put {stray_flag} after `{words}`"),
+        false => format!("{stray_flag} cannot be used with `{name}`"),
+    })
+}
+
+fn times_typed(name: &str) -> usize {
+    let words = env::args_os().take_while(|word| word != "--");
+    let is_flag = |word: &str| word.split('=').next() == Some(&format!("--{name}"));
+    words
+        .filter(|word| is_flag(&word.to_string_lossy()))
+        .count()
 }
 
 #[cfg(test)]

@@ -10,6 +10,7 @@ pub struct Config {
     pub(crate) caller: Caller,
     pub(crate) scope: Scope,
     pub(crate) poll_interval: Duration,
+    pub(crate) remote_wait: Duration,
 }
 
 impl Default for Config {
@@ -18,6 +19,7 @@ impl Default for Config {
             caller: Caller::default(),
             scope: Scope::default(),
             poll_interval: Duration::from_millis(100),
+            remote_wait: Duration::from_secs(10),
         }
     }
 }
@@ -34,6 +36,13 @@ impl Config {
     #[must_use]
     pub fn scope(mut self, scope: Scope) -> Self {
         self.scope = scope;
+        self
+    }
+
+    /// Waits this long for a remote machine that has not answered yet. The default is 10 seconds.
+    #[must_use]
+    pub fn remote_wait(mut self, limit: Duration) -> Self {
+        self.remote_wait = limit;
         self
     }
 

@@ -13,19 +13,19 @@ pub(crate) fn need(need: &Need<'_>) -> String {
         .chain(&brief.task_id);
     let ids = ids.map(|id| word(id)).collect::<Vec<_>>().join(" ");
     let line = format!("{} {ids} {}", brief.state, quote(&brief.summary, 400));
-    match brief.command {
-        // A command can hold an id that an agent chose, which its quoting then gives away.
-        Some(command)
-            if command
-                .replace("'<", "")
-                .replace(">'", "")
-                .contains(['\'', '"']) =>
-        {
-            format!("{line}\n  {}", quote(&command, 400))
-        }
-        Some(command) => format!("{line}\n  {command}"),
-        None => line,
-    }
+    let Some(command) = brief.command else {
+        return line;
+    };
+    // A command can hold an id that an agent chose, which its quoting then gives away.
+    let without_placeholders = command.replace("'<", "").replace(">'", "");
+    let command = match without_placeholders.contains(['\'', '"']) {
+        true => quote(&command, 400),
+        false => command,
+    };
+    let place = brief
+        .run_on
+        .map(|machine| format!("on {}: ", word(&machine)));
+    format!("{line}\n  {}{command}", place.unwrap_or_default())
 }
 
 pub(crate) fn run(snapshot: &Snapshot, run: &RunSummary) -> String {

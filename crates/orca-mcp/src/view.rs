@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use orca_model::{Caller, Error, Run, RunDetail, RunId, Snapshot, Source, present};
+use orca_model::{Caller, Error, Liveness, Run, RunDetail, RunId, Snapshot, Source, present};
 
 use crate::answer::Answer;
 use crate::config::Config;
@@ -22,6 +22,7 @@ pub(crate) struct View {
 
 impl View {
     pub(crate) fn new(source: Source, config: Config) -> Result<Self, String> {
+        source.wait_for_machines(config.remote_wait);
         let whole = source.refresh();
         let older = match config.scope.chosen_project() {
             Some(_) => source.all_runs().map_err(explain)?,
@@ -44,8 +45,13 @@ impl View {
     /// An answer that opens with whatever makes it stale.
     pub(crate) fn answer(&self) -> Answer {
         let banners = self.snapshot.sources.iter().filter_map(|source| {
+            if source.liveness == Liveness::Archived && self.snapshot.sources.len() > 1 {
+                return None;
+            }
             let machine = self.snapshot.machine_label(source.machine.as_deref());
-            Some(present::dotted([machine.map(word), Some(source.banner()?)]))
+            let banner = (source.outage.as_ref())
+                .map_or_else(|| source.banner(), |_| Some(source.label().to_owned()));
+            Some(present::dotted([machine.map(word), Some(banner?)]))
         });
         let warnings = self.snapshot.notices.iter().filter(|it| it.is_warning());
         let caveats = warnings.map(|it| format!("Warning: {}", quote(&it.text, 120)));

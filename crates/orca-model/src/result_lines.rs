@@ -104,8 +104,8 @@ fn line(detail: &RunDetail, task: &Task) -> Option<String> {
     let text = (result.map(|it| it.report.summary.as_str()))
         .filter(|summary| !summary.trim().is_empty())
         .or_else(|| failure().filter(|_| task.status == TaskStatus::Failed))?;
-    // A heading such as "Summary", or the fence of a code block, says nothing.
-    let says_something = |line: &&str| !line.starts_with('#') && !line.starts_with("```");
+    // A heading such as "Summary" says nothing, nor does a table that is run into one line.
+    let says_something = |line: &&str| !line.starts_with(['#', '|']);
     let body: Vec<_> = text.lines().filter(says_something).take(20).collect();
     let line = excerpt(&rendered(&body.join("\n")), LONGEST_LINE);
     Some(if line.is_empty() {

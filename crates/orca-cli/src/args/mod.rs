@@ -20,7 +20,7 @@ pub(crate) use self::page::PageArgs;
 pub(crate) use self::period::PeriodArgs;
 use self::rules::RuleArgs;
 use self::scope::ScopeArgs;
-use self::source::SourceArgs;
+pub(crate) use self::source::SourceArgs;
 use crate::settings::Settings;
 
 // The flags that work before or after any command.

@@ -1,8 +1,8 @@
 //! The flags that say where alerts go.
 
 use std::ffi::OsStr;
-use std::fmt;
 use std::path::PathBuf;
+use std::{env, fmt};
 
 use clap::builder::TypedValueParser;
 use clap::error::ErrorKind;
@@ -27,12 +27,17 @@ pub(crate) struct NotifyArgs {
     /// tried again for an hour. The URL is a secret and is never printed. Others can read a command
     /// line, so prefer config.toml or the variable.
     #[arg(long, value_name = "URL", value_parser = SecretUrlParser)]
-    #[arg(env = "ORCA_VIZ_NOTIFY_URL", hide_env_values = true)]
+    #[arg(env = unless_empty("ORCA_VIZ_NOTIFY_URL"), hide_env_values = true)]
     pub(crate) notify_url: Vec<SecretUrl>,
 
     /// What to POST [default: text for a host called ntfy.*, otherwise json]
     #[arg(long, value_name = "FORMAT", value_enum)]
     pub(crate) notify_format: Option<NotifyFormat>,
+}
+
+/// clap would take an empty variable for a bad address, and refuse every command.
+fn unless_empty(variable: &'static str) -> Option<&'static str> {
+    Some(variable).filter(|name| env::var_os(name).is_none_or(|value| !value.is_empty()))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

@@ -50,6 +50,12 @@ pub(crate) struct PageArgs {
     #[arg(long)]
     pub(crate) no_open: bool,
 
+    /// Start even if the database that --db names does not exist yet
+    ///
+    /// Without --db, the server always waits for Orca to create its database.
+    #[arg(long)]
+    pub(crate) wait_for_db: bool,
+
     #[command(flatten)]
     pub(crate) notify: NotifyArgs,
 }

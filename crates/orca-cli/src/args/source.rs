@@ -1,12 +1,14 @@
 //! The flags that choose what is read.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueHint, value_parser};
 use orca_model::{Environment, Timestamp};
 
 use super::values;
+use crate::settings::split_name;
 
 const DEFAULT_INTERVAL_MS: u64 = 100;
 const LONGEST_INTERVAL_MS: u64 = 3_600_000;
@@ -17,9 +19,35 @@ pub(crate) struct SourceArgs {
     /// Read this database, or the orchestration.db in this directory
     ///
     /// The variable ORCA_VIZ_DB does the same. If the path cannot be read, that is an error: no
-    /// other database stands in for it.
-    #[arg(long, global = true, value_name = "PATH", value_hint = ValueHint::AnyPath)]
-    pub(crate) db: Option<PathBuf>,
+    /// other database stands in for it. Repeat the flag to show several together, each under its
+    /// NAME. A path that exists is always taken as a path, even if it holds a `=`.
+    #[arg(long, global = true, value_name = "[NAME=]PATH", value_hint = ValueHint::AnyPath)]
+    db: Vec<PathBuf>,
+
+    /// Also show the Orca on this machine, through ssh; it may be repeated
+    ///
+    /// TARGET is whatever `ssh` takes, such as kim@vps, and must need no password. orca-viz must be
+    /// installed there. NAME defaults to TARGET.
+    #[arg(long, global = true, value_name = "[NAME=]TARGET", value_parser = remote)]
+    pub(crate) remote: Vec<Remote>,
+
+    /// How a remote machine's shell starts orca-viz, with any flags of its own
+    #[arg(long, global = true, value_name = "TEXT", default_value = "orca-viz")]
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
+    pub(crate) remote_command: String,
+
+    /// How long a command waits for a remote machine before calling it unreachable
+    ///
+    /// The page and `top` do not wait.
+    #[arg(long, global = true, value_name = "DURATION", default_value = "10s")]
+    #[arg(value_parser = values::duration)]
+    pub(crate) remote_wait: Duration,
+
+    /// Also show the archives in this directory, such as `export --all` writes
+    ///
+    /// A run that a database still has whole is shown once, live. An archived run raises no alert.
+    #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub(crate) history: Vec<PathBuf>,
 
     /// Replay an exported run, or a directory of them
     ///
@@ -64,11 +92,43 @@ pub(crate) struct SourceArgs {
     pub(crate) orca_enrichment: bool,
 }
 
+/// A machine to read through `ssh`.
+#[derive(Clone, Debug)]
+pub(crate) struct Remote {
+    pub(crate) name: Option<String>,
+    pub(crate) target: String,
+}
+
+fn remote(text: &str) -> Result<Remote, &'static str> {
+    let (name, target) = split_name(text).map_or((None, text), |(name, rest)| (Some(name), rest));
+    if target.is_empty() || target.starts_with('-') || target.contains(char::is_whitespace) {
+        return Err("expected a host such as kim@vps; put options for ssh in ~/.ssh/config");
+    }
+    Ok(Remote {
+        name: name.map(str::to_owned),
+        target: target.to_owned(),
+    })
+}
+
 impl SourceArgs {
-    /// This process's environment, with the database that was named.
+    /// Each database that was named with `--db`, and its machine's name.
+    pub(crate) fn databases(&self) -> impl Iterator<Item = (Option<&str>, &Path)> {
+        self.db.iter().map(|typed| {
+            match typed
+                .to_str()
+                .and_then(split_name)
+                .filter(|_| !typed.exists())
+            {
+                Some((name, path)) => (Some(name), Path::new(path)),
+                None => (None, typed.as_path()),
+            }
+        })
+    }
+
+    /// This process's environment, with the first database that was named.
     pub(crate) fn environment(&self) -> Environment {
-        match &self.db {
-            Some(path) => Environment::current().with_database(path),
+        match self.databases().next() {
+            Some((_, path)) => Environment::current().with_database(path),
             None => Environment::current(),
         }
     }

@@ -21,8 +21,8 @@ use crate::report;
 /// share it. Files are written atomically, and only you can read them.
 ///
 /// An export over an earlier archive of the run merges the two, and keeps the rows that Orca has
-/// since reset or pruned, so `export --all` is safe to run on a timer. It exits with 1 if any run
-/// could not be saved.
+/// since reset or pruned, so `export --all` is safe to run on a timer. It covers every database
+/// and remote machine, and exits with 1 if any run could not be saved.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -127,6 +127,7 @@ struct Document {
 
 #[derive(Serialize)]
 struct Export {
+    machine: Option<String>,
     run_id: RunId,
     path: String,
     outcome: SaveOutcome,
@@ -180,6 +181,13 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Ex
     }
     for refusal in exports.iter().filter_map(Export::refusal) {
         exit = errors::report(&anyhow!("{refusal}; move that file, or give another --out"));
+    }
+    let missed = (context.snapshot.machines()).filter(|it| args.all && !it.reachable);
+    let missed = missed.filter_map(|it| it.machine.as_deref());
+    for name in missed.filter(|name| context.scope.keeps_machine(Some(name))) {
+        exit = errors::report(&anyhow!(
+            "did not save the runs on {name}: it cannot be reached"
+        ));
     }
     let printed = if context.json {
         out.json(&json::document(&context.snapshot, Document { exports }))
@@ -242,6 +250,7 @@ fn save(
         (path, outcome, None)
     };
     Ok(Export {
+        machine: archive.run_id().machine().map(str::to_owned),
         run_id: archive.run_id().clone(),
         path: path.display().to_string(),
         outcome,

@@ -1,5 +1,7 @@
 //! `orca-viz mcp`.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use orca_mcp::Config;
 use orca_model::Caller;
@@ -18,11 +20,12 @@ Examples:
   codex mcp add orca-viz -- orca-viz mcp")]
 pub(super) struct Args {}
 
-pub(super) fn run(context: &Context) -> Result<()> {
+pub(super) fn run(context: &Context, remote_wait: Duration) -> Result<()> {
     let _live = context.watch_live_context();
     let config = Config::default()
         .caller(Caller::current())
         .scope(context.scope.clone())
+        .remote_wait(remote_wait)
         .poll_interval(context.interval);
     Ok(orca_mcp::serve(context.source.clone(), config)?)
 }

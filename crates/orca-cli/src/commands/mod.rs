@@ -11,6 +11,7 @@ mod log;
 mod mcp;
 mod notify;
 mod peek;
+mod remote_serve;
 mod runs;
 mod search;
 mod serve;
@@ -33,6 +34,7 @@ use crate::args::{GlobalArgs, PageArgs};
 use crate::context::Context;
 use crate::exit::Exit;
 use crate::output::Output;
+use crate::sources::Awaits;
 
 const STYLES: Styles = Styles::plain()
     .header(Style::new().bold())
@@ -107,17 +109,22 @@ enum Command {
     Service(service::Args),
     Notify(notify::Args),
     Completions(completions::Args),
+    /// Answer the orca-viz that started this one through --remote
+    #[command(hide = true)]
+    RemoteServe,
 }
 
 pub(crate) fn run(cli: Cli) -> Result<Exit> {
     let out = &mut Output::stdout();
-    // A view starts at once and takes in the live context later. Anything else must wait for it.
-    let open_view = || Context::open(&cli.global);
-    let open = || open_view().map(Context::with_live_context);
+    let open_view = |awaits| Context::open_view(&cli.global, awaits);
+    let open = || Context::open(&cli.global).map(Context::with_live_context);
     match &cli.command {
         None if cli.list_dbs => list_dbs::run(&cli.global, out)?,
-        None => serve::run(&cli.page, &open_view()?, out)?,
-        Some(Command::Top(args)) => top::run(args, &open_view()?)?,
+        None if cli.page.wait_for_db => {
+            serve::run(&cli.page, &open_view(Awaits::AnyDatabase)?, out)?
+        }
+        None => serve::run(&cli.page, &open_view(Awaits::Discovery)?, out)?,
+        Some(Command::Top(args)) => top::run(args, &open_view(Awaits::Nothing)?)?,
         Some(Command::Status(args)) if args.short => status::short(&open()?, out)?,
         Some(Command::Status(args)) => status::run(args, &open()?.with_usage(), out)?,
         Some(Command::Attention(args)) => return attention::run(args, &open()?, out),
@@ -127,7 +134,7 @@ pub(crate) fn run(cli: Cli) -> Result<Exit> {
         Some(Command::Show(args)) => show::run(args, &open()?, out)?,
         Some(Command::Task(args)) => task::run(args, &open()?, out)?,
         Some(Command::Peek(args)) => peek::run(args, &open()?, out)?,
-        Some(Command::Usage(args)) => usage::run(args, &open_view()?, out)?,
+        Some(Command::Usage(args)) => usage::run(args, &Context::open(&cli.global)?, out)?,
         Some(Command::Log(args)) => log::run(args, &open()?, out)?,
         Some(Command::Tasks(args)) => tasks::run(args, &open()?, out)?,
         Some(Command::Agents(args)) => agents::run(args, &open()?.with_usage(), out)?,
@@ -135,7 +142,11 @@ pub(crate) fn run(cli: Cli) -> Result<Exit> {
         Some(Command::Search(args)) => search::run(args, &open()?, out)?,
         Some(Command::Export(args)) => return export::run(args, &open()?, out),
         Some(Command::Ledger(args)) => return ledger::run(args, &cli.global, out),
-        Some(Command::Mcp(_)) => mcp::run(&open_view()?)?,
+        Some(Command::Mcp(_)) => mcp::run(
+            &open_view(Awaits::Discovery)?,
+            cli.global.source.remote_wait,
+        )?,
+        Some(Command::RemoteServe) => remote_serve::run(&cli.global)?,
         Some(Command::Config(_)) => config::run(&cli.global, out)?,
         Some(Command::Service(args)) => service::run(args, &cli.global, out)?,
         Some(Command::Notify(args)) => return notify::run(args, &cli.global, out),

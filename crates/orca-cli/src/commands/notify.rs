@@ -15,13 +15,9 @@ use crate::output::{self, Line, Output, Tone};
 ///
 /// Alerts are sent by the page's server and by `top`, for as long as they run.
 #[derive(Debug, clap::Args)]
-#[command(mut_args = |flag: clap::Arg| flag.global(true))]
 pub(super) struct Args {
     #[command(subcommand)]
     command: Command,
-
-    #[command(flatten)]
-    channels: NotifyArgs,
 }
 
 #[derive(Debug, Subcommand)]
@@ -30,12 +26,12 @@ enum Command {
     ///
     /// The sample is a finding from the demo. Each channel is tried once, and the exit code is 1 if
     /// any of them fails.
-    Test,
+    Test(NotifyArgs),
 }
 
 pub(super) fn run(args: &Args, global: &GlobalArgs, out: &mut Output) -> Result<Exit> {
-    let Command::Test = args.command;
-    let channels = Channels::new(&args.channels)?;
+    let Command::Test(channels) = &args.command;
+    let channels = Channels::new(channels)?;
     ensure!(
         !channels.is_empty(),
         "there is nowhere to send an alert; give --notify-url or --notify-command, \

@@ -71,6 +71,11 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
         hits.iter()
             .try_for_each(|it| hit(it, context.snapshot.now_on(it.machine.as_deref()), out))?;
     }
+    for machine in &results.unsearched {
+        out.note(format_args!(
+            "{machine} did not answer, so it was not searched."
+        ))?;
+    }
     match (results.hits.len(), results.total) {
         (_, 0) => out.note(format_args!("Nothing matches \"{query}\"."))?,
         (shown, total) if shown < total => out.note(format_args!("{shown} of {total} matches."))?,

@@ -32,6 +32,13 @@ pub(super) fn run(args: &PageArgs, context: &Context, out: &mut Output) -> Resul
     print_address(&url, context, out)?;
     context.print_notices(&context.snapshot.notices);
 
+    if (context.snapshot.machines()).all(|it| !it.remote && it.schema_version.is_none())
+        && context.snapshot.source.liveness != Liveness::Archived
+        && !context.json
+    {
+        output::note("Name another database with --db, or look around with `orca-viz --demo`.");
+    }
+
     let address = server.address();
     match BrowserChoice::here() {
         BrowserChoice::Open if !args.no_open => browser::open(&url),
@@ -63,29 +70,37 @@ fn config(args: &PageArgs, context: &Context) -> Result<Config> {
         config = config.ledger(ledger);
     }
     let config = args.allow_host.iter().fold(config, Config::allow_host);
-    Ok(config.poll_interval(context.interval))
+    Ok(config
+        .scope(context.scope.clone())
+        .poll_interval(context.interval))
 }
 
 fn print_address(url: &str, context: &Context, out: &mut Output) -> io::Result<()> {
-    let source = &context.snapshot.source;
     if context.json {
         out.json_line(&json::document(&context.snapshot, Started { url }))?;
         return out.flush();
     }
-    let noun = if source.liveness == Liveness::Archived {
-        "Archive"
-    } else {
-        "Database"
-    };
-    let path = source.path.as_ref().map(|path| path.display().to_string());
-    let state = source.banner_with(words::local_time_with_zone);
-    for (label, value) in [
-        (noun, Line::from(path)),
-        ("State", state.unwrap_or(source.label().to_owned()).into()),
-        ("Page", Line::new().toned(Tone::Active, url)),
-    ] {
-        out.line(Line::new().dim(format_args!("{label:10}")).then(value))?;
+    let mut line =
+        |label, value: Line| out.line(Line::new().dim(format_args!("{label:10}")).then(value));
+    for source in &context.snapshot.sources {
+        let name = words::source_name(&context.snapshot, source);
+        let path = source.path.as_ref().map(|path| path.display().to_string());
+        match source.liveness {
+            _ if source.remote => line("Remote", source.machine.as_deref().into())?,
+            Liveness::Archived if name.is_some() => line("History", path.into())?,
+            liveness => {
+                let noun = if liveness == Liveness::Archived {
+                    "Archive"
+                } else {
+                    "Database"
+                };
+                let state = source.banner_with(words::local_time_with_zone);
+                line(noun, Line::join(" · ", [name, path.as_deref()]))?;
+                line("State", state.unwrap_or(source.label().to_owned()).into())?;
+            }
+        }
     }
+    line("Page", Line::new().toned(Tone::Active, url))?;
     out.flush()
 }
 

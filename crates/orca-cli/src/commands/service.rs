@@ -91,7 +91,8 @@ fn command_line(global: &GlobalArgs) -> Result<Vec<String>> {
     }
     let program = env::current_exe().context("could not find this program's own path")?;
     let here = env::current_dir().context("could not find the current directory")?;
-    let mut line = vec![program.display().to_string(), "--no-open".to_owned()];
+    let mut line = vec![program.display().to_string()];
+    line.extend(["--no-open", "--wait-for-db"].map(String::from));
     if let Some(file) = &global.config {
         let file = path::absolute(file).context("could not find --config")?;
         line.push(format!("--config={}", file.display()));

@@ -6,7 +6,7 @@ use anyhow::Result;
 use chrono::Local;
 use orca_model::present::{self, Label};
 use orca_model::{
-    AgentKey, AgentRole, AgentRow, FinishedTask, Liveness, Overview, Project, ResultLines,
+    AgentKey, AgentRole, AgentRow, FinishedTask, Liveness, Need, Overview, Project, ResultLines,
     Snapshot, Timestamp, Totals, When, format_age, json,
 };
 use serde::Serialize;
@@ -73,19 +73,12 @@ pub(super) fn short(context: &Context, out: &mut Output) -> io::Result<()> {
 fn text(overview: &Overview<'_>, snapshot: &Snapshot, out: &mut Output) -> io::Result<()> {
     let totals = overview.totals;
     out.wrapped(0, headline(totals))?;
-    for (heading, needs) in [
-        ("Needs you", &overview.needs),
-        ("Just asked", &overview.just_asked),
-        ("Nearly full", &overview.warnings),
-    ] {
-        if !needs.is_empty() {
-            out.heading(heading)?;
-        }
-        (needs.iter()).try_for_each(|need| print::need_among_runs(need, snapshot, out))?;
-    }
+    needs("Needs you", &overview.needs, snapshot, out)?;
     if !overview.needs.is_empty() {
         out.hint("`orca-viz attention` says how to fix them.")?;
     }
+    needs("Just asked", &overview.just_asked, snapshot, out)?;
+    needs("Nearly full", &overview.warnings, snapshot, out)?;
     print::snoozed(&overview.snoozed, out)?;
     if overview.projects.iter().any(|it| !it.rows.is_empty()) {
         out.heading("At work")?;
@@ -101,6 +94,18 @@ fn text(overview: &Overview<'_>, snapshot: &Snapshot, out: &mut Output) -> io::R
     }
     out.heading(format_args!("Finished since {since}"))?;
     finished(overview, snapshot, out)
+}
+
+fn needs(
+    heading: &str,
+    needs: &[Need<'_>],
+    snapshot: &Snapshot,
+    out: &mut Output,
+) -> io::Result<()> {
+    if !needs.is_empty() {
+        out.heading(heading)?;
+    }
+    (needs.iter()).try_for_each(|need| print::need_among_runs(need, snapshot, out))
 }
 
 fn headline(totals: Totals) -> Line {

@@ -75,6 +75,9 @@ fn query(args: &Args, context: &Context) -> Result<UsageQuery> {
     if let Some(project) = context.scope.chosen_project() {
         query = query.project(project);
     }
+    if let Some(machine) = context.scope.chosen_machine() {
+        query = query.machine(machine);
+    }
     Ok(query)
 }
 

@@ -4,6 +4,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use percent_encoding::percent_decode_str;
 use ureq::http::{Response, StatusCode};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body, Error};
@@ -58,8 +60,19 @@ impl Webhook {
         }
     }
 
+    /// ureq would send a password such as `p%40ss` without decoding it.
+    fn login(&self) -> Option<String> {
+        let (login, _) = self.url.expose().authority()?.as_str().rsplit_once('@')?;
+        let (user, password) = login.split_once(':').unwrap_or((login, ""));
+        let login: Vec<_> = percent_decode_str(&format!("{user}:{password}")).collect();
+        Some(BASE64_STANDARD.encode(login))
+    }
+
     pub(super) fn post(&self, burst: &[Notification]) -> Result<(), Failure> {
-        let request = self.agent.post(self.url.expose());
+        let mut request = self.agent.post(self.url.expose());
+        if let Some(login) = self.login() {
+            request = request.header("Authorization", format!("Basic {login}"));
+        }
         let response = match self.format {
             NotifyFormat::Json => {
                 (request.content_type("application/json")).send(message::json(burst))

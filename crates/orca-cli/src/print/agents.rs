@@ -36,7 +36,10 @@ pub(crate) fn agent_table(
         ..
     } in &statistics.agents
     {
-        let (usage, activity) = (agent.usage.as_ref(), agent.activity.as_ref());
+        let (usage, activity) = (
+            agent.usage.as_ref(),
+            agent.activity.as_ref().filter(|_| agent.active),
+        );
         let now = now_on(run_id.machine());
         let who = [
             ids.as_ref().map(|ids| ids.of(run_id)).into(),

@@ -125,12 +125,6 @@ pub(crate) fn command(command: &Command, out: &mut Output) -> io::Result<()> {
         format!("To {}", command.purpose.label())
     ));
     out.hanging(lead, command.note.as_str())?;
-    if let Some(machine) = &command.machine {
-        out.hanging(
-            Line::new().dim(format_args!("  {:10}", "Run on")),
-            machine.as_str(),
-        )?;
-    }
     if let Some(warning) = &command.warning {
         let (tone, label) = match command.risk {
             Risk::Destructive => (Tone::Bad, "Danger"),

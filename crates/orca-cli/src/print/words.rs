@@ -3,8 +3,8 @@
 use chrono::Local;
 use orca_model::present::{self, Field, Label, Value};
 use orca_model::{
-    Activity, Need, RunSummary, Snapshot, Span, Timestamp, Usage, excerpt, format_age,
-    format_duration,
+    Activity, Liveness, Need, RunSummary, Snapshot, SourceInfo, Span, Timestamp, Usage, excerpt,
+    format_age, format_duration,
 };
 
 use crate::output::{Line, Tone};
@@ -121,4 +121,12 @@ pub(crate) fn run_state(snapshot: &Snapshot, run: &RunSummary) -> Line {
             .into_iter()
             .chain(present::run_marks(snapshot, run)),
     )
+}
+
+/// What tells a source from the others, if there are any.
+pub(crate) fn source_name<'a>(snapshot: &Snapshot, source: &'a SourceInfo) -> Option<&'a str> {
+    match source.liveness {
+        Liveness::Archived => (snapshot.sources.len() > 1).then_some("history"),
+        _ => snapshot.machine_label(source.machine.as_deref()),
+    }
 }

@@ -18,6 +18,7 @@ pub(crate) struct Key {
 enum ValueKind {
     Plain,
     Secret,
+    Path,
     /// `[NAME=]PATH`.
     NamedPath,
     /// A path, or a name to look for on `PATH`.
@@ -42,6 +43,10 @@ const fn live(name: &'static str, kind: ValueKind) -> Key {
 
 pub(super) const KEYS: &[Key] = &[
     live("db", ValueKind::NamedPath),
+    live("remote", ValueKind::Plain),
+    live("remote-command", ValueKind::Plain),
+    live("remote-wait", ValueKind::Plain),
+    live("history", ValueKind::Path),
     live("poll-interval", ValueKind::Plain),
     live("watch", ValueKind::Plain),
     live("orca-enrichment", ValueKind::Plain),
@@ -56,6 +61,7 @@ pub(super) const KEYS: &[Key] = &[
     key("token", ValueKind::Secret),
     key("allow-host", ValueKind::Plain),
     key("no-open", ValueKind::Plain),
+    live("wait-for-db", ValueKind::Plain),
     live("notify-command", ValueKind::Program),
     live("notify-url", ValueKind::Secret),
     live("notify-format", ValueKind::Plain),
@@ -90,7 +96,7 @@ impl Key {
             })
         };
         (COMMANDS.iter()).fold(set(program), |program, name| {
-            program.mut_subcommand(name, set)
+            program.mut_subcommand(name, |it| set(it).mut_subcommands(set))
         })
     }
 
@@ -104,6 +110,7 @@ impl Key {
                 }
                 _ => absolute(value),
             },
+            ValueKind::Path => absolute(value),
             ValueKind::Program if value.contains(path::is_separator) => absolute(value),
             _ => value.to_owned(),
         }
@@ -117,7 +124,7 @@ pub(crate) fn split_name(text: &str) -> Option<(&str, &str)> {
 }
 
 /// No shell reads the file, so a leading `~` is expanded here.
-pub(crate) fn absolute(path: &str, directory: &Path) -> PathBuf {
+fn absolute(path: &str, directory: &Path) -> PathBuf {
     match Path::new(path)
         .strip_prefix("~")
         .ok()

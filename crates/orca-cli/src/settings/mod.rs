@@ -14,6 +14,7 @@ use clap::{ArgMatches, Command};
 use orca_model::Environment;
 
 use self::file::{Entry, SettingsFile};
+pub(crate) use self::keys::split_name;
 use self::keys::{KEYS, Key};
 pub(crate) use self::models::Model;
 

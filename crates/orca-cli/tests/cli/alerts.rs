@@ -160,6 +160,19 @@ fn the_test_tries_every_channel_and_never_prints_an_address() {
         each(&user.json("notify test")["channels"], "channel").len(),
         3
     );
+    let typed = format!(
+        "notify test --notify-format text --notify-url {}",
+        urls[0].replace("//", "//kim:p%40ss@")
+    );
+    user.run(&typed).succeeded();
+    let (head, body) = endpoints[0].requests.iter().nth(1).unwrap();
+    assert!(
+        head.contains(&"Basic a2ltOnBAc3M=".to_lowercase()),
+        "{head}"
+    );
+    assert!(body.starts_with("This is a test from orca-viz."), "{body}");
+    user.run_in(&[("ORCA_VIZ_NOTIFY_URL", "")], &["notify", "test"])
+        .succeeded();
     let refused = user.run("notify test --notify-url ftp://127.0.0.1/secret");
     assert!(
         refused.code == 2 && !refused.stderr.contains("secret"),

@@ -12,8 +12,12 @@ mod json;
 mod ledger;
 mod live;
 #[cfg(unix)]
+mod machines;
+#[cfg(unix)]
 mod mcp;
 mod narrowing;
+#[cfg(unix)]
+mod remote_protocol;
 mod safety;
 #[cfg(unix)]
 mod service;
@@ -22,6 +26,8 @@ mod settings;
 #[cfg(unix)]
 mod signals;
 mod snooze;
+#[cfg(target_os = "linux")]
+mod ssh;
 mod start_up;
 mod support;
 mod text;

@@ -35,6 +35,7 @@ fn a_project_narrows_every_command_that_lists() {
         "status --since 1d",
         "search Deploy",
         "wait",
+        "ledger",
         "show",
     ] {
         let shown = user.json(&format!("{line} --project Shop")).to_string();

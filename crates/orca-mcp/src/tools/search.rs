@@ -37,6 +37,12 @@ pub(crate) fn answer(view: &View, args: Args) -> Result<Answer, String> {
     if results.total > results.hits.len() {
         answer.head(format!("Only the first {MOST_HITS} can be listed."));
     }
+    for machine in &results.unsearched {
+        answer.head(format!(
+            "{} did not answer, so it was not searched.",
+            word(machine)
+        ));
+    }
     answer.items(results.hits.iter().map(hit));
     Ok(answer)
 }

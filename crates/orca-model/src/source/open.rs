@@ -11,6 +11,7 @@ use crate::backend::{Archives, Database};
 #[cfg(feature = "remote")]
 use crate::backend::{Remote, Ssh};
 use crate::data::DEFAULT_MACHINE;
+use crate::discovery::Environment;
 use crate::engine::{Engine, Feed, first_demand};
 use crate::error::Error;
 use crate::options::Options;
@@ -88,6 +89,7 @@ pub struct Sources {
     remote_command: Option<String>,
     histories: Vec<PathBuf>,
     waits_for_database: bool,
+    awaits_discovery: bool,
 }
 
 impl Sources {
@@ -135,6 +137,14 @@ impl Sources {
         self
     }
 
+    /// Adds, as the default machine, the first database to be [discovered](crate::discover) in the
+    /// [environment](Options::environment) of the options. There need not be one yet.
+    #[must_use]
+    pub fn await_discovery(mut self) -> Self {
+        self.awaits_discovery = true;
+        self
+    }
+
     /// Reads the databases. Remote machines and history follow in the background of
     /// [`Source::watch`], or in [`Source::wait_for_machines`].
     ///
@@ -148,9 +158,22 @@ impl Sources {
             .map(|name| name.as_deref().unwrap_or(DEFAULT_MACHINE));
         #[cfg(feature = "remote")]
         let all_names = all_names.chain(self.remotes.iter().map(|(name, _)| name.as_str()));
-        check_names(all_names.collect())?;
+        let discovered = options
+            .environment
+            .as_ref()
+            .filter(|_| self.awaits_discovery);
+        check_names(
+            all_names
+                .chain(discovered.map(|_| DEFAULT_MACHINE))
+                .collect(),
+        )?;
 
         let (mut feeds, mut databases) = (Vec::new(), Vec::new());
+        if let Some(environment) = discovered {
+            let database = Arc::new(Database::awaiting(environment, &options)?);
+            feeds.push(Feed::of_machine(None, database.clone(), &options));
+            databases.push(database);
+        }
         for (name, (_, path)) in names.into_iter().zip(&self.databases) {
             let database = Arc::new(self.open_database(path, &options)?);
             feeds.push(Feed::of_machine(name, database.clone(), &options));
@@ -180,8 +203,11 @@ impl Sources {
 
     fn open_database(&self, path: &Path, options: &Options) -> Result<Database, Error> {
         match Database::open(path, options, &first_demand(options)) {
-            Err(Error::Missing { path } | Error::Empty { path }) if self.waits_for_database => {
-                Ok(Database::awaiting(&path, options))
+            Err(Error::Missing { .. } | Error::Empty { .. }) if self.waits_for_database => {
+                Database::awaiting(
+                    &Environment::new(options.platform).with_database(path),
+                    options,
+                )
             }
             opened => opened,
         }

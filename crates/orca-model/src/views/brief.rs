@@ -13,7 +13,7 @@ use crate::text::{excerpt, printable};
 /// The most that a brief takes, with the ends of its lines.
 const MOST_BYTES: usize = 400;
 /// What its keys and quotes take as JSON, with some room for escapes.
-const JSON_BYTES: usize = 90;
+const JSON_BYTES: usize = 100;
 /// A command is passed over if it would leave less than this for the summary.
 const LEAST_SUMMARY: usize = 40;
 /// Orca's ids are far shorter, but an agent can choose one.
@@ -37,6 +37,8 @@ pub struct Brief {
     /// The best command that fits whole. It is never destructive, and never chooses an answer:
     /// a `'<placeholder>'` stands for one.
     pub command: Option<String>,
+    /// The remote machine that the command has to be run on.
+    pub run_on: Option<String>,
 }
 
 impl Brief {
@@ -63,16 +65,19 @@ impl Brief {
             task_id: need.task().map(|(task, _)| id(task)),
             summary: String::new(),
             command: None,
+            run_on: None,
         };
         let room = |brief: &Self| bytes.saturating_sub(brief.to_string().len() + "\n".len());
-        let for_command = room(&brief).saturating_sub(LEAST_SUMMARY + "\n  ".len());
-        brief.command = (need.finding().filter(|it| !it.snoozed).into_iter())
-            .flat_map(best_first)
-            .map(|command| &command.line)
-            .find(|line| {
-                line.len() <= for_command && printable(line) == **line && !line.contains('\n')
-            })
-            .cloned();
+        let for_command = room(&brief).saturating_sub(LEAST_SUMMARY + "\n  on : ".len());
+        let fits = |Command { line, machine, .. }: &&Command| {
+            line.len() + machine.as_ref().map_or(0, String::len) <= for_command
+                && printable(line) == **line
+                && !line.contains('\n')
+        };
+        let finding = need.finding().filter(|it| !it.snoozed);
+        if let Some(command) = finding.into_iter().flat_map(best_first).find(fits) {
+            (brief.command, brief.run_on) = (Some(command.line.clone()), command.machine.clone());
+        }
         brief.summary = cut(need.summary(), room(&brief));
         brief
     }
@@ -85,9 +90,11 @@ impl fmt::Display for Brief {
             write!(f, " {id}")?;
         }
         write!(f, " - {}", self.summary)?;
-        self.command
-            .iter()
-            .try_for_each(|line| write!(f, "\n  {line}"))
+        match (&self.command, &self.run_on) {
+            (Some(line), Some(machine)) => write!(f, "\n  on {machine}: {line}"),
+            (Some(line), None) => write!(f, "\n  {line}"),
+            (None, _) => Ok(()),
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::io;
 
 use anyhow::Result;
 use orca_model::ledger::{Entry, Ledger};
-use orca_model::{Error, Source, json};
+use orca_model::{Error, RunId, Source, json};
 use serde::Serialize;
 
 use crate::args::GlobalArgs;
@@ -49,6 +49,21 @@ impl LedgerContext {
 
     pub(super) fn source(&self) -> Option<&Source> {
         self.orca.as_ref().map(|context| &context.source)
+    }
+
+    /// The ledger finds ids itself, also of runs that Orca has deleted, but knows no scope or caller.
+    pub(super) fn run_name(&self, typed: &str) -> Result<String> {
+        match &self.orca {
+            Some(orca) if typed == "mine" || typed == "latest" && !orca.scope.is_empty() => {
+                Ok(orca.find_run(typed)?.to_string())
+            }
+            _ => Ok(typed.to_owned()),
+        }
+    }
+
+    pub(super) fn is_in_scope(&self, run: &RunId) -> bool {
+        (self.orca.as_ref())
+            .is_none_or(|it| it.scope.is_empty() || it.snapshot.summary(run).is_some())
     }
 
     pub(super) fn print_entries<'a>(

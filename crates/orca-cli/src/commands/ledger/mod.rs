@@ -74,10 +74,15 @@ fn dispatch(args: &Args, global: &GlobalArgs, out: &mut Output) -> Result<Exit> 
 }
 
 fn list(run: Option<&str>, context: &LedgerContext, out: &mut Output) -> Result<Exit> {
-    let reviews = match run {
-        Some(run) => vec![context.ledger.review_run(context.source(), run)?],
+    let mut reviews = match run {
+        Some(run) => vec![
+            context
+                .ledger
+                .review_run(context.source(), &context.run_name(run)?)?,
+        ],
         None => context.ledger.review_all(context.source())?,
     };
+    reviews.retain(|review| context.is_in_scope(&review.run_id));
     let printed = if context.json {
         context.print_entries(reviews.iter().flat_map(|review| &review.entries), out)
     } else if reviews.is_empty() {

@@ -17,7 +17,7 @@ mod table_sizes;
 mod tail;
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use chrono::Utc;
 use parking_lot::FairMutex;
@@ -30,6 +30,7 @@ use super::{Backend, Demand, Progress, Sweep, TaskTitle, UsageRequest};
 use crate::access;
 use crate::archive::Archive;
 use crate::data::{AgentKey, AgentStep, Liveness, SavedOutput, SourceInfo};
+use crate::discovery::{Environment, candidates, discover};
 use crate::error::Error;
 use crate::evidence::{Monitor, RunAgents, UsageEntries};
 use crate::id::{AttemptId, RunId};
@@ -46,7 +47,9 @@ const BATCH: usize = 16;
 
 #[derive(Debug)]
 pub(crate) struct Database {
-    file: DatabaseFile,
+    expected: DatabaseFile,
+    /// For a database that did not exist at first: where to look for it, and what was found.
+    awaited: Option<(Environment, OnceLock<DatabaseFile>)>,
     options: Options,
     state: FairMutex<State>,
 }
@@ -69,17 +72,16 @@ struct State {
 impl Database {
     /// Opens a database, or the `orchestration.db` in a directory, and reads it.
     pub(crate) fn open(path: &Path, options: &Options, demand: &Demand) -> Result<Self, Error> {
-        let database = Self::awaiting(&access::locate(path)?, options);
+        let database = Self::unread(&access::locate(path)?, options);
         let mut state = database.state.lock();
         database.observe_orca(&mut state);
         let is_stopped = state.liveness == Some(Liveness::Stopped);
-        (state.tail).read(&database.file, demand, is_stopped, Sweep::Now)?;
+        (state.tail).read(database.file(), demand, is_stopped, Sweep::Now)?;
         drop(state);
         Ok(database)
     }
 
-    /// Reads nothing yet. The file need not exist until it is updated.
-    pub(crate) fn awaiting(path: &Path, options: &Options) -> Self {
+    fn unread(path: &Path, options: &Options) -> Self {
         let state = State {
             tail: Tail::default(),
             monitor: options.monitor(path),
@@ -92,15 +94,44 @@ impl Database {
             has_unreported_evidence: true,
         };
         Self {
-            file: DatabaseFile::new(path),
+            expected: DatabaseFile::new(path),
+            awaited: None,
             options: options.clone(),
             state: FairMutex::new(state),
         }
     }
 
+    /// Reads nothing yet, and takes the first database to be discovered in this environment.
+    pub(crate) fn awaiting(environment: &Environment, options: &Options) -> Result<Self, Error> {
+        let looked = candidates(environment);
+        let Some(likeliest) = looked.first() else {
+            return Err(Error::NothingFound { looked });
+        };
+        Ok(Self {
+            awaited: Some((environment.clone(), OnceLock::new())),
+            ..Self::unread(&likeliest.path, options)
+        })
+    }
+
+    fn file(&self) -> &DatabaseFile {
+        let found = self.awaited.as_ref().and_then(|(_, found)| found.get());
+        found.unwrap_or(&self.expected)
+    }
+
+    fn look_for_file(&self, state: &mut State) {
+        if let Some((environment, slot)) = &self.awaited
+            && slot.get().is_none()
+            && let Ok(path) = discover(environment)
+        {
+            let found = Self::unread(&path, &self.options);
+            *state = found.state.into_inner();
+            slot.get_or_init(|| found.expected);
+        }
+    }
+
     #[cfg(feature = "live-context")]
     pub(crate) fn path(&self) -> &Path {
-        &self.file.path
+        &self.file().path
     }
 
     /// Joins what Orca's CLI saw to the agents.
@@ -111,7 +142,7 @@ impl Database {
 
     /// Says whether Orca has started or stopped.
     fn observe_orca(&self, state: &mut State) -> bool {
-        let runtime = liveness::observe(&self.file.path);
+        let runtime = liveness::observe(&self.file().path);
         let before = state.liveness.replace(runtime.liveness);
         if before == state.liveness {
             return false;
@@ -120,7 +151,7 @@ impl Database {
             && (before == Some(Liveness::Running) || state.orca.is_down);
         let (directory, environment) = (&runtime.directory, self.options.environment.as_ref());
         // A file under another name is a copy, and its Orca is most likely the default one.
-        let is_in_place = self.file.path.ends_with(access::DATABASE_NAME) && !self.options.demo;
+        let is_in_place = self.file().path.ends_with(access::DATABASE_NAME) && !self.options.demo;
         let is_default = environment.is_none_or(|it| it.is_default_data_directory(directory));
         let lossy = |path: &Path| path.to_string_lossy().into_owned();
         state.orca = Arc::new(OrcaInstance {
@@ -141,7 +172,7 @@ impl Database {
             schema_version: state.tail.schema_version,
             demo: self.options.demo,
             as_of: (state.demand.now).or(newest.filter(|_| liveness == Liveness::Stopped)),
-            ..SourceInfo::new(Some(self.file.path.clone()), liveness)
+            ..SourceInfo::new(Some(self.file().path.clone()), liveness)
         }
     }
 
@@ -154,9 +185,9 @@ impl Database {
         let contents = match &mut state.tail.contents {
             Some(contents) => contents,
             // The last read failed, and this will most likely say why.
-            lost => lost.insert(self.file.query(|it| Contents::list(it, false))?.0),
+            lost => lost.insert(self.file().query(|it| Contents::list(it, false))?.0),
         };
-        Ok(self.file.query(|reader| read(reader, contents))?.0)
+        Ok(self.file().query(|reader| read(reader, contents))?.0)
     }
 
     /// `read` is given the summary of each run that exists.
@@ -227,6 +258,7 @@ impl State {
 impl Backend for Database {
     fn update(&self, demand: &Demand, sweep: Sweep) -> Delta {
         let state = &mut *self.state.lock();
+        self.look_for_file(state);
         let orca_changed = self.observe_orca(state);
         let is_stopped = state.liveness == Some(Liveness::Stopped);
         if demand.counts_usage && !state.demand.counts_usage {
@@ -237,7 +269,7 @@ impl Backend for Database {
             state.tail.reconsider();
         }
         // A failure is among the tail's notices.
-        let has_read = state.tail.read(&self.file, demand, is_stopped, sweep);
+        let has_read = state.tail.read(self.file(), demand, is_stopped, sweep);
         let runs_changed = std::mem::take(&mut state.has_unreported_runs)
             || orca_changed
             || has_read.unwrap_or(true);
@@ -315,15 +347,20 @@ impl Backend for Database {
     }
 
     fn saved_output(&self, _: &RunId, attempt: &AttemptId) -> Result<Option<SavedOutput>, Error> {
-        let (outputs, _) = self.file.query(|reader| reader.saved_outputs([attempt]))?;
+        let (outputs, _) = self
+            .file()
+            .query(|reader| reader.saved_outputs([attempt]))?;
         Ok(outputs.first().and_then(|output| output.content.clone()))
     }
 
     fn task_titles(&self) -> Result<Vec<TaskTitle>, Error> {
         self.query(|reader, contents| {
             let tasks = reader.all::<TaskRow>()?;
+            // No query finds rows by a run id that had to be redacted, so its Run is listed as empty.
+            let is_empty =
+                |id| (contents.runs.get(id)).is_none_or(|it| it.status_counts.is_empty());
             let titles = tasks.iter().rev().map(|task| TaskTitle {
-                run_id: match contents.loose.includes(&task.run_id) {
+                run_id: match contents.loose.includes(&task.run_id) || is_empty(&task.run_id) {
                     true => loose::run_id_of(task),
                     false => task.run_id.clone(),
                 },
@@ -336,7 +373,7 @@ impl Backend for Database {
 
     fn search(&self, search: &Search) -> Result<SearchResults, Error> {
         let runs = self.query(|_, contents| Ok(search::RunIndex::of(contents)))?;
-        runs.search(&self.file, search)
+        runs.search(self.file(), search)
     }
 
     fn agents(&self, ids: &[RunId]) -> Result<Vec<RunAgents>, Error> {

@@ -1,0 +1,55 @@
+//! Opening the databases, machines and history that the flags name.
+
+use anyhow::{Result, bail};
+use orca_model::{Environment, Error, Options, Source, Sources, discover};
+
+use crate::args::SourceArgs;
+
+/// Whether a database that does not exist is an error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Awaits {
+    Nothing,
+    /// Orca has yet to create its own. One that was named must exist.
+    Discovery,
+    AnyDatabase,
+}
+
+pub(crate) fn open(args: &SourceArgs, options: Options, awaits: Awaits) -> Result<Source> {
+    let mut sources = databases(args, &args.environment(), awaits)?;
+    for remote in &args.remote {
+        sources = sources.remote(remote.name.as_deref(), &remote.target);
+    }
+    if let Some(absent) = args.history.iter().find(|path| !path.exists()) {
+        let path = absent.display();
+        bail!("--history {path} does not exist; make it with `orca-viz export --all --out`");
+    }
+    let sources = args.history.iter().fold(sources, Sources::history);
+    Ok(sources.remote_command(&args.remote_command).open(options)?)
+}
+
+fn databases(
+    args: &SourceArgs,
+    environment: &Environment,
+    awaits: Awaits,
+) -> Result<Sources, Error> {
+    let sources = match awaits {
+        Awaits::AnyDatabase => Sources::new().wait_for_database(),
+        _ => Sources::new(),
+    };
+    if args.databases().next().is_some() {
+        return Ok((args.databases()).fold(sources, |all, (name, path)| all.database(name, path)));
+    }
+    match discover(environment) {
+        Ok(path) => Ok(sources.database(None, path)),
+        Err(Error::Missing { path } | Error::Empty { path }) if awaits == Awaits::AnyDatabase => {
+            Ok(sources.database(None, path))
+        }
+        // A machine that only watches others may never have an Orca of its own.
+        Err(Error::NothingFound { .. }) if !args.remote.is_empty() => Ok(sources),
+        Err(Error::NothingFound { .. }) if awaits != Awaits::Nothing => {
+            Ok(sources.await_discovery())
+        }
+        Err(Error::NothingFound { .. }) if !args.history.is_empty() => Ok(sources),
+        Err(error) => Err(error),
+    }
+}

@@ -1,0 +1,148 @@
+//! What travels between two orca-viz, and what this side makes of a far side that lies.
+
+use std::fs;
+
+use orca_fixtures::{CAPABILITY_TOKEN, SECRET, scenarios};
+use serde_json::{Value, json};
+
+use crate::support::{User, each};
+
+/// The start of a connection, as version 0.1.0 sent it.
+const SAMPLE: &str = include_str!("../samples/remote-v1.jsonl");
+
+/// Someone whose `ssh` prints this text, and then stays connected.
+fn hearing(text: &str) -> User {
+    let user = User::new();
+    fs::write(user.path("frames"), text).unwrap();
+    user.install("ssh", "cat frames; exec cat > /dev/null");
+    user
+}
+
+fn change_values(value: &mut Value, change: fn(&mut Value)) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|it| change_values(it, change)),
+        Value::Object(fields) => fields.values_mut().for_each(|it| change_values(it, change)),
+        value => change(value),
+    }
+}
+
+fn is_time(value: &Value) -> bool {
+    (value.as_str()).is_some_and(|it| chrono::DateTime::parse_from_rfc3339(it).is_ok())
+}
+
+#[test]
+fn version_1_is_still_understood() {
+    let outcome = hearing(SAMPLE)
+        .run("attention --brief --remote vps")
+        .succeeded();
+    insta::assert_snapshot!(outcome.stdout);
+}
+
+#[test]
+fn a_clock_that_is_a_year_out_raises_no_finding() {
+    let shifted = |years: i32| {
+        let year = SAMPLE.split("{\"clock\":\"").nth(1).unwrap()[..4]
+            .parse::<i32>()
+            .unwrap();
+        let frames = SAMPLE.replace(&format!("\"{year}-"), &format!("\"{}-", year + years));
+        each(
+            &hearing(&frames).json("attention --remote vps")["findings"],
+            "kind",
+        )
+        .join(" ")
+    };
+    assert_eq!([shifted(-1), shifted(1)], [shifted(0), shifted(0)]);
+}
+
+#[test]
+fn no_secret_leaves_the_far_side() {
+    let orca = scenarios::hostile();
+    let user = User::new();
+    let (program, database) = (env!("CARGO_BIN_EXE_orca-viz"), orca.path().display());
+    user.install(
+        "ssh",
+        &format!("'{program}' --db '{database}' remote-serve | tee -a wire"),
+    );
+    for line in ["tasks", "log", "search dcap_", "export --all --out kept"] {
+        user.run(&format!("{line} --remote vps")).succeeded();
+    }
+    let wire = fs::read_to_string(user.path("wire")).unwrap();
+    assert!(wire.contains("\"answer\"") && wire.contains("capability redacted"));
+    let pane = orca.run("Another").coordinator.pane.unwrap();
+    user.run("runs --remote vps").succeeded();
+    let wire = fs::read_to_string(user.path("wire")).unwrap();
+    for secret in [SECRET, CAPABILITY_TOKEN, &pane] {
+        assert!(!wire.contains(secret), "{secret}");
+    }
+}
+
+#[test]
+fn extreme_or_hostile_values_never_crash_it_nor_reach_the_terminal() {
+    let changes: [fn(&mut Value); 4] = [
+        |it| {
+            if is_time(it) {
+                *it = json!("+262142-12-31T23:59:59Z")
+            }
+        },
+        |it| {
+            if is_time(it) {
+                *it = json!("-262143-01-01T00:00:00Z")
+            }
+        },
+        |it| {
+            if it.is_number() {
+                *it = json!(i64::MAX)
+            }
+        },
+        |it| {
+            if let Some(text) = it.as_str().filter(|text| text.contains([' ', '/'])) {
+                *it = json!(format!("{text}\x1b]0;x\x07\n$(touch ran)"));
+            }
+        },
+    ];
+    for change in changes {
+        let lines = SAMPLE.lines().map(|line| match serde_json::from_str(line) {
+            Ok(mut frame) => {
+                change_values(&mut frame, change);
+                format!("{frame}\n")
+            }
+            Err(_) => format!("{line}\n"),
+        });
+        let user = hearing(&lines.collect::<String>());
+        for line in [
+            "attention",
+            "runs",
+            "tasks",
+            "status --short",
+            "timeline",
+            "log",
+            "ledger",
+        ] {
+            let outcome = user.run(&format!("{line} --remote vps"));
+            assert!(
+                outcome.code <= 1 && !outcome.stderr.contains("panicked"),
+                "{outcome}"
+            );
+            assert!(!outcome.to_string().contains('\x1b'), "{outcome}");
+        }
+        assert!(!user.path("ran").exists());
+    }
+}
+
+#[test]
+fn what_is_not_the_protocol_is_an_outage() {
+    let greeting = "orca-viz-remote 1 0.1.0\n";
+    for frames in [
+        format!("{greeting}not json\n"),
+        format!("{greeting}{{\"run\":\"touch ran\"}}\n"),
+        format!(
+            "{greeting}{{\"update\":{{\"evidence\":{}\n",
+            "[".repeat(100_000)
+        ),
+        "banner\n".repeat(100_000),
+    ] {
+        let findings = hearing(&frames).json("attention --remote vps")["findings"].take();
+        assert_eq!(each(&findings, "kind"), ["machine-unreachable"]);
+        assert!(findings.to_string().contains("was refused"), "{findings}");
+    }
+}
