@@ -12,7 +12,7 @@ use crate::support::User;
 #[test]
 #[cfg(target_os = "linux")]
 fn without_orca() {
-    assert_snapshot!(User::new().transcript(&["--port 0", "--list-dbs"]));
+    assert_snapshot!(User::new().transcript(&["status", "--list-dbs"]));
 }
 
 #[test]
