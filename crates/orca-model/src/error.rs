@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::ErrorCode;
 
-use crate::{Candidate, RunId};
+use crate::data::Candidate;
+use crate::id::RunId;
 
 /// A failure that leaves nothing to show.
 ///

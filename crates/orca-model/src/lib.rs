@@ -42,14 +42,14 @@ pub use caller::Caller;
 pub use chrono;
 pub use data::{
     Activity, ActivitySource, ActivityState, Agent, AgentKey, AgentState, AgentStep, AgentStepKind,
-    Attempt, Awaited, Command, CommandPurpose, Coordinator, Dollars, Evidence, Finding,
+    Attempt, Awaited, Candidate, Command, CommandPurpose, Coordinator, Dollars, Evidence, Finding,
     FindingKind, Heartbeats, Host, LiveActivity, LiveContext, LiveStatus, Liveness, ModelSettings,
-    Observation, Outage, Party, Placeholder, Question, QuestionKind, QuestionState, Rejection,
-    Report, Risk, Run, RunDetail, RunKind, RunParent, RunState, RunSummary, SavedOutput, Severity,
-    Side, Snapshot, SourceInfo, Task, TaskText, Thread, Turn, TurnKind, Usage, Wave, WindowSource,
-    Worktree,
+    Observation, Origin, Outage, Party, Placeholder, Question, QuestionKind, QuestionState,
+    Rejection, Report, Risk, Run, RunDetail, RunKind, RunParent, RunState, RunSummary, SavedOutput,
+    Severity, Side, Snapshot, SourceInfo, Task, TaskText, Thread, Turn, TurnKind, Usage, Wave,
+    WindowSource, Worktree,
 };
-pub use discovery::{Candidate, Environment, Origin, candidates, discover};
+pub use discovery::{Environment, candidates, discover};
 pub use error::Error;
 pub use id::{AgentName, AttemptId, Handle, QuestionId, RunId, TaskId, TurnId};
 #[cfg(feature = "live-context")]

@@ -4,11 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::time::Duration;
 
-use crate::data::ModelSettings;
+use crate::data::{FindingKind, ModelSettings};
+use crate::discovery::Environment;
 use crate::evidence::Monitor;
+use crate::platform::Platform;
 use crate::records::QuietLimits;
 use crate::snooze::Snoozes;
-use crate::{Environment, FindingKind, Platform, Timestamp};
+use crate::time::Timestamp;
 
 const DORMANT_AFTER: Duration = Duration::from_hours(24);
 

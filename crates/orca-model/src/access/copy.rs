@@ -19,7 +19,7 @@ use tempfile::TempDir;
 
 use super::DATABASE_NAME;
 use super::token::{ChangeToken, Files};
-use crate::Error;
+use crate::error::Error;
 
 /// The latest copy, with the state of the files that it was made from. It is locked while a copy
 /// is being made.

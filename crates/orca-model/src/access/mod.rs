@@ -32,7 +32,7 @@ use self::strategy::Session;
 use self::strategy::Strategy;
 pub(crate) use self::token::ChangeToken;
 use self::token::Files;
-use crate::Error;
+use crate::error::Error;
 
 /// The name of the database in Orca's data directory.
 pub(crate) const DATABASE_NAME: &str = "orchestration.db";

@@ -14,7 +14,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 use super::copy;
 use super::token::{ChangeToken, Files, first_bytes};
 use super::vfs::{self, Locking};
-use crate::Error;
+use crate::error::Error;
 
 const DATABASE_MAGIC: &[u8] = b"SQLite format 3\0";
 const DATABASE_HEADER_BYTES: usize = 100;

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use chrono::{DateTime, Utc};
 
 use super::identity::FileIdentity;
-use crate::Error;
+use crate::error::Error;
 
 /// The `-shm` file begins with two copies of a header that every commit rewrites.
 const INDEX_HEADER_BYTES: usize = 96;

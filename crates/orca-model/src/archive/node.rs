@@ -8,13 +8,14 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::document::{Document, FORMAT, Origin, Provenance};
-use crate::id::MessageId;
+use crate::data::RunKind;
+use crate::id::{AttemptId, MessageId, QuestionId, RunId, TaskId};
 use crate::reconstruct::Surroundings;
 use crate::records::{
     AttemptRow, Cell, Feature, GateRow, MessageRow, Rows, RunHead, TaskRow, ThreadRow,
 };
-use crate::vocabulary::{GateStatus, ThreadStatus};
-use crate::{AttemptId, QuestionId, RunId, RunKind, TaskId, TaskStatus, Timestamp};
+use crate::time::Timestamp;
+use crate::vocabulary::{GateStatus, TaskStatus, ThreadStatus};
 
 /// The last schema whose columns the Node orca-viz read.
 const NEWEST_SCHEMA: i64 = 5;

@@ -10,9 +10,10 @@ use serde::Deserialize;
 
 use super::document::{Document, FORMAT, MAX_BYTES, MAX_MIB, VERSION};
 use super::{Contents, node};
+use crate::error::Error;
+use crate::notice::{Notice, NoticeKind};
 use crate::records::{Loose, Rows, object, shape};
-use crate::text::redact;
-use crate::{Error, Notice, NoticeKind, excerpt};
+use crate::text::{excerpt, redact};
 
 /// The format itself needs 6 levels. The Node orca-viz also nests whatever a payload nests.
 const MAX_NESTING: usize = 100;

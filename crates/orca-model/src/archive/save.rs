@@ -21,7 +21,7 @@ use crate::notice::NoticeKind;
 #[non_exhaustive]
 pub struct Saved {
     /// The file.
-    #[serde(serialize_with = "crate::discovery::serialize_lossily")]
+    #[serde(serialize_with = "crate::data::serialize_lossily")]
     pub path: PathBuf,
     /// Whether it was written.
     pub outcome: SaveOutcome,

@@ -2,6 +2,7 @@
 
 mod activity;
 mod agent;
+mod candidate;
 mod command;
 mod finding;
 pub(crate) mod id;
@@ -23,6 +24,8 @@ pub use activity::{
     Activity, ActivitySource, ActivityState, AgentKey, AgentStep, AgentStepKind, Awaited,
 };
 pub use agent::{Agent, AgentState, Coordinator, Observation};
+pub(crate) use candidate::serialize_lossily;
+pub use candidate::{Candidate, Origin};
 pub use command::{Command, CommandPurpose, Placeholder, Risk};
 pub use finding::{Evidence, Finding, FindingKind, Severity};
 pub use live::{LiveActivity, LiveContext, LiveStatus};

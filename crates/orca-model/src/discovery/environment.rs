@@ -5,7 +5,7 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use crate::Platform;
+use crate::platform::Platform;
 
 /// The only variables that are captured, so that an environment holds no secrets.
 const VARIABLES: &[&str] = &[

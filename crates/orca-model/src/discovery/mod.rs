@@ -7,40 +7,13 @@ mod program;
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use chrono::{DateTime, Utc};
-use serde::{Serialize, Serializer};
-
 pub use self::environment::Environment;
-pub use self::places::Origin;
 use self::places::places;
 use crate::access::{self, ChangeToken};
+use crate::data::{Candidate, Liveness, Origin};
+use crate::error::Error;
+use crate::liveness;
 use crate::read::DatabaseFile;
-use crate::{Error, Liveness, liveness};
-
-/// A place where Orca's database could be, and what was found there.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct Candidate {
-    /// The database file; canonical if it exists.
-    #[serde(serialize_with = "serialize_lossily")]
-    #[cfg_attr(feature = "schema", schemars(with = "String"))]
-    pub path: PathBuf,
-    /// Why this place was looked in.
-    pub origin: Origin,
-    /// Whether [`discover`] returns this one.
-    pub chosen: bool,
-    /// Whether there is a file at all.
-    pub exists: bool,
-    /// Whether its Orca is running. Absent if there is no file.
-    pub liveness: Option<Liveness>,
-    /// The schema version that the file claims.
-    pub schema_version: Option<i64>,
-    /// When it was last written.
-    pub last_write: Option<DateTime<Utc>>,
-    /// Why it cannot be used, if it cannot.
-    pub refused: Option<String>,
-}
 
 /// Returns the canonical path of the database to read.
 ///
@@ -120,12 +93,4 @@ fn schema_version(path: PathBuf) -> Result<i64, Error> {
     Ok(DatabaseFile::new(&path)
         .query(|reader| Ok(reader.schema.version))?
         .0)
-}
-
-/// JSON cannot hold a path that is not Unicode, and serde would fail the whole document for it.
-pub(crate) fn serialize_lossily<S: Serializer>(
-    path: &Path,
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(&path.display())
 }

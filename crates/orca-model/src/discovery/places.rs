@@ -2,63 +2,10 @@
 
 use std::path::PathBuf;
 
-use serde::Serialize;
-
 use super::Environment;
-use crate::Platform;
 use crate::access::DATABASE_NAME;
-
-/// Why a place was looked in.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Origin {
-    /// It was given to [`Environment::with_database`].
-    Argument,
-    /// `ORCA_VIZ_DB` names it.
-    Variable,
-    /// `ORCA_USER_DATA_PATH` names it, as it does in Orca's own terminals.
-    OrcaTerminal,
-    /// The installed app and `orca serve` keep their data there.
-    App,
-    /// A development build keeps its data there.
-    DevBuild,
-    /// `orcad`, the runtime without a window, keeps its data there.
-    Daemon,
-    /// The community Flatpak keeps its data there.
-    Flatpak,
-}
-
-impl Origin {
-    /// A word or two for a table.
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Argument => "--db",
-            Self::Variable => "ORCA_VIZ_DB",
-            Self::OrcaTerminal => "ORCA_USER_DATA_PATH",
-            Self::App => "app",
-            Self::DevBuild => "dev build",
-            Self::Daemon => "orcad",
-            Self::Flatpak => "Flatpak",
-        }
-    }
-
-    /// Whether the user chose the place, so that no other may stand in for it.
-    pub(super) fn is_named(self) -> bool {
-        matches!(self, Self::Argument | Self::Variable)
-    }
-
-    /// Lower ranks win outright. Within a rank, the databases themselves decide.
-    pub(super) fn rank(self) -> u8 {
-        match self {
-            Self::Argument => 0,
-            Self::Variable => 1,
-            Self::OrcaTerminal => 2,
-            Self::App | Self::DevBuild | Self::Daemon | Self::Flatpak => 3,
-        }
-    }
-}
+use crate::data::Origin;
+use crate::platform::Platform;
 
 /// Where applications keep their data, by Electron's rules.
 pub(super) fn configuration_directory(environment: &Environment) -> Option<PathBuf> {

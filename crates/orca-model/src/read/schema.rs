@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use rusqlite::Connection;
 
+use crate::notice::{Notice, NoticeKind};
 use crate::records::*;
 use crate::text::series;
-use crate::{Notice, NoticeKind};
 
 /// The newest schema version that is known. There is a sample of 51, to which 52 adds an index and
 /// 53 only marks mail as read.

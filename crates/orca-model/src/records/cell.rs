@@ -4,12 +4,12 @@ use encoding_rs::UTF_8;
 use rusqlite::types::{Type, ValueRef};
 
 use super::sharing::shared;
-use crate::id::{MessageId, PaneKey};
+use crate::id::{AttemptId, Handle, MessageId, PaneKey, QuestionId, RunId, TaskId};
 use crate::text::redact;
-use crate::vocabulary::{Contract, DeliveryStatus, GateStatus, Presence, ThreadStatus, Vocabulary};
-use crate::{
-    AttemptId, AttemptStatus, Handle, MessageType, Priority, QuestionId, RunId, TaskId, TaskStatus,
-    Timestamp, WorkerState, time,
+use crate::time::{self, Timestamp};
+use crate::vocabulary::{
+    AttemptStatus, Contract, DeliveryStatus, GateStatus, MessageType, Presence, Priority,
+    TaskStatus, ThreadStatus, Vocabulary, WorkerState,
 };
 
 /// A type that a column can hold.

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::{Notice, NoticeKind, excerpt};
+use crate::notice::{Notice, NoticeKind};
+use crate::text::excerpt;
 
 /// How many places or values one notice names.
 const NAMED: usize = 8;

@@ -9,8 +9,10 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::{Cell, Field, object, shape};
+use crate::data::Rejection;
+use crate::id::{AttemptId, TaskId};
 use crate::text::redact_json;
-use crate::{AttemptId, Outcome, Rejection, TaskId};
+use crate::vocabulary::Outcome;
 
 /// The fields that most messages have are kept apart from the rare ones, to keep rows small.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use serde::{Deserialize, Serialize};
 
 use super::{Cell, object, shape};
-use crate::Host;
+use crate::data::Host;
 
 /// What a coordinator asked of `worker-start`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

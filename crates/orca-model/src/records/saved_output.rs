@@ -1,7 +1,7 @@
 //! A released worker's terminal tail or transcript, as plain text.
 
 use super::{Cell, Loose, object, shape};
-use crate::SavedOutput;
+use crate::data::SavedOutput;
 use crate::text::redact;
 
 /// From this version of its format, Orca saves a pointer to the agent's own transcript.

@@ -6,7 +6,7 @@ use orca_model::{NoticeKind, Options, Source};
 use tempfile::TempDir;
 
 use crate::archives::{VERSION_2, edited, node_archive};
-use crate::scene::open;
+use crate::support::open;
 
 fn export_all(orca: &Fixture) -> TempDir {
     let (source, directory) = (open(orca), tempfile::tempdir().unwrap());

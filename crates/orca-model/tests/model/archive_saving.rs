@@ -12,7 +12,7 @@ use proptest::prelude::*;
 use serde_json::Value;
 
 use crate::archives::{VERSION_2, edited, node_archive};
-use crate::scene::{describe, open};
+use crate::support::{describe, open};
 use crate::writes::{Writer, config, history};
 
 const SHRINK_TO_POINTERS: &str =

@@ -7,7 +7,7 @@ use orca_model::{Error, Liveness, NoticeKind, Options, RunDetail, Source};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use crate::scene::{describe, every_detail, open};
+use crate::support::{describe, every_detail, open};
 use crate::writes::{Writer, config, history};
 
 pub(crate) const VERSION_2: &str = include_str!("../samples/archive-2.json");

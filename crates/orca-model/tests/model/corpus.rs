@@ -9,7 +9,7 @@ use orca_model::{
 use serde_json::{Value, json};
 
 use crate::archives::assert_same_story;
-use crate::scene::{every_detail, everything_shown};
+use crate::support::{every_detail, everything_shown};
 
 pub(crate) fn path(name: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("ORCA_VIZ_CORPUS").expect("ORCA_VIZ_CORPUS names the corpus"))

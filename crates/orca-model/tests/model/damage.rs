@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use orca_fixtures::{CAPABILITY_TOKEN, Era, Fixture, SECRET, scenarios};
 use orca_model::{Error, NoticeKind, Source, TaskStatus};
 
-use crate::scene::{detail, every_detail, everything_shown, open, options};
+use crate::support::{detail, every_detail, everything_shown, open, options};
 
 fn notices(orca: &Fixture, kind: NoticeKind) -> Vec<String> {
     let snapshot = open(orca).snapshot();

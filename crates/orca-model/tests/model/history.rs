@@ -6,7 +6,7 @@ use std::time::Duration;
 use orca_fixtures::{Era, Fixture, Run};
 use orca_model::{Alerts, NoticeKind, Overview, RunId, Source, Sources};
 
-use crate::scene;
+use crate::support;
 
 fn finished_run(orca: &Fixture, objective: &str) -> Run {
     let run = orca.run(objective);
@@ -26,7 +26,7 @@ fn id(run: Run) -> RunId {
 }
 
 fn save(orca: &Fixture, run: Run, history: &Path) {
-    scene::open(orca)
+    support::open(orca)
         .export(&id(run))
         .unwrap()
         .save_in(history)
@@ -35,7 +35,7 @@ fn save(orca: &Fixture, run: Run, history: &Path) {
 
 fn open(orca: &Fixture, history: &Path) -> Source {
     let sources = Sources::new().database(None, orca.path()).history(history);
-    let source = sources.open(scene::options(orca)).unwrap();
+    let source = sources.open(support::options(orca)).unwrap();
     source.wait_for_machines(Duration::ZERO);
     source
 }
@@ -94,7 +94,7 @@ fn an_archived_run_needs_nobody_and_has_no_working_agent() {
     orca.gate(orca.task(run, "Deploy"), "Now?", &[]);
     save(&orca, run, history.path());
     orca.prune(run);
-    let mut alerts = Alerts::new(&scene::open(&orca).snapshot());
+    let mut alerts = Alerts::new(&support::open(&orca).snapshot());
     let source = open(&orca, history.path());
     let _followed = source.follow(&id(run));
     let (detail, snapshot) = (source.run(&id(run)).unwrap(), source.refresh());
@@ -127,7 +127,7 @@ fn files_come_and_go_without_a_restart_and_a_bad_one_costs_only_itself() {
 
     let _watcher = source.watch(Duration::from_millis(10), drop);
     std::fs::rename(&aside, &history).unwrap();
-    scene::eventually("the archive is listed", || listed(&source).len() == 1);
+    support::eventually("the archive is listed", || listed(&source).len() == 1);
     let notices = source.snapshot().notices.clone();
     assert!(
         notices
@@ -135,5 +135,5 @@ fn files_come_and_go_without_a_restart_and_a_bad_one_costs_only_itself() {
             .any(|it| it.kind == NoticeKind::Archive && it.text.contains("broken.json"))
     );
     std::fs::rename(&history, &aside).unwrap();
-    scene::eventually("the archive has gone", || listed(&source).is_empty());
+    support::eventually("the archive has gone", || listed(&source).is_empty());
 }

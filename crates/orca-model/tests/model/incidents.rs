@@ -6,7 +6,7 @@ use orca_model::{Finding, Options, Platform, Source};
 
 use crate::corpus::{json_file, path};
 use crate::rules::{arguments, assert_says, fixes};
-use crate::scene;
+use crate::support;
 
 /// Applies a report to a copy of the database that its header names.
 fn findings_of_report(name: &str) -> Vec<Finding> {
@@ -111,7 +111,7 @@ fn corpus_releases_accept_every_verb_and_flag() {
     let stuck = orca_fixtures::scenarios::stuck();
     let linux = Options::default().platform(Platform::Linux);
     let sources = files.map(|file| Source::open_with(path(file), linux.clone()).unwrap());
-    let sources = sources.into_iter().chain([scene::open(&stuck)]);
+    let sources = sources.into_iter().chain([support::open(&stuck)]);
     let runs: Vec<_> = sources
         .flat_map(|source| source.all_runs().unwrap())
         .collect();

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use orca_fixtures::{Era, Fixture};
 use orca_model::{Error, Options, Source, Sources, Totals};
 
-use crate::{corpus, scene};
+use crate::{corpus, support};
 
 fn with_a_gate() -> Fixture {
     let orca = Fixture::new(Era::Runs);
@@ -17,7 +17,7 @@ fn both(first: &Fixture, second: &Fixture) -> Source {
     let sources = Sources::new()
         .database(None, first.path())
         .database(Some("copy"), second.path());
-    sources.open(scene::options(first)).unwrap()
+    sources.open(support::options(first)).unwrap()
 }
 
 #[test]

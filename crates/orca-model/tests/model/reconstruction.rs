@@ -3,7 +3,7 @@
 use orca_fixtures::{Era, Fixture, Mail, NewTask, Report, Start, scenarios};
 use orca_model::{RunKind, TurnKind};
 
-use crate::scene::{describe, detail, every_detail, open};
+use crate::support::{describe, detail, every_detail, open};
 
 #[test]
 fn before_runs() {

@@ -3,7 +3,7 @@
 use orca_fixtures::{Era, Fixture, NewTask, Report, scenarios};
 use orca_model::{Error, Options, Period, Search, SearchField, Source};
 
-use crate::scene::open;
+use crate::support::open;
 
 fn hits(source: &Source, text: &str) -> Vec<String> {
     let results = source.search(text, None).unwrap();

@@ -9,7 +9,7 @@ use orca_model::snooze::{SnoozeError, Snoozes};
 use orca_model::{Alerts, NoticeKind, Overview, Source, Totals};
 use tempfile::TempDir;
 
-use crate::scene::options;
+use crate::support::options;
 
 const HOUR: Option<Duration> = Some(Duration::from_hours(1));
 

@@ -237,7 +237,7 @@ fn relations_reach_through_dependencies_and_into_nested_runs() {
 
 #[test]
 fn the_tree_leads_with_what_is_most_pressing() {
-    let snapshot = crate::scene::open(&orca_fixtures::scenarios::stuck()).snapshot();
+    let snapshot = crate::support::open(&orca_fixtures::scenarios::stuck()).snapshot();
     let tree = Tree::new(&snapshot, &[], &Filter::default());
     let mut runs_by_need = Vec::new();
     for (id, _) in snapshot.needs().iter().filter_map(|need| need.run()) {

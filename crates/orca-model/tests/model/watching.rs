@@ -7,7 +7,7 @@ use orca_fixtures::{Era, Fixture, Worker, scenarios};
 use orca_model::{FindingKind, Liveness, NoticeKind, Options, RunId, Source, TaskStatus};
 use proptest::prelude::*;
 
-use crate::scene::{eventually, every_detail, open};
+use crate::support::{eventually, every_detail, open};
 use crate::writes::{Writer, config, long_history};
 
 const INTERVAL: Duration = Duration::from_millis(2);

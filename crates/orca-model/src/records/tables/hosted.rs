@@ -1,9 +1,9 @@
 //! The tables of a server that hosts workers. Their tasks are in another machine's database.
 
-use crate::id::{Handle, MessageId, PaneKey};
+use crate::id::{AttemptId, Handle, MessageId, PaneKey};
 use crate::records::{Relayed, table};
-use crate::vocabulary::ThreadStatus;
-use crate::{AttemptId, Timestamp, WorkerState};
+use crate::time::Timestamp;
+use crate::vocabulary::{ThreadStatus, WorkerState};
 
 table! {
     /// A worker that runs here for a Run kept elsewhere.

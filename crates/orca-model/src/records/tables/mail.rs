@@ -1,9 +1,10 @@
 //! The tables that hold what was said, and whether it arrived.
 
-use crate::id::{MessageId, PaneKey};
+use crate::data::Rejection;
+use crate::id::{AttemptId, Handle, MessageId, PaneKey, RunId};
 use crate::records::{Details, Payload, Relayed, table};
-use crate::vocabulary::{Contract, DeliveryStatus};
-use crate::{AttemptId, Handle, MessageType, Priority, Rejection, RunId, Timestamp};
+use crate::time::Timestamp;
+use crate::vocabulary::{Contract, DeliveryStatus, MessageType, Priority};
 
 table! {
     /// A message.

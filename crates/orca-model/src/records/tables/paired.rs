@@ -4,10 +4,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{AttemptRow, ThreadRow};
-use crate::id::MessageId;
+use crate::id::{AttemptId, MessageId, RunId, TaskId};
 use crate::records::table;
-use crate::vocabulary::ThreadStatus;
-use crate::{AttemptId, AttemptStatus, RunId, TaskId, Timestamp, WorkerState};
+use crate::time::Timestamp;
+use crate::vocabulary::{AttemptStatus, ThreadStatus, WorkerState};
 
 /// What is known here of a worker on a paired server.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,12 +1,11 @@
 //! The tables that say what work there is and where it stands.
 
 use super::Paired;
-use crate::id::{MessageId, PaneKey};
+use crate::id::{AttemptId, Handle, MessageId, PaneKey, QuestionId, RunId, TaskId};
 use crate::records::{Incarnation, Scope, table};
-use crate::vocabulary::{GateStatus, ThreadStatus};
-use crate::{
-    AttemptId, AttemptStatus, Handle, QuestionId, RunId, TaskId, TaskStatus, Timestamp, excerpt,
-};
+use crate::text::excerpt;
+use crate::time::Timestamp;
+use crate::vocabulary::{AttemptStatus, GateStatus, TaskStatus, ThreadStatus};
 
 table! {
     /// A Run as Orca records it.

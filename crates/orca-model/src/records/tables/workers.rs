@@ -1,8 +1,10 @@
 //! The tables that say who ran an attempt, where, and in what state.
 
+use crate::data::SavedOutput;
+use crate::id::{AttemptId, Handle};
 use crate::records::{Residue, ResumeSession, Scope, StartOptions, table};
-use crate::vocabulary::Presence;
-use crate::{AttemptId, Handle, SavedOutput, Timestamp, WorkerState};
+use crate::time::Timestamp;
+use crate::vocabulary::{Presence, WorkerState};
 
 table! {
     /// A worker that Orca started and supervises. A plain dispatch has none.

@@ -277,10 +277,10 @@ fn a_watcher_sees_a_new_line_and_then_the_totals() {
     let _watcher = source.watch(std::time::Duration::from_millis(10), drop);
     agent.transcript.output("", 0);
     agent.transcript.finish("Done.");
-    crate::scene::eventually("the turn ends", || {
+    crate::support::eventually("the turn ends", || {
         shown().activity.unwrap().state == ActivityState::Idle
     });
-    crate::scene::eventually("both calls are counted", || {
+    crate::support::eventually("both calls are counted", || {
         shown().usage.unwrap().calls == 2
     });
     assert!(!shown().usage.unwrap().pending);

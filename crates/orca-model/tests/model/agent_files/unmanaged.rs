@@ -109,7 +109,7 @@ fn a_worker_that_is_given_other_work_is_in_no_run_and_is_not_released() {
 fn a_server_counts_the_workers_that_it_hosts() {
     let orca = Fixture::new(Era::Runs);
     let id = orca.host_worker();
-    let snapshot = crate::scene::open(&orca).snapshot();
+    let snapshot = crate::support::open(&orca).snapshot();
     let overview = Overview::new(&snapshot);
     let row = &overview.projects[0].rows[0];
     assert_eq!(overview.totals.working, 1);

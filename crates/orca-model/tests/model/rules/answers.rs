@@ -198,7 +198,7 @@ fn the_host_of_a_remote_worker_sees_its_question_and_its_backlog() {
     orca.ack_relay(asker);
     orca.relay(cut_off, "to_home", "worker_done", "Done");
     orca.pass_minutes(6);
-    let snapshot = crate::scene::open(&orca).snapshot();
+    let snapshot = crate::support::open(&orca).snapshot();
     let found = snapshot.findings();
     assert_eq!(
         found.iter().map(|it| it.kind.name()).collect::<Vec<_>>(),

@@ -2,7 +2,7 @@ use orca_fixtures::{Era, Fixture, Run, Start};
 use orca_model::{Environment, Platform, Risk, Source};
 
 use super::{arguments, assert_says, check, findings, findings_with, fixes, wait, worker};
-use crate::scene;
+use crate::support;
 
 const HOSTILE: [&str; 4] = [
     "it's \"done\"; rm -rf ~ #",
@@ -93,7 +93,7 @@ fn each_platform_gets_its_own_program_and_quoting() {
 
 #[test]
 fn before_runs_no_command_names_one() {
-    let snapshot = scene::open(&orca_fixtures::scenarios::old())
+    let snapshot = support::open(&orca_fixtures::scenarios::old())
         .all_runs()
         .unwrap();
     let commands: Vec<_> = snapshot
@@ -112,7 +112,7 @@ fn before_runs_no_command_names_one() {
 
 #[test]
 fn every_finding_reads_well() {
-    let snapshot = scene::open(&orca_fixtures::scenarios::stuck()).snapshot();
+    let snapshot = support::open(&orca_fixtures::scenarios::stuck()).snapshot();
     let mut text = Vec::new();
     for finding in snapshot
         .recent
@@ -160,7 +160,7 @@ fn a_terminal_that_a_finished_worker_left_open_is_counted_and_not_raised() {
     orca.fail_start(written_off, "dispatch_input", "agent_prompt_stalled");
     orca.succeed(worker(&orca, run));
     orca.sql("UPDATE worker_terminal_resources SET auto_release_at = created_at WHERE rowid = 5");
-    let run = &scene::detail(&orca, run).run;
+    let run = &support::detail(&orca, run).run;
     let lines: Vec<_> = run
         .leftover_terminals
         .iter()
@@ -182,7 +182,7 @@ fn gate(orca: &Fixture, run: Run) {
 
 #[test]
 fn every_command_names_its_sender_and_only_a_harmless_one_is_quick() {
-    let snapshot = scene::open(&orca_fixtures::scenarios::stuck()).snapshot();
+    let snapshot = support::open(&orca_fixtures::scenarios::stuck()).snapshot();
     for finding in snapshot.findings() {
         for command in &finding.commands {
             let words = arguments(command);
@@ -254,7 +254,7 @@ fn a_command_reaches_the_orca_that_owns_the_database() {
         std::fs::create_dir_all(home.join(directory)).unwrap();
         let orca = Fixture::create_in(&home.join(directory), Era::Runs, chrono::Utc::now());
         gate(&orca, orca.run("Ship it"));
-        let options = scene::options(&orca).environment(environment);
+        let options = support::options(&orca).environment(environment);
         let snapshot = Source::open_with(orca.path(), options).unwrap().snapshot();
         let line = snapshot.findings()[0].commands[0]
             .line

@@ -1,7 +1,7 @@
 use orca_fixtures::{Era, Fixture, NewTask, Run};
 
 use super::{assert_says, check, wait, worker};
-use crate::scene;
+use crate::support;
 
 /// A report that nobody has read, with work left behind it.
 fn unread_report(orca: &Fixture, run: Run) {
@@ -182,7 +182,7 @@ fn adopted_work_with_an_old_worker_needs_a_legacy_takeover() {
     orca.migrate(Era::Runs);
     let adopted = orca.adopted_run_id().unwrap();
     assert_says(
-        &scene::detail(&orca, run).run.findings[0],
+        &support::detail(&orca, run).run.findings[0],
         &format!("run-use --id {adopted} --from '<new-terminal>' --takeover-legacy"),
     );
 }

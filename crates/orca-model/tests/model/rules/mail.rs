@@ -3,7 +3,7 @@
 use orca_fixtures::{Era, Fixture, Mail, Run};
 
 use super::{assert_says, check, fixes, wait, worker};
-use crate::scene;
+use crate::support;
 
 const UNREAD: [&str; 1] = ["suspect coordinator-mail-unread"];
 
@@ -16,14 +16,14 @@ fn mail_in_a_finished_run_that_its_coordinator_left_is_found_and_marked() {
     orca.ask(worker, "Which?", &[]);
     orca.succeed(worker);
     orca.pass_minutes(6);
-    let snapshot = scene::open(&orca).snapshot();
+    let snapshot = support::open(&orca).snapshot();
     let found = snapshot.findings()[0];
     assert_says(
         found,
         "1 report and 1 question in a Run that its coordinator has left",
     );
     assert_says(found, &format!("inbox --terminal run:{}", run.id));
-    let turns = &scene::detail(&orca, run).turns;
+    let turns = &support::detail(&orca, run).turns;
     assert_eq!(
         Vec::from_iter(turns.iter().map(|it| it.unread)),
         [false, true, true]

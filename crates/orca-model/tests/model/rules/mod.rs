@@ -15,7 +15,7 @@ use orca_fixtures::{Era, Fixture, Run, Worker};
 use orca_model::FindingKind::{self, ContextHigh, MachineUnreachable, OrcaStopped, UsageLimit};
 use orca_model::{Finding, Options};
 
-use crate::scene;
+use crate::support;
 
 fn worker(orca: &Fixture, run: Run) -> Worker {
     orca.start(orca.task(run, "Do the work"))
@@ -35,7 +35,8 @@ fn findings_with(
     let orca = Fixture::new(era);
     let run = orca.run("Ship it");
     orca.batch(|| story(&orca, run));
-    let source = orca_model::Source::open_with(orca.path(), choose(scene::options(&orca))).unwrap();
+    let source =
+        orca_model::Source::open_with(orca.path(), choose(support::options(&orca))).unwrap();
     source.run(&(*run.id).into()).unwrap().run.findings.clone()
 }
 
@@ -133,7 +134,7 @@ fn a_blocked_run_counts_for_a_week_unless_a_time_is_given_and_a_suspect_one_for_
 
     let orca = Fixture::new(Era::Runs);
     gated_for(72)(&orca, orca.run("Ship it"));
-    let totals = orca_model::Totals::of(&scene::open(&orca).snapshot());
+    let totals = orca_model::Totals::of(&support::open(&orca).snapshot());
     assert_eq!(
         (totals.runs, totals.blocked, totals.dormant_runs),
         (1, 1, 0)
@@ -166,7 +167,7 @@ fn findings_rank_by_severity_then_by_what_waits_then_by_age() {
 
 #[test]
 fn each_run_of_the_stuck_scenario_raises_the_rule_that_it_is_named_after() {
-    let snapshot = scene::open(&orca_fixtures::scenarios::stuck()).snapshot();
+    let snapshot = support::open(&orca_fixtures::scenarios::stuck()).snapshot();
     // No database can show these by itself.
     let others = [OrcaStopped, UsageLimit, ContextHigh, MachineUnreachable];
     for kind in FindingKind::ALL

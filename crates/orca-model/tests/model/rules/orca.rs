@@ -4,7 +4,7 @@ use orca_fixtures::{Era, Fixture};
 use orca_model::{AgentState, Alerts, FindingKind, Snapshot, Totals};
 
 use super::{assert_says, worker};
-use crate::scene;
+use crate::support;
 
 fn two_busy_runs() -> Fixture {
     let orca = Fixture::new(Era::Runs);
@@ -22,7 +22,7 @@ fn kinds(snapshot: &Snapshot) -> Vec<FindingKind> {
 fn orca_quitting_while_watched_is_one_finding_and_one_alert() {
     let orca = two_busy_runs();
     orca.mark_running();
-    let source = scene::open(&orca);
+    let source = support::open(&orca);
     let mut alerts = Alerts::new(&source.snapshot());
     orca.mark_stopped();
     let snapshot = source.refresh();
@@ -39,19 +39,19 @@ fn orca_quitting_while_watched_is_one_finding_and_one_alert() {
 #[test]
 fn a_runtime_file_left_behind_shows_a_death_and_a_copy_shows_none() {
     let orca = two_busy_runs();
-    assert_eq!(kinds(&scene::open(&orca).snapshot()), []);
+    assert_eq!(kinds(&support::open(&orca).snapshot()), []);
     // This process began long after that, so the pid has been reused.
     let runtime = format!(r#"{{"pid": {}, "startedAt": 1000}}"#, std::process::id());
     std::fs::write(orca.dir().join("orca-runtime.json"), runtime).unwrap();
     assert_eq!(
-        kinds(&scene::open(&orca).snapshot()),
+        kinds(&support::open(&orca).snapshot()),
         [FindingKind::OrcaStopped]
     );
 
     orca.sql(
         "UPDATE tasks SET status = 'completed'; UPDATE dispatch_contexts SET status = 'completed'",
     );
-    assert_eq!(kinds(&scene::open(&orca).snapshot()), []);
+    assert_eq!(kinds(&support::open(&orca).snapshot()), []);
 }
 
 #[test]
@@ -62,7 +62,7 @@ fn an_adopted_run_has_one_finding_with_its_old_attempts_under_it_and_opens_by_it
     }
     orca.pass_hours(72);
     orca.migrate(Era::Runs);
-    let snapshot = scene::open(&orca).snapshot();
+    let snapshot = support::open(&orca).snapshot();
     assert_eq!(kinds(&snapshot), [FindingKind::CoordinatorUnbound]);
     assert_says(snapshot.findings()[0], "Also: A3 has not been heard from");
     let opened = snapshot.find_run(&orca.adopted_run_id().unwrap()).unwrap();

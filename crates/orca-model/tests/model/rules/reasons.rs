@@ -4,7 +4,7 @@ use orca_fixtures::{Era, Fixture, Host, Presence, Start, Worker};
 use orca_model::AgentState;
 
 use super::worker;
-use crate::scene;
+use crate::support;
 
 #[test]
 fn the_reason_names_the_worst_root_cause_however_far_upstream() {
@@ -17,7 +17,7 @@ fn the_reason_names_the_worst_root_cause_however_far_upstream() {
     orca.ask(asking, "Which?", &[]);
     let middle = orca.task_after(run, "Middle", &[asking.task]);
     orca.task_after(run, "Last", &[busy.task, middle]);
-    let reasons: Vec<_> = scene::detail(&orca, run)
+    let reasons: Vec<_> = support::detail(&orca, run)
         .run
         .tasks
         .iter()
@@ -36,7 +36,7 @@ fn the_reason_names_the_worst_root_cause_however_far_upstream() {
 
 #[test]
 fn the_end_of_a_very_long_chain_still_has_its_reason() {
-    let runs = scene::open(&orca_fixtures::scenarios::chain(10_000))
+    let runs = support::open(&orca_fixtures::scenarios::chain(10_000))
         .all_runs()
         .unwrap();
     assert!(
@@ -124,7 +124,7 @@ fn an_agents_state_follows_the_evidence_and_lost_contact_is_unknown() {
         let worker = worker(&orca, orca.run("Ship it"));
         orca.pass_minutes(1);
         action(&orca, worker);
-        let agent = scene::detail(&orca, worker.task.run).run.agents[0].clone();
+        let agent = support::detail(&orca, worker.task.run).run.agents[0].clone();
         assert_eq!(
             (agent.state, agent.observed.unwrap().source),
             (state, source),
@@ -144,7 +144,7 @@ fn a_remote_worker_that_cannot_be_reached_is_unknown() {
     orca.guide(worker, "Use musl", "");
     orca.pass_minutes(6);
     assert_eq!(
-        scene::detail(&orca, run).run.agents[0].state,
+        support::detail(&orca, run).run.agents[0].state,
         AgentState::Unknown
     );
 }

@@ -4,7 +4,7 @@ use orca_fixtures::{Era, Fixture, Mail, Report, Run, Start, Worker};
 use orca_model::AgentState;
 
 use super::{assert_says, check, fixes, wait, worker};
-use crate::scene;
+use crate::support;
 
 const CODE: &str = "dispatch_capability_invalid";
 
@@ -61,7 +61,7 @@ fn a_worker_whose_heartbeats_are_rejected_is_alive_and_not_plainly_working() {
     let run = orca.run("Ship it");
     let muted = worker(&orca, run);
     rejected_heartbeat(&orca, muted);
-    let shown = &scene::detail(&orca, run).run;
+    let shown = &support::detail(&orca, run).run;
     assert_says(
         &shown.findings[0],
         "A1 is alive on “Do the work”, but cannot report",
@@ -69,7 +69,7 @@ fn a_worker_whose_heartbeats_are_rejected_is_alive_and_not_plainly_working() {
     assert_eq!(shown.agents[0].state, AgentState::Unknown);
 
     orca.heartbeat(muted);
-    assert_eq!(scene::detail(&orca, run).run.findings, []);
+    assert_eq!(support::detail(&orca, run).run.findings, []);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use orca_fixtures::{Era, Fixture, Start, Task, Worker};
 use orca_model::{AgentState, Risk};
 
 use super::{assert_says, check, findings, fixes, wait, worker};
-use crate::scene;
+use crate::support;
 
 fn fail_start(orca: &Fixture, task: Task, stage: &str) -> Worker {
     let worker = orca.begin_start(task, Start::agent("codex").model("gpt-5.5"));
@@ -97,12 +97,12 @@ fn an_unconfirmed_start_gets_a_look_and_enter_until_the_worker_is_heard_from() {
         "UPDATE worker_dispatches SET stage = 'turn_start_unobserved';
         UPDATE dispatch_contexts SET status = 'pending'",
     );
-    let doubted = &scene::detail(&orca, run).run.findings[0];
+    let doubted = &support::detail(&orca, run).run.findings[0];
     assert_says(doubted, "after the task was typed in");
     assert_eq!(fixes(doubted), ["terminal send", "worker-abandon"]);
 
     orca.heartbeat(worker);
-    let run = &scene::detail(&orca, run).run;
+    let run = &support::detail(&orca, run).run;
     assert_says(&run.findings[0], "A1 has started");
     assert!(!run.findings[0].needs_person && fixes(&run.findings[0]).is_empty());
     assert_eq!(run.agents[0].state, AgentState::Working);
@@ -124,7 +124,7 @@ fn a_start_under_way_is_not_said_to_have_reached_nobody() {
     let orca = Fixture::new(Era::Runs);
     let run = orca.run("Ship it");
     let worker = orca.begin_start(orca.task(run, "Build"), Start::default());
-    let dispatch = || scene::detail(&orca, run).turns[0].clone();
+    let dispatch = || support::detail(&orca, run).turns[0].clone();
     let mut log = orca_model::TurnLog::default();
     assert_eq!(dispatch().notes, [""; 0]);
     assert_eq!(log.update(&dispatch()), Some(orca_model::TurnUpdate::New));

@@ -3,7 +3,7 @@
 use orca_fixtures::{Era, Fixture, Start};
 use orca_model::{Overview, ResultLines, Scope, Totals};
 
-use crate::scene::open;
+use crate::support::open;
 
 /// One run spans two projects. The only failure is the oldest ending.
 fn two_projects() -> Fixture {
