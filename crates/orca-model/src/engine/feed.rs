@@ -117,7 +117,11 @@ impl Feed {
         let (mut runs, to_load) = self.held(ids, |cache, id| cache.held_run(id));
         let judge = self.cache.lock().judge();
         for batch in to_load.chunks(BATCH).filter(|_| self.is_reachable()) {
-            let inputs = self.load(batch, <dyn Backend>::load_in_brief)?;
+            let inputs = match self.load(batch, <dyn Backend>::load_in_brief) {
+                // A machine that stops answering must not take the others' runs with it.
+                Err(Error::Remote { .. }) => break,
+                inputs => inputs?,
+            };
             let loaded = in_parallel(&inputs, |input| judge.run(input));
             let mut cache = self.cache.lock();
             runs.extend((loaded.into_iter().flatten()).inspect(|run| cache.remember_run(run)));

@@ -26,14 +26,22 @@ impl Source {
             tasks.retain(|task| shown.binary_search(&task.run_id).is_ok());
             Ok(tasks)
         });
-        let of_each: Vec<_> = of_each.into_iter().collect::<Result<_, Error>>()?;
-        let candidates = of_each.iter().flatten().map(|task| Candidate {
+        let (mut tasks, mut failure) = (Vec::new(), None);
+        for of_feed in of_each {
+            match of_feed {
+                Ok(of_feed) => tasks.extend(of_feed),
+                Err(error) => failure = Some(error),
+            }
+        }
+        let candidates = tasks.iter().map(|task| Candidate {
             machine: task.run_id.machine(),
             id: &task.id,
             label: &task.title,
             item: task,
         });
-        let task = lookup::on_any_machine("task", text, candidates.collect())?;
+        // A source that failed matters only if the task may have been in it.
+        let task = lookup::on_any_machine("task", text, candidates.collect());
+        let task = task.map_err(|error| failure.unwrap_or(error))?;
         Ok((task.run_id.clone(), task.id.clone()))
     }
 

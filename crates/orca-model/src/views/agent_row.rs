@@ -1,6 +1,6 @@
 //! One line of Now: an agent of any sort, and what it is doing.
 
-use super::projects::ActiveAgent;
+use super::active_agent::ActiveAgent;
 use crate::data::{
     Activity, ActivityState, Agent, AgentKey, AgentState, Host, LiveActivity, Run, RunState,
     Snapshot, Usage,

@@ -1,6 +1,7 @@
 //! Selections, orders and sums that more than one front-end shows. Each is a pure function of the
 //! public data types.
 
+mod active_agent;
 mod agent_pattern;
 mod agent_row;
 mod alerts;
@@ -23,6 +24,7 @@ mod tree;
 mod turn_log;
 mod usage;
 
+pub use active_agent::ActiveAgent;
 pub use agent_row::{AgentRole, AgentRow};
 pub use alerts::{Alert, Alerts};
 pub use brief::Brief;
@@ -31,7 +33,7 @@ pub use critical_path::{CriticalPath, Phase, Segment, Step};
 pub use filter::Filter;
 pub use need::{FindingNeed, Need, PromptNeed};
 pub use overview::{Overview, Totals};
-pub use projects::{ActiveAgent, Project};
+pub use projects::Project;
 pub use run_list::RunList;
 pub use scale::{Gap, Scale};
 pub use scope::Scope;

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
 
+use super::active_agent::ActiveAgent;
 use super::agent_row::AgentRow;
 use crate::data::{Agent, LiveActivity, Run, RunState, RunSummary, Snapshot, Usage};
 use crate::id::RunId;
-use crate::time::Timestamp;
 
 /// The work in one project.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -27,27 +27,6 @@ pub struct Project<'a> {
     pub rows: Vec<AgentRow<'a>>,
     /// The sum over those of `runs` that are mostly in it, and its agents in no run.
     pub usage: Option<Usage>,
-}
-
-/// An agent with a task in hand.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct ActiveAgent<'a> {
-    /// The agent: its state, kind, requested model, task and last observation.
-    #[serde(flatten)]
-    pub agent: &'a Agent,
-    /// Its run.
-    pub run_id: &'a RunId,
-    /// That run's label.
-    pub run_label: &'a str,
-    /// The title of its task.
-    pub task_title: &'a str,
-    /// When it was given that task.
-    pub dispatched_at: Option<Timestamp>,
-    /// How many of the agents listed before it lie between it and the coordinator.
-    pub depth: usize,
-    /// How many active agents it started itself or coordinates in a nested Run.
-    pub sub_workers: usize,
 }
 
 pub(super) fn projects(snapshot: &Snapshot) -> Vec<Project<'_>> {
