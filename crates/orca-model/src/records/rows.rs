@@ -113,7 +113,7 @@ row_sets! {
     /// In the order they were begun.
     attempts: AttemptRow, open |attempt| attempt.status != AttemptStatus::Completed;
     gates: GateRow, open |gate| gate.status == GateStatus::Pending;
-    question_threads: ThreadRow, open |thread| thread.status == ThreadStatus::Pending;
+    question_threads: ThreadRow, open |thread| thread.status != ThreadStatus::Answered;
     workers: WorkerRow, open |worker| worker.state != WorkerState::Succeeded;
     terminals: TerminalRow, open |terminal| terminal.release_state != "released";
     saved_outputs: OutputRow, open |_| false;

@@ -65,7 +65,7 @@ proptest! {
 fn a_sweep_finds_an_edit_to_a_message_that_was_read_long_ago() {
     let orca = Fixture::new(Era::Old);
     let worker = orca.start(orca.task(orca.run("Ship it"), "Task"));
-    orca.batch(|| (0..70).for_each(|_| _ = orca.status(worker, "Note", "")));
+    orca.batch(|| (0..70).for_each(|_| _ = orca.status(worker, "Note", "Going well")));
     orca.read_mail(worker.task.run);
     let (source, id) = (fresh(&orca), RunId::from(&*worker.task.run.id));
     let _guards = (source.watch(INTERVAL, drop), source.follow(&id));

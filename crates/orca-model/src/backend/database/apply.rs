@@ -15,9 +15,13 @@ use crate::records::*;
 
 impl Contents {
     /// Brings the contents up to date, or gives `None` if that takes a sweep.
-    pub(super) fn catch_up(mut self, reader: &Reader<'_>) -> rusqlite::Result<Option<Self>> {
+    pub(super) fn catch_up(
+        mut self,
+        reader: &Reader<'_>,
+        followed: &BTreeSet<RunId>,
+    ) -> rusqlite::Result<Option<Self>> {
         let workers = self.active_workers();
-        let Some(changes) = Changes::find(reader, &mut self)? else {
+        let Some(changes) = Changes::find(reader, &mut self, followed)? else {
             return Ok(None);
         };
         let rows = &changes.rows;

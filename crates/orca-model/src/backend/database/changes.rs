@@ -1,7 +1,8 @@
 //! Finding what a commit changed, at a cost that follows the change and not the history.
 //!
 //! New rows are those past each table's last rowid. Edited rows are looked for only among those
-//! that Orca is expected to edit. Any other edit waits for the next sweep.
+//! that Orca is expected to edit, and in the runs that are followed. Any other edit waits for the
+//! next sweep.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -36,6 +37,7 @@ impl Changes {
     pub(super) fn find(
         reader: &Reader<'_>,
         contents: &mut Contents,
+        followed: &BTreeSet<RunId>,
     ) -> rusqlite::Result<Option<Self>> {
         if reader.schema != contents.schema {
             return Ok(None);
@@ -48,6 +50,7 @@ impl Changes {
             reader,
             earlier: std::mem::replace(&mut contents.sizes, sizes),
             contents,
+            followed,
             changes: Some(Self::default()),
         };
         finder.compare_run_rows()?;
@@ -59,6 +62,7 @@ impl Changes {
 struct Finder<'a> {
     reader: &'a Reader<'a>,
     contents: &'a mut Contents,
+    followed: &'a BTreeSet<RunId>,
     earlier: TableSizes,
     changes: Option<Changes>,
 }
@@ -100,6 +104,7 @@ impl Finder<'_> {
             // A coordinator can reopen any task.
             TaskRow::NAME => run.is_loaded,
             MessageRow::NAME => row.rowid() > last.saturating_sub(UNSETTLED_MESSAGES),
+            _ if self.followed.contains(&run.head.id) => true,
             _ => row.owner_id().is_some_and(|id| changed_owners.contains(id)),
         };
         let runs = self.contents.runs.iter();

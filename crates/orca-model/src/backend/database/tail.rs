@@ -104,7 +104,10 @@ impl Tail {
 
         let started = Instant::now();
         let ((contents, has_swept), token) = file.query(|reader| {
-            let caught_up = self.contents.take().map(|it| it.catch_up(reader));
+            let caught_up = self
+                .contents
+                .take()
+                .map(|it| it.catch_up(reader, &demand.followed));
             let (mut contents, has_swept) = match caught_up.transpose()?.flatten() {
                 Some(contents) => (contents, false),
                 None => (Contents::list(reader, demand.counts_rows)?, true),
