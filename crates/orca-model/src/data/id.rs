@@ -18,7 +18,7 @@ macro_rules! id_types {
         #[derive(Serialize, Deserialize)]
         #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[cfg_attr(feature = "schema", schemars(inline))]
-        $vis struct $name(Arc<str>);
+        $vis struct $name(#[serde(deserialize_with = "super::sharing::deserialize")] Arc<str>);
 
         impl $name {
             /// The identifier as text. Agents can choose it, so escape it like any other text.

@@ -13,6 +13,7 @@ mod place;
 mod platform;
 mod question;
 mod run;
+pub(crate) mod sharing;
 mod snapshot;
 mod task;
 pub(crate) mod time;

@@ -3,7 +3,7 @@
 use encoding_rs::UTF_8;
 use rusqlite::types::{Type, ValueRef};
 
-use super::sharing::shared;
+use crate::data::sharing::shared;
 use crate::id::{AttemptId, Handle, MessageId, PaneKey, QuestionId, RunId, TaskId};
 use crate::text::redact;
 use crate::time::{self, Timestamp};

@@ -16,7 +16,6 @@ mod rows;
 mod run;
 mod run_times;
 mod saved_output;
-mod sharing;
 mod table;
 mod tables;
 

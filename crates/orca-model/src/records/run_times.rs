@@ -32,6 +32,7 @@ pub(crate) struct RunTimes {
     pub(crate) last_message: Option<i64>,
     /// Whether every task is completed, with no attempt active and no gate pending.
     pub(crate) settled: bool,
+    /// It may be left false in a run that is dormant either way.
     pub(crate) has_unread_mail: bool,
     /// Whether Orca itself calls the run history.
     legacy: bool,

@@ -4,10 +4,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use chrono::{TimeDelta, Utc};
+use chrono::Utc;
 
 use super::held_runs::HeldRuns;
-use super::listing::Listing;
+use super::listing::{Listing, newest};
 use super::load::{Mail, Selection};
 use super::loose::{self, LooseRows, UNPLACED};
 use super::missing_history;
@@ -29,21 +29,22 @@ pub(super) struct Contents {
     pub(super) runs: HeldRuns,
     pub(super) loose: LooseRows,
     pub(super) links: RunLinks,
-    pub(super) counts_rows: bool,
+    /// What the runs were listed for.
+    pub(super) demand: Demand,
     skipped: DataFaults,
     pub(super) missing_history: Option<Notice>,
 }
 
 impl Contents {
     /// Lists every run, and loads none.
-    pub(super) fn list(reader: &Reader<'_>, counts_rows: bool) -> rusqlite::Result<Self> {
+    pub(super) fn list(reader: &Reader<'_>, demand: &Demand) -> rusqlite::Result<Self> {
         let has_runs = |table| reader.schema.has_column(table, "run_id");
         let has_runs = has_runs(TaskRow::NAME)
             && (has_runs(MessageRow::NAME) || !reader.schema.can_read::<MessageRow>());
         let (mut runs, mut loose) = (HeldRuns::default(), LooseRows::default());
         let mut listing = Listing::new(reader, None);
         if has_runs {
-            let mut listed = listing.summaries(counts_rows)?;
+            let mut listed = listing.summaries(demand)?;
             loose = LooseRows::among(reader, &mut listed)?;
             listed.into_values().for_each(|run| runs.put(run, false));
         }
@@ -54,7 +55,7 @@ impl Contents {
             sizes: TableSizes::read(reader)?,
             runs,
             loose,
-            counts_rows,
+            demand: demand.clone(),
             missing_history: missing_history::notice(reader)?,
             ..Self::default()
         };
@@ -123,7 +124,7 @@ impl Contents {
         if ids.is_empty() {
             return Ok(BTreeMap::new());
         }
-        Listing::new(reader, Some(list(ids))).summaries(self.counts_rows)
+        Listing::new(reader, Some(list(ids))).summaries(&self.demand)
     }
 
     pub(super) fn selection<'a>(&'a self, run: &'a RunRecords) -> Selection<'a> {
@@ -203,10 +204,4 @@ pub(super) fn outside_statuses<'a>(
         }
     }
     Ok(statuses)
-}
-
-/// One absurd time must not make every other run look dormant, so the clock bounds the choice.
-fn newest(times: impl Iterator<Item = Timestamp> + Clone) -> Option<Timestamp> {
-    let horizon = Utc::now() + TimeDelta::days(2);
-    (times.clone().filter(|at| *at < horizon).max()).or_else(|| times.max())
 }

@@ -3,15 +3,17 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use chrono::{TimeDelta, Utc};
 use foldhash::HashMap;
 use rusqlite::types::ValueRef;
 use rusqlite::{Row, params_from_iter};
 
+use crate::backend::Demand;
 use crate::data::RunKind;
 use crate::id::RunId;
 use crate::read::{Extent, IN_LIST, Reader, list};
 use crate::records::*;
-use crate::time::Timestamp;
+use crate::time::{self, Timestamp};
 use crate::vocabulary::{AttemptStatus, GateStatus, TaskStatus};
 
 /// The Run in which a newer Orca collects mail that is sent outside any Run.
@@ -56,22 +58,23 @@ impl<'a> Listing<'a> {
 
     pub(super) fn summaries(
         &mut self,
-        counts_rows: bool,
+        demand: &Demand,
     ) -> rusqlite::Result<BTreeMap<RunId, RunRecords>> {
         for row in self.select::<RunRow>("id", "1")? {
             let entry = self.runs.entry(row.id.clone()).or_default();
             entry.row = Some(row);
         }
         self.count_work()?;
-        self.find_mail()?;
+        self.find_last_messages()?;
         self.read_last_times()?;
+        self.find_unread_mail(demand)?;
         self.read_summary_rows()?;
-        if counts_rows {
+        if demand.counts_rows {
             self.count_other_rows()?;
         }
         let runs = self.runs.drain();
         Ok(runs
-            .map(|(id, entry)| (id.clone(), entry.finish(id, counts_rows)))
+            .map(|(id, entry)| (id.clone(), entry.finish(id, demand.counts_rows)))
             .collect())
     }
 
@@ -117,7 +120,7 @@ impl<'a> Listing<'a> {
         })
     }
 
-    fn find_mail(&mut self) -> rusqlite::Result<()> {
+    fn find_last_messages(&mut self) -> rusqlite::Result<()> {
         // Hops from one `run_id` to the next: grouping would visit every message in the file.
         const EVERY_ID: &str = "SELECT min(run_id) FROM messages
             UNION ALL
@@ -136,20 +139,38 @@ impl<'a> Listing<'a> {
         self.each_run(&last, |entry, row| {
             entry.last_message = row.get(1)?;
             Ok(())
-        })?;
-
-        // Worded as Orca words its index of unread mail, which is used only then.
-        let (view, among) = (self.reader.view::<MessageRow>(), self.condition("run_id"));
-        let current = match self.reader.schema.has(Feature::Adoption) {
-            true => "AND delivery_contract = 'current_delivery'",
-            false => "",
-        };
-        let unread =
-            format!("SELECT DISTINCT run_id FROM {view} WHERE {among} AND read = 0 {current}");
-        self.each_run(&unread, |entry, _| {
-            entry.has_unread_mail = true;
-            Ok(())
         })
+    }
+
+    /// Unread mail decides whether a settled run is dormant only while that run is recent. Looking
+    /// in every run would visit every message.
+    fn find_unread_mail(&mut self, demand: &Demand) -> rusqlite::Result<()> {
+        if !self.has_run_ids::<MessageRow>() {
+            return Ok(());
+        }
+        let last_of = |it: &Entry| it.last.max(it.row.as_ref().and_then(|run| run.updated_at));
+        let clock = demand.now.unwrap_or_else(Utc::now);
+        // While Orca is stopped, "now" is the newest time in the data.
+        let now =
+            newest(self.runs.values().filter_map(|it| it.last)).map_or(clock, |it| it.min(clock));
+        let is_recent = |entry: &Entry| {
+            let dormant_from =
+                last_of(entry).and_then(|last| time::after(last, demand.quiet.blocked));
+            dormant_from.is_none_or(|from| now < from)
+        };
+        let recent = self.runs.iter().filter(|(_, entry)| is_recent(entry));
+        let ids = list(recent.map(|(id, _)| id));
+        let mut statement = self.reader.connection.prepare(&format!(
+            "SELECT DISTINCT run_id FROM {} WHERE run_id {IN_LIST} AND read = 0
+                AND coalesce(delivery_contract = 'current_delivery', 1)",
+            self.reader.view::<MessageRow>()
+        ))?;
+        for id in statement.query_map([ids], |row| row.get::<_, String>(0))? {
+            if let Some(entry) = self.runs.get_mut(id?.as_str()) {
+                entry.has_unread_mail = true;
+            }
+        }
+        Ok(())
     }
 
     fn read_last_times(&mut self) -> rusqlite::Result<()> {
@@ -296,4 +317,10 @@ impl Entry {
             ..self.summary
         }
     }
+}
+
+/// One absurd time must not make every other run look dormant, so the clock bounds the choice.
+pub(super) fn newest(times: impl Iterator<Item = Timestamp> + Clone) -> Option<Timestamp> {
+    let horizon = Utc::now() + TimeDelta::days(2);
+    (times.clone().filter(|at| *at < horizon).max()).or_else(|| times.max())
 }

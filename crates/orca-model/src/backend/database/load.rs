@@ -28,7 +28,7 @@ pub(super) enum Selection<'a> {
 #[derive(Clone, Copy)]
 pub(super) enum Mail {
     All,
-    /// Of each sender's routine heartbeats and status messages, only the last.
+    /// Of each sender's heartbeats and status messages that have been read, only the last.
     Brief,
     None,
 }
@@ -141,7 +141,7 @@ impl Loader<'_> {
         }
         let (column, values) = self.selection.own_rows::<MessageRow>();
         let mut statement = self.reader.connection.prepare_cached(&format!(
-            "SELECT rowid, iif(type IN ('heartbeat', 'status') AND thread_id IS NULL,
+            "SELECT rowid, iif(type IN ('heartbeat', 'status') AND thread_id IS NULL AND read = 1,
                 CAST(concat(type, from_handle, payload) AS BLOB), NULL)
             FROM {} WHERE {column} {IN_LIST}",
             self.reader.view::<MessageRow>()

@@ -185,7 +185,7 @@ impl Database {
         let contents = match &mut state.tail.contents {
             Some(contents) => contents,
             // The last read failed, and this will most likely say why.
-            lost => lost.insert(self.file().query(|it| Contents::list(it, false))?.0),
+            lost => lost.insert(self.file().query(|it| Contents::list(it, &state.demand))?.0),
         };
         Ok(self.file().query(|reader| read(reader, contents))?.0)
     }
@@ -306,7 +306,7 @@ impl Backend for Database {
     fn load_in_brief(&self, ids: &[RunId]) -> Result<Vec<RunInput>, Error> {
         self.load_with(ids, |reader, contents, run| {
             // Otherwise any message could be part of a finding.
-            let is_over = run.times.settled && !run.times.has_unread_mail;
+            let is_over = run.times.settled;
             contents.load(reader, run, if is_over { Mail::Brief } else { Mail::All })
         })
     }

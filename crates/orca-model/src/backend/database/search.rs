@@ -16,10 +16,10 @@ use crate::records::{MessageRow, RunRecords, TaskRow};
 use crate::search::{self, Hits, Query, RunLookup, Search, SearchResults, SearchedTable};
 
 /// How long one transaction goes on taking further rows.
-const TRANSACTION_TIME: Duration = Duration::from_millis(8);
+const TRANSACTION_TIME: Duration = Duration::from_millis(5);
 
 /// How many rows are searched between two looks at the clock.
-const STEP: i64 = 1_000;
+const STEP: i64 = 500;
 
 /// Which run shows which row, as of the start of the search.
 pub(super) struct RunIndex {

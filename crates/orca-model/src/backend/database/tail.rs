@@ -92,7 +92,7 @@ impl Tail {
         sweep: Sweep,
     ) -> Result<bool, Error> {
         let owes_sweep = self.owes_sweep(token, sweep);
-        (self.contents).take_if(|it| owes_sweep || it.counts_rows != demand.counts_rows);
+        (self.contents).take_if(|it| owes_sweep || it.demand.counts_rows != demand.counts_rows);
         let is_unfitted = std::mem::take(&mut self.is_unfitted);
         // Nearly every look ends here.
         if let Some(contents) = &self.contents
@@ -110,7 +110,7 @@ impl Tail {
                 .map(|it| it.catch_up(reader, &demand.followed));
             let (mut contents, has_swept) = match caught_up.transpose()?.flatten() {
                 Some(contents) => (contents, false),
-                None => (Contents::list(reader, demand.counts_rows)?, true),
+                None => (Contents::list(reader, demand)?, true),
             };
             contents.fit(reader, demand, is_stopped)?;
             Ok((contents, has_swept))

@@ -29,6 +29,11 @@ pub(super) const VERSION: u32 = 1;
 /// A little more than the largest archive.
 pub(super) const MAX_LINE_BYTES: u64 = 320 << 20;
 
+/// A longer line gets its room at once. Growing it in steps leaves the memory of each step with the
+/// process, whereas a block this large goes back to the system, and costs only what is used of it.
+const SHORT_LINE_BYTES: u64 = 64 << 10;
+const LONG_LINE_ROOM: usize = 64 << 20;
+
 /// A line from the viewer.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -250,7 +255,12 @@ impl RunPatch {
 /// The next line without its end, or `None` if the input ends first.
 pub(super) fn read_line(input: &mut impl BufRead, limit: u64) -> io::Result<Option<Vec<u8>>> {
     let mut line = Vec::new();
-    input.take(limit).read_until(b'\n', &mut line)?;
+    let mut input = input.take(limit);
+    (input.by_ref().take(SHORT_LINE_BYTES)).read_until(b'\n', &mut line)?;
+    if line.len() as u64 == SHORT_LINE_BYTES && !line.ends_with(b"\n") {
+        line.reserve(LONG_LINE_ROOM);
+        input.read_until(b'\n', &mut line)?;
+    }
     match line.pop() {
         Some(b'\n') => Ok(Some(line)),
         _ if line.len() as u64 + 1 < limit => Ok(None),

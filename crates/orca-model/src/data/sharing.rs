@@ -6,6 +6,7 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use foldhash::fast::FixedState;
+use serde::{Deserialize, Deserializer};
 
 /// A slot keeps the last text that hashed to it, so nothing grows and nothing needs clearing.
 const SLOTS: usize = 1024;
@@ -17,7 +18,7 @@ thread_local! {
     static RECENT: RefCell<Vec<Option<Arc<str>>>> = RefCell::new(vec![None; SLOTS]);
 }
 
-pub(super) fn shared(text: &str) -> Arc<str> {
+pub(crate) fn shared(text: &str) -> Arc<str> {
     if text.len() > LONGEST {
         return text.into();
     }
@@ -26,4 +27,8 @@ pub(super) fn shared(text: &str) -> Arc<str> {
         slot.take_if(|other| **other != *text);
         Arc::clone(slot.get_or_insert_with(|| text.into()))
     })
+}
+
+pub(super) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Arc<str>, D::Error> {
+    String::deserialize(from).map(|text| shared(&text))
 }
