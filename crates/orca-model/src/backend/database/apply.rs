@@ -7,10 +7,11 @@ use std::sync::Arc;
 use super::changes::Changes;
 use super::contents::Contents;
 use super::load::Mail;
-use super::loose::UNPLACED;
+use super::loose::{UNPLACED, run_id_of};
 use super::missing_history;
 use crate::id::{AttemptId, Handle, PaneKey, RunId};
 use crate::read::Reader;
+use crate::reconstruct::WAVE_GAP;
 use crate::records::*;
 
 impl Contents {
@@ -25,6 +26,9 @@ impl Contents {
             return Ok(None);
         };
         let rows = &changes.rows;
+        if rows.tasks.iter().any(|task| self.may_move_mail(task)) {
+            return Ok(None);
+        }
         let may_change_nesting = changes.has_run_rows
             || !rows.coordinators.is_empty()
             || rows.attempts.iter().any(|it| !it.status.is_active());
@@ -52,6 +56,15 @@ impl Contents {
             self.find_delegating_attempts(reader)?;
         }
         Ok(Some(self))
+    }
+
+    /// Whether a task starts an inferred run, or wakes one that mail has gone past meanwhile. Either
+    /// can change which run an earlier message belongs to.
+    fn may_move_mail(&self, task: &TaskRow) -> bool {
+        let last_of = |id: &str| self.runs.get(id).map(|run| run.times.last);
+        self.loose.includes(&task.run_id)
+            && last_of(&run_id_of(task))
+                .is_none_or(|last| last.map(|last| last + WAVE_GAP) < last_of(UNPLACED).flatten())
     }
 
     fn active_workers(&self) -> Vec<(AttemptId, Option<Handle>, Option<PaneKey>)> {
