@@ -56,7 +56,7 @@ const CASES: [Case; 7] = [
         size: 2_000,
         make: attempts,
         request: HTML_EXPORT,
-        expected: "retries 1999",
+        expected: "attempt 2000 of",
     },
     Case {
         name: "Questions from one agent",
