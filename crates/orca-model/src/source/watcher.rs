@@ -30,8 +30,8 @@ pub struct Follow {
 
 impl Source {
     /// Looks for a change at each `interval`, on a thread for each machine. It calls `on_change`
-    /// on a thread of its own: once at the start, and then whenever the snapshot differs, be it through a commit, through
-    /// Orca starting or stopping, or through a threshold passing.
+    /// on a thread of its own: once at the start, and then whenever the snapshot differs, be it
+    /// through a commit, through Orca starting or stopping, or through a threshold passing.
     ///
     /// New rows, and whatever Orca changes in a run that is active or [followed](Self::follow), are
     /// seen within one interval. Any other edit in place can take about a minute in a very large
