@@ -188,6 +188,8 @@ pub(crate) struct Running {
 
 impl Running {
     pub(crate) fn start(mut command: Command) -> Self {
+        #[cfg(unix)]
+        restore_signals(&mut command);
         let mut child = command
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
@@ -248,6 +250,24 @@ impl Drop for Running {
     fn drop(&mut self) {
         let _ = self.child.kill();
         let _ = self.child.wait();
+    }
+}
+
+/// Under `nohup`, or in a script's background, the tests inherit ignored signals. The program would
+/// inherit them in turn, and rightly go on ignoring them.
+#[cfg(unix)]
+#[expect(unsafe_code, reason = "there is no safe way to set a child's signals")]
+fn restore_signals(command: &mut Command) {
+    use std::os::unix::process::CommandExt;
+
+    // SAFETY: `signal` may be called between `fork` and `exec`, and these are valid arguments.
+    unsafe {
+        command.pre_exec(|| {
+            for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTSTP] {
+                libc::signal(signal, libc::SIG_DFL);
+            }
+            Ok(())
+        });
     }
 }
 

@@ -57,8 +57,9 @@ fn a_commit_arrives_and_takes_nothing_from_the_reader() {
     assert!(selected.as_str().unwrap().starts_with("Number "));
     assert_eq!(browser.value("getSelection().toString()"), selected);
 
+    browser.check("!$('#dock').textContent.includes('A line.')");
     browser.click(".earlier");
-    browser.wait_for_text("#dock", "Number 0.");
+    browser.wait_for_text("#dock", "A line.");
     browser.check("$('.scroller').scrollTop > 1000");
 }
 
