@@ -23,6 +23,18 @@ static LOCKS: Mutex<Vec<(Option<FileIdentity>, Weak<FileLock>)>> = Mutex::new(Ve
 /// Runs `work` while no other thread has the file open, under any name. Threads take turns, so one
 /// that reads again and again cannot keep another waiting.
 pub(super) fn with_file<T>(path: &Path, work: impl FnOnce() -> T) -> T {
+    let lock = lock_of(path);
+    let (_turn, _open) = (lock.lock(), ANY_FILE.read());
+    work()
+}
+
+/// For the thread that has the file open: whether another is waiting for its turn.
+pub(crate) fn is_awaited(path: &Path) -> bool {
+    // One reference is the open file's, and one is this function's.
+    Arc::strong_count(&lock_of(path)) > 2
+}
+
+fn lock_of(path: &Path) -> Arc<FileLock> {
     let identity = fs::metadata(path)
         .ok()
         .map(|it| FileIdentity::of(path, &it));
@@ -30,14 +42,11 @@ pub(super) fn with_file<T>(path: &Path, work: impl FnOnce() -> T) -> T {
     locks.retain(|(_, lock)| lock.strong_count() > 0);
     let known =
         (locks.iter()).find_map(|(other, lock)| lock.upgrade().filter(|_| *other == identity));
-    let lock = known.unwrap_or_else(|| {
+    known.unwrap_or_else(|| {
         let lock = Arc::default();
         locks.push((identity, Arc::downgrade(&lock)));
         lock
-    });
-    drop(locks);
-    let (_turn, _open) = (lock.lock(), ANY_FILE.read());
-    work()
+    })
 }
 
 /// Waits until no thread has a database open, and keeps it so while the guard is held.

@@ -24,6 +24,7 @@ use rusqlite::Connection;
 
 #[cfg(feature = "process")]
 pub(crate) use self::copy::stop_copying;
+pub(crate) use self::lock::is_awaited;
 #[cfg(all(unix, feature = "process"))]
 pub(crate) use self::lock::pause_reading;
 use self::lock::with_file;
@@ -75,7 +76,7 @@ pub(crate) fn is_database(path: &Path) -> bool {
 /// Runs `read` in one read transaction, and returns its result with the token taken just before.
 ///
 /// `read` is called again if a write overtakes it, so it must keep nothing from an earlier call. It
-/// must not call back into this module.
+/// must not start another read, or take a token.
 pub(crate) fn read<T>(
     path: &Path,
     mut read: impl FnMut(&Connection) -> Result<T, Error>,

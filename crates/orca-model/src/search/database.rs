@@ -50,7 +50,8 @@ impl SearchedTable {
     }
 }
 
-/// Adds the hits in some rows of a table. The ranges of one table must come in ascending order.
+/// Adds the hits in some rows of a table. The ranges of one table must come in ascending order,
+/// and the reader must have been [prepared](prepare).
 pub(crate) fn in_rows(
     reader: &Reader<'_>,
     runs: &impl RunLookup,
@@ -58,7 +59,6 @@ pub(crate) fn in_rows(
     rowids: RangeInclusive<i64>,
     hits: &mut Hits<'_>,
 ) -> rusqlite::Result<()> {
-    define_mentions(reader, hits.query())?;
     let range = [*rowids.start(), *rowids.end()];
     let within = |condition: &str| format!("rowid BETWEEN ?1 AND ?2 AND {condition}");
     match table {
@@ -139,7 +139,7 @@ pub(crate) fn check_tasks(
 }
 
 /// Defines the SQL function that applies the prefilter to each of its arguments.
-fn define_mentions(reader: &Reader<'_>, query: &Query) -> rusqlite::Result<()> {
+pub(crate) fn prepare(reader: &Reader<'_>, query: &Query) -> rusqlite::Result<()> {
     let query = query.clone();
     let flags = FunctionFlags::SQLITE_UTF8;
     (reader.connection).create_scalar_function("mentions", -1, flags, move |call| {

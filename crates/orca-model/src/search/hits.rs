@@ -67,7 +67,7 @@ impl<'a> Hits<'a> {
         }
     }
 
-    pub(super) fn query(&self) -> &'a Query {
+    pub(crate) fn query(&self) -> &'a Query {
         self.query
     }
 

@@ -12,7 +12,7 @@ mod query;
 mod request;
 mod results;
 
-pub(crate) use self::database::{RunLookup, SearchedTable, check_tasks, in_rows};
+pub(crate) use self::database::{RunLookup, SearchedTable, check_tasks, in_rows, prepare};
 pub(crate) use self::hits::Hits;
 pub(crate) use self::query::Query;
 pub use self::request::Search;

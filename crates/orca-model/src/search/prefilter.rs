@@ -1,39 +1,43 @@
 //! A fast test that rules out most cells as they are stored, before any is decoded.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::sync::LazyLock;
 
 use encoding_rs::Encoding;
+use memchr::arch::all::packedpair::Pair;
+use memchr::memchr2_iter;
 use memchr::memmem::Finder;
 use regex::{Captures, Regex};
 
 use super::fold::fold_char;
 use crate::text::pattern;
 
-/// What Markdown and JSON can put inside a word, as in `` `Cart`s ``. They come in threes because
-/// `memchr3` finds them several times faster than a loop over every byte.
-const MARKS: [[u8; 3]; 2] = [*b"*_`", *br"~\["];
+/// What Markdown and JSON can put inside a word, as in `` `Cart`s ``.
+const MARKS: &[u8] = br"*_`~\[";
+
+/// How many bytes of a word are looked for. This bounds the work for each byte of a text.
+const LONGEST_WORD: usize = 32;
 
 /// Passes a cell that has every word of a phrase, in any order. Markdown and JSON can put almost
 /// anything between two words, so only the words themselves are certain to be there.
 #[derive(Clone)]
 pub(super) struct Prefilter {
     /// The longest first, as it is the most likely to be missing.
-    words: Vec<Finder<'static>>,
+    words: Vec<Word>,
 }
 
 impl Prefilter {
+    /// The phrase must be folded.
     pub(super) fn new(phrase: &str) -> Self {
-        let bytes = simplified(phrase.as_bytes());
-        let phrase = String::from_utf8_lossy(&bytes);
+        let phrase = phrase.replace(|c| u8::try_from(c).is_ok_and(|it| MARKS.contains(&it)), "");
         let mut words: Vec<_> = match phrase.contains(char::is_alphanumeric) {
             true => phrase.split(|c: char| !c.is_alphanumeric()).collect(),
             false => phrase.split_whitespace().collect(),
         };
-        words.sort_by_key(|word| std::cmp::Reverse(word.len()));
-        let words = words.into_iter().map(|word| Finder::new(word).into_owned());
+        words.sort_by_key(|word| Reverse(word.len()));
         Self {
-            words: words.collect(),
+            words: words.into_iter().filter_map(Word::new).collect(),
         }
     }
 
@@ -42,41 +46,64 @@ impl Prefilter {
     }
 
     fn has_words(&self, cell: &[u8]) -> bool {
-        let cell = simplified(cell);
-        self.words.iter().all(|word| word.find(&cell).is_some())
+        let cell = folded_outside_ascii(cell);
+        self.words.iter().all(|word| word.is_in(&cell))
     }
 }
 
-/// The folded text without [`MARKS`].
-fn simplified(mut text: &[u8]) -> Vec<u8> {
-    let mut simple = Vec::with_capacity(text.len());
+/// A folded word, split at its rarest byte, which is what a text is scanned for.
+#[derive(Clone)]
+struct Word {
+    before: Vec<u8>,
+    rarest: u8,
+    after: Vec<u8>,
+}
+
+impl Word {
+    fn new(word: &str) -> Option<Self> {
+        let bytes = &word.as_bytes()[..word.len().min(LONGEST_WORD)];
+        let (before, rest) = bytes.split_at(Pair::new(bytes).map_or(0, |it| it.index1().into()));
+        let (&rarest, after) = rest.split_first()?;
+        Some(Self {
+            before: before.to_vec(),
+            rarest,
+            after: after.to_vec(),
+        })
+    }
+
+    fn is_in(&self, text: &[u8]) -> bool {
+        memchr2_iter(self.rarest, self.rarest.to_ascii_uppercase(), text).any(|at| {
+            begins_with(text[at + 1..].iter(), self.after.iter())
+                && begins_with(text[..at].iter().rev(), self.before.iter().rev())
+        })
+    }
+}
+
+/// It ignores [`MARKS`] in the text, and the case of ASCII letters.
+fn begins_with<'a>(
+    text: impl Iterator<Item = &'a u8>,
+    mut word: impl Iterator<Item = &'a u8>,
+) -> bool {
+    let mut text = text.filter(|byte| !MARKS.contains(byte));
+    word.all(|byte| text.next().is_some_and(|it| it.eq_ignore_ascii_case(byte)))
+}
+
+/// Most text is ASCII, which is left as it is.
+fn folded_outside_ascii(mut text: &[u8]) -> Cow<'_, [u8]> {
+    if text.is_ascii() {
+        return Cow::Borrowed(text);
+    }
+    let mut folded = Vec::with_capacity(text.len());
     while !text.is_empty() {
         let (ascii, rest) = text.split_at(Encoding::ascii_valid_up_to(text));
-        simple.extend_from_slice(ascii);
+        folded.extend_from_slice(ascii);
         let other;
         (other, text) = rest.split_at(rest.iter().position(u8::is_ascii).unwrap_or(rest.len()));
         for c in String::from_utf8_lossy(other).chars() {
-            fold_char(c, |c| simple.extend(c.encode_utf8(&mut [0; 4]).bytes()));
+            fold_char(c, |c| folded.extend(c.encode_utf8(&mut [0; 4]).bytes()));
         }
     }
-    simple.make_ascii_lowercase();
-    for marks in MARKS {
-        remove(&mut simple, marks);
-    }
-    simple
-}
-
-fn remove(text: &mut Vec<u8>, [a, b, c]: [u8; 3]) {
-    let next = |text: &[u8]| memchr::memchr3(a, b, c, text).unwrap_or(text.len());
-    let mut kept = next(text);
-    let mut start = kept + 1;
-    while start < text.len() {
-        let length = next(&text[start..]);
-        text.copy_within(start..start + length, kept);
-        kept += length;
-        start += length + 1;
-    }
-    text.truncate(kept);
+    Cow::Owned(folded)
 }
 
 /// The cell with JSON's `\u00e7` decoded, if it has any. Python writes every accent that way.
@@ -92,5 +119,40 @@ fn unescaped(cell: &[u8]) -> Option<String> {
     match ESCAPES.replace_all(&String::from_utf8_lossy(cell), decode) {
         Cow::Owned(decoded) => Some(decoded),
         Cow::Borrowed(_) => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::search::fold::fold;
+
+    #[test]
+    fn a_cell_passes_if_it_has_every_word_whatever_is_inside_them() {
+        let long = "pneumonoultramicroscopicsilicovolcanoconiosis";
+        for (phrase, cell, passes) in [
+            ("quiz", "QUIZ", true),
+            ("quiz", "a **qu**`i`z", true),
+            ("quiz", "qui", false),
+            ("quiz", "uiz", false),
+            ("quiz", "qu iz", false),
+            ("x", "boX", true),
+            ("snake_case", r"snake\_case", true),
+            ("second first", "first, second", true),
+            ("second first", "first, third", false),
+            ("strasse", "Straße", true),
+            ("ΣΟΦΌΣ", "ο σοφός", true),
+            ("ça", r#"{"a": "\u00c7a"}"#, true),
+            ("->", "a -> b", true),
+            ("->", "a - b", false),
+            (long, long, true),
+        ] {
+            let prefilter = Prefilter::new(&fold(phrase));
+            assert_eq!(
+                prefilter.passes(cell.as_bytes()),
+                passes,
+                "{phrase}: {cell}"
+            );
+        }
     }
 }

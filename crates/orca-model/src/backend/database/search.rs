@@ -8,6 +8,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::contents::Contents;
 use super::loose;
+use crate::access;
 use crate::error::Error;
 use crate::id::RunId;
 use crate::read::{DatabaseFile, Reader};
@@ -15,8 +16,9 @@ use crate::reconstruct::label;
 use crate::records::{MessageRow, RunRecords, TaskRow};
 use crate::search::{self, Hits, Query, RunLookup, Search, SearchResults, SearchedTable};
 
-/// How long one transaction goes on taking further rows.
-const TRANSACTION_TIME: Duration = Duration::from_millis(5);
+/// How long one transaction goes on taking further rows: if another reader is waiting, and if not.
+const SHORT_TURN: Duration = Duration::from_millis(2);
+const LONG_TURN: Duration = Duration::from_millis(50);
 
 /// How many rows are searched between two looks at the clock.
 const STEP: i64 = 500;
@@ -58,7 +60,7 @@ impl RunIndex {
             while let Some(from) = next {
                 // A transaction may be run twice, so each starts from the hits before it.
                 let part =
-                    |reader: &Reader<'_>| self.search_part(reader, table, from, hits.clone());
+                    |reader: &Reader<'_>| self.search_part(file, reader, table, from, hits.clone());
                 ((hits, next), _) = file.query(part)?;
             }
         }
@@ -69,6 +71,7 @@ impl RunIndex {
     /// Also gives the rowid to go on from, if the table has further rows.
     fn search_part<'q>(
         &self,
+        file: &DatabaseFile,
         reader: &Reader<'_>,
         table: SearchedTable,
         from: i64,
@@ -78,10 +81,15 @@ impl RunIndex {
         if !reader.schema.has_column(name, "rowid") {
             return Ok((hits, None));
         }
+        search::prepare(reader, hits.query())?;
         let sql = format!("SELECT min(rowid) FROM {name} WHERE rowid >= ?1");
         let mut first_from = reader.connection.prepare(&sql)?;
+        let may_go_on = || match started.elapsed() {
+            elapsed if elapsed < SHORT_TURN => true,
+            elapsed => elapsed < LONG_TURN && !access::is_awaited(&file.path),
+        };
         let mut next = Some(from);
-        while let Some(from) = next.filter(|_| started.elapsed() < TRANSACTION_TIME) {
+        while let Some(from) = next.filter(|_| may_go_on()) {
             let Some(first) = first_from.query_one([from], |it| it.get::<_, Option<i64>>(0))?
             else {
                 return Ok((hits, None));
