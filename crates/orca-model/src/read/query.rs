@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use rusqlite::{Connection, Params};
+use rusqlite::{Connection, Params, Row};
 use serde::Serialize;
 
 use super::schema::Schema;
@@ -24,6 +24,11 @@ pub(crate) const IN_LIST: &str = "IN (SELECT value FROM json_each(?1))";
 /// The parameter for [`IN_LIST`].
 pub(crate) fn list(values: impl IntoIterator<Item = impl Serialize>) -> String {
     serde_json::to_string(&Vec::from_iter(values)).unwrap_or_default()
+}
+
+/// Where a column is in a row that has not been decoded. The rowid comes first.
+pub(crate) fn position_of<T: Table>(name: &str) -> Option<usize> {
+    Some(1 + T::COLUMNS.iter().position(|column| column.name == name)?)
 }
 
 /// An expression that changes with the length of any long text. SQLite need not read them for it.
@@ -153,6 +158,18 @@ impl<'a> Reader<'a> {
         extent: Extent,
         clause: &str,
         parameters: impl Params,
+        visit: impl FnMut(T),
+    ) -> rusqlite::Result<()> {
+        self.each_except(extent, clause, parameters, |_| false, visit)
+    }
+
+    /// As [`each`](Self::each), but it does not decode a row that `skip` picks by its cells.
+    pub(crate) fn each_except<T: Table>(
+        &self,
+        extent: Extent,
+        clause: &str,
+        parameters: impl Params,
+        mut skip: impl FnMut(&Row<'_>) -> bool,
         mut visit: impl FnMut(T),
     ) -> rusqlite::Result<()> {
         if !self.schema.can_read::<T>() {
@@ -176,6 +193,9 @@ impl<'a> Reader<'a> {
         let mut statement = self.connection.prepare_cached(&sql)?;
         let mut rows = statement.query(parameters)?;
         while let Some(row) = rows.next()? {
+            if skip(row) {
+                continue;
+            }
             let row = T::decode(row, present)?;
             let unreadable_key = row
                 .flawed_columns()

@@ -148,7 +148,7 @@ pub(crate) fn detail(facts: &RunFacts<'_>, run: Arc<Run>, faults: &DataFaults) -
             .map(|asked| asked.question.clone())
             .collect(),
         turns,
-        message_count: rows.messages.len(),
+        message_count: rows.messages.iter().map(|it| it.count()).sum(),
         notices: fault::notices(faults),
         as_of: None,
         texts: texts.collect(),

@@ -194,7 +194,7 @@ pub(super) fn heartbeats(facts: &RunFacts<'_>, beats: &[&MessageFacts<'_>]) -> O
         &["messages.type", "messages.payload"],
     );
     let heartbeats = Heartbeats {
-        count: beats.len(),
+        count: beats.iter().map(|beat| beat.row.count()).sum(),
         rejected: beats
             .iter()
             .filter(|beat| beat.row.rejection().is_some())

@@ -8,6 +8,7 @@ mod archives;
 mod corpus;
 mod damage;
 mod discovery;
+mod heartbeats;
 mod history;
 mod incidents;
 #[cfg(feature = "ledger")]

@@ -92,7 +92,7 @@ impl Contents {
         for id in &inferred {
             self.loose.summarise(&mut self.runs, id);
             if let Some(run) = self.runs.get(id).filter(|_| to_reload.contains(id)) {
-                self.runs.put(self.load(reader, run, Mail::All)?, true);
+                self.runs.put(self.load(reader, run, Mail::Counted)?, true);
             }
         }
         let mut summaries = self.list_again(reader, &recorded)?;

@@ -100,7 +100,7 @@ impl Contents {
             let is_inferred = self.runs.inferred(&run.head.id).is_some();
             if !run.is_loaded {
                 self.runs
-                    .put(self.load(reader, &run, Mail::All)?, is_inferred);
+                    .put(self.load(reader, &run, Mail::Counted)?, is_inferred);
             } else if is_inferred {
                 self.runs.put(loose::unloaded(reader, &run)?, true);
             } else {

@@ -1,11 +1,10 @@
 //! Reading every row of one run.
 
-use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use foldhash::fast::FixedState;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
+use super::repeats;
 use crate::id::RunId;
 use crate::read::{Extent, IN_LIST, Reader, list};
 use crate::records::*;
@@ -28,6 +27,8 @@ pub(super) enum Selection<'a> {
 #[derive(Clone, Copy)]
 pub(super) enum Mail {
     All,
+    /// All, but old heartbeats that repeat others are only counted.
+    Counted,
     /// Of each sender's heartbeats and status messages that have been read, only the last.
     Brief,
     None,
@@ -101,10 +102,10 @@ struct Loader<'a> {
 
 impl TableVisitor for Loader<'_> {
     fn visit<T: RunTable>(&mut self) -> rusqlite::Result<()> {
-        match self.mail {
-            Mail::None if T::NAME == MessageRow::NAME => {}
-            Mail::Brief if T::NAME == MessageRow::NAME => self.rows.messages = self.brief_mail()?,
-            _ => *T::of_mut(&mut self.rows) = self.select()?,
+        if T::NAME == MessageRow::NAME {
+            self.rows.messages = self.messages()?;
+        } else {
+            *T::of_mut(&mut self.rows) = self.select()?;
         }
         if T::NAME == ThreadRow::NAME {
             // That was the last of the tables that the rest depend on.
@@ -135,31 +136,18 @@ impl Loader<'_> {
         (self.reader).select(extent_of::<T>(), &format!("{column} {IN_LIST}"), [values])
     }
 
-    fn brief_mail(&self) -> rusqlite::Result<Vec<Arc<MessageRow>>> {
-        if !self.reader.schema.can_read::<MessageRow>() {
-            return Ok(Vec::new());
-        }
+    fn messages(&self) -> rusqlite::Result<Vec<Arc<MessageRow>>> {
         let (column, values) = self.selection.own_rows::<MessageRow>();
-        let mut statement = self.reader.connection.prepare_cached(&format!(
-            "SELECT rowid, iif(type IN ('heartbeat', 'status') AND thread_id IS NULL AND read = 1,
-                CAST(concat(type, from_handle, payload) AS BLOB), NULL)
-            FROM {} WHERE {column} {IN_LIST}",
-            self.reader.view::<MessageRow>()
-        ))?;
-        let mut rows = statement.query([values])?;
-        let (mut rowids, mut last_of_kind) = (Vec::new(), HashMap::default());
-        while let Some(row) = rows.next()? {
-            let rowid: i64 = row.get(0)?;
-            match row.get_ref(1)?.as_blob() {
-                Ok(kind) => {
-                    let last = last_of_kind.entry(FixedState::default().hash_one(kind));
-                    last.and_modify(|it| *it = rowid.max(*it)).or_insert(rowid);
-                }
-                Err(_) => rowids.push(rowid),
+        let (reader, condition) = (self.reader, format!("{column} {IN_LIST}"));
+        match self.mail {
+            _ if !reader.schema.can_read::<MessageRow>() => Ok(Vec::new()),
+            Mail::All => self.select(),
+            Mail::Counted => {
+                repeats::counting_heartbeats(reader, &condition, &values, &self.rows.attempts)
             }
+            Mail::Brief => repeats::in_brief(reader, &condition, &values),
+            Mail::None => Ok(Vec::new()),
         }
-        rowids.extend(last_of_kind.into_values());
-        self.reader.by_rowid(Extent::Whole, &rowids)
     }
 
     fn fold_in_paired_work(&mut self) -> rusqlite::Result<()> {

@@ -12,6 +12,7 @@ mod load;
 mod loose;
 mod mail_sorter;
 mod missing_history;
+mod repeats;
 mod search;
 mod table_sizes;
 mod tail;
@@ -299,7 +300,7 @@ impl Backend for Database {
 
     fn load(&self, ids: &[RunId]) -> Result<Vec<RunInput>, Error> {
         self.load_with(ids, |reader, contents, run| {
-            contents.load(reader, run, Mail::All)
+            contents.load(reader, run, Mail::Counted)
         })
     }
 
@@ -307,7 +308,11 @@ impl Backend for Database {
         self.load_with(ids, |reader, contents, run| {
             // Otherwise any message could be part of a finding.
             let is_over = run.times.settled;
-            contents.load(reader, run, if is_over { Mail::Brief } else { Mail::All })
+            contents.load(
+                reader,
+                run,
+                if is_over { Mail::Brief } else { Mail::Counted },
+            )
         })
     }
 

@@ -29,11 +29,26 @@ table! {
         delivery_contract: Option<Contract> => Adoption;
         created_at: Option<Timestamp> => MessageTimes;
     }
+    plus {
+        /// How many earlier heartbeats just like it were counted instead of being read.
+        #[serde(skip_serializing_if = "is_zero")]
+        #[cfg_attr(feature = "schema", schemars(skip))]
+        repeats: u32;
+    }
     // A message is kept even if its id cannot be read.
     identity |row| (&row.id, row.created_at.filter(|_| row.id.is_empty()))
 }
 
+fn is_zero(count: &u32) -> bool {
+    *count == 0
+}
+
 impl MessageRow {
+    /// How many of Orca's rows it stands for.
+    pub(crate) fn count(&self) -> usize {
+        (self.repeats as usize).saturating_add(1)
+    }
+
     /// Its id or, if that could not be read, something that still tells it from the others.
     pub(crate) fn name(&self) -> String {
         match self.id.as_str() {

@@ -1,0 +1,61 @@
+//! Old heartbeats are counted instead of being held, and nothing that is shown tells the difference.
+
+use orca_fixtures::{Era, Fixture, Mail, Run};
+use orca_model::{RunId, Source};
+use serde_json::{Value, json};
+
+use crate::support::options;
+
+const ROUNDS: usize = 1_100;
+
+/// Two workers report in turn. One changes its phase. The other is rejected for a while, and some
+/// of its heartbeats name an attempt that does not exist.
+fn beat_for_hours(orca: &Fixture, run: Run) {
+    let [steady, troubled] = ["Build", "Test"].map(|title| orca.start(orca.task(run, title)));
+    for round in 0..ROUNDS {
+        orca.pass_seconds(10);
+        orca.heartbeat_in(steady, ["reading", "writing"][round / 100 % 2]);
+        match round {
+            10..20 => orca.reject(orca.heartbeat(troubled), "stale_dispatch"),
+            20..30 => {
+                let mail = Mail::from_worker(troubled, "heartbeat", "alive");
+                orca.send(mail.payload(json!({"dispatchId": "ctx_gone"})));
+            }
+            30 => _ = orca.status(troubled, "Back again", ""),
+            _ => _ = orca.heartbeat(troubled),
+        }
+    }
+    orca.read_mail(run);
+}
+
+#[test]
+fn a_fresh_read_shows_the_same_as_one_that_saw_every_heartbeat_arrive() {
+    for era in [Era::Old, Era::Runs, Era::Newest] {
+        let orca = Fixture::new(era);
+        let run = orca.run("Long");
+        orca.task(run, "Plan");
+        let options = options(&orca).now(orca.now() + chrono::TimeDelta::hours(4));
+        let open = || Source::open_with(orca.path(), options.clone()).unwrap();
+        let (witness, id) = (open(), RunId::from(&*run.id));
+        orca.batch(|| beat_for_hours(&orca, run));
+
+        let detail = open().run(&id).unwrap();
+        assert_eq!(detail, witness.run(&id).unwrap(), "{era:?}");
+        assert_eq!(detail.message_count, 2 * ROUNDS);
+        let beats = detail.turns.iter().filter_map(|it| it.heartbeats.as_ref());
+        let counts: Vec<_> = beats.map(|it| (it.count, it.rejected)).collect();
+        assert_eq!(counts, [(ROUNDS, 0), (ROUNDS - 1, 10)], "{era:?}");
+    }
+}
+
+#[test]
+fn an_archive_has_every_heartbeat() {
+    let orca = Fixture::new(Era::Runs);
+    let run = orca.run("Long");
+    orca.batch(|| beat_for_hours(&orca, run));
+    let source = Source::open_with(orca.path(), options(&orca)).unwrap();
+    let archive = source.export(&RunId::from(&*run.id)).unwrap();
+    let archive: Value = serde_json::from_str(archive.as_json()).unwrap();
+    let messages = archive["records"]["messages"].as_array().unwrap();
+    assert_eq!(messages.len(), 2 * ROUNDS);
+}
