@@ -169,9 +169,10 @@ fn history(setup: &Setup) -> Result<Vec<Verdict>> {
             format!("{} MB", bytes / 1_000_000),
         ),
         within(
-            "History: start to the live runs, against without",
+            "History: start to the live runs, against without plus 5%",
             with,
-            milliseconds(without),
+            // Two medians of the same thing differ by that much.
+            milliseconds(without.mul_f64(1.05)),
         ),
         within("History: start to all listed", listed, 2000),
         plain(

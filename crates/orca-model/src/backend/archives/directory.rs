@@ -12,6 +12,9 @@ use crate::error::Error;
 use crate::notice::{Notice, NoticeKind};
 use crate::text::count;
 
+/// The first scan takes every core, so a view is given this long to show its live runs.
+const HEAD_START: Duration = Duration::from_millis(200);
+
 /// The pause between two scans just after the directory has changed, while a new file may still be
 /// growing, and how long that lasts.
 const SHORT_PAUSE: Duration = Duration::from_secs(1);
@@ -54,7 +57,10 @@ impl Directory {
         }
         let is_settling = self.stamp.1.elapsed() < SETTLING_TIME;
         let pause = if is_settling { SHORT_PAUSE } else { LONG_PAUSE };
-        self.scanned_at.is_none_or(|at| at.elapsed() >= pause)
+        match self.scanned_at {
+            Some(at) => at.elapsed() >= pause,
+            None => self.stamp.1.elapsed() >= HEAD_START,
+        }
     }
 
     /// Says whether any file is new, changed or gone.

@@ -297,6 +297,6 @@ impl Backend for Archives {
     }
 
     fn wait_until_ready(&self, _: Instant) {
-        self.scan(false);
+        self.scan(true);
     }
 }
