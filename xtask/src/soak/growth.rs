@@ -68,14 +68,15 @@ const CASES: [Case; 7] = [
     Case {
         name: "Messages on one thread",
         size: 5_000,
-        make: one_thread,
+        // The number of tasks stays, because a page has the whole graph.
+        make: |count| one_thread(count, 50),
         request: Request::Page("/"),
         expected: "Show earlier",
     },
     Case {
         name: "Messages on one thread",
         size: 5_000,
-        make: one_thread,
+        make: |count| one_thread(count, count / 100),
         request: HTML_EXPORT,
         expected: "Update 4999",
     },
@@ -189,13 +190,14 @@ fn failures_and_waiting_tasks(count: usize) -> Fixture {
     })
 }
 
-/// One in a hundred comes from a new task, so that many tasks share the thread.
-fn one_thread(count: usize) -> Fixture {
+/// Each task sends an equal share of the messages.
+fn one_thread(count: usize, tasks: usize) -> Fixture {
     build(|orca| {
         let run = orca.run("Growth");
-        for first in (0..count).step_by(100) {
+        let share = count / tasks;
+        for first in (0..count).step_by(share) {
             let worker = orca.start(orca.task(run, "Report often"));
-            for number in first..first + 100 {
+            for number in first..first + share {
                 orca.pass_seconds(1);
                 let mail = Mail::from_worker(worker, "status", &format!("Update {number}"));
                 orca.send(mail.thread("progress"));

@@ -1,7 +1,7 @@
 //! A message's payload: the text as stored, and what can be understood of it.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use rusqlite::types::ValueRef;
 #[cfg(feature = "schema")]
@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use super::{Cell, Field, object, shape};
 use crate::data::Rejection;
+use crate::data::sharing::shared;
 use crate::id::{AttemptId, TaskId};
 use crate::text::redact_json;
 use crate::vocabulary::Outcome;
@@ -18,7 +19,8 @@ use crate::vocabulary::Outcome;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(from = "Option<String>")]
 pub(crate) struct Payload {
-    raw: Option<Box<str>>,
+    /// Most of a worker's messages have the same text here, and share it.
+    raw: Option<Arc<str>>,
     /// Any id here may name something that is gone.
     pub(crate) task_id: Option<TaskId>,
     pub(crate) attempt_id: Option<AttemptId>,
@@ -99,7 +101,7 @@ impl Payload {
             task_id: shape.task_id.cell(),
             attempt_id: shape.dispatch_id.cell(),
             details: (details != Details::default()).then(|| Box::new(details)),
-            raw: Some(raw.into()),
+            raw: Some(shared(&raw)),
         };
         (payload, sound)
     }

@@ -14,7 +14,7 @@ use crate::records::{AttemptRow, MessageRow, RowVersion};
 
 /// The newest messages are all held, because Orca may still edit them. The boundary moves in steps
 /// of this size, so that reading a run again seldom changes which rows it has.
-const STEP: i64 = 1024;
+const STEP: i64 = 256;
 
 /// The messages that meet a condition. Of the old heartbeats that are alike and have been read, it
 /// keeps the first and the last, which counts the others. No rule looks at those in between.

@@ -21,7 +21,7 @@ const SHORT_TURN: Duration = Duration::from_millis(2);
 const LONG_TURN: Duration = Duration::from_millis(50);
 
 /// How many rows are searched between two looks at the clock.
-const STEP: i64 = 500;
+const STEP: i64 = 1000;
 
 /// Which run shows which row, as of the start of the search.
 pub(super) struct RunIndex {
