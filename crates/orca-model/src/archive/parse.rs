@@ -1,5 +1,6 @@
 //! Reading an archive of any version, or saying what is wrong with it and where.
 
+use std::borrow::Cow;
 use std::collections::{BTreeSet, HashSet};
 use std::fs::File;
 use std::io::Read;
@@ -54,7 +55,7 @@ pub(super) fn read(path: &Path) -> Result<Contents, Error> {
         return Err(Fault::from("it is a SQLite database").at(path));
     }
     decode(&read_bytes(path)?)
-        .and_then(parse)
+        .and_then(|json| parse(json.into_owned()))
         .map_err(|fault| fault.at(path))
 }
 
@@ -81,14 +82,15 @@ pub(super) fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
     Ok(bytes)
 }
 
-pub(super) fn decode(bytes: &[u8]) -> Result<String, Fault> {
+pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Fault> {
     match encoding_rs::UTF_8.decode(bytes) {
         (_, encoding, true) => {
             Err(format!("it is not valid {}; save it as UTF-8", encoding.name()).into())
         }
         (text, _, false) if text.trim().is_empty() => Err("it is empty".into()),
         // The Node orca-viz left capability tokens in.
-        (text, _, false) => Ok(redact(&text).into_owned()),
+        (Cow::Borrowed(text), _, false) => Ok(redact(text)),
+        (Cow::Owned(text), _, false) => Ok(redact(&text).into_owned().into()),
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::document::{Document, FORMAT, Provenance, VERSION};
@@ -46,10 +47,8 @@ struct OutlineRows<'a> {
     workers: Vec<Arc<WorkerRow>>,
     remote_workers: Vec<Arc<FederationRow>>,
     relayed: Vec<Arc<RelayRow>>,
-    #[serde(borrow)]
-    terminals: Vec<&'a RawValue>,
-    #[serde(borrow)]
-    saved_outputs: Vec<&'a RawValue>,
+    terminals: Vec<IgnoredAny>,
+    saved_outputs: Vec<IgnoredAny>,
     #[serde(borrow)]
     messages: Vec<&'a RawValue>,
 }
