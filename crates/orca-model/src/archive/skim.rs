@@ -14,11 +14,11 @@ use crate::error::Error;
 use crate::id::RunId;
 use crate::reconstruct::Surroundings;
 use crate::records::*;
-use crate::time::Timestamp;
+use crate::time::{self, Timestamp};
 
 pub(crate) struct Skimmed {
     pub(crate) id: RunId,
-    /// Of the messages it may have only the last, and those that were asked for.
+    /// Of the messages it may have only those that were asked for, or the time of the last.
     pub(crate) records: RunRecords,
     pub(crate) surroundings: Surroundings,
     pub(crate) features: Features,
@@ -28,18 +28,17 @@ pub(crate) struct Skimmed {
 }
 
 #[derive(Deserialize)]
-struct Outline<'a> {
+struct Outline<M> {
     provenance: Provenance,
     run: RunHead,
     #[serde(default)]
     surroundings: Surroundings,
-    #[serde(borrow)]
-    records: OutlineRows<'a>,
+    records: OutlineRows<M>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct OutlineRows<'a> {
+/// `M` is as much of a message as is read. Every archive that orca-viz writes has all these tables.
+#[derive(Deserialize)]
+struct OutlineRows<M> {
     coordinators: Vec<Arc<CoordinatorRow>>,
     tasks: Vec<Arc<TaskRow>>,
     attempts: Vec<Arc<AttemptRow>>,
@@ -49,8 +48,12 @@ struct OutlineRows<'a> {
     relayed: Vec<Arc<RelayRow>>,
     terminals: Vec<IgnoredAny>,
     saved_outputs: Vec<IgnoredAny>,
-    #[serde(borrow)]
-    messages: Vec<&'a RawValue>,
+    messages: Vec<M>,
+}
+
+#[derive(Deserialize)]
+struct MessageTime<'a> {
+    created_at: Option<&'a str>,
 }
 
 impl Skimmed {
@@ -59,7 +62,16 @@ impl Skimmed {
     }
 
     pub(crate) fn read(path: &Path) -> Result<Self, Error> {
-        Self::parse(path, &parse::read_bytes(path)?, |_| false)
+        Self::parse(path, &parse::read_bytes(path)?, |json| {
+            Self::of_current(json, |messages: &[MessageTime<'_>]| {
+                let last = messages.last().map(|last| MessageRow {
+                    rowid: messages.len() as i64,
+                    created_at: last.created_at.and_then(time::parse),
+                    ..MessageRow::default()
+                });
+                Some(Vec::from_iter(last.map(Arc::new)))
+            })
+        })
     }
 
     /// Keeps the messages whose JSON passes a test. It gives `None` if the file as a whole fails it.
@@ -69,38 +81,44 @@ impl Skimmed {
     ) -> Result<Option<Self>, Error> {
         let bytes = parse::read_bytes(path)?;
         // The test could not read a file that was saved as UTF-16, which begins otherwise.
-        let is_utf8 = bytes.first() == Some(&b'{');
-        (!is_utf8 || test(&bytes))
-            .then(|| Self::parse(path, &bytes, test))
-            .transpose()
+        if bytes.first() == Some(&b'{') && !test(&bytes) {
+            return Ok(None);
+        }
+        let matching = |messages: &[&RawValue]| {
+            (messages.iter().zip(1..))
+                .filter(|(raw, _)| test(raw.get().as_bytes()))
+                .map(|(raw, rowid)| {
+                    let message = serde_json::from_str(raw.get()).ok()?;
+                    Some(Arc::new(MessageRow { rowid, ..message }))
+                })
+                .collect()
+        };
+        Self::parse(path, &bytes, |json| Self::of_current(json, matching)).map(Some)
     }
 
     /// An archive of another version, or with a fault, is read in full, which also names the fault.
-    fn parse(path: &Path, bytes: &[u8], keep: impl Fn(&[u8]) -> bool) -> Result<Self, Error> {
-        match parse::decode(bytes)
-            .ok()
-            .and_then(|json| Self::of_current(&json, keep))
-        {
+    fn parse(
+        path: &Path,
+        bytes: &[u8],
+        skim: impl FnOnce(&str) -> Option<Self>,
+    ) -> Result<Self, Error> {
+        match parse::decode(bytes).ok().and_then(|json| skim(&json)) {
             Some(skimmed) => Ok(skimmed),
             None => Ok(Self::of(&Archive::read(path)?)),
         }
     }
 
-    fn of_current(json: &str, keep: impl Fn(&[u8]) -> bool) -> Option<Self> {
-        let outline: Outline<'_> = serde_json::from_str(json).ok()?;
+    fn of_current<'a, M: Deserialize<'a>>(
+        json: &'a str,
+        pick_messages: impl FnOnce(&[M]) -> Option<Vec<Arc<MessageRow>>>,
+    ) -> Option<Self> {
+        let outline: Outline<M> = serde_json::from_str(json).ok()?;
         let (provenance, rows) = (outline.provenance, outline.records);
         if provenance.format != FORMAT || provenance.version != VERSION || outline.run.id.is_empty()
         {
             return None;
         }
-        let mut messages = Vec::new();
-        for (number, raw) in (1..).zip(&rows.messages) {
-            if number == rows.messages.len() || keep(raw.get().as_bytes()) {
-                let message: MessageRow = serde_json::from_str(raw.get()).ok()?;
-                let rowid = number as i64;
-                messages.push(Arc::new(MessageRow { rowid, ..message }));
-            }
-        }
+        let messages = pick_messages(&rows.messages)?;
         let passed_over =
             rows.terminals.len() + rows.saved_outputs.len() + rows.messages.len() - messages.len();
         let document = Document {
