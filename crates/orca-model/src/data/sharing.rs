@@ -1,5 +1,5 @@
-//! One copy of an id for all the rows that repeat it. A message has six ids and handles, and a long
-//! run has only a few hundred different ones.
+//! One copy of an id or a short payload for all the rows that repeat it. A message has six ids and
+//! handles, and a long run has only a few hundred different ones.
 
 use std::cell::RefCell;
 use std::hash::BuildHasher;
@@ -11,7 +11,7 @@ use serde::{Deserialize, Deserializer};
 /// A slot keeps the last text that hashed to it, so nothing grows and nothing needs clearing.
 const SLOTS: usize = 1024;
 
-/// Anything longer is no id, and is not worth keeping alive.
+/// Anything longer is seldom repeated, and is not worth keeping alive.
 const LONGEST: usize = 128;
 
 thread_local! {

@@ -38,8 +38,9 @@ impl RunHead {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct RunRecords {
     pub(crate) head: RunHead,
-    /// Whether `rows` has every row and text, though one heartbeat may stand for many. A summary has at least its coordinators, its active
-    /// attempts and, if it has no objective, its first task.
+    /// Whether `rows` has every row and text, though one heartbeat may stand for many. A summary
+    /// has at least its coordinators, its active attempts and, if it has no objective, its first
+    /// task.
     pub(crate) is_loaded: bool,
     pub(crate) rows: Rows,
     pub(crate) times: RunTimes,
