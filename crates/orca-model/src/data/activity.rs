@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::time::Timestamp;
+use super::Timestamp;
 
 /// What an agent is doing. Its texts are redacted. All but `message` and the prompt's are single
 /// lines, cut to a few hundred characters.
@@ -65,6 +65,11 @@ impl Activity {
     /// Whether its turn has begun and not ended.
     pub(crate) fn is_in_turn(&self) -> bool {
         self.state.is_working() || self.state == ActivityState::Permission
+    }
+
+    /// Whether its turn has ended in the ordinary way, whatever still runs in the background.
+    pub(crate) fn has_ended_turn(&self) -> bool {
+        matches!(self.state, ActivityState::Idle | ActivityState::Background)
     }
 
     /// Its tool with that tool's input.

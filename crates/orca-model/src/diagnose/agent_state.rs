@@ -14,10 +14,10 @@ pub(super) fn of_each_attempt(
     conditions: &[Finding],
 ) -> Vec<(AgentState, Option<Observation>)> {
     let mut implied: HashMap<&AttemptId, AgentState> = HashMap::new();
-    for (id, state) in conditions
-        .iter()
-        .filter_map(|condition| condition.attempt_id.as_ref().zip(implied_by(condition)))
-    {
+    for condition in conditions {
+        let Some((id, state)) = condition.attempt_id.as_ref().zip(implied_by(condition)) else {
+            continue;
+        };
         let known = implied.entry(id).or_insert(state);
         // Waiting is the most that can be known of an agent, and quiet the least.
         if state == AgentState::Waiting || *known == AgentState::Quiet {
@@ -29,18 +29,14 @@ pub(super) fn of_each_attempt(
         if cx.relations.orca.is_down && attempt.is_active() {
             return (AgentState::Unknown, None);
         }
-        let activity = attempt.activity().filter(|_| attempt.is_active());
+        let seen = attempt.state().filter(|_| attempt.is_active());
         let state = match implied.get(&attempt.row.id) {
-            _ if activity.is_some_and(|activity| activity.state == ActivityState::Exited) => {
-                AgentState::Quiet
-            }
+            _ if seen == Some(ActivityState::Exited) => AgentState::Quiet,
             Some(AgentState::Waiting) => AgentState::Waiting,
             _ if has_lost_contact(cx, attempt) => AgentState::Unknown,
             // Only its own files can show that an agent is at work.
             None if cx.relations.orca.lacks_states && attempt.is_active() => AgentState::Unknown,
-            Some(AgentState::Quiet)
-                if activity.is_some_and(|activity| activity.state.is_working()) =>
-            {
+            Some(AgentState::Quiet) if seen.is_some_and(ActivityState::is_working) => {
                 AgentState::Working
             }
             Some(state) => *state,
@@ -67,13 +63,12 @@ fn implied_by(condition: &Finding) -> Option<AgentState> {
 }
 
 fn has_lost_contact(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> bool {
+    use WorkerState::{StartUnknown, StopUnknown};
     if attempt.is_active() {
         let last = cx.messages_about(attempt).next_back();
         return attempt.presence_if(&Presence::Gone).is_some()
-            || matches!(
-                attempt.worker_state(),
-                Some(WorkerState::StartUnknown | WorkerState::StopUnknown)
-            ) && !cx.has_started_unconfirmed(attempt)
+            || matches!(attempt.worker_state(), Some(StartUnknown | StopUnknown))
+                && !cx.has_started_unconfirmed(attempt)
             || last.is_some_and(|last| {
                 last.row.details().stop_reason.as_deref() == Some("lost")
                     && !attempt.is_working_since(last.row.created_at)
@@ -81,10 +76,8 @@ fn has_lost_contact(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> bool {
             });
     }
     attempt.row.status.is_failure()
-        && (matches!(
-            attempt.worker_state(),
-            Some(WorkerState::Abandoned | WorkerState::StopUnknown)
-        ) || attempt.row.last_failure.as_deref() == Some("abandoned")
+        && (attempt.was_abandoned()
+            || attempt.worker_state() == Some(&StopUnknown)
             || attempt.row.termination_reason.as_deref() == Some("unknown")
             || attempt.stage() == Some("terminal_missing")
             || attempt.may_still_run() && cx.sent_after_end(attempt).is_some())
@@ -116,19 +109,14 @@ fn observation(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> Option<Obser
     if attempt.is_active() || cx.is_asking(attempt) {
         return cx.last_seen(attempt);
     }
-    Observation::of(row.completed_at, "dispatch_contexts.completed_at")
-        .or(Observation::of(
-            row.last_heartbeat_at,
-            "dispatch_contexts.last_heartbeat_at",
-        ))
-        .or(Observation::of(
-            row.dispatched_at,
-            "dispatch_contexts.dispatched_at",
-        ))
-        .or_else(|| {
-            Observation::of(
-                row.paired.as_ref()?.updated_at,
-                "remote_dispatches.updated_at",
-            )
-        })
+    let paired = row.paired.as_ref().and_then(|paired| paired.updated_at);
+    let times = [
+        (row.completed_at, "dispatch_contexts.completed_at"),
+        (row.last_heartbeat_at, "dispatch_contexts.last_heartbeat_at"),
+        (row.dispatched_at, "dispatch_contexts.dispatched_at"),
+        (paired, "remote_dispatches.updated_at"),
+    ];
+    times
+        .into_iter()
+        .find_map(|(at, column)| Observation::of(at, column))
 }

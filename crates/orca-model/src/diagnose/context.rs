@@ -2,11 +2,12 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::ops::Deref;
+use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
 
 use crate::data::time::Timestamp;
-use crate::data::{FindingKind, TaskId, TaskStatus};
+use crate::data::{FindingKind, Question, TaskId, TaskStatus};
 use crate::diagnose::Setting;
 use crate::options::Options;
 use crate::reconstruct::{AttemptFacts, RunFacts, TaskFacts, label};
@@ -65,19 +66,15 @@ impl<'a> RuleContext<'a> {
             .filter(|asked| asked.question.blocking);
         let active = facts.attempts.iter().filter(|attempt| attempt.is_active());
         let starters = active.filter_map(|attempt| facts.starter_of(attempt));
-        let parents = facts
-            .tasks
-            .iter()
-            .filter_map(|task| task.row.parent_id.as_ref());
+        let (rows, tasks) = (&facts.records.rows, facts.tasks.iter());
+        let parents = tasks.filter_map(|task| task.row.parent_id.as_ref());
         Self {
             facts,
             setting,
             options: setting.options,
             label: label(facts.records),
             project: facts.project(),
-            terminals_lost_at: facts
-                .records
-                .rows
+            terminals_lost_at: rows
                 .terminals_lost_at()
                 .max(facts.relations.terminals_lost_at),
             coordinator_is_gone: OnceCell::new(),
@@ -94,6 +91,10 @@ impl<'a> RuleContext<'a> {
         self.setting.is_overdue(rule, since)
     }
 
+    pub(super) fn has_passed(&self, duration: Duration, since: Option<Timestamp>) -> bool {
+        self.setting.has_passed(duration, since)
+    }
+
     pub(super) fn is_dormant(&self, is_blocked: bool) -> bool {
         let limits = self.options.quiet_limits();
         self.setting
@@ -102,6 +103,34 @@ impl<'a> RuleContext<'a> {
 
     pub(super) fn is_open(&self) -> bool {
         self.tasks.iter().any(|task| !task.row.status.is_finished())
+    }
+
+    pub(super) fn tasks_that_are(&self, status: TaskStatus) -> Vec<&TaskFacts<'a>> {
+        Vec::from_iter(self.tasks.iter().filter(|task| task.row.status == status))
+    }
+
+    pub(super) fn is_completed(&self, task: &TaskId) -> bool {
+        self.status_of(task) == Some(&TaskStatus::Completed)
+    }
+
+    pub(super) fn last_attempt(&self, task: &TaskFacts<'_>) -> Option<&AttemptFacts<'a>> {
+        self.attempts_at(task).next_back()
+    }
+
+    pub(super) fn active_attempts(&self) -> impl Iterator<Item = &AttemptFacts<'a>> + Clone {
+        self.attempts.iter().filter(|attempt| attempt.is_active())
+    }
+
+    /// What an attempt's worker has asked, oldest first.
+    pub(super) fn questions_of(
+        &self,
+        attempt: &AttemptFacts<'_>,
+    ) -> impl Iterator<Item = &Question> {
+        let own = self
+            .questions
+            .iter()
+            .filter(|asked| asked.attempt == Some(attempt.position));
+        own.map(|asked| &asked.question)
     }
 
     pub(super) fn has_active_attempt(&self) -> bool {

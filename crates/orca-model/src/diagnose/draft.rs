@@ -131,24 +131,29 @@ impl Finding {
     }
 
     pub(super) fn suspect(self) -> Self {
-        Self {
-            severity: Severity::Suspect,
-            ..self
+        self.suspect_if(true)
+    }
+
+    pub(super) fn suspect_if(mut self, could_be_healthy: bool) -> Self {
+        if could_be_healthy {
+            self.severity = Severity::Suspect;
         }
+        self
     }
 
     /// Lowers it to suspect if there is a reason to think that it could be healthy.
     pub(super) fn doubted(self, is_in_doubt: bool, reason: &str) -> Self {
-        if is_in_doubt {
-            self.suspect().detail(reason.to_owned())
-        } else {
-            self
-        }
+        self.suspect_if(is_in_doubt)
+            .detail_if(is_in_doubt.then_some(reason))
     }
 
-    pub(super) fn detail(mut self, sentence: impl Into<Option<String>>) -> Self {
-        self.details.extend(sentence.into().map(capitalised));
+    pub(super) fn detail(mut self, sentence: impl Into<String>) -> Self {
+        self.details.push(capitalised(sentence.into()));
         self
+    }
+
+    pub(super) fn detail_if(self, sentence: Option<impl Into<String>>) -> Self {
+        sentence.into_iter().fold(self, Self::detail)
     }
 
     pub(super) fn command(mut self, command: impl Into<Option<Command>>) -> Self {
@@ -161,51 +166,46 @@ impl Finding {
         self
     }
 
-    pub(super) fn row<T: Table>(mut self, id: &str, text: String) -> Self {
+    pub(super) fn row<T: Table>(mut self, id: &str, text: &str) -> Self {
         self.add_evidence(Evidence {
             table: T::NAME,
             id: id.to_owned(),
-            text: excerpt(&text, 200),
+            text: excerpt(text, 200),
         });
         self
     }
 
     pub(super) fn add_evidence(&mut self, row: Evidence) {
-        let of_table = || {
-            self.evidence
-                .iter()
-                .filter(|known| known.table == row.table)
-        };
-        if of_table().count() < MOST_ROWS && of_table().all(|known| known.id != row.id) {
+        let mut of_table = self
+            .evidence
+            .iter()
+            .filter(|known| known.table == row.table);
+        if of_table.clone().count() < MOST_ROWS && of_table.all(|known| known.id != row.id) {
             self.evidence.push(row);
         }
     }
 
     pub(super) fn task_row(self, task: &TaskFacts<'_>) -> Self {
-        self.row::<TaskRow>(&task.row.id, format!("status {}", task.row.status))
+        self.row::<TaskRow>(&task.row.id, &format!("status {}", task.row.status))
     }
 
     pub(super) fn attempt_row(self, attempt: &AttemptFacts<'_>) -> Self {
-        let (id, text) = (&attempt.row.id, format!("status {}", attempt.row.status));
+        let (id, text) = (&attempt.row.id, &format!("status {}", attempt.row.status));
         match attempt.row.paired {
             Some(_) => self.row::<PairedAttemptRow>(id, text),
             None => self.row::<AttemptRow>(id, text),
         }
     }
 
-    pub(super) fn message_rows<'a>(
-        self,
-        messages: impl IntoIterator<Item = &'a MessageRow>,
-    ) -> Self {
-        messages
-            .into_iter()
+    pub(super) fn message_row(self, message: &MessageRow) -> Self {
+        let unread = if message.is_unread() { ", unread" } else { "" };
+        let text = format!("{}{unread}: {}", message.kind, message.subject);
+        self.row::<MessageRow>(&message.id, &text)
+    }
+
+    pub(super) fn message_rows<'a>(self, rows: impl IntoIterator<Item = &'a MessageRow>) -> Self {
+        rows.into_iter()
             .take(MOST_ROWS)
-            .fold(self, |finding, message| {
-                let unread = if message.is_unread() { ", unread" } else { "" };
-                finding.row::<MessageRow>(
-                    &message.id,
-                    format!("{}{unread}: {}", message.kind, message.subject),
-                )
-            })
+            .fold(self, Self::message_row)
     }
 }

@@ -41,15 +41,12 @@ pub(crate) fn diagnose(facts: &RunFacts<'_>, setting: &Setting<'_>) -> Diagnosis
         cx.put_in_order(&mut finding.commands);
     }
     setting.conclude(&mut findings);
+    let releases = cx.attempts.iter().filter_map(|attempt| cx.release(attempt));
     Diagnosis {
         findings,
         reasons,
         states,
-        leftover_terminals: cx
-            .attempts
-            .iter()
-            .filter_map(|attempt| cx.release(attempt))
-            .collect(),
+        leftover_terminals: releases.collect(),
         dormant,
     }
 }

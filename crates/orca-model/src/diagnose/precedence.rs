@@ -59,17 +59,13 @@ enum Topic {
 
 pub(super) fn resolve(cx: &RuleContext<'_>, conditions: Vec<Finding>) -> Vec<Finding> {
     let mut findings = one_for_each_topic(conditions);
-    let Some(unbound) = findings
-        .iter()
-        .position(|finding| finding.kind == CoordinatorUnbound)
-    else {
+    let is_unbound = |finding: &Finding| finding.kind == CoordinatorUnbound;
+    let Some(unbound) = findings.iter().position(is_unbound) else {
         return findings;
     };
     let mut unbound = findings.remove(unbound);
-    if !findings
-        .iter()
-        .all(|finding| finding.severity == Severity::Suspect && !finding.needs_person)
-    {
+    let is_serious = |other: &Finding| other.severity == Severity::Blocked || other.needs_person;
+    if findings.iter().any(is_serious) {
         unbound.severity = Severity::Blocked;
     }
     // Workers from before an upgrade can reach nobody until the Run is taken over.
@@ -82,7 +78,7 @@ pub(super) fn resolve(cx: &RuleContext<'_>, conditions: Vec<Finding>) -> Vec<Fin
     });
     unbound.absorb(consequences.collect());
     if unbound.severity == Severity::Suspect {
-        unbound = unbound.detail("Nothing needs a coordinator just yet.".to_owned());
+        unbound = unbound.detail("Nothing needs a coordinator just yet.");
     }
     findings.insert(0, unbound);
     findings
@@ -107,10 +103,8 @@ fn one_for_each_topic(mut conditions: Vec<Finding>) -> Vec<Finding> {
                 causes[cause].1.push(condition)
             }
             _ => {
-                let failed = condition
-                    .task_id
-                    .clone()
-                    .filter(|_| EXPLAIN_A_FAILED_TASK.contains(&condition.kind));
+                let explains_failure = EXPLAIN_A_FAILED_TASK.contains(&condition.kind);
+                let failed = condition.task_id.clone().filter(|_| explains_failure);
                 for topic in topic.into_iter().chain(failed.map(Topic::StrandedBy)) {
                     explained.entry(topic).or_insert(causes.len());
                 }
@@ -123,6 +117,19 @@ fn one_for_each_topic(mut conditions: Vec<Finding>) -> Vec<Finding> {
         cause
     };
     causes.into_iter().map(with_consequences).collect()
+}
+
+/// Makes one finding of those about the same usage limit or crash.
+pub(crate) fn join_shared(mut findings: Vec<Finding>) -> Vec<Finding> {
+    let mut joined: Vec<Finding> = Vec::new();
+    for other in findings.extract_if(.., |finding| finding.occurrence.is_shared) {
+        match joined.iter_mut().find(|known| known.id == other.id) {
+            Some(known) => known.join(other),
+            None => joined.push(other),
+        }
+    }
+    findings.append(&mut joined);
+    findings
 }
 
 /// What a finding competes for, and its place in that contest.
@@ -154,10 +161,9 @@ impl Finding {
             self.details.push(format!("And {more} more of the kind."));
         }
         for other in others {
-            other
-                .evidence
-                .into_iter()
-                .for_each(|row| self.add_evidence(row));
+            for row in other.evidence {
+                self.add_evidence(row);
+            }
             // A question still needs its answer, a prompt its look and a stopped agent its restart,
             // whatever else is wrong.
             let is_stopped_too = other.kind == WorkerStopped
@@ -171,27 +177,6 @@ impl Finding {
             }
         }
     }
-}
-
-/// Makes one finding of those about the same usage limit or crash.
-pub(crate) fn join_shared(findings: Vec<Finding>) -> Vec<Finding> {
-    let (shared, mut joined): (Vec<_>, Vec<_>) = findings
-        .into_iter()
-        .partition(|finding| finding.occurrence.is_shared);
-    let first_shared = joined.len();
-    for other in shared {
-        match joined[first_shared..]
-            .iter_mut()
-            .find(|known| known.id == other.id)
-        {
-            Some(known) => known.join(other),
-            None => joined.push(other),
-        }
-    }
-    joined
-}
-
-impl Finding {
     fn join(&mut self, other: Self) {
         (self.task_id, self.task_title, self.attempt_id) = (None, None, None);
         (self.agent, self.session_id) = (None, None);
@@ -211,10 +196,9 @@ impl Finding {
             .waiting_count
             .max(other.waiting_count)
             .max(self.waiting.len());
-        other
-            .evidence
-            .into_iter()
-            .for_each(|row| self.add_evidence(row));
+        for row in other.evidence {
+            self.add_evidence(row);
+        }
     }
 }
 

@@ -57,17 +57,13 @@ impl AttemptFacts<'_> {
     /// How far its start got, if it got no further, as the end of a sentence.
     pub(super) fn start_stage(&self) -> Option<&'static str> {
         let stage = self.stage()?;
-        let (_, words) = START_STAGES
-            .iter()
-            .find(|(names, _)| names.contains(&stage))?;
-        Some(words)
+        let mut stages = START_STAGES.iter();
+        Some(stages.find(|(names, _)| names.contains(&stage))?.1)
     }
 
     pub(super) fn failed_to_start(&self) -> bool {
         self.row.status.is_failure()
-            && self
-                .worker_state()
-                .is_none_or(|state| *state == WorkerState::Failed)
+            && matches!(self.worker_state(), None | Some(WorkerState::Failed))
             && (self.start_stage().is_some() || self.agent.is_none())
     }
 
@@ -76,24 +72,50 @@ impl AttemptFacts<'_> {
             .is_some_and(|worker| worker.setup_state.as_deref() == Some("running"))
     }
 
+    pub(super) fn is_being_stopped(&self) -> bool {
+        use WorkerState::{StopUnknown, Stopping};
+        matches!(self.worker_state(), Some(Stopping | StopUnknown))
+    }
+
+    pub(super) fn was_stopped(&self) -> bool {
+        self.worker_state() == Some(&WorkerState::Stopped)
+            || self.row.last_failure.as_deref() == Some("stopped")
+    }
+
+    pub(super) fn was_abandoned(&self) -> bool {
+        self.worker_state() == Some(&WorkerState::Abandoned)
+            || self.row.last_failure.as_deref() == Some("abandoned")
+    }
+
+    /// What its agent's files say that it is doing.
+    pub(super) fn state(&self) -> Option<ActivityState> {
+        Some(self.activity()?.state)
+    }
+
+    pub(super) fn is_in_background(&self) -> bool {
+        self.state() == Some(ActivityState::Background)
+    }
+
+    /// Whether its agent's process lives, if that can be told.
+    pub(super) fn has_process(&self) -> Option<bool> {
+        self.session()?.alive
+    }
+
     /// Whether its agent, after its report, is at work or at a prompt, or has been given a new turn.
     pub(super) fn has_other_work(&self) -> bool {
-        let is_occupied = |activity: &Activity| {
-            activity.is_in_turn() || activity.state == ActivityState::Background
-        };
-        self.activity().is_some_and(is_occupied)
+        self.activity().is_some_and(Activity::is_in_turn)
+            || self.is_in_background()
             || self.evidence.is_some_and(|evidence| evidence.has_moved_on)
     }
 
     /// Whether Orca saw its terminal go. Being written off is no proof of that.
     pub(super) fn is_known_dead(&self) -> bool {
         let cause = self.row.termination_reason.as_deref();
+        let release = self.terminal.map(|terminal| &*terminal.release_state);
         matches!(cause, Some("operator_close" | "signaled" | "exited"))
             || self.worker_state() == Some(&WorkerState::Stopped)
             || self.stage() == Some("terminal_missing")
-            || self
-                .terminal
-                .is_some_and(|terminal| terminal.release_state == "released")
+            || release == Some("released")
     }
 }
 
@@ -115,15 +137,22 @@ impl<'a> RuleContext<'a> {
             .map(|message| message.row)
     }
 
+    pub(super) fn last_sent(&self, attempt: &AttemptFacts<'_>) -> Option<&'a MessageRow> {
+        self.sent_by(attempt).next_back()
+    }
+
+    /// Its last report, whether or not Orca accepted it.
+    pub(super) fn last_report(&self, attempt: &AttemptFacts<'_>) -> Option<&'a MessageRow> {
+        self.sent_by(attempt)
+            .rfind(|message| message.kind == MessageType::WorkerDone)
+    }
+
     /// Whether the worker itself reported, and Orca took the report.
     pub(super) fn has_reported(&self, attempt: &AttemptFacts<'_>) -> bool {
         let report = self.last_accepted(attempt, &MessageType::WorkerDone);
+        let failure = attempt.row.last_failure.as_deref();
         attempt.worker_state() == Some(&WorkerState::Succeeded)
-            || attempt
-                .row
-                .last_failure
-                .as_deref()
-                .is_some_and(is_workers_report)
+            || failure.is_some_and(is_workers_report)
             || report.is_some_and(|report| report.details().outcome.is_some())
     }
 
@@ -138,9 +167,7 @@ impl<'a> RuleContext<'a> {
 
     /// The attempt's last report, if Orca rejected it and had not accepted the same claim before.
     pub(super) fn rejected_report(&self, attempt: &AttemptFacts<'_>) -> Option<&'a MessageRow> {
-        let last = self
-            .sent_by(attempt)
-            .rfind(|message| message.kind == MessageType::WorkerDone)?;
+        let last = self.last_report(attempt)?;
         let accepted = self.last_accepted(attempt, &MessageType::WorkerDone);
         let is_repeat =
             accepted.is_some_and(|accepted| accepted.claims_failure() == last.claims_failure());
@@ -149,22 +176,16 @@ impl<'a> RuleContext<'a> {
 
     /// Whether the last report on a task, accepted or not, says that the work failed.
     pub(super) fn is_reported_as_failed(&self, task: &TaskFacts<'_>) -> bool {
-        let latest = self.attempts_at(task).next_back();
-        let report = latest.and_then(|attempt| {
-            self.sent_by(attempt)
-                .rfind(|message| message.kind == MessageType::WorkerDone)
-        });
+        let latest = self.last_attempt(task);
+        let report = latest.and_then(|attempt| self.last_report(attempt));
         report.is_some_and(MessageRow::claims_failure)
     }
 
     /// Why a task's last attempt failed, in the words of Orca, the worker or whoever marked it so.
     pub(super) fn why_it_failed(&self, task: &TaskFacts<'_>) -> Option<String> {
-        let result = task
-            .row
-            .result
-            .as_deref()
-            .filter(|_| task.row.status == TaskStatus::Failed);
-        let of_attempt = || self.attempts_at(task).next_back()?.failure();
+        let has_failed = task.row.status == TaskStatus::Failed;
+        let result = task.row.result.as_deref().filter(|_| has_failed);
+        let of_attempt = || self.last_attempt(task)?.failure();
         let reason = result.map(failure_text).or_else(of_attempt)?;
         Some(quote(&reason)).filter(|reason| !reason.is_empty())
     }
@@ -172,12 +193,9 @@ impl<'a> RuleContext<'a> {
     /// What Orca has rejected since it last accepted a heartbeat or a report, the latest first.
     /// Ordinary mail needs no authority, so its getting through shows nothing.
     pub(super) fn rejected_lately(&self, attempt: &AttemptFacts<'_>) -> Vec<&'a MessageRow> {
+        use MessageType::{Heartbeat, WorkerDone};
         let needed_authority = |message: &&MessageRow| {
-            message.rejection().is_some()
-                || matches!(
-                    message.kind,
-                    MessageType::Heartbeat | MessageType::WorkerDone
-                )
+            message.rejection().is_some() || matches!(message.kind, Heartbeat | WorkerDone)
         };
         let newest_first = self.sent_by(attempt).rev().filter(needed_authority);
         newest_first
@@ -200,15 +218,21 @@ impl<'a> RuleContext<'a> {
 
     /// Whether a worker that Orca does not know to have started has been heard from all the same.
     pub(super) fn has_started_unconfirmed(&self, attempt: &AttemptFacts<'_>) -> bool {
-        matches!(
-            attempt.worker_state(),
-            Some(WorkerState::Starting | WorkerState::StartUnknown)
-        ) && self.has_worked_since(attempt, None)
+        use WorkerState::{StartUnknown, Starting};
+        matches!(attempt.worker_state(), Some(Starting | StartUnknown))
+            && self.has_worked_since(attempt, None)
+    }
+
+    /// Whether an attempt is active, and its worker is past its start.
+    pub(super) fn is_under_way(&self, attempt: &AttemptFacts<'_>) -> bool {
+        attempt.row.status == AttemptStatus::Dispatched
+            && matches!(attempt.worker_state(), None | Some(WorkerState::Ready))
+            || attempt.is_active() && self.has_started_unconfirmed(attempt)
     }
 
     /// The last message about an ended attempt, if it shows that the worker went on with it.
     pub(super) fn sent_after_end(&self, attempt: &AttemptFacts<'_>) -> Option<&'a MessageRow> {
-        let last = self.sent_by(attempt).next_back()?;
+        let last = self.last_sent(attempt)?;
         let is_rejected = last.rejection().is_some();
         let names_it = last.payload.attempt_id.is_some() || last.from_handle.attempt().is_some();
         let is_late = match attempt.row.completed_at {
@@ -235,7 +259,7 @@ impl<'a> RuleContext<'a> {
     /// Whether an attempt's worker has lately been at work on it, whatever Orca says of the attempt.
     pub(super) fn is_still_working(&self, attempt: &AttemptFacts<'_>) -> bool {
         let last = if attempt.is_active() {
-            let last = self.sent_by(attempt).next_back();
+            let last = self.last_sent(attempt);
             last.filter(|message| {
                 message.kind != MessageType::WorkerDone && self.rejected_report(attempt).is_some()
             })
@@ -251,11 +275,9 @@ impl<'a> RuleContext<'a> {
         &self,
         attempt: &AttemptFacts<'b>,
     ) -> Option<&'b Activity> {
-        let activity = attempt
-            .activity()
-            .filter(|_| attempt.row.status.is_failure())?;
-        let end = attempt
-            .row
+        let row = attempt.row;
+        let activity = attempt.activity().filter(|_| row.status.is_failure())?;
+        let end = row
             .completed_at
             .and_then(|at| at.checked_add_signed(IN_FLIGHT));
         let has_moved_lately = || {
@@ -263,9 +285,7 @@ impl<'a> RuleContext<'a> {
                 && !self.is_overdue(FailedButAlive, Some(activity.seen_at))
         };
         // A server that several terminals share goes on with a turn whose terminal was closed.
-        let has_process = attempt
-            .session()
-            .is_some_and(|session| session.alive == Some(true));
+        let has_process = attempt.has_process() == Some(true);
         let is_alive = match activity.exit {
             // Orca no longer lists an agent whose terminal it has lost, whether or not it runs.
             Some(exit) => exit.inferred && has_moved_lately(),

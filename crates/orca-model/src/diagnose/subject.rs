@@ -3,7 +3,7 @@
 
 use super::context::{RuleContext, quote};
 use super::setting::Setting;
-use crate::data::{Command, Finding, FindingKind, Handle, Host, Role, Session};
+use crate::data::{Command, Finding, FindingKind, Handle, Host, Session};
 use crate::reconstruct::AttemptFacts;
 use crate::text::excerpt;
 
@@ -22,7 +22,14 @@ pub(super) enum Seat<'a> {
     Alone,
 }
 
-impl Subject<'_> {
+impl<'a> Subject<'a> {
+    pub(super) fn in_run(cx: &'a RuleContext<'a>, session: &'a Session, seat: Seat<'a>) -> Self {
+        Self {
+            setting: cx.setting,
+            session,
+            seat,
+        }
+    }
     /// Its name, for use inside a sentence.
     pub(super) fn who(&self) -> String {
         match self.seat {
@@ -56,9 +63,7 @@ impl Subject<'_> {
 
     fn is_hosted(&self) -> bool {
         let session = self.session;
-        session.role == Some(Role::Worker)
-            && session.run_id.is_none()
-            && session.settled_at.is_none()
+        session.is_worker() && session.run_id.is_none() && session.settled_at.is_none()
     }
 
     /// A blocked finding about it, which holds up whatever waits for it.
@@ -71,10 +76,10 @@ impl Subject<'_> {
             Seat::Coordinator(cx) => cx.about_coordinator(kind, &cx.records.head.id, summary),
             Seat::Alone => {
                 let hosted = session.attempt_id.clone().filter(|_| self.is_hosted());
-                let subject = hosted.as_ref().map_or_else(
-                    || format!("agent:{}", session.id),
-                    |id| format!("attempt:{id}"),
-                );
+                let subject = match &hosted {
+                    Some(id) => format!("attempt:{id}"),
+                    None => format!("agent:{}", session.id),
+                };
                 Finding {
                     attempt_id: hosted,
                     ..Finding::new(kind, &subject, summary)
@@ -111,12 +116,10 @@ impl Subject<'_> {
         }
         // An archive has no transcript, nor has an agent that only Orca knows of.
         self.session.started_at?;
-        let words = ["peek", self.plain_id()?].map(str::to_owned);
-        Some(
-            self.setting
-                .command("orca-viz", &words)
-                .look("Shows what it has said and run."),
-        )
+        let peek = self
+            .setting
+            .command("orca-viz", &["peek", self.plain_id()?]);
+        Some(peek.look("Shows what it has said and run."))
     }
 
     /// The id comes from a file's name, and must not pass for a flag.
@@ -128,7 +131,7 @@ impl Subject<'_> {
     pub(super) fn with_way_in(&self, finding: Finding, note: &str) -> Finding {
         match self.setting.open_terminal(self.terminal().as_ref(), note) {
             Some(open) => finding.command(open),
-            None => finding.detail(self.whereabouts()),
+            None => finding.detail_if(self.whereabouts()),
         }
     }
 
@@ -136,7 +139,7 @@ impl Subject<'_> {
     pub(super) fn with_nudge(&self, finding: Finding, sentence: &str, note: &str) -> Finding {
         match self.terminal() {
             Some(terminal) => finding.command(self.setting.nudge(&terminal, sentence, note)),
-            None => finding.detail(self.whereabouts()),
+            None => finding.detail_if(self.whereabouts()),
         }
     }
 
@@ -148,33 +151,25 @@ impl Subject<'_> {
             Some(host) => format!(", on {}", quote(&host.to_string())),
             None => String::new(),
         };
-        let process = session
-            .pid
-            .map(|pid| format!(", as process {pid}"))
-            .unwrap_or_default();
+        let process = session.pid.map(|pid| format!(", as process {pid}"));
+        let (who, kind, process) = (self.who(), &session.kind, process.unwrap_or_default());
         let runs = if session.has_exited() { "ran" } else { "runs" };
         Some(format!(
-            "{} is the {} session that {runs} in {directory}{place}{process}.",
-            self.who(),
-            session.kind
+            "{who} is the {kind} session that {runs} in {directory}{place}{process}."
         ))
     }
 
     /// Starts its program on the same session. A second process would write over a living one, so
     /// this is only for an agent whose exit is certain.
     pub(super) fn resume(&self) -> Option<Command> {
-        self.session
-            .exit()
-            .filter(|exit| !exit.inferred)
-            .and(self.plain_id())?;
-        let (program, words) = self.session.resume.split_first()?;
+        let session = self.session;
+        session.exit().filter(|exit| !exit.inferred)?;
+        self.plain_id()?;
+        let (program, words) = session.resume.split_first()?;
+        let note = format!("Resumes {}, with its conversation so far.", self.who());
         let line = self
             .setting
-            .command(program, words)
-            .in_directory(self.session.cwd.as_deref());
-        Some(line.fix(format!(
-            "Resumes {}, with its conversation so far.",
-            self.who()
-        )))
+            .command(program, &Vec::from_iter(words.iter().map(String::as_str)));
+        Some(line.in_directory(session.cwd.as_deref()).fix(note))
     }
 }

@@ -1,5 +1,6 @@
 //! Commands that wake, end or settle something.
 
+use super::line::CommandDraft;
 use crate::data::{Activity, ActivityState, Command, Handle, TaskStatus, WorkerState};
 use crate::diagnose::Setting;
 use crate::diagnose::context::{RuleContext, quote};
@@ -20,12 +21,11 @@ impl<'a> AttemptFacts<'a> {
 
 /// Whether what is typed into its terminal would answer a prompt, or reach a shell.
 fn cannot_be_told(activity: Option<&Activity>) -> bool {
-    activity.is_some_and(|activity| {
-        matches!(
-            activity.state,
-            ActivityState::Permission | ActivityState::Exited
-        )
-    })
+    let state = activity.map(|activity| activity.state);
+    matches!(
+        state,
+        Some(ActivityState::Permission | ActivityState::Exited)
+    )
 }
 
 impl Setting<'_> {
@@ -39,11 +39,10 @@ impl Setting<'_> {
         // If the agent has exited, its shell gets the text, and must find nothing to run in it.
         let is_inert = |c: &char| c.is_ascii_alphanumeric() || " _-:.,".contains(*c);
         let sentence: String = sentence.chars().filter(is_inert).collect();
-        self.terminal("send")
-            .with("--terminal", terminal)
+        self.on_terminal("send", terminal)
             .with("--text", &sentence)
             .switch("--enter")
-            .warning(ENTER_ANSWERS_A_PROMPT.to_owned())
+            .warning(ENTER_ANSWERS_A_PROMPT)
             .fix(note)
     }
 
@@ -54,22 +53,22 @@ impl Setting<'_> {
         note: &str,
     ) -> Option<Command> {
         let terminal = handle.filter(|handle| handle.is_terminal())?;
-        Some(
-            self.terminal("switch")
-                .with("--terminal", terminal)
-                .fix(note),
-        )
+        Some(self.on_terminal("switch", terminal).fix(note))
     }
 }
 
 impl RuleContext<'_> {
+    pub(crate) fn open_worker(&self, attempt: &AttemptFacts<'_>, note: &str) -> Option<Command> {
+        self.setting.open_terminal(attempt.local_terminal(), note)
+    }
+
     /// A worker's terminal, unless what is typed there would answer a prompt or reach a shell.
     fn terminal_to_type_into<'a>(&self, attempt: &AttemptFacts<'a>) -> Option<&'a Handle> {
         let is_safe = || !cannot_be_told(attempt.activity()) && !self.is_at_prompt(attempt);
         attempt.local_terminal().filter(|_| is_safe())
     }
 
-    pub(in crate::diagnose) fn nudge_worker(
+    pub(crate) fn nudge_worker(
         &self,
         attempt: &AttemptFacts<'_>,
         sentence: &str,
@@ -80,26 +79,22 @@ impl RuleContext<'_> {
     }
 
     /// A person's own `check` would take the mail away, so the coordinator has to be asked.
-    pub(in crate::diagnose) fn nudge_coordinator(&self, sentence: &str) -> Option<Command> {
+    pub(crate) fn nudge_coordinator(&self, sentence: &str) -> Option<Command> {
         let terminal = self.present_coordinator().filter(Handle::is_terminal)?;
         let note = "Prompts the coordinator to act.";
         (!cannot_be_told(self.coordinator_activity()))
             .then(|| self.setting.nudge(&terminal, sentence, note))
     }
 
-    pub(in crate::diagnose) fn press_enter(&self, attempt: &AttemptFacts<'_>) -> Option<Command> {
+    pub(crate) fn press_enter(&self, attempt: &AttemptFacts<'_>) -> Option<Command> {
         let terminal = self.terminal_to_type_into(attempt)?;
-        let line = self
-            .setting
-            .terminal("send")
-            .with("--terminal", terminal)
-            .switch("--enter");
+        let line = self.setting.on_terminal("send", terminal).switch("--enter");
         let note = "Presses Enter, if the screen shows the task typed in and not sent.";
-        Some(line.warning(ENTER_ANSWERS_A_PROMPT.to_owned()).fix(note))
+        Some(line.warning(ENTER_ANSWERS_A_PROMPT).fix(note))
     }
 
     /// Mail for a worker, and the nudge that makes it look.
-    pub(in crate::diagnose) fn write_to(&self, attempt: &AttemptFacts<'_>) -> Vec<Command> {
+    pub(crate) fn write_to(&self, attempt: &AttemptFacts<'_>) -> Vec<Command> {
         let who = self.who(attempt);
         let terminal = attempt.handle().filter(|_| self.orca_run_id().is_none());
         let mailbox = format!("dispatch:{}", attempt.row.id);
@@ -116,7 +111,7 @@ impl RuleContext<'_> {
     }
 
     /// What to tell a worker that has mail.
-    pub(in crate::diagnose) fn check_your_mail(&self, attempt: &AttemptFacts<'_>) -> String {
+    pub(crate) fn check_your_mail(&self, attempt: &AttemptFacts<'_>) -> String {
         if self.coordinates_a_run(attempt) {
             let id = &attempt.row.id;
             format!(
@@ -127,16 +122,12 @@ impl RuleContext<'_> {
         }
     }
 
-    pub(in crate::diagnose) fn coordinates_a_run(&self, attempt: &AttemptFacts<'_>) -> bool {
+    pub(crate) fn coordinates_a_run(&self, attempt: &AttemptFacts<'_>) -> bool {
         self.relations.delegated.contains_key(&attempt.row.id)
     }
 
     /// Orca refuses this while a stop is under way.
-    pub(in crate::diagnose) fn abandon(
-        &self,
-        attempt: &AttemptFacts<'_>,
-        note: &str,
-    ) -> Option<Command> {
+    pub(crate) fn abandon(&self, attempt: &AttemptFacts<'_>, note: &str) -> Option<Command> {
         let is_possible = self.supervises_workers()
             && attempt.is_active()
             && attempt.worker_state() != Some(&WorkerState::Stopping);
@@ -150,7 +141,7 @@ impl RuleContext<'_> {
 
     /// Only for a worker whose exit is certain. After an unknown start this fails, and leaves the
     /// stop unknown as well.
-    pub(in crate::diagnose) fn stop(&self, attempt: &AttemptFacts<'_>) -> Option<Command> {
+    pub(crate) fn stop(&self, attempt: &AttemptFacts<'_>) -> Option<Command> {
         let is_possible =
             self.supervises_workers() && attempt.worker_state() != Some(&WorkerState::StartUnknown);
         let warning = "It closes the worker's terminal. A later Orca also stops the helpers that the worker \
@@ -163,13 +154,14 @@ started, and theirs, and closes the terminals that it opened.";
 
     /// Closes the terminal of a worker that has reported and has done nothing since. One that Orca
     /// wrote off may still be working.
-    pub(in crate::diagnose) fn release(&self, attempt: &AttemptFacts<'_>) -> Option<Command> {
+    pub(crate) fn release(&self, attempt: &AttemptFacts<'_>) -> Option<Command> {
         attempt.terminal.filter(|terminal| {
             terminal.owner_dispatch_id == attempt.row.id
                 && (&*terminal.ownership_state, &*terminal.release_state)
                     == ("owned", "not_requested")
                 && terminal.auto_release_at.is_none()
         })?;
+
         let is_settled = matches!(
             attempt.worker_state(),
             Some(WorkerState::Succeeded | WorkerState::Failed)
@@ -182,19 +174,17 @@ started, and theirs, and closes the terminals that it opened.";
                     .attempts_by_same_agent(attempt)
                     .any(AttemptFacts::is_active)
         };
+        let warning = "It ends the agent, and anything that it has been given to do since. A later Orca \
+                       also closes the terminals that the agent opened.";
         (is_settled && self.has_reported(attempt) && !is_busy()).then(|| {
-            self.on_worker("worker-release", attempt).destructive_fix(
-                format!(
-                    "Closes the terminal that {} left open after its report.",
-                    self.who(attempt)
-                ),
-                "It ends the agent, and anything that it has been given to do since. A later Orca also \
-closes the terminals that the agent opened.",
-            )
+            let who = self.who(attempt);
+            let note = format!("Closes the terminal that {who} left open after its report.");
+            self.on_worker("worker-release", attempt)
+                .destructive_fix(note, warning)
         })
     }
 
-    pub(in crate::diagnose) fn set_status(
+    pub(crate) fn set_status(
         &self,
         task: &TaskFacts<'_>,
         status: &TaskStatus,
@@ -204,7 +194,7 @@ closes the terminals that the agent opened.",
     }
 
     /// Records work as done, unless its report says that it failed. `report` becomes the result.
-    pub(in crate::diagnose) fn complete(
+    pub(crate) fn complete(
         &self,
         task: &TaskFacts<'_>,
         report: Option<&MessageRow>,
@@ -212,23 +202,16 @@ closes the terminals that the agent opened.",
         let is_possible =
             task.row.status != TaskStatus::Completed && !self.is_reported_as_failed(task);
         // Of an accepted report only the subject is at hand, unless its run is on a screen.
-        let result = report.map(|report| {
-            quote(if report.rejection().is_some() {
-                report.claim()
-            } else {
-                report.heading()
-            })
+        let result = report.map(|report| match report.rejection() {
+            Some(_) => quote(report.claim()),
+            None => quote(report.heading()),
         });
+        let result = result.filter(|result| !result.is_empty());
+        let warning = "Check the work first: what waits on the task becomes ready at once.";
         is_possible.then(|| {
             self.update_task(task, &TaskStatus::Completed)
-                .with_any(
-                    "--result",
-                    result.as_deref().filter(|result| !result.is_empty()),
-                )
-                .destructive_fix(
-                    "Marks the task as completed.",
-                    "Check the work first: what waits on the task becomes ready at once.",
-                )
+                .with_any("--result", result.as_deref())
+                .destructive_fix("Marks the task as completed.", warning)
         })
     }
 
@@ -236,7 +219,7 @@ closes the terminals that the agent opened.",
         &self,
         task: &TaskFacts<'_>,
         status: &TaskStatus,
-    ) -> super::line::CommandLine<'_> {
+    ) -> CommandDraft<'_> {
         self.orchestration("task-update")
             .with("--id", &task.row.id)
             .with("--status", status.as_str())

@@ -10,7 +10,7 @@ use crate::system::shell::powershell_string;
 use crate::text::printable;
 
 /// A command that is being written.
-pub(in crate::diagnose) struct CommandLine<'a> {
+pub(in crate::diagnose) struct CommandDraft<'a> {
     platform: Platform,
     /// The directory to run it in.
     directory: Option<&'a str>,
@@ -31,28 +31,29 @@ enum Argument {
 }
 
 impl RuleContext<'_> {
-    pub(in crate::diagnose) fn orchestration(&self, verb: &str) -> CommandLine<'_> {
+    pub(crate) fn orchestration(&self, verb: &str) -> CommandDraft<'_> {
         self.setting.orca_command(format!("orchestration {verb}"))
     }
 
-    pub(super) fn on_worker(&self, verb: &str, attempt: &AttemptFacts<'_>) -> CommandLine<'_> {
+    pub(super) fn on_worker(&self, verb: &str, attempt: &AttemptFacts<'_>) -> CommandDraft<'_> {
         self.orchestration(verb).with("--dispatch", &attempt.row.id)
     }
 }
 
 impl Setting<'_> {
-    pub(in crate::diagnose) fn terminal(&self, verb: &str) -> CommandLine<'_> {
+    pub(in crate::diagnose) fn terminal(&self, verb: &str) -> CommandDraft<'_> {
         self.orca_command(format!("terminal {verb}"))
     }
 
-    fn orca_command(&self, verb: String) -> CommandLine<'_> {
-        let program = self
-            .orca
-            .program
-            .as_deref()
-            .unwrap_or(self.options.platform.orca_program());
+    pub(super) fn on_terminal(&self, verb: &str, handle: &str) -> CommandDraft<'_> {
+        self.terminal(verb).with("--terminal", handle)
+    }
+
+    fn orca_command(&self, verb: String) -> CommandDraft<'_> {
+        let usual = self.options.platform.orca_program();
+        let program = self.orca.program.as_deref().unwrap_or(usual);
         let directory = self.orca.data_directory.clone();
-        CommandLine {
+        CommandDraft {
             variables: Vec::from_iter(directory.map(|path| ("ORCA_USER_DATA_PATH", path))),
             verb,
             ..self.command(program, &[])
@@ -63,11 +64,11 @@ impl Setting<'_> {
     pub(in crate::diagnose) fn command<'a>(
         &'a self,
         program: &'a str,
-        words: &[String],
-    ) -> CommandLine<'a> {
+        words: &[&str],
+    ) -> CommandDraft<'a> {
         let platform = self.options.platform;
         let words: Vec<_> = words.iter().map(|word| platform.quote(word)).collect();
-        CommandLine {
+        CommandDraft {
             platform,
             directory: None,
             variables: Vec::new(),
@@ -81,23 +82,23 @@ impl Setting<'_> {
     }
 }
 
-impl<'a> CommandLine<'a> {
-    pub(in crate::diagnose) fn in_directory(self, directory: Option<&'a str>) -> Self {
+impl<'a> CommandDraft<'a> {
+    pub(crate) fn in_directory(self, directory: Option<&'a str>) -> Self {
         Self { directory, ..self }
     }
-    pub(in crate::diagnose) fn with(mut self, flag: &'static str, value: &str) -> Self {
+    pub(crate) fn with(mut self, flag: &'static str, value: &str) -> Self {
         self.arguments.push(Argument::Value(flag, value.to_owned()));
         self
     }
 
-    pub(in crate::diagnose) fn with_any(self, flag: &'static str, value: Option<&str>) -> Self {
+    pub(crate) fn with_any(self, flag: &'static str, value: Option<&str>) -> Self {
         value
             .into_iter()
             .fold(self, |line, value| line.with(flag, value))
     }
 
     /// Adds a flag whose value, if it is not known, the person has to supply.
-    pub(in crate::diagnose) fn with_or_ask(
+    pub(crate) fn with_or_ask(
         self,
         flag: &'static str,
         value: Option<&str>,
@@ -109,12 +110,12 @@ impl<'a> CommandLine<'a> {
         }
     }
 
-    pub(in crate::diagnose) fn ask(mut self, flag: &'static str, name: &'static str) -> Self {
+    pub(crate) fn ask(mut self, flag: &'static str, name: &'static str) -> Self {
         self.arguments.push(Argument::Placeholder(flag, name));
         self
     }
 
-    pub(in crate::diagnose) fn switch(mut self, flag: &'static str) -> Self {
+    pub(crate) fn switch(mut self, flag: &'static str) -> Self {
         self.arguments.push(Argument::Switch(flag));
         self
     }
@@ -125,29 +126,33 @@ impl<'a> CommandLine<'a> {
     }
 
     /// Leaves out what aims it at the Orca on this machine.
-    pub(in crate::diagnose) fn on_another_server(mut self) -> Self {
+    pub(crate) fn on_another_server(mut self) -> Self {
         self.variables.clear();
         self.machine = None;
         self.program = self.platform.orca_program();
         self
     }
 
-    pub(in crate::diagnose) fn warning(mut self, sentence: impl Into<Option<String>>) -> Self {
-        self.warnings.extend(sentence.into());
+    pub(crate) fn warning(self, sentence: &str) -> Self {
+        self.warning_if(Some(sentence))
+    }
+
+    pub(crate) fn warning_if(mut self, sentence: Option<&str>) -> Self {
+        self.warnings.extend(sentence.map(str::to_owned));
         self
     }
 
     /// Marks it as deciding something that is the person's to decide.
-    pub(in crate::diagnose) fn choosing(mut self, chooses: bool) -> Self {
+    pub(crate) fn choosing(mut self, chooses: bool) -> Self {
         self.chooses |= chooses;
         self
     }
 
-    pub(in crate::diagnose) fn look(self, note: impl Into<String>) -> Command {
+    pub(crate) fn look(self, note: impl Into<String>) -> Command {
         self.finish(CommandPurpose::Look, Risk::None, note.into())
     }
 
-    pub(in crate::diagnose) fn fix(self, note: impl Into<String>) -> Command {
+    pub(crate) fn fix(self, note: impl Into<String>) -> Command {
         self.finish(CommandPurpose::Fix, Risk::Changes, note.into())
     }
 
@@ -177,12 +182,10 @@ impl<'a> CommandLine<'a> {
         }
         let program = platform.quote(self.program);
         // PowerShell would print a quoted name, not run it.
-        let call = if platform == Platform::Windows && program != self.program {
-            "& "
-        } else {
-            ""
-        };
-        let _ = write!(line, "{call}{program} {}", self.verb);
+        if platform == Platform::Windows && program != self.program {
+            line += "& ";
+        }
+        let _ = write!(line, "{program} {}", self.verb);
 
         let mut placeholders = Vec::new();
         for argument in self.arguments {

@@ -11,7 +11,7 @@ impl RuleContext<'_> {
         self.has(Feature::Workers)
     }
 
-    pub(in crate::diagnose) fn show_worker(&self, attempt: &AttemptFacts<'_>) -> Command {
+    pub(crate) fn show_worker(&self, attempt: &AttemptFacts<'_>) -> Command {
         if !self.supervises_workers() {
             return self.show_dispatch(self.task_of(attempt));
         }
@@ -29,49 +29,44 @@ impl RuleContext<'_> {
         }
     }
 
-    pub(in crate::diagnose) fn show_dispatch(&self, task: &TaskFacts<'_>) -> Command {
+    pub(crate) fn show_dispatch(&self, task: &TaskFacts<'_>) -> Command {
         self.orchestration("dispatch-show")
             .with("--task", &task.row.id)
             .look("Shows the task's latest attempt.")
     }
 
     /// There is nothing to read if it never got a terminal, or if that has gone unsaved.
-    pub(in crate::diagnose) fn read_worker(&self, attempt: &AttemptFacts<'_>) -> Option<Command> {
-        let handle = attempt
-            .handle()
-            .filter(|_| !attempt.is_known_dead() || attempt.has_saved_output)?;
-        let line = if self.supervises_workers() && attempt.row.assignee_handle.is_some()
-            || attempt.remote.is_some()
-        {
+    pub(crate) fn read_worker(&self, attempt: &AttemptFacts<'_>) -> Option<Command> {
+        let has_output = !attempt.is_known_dead() || attempt.has_saved_output;
+        let handle = attempt.handle().filter(|_| has_output)?;
+        let is_supervised = self.supervises_workers() && attempt.row.assignee_handle.is_some();
+        let line = if is_supervised || attempt.remote.is_some() {
             self.on_worker("worker-read", attempt)
         } else {
-            self.setting.terminal("read").with("--terminal", handle)
+            self.setting.on_terminal("read", handle)
         };
-        Some(
-            line.with("--limit", "50")
-                .look("Shows the worker's latest output."),
-        )
+        let note = "Shows the worker's latest output.";
+        Some(line.with("--limit", "50").look(note))
     }
 
     /// What is on the worker's screen, which its transcript does not have.
-    pub(in crate::diagnose) fn read_screen(&self, attempt: &AttemptFacts<'_>) -> Option<Command> {
+    pub(crate) fn read_screen(&self, attempt: &AttemptFacts<'_>) -> Option<Command> {
         let terminal = attempt.local_terminal()?;
-        let line = if self.supervises_workers() && !self.has(Feature::Lineage) {
+        let line = if !self.supervises_workers() {
+            self.setting.on_terminal("read", terminal)
+        } else if self.has(Feature::Lineage) {
+            self.setting
+                .on_terminal("read", terminal)
+                .switch("--screen")
+        } else {
             self.on_worker("worker-read", attempt)
                 .with("--source", "terminal")
-        } else {
-            let line = self.setting.terminal("read").with("--terminal", terminal);
-            if self.supervises_workers() {
-                line.switch("--screen")
-            } else {
-                line
-            }
         };
         Some(line.look("Shows what is on the worker's screen."))
     }
 
     /// Unlike `check`, this does not take the mail from its owner.
-    pub(in crate::diagnose) fn show_inbox(&self, mailbox: &Handle) -> Command {
+    pub(crate) fn show_inbox(&self, mailbox: &Handle) -> Command {
         self.orchestration("inbox")
             .with("--terminal", mailbox)
             .switch("--full")

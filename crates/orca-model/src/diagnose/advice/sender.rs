@@ -1,7 +1,7 @@
 //! Who a command speaks as. Without a sender, Orca refuses a command from a plain shell or, worse,
 //! sends it in the name of whichever terminal comes first.
 
-use super::line::CommandLine;
+use super::line::CommandDraft;
 use crate::data::{Command, ExitCause, Handle, RunKind, Session};
 use crate::diagnose::context::RuleContext;
 use crate::orca::records::Feature;
@@ -11,18 +11,15 @@ const NEW_COORDINATOR: &str = "new-terminal";
 
 impl RuleContext<'_> {
     /// The Run that Orca knows the tasks by.
-    pub(in crate::diagnose) fn orca_run_id(&self) -> Option<&str> {
+    pub(crate) fn orca_run_id(&self) -> Option<&str> {
         let head = &self.records.head;
         let own = (head.kind == RunKind::Run).then_some(&head.id);
-        head.orca_run
-            .as_ref()
-            .map(|run| &run.id)
-            .or(own)
-            .map(|id| id.as_str())
+        let kept_in = head.orca_run.as_ref().map(|run| &run.id);
+        kept_in.or(own).map(|id| id.as_str())
     }
 
     /// Whether Orca records that nobody coordinates the Run.
-    pub(in crate::diagnose) fn is_unbound(&self) -> bool {
+    pub(crate) fn is_unbound(&self) -> bool {
         // A chat has no handle, so without the columns for chats its Run would only look unbound.
         let mut coordinators = self.records.rows.coordinators.iter();
         let may_be_a_chat = !self.has(Feature::Chats)
@@ -35,40 +32,34 @@ impl RuleContext<'_> {
 
     /// Whether the coordinator's terminal seems to have gone in a reboot: Orca has found terminals
     /// missing since it was bound, and it has done nothing since. Orca leaves such a Run bound.
-    pub(in crate::diagnose) fn has_lost_coordinator(&self) -> bool {
+    pub(crate) fn has_lost_coordinator(&self) -> bool {
         let run = self.records.head.orca_run.as_ref();
         let Some((run, lost_at)) = run.zip(self.terminals_lost_at) else {
             return false;
         };
-        let sent = self.messages.iter().map(|message| message.row);
-        let mut acts = self
-            .tasks
-            .iter()
-            .map(|task| task.row.created_at)
+        let messages = self.messages.iter().map(|message| message.row);
+        let sent = messages.filter(|message| self.is_coordinator(&message.from_handle));
+        let tasks = self.tasks.iter().map(|task| task.row.created_at);
+        let mut acts = tasks
             .chain(self.attempts.iter().map(|attempt| attempt.row.created_at))
-            .chain(
-                sent.filter(|message| self.is_coordinator(&message.from_handle))
-                    .map(|message| message.created_at),
-            )
+            .chain(sent.map(|message| message.created_at))
             .chain([run.updated_at]);
         // An Orca that records presence unbinds a coordinator as soon as its terminal ends.
         run.coordinator_handle.is_some()
-            && self
-                .coordinator_session()
-                .is_none_or(|session| session.alive != Some(true))
+            && self.coordinator_session().and_then(|session| session.alive) != Some(true)
             && !self.records_presence()
             && acts.all(|at| at <= Some(lost_at))
     }
 
     /// Whether the coordinator's process is known to be gone, and Orca will not bring it back.
-    pub(in crate::diagnose) fn is_coordinator_dead(&self) -> bool {
+    pub(crate) fn is_coordinator_dead(&self) -> bool {
         let exit = self.coordinator_session().and_then(Session::exit);
         self.orca_run_id().is_some()
             && exit.is_some_and(|exit| !exit.inferred && exit.cause != ExitCause::Asleep)
     }
 
     /// The coordinator, unless it is gone.
-    pub(in crate::diagnose) fn present_coordinator(&self) -> Option<Handle> {
+    pub(crate) fn present_coordinator(&self) -> Option<Handle> {
         self.coordinator().filter(|_| !self.needs_new_coordinator())
     }
 
@@ -79,12 +70,12 @@ impl RuleContext<'_> {
     }
 
     /// The steps that give the Run a new coordinator.
-    pub(in crate::diagnose) fn bind_coordinator(&self) -> [Command; 2] {
+    pub(crate) fn bind_coordinator(&self) -> [Command; 2] {
         let mut take_over = self
             .orchestration("run-use")
             .with_any("--id", self.orca_run_id())
             .ask("--from", NEW_COORDINATOR);
-        let mut active = self.attempts.iter().filter(|attempt| attempt.is_active());
+        let mut active = self.active_attempts();
         if active.any(|attempt| attempt.row.contract_version == Some(0)) {
             take_over = take_over.switch("--takeover-legacy");
         }
@@ -107,7 +98,7 @@ impl RuleContext<'_> {
     }
 
     /// Puts looks before fixes, and binding a coordinator before any fix that needs one.
-    pub(in crate::diagnose) fn put_in_order(&self, commands: &mut Vec<Command>) {
+    pub(crate) fn put_in_order(&self, commands: &mut Vec<Command>) {
         let mut placeholders = commands.iter().flat_map(|command| &command.placeholders);
         if placeholders.any(|placeholder| placeholder.name == NEW_COORDINATOR) {
             let [list, take_over] = self.bind_coordinator();
@@ -120,44 +111,35 @@ impl RuleContext<'_> {
     }
 }
 
-impl CommandLine<'_> {
+impl CommandDraft<'_> {
     /// Names the Run, if this Orca has them.
-    pub(in crate::diagnose) fn in_run(self, cx: &RuleContext<'_>) -> Self {
+    pub(crate) fn in_run(self, cx: &RuleContext<'_>) -> Self {
         self.with_any("--run", cx.orca_run_id())
     }
 
     /// Names the coordinator as the sender, with `flag`.
-    pub(in crate::diagnose) fn sent_by_coordinator_as(
-        self,
-        cx: &RuleContext<'_>,
-        flag: &'static str,
-    ) -> Self {
-        let Some(coordinator) = cx.present_coordinator() else {
-            let is_gone = cx.needs_new_coordinator();
-            return self.ask(
-                flag,
-                if is_gone {
-                    NEW_COORDINATOR
-                } else {
-                    "coordinator"
-                },
-            );
+    pub(crate) fn sent_by_coordinator_as(self, cx: &RuleContext<'_>, flag: &'static str) -> Self {
+        if cx.needs_new_coordinator() {
+            return self.ask(flag, NEW_COORDINATOR);
+        }
+        let Some(coordinator) = cx.coordinator() else {
+            return self.ask(flag, "coordinator");
         };
         match coordinator.session() {
             // Orca refuses a chat's address as a sender unless this variable names the same chat.
             Some(session) => self.variable("ORCA_AGENT_SESSION_ID", session)
                 .with(flag, &coordinator)
-                .warning("Orca accepts it only while the coordinating chat is running. A message to that chat wakes it.".to_owned()),
+                .warning("Orca accepts it only while the coordinating chat is running. A message to that chat wakes it."),
             None => self.with(flag, &coordinator),
         }
     }
 
-    pub(in crate::diagnose) fn sent_by_coordinator(self, cx: &RuleContext<'_>) -> Self {
+    pub(crate) fn sent_by_coordinator(self, cx: &RuleContext<'_>) -> Self {
         self.sent_by_coordinator_as(cx, "--from")
     }
 
     /// For a verb that took no sender before Orca had Runs, and would refuse the flag.
-    pub(in crate::diagnose) fn sent_by_coordinator_of_run(self, cx: &RuleContext<'_>) -> Self {
+    pub(crate) fn sent_by_coordinator_of_run(self, cx: &RuleContext<'_>) -> Self {
         match cx.orca_run_id() {
             Some(_) => self.sent_by_coordinator(cx),
             None => self,

@@ -1,6 +1,6 @@
 //! Starting a worker, and knowing when not to.
 
-use super::line::CommandLine;
+use super::line::CommandDraft;
 use crate::data::{Command, Finding, TaskStatus, WorkerState};
 use crate::diagnose::context::{RuleContext, quote, title};
 use crate::orca::records::StartOptions;
@@ -29,7 +29,7 @@ impl Finding {
     }
 
     pub(in crate::diagnose) fn detail_of_gate(self, task: &TaskFacts<'_>) -> Self {
-        self.detail(gate_answer(task))
+        self.detail_if(gate_answer(task))
     }
 }
 
@@ -46,62 +46,40 @@ fn gate_answer(task: &TaskFacts<'_>) -> Option<String> {
 
 impl RuleContext<'_> {
     fn reason_not_to_start(&self, task: &TaskFacts<'_>) -> Option<String> {
-        if let Some(working) = self
-            .attempts_at(task)
-            .find(|attempt| self.is_still_working(attempt))
-        {
+        let mut attempts = self.attempts_at(task);
+        if let Some(working) = attempts.find(|attempt| self.is_still_working(attempt)) {
             let who = self.who(working);
             return Some(format!(
                 "Do not retry: {who} is still at work, and a second agent would work over it."
             ));
         }
-        if self
-            .attempts_at(task)
-            .next_back()
-            .is_some_and(|last| self.missing_report(last).is_some())
-        {
-            return Some(
-                "Do not retry: its last message never reached Orca, and the work may be done."
-                    .to_owned(),
-            );
-        }
-        if task.has_pending_gate() {
-            return Some("A gate has to be resolved before the task can start again.".to_owned());
-        }
-        let last = self.attempts_at(task).next_back()?;
-        if self
-            .rejected_report(last)
-            .is_some_and(|report| !report.claims_failure())
-        {
-            return Some(
-                "Do not retry before you have checked the work: it may be done.".to_owned(),
-            );
-        }
-        let history = self.repeated_failure(task, last)?;
-        Some(format!(
-            "{history}, so another try would most likely fail too. Find the cause first."
-        ))
+        let last = self.last_attempt(task);
+        let rejected = last.and_then(|last| self.rejected_report(last));
+        let reason = if last.is_some_and(|last| self.missing_report(last).is_some()) {
+            "Do not retry: its last message never reached Orca, and the work may be done."
+        } else if task.has_pending_gate() {
+            "A gate has to be resolved before the task can start again."
+        } else if rejected.is_some_and(|report| !report.claims_failure()) {
+            "Do not retry before you have checked the work: it may be done."
+        } else {
+            let history = self.repeated_failure(task, last?)?;
+            &format!("{history}, so another try would most likely fail too. Find the cause first.")
+        };
+        Some(reason.to_owned())
     }
 
     fn repeated_failure(&self, task: &TaskFacts<'_>, last: &AttemptFacts<'_>) -> Option<String> {
+        let agent = |attempt: &AttemptFacts<'_>| attempt.start_options()?.agent.clone();
         let is_alike = |other: &&AttemptFacts<'_>| {
-            let agent = |it: &AttemptFacts<'_>| {
-                it.start_options().and_then(|options| options.agent.clone())
-            };
             other.failed_to_start() && other.stage() == last.stage() && agent(other) == agent(last)
         };
         let is_unreported_failure =
-            |it: &&AttemptFacts<'_>| it.row.status.is_failure() && !self.has_reported(it);
+            |other: &&AttemptFacts<'_>| other.row.status.is_failure() && !self.has_reported(other);
         let newest_first = || self.attempts_at(task).rev();
         let same_starts = newest_first().take_while(is_alike).count();
         let failures = newest_first().take_while(is_unreported_failure).count();
-        let in_the_run = self
-            .attempts
-            .iter()
-            .rev()
-            .take_while(is_alike)
-            .take(FAILURES)
-            .count();
+        let latest_in_run = self.attempts.iter().rev().take(FAILURES);
+        let in_the_run = latest_in_run.take_while(is_alike).count();
         if same_starts >= SAME_START_FAILURES {
             Some(format!(
                 "The same start has failed {same_starts} times in a row"
@@ -117,7 +95,7 @@ impl RuleContext<'_> {
     }
 
     fn start(&self, task: &TaskFacts<'_>) -> Vec<Command> {
-        let last = self.attempts_at(task).next_back();
+        let last = self.last_attempt(task);
         // Orca takes `--retry-of` only for a failed or blocked task whose supervised worker has ended.
         let retried = last.filter(|last| {
             use WorkerState::{Abandoned, Failed, Stopped};
@@ -143,7 +121,7 @@ impl RuleContext<'_> {
         let line = line
             .sent_by_coordinator(self)
             .choosing(answer.is_some())
-            .warning(answer);
+            .warning_if(answer.as_deref());
         let note = match reopen {
             Some(_) => format!("Then starts a worker on {}.", title(task)),
             None => format!("Starts a worker on {}.", title(task)),
@@ -151,7 +129,7 @@ impl RuleContext<'_> {
         let start = match last.filter(|last| last.may_still_run()) {
             Some(last) if last.is_setting_up() => line
                 .choosing(true)
-                .warning("Wait until the setup script has finished.".to_owned())
+                .warning("Wait until the setup script has finished.")
                 .fix(note),
             Some(_) => line.destructive_fix(
                 note,
@@ -159,9 +137,7 @@ impl RuleContext<'_> {
                  Look first.",
             ),
             None if last.is_some_and(AttemptFacts::failed_to_start) => line
-                .warning(
-                    "It repeats the start that failed, so put the cause right first.".to_owned(),
-                )
+                .warning("It repeats the start that failed, so put the cause right first.")
                 .fix(note),
             None => line.fix(note),
         };
@@ -171,9 +147,9 @@ impl RuleContext<'_> {
     /// A retry inherits nothing, so it has to repeat everything that the earlier start asked for.
     fn as_before<'l>(
         &self,
-        line: CommandLine<'l>,
+        line: CommandDraft<'l>,
         last: Option<&AttemptFacts<'_>>,
-    ) -> CommandLine<'l> {
+    ) -> CommandDraft<'l> {
         let unknown = StartOptions::default();
         let asked = last
             .and_then(AttemptFacts::start_options)
@@ -181,10 +157,8 @@ impl RuleContext<'_> {
         let line = line.with_any("--on", asked.on.as_deref().or(asked.server_name.as_deref()));
 
         let existing = last.and_then(AttemptFacts::worktree_id);
-        let line = match (
-            existing.or(asked.resolved_worktree_id.as_deref()),
-            &asked.worktree,
-        ) {
+        let existing = existing.or(asked.resolved_worktree_id.as_deref());
+        let line = match (existing, &asked.worktree) {
             // The earlier work is there, and Orca refuses the flags that create a worktree.
             (Some(id), _) => line.with("--worktree", &format!("id:{id}")),
             (None, Some(new)) if new.starts_with("new-") => line
@@ -196,10 +170,8 @@ impl RuleContext<'_> {
             (None, selector) => line.with_or_ask("--worktree", selector.as_deref(), "worktree"),
         };
 
-        let reused = asked
-            .terminal
-            .as_deref()
-            .filter(|_| last.is_some_and(|attempt| !attempt.is_known_dead()));
+        let may_be_open = last.is_some_and(|attempt| !attempt.is_known_dead());
+        let reused = asked.terminal.as_deref().filter(|_| may_be_open);
         // A terminal that was reused and has gone had the agent that it was first started with.
         let earlier = last
             .into_iter()
@@ -215,22 +187,17 @@ impl RuleContext<'_> {
                 .with_any("--effort", launch.effort.as_deref()),
             (None, None) => line.ask("--agent", "agent"),
         };
-        let timeout = asked
-            .timeout_ms
-            .filter(|timeout| *timeout != DEFAULT_TIMEOUT_MS);
-        line.with_any(
-            "--timeout-ms",
-            timeout.map(|timeout| timeout.to_string()).as_deref(),
-        )
+        match asked.timeout_ms {
+            None | Some(DEFAULT_TIMEOUT_MS) => line,
+            Some(timeout) => line.with("--timeout-ms", &timeout.to_string()),
+        }
     }
 }
 
 impl AttemptFacts<'_> {
     /// Whether Orca gave up on it with its terminal still open.
     pub(in crate::diagnose) fn may_still_run(&self) -> bool {
-        let was_abandoned = self.worker_state() == Some(&WorkerState::Abandoned)
-            || self.row.last_failure.as_deref() == Some("abandoned");
-        (was_abandoned || self.failed_to_start())
+        (self.was_abandoned() || self.failed_to_start())
             && self.handle().is_some()
             && !self.is_known_dead()
     }

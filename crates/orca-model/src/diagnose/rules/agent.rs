@@ -1,5 +1,6 @@
 //! What can be wrong with any agent, by its session alone.
 
+use std::path::Path;
 use std::time::Duration;
 
 use super::{prompts, reply, stopped};
@@ -7,8 +8,8 @@ use crate::data::FindingKind::{
     ContextHigh, PermissionPrompt, Repeating, SameFile, UsageLimit, WorkerStopped,
 };
 use crate::data::{
-    Activity, ActivityState, Clash, Exit, ExitCause, Finding, PromptKind, Role, SharedStop,
-    WindowSource, time,
+    Activity, ActivityState, Clash, Exit, ExitCause, Finding, PromptKind, SharedStop, WindowSource,
+    time,
 };
 use crate::diagnose::context::{RuleContext, quote, quote_prose};
 use crate::diagnose::subject::{Seat, Subject};
@@ -31,38 +32,24 @@ const RULES: &[AgentRule] = &[
 ];
 
 pub(in crate::diagnose) fn about_agent(agent: &Subject<'_>) -> Vec<Finding> {
-    let of_activity = agent
-        .session
-        .activity
-        .iter()
-        .flat_map(|activity| RULES.iter().filter_map(|rule| rule(agent, activity)));
-    let clashes = agent
-        .session
-        .clashes
-        .iter()
-        .filter_map(|clash| same_file(agent, clash));
-    of_activity.chain(clashes).collect()
+    let mut findings = Vec::new();
+    if let Some(activity) = &agent.session.activity {
+        findings.extend(RULES.iter().filter_map(|rule| rule(agent, activity)));
+    }
+    let clashes = agent.session.clashes.iter();
+    findings.extend(clashes.filter_map(|clash| same_file(agent, clash)));
+    findings
 }
 
 pub(super) fn about_agents_of_run(cx: &RuleContext<'_>) -> Vec<Finding> {
-    let active = cx.attempts.iter().filter(|attempt| attempt.is_active());
+    let active = cx.active_attempts();
     let workers =
         active.filter_map(|attempt| Some((attempt.session()?, Seat::Worker(cx, attempt))));
     // A worker that coordinates a nested Run is answered for by its own.
-    let coordinator = cx
-        .coordinator_session()
-        .filter(|session| session.role != Some(Role::Worker));
+    let coordinator = cx.coordinator_session().filter(|own| !own.is_worker());
     let seated = workers.chain(coordinator.map(|session| (session, Seat::Coordinator(cx))));
-    let setting = cx.setting;
-    seated
-        .flat_map(|(session, seat)| {
-            about_agent(&Subject {
-                setting,
-                session,
-                seat,
-            })
-        })
-        .collect()
+    let about = |(session, seat)| about_agent(&Subject::in_run(cx, session, seat));
+    seated.flat_map(about).collect()
 }
 
 fn at_prompt(agent: &Subject<'_>, activity: &Activity) -> Option<Finding> {
@@ -81,16 +68,12 @@ fn at_prompt(agent: &Subject<'_>, activity: &Activity) -> Option<Finding> {
         }
         (PromptKind::Permission, None) => format!("{who} waits at a prompt"),
     };
-    let options: Vec<_> = prompt
-        .options
-        .iter()
-        .map(|option| format!("“{option}”"))
-        .collect();
+    let options = Vec::from_iter(prompt.options.iter().map(|option| format!("“{option}”")));
     let mut finding = agent
         .finding(PermissionPrompt, summary)
         .set_off_at(activity.since)
-        .detail((!options.is_empty()).then(|| format!("It offers {}.", series(&options, "or"))))
-        .detail(prompts::ANSWER_THERE.to_owned());
+        .detail_if((!options.is_empty()).then(|| format!("It offers {}.", series(&options, "or"))))
+        .detail(prompts::ANSWER_THERE);
     finding.prompt = Some(prompt.kind);
     if prompt.kind != PromptKind::Permission {
         finding = finding.quoting(&prompt.text);
@@ -109,28 +92,22 @@ fn api_error(agent: &Subject<'_>, activity: &Activity) -> Option<Finding> {
         return None;
     }
     let who = agent.who();
+    let summary = format!("{who} was stopped by an API error{}", agent.on_what());
     let finding = agent
-        .finding(
-            WorkerStopped,
-            format!("{who} was stopped by an API error{}", agent.on_what()),
-        )
+        .finding(WorkerStopped, summary)
         .set_off_at(activity.since)
-        .detail(activity.detail.as_deref().map(quote))
-        .detail("It keeps its work so far, and goes on when it is prompted.".to_owned())
+        .detail_if(activity.detail.as_deref().map(quote))
+        .detail("It keeps its work so far, and goes on when it is prompted.")
         .command(agent.look());
     let sentence = "An API error ended your last turn. Carry on with your task.";
-    Some(
-        agent
-            .with_nudge(finding, sentence, &format!("Tells {who} to carry on."))
-            .seen_in(activity),
-    )
+    let note = format!("Tells {who} to carry on.");
+    Some(agent.with_nudge(finding, sentence, &note).seen_in(activity))
 }
 
 fn exited(agent: &Subject<'_>, activity: &Activity) -> Option<Finding> {
     let exit = activity.exit.filter(|_| stopped::is_news(agent))?;
     // Stopping a worker ends its turn on purpose.
-    let was_stopped =
-        agent.session.role == Some(Role::Worker) && agent.session.settled_at.is_some();
+    let was_stopped = agent.session.is_worker() && agent.session.settled_at.is_some();
     let was_cut_short = exit.cause == ExitCause::Lost && exit.in_turn && !was_stopped;
     let wakes_by_itself =
         exit.cause == ExitCause::Asleep && matches!(agent.seat, Seat::Coordinator(_));
@@ -140,10 +117,8 @@ fn exited(agent: &Subject<'_>, activity: &Activity) -> Option<Finding> {
     let summary = exit_summary(agent, exit);
     let finding = match &agent.session.shared_stop {
         Some(crash) => {
-            let shared = format!(
-                "{} agents were lost together, as in a crash or a restart",
-                crash.agents
-            );
+            let agents = crash.agents;
+            let shared = format!("{agents} agents were lost together, as in a crash or a restart");
             sharing(agent.finding(WorkerStopped, shared), crash).detail(format!("{summary}."))
         }
         None => agent
@@ -163,10 +138,7 @@ fn exited(agent: &Subject<'_>, activity: &Activity) -> Option<Finding> {
             .command(cx.stop(attempt))
             .with_start(cx, cx.task_of(attempt)),
         Seat::Coordinator(cx) if cx.is_open() => finding
-            .detail(
-                "Workers go on, but nobody reads their reports or starts the next tasks."
-                    .to_owned(),
-            )
+            .detail("Workers go on, but nobody reads their reports or starts the next tasks.")
             .with_commands(
                 cx.bind_coordinator()
                     .into_iter()
@@ -204,19 +176,13 @@ fn sharing(mut finding: Finding, stop: &SharedStop) -> Finding {
 }
 
 fn usage_limit(agent: &Subject<'_>, activity: &Activity) -> Option<Finding> {
-    let limit = agent
-        .session
-        .shared_stop
-        .as_ref()
-        .filter(|_| activity.state == ActivityState::UsageLimit)?;
+    let is_at_limit = activity.state == ActivityState::UsageLimit;
+    let limit = agent.session.shared_stop.as_ref().filter(|_| is_at_limit)?;
     let who = agent.who();
+    let kind = &agent.session.kind;
     let (subject, is, its) = match limit.agents {
         1 => (who.clone(), "is", "its"),
-        agents => (
-            format!("{agents} {} agents", agent.session.kind),
-            "are",
-            "their",
-        ),
+        agents => (format!("{agents} {kind} agents"), "are", "their"),
     };
     let has_lifted = agent.setting.has_reached(limit.resets_at);
     let summary = match limit.resets_at.map(time::in_words) {
@@ -226,27 +192,21 @@ fn usage_limit(agent: &Subject<'_>, activity: &Activity) -> Option<Finding> {
         Some(at) => format!("{subject} {is} at {its} usage limit until {at}"),
         None => format!("{subject} {is} at {its} usage limit"),
     };
-    let told = activity
-        .detail
-        .as_ref()
-        .map_or(" is stopped.".to_owned(), |words| {
-            format!(" was told: {}", quote(words))
-        });
+    let told = match &activity.detail {
+        Some(words) => format!(" was told: {}", quote(words)),
+        None => " is stopped.".to_owned(),
+    };
     let mut finding = sharing(agent.finding(UsageLimit, summary), limit)
         .detail(
             "Wait for the limit to lift or change the account, then tell each agent to carry on. \
-             A new agent would meet the same limit, without the work so far."
-                .to_owned(),
+             A new agent would meet the same limit, without the work so far.",
         )
         .detail(agent.who_on_what() + &told)
         .command(agent.look());
     finding.occurrence.changed_at = Some(limit.latest).max(limit.resets_at.filter(|_| has_lifted));
     let note = format!("Once the limit has lifted, tells {who} to carry on.");
-    Some(agent.with_nudge(
-        finding,
-        "Your usage limit has lifted. Carry on with your task.",
-        &note,
-    ))
+    let sentence = "Your usage limit has lifted. Carry on with your task.";
+    Some(agent.with_nudge(finding, sentence, &note))
 }
 
 fn context_high(agent: &Subject<'_>, activity: &Activity) -> Option<Finding> {
@@ -258,44 +218,29 @@ fn context_high(agent: &Subject<'_>, activity: &Activity) -> Option<Finding> {
         WindowSource::ModelTable => ", going by the table of models",
         WindowSource::Settings => ", going by your settings",
     };
-    let summary = format!(
-        "{} has used {percent}% of its context window{basis}",
-        agent.who()
-    );
-    let finding = Finding {
-        needs_person: agent.setting.options.alerts_on_context,
-        ..agent.warning(ContextHigh, summary)
-    };
+    let who = agent.who();
+    let summary = format!("{who} has used {percent}% of its context window{basis}");
+    let mut finding = agent.warning(ContextHigh, summary);
+    finding.needs_person = agent.setting.options.alerts_on_context;
     let advice = "When it is full, the agent compacts its context and can forget details of its instructions.";
-    Some(finding.detail(advice.to_owned()).command(agent.look()))
+    Some(finding.detail(advice).command(agent.look()))
 }
 
 fn repeating(agent: &Subject<'_>, activity: &Activity) -> Option<Finding> {
-    let repetition = agent
-        .session
-        .repetition
-        .as_ref()
-        .filter(|_| activity.is_in_turn())?;
-    let call = repetition
-        .call
-        .as_ref()
-        .map(|call| format!(": {}", quote(call)))
-        .unwrap_or_default();
-    let summary = format!(
-        "{} has made the same failing call {} times{call}",
-        agent.who(),
-        repetition.count
-    );
-    let cost = repetition
-        .cost
-        .map(|cost| format!(", about {cost}"))
-        .unwrap_or_default();
+    let repetition = agent.session.repetition.as_ref();
+    let repetition = repetition.filter(|_| activity.is_in_turn())?;
+    let (who, times) = (agent.who(), repetition.count);
+    let mut summary = format!("{who} has made the same failing call {times} times");
+    if let Some(call) = &repetition.call {
+        summary += &format!(": {}", quote(call));
+    }
+    let cost = repetition.cost.map(|cost| format!(", about {cost}"));
+    let (used, cost) = (tokens(repetition.tokens), cost.unwrap_or_default());
     let mut finding = agent
         .warning(Repeating, summary)
         .set_off_at(repetition.since)
         .detail(format!(
-            "It has edited nothing in between. The loop has used {} tokens{cost}.",
-            tokens(repetition.tokens)
+            "It has edited nothing in between. The loop has used {used} tokens{cost}."
         ))
         .command(agent.look());
     // One more turn of the same loop is no news.
@@ -308,53 +253,36 @@ fn same_file(agent: &Subject<'_>, clash: &Clash) -> Option<Finding> {
     if agent.setting.has_passed(CLASH_LASTS, Some(at)) {
         return None;
     }
-    let name = |path: &'_ str| {
-        let inside = agent
-            .session
-            .cwd
-            .as_ref()
-            .and_then(|cwd| path.strip_prefix(cwd)?.strip_prefix(['/', '\\']));
+    let cwd = agent.session.cwd.as_deref();
+    let name = |path: &str| {
+        let inside = cwd.and_then(|cwd| path.strip_prefix(cwd)?.strip_prefix(['/', '\\']));
         excerpt(inside.unwrap_or(path), 120)
     };
     let other = match &clash.other_title {
         Some(title) => format!("“{}”", excerpt(title, 60)),
         None => "another agent".to_owned(),
     };
-    let (who, file, gap) = (
-        agent.who_on_what(),
-        name(&clash.path),
-        time::format_duration(at - first_at),
-    );
-    let mut finding = agent.warning(
-        SameFile,
-        format!("{who} edited {file} {gap} after {other} did"),
-    );
+    let (who, file) = (agent.who_on_what(), name(&clash.path));
+    let gap = time::format_duration(at - first_at);
+    let summary = format!("{who} edited {file} {gap} after {other} did");
+    let mut finding = agent.warning(SameFile, summary);
     let (own, others) = (&agent.session.id, &clash.other);
     finding.id = format!("{SameFile}:{}:{}", own.min(others), own.max(others));
     finding.occurrence.changed_at = Some(at);
     let mut more: Vec<_> = clash.other_paths.iter().map(|path| name(path)).collect();
     more.sort();
     more.dedup();
-    let more = (!more.is_empty()).then(|| {
-        format!(
-            "They also met in {}: {}.",
-            count(more.len(), "other file"),
-            quote(&more.join(", "))
-        )
-    });
-    let directory = std::path::Path::new(&clash.path)
-        .parent()
-        .and_then(|parent| parent.to_str());
-    let diff = agent
-        .setting
-        .command("git", &["diff", "--", &clash.path].map(str::to_owned));
+    let (number, names) = (count(more.len(), "other file"), quote(&more.join(", ")));
+    let more = (!more.is_empty()).then(|| format!("They also met in {number}: {names}."));
+    let directory = Path::new(&clash.path).parent().and_then(Path::to_str);
+    let diff = agent.setting.command("git", &["diff", "--", &clash.path]);
     let finding = finding
         .began(Some(at))
         .detail(format!(
             "First the {} session {others} edited it, and then the {} session {own}. They share a checkout, so the later edit may have undone the earlier.",
             clash.other_kind, agent.session.kind
         ))
-        .detail(more)
+        .detail_if(more)
         .command(diff.in_directory(directory).look("Shows what is left of both edits."));
     Some(finding)
 }

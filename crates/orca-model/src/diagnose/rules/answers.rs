@@ -1,10 +1,10 @@
 //! Someone owes an answer.
 
 use crate::data::FindingKind::{EscalationOpen, GatePending, QuestionUnanswered};
-use crate::data::{Command, Finding, MessageType, Question, QuestionKind, TaskStatus, WorkerState};
+use crate::data::{Command, Finding, MessageType, Question, QuestionKind};
 use crate::diagnose::context::{RuleContext, quote, quote_prose, title};
 use crate::orca::records::{GateRow, HostedQuestionRow, MessageRow, ThreadRow};
-use crate::reconstruct::{AttemptFacts, QuestionFacts, TaskFacts};
+use crate::reconstruct::{AttemptFacts, QuestionFacts};
 use crate::text::{excerpt, is_redacted};
 
 /// With more options than this, only the command with a placeholder is given.
@@ -23,19 +23,16 @@ fn blocking<'a>(
 
 /// A command for each answer that was offered, and one for any other. An option that holds a
 /// credential has none, because it would send the mask.
-fn answers(question: &Question, command: impl Fn(Option<&str>, String) -> Command) -> Vec<Command> {
-    let offered = question
-        .options
-        .iter()
-        .filter(|option| question.options.len() <= MOST_OPTIONS && !is_redacted(option));
-    let offered =
-        offered.map(|option| command(Some(option), format!("Answers “{}”.", excerpt(option, 60))));
-    offered
-        .chain([command(
-            None,
-            "Gives an answer in your own words.".to_owned(),
-        )])
-        .collect()
+fn answers(question: &Question, command: impl Fn(Option<&str>, &str) -> Command) -> Vec<Command> {
+    let mut commands = Vec::new();
+    if question.options.len() <= MOST_OPTIONS {
+        for option in question.options.iter().filter(|text| !is_redacted(text)) {
+            let note = format!("Answers “{}”.", excerpt(option, 60));
+            commands.push(command(Some(option), &note));
+        }
+    }
+    commands.push(command(None, "Gives an answer in your own words."));
+    commands
 }
 
 fn options(question: &Question) -> Option<String> {
@@ -81,7 +78,7 @@ pub(super) fn question_unanswered(cx: &RuleContext<'_>) -> Vec<Finding> {
         finding.needs_person =
             question.asked_at.is_none() || cx.is_overdue(QuestionUnanswered, question.asked_at);
         if question.sources.contains(&"question_threads.status") {
-            finding = finding.row::<ThreadRow>(&question.id, "status pending".to_owned());
+            finding = finding.row::<ThreadRow>(&question.id, "status pending");
         }
         let sent_instead = attempt.zip(message).is_some_and(|(attempt, asking)| {
             cx.received_by(attempt)
@@ -89,14 +86,14 @@ pub(super) fn question_unanswered(cx: &RuleContext<'_>) -> Vec<Finding> {
         });
         let sent_instead = sent_instead
             .then(|| format!("Mail has gone to {who} since, but only a reply answers a question."));
-        let reply = |answer: Option<&str>, note| {
+        let reply = |answer: Option<&str>, note: &str| {
             cx.orchestration("reply")
                 .with("--id", &question.id)
                 .with_or_ask("--body", answer, "answer")
                 .in_run(cx)
                 .sent_by_coordinator(cx)
                 .choosing(true)
-                .warning(answer.is_none().then(|| FINAL.to_owned()))
+                .warning_if(answer.is_none().then_some(FINAL))
                 .fix(note)
         };
         let wake = format!(
@@ -107,8 +104,8 @@ pub(super) fn question_unanswered(cx: &RuleContext<'_>) -> Vec<Finding> {
             .began(question.asked_at)
             .message_rows(message)
             .quoting(&question.text)
-            .detail(options(question))
-            .detail(sent_instead)
+            .detail_if(options(question))
+            .detail_if(sent_instead)
             .command(attempt.and_then(|attempt| cx.read_worker(attempt)))
             .with_commands(answers(question, reply))
             .command(attempt.and_then(|attempt| nudge_to_resume(cx, attempt, question, &wake)))
@@ -120,16 +117,12 @@ pub(super) fn question_unanswered(cx: &RuleContext<'_>) -> Vec<Finding> {
 pub(super) fn hosted_question_unanswered(cx: &RuleContext<'_>) -> Vec<Finding> {
     let rows = &cx.records.rows;
     let open = rows.hosted_questions.iter().filter(|question| {
-        let mut workers = rows.hosted_workers.iter();
-        workers.any(|worker| {
-            worker.dispatch_id == question.dispatch_id && worker.state == WorkerState::Ready
-        })
+        cx.hosted_at_work()
+            .any(|worker| worker.dispatch_id == question.dispatch_id)
     });
     open.map(|question| {
-        let relayed = rows
-            .hosted_relayed
-            .iter()
-            .find(|relayed| relayed.message_id == question.message_id);
+        let mut queue = rows.hosted_relayed.iter();
+        let relayed = queue.find(|item| item.message_id == question.message_id);
         let text = relayed.and_then(|item| item.payload.as_ref()?.body.as_deref());
         let summary = match text {
             Some(text) => format!("A worker hosted here asks: {}", quote_prose(text)),
@@ -141,7 +134,7 @@ pub(super) fn hosted_question_unanswered(cx: &RuleContext<'_>) -> Vec<Finding> {
             .with("--id", &question.message_id)
             .ask("--body", "answer")
             .ask("--from", "coordinator")
-            .warning(FINAL.to_owned())
+            .warning(FINAL)
             .fix("Gives your answer. Run it on the server that keeps the Run.");
         let mut finding = cx.finding(QuestionUnanswered, &question.message_id, summary);
         finding.attempt_id = Some(question.dispatch_id.clone());
@@ -149,7 +142,7 @@ pub(super) fn hosted_question_unanswered(cx: &RuleContext<'_>) -> Vec<Finding> {
         finding
             .began(question.created_at)
             .quoting(text.unwrap_or_default())
-            .row::<HostedQuestionRow>(&question.message_id, "status pending".to_owned())
+            .row::<HostedQuestionRow>(&question.message_id, "status pending")
             .command(reply)
     })
     .collect()
@@ -158,26 +151,25 @@ pub(super) fn hosted_question_unanswered(cx: &RuleContext<'_>) -> Vec<Finding> {
 pub(super) fn gate_pending(cx: &RuleContext<'_>) -> Vec<Finding> {
     let finding = |asked: &QuestionFacts| {
         let (gate, task) = (&asked.question, &cx.tasks[asked.task?]);
-        let summary = format!(
-            "{} waits for a decision: {}",
-            title(task),
-            quote_prose(&gate.text)
-        );
+        let (title, text) = (title(task), quote_prose(&gate.text));
+        let summary = format!("{title} waits for a decision: {text}");
         let mut deps = cx.graph.deps[task.position].iter();
-        let is_early = deps.any(|dep| cx.status_of(dep) != Some(&TaskStatus::Completed));
-        let ended = attempt_ended_by_gate(cx, task);
+        let is_early = deps.any(|dep| !cx.is_completed(dep));
+        let ended = cx
+            .last_attempt(task)
+            .filter(|last| cx.was_ended_by_gate(last));
         let is_done = ended
             .and_then(|attempt| cx.rejected_report(attempt))
             .is_some_and(|report| !report.claims_failure());
         let reopens = "The work has been reported as done since, and resolving the gate would \
                        reopen finished work: it makes the task ready again.";
-        let resolve = |choice: Option<&str>, note| {
+        let resolve = |choice: Option<&str>, note: &str| {
             cx.orchestration("gate-resolve")
                 .with("--id", &gate.id)
                 .with_or_ask("--resolution", choice, "answer")
                 .sent_by_coordinator_of_run(cx)
                 .choosing(true)
-                .warning(is_done.then(|| "It would reopen finished work.".to_owned()))
+                .warning_if(is_done.then_some("It would reopen finished work."))
                 .fix(note)
         };
         let list = cx
@@ -186,10 +178,10 @@ pub(super) fn gate_pending(cx: &RuleContext<'_>) -> Vec<Finding> {
             .with("--status", "pending");
         let finding = cx.about_task(task, GatePending, &gate.id, summary).began(gate.asked_at)
             .quoting(&gate.text)
-            .row::<GateRow>(&gate.id, "status pending".to_owned())
-            .detail(options(gate))
-            .detail("Any answer makes the task ready, even a no.".to_owned())
-            .detail(ended.map(|attempt| {
+            .row::<GateRow>(&gate.id, "status pending")
+            .detail_if(options(gate))
+            .detail("Any answer makes the task ready, even a no.")
+            .detail_if(ended.map(|attempt| {
                 let who = cx.who(attempt);
                 format!("Setting this gate ended the attempt of {who}, so Orca takes no report from it.")
             }))
@@ -204,14 +196,6 @@ pub(super) fn gate_pending(cx: &RuleContext<'_>) -> Vec<Finding> {
         .collect()
 }
 
-fn attempt_ended_by_gate<'c, 'a>(
-    cx: &'c RuleContext<'a>,
-    task: &TaskFacts<'_>,
-) -> Option<&'c AttemptFacts<'a>> {
-    let latest = &cx.attempts[*task.attempts.last()?];
-    cx.was_ended_by_gate(latest).then_some(latest)
-}
-
 pub(super) fn escalation_open(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> Option<Finding> {
     // Orca's notices of a prompt or a stop have rules of their own, which know when they are over.
     let escalation = cx
@@ -220,30 +204,25 @@ pub(super) fn escalation_open(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) 
         .rfind(|message| message.is_accepted(&MessageType::Escalation))?;
     let is_later = |message: &MessageRow| message.rowid > escalation.rowid;
     let thread = escalation.thread_id.as_ref().unwrap_or(&escalation.id);
-    let later = cx
-        .messages
-        .iter()
-        .rev()
-        .map(|message| message.row)
-        .take_while(|message| is_later(message));
+    let newest_first = cx.messages.iter().rev().map(|message| message.row);
+    let later = newest_first.take_while(|message| is_later(message));
     let mut replies = later.filter(|message| message.from_handle != escalation.from_handle);
     let is_answered = cx.received_by(attempt).any(is_later)
         || replies.any(|message| message.thread_id.as_ref() == Some(thread));
     if is_answered || !cx.is_overdue(EscalationOpen, escalation.created_at) {
         return None;
     }
-    let has_resumed = cx
-        .last_accepted(attempt, &MessageType::Heartbeat)
-        .is_some_and(is_later)
-        || attempt.is_working_since(escalation.created_at);
+    let heartbeat = cx.last_accepted(attempt, &MessageType::Heartbeat);
+    let has_resumed =
+        heartbeat.is_some_and(is_later) || attempt.is_working_since(escalation.created_at);
     let (who, subject) = (cx.who(attempt), quote_prose(&escalation.subject));
     let summary = format!("{who} asked for help and has had no reply: {subject}");
     let finding = cx.about_attempt(attempt, EscalationOpen, &escalation.id, summary);
     let finding = finding
         .began(escalation.created_at)
-        .message_rows([escalation])
+        .message_row(escalation)
         .quoting(escalation.text())
-        .detail(Some(quote_prose(escalation.text())).filter(|text| !text.is_empty()))
+        .detail_if(Some(quote_prose(escalation.text())).filter(|text| !text.is_empty()))
         .doubted(
             has_resumed,
             "It has been at work since, so someone may have answered in its terminal.",

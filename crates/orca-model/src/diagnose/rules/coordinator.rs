@@ -4,14 +4,14 @@ use foldhash::HashSet;
 
 use super::mail;
 use crate::data::FindingKind::{self, CoordinatorUnbound, OrcaStopped, RunIdle};
-use crate::data::{Activity, Finding, RunKind, TaskStatus, Timestamp, WorkerState};
+use crate::data::{Activity, Finding, RunKind, TaskStatus, Timestamp};
 use crate::diagnose::context::{RuleContext, title};
 use crate::orca::records::RunRow;
 use crate::text::{count, excerpt};
 
 impl RuleContext<'_> {
     /// A finding on which waits every open task that nobody has.
-    pub(in crate::diagnose) fn about_coordinator(
+    pub(crate) fn about_coordinator(
         &self,
         kind: FindingKind,
         subject: &str,
@@ -26,37 +26,19 @@ impl RuleContext<'_> {
 
     /// A finding on which every open task waits.
     fn about_everything(&self, kind: FindingKind, subject: &str, summary: &str) -> Finding {
-        let open = self
-            .tasks
-            .iter()
-            .filter(|task| !task.row.status.is_finished());
+        let tasks = self.tasks.iter();
+        let open = tasks.filter(|task| !task.row.status.is_finished());
         self.finding(kind, subject, summary.to_owned())
             .holding_up(self.waiting_among(open))
     }
 
     pub(super) fn where_the_coordinator_went(&self) -> Option<String> {
-        let label = self.relations.coordinator_moved_to.as_deref()?;
-        Some(format!(
-            "Its last coordinator now runs “{}”.",
-            excerpt(label, 60)
-        ))
+        let label = excerpt(self.relations.coordinator_moved_to.as_deref()?, 60);
+        Some(format!("Its last coordinator now runs “{label}”."))
     }
 
     fn last_move(&self) -> Option<Timestamp> {
-        let rows = &self.records.rows;
-        let attempts = rows.attempts.iter();
-        rows.tasks
-            .iter()
-            .flat_map(|task| [task.created_at, task.completed_at])
-            .chain(attempts.flat_map(|attempt| {
-                [
-                    attempt.began_at(),
-                    attempt.completed_at,
-                    attempt.last_heartbeat_at,
-                ]
-            }))
-            .chain(rows.gates.iter().map(|gate| gate.resolved_at))
-            .max()?
+        self.records.rows.moves().max()?
     }
 }
 
@@ -65,85 +47,62 @@ pub(super) fn orca_stopped(cx: &RuleContext<'_>) -> Option<Finding> {
     if !cx.relations.orca.is_down {
         return None;
     }
-    let hosted = cx.records.rows.hosted_workers.iter();
-    let active = cx.attempts.iter().filter(|attempt| attempt.is_active());
-    let in_hand = active.clone().count()
-        + hosted
-            .filter(|worker| worker.state == WorkerState::Ready)
-            .count();
+    let in_hand = cx.active_attempts().count() + cx.hosted_at_work().count();
     let was_moving = || cx.is_open() && !cx.is_overdue(RunIdle, cx.last_move());
     if in_hand == 0 && !was_moving() {
         return None;
     }
     let list = cx.orchestration("task-list").in_run(cx);
     let finding = cx.about_everything(OrcaStopped, "orca", "Orca has stopped with work in progress")
-        .detail("Start Orca again. Until then no worker can report, ask or be started, in any run.".to_owned())
-        .detail((in_hand > 0).then(|| {
+        .detail("Start Orca again. Until then no worker can report, ask or be started, in any run.")
+        .detail_if((in_hand > 0).then(|| {
             let attempts = count(in_hand, "attempt");
             format!("This run had {attempts} under way. Agents can outlive Orca, so look before you retry any.")
         }))
         .command(list.look("Once Orca runs again, shows where each task stands."));
-    Some(active.fold(finding, Finding::attempt_row))
+    Some(cx.active_attempts().fold(finding, Finding::attempt_row))
 }
 
 /// The runs into which an adopted Run is split share this finding, under that Run's id.
 pub(super) fn unbound(cx: &RuleContext<'_>) -> Option<Finding> {
     let head = &cx.records.head;
-    let run = head
-        .orca_run
-        .as_deref()
-        .filter(|_| cx.is_unbound() && cx.is_open())?;
+    let is_left = cx.is_unbound() && cx.is_open();
+    let run = head.orca_run.as_deref().filter(|_| is_left)?;
     let mail: Vec<_> = mail::unseen(cx).map(|message| message.row).collect();
-    let ready = cx
-        .tasks
-        .iter()
-        .filter(|task| task.row.status == TaskStatus::Ready);
-    let ready: Vec<_> = ready.collect();
-    let adopted = (head.kind != RunKind::Run)
-        .then(|| "An upgrade of Orca moved this work into a Run with no coordinator.".to_owned());
+    let ready = cx.tasks_that_are(TaskStatus::Ready);
+    let adopted = "An upgrade of Orca moved this work into a Run with no coordinator.";
     let summary = "Nobody coordinates this Run, and it has work left";
     let finding = cx
         .about_everything(CoordinatorUnbound, &run.id, summary)
         .began(run.updated_at)
-        .detail(cx.where_the_coordinator_went())
-        .detail(adopted)
-        .detail(match ready[..] {
+        .detail_if(cx.where_the_coordinator_went())
+        .suspect_if(ready.is_empty() && mail.is_empty())
+        .detail_if((head.kind != RunKind::Run).then_some(adopted))
+        .detail_if(match ready[..] {
             [] => None,
             [only] => Some(format!("Ready to start: {}.", title(only))),
             _ => Some(format!("Ready to start: {} tasks.", ready.len())),
         })
-        .detail((!mail.is_empty()).then(|| format!("Unread: {}.", mail::describe(&mail))))
-        .row::<RunRow>(&run.id, "no coordinator_handle".to_owned())
+        .detail_if((!mail.is_empty()).then(|| format!("Unread: {}.", mail::describe(&mail))))
+        .row::<RunRow>(&run.id, "no coordinator_handle")
         .command(mail.first().map(|oldest| cx.show_inbox(&oldest.to_handle)))
         .with_commands(cx.bind_coordinator());
-    let finding = ready
-        .iter()
-        .fold(finding, |finding, task| finding.detail_of_gate(task));
-    Some(if ready.is_empty() && mail.is_empty() {
-        finding.suspect()
-    } else {
-        finding
-    })
+    Some(ready.into_iter().fold(finding, Finding::detail_of_gate))
 }
 
 pub(super) fn run_idle(cx: &RuleContext<'_>, conditions: &mut [Finding]) -> Option<Finding> {
     let applied = conditions
         .iter()
-        .filter(|condition| cx.options.applies(condition.kind));
-    let explained: HashSet<_> = applied
-        .filter_map(|condition| condition.task_id.as_ref())
-        .collect();
-    let ready = cx.tasks.iter().filter(|task| {
-        task.row.status == TaskStatus::Ready
-            && !cx.is_group(task)
-            && !explained.contains(&task.row.id)
-    });
-    let ready: Vec<_> = ready.collect();
+        .filter(|other| cx.options.applies(other.kind));
+    let explained: HashSet<_> = applied.flat_map(|other| &other.task_id).collect();
+    let mut ready = cx.tasks_that_are(TaskStatus::Ready);
+    ready.retain(|task| !cx.is_group(task) && !explained.contains(&task.row.id));
     // A Run without a coordinator says itself what is ready.
     let is_covered = cx.is_unbound() && cx.options.applies(CoordinatorUnbound);
-    let first = ready
-        .first()
-        .filter(|_| !cx.has_active_attempt() && !is_covered)?;
+    let first = ready.first()?;
+    if cx.has_active_attempt() || is_covered {
+        return None;
+    }
     let last_move = cx.last_move();
     if !cx.is_overdue(RunIdle, last_move) {
         return None;
@@ -158,7 +117,7 @@ pub(super) fn run_idle(cx: &RuleContext<'_>, conditions: &mut [Finding]) -> Opti
     let finding = cx
         .about_coordinator(RunIdle, &cx.records.head.id, summary)
         .began(last_move)
-        .detail("Orca starts nothing by itself: the coordinator has to dispatch.".to_owned())
+        .detail("Orca starts nothing by itself: the coordinator has to dispatch.")
         .doubted(
             cx.attempts.is_empty() && !is_intended,
             "Nothing was ever dispatched, so this may be a plan that awaits approval.",
@@ -174,9 +133,5 @@ pub(super) fn run_idle(cx: &RuleContext<'_>, conditions: &mut [Finding]) -> Opti
         .command(list.look("Lists the tasks that are ready."))
         .command(cx.nudge_coordinator(sentence))
         .with_start(cx, first);
-    Some(
-        ready
-            .iter()
-            .fold(finding, |finding, task| finding.task_row(task)),
-    )
+    Some(ready.into_iter().fold(finding, Finding::task_row))
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::data::FindingKind::{AttemptDropped, DependencyDead};
-use crate::data::{AttemptStatus, Command, Finding, TaskId, TaskStatus, WorkerState};
+use crate::data::{AttemptStatus, Command, Finding, TaskId, TaskStatus};
 use crate::diagnose::context::{RuleContext, quote, title};
 use crate::reconstruct::{AttemptFacts, TaskFacts};
 use crate::text::count;
@@ -64,9 +64,9 @@ pub(super) fn attempt_dropped(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) 
     let dependants = &cx.graph.dependants[task.position];
     let finding = finding
         .began(since)
-        .detail(failure.map(|failure| format!("Orca's reason: {}", quote(&failure))))
-        .detail(how_its_process_ended(attempt).map(str::to_owned))
-        .detail(may_still_run.map(str::to_owned))
+        .detail_if(failure.map(|failure| format!("Orca's reason: {}", quote(&failure))))
+        .detail_if(how_its_process_ended(attempt))
+        .detail_if(may_still_run)
         .attempt_row(attempt)
         .task_row(task)
         .command(cx.read_worker(attempt).filter(|_| attempt.may_still_run()))
@@ -90,21 +90,18 @@ fn how_its_process_ended(attempt: &AttemptFacts<'_>) -> Option<&'static str> {
 /// How a person or the coordinator ended the attempt on purpose, if they did.
 fn deliberate_end(attempt: &AttemptFacts<'_>, task: &TaskFacts<'_>) -> Option<&'static str> {
     let row = attempt.row;
-    match (attempt.worker_state(), row.last_failure.as_deref()) {
-        _ if row.termination_reason.as_deref() == Some("operator_close") => {
-            Some("had its terminal closed")
-        }
-        (Some(WorkerState::Stopped), _) | (_, Some("stopped")) => Some("was stopped"),
+    if row.termination_reason.as_deref() == Some("operator_close") {
+        Some("had its terminal closed")
+    } else if attempt.was_stopped() {
+        Some("was stopped")
+    } else if attempt.stage() == Some("terminal_missing") {
         // Orca itself abandons a worker whose terminal it cannot find.
-        _ if attempt.stage() == Some("terminal_missing") => None,
-        (Some(WorkerState::Abandoned), _) | (_, Some("abandoned")) => Some("was abandoned"),
-        _ if task.row.status == TaskStatus::Failed
-            && attempt.failure().is_none()
-            && row.failure_count == 0 =>
-        {
-            Some("was marked as failed")
-        }
-        _ => None,
+        None
+    } else if attempt.was_abandoned() {
+        Some("was abandoned")
+    } else {
+        let has_no_cause = attempt.failure().is_none() && row.failure_count == 0;
+        (task.row.status == TaskStatus::Failed && has_no_cause).then_some("was marked as failed")
     }
 }
 
@@ -114,18 +111,15 @@ fn skips(cx: &RuleContext<'_>, dependants: &[usize]) -> Vec<Command> {
         .map(|&task| &cx.tasks[task])
         .filter(|descendant| descendant.row.status == TaskStatus::Pending);
     let skip = |task| {
-        cx.set_status(
-            task,
-            &TaskStatus::Ready,
-            &format!("Or lets {} go ahead without what it waits on.", title(task)),
-        )
+        let note = format!("Or lets {} go ahead without what it waits on.", title(task));
+        cx.set_status(task, &TaskStatus::Ready, &note)
     };
     pending.take(MOST_SKIPS).map(skip).collect()
 }
 
 /// What can never complete.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Root<'a> {
+enum DeadEnd<'a> {
     Failed(&'a TaskId),
     Missing(&'a TaskId),
     /// Named by its first task.
@@ -133,20 +127,15 @@ enum Root<'a> {
 }
 
 pub(super) fn dependency_dead(cx: &RuleContext<'_>) -> Vec<Finding> {
-    let mut roots: BTreeMap<Root<'_>, Vec<usize>> = BTreeMap::new();
-    for task in cx
-        .tasks
-        .iter()
-        .filter(|task| task.row.status == TaskStatus::Pending)
-    {
-        let dead = cx.graph.deps[task.position]
-            .iter()
-            .filter_map(|dep| match cx.status_of(dep) {
-                Some(TaskStatus::Failed) => Some(Root::Failed(dep)),
-                Some(_) => None,
-                None => Some(Root::Missing(dep)),
-            });
-        for root in dead.chain(cx.graph.deadlock[task.position].map(Root::Cycle)) {
+    let mut roots: BTreeMap<DeadEnd<'_>, Vec<usize>> = BTreeMap::new();
+    for task in cx.tasks_that_are(TaskStatus::Pending) {
+        let deps = cx.graph.deps[task.position].iter();
+        let dead = deps.filter_map(|dep| match cx.status_of(dep) {
+            Some(TaskStatus::Failed) => Some(DeadEnd::Failed(dep)),
+            Some(_) => None,
+            None => Some(DeadEnd::Missing(dep)),
+        });
+        for root in dead.chain(cx.graph.deadlock[task.position].map(DeadEnd::Cycle)) {
             roots.entry(root).or_default().push(task.position);
         }
     }
@@ -156,7 +145,7 @@ pub(super) fn dependency_dead(cx: &RuleContext<'_>) -> Vec<Finding> {
         .collect()
 }
 
-fn stranded_by(cx: &RuleContext<'_>, root: &Root<'_>, dependants: &[usize]) -> Finding {
+fn stranded_by(cx: &RuleContext<'_>, root: &DeadEnd<'_>, dependants: &[usize]) -> Finding {
     let first = &cx.tasks[dependants[0]];
     let waiting = cx.waiting_from(dependants);
     let stranded = match waiting.count {
@@ -164,36 +153,25 @@ fn stranded_by(cx: &RuleContext<'_>, root: &Root<'_>, dependants: &[usize]) -> F
         number => count(number, "task"),
     };
     let failed = match root {
-        Root::Failed(id) => cx.task(id),
-        Root::Missing(_) | Root::Cycle(_) => None,
+        DeadEnd::Failed(id) => cx.task(id),
+        DeadEnd::Missing(_) | DeadEnd::Cycle(_) => None,
     };
-    let (subject, cause) = match root {
-        Root::Failed(id) => (
-            *id,
-            format!(
-                "{} failed",
-                failed.map_or_else(|| format!("task {} of another run", quote(id)), title)
-            ),
-        ),
-        Root::Missing(id) => (*id, format!("the dependency {} does not exist", quote(id))),
-        Root::Cycle(_) => (
-            &first.row.id,
-            format!(
-                "{} depends on itself, directly or through others",
-                title(first)
-            ),
-        ),
+    let (subject, cause) = match (root, failed) {
+        (DeadEnd::Failed(id), Some(task)) => (*id, format!("{} failed", title(task))),
+        (DeadEnd::Failed(id), None) => (*id, format!("task {} of another run failed", quote(id))),
+        (DeadEnd::Missing(id), _) => (*id, format!("the dependency {} does not exist", quote(id))),
+        (DeadEnd::Cycle(_), _) => {
+            let title = title(first);
+            let cause = format!("{title} depends on itself, directly or through others");
+            (&first.row.id, cause)
+        }
     };
-    let failed_at = failed.and_then(|task| {
-        task.row
-            .completed_at
-            .or_else(|| cx.attempts_at(task).next_back()?.row.completed_at)
-    });
+    let last_ended = |task| cx.last_attempt(task)?.row.completed_at;
+    let failed_at = failed.and_then(|task| task.row.completed_at.or(last_ended(task)));
+    let reason = failed.and_then(|task| cx.why_it_failed(task));
     let since = failed_at.or(first.row.created_at);
-    let is_replanned = cx
-        .attempts
-        .iter()
-        .any(|attempt| attempt.is_active() && cx.task_of(attempt).row.created_at > since);
+    let mut active = cx.active_attempts();
+    let is_replanned = active.any(|attempt| cx.task_of(attempt).row.created_at > since);
     let summary = format!("{cause}, so {stranded} can never start");
     let finding = cx.about_task(failed.unwrap_or(first), DependencyDead, subject, summary);
     let finding = failed
@@ -202,11 +180,7 @@ fn stranded_by(cx: &RuleContext<'_>, root: &Root<'_>, dependants: &[usize]) -> F
         .fold(finding, Finding::task_row)
         .holding_up(waiting)
         .began(since)
-        .detail(
-            failed
-                .and_then(|task| cx.why_it_failed(task))
-                .map(|reason| format!("Why it failed: {reason}")),
-        )
+        .detail_if(reason.map(|reason| format!("Why it failed: {reason}")))
         .doubted(
             is_replanned,
             "Newer tasks are moving, so these may be left over from an earlier plan.",

@@ -15,18 +15,16 @@ pub(super) fn worker_limbo(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> 
         || cx.is_latest(attempt) && !cx.task_of(attempt).row.status.is_finished();
     let worker = attempt.worker.filter(|_| still_matters)?;
     let is_late = || {
-        let timeout = attempt
-            .start_options()
-            .and_then(|options| options.timeout_ms)
-            .unwrap_or(0);
+        let options = attempt.start_options();
+        let timeout = options.and_then(|options| options.timeout_ms).unwrap_or(0);
         let allowed = Duration::from_millis(timeout.into())
             .saturating_add(cx.options.threshold_of(WorkerLimbo));
-        cx.setting.has_passed(allowed, worker.updated_at)
+        cx.has_passed(allowed, worker.updated_at)
     };
     let (who, what) = (cx.who(attempt), cx.what(attempt));
     let has_started = cx.has_started_unconfirmed(attempt);
     let goes_on = || {
-        let last = cx.sent_by(attempt).next_back();
+        let last = cx.last_sent(attempt);
         last.is_some_and(|message| message.created_at > worker.updated_at)
     };
     let summary = match worker.state {
@@ -43,27 +41,21 @@ pub(super) fn worker_limbo(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> 
         Stopping if is_late() => format!("The worker on {what} is still stopping"),
         _ => return None,
     };
-    let finding = cx
+    let mut finding = cx
         .about_attempt(attempt, WorkerLimbo, &attempt.row.id, summary)
         .began(worker.updated_at)
-        .row::<WorkerRow>(&attempt.row.id, format!("state {}", worker.state));
+        .row::<WorkerRow>(&attempt.row.id, &format!("state {}", worker.state));
     if has_started {
-        let finding = Finding {
-            needs_person: false,
-            ..finding.suspect()
-        };
+        finding.needs_person = false;
         let advice = "It has been heard from since, so leave it to work. Until it reports, the task reads as blocked.";
-        return Some(
-            finding
-                .detail(advice.to_owned())
-                .command(cx.read_worker(attempt)),
-        );
+        let read = cx.read_worker(attempt);
+        return Some(finding.suspect().detail(advice).command(read));
     }
 
-    let residue = worker
-        .residual_resources
-        .as_ref()
-        .filter(|resources| !resources.0.is_empty());
+    let residue = worker.residual_resources.as_ref();
+    let residue = residue.filter(|resources| !resources.0.is_empty());
+    let residue = residue.map(|resources| quote(&resources.0.join(", ")));
+    let (stage, error) = (attempt.start_stage(), worker.last_error.as_deref());
     let may_hold_the_task = worker.state == StartUnknown
         && matches!(
             attempt.stage(),
@@ -75,23 +67,9 @@ pub(super) fn worker_limbo(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> 
         "If nothing is working on the task, writes the worker off so that it can be retried.",
     );
     let finding = finding
-        .detail(
-            attempt
-                .start_stage()
-                .map(|stage| format!("The start got stuck {stage}.")),
-        )
-        .detail(
-            worker
-                .last_error
-                .as_ref()
-                .map(|error| format!("Orca's last error: {}", quote(error))),
-        )
-        .detail(residue.map(|resources| {
-            format!(
-                "It may have left behind: {}",
-                quote(&resources.0.join(", "))
-            )
-        }))
+        .detail_if(stage.map(|stage| format!("The start got stuck {stage}.")))
+        .detail_if(error.map(|error| format!("Orca's last error: {}", quote(error))))
+        .detail_if(residue.map(|residue| format!("It may have left behind: {residue}")))
         .doubted(
             is_setting_up,
             "Its setup script is still running, so wait for that.",

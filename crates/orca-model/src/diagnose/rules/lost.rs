@@ -3,9 +3,7 @@
 use chrono::TimeDelta;
 
 use crate::data::FindingKind::ReportLost;
-use crate::data::{
-    ActivityState, Awaited, Finding, MessageType, ReportKind, SentReport, TaskStatus,
-};
+use crate::data::{Activity, ActivityState, Awaited, Finding, ReportKind, SentReport, TaskStatus};
 use crate::diagnose::context::{RuleContext, quote_prose};
 use crate::diagnose::subject::{Seat, Subject};
 use crate::reconstruct::AttemptFacts;
@@ -22,36 +20,21 @@ impl<'a> RuleContext<'a> {
     }
 
     /// What an attempt's worker last tried to send, if Orca does not have it.
-    pub(in crate::diagnose) fn missing_report<'b>(
-        &self,
-        attempt: &AttemptFacts<'b>,
-    ) -> Option<&'b SentReport> {
+    pub(crate) fn missing_report<'b>(&self, attempt: &AttemptFacts<'b>) -> Option<&'b SentReport> {
         let (session, activity) = attempt.session().zip(attempt.activity())?;
-        let own = session
-            .sent_reports
-            .iter()
-            .filter(|sent| Some(sent.at) >= attempt.row.created_at);
-        let sent = own.max_by_key(|sent| sent.at)?;
+        let last = session.sent_reports.iter().max_by_key(|sent| sent.at);
+        let sent = last.filter(|sent| Some(sent.at) >= attempt.row.created_at)?;
         // A command that has not returned may be behind a prompt or another command.
         let was_run = sent.failed.is_some()
             || activity.waits_for == Some(Awaited::Answer) && !activity.may_be_at_prompt
             || matches!(activity.state, ActivityState::Idle | ActivityState::Exited);
         let has_arrived = match sent.kind {
-            ReportKind::Done => {
-                self.has_reported(attempt)
-                    || self
-                        .sent_by(attempt)
-                        .any(|message| message.kind == MessageType::WorkerDone)
-            }
-            ReportKind::Question => self.questions.iter().any(|asked| {
-                let question = &asked.question;
-                let is_the_same = sent
-                    .text
-                    .as_deref()
-                    .is_some_and(|text| question.text.contains(text));
+            ReportKind::Done => self.has_reported(attempt) || self.last_report(attempt).is_some(),
+            ReportKind::Question => self.questions_of(attempt).any(|question| {
+                let text = sent.text.as_deref();
                 let last_open = question.answered_at.or(question.closed_at);
-                asked.attempt == Some(attempt.position)
-                    && (is_the_same || last_open.is_none_or(|at| at + RECORDING_DELAY >= sent.at))
+                text.is_some_and(|text| question.text.contains(text))
+                    || last_open.is_none_or(|at| at + RECORDING_DELAY >= sent.at)
             }),
         };
         // A row that Orca has deleted looks the same, unless the command is known to have failed.
@@ -81,43 +64,29 @@ pub(super) fn report_lost(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> O
         ),
     };
     // A worker that got no answer and went on has nothing more to ask.
-    let has_gone_on = session
-        .activity
-        .as_ref()
-        .is_some_and(|activity| activity.is_busy());
+    let has_gone_on = attempt.activity().is_some_and(Activity::is_busy);
     if sent.kind == ReportKind::Question && (has_gone_on || !attempt.is_active()) {
         return None;
     }
-    let agent = Subject {
-        setting: cx.setting,
-        session,
-        seat: Seat::Worker(cx, attempt),
-    };
+    let agent = Subject::in_run(cx, session, Seat::Worker(cx, attempt));
     let (who, what) = (cx.who(attempt), cx.what(attempt));
     let outcome = match sent.failed {
         Some(true) => "The command failed, as it does while Orca cannot be reached.",
         Some(false) => "The command did not fail, yet Orca's database has no such row.",
         None => "Its transcript does not show whether the command failed.",
     };
-    let mut finding = agent
-        .finding(
-            ReportLost,
-            format!("{who}'s {noun} on {what} was lost: Orca never got it"),
-        )
-        .set_off_at(sent.at)
-        .detail(
-            sent.text
-                .as_ref()
-                .map(|text| format!("It said: {}", quote_prose(text))),
-        )
-        .detail(outcome.to_owned())
-        .detail("Do not retry the task: the work may be done.".to_owned())
-        .command(agent.look());
-    finding.quote = sent.text.clone().filter(|text| quote_prose(text) != *text);
+    let summary = format!("{who}'s {noun} on {what} was lost: Orca never got it");
+    let said = sent.text.as_deref().map(quote_prose);
     let nudge = cx.nudge_worker(attempt, again, &format!("Has {who} send it again."));
-    Some(
-        finding
-            .command(nudge.filter(|_| attempt.is_active()))
-            .command(agent.resume()),
-    )
+    let mut finding = agent
+        .finding(ReportLost, summary)
+        .set_off_at(sent.at)
+        .detail_if(said.as_ref().map(|said| format!("It said: {said}")))
+        .detail(outcome)
+        .detail("Do not retry the task: the work may be done.")
+        .command(agent.look())
+        .command(nudge.filter(|_| attempt.is_active()))
+        .command(agent.resume());
+    finding.quote = sent.text.clone().filter(|_| said != sent.text);
+    Some(finding)
 }

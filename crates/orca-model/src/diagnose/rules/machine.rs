@@ -24,16 +24,12 @@ pub(in crate::diagnose) fn machine_unreachable(source: &SourceInfo) -> Option<Fi
         placeholders: Vec::new(),
         platform: Platform::current(),
     };
-    let summary = format!(
-        "The machine {machine} cannot be reached: {}",
-        quote(&outage.reason)
-    );
+    let reason = quote(&outage.reason);
+    let summary = format!("The machine {machine} cannot be reached: {reason}");
     let finding = Finding::new(MachineUnreachable, machine, summary)
         .began(Some(outage.since))
         .detail(outage.next_step.clone())
-        .detail(
-            "Its agents may need you. Whatever is shown of it is what was last heard.".to_owned(),
-        )
+        .detail("Its agents may need you. Whatever is shown of it is what was last heard.")
         .command(check);
     Some(finding)
 }
@@ -51,24 +47,14 @@ pub(in crate::diagnose) fn plan_limit(setting: &Setting<'_>, limit: &PlanLimit) 
         .resets_at
         .map_or(0, |at| (at.timestamp() + 450) / 900 * 900);
     let subject = format!("{}:{}:{end}", limit.kind, limit.window_minutes);
-    let (kind, window) = (&limit.kind, limit.window_in_words());
-    let summary = format!(
-        "The {kind} plan has used {:.0}% of its limit for {window}",
-        limit.used_percent
-    );
+    let (kind, used, window) = (&limit.kind, limit.used_percent, limit.window_in_words());
+    let summary = format!("The {kind} plan has used {used:.0}% of its limit for {window}");
+    let [full_at, resets_at] = [limit.full_at, limit.resets_at].map(|at| at.map(time::in_words));
     let mut finding = Finding::new(FindingKind::PlanLimit, &subject, summary)
         .suspect()
         .began(Some(limit.as_of))
-        .detail(
-            limit
-                .full_at
-                .map(|at| format!("At this pace it is full at {}.", time::in_words(at))),
-        )
-        .detail(
-            limit
-                .resets_at
-                .map(|at| format!("It resets at {}.", time::in_words(at))),
-        )
+        .detail_if(full_at.map(|at| format!("At this pace it is full at {at}.")))
+        .detail_if(resets_at.map(|at| format!("It resets at {at}.")))
         .detail(format!(
             "Every {kind} agent on this account stops when it is full."
         ));

@@ -29,16 +29,16 @@ const PASS_MAIL_ON: &[FindingKind] = &[
 /// How many mailboxes one finding gives a command for.
 const MOST_MAILBOXES: usize = 3;
 
+const NO_TASK_WAITS: &str = "No task waits on it, but nobody has seen what it says.";
+
 const CHECK_YOUR_MAIL: &str =
     "You have unread mail. Read it with orchestration check, and act on it.";
 
 /// The messages that call for action and are not marked as read, oldest first. Those for a worker
 /// that is still at work are its own to read.
 fn awaiting_action<'c, 'a>(cx: &'c RuleContext<'a>) -> impl Iterator<Item = &'c MessageFacts<'a>> {
-    let answered = cx
-        .questions
-        .iter()
-        .filter(|asked| asked.question.state == QuestionState::Answered);
+    let questions = cx.questions.iter();
+    let answered = questions.filter(|asked| asked.question.state == QuestionState::Answered);
     let answered: HashSet<usize> = answered.filter_map(|asked| asked.message).collect();
     let calls_for_action = |message: &MessageRow| match message.kind {
         MessageType::WorkerDone | MessageType::Escalation => true,
@@ -51,20 +51,14 @@ fn awaiting_action<'c, 'a>(cx: &'c RuleContext<'a>) -> impl Iterator<Item = &'c 
         }
         _ => true,
     };
-    let is_for_a_worker = |it: &MessageFacts<'_>| {
-        it.recipient
-            .is_some_and(|attempt| cx.attempts[attempt].is_active())
-    };
-    let unread = cx
-        .messages
-        .iter()
-        .enumerate()
-        .filter(move |(position, message)| {
-            message.row.is_unread()
-                && calls_for_action(message.row)
-                && !is_for_a_worker(message)
-                && !answered.contains(position)
-        });
+    let is_active = |attempt: usize| cx.attempts[attempt].is_active();
+    let numbered = cx.messages.iter().enumerate();
+    let unread = numbered.filter(move |(position, message)| {
+        message.row.is_unread()
+            && calls_for_action(message.row)
+            && !message.recipient.is_some_and(is_active)
+            && !answered.contains(position)
+    });
     unread.map(|(_, message)| message)
 }
 
@@ -109,66 +103,55 @@ pub(super) fn describe(mail: &[&MessageRow]) -> String {
         MessageType::Escalation => "escalation",
         _ => "message",
     };
-    let counted = ["report", "question", "escalation", "message"]
-        .into_iter()
-        .filter_map(|noun| {
-            let number = mail
-                .iter()
-                .filter(|message| noun_for(message) == noun)
-                .count();
-            (number > 0).then(|| count(number, noun))
-        });
-    series(&counted.collect::<Vec<_>>(), "and")
+    let counted = ["report", "question", "escalation", "message"].map(|noun| {
+        let number = mail.iter().filter(|row| noun_for(row) == noun).count();
+        (number > 0).then(|| count(number, noun))
+    });
+    series(&Vec::from_iter(counted.into_iter().flatten()), "and")
 }
 
 /// For each task that has one, the position of the finding that passes its mail on.
 fn passed_on(cx: &RuleContext<'_>, conditions: &[Finding]) -> HashMap<usize, usize> {
-    let numbered = conditions.iter().enumerate().rev();
-    numbered
-        .filter(|(_, condition)| {
-            PASS_MAIL_ON.contains(&condition.kind) && cx.options.applies(condition.kind)
-        })
-        .filter_map(|(position, condition)| {
-            Some((cx.task(condition.task_id.as_ref()?)?.position, position))
-        })
-        .collect()
+    let mut positions = HashMap::default();
+    for (position, condition) in conditions.iter().enumerate() {
+        if PASS_MAIL_ON.contains(&condition.kind)
+            && cx.options.applies(condition.kind)
+            && let Some(task) = condition.task_id.as_ref().and_then(|id| cx.task(id))
+        {
+            positions.entry(task.position).or_insert(position);
+        }
+    }
+    positions
 }
 
 pub(super) fn mail_unread(cx: &RuleContext<'_>, conditions: &mut [Finding]) -> Option<Finding> {
     if held_batch(cx).is_some() {
         return None;
     }
-    let mut passed_on = passed_on(cx, conditions);
+    let passed_on = passed_on(cx, conditions);
     let activity = cx.coordinator_activity().filter(|_| !cx.is_unbound());
     // Nothing will make a stopped coordinator look, so there is less reason to wait.
     let stopped = activity
         .filter(|activity| !activity.is_in_turn() && activity.state != ActivityState::Background);
     let overdue = unseen(cx).filter(|message| {
-        cx.is_overdue(CoordinatorMailUnread, message.row.created_at)
-            || stopped.is_some_and(|stop| {
-                cx.setting
-                    .has_passed(IDLE_GRACE, message.row.created_at.max(Some(stop.since)))
-            })
+        let sent_at = message.row.created_at;
+        cx.is_overdue(CoordinatorMailUnread, sent_at)
+            || stopped.is_some_and(|stop| cx.has_passed(IDLE_GRACE, sent_at.max(Some(stop.since))))
     });
-    let (known, mail): (Vec<_>, Vec<_>) = overdue.partition(|message| {
-        message
-            .task
-            .is_some_and(|task| passed_on.contains_key(&task))
-    });
-    for position in known
-        .iter()
-        .filter_map(|message| passed_on.remove(&message.task?))
-    {
-        let finding = &mut conditions[position];
-        finding
-            .details
-            .push("The coordinator has not read the mail about this.".to_owned());
-        finding
-            .commands
-            .extend(cx.nudge_coordinator(CHECK_YOUR_MAIL));
+    let (mut mail, mut noted) = (Vec::new(), HashSet::default());
+    for message in overdue {
+        match message.task.and_then(|task| passed_on.get(&task)) {
+            None => mail.push(message.row),
+            Some(&position) if noted.insert(position) => {
+                let Finding {
+                    details, commands, ..
+                } = &mut conditions[position];
+                details.push("The coordinator has not read the mail about this.".to_owned());
+                commands.extend(cx.nudge_coordinator(CHECK_YOUR_MAIL));
+            }
+            Some(_) => {}
+        }
     }
-
-    let mail: Vec<_> = mail.iter().map(|message| message.row).collect();
     let (oldest, newest) = (*mail.first()?, *mail.last()?);
     let mut seen = HashSet::default();
     let mailboxes = mail
@@ -209,23 +192,18 @@ pub(super) fn mail_unread(cx: &RuleContext<'_>, conditions: &mut [Finding]) -> O
         ),
         None => CHECK_YOUR_MAIL.to_owned(),
     };
-    let has_acted = cx
-        .tasks
-        .iter()
-        .map(|task| task.row.created_at)
-        .chain(cx.attempts.iter().map(|attempt| attempt.row.began_at()))
-        .any(|at| at > newest.created_at);
-    let is_chat = cx
-        .coordinator()
-        .is_some_and(|handle| handle.session().is_some());
+    let began = cx.attempts.iter().map(|attempt| attempt.row.began_at());
+    let created = cx.tasks.iter().map(|task| task.row.created_at);
+    let has_acted = created.chain(began).any(|at| at > newest.created_at);
+    let is_chat = cx.coordinator().is_some_and(|own| own.session().is_some());
     let finding = cx.about_coordinator(CoordinatorMailUnread, &oldest.id, summary)
         .began(oldest.created_at)
-        .detail(cx.where_the_coordinator_went().filter(|_| cx.is_unbound()))
-        .detail(astray.map(|mailbox| {
+        .detail_if(cx.where_the_coordinator_went().filter(|_| cx.is_unbound()))
+        .detail_if(astray.map(|mailbox| {
             format!("Mail to {} is in a mailbox that the coordinator's check does not read.", quote(mailbox))
         }))
-        .detail(is_chat.then(|| "Ask the coordinating chat to check its mail.".to_owned()))
-        .doubted(!cx.is_open(), "No task waits on it, but nobody has seen what it says.")
+        .detail_if(is_chat.then_some("Ask the coordinating chat to check its mail."))
+        .doubted(!cx.is_open(), NO_TASK_WAITS)
         .doubted(
             cx.has_active_attempt() && activity.is_none(),
             "Workers are still active, and it may read its mail when they finish.",
@@ -251,22 +229,18 @@ pub(super) fn delivery_unacked(
     let batch = held_batch(cx).filter(|batch| cx.is_overdue(DeliveryUnacked, batch.created_at))?;
     let passed_on = passed_on(cx, conditions);
     let behind: Vec<_> = unseen(cx).map(|message| message.row).collect();
+    let is_open = cx.is_open();
     let inside = awaiting_action(cx).filter(|message| {
-        batch.message_ids.contains(&message.row.id)
-            && message
-                .task
-                .is_none_or(|task| !passed_on.contains_key(&task))
+        let is_passed_on = message
+            .task
+            .is_some_and(|task| passed_on.contains_key(&task));
+        batch.message_ids.contains(&message.row.id) && !is_passed_on && is_open
     });
-    let inside: Vec<_> = inside
-        .filter(|_| cx.is_open())
-        .map(|message| message.row)
-        .collect();
+    let inside: Vec<_> = inside.map(|message| message.row).collect();
     let first = *behind.first().or(inside.first())?;
     let summary = if behind.is_empty() {
-        format!(
-            "The coordinator fetched {} and has not acknowledged the batch",
-            describe(&inside)
-        )
+        let mail = describe(&inside);
+        format!("The coordinator fetched {mail} and has not acknowledged the batch")
     } else {
         let mail = describe(&behind);
         format!("The coordinator never acknowledged a batch of mail, which holds up {mail}")
@@ -284,27 +258,20 @@ pub(super) fn delivery_unacked(
         .sent_by_coordinator_as(cx, "--terminal")
         .choosing(true)
         .warning(
-            "It marks the whole batch as read, whether or not the coordinator has acted on it."
-                .to_owned(),
+            "It marks the whole batch as read, whether or not the coordinator has acted on it.",
         )
         .fix("Acknowledges the batch yourself, which lets the mail behind it through.");
-    let held = format!(
-        "outstanding, with {}",
-        count(batch.message_ids.len(), "message")
-    );
+    let held = count(batch.message_ids.len(), "message");
     let finding = cx
         .about_coordinator(DeliveryUnacked, &batch.id, summary)
         .began(batch.created_at)
-        .detail("Until it does, Orca repeats that batch and stops prompting it.".to_owned())
+        .detail("Until it does, Orca repeats that batch and stops prompting it.")
         .doubted(
             behind.is_empty(),
             "No newer mail waits, and it may still be working through the batch.",
         )
-        .doubted(
-            !cx.is_open(),
-            "No task waits on it, but nobody has seen what it says.",
-        )
-        .row::<DeliveryRow>(&batch.id, held)
+        .doubted(!is_open, NO_TASK_WAITS)
+        .row::<DeliveryRow>(&batch.id, &format!("outstanding, with {held}"))
         .message_rows(behind.into_iter().chain(inside))
         .command(cx.show_inbox(&first.to_handle))
         .command(cx.nudge_coordinator(&sentence))
@@ -343,8 +310,8 @@ pub(super) fn guidance_unread(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) 
         .about_attempt(attempt, GuidanceUnread, &oldest.id, summary)
         .suspect()
         .began(oldest.created_at)
-        .detail("It may be following its old instructions.".to_owned())
-        .detail(reads_elsewhere)
+        .detail("It may be following its old instructions.")
+        .detail_if(reads_elsewhere)
         .message_rows(unread)
         .command(cx.show_inbox(&oldest.to_handle))
         .command(cx.nudge_worker(attempt, &cx.check_your_mail(attempt), &note));

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::rejected::record_as_done;
 use crate::data::FindingKind::StateMismatch;
-use crate::data::TaskStatus::{self, Completed, Dispatched, Failed, Pending, Ready};
+use crate::data::TaskStatus::{Completed, Dispatched, Failed, Pending, Ready};
 use crate::data::{AttemptStatus, Finding, MessageType};
 use crate::diagnose::context::{RuleContext, quote_prose, title};
 use crate::orca::records::{Feature, MessageRow};
@@ -14,13 +14,11 @@ use crate::reconstruct::{AttemptFacts, TaskFacts};
 const TIME_TO_SETTLE: Duration = Duration::from_mins(1);
 
 pub(super) fn state_mismatch(cx: &RuleContext<'_>, task: &TaskFacts<'_>) -> Option<Finding> {
-    let latest = cx.attempts_at(task).next_back();
+    let latest = cx.last_attempt(task);
     let active = cx.attempts_at(task).rfind(|attempt| attempt.is_active());
     // An attempt whose status is not known may well be active.
-    if cx
-        .attempts_at(task)
-        .any(|attempt| matches!(attempt.row.status, AttemptStatus::Other(_)))
-    {
+    let mut statuses = cx.attempts_at(task).map(|attempt| &attempt.row.status);
+    if statuses.any(|status| matches!(status, AttemptStatus::Other(_))) {
         return None;
     }
     if let Some(attempt) = active.filter(|_| !task.row.status.is_finished())
@@ -30,15 +28,13 @@ pub(super) fn state_mismatch(cx: &RuleContext<'_>, task: &TaskFacts<'_>) -> Opti
     }
     let has_succeeded = |attempt: &&AttemptFacts<'_>| {
         let report = cx.last_accepted(attempt, &MessageType::WorkerDone);
+        let mut gates = task.gates.iter();
         report.is_some_and(|report| !report.claims_failure())
             && attempt.row.status == AttemptStatus::Completed
-            && task
-                .gates
-                .iter()
-                .all(|gate| gate.resolved_at < attempt.row.completed_at)
+            && gates.all(|gate| gate.resolved_at < attempt.row.completed_at)
     };
     let make_ready = || Some(cx.set_status(task, &Ready, "Marks the task as ready."));
-    let is_complete = |dep| cx.status_of(dep) == Some(&Completed);
+    let is_complete = |dep| cx.is_completed(dep);
     let (contradiction, since, fix) = match (&task.row.status, active) {
         (Pending | Ready | Completed | Failed, Some(attempt)) => (
             format!("{} still has it", cx.who(attempt)),
@@ -70,11 +66,8 @@ pub(super) fn state_mismatch(cx: &RuleContext<'_>, task: &TaskFacts<'_>) -> Opti
         ),
         _ => return None,
     };
-    let summary = format!(
-        "{} is marked {}, but {contradiction}",
-        title(task),
-        task.row.status
-    );
+    let (title, status) = (title(task), &task.row.status);
+    let summary = format!("{title} is marked {status}, but {contradiction}");
     let finding = match active.or(latest) {
         Some(attempt) => cx
             .about_attempt(attempt, StateMismatch, &task.row.id, summary)
@@ -92,24 +85,18 @@ fn report_not_applied(
     attempt: &AttemptFacts<'_>,
     report: &MessageRow,
 ) -> Option<Finding> {
-    if !cx.setting.has_passed(TIME_TO_SETTLE, report.created_at) {
+    if !cx.has_passed(TIME_TO_SETTLE, report.created_at) {
         return None;
     }
-    let summary = format!(
-        "{} has reported on {}, but the task is still open",
-        cx.who(attempt),
-        title(task)
-    );
+    let (who, title, heading) = (cx.who(attempt), title(task), quote_prose(report.heading()));
+    let summary = format!("{who} has reported on {title}, but the task is still open");
     let fixes = if report.claims_failure() {
-        let abandon = cx
-            .abandon(attempt, "Ends the attempt.")
-            .filter(|_| attempt.worker.is_some());
-        let fail = cx.set_status(
-            task,
-            &TaskStatus::Failed,
-            "Marks the task as failed, as its report says.",
-        );
-        abandon.into_iter().chain([fail]).collect()
+        let abandon = attempt.worker.and(cx.abandon(attempt, "Ends the attempt."));
+        let note = "Marks the task as failed, as its report says.";
+        abandon
+            .into_iter()
+            .chain([cx.set_status(task, &Failed, note)])
+            .collect()
     } else {
         record_as_done(cx, attempt, task, report)
     };
@@ -117,14 +104,13 @@ fn report_not_applied(
         .about_attempt(attempt, StateMismatch, &task.row.id, summary)
         .began(report.created_at)
         .detail(format!(
-            "Orca stored the report and did not act on it: {}",
-            quote_prose(report.heading())
+            "Orca stored the report and did not act on it: {heading}"
         ))
         .doubted(
             cx.has_worked_since(attempt, report.created_at),
             "The worker has been at work since, so it may have been given more to do.",
         )
-        .message_rows([report])
+        .message_row(report)
         .task_row(task)
         .command(cx.show_inbox(&report.to_handle))
         .with_commands(fixes);

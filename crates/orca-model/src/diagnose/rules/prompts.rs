@@ -12,7 +12,7 @@ pub(super) const ANSWER_THERE: &str = "Answer it in that agent's own window.";
 pub(super) const OPENS_TO_ANSWER: &str = "Opens the agent's terminal, to answer there.";
 
 impl<'a> RuleContext<'a> {
-    pub(in crate::diagnose) fn is_at_prompt(&self, attempt: &AttemptFacts<'_>) -> bool {
+    pub(crate) fn is_at_prompt(&self, attempt: &AttemptFacts<'_>) -> bool {
         let is_recorded = || {
             attempt.presence_if(&Presence::Prompt).is_some()
                 || self.open_approval(attempt).is_some()
@@ -44,20 +44,15 @@ fn shows_prompt(attempt: &AttemptFacts<'_>) -> bool {
 
 /// A prompt that the worker's own files do not show.
 pub(super) fn recorded_prompt(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> Option<Finding> {
-    let is_dead = attempt
-        .session()
-        .is_some_and(|session| session.alive == Some(false));
+    let is_dead = attempt.has_process() == Some(false);
     if shows_prompt(attempt) || is_dead || !cx.is_at_prompt(attempt) {
         return None;
     }
     let (notice, approval) = cx.open_approval(attempt).unzip();
     let request =
         approval.and_then(|approval| Some(format!(": {}", quote(approval.request.as_ref()?))));
-    let summary = format!(
-        "{} waits at a prompt{}",
-        cx.who(attempt),
-        request.unwrap_or_default()
-    );
+    let (who, request) = (cx.who(attempt), request.unwrap_or_default());
+    let summary = format!("{who} waits at a prompt{request}");
     let since = notice
         .and_then(|notice| notice.created_at)
         .or_else(|| attempt.presence?.updated_at);
@@ -65,11 +60,8 @@ pub(super) fn recorded_prompt(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) 
         .about_attempt(attempt, PermissionPrompt, &attempt.row.id, summary)
         .began(since)
         .occurring_as(approval.and_then(|approval| approval.id.as_deref()))
-        .detail(ANSWER_THERE.to_owned())
-        .command(
-            cx.setting
-                .open_terminal(attempt.local_terminal(), OPENS_TO_ANSWER),
-        );
+        .detail(ANSWER_THERE)
+        .command(cx.open_worker(attempt, OPENS_TO_ANSWER));
     Some(with_orcas_record(finding, cx, attempt))
 }
 
@@ -97,7 +89,7 @@ pub(super) fn with_orcas_record(
         .command(cx.show_worker(attempt))
         .command(deny);
     match attempt.presence_if(&Presence::Prompt) {
-        Some(_) => finding.row::<PresenceRow>(&attempt.row.id, "presence prompt".to_owned()),
+        Some(_) => finding.row::<PresenceRow>(&attempt.row.id, "presence prompt"),
         None => finding,
     }
 }

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use crate::data::FindingKind::{FailedButAlive, ReportRejected, WorkerSilent};
-use crate::data::{Command, Finding, MessageType, TaskStatus, WorkerState};
+use crate::data::{Command, Finding, MessageType, TaskStatus};
 use crate::diagnose::context::{RuleContext, quote, quote_prose, title};
 use crate::orca::records::MessageRow;
 use crate::reconstruct::{AttemptFacts, TaskFacts};
@@ -14,10 +14,8 @@ impl Finding {
     /// Adds why Orca rejected a message, if it did, and what the message said.
     fn about_message(self, message: &MessageRow) -> Self {
         let reason = message.rejection().map(|rejection| {
-            let (code, reason) = (
-                quote(&rejection.code),
-                quote(&shorten_uuids(&rejection.reason)),
-            );
+            let code = quote(&rejection.code);
+            let reason = quote(&shorten_uuids(&rejection.reason));
             format!("Orca's reason for rejecting it ({code}): {reason}")
         });
         let said = quote_prose(message.claim());
@@ -33,7 +31,7 @@ impl Finding {
                 .map(|phase| format!("Its last heartbeat says that it is {}.", quote(&phase))),
             _ => Some(format!("Its last message: {said}")),
         };
-        self.detail(claim).detail(reason).message_rows([message])
+        self.detail_if(claim).detail_if(reason).message_row(message)
     }
 }
 
@@ -44,21 +42,14 @@ fn ask_to_resend(
     rejected: &MessageRow,
 ) -> Option<Command> {
     let rejection = rejected.rejection()?;
-    let is_final = ["revoked", "incarnation"]
-        .iter()
-        .any(|word| rejection.reason.contains(word))
-        || matches!(
-            attempt.worker_state(),
-            Some(WorkerState::Stopping | WorkerState::StopUnknown)
-        );
+    let says = |word| rejection.reason.contains(word);
+    let is_final = says("revoked") || says("incarnation") || attempt.is_being_stopped();
     let sentence = format!(
         "Orca rejected your last {}, with the code {}. Send it again from this terminal exactly as your instructions show, with every flag.",
         rejected.kind, rejection.code
     );
-    let note = format!(
-        "Asks {} to send it again with its capability. Try this first.",
-        cx.who(attempt)
-    );
+    let who = cx.who(attempt);
+    let note = format!("Asks {who} to send it again with its capability. Try this first.");
     cx.nudge_worker(attempt, &sentence, &note)
         .filter(|_| attempt.is_active() && !is_final)
 }
@@ -71,11 +62,9 @@ fn was_dealt_with(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>, report: &Mes
     } else {
         TaskStatus::Completed
     };
-    let is_settled = task.row.status == claimed
-        && task
-            .row
-            .completed_at
-            .is_none_or(|at| Some(at) >= report.created_at);
+    let ended_at = task.row.completed_at;
+    let is_settled =
+        task.row.status == claimed && (ended_at.is_none() || ended_at >= report.created_at);
     let mut retries = cx
         .attempts_at(task)
         .filter(|retry| retry.position > attempt.position);
@@ -110,21 +99,16 @@ pub(super) fn report_rejected(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) 
     let is_from_another = report.rejection()?.code == "sender_not_assignee"
         && attempt.is_active()
         && heartbeat.is_some_and(|heartbeat| !cx.is_overdue(WorkerSilent, heartbeat.created_at));
-    let written_off = attempt
-        .failure()
-        .filter(|_| !attempt.is_active())
-        .map(|failure| {
-            format!(
-                "Orca had written {who} off ({}), but it was alive and went on working.",
-                quote(&failure)
-            )
-        });
+    let failure = attempt.failure().filter(|_| !attempt.is_active());
+    let written_off = failure.as_deref().map(quote).map(|failure| {
+        format!("Orca had written {who} off ({failure}), but it was alive and went on working.")
+    });
     let finding = cx
         .about_attempt(attempt, ReportRejected, &attempt.row.id, summary)
         .began(report.created_at)
         .occurring_as(Some(&report.id))
         .about_message(report)
-        .detail(written_off)
+        .detail_if(written_off)
         .doubted(
             is_completed && !report.claims_failure(),
             "Its last changes may never have been looked at.",
@@ -164,15 +148,9 @@ pub(super) fn record_as_done(
     let Some(complete) = cx.complete(task, Some(report)) else {
         return Vec::new();
     };
-    let abandon = cx.abandon(
-        attempt,
-        "Ends the attempt, so that you can complete the task yourself.",
-    );
-    abandon
-        .filter(|_| attempt.worker.is_some())
-        .into_iter()
-        .chain([complete])
-        .collect()
+    let note = "Ends the attempt, so that you can complete the task yourself.";
+    let abandon = attempt.worker.and(cx.abandon(attempt, note));
+    abandon.into_iter().chain([complete]).collect()
 }
 
 /// Every heartbeat is rejected, so the report will be too.
@@ -183,11 +161,8 @@ pub(super) fn worker_muted(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> 
     let rejected = cx.rejected_lately(attempt);
     let (newest, oldest) = (*rejected.first()?, *rejected.last()?);
     let (who, what) = (cx.who(attempt), cx.what(attempt));
-    let is = if cx.shows_life(attempt, newest) {
-        "is"
-    } else {
-        "was"
-    };
+    let is_alive = cx.shows_life(attempt, newest);
+    let is = if is_alive { "is" } else { "was" };
     let summary =
         format!("{who} {is} alive on {what}, but cannot report: Orca rejects what it sends");
     let messages = count(rejected.len(), "message");
@@ -198,7 +173,7 @@ pub(super) fn worker_muted(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> 
             "Orca has rejected {messages} in a row, so it will reject the report too."
         ))
         .about_message(newest)
-        .detail("Do not retry: that would put a second agent on the task.".to_owned())
+        .detail("Do not retry: that would put a second agent on the task.")
         .attempt_row(attempt)
         .command(cx.read_worker(attempt))
         .command(ask_to_resend(cx, attempt, newest));
@@ -207,15 +182,12 @@ pub(super) fn worker_muted(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> 
 
 /// The same for a sender that no attempt accounts for, as after a reset.
 pub(super) fn stranger_rejected(cx: &RuleContext<'_>) -> Vec<Finding> {
-    let unlinked = cx
-        .messages
-        .iter()
-        .filter(|message| message.attempt.is_none())
-        .map(|message| message.row);
-    let rejected = unlinked.filter(|message| message.rejection().is_some());
-    let last_of_each: BTreeMap<_, _> = rejected
-        .map(|message| (&message.from_handle, message))
-        .collect();
+    let mut last_of_each = BTreeMap::new();
+    for message in &cx.messages {
+        if message.attempt.is_none() && message.row.rejection().is_some() {
+            last_of_each.insert(&message.row.from_handle, message.row);
+        }
+    }
     let current = last_of_each.into_values().filter(|message| {
         message.kind == MessageType::WorkerDone
             || !cx.is_overdue(FailedButAlive, message.created_at)
@@ -226,16 +198,13 @@ pub(super) fn stranger_rejected(cx: &RuleContext<'_>) -> Vec<Finding> {
             "Orca rejected what {} sent, and knows of no attempt that it belongs to",
             quote(sender.short())
         );
-        cx.finding(
-            ReportRejected,
-            &format!("{}:{sender}", cx.records.head.id),
-            summary,
-        )
-        .suspect()
-        .began(message.created_at)
-        .detail("That agent may be doing work that it cannot report.".to_owned())
-        .about_message(message)
-        .command(cx.show_inbox(&message.to_handle))
+        let subject = format!("{}:{sender}", cx.records.head.id);
+        cx.finding(ReportRejected, &subject, summary)
+            .suspect()
+            .began(message.created_at)
+            .detail("That agent may be doing work that it cannot report.")
+            .about_message(message)
+            .command(cx.show_inbox(&message.to_handle))
     };
     current.map(finding).collect()
 }
@@ -262,43 +231,29 @@ pub(super) fn failed_but_alive(
     } else {
         format!("Orca has ended the attempt of {who}")
     };
-    let summary = format!(
-        "{how}, but it is alive, still at work on {}, and cannot report",
-        title(task)
-    );
-    let rival = rival(cx, attempt);
-    let advice = match rival {
+    let what = title(task);
+    let summary = format!("{how}, but it is alive, still at work on {what}, and cannot report");
+    let advice = match rival(cx, attempt) {
         Some(rival) => two_agents(cx, rival),
         None if is_completed => "The task is marked as completed, so nothing that it does now is recorded.".to_owned(),
         None => "Do not retry: that would put a second agent on the task. Let it finish, then check its work.".to_owned(),
     };
+    let failure = attempt.failure().as_deref().map(quote);
     let finding = cx
         .about_attempt(attempt, FailedButAlive, &attempt.row.id, summary)
+        .suspect_if(is_completed)
         .began(attempt.row.completed_at.or(Some(seen_at)))
-        .detail(
-            attempt
-                .failure()
-                .map(|failure| format!("Orca's reason for ending it: {}", quote(&failure))),
-        );
+        .detail_if(failure.map(|failure| format!("Orca's reason for ending it: {failure}")));
     let finding = late.into_iter().fold(finding, Finding::about_message);
+    let look = cx.read_worker(attempt);
     let finding = activity
         .into_iter()
         .fold(finding, Finding::seen_in)
         .detail(advice)
         .attempt_row(attempt)
-        .command(
-            cx.read_worker(attempt)
-                .unwrap_or_else(|| cx.show_worker(attempt)),
-        )
-        .command(cx.setting.open_terminal(
-            attempt.local_terminal(),
-            "Opens its terminal, to follow or stop it there.",
-        ));
-    Some(if is_completed {
-        finding.suspect()
-    } else {
-        finding
-    })
+        .command(look.unwrap_or_else(|| cx.show_worker(attempt)))
+        .command(cx.open_worker(attempt, "Opens its terminal, to follow or stop it there."));
+    Some(finding)
 }
 
 /// Another agent that has the same task now.
@@ -306,19 +261,11 @@ fn rival<'c, 'a>(
     cx: &'c RuleContext<'a>,
     attempt: &AttemptFacts<'_>,
 ) -> Option<&'c AttemptFacts<'a>> {
-    let others = cx
-        .task_of(attempt)
-        .attempts
-        .iter()
-        .map(|&position| &cx.attempts[position]);
-    others
-        .rev()
-        .find(|other| other.is_active() && other.agent != attempt.agent)
+    cx.attempts_at(cx.task_of(attempt))
+        .rfind(|other| other.is_active() && other.agent != attempt.agent)
 }
 
 fn two_agents(cx: &RuleContext<'_>, rival: &AttemptFacts<'_>) -> String {
-    format!(
-        "{} has the task now, so two agents may have worked on it at once.",
-        cx.who(rival)
-    )
+    let who = cx.who(rival);
+    format!("{who} has the task now, so two agents may have worked on it at once.")
 }

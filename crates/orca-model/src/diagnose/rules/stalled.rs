@@ -3,9 +3,7 @@
 use super::answers::nudge_to_resume;
 use super::stopped;
 use crate::data::FindingKind::{WorkerSilent, WorkerStopped};
-use crate::data::{
-    Activity, ActivityState, AttemptStatus, Awaited, Finding, MessageType, Presence, WorkerState,
-};
+use crate::data::{Awaited, Finding, MessageType, Presence};
 use crate::diagnose::context::{RuleContext, quote};
 use crate::orca::records::{MessageRow, PresenceRow};
 use crate::reconstruct::AttemptFacts;
@@ -20,16 +18,10 @@ pub(super) fn is_waiting_for_others(cx: &RuleContext<'_>, attempt: &AttemptFacts
 
 pub(super) fn worker_silent(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> Option<Finding> {
     let row = attempt.row;
-    let is_working = row.status == AttemptStatus::Dispatched
-        && matches!(attempt.worker_state(), None | Some(WorkerState::Ready))
-        || attempt.is_active() && cx.has_started_unconfirmed(attempt);
-    // Other rules say more of a worker that waits for its shell, or never had its task.
-    let is_in_background = attempt
-        .activity()
-        .is_some_and(|activity| activity.state == ActivityState::Background);
-    if !is_working
+    if !cx.is_under_way(attempt)
         || row.paired.is_some()
-        || is_in_background
+        // Other rules say more of a worker that waits for its shell, or never had its task.
+        || attempt.is_in_background()
         || stopped::was_never_submitted(cx, attempt)
     {
         return None;
@@ -40,7 +32,7 @@ pub(super) fn worker_silent(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) ->
     if cx.records_presence() && (!has_beaten || attempt.presence.is_some()) {
         return None;
     }
-    let spoke = cx.sent_by(attempt).next_back();
+    let spoke = cx.last_sent(attempt);
     let last_seen = cx
         .last_seen(attempt)
         .map(|seen| seen.at)
@@ -48,19 +40,13 @@ pub(super) fn worker_silent(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) ->
     if !cx.is_overdue(WorkerSilent, last_seen) {
         return None;
     }
-    let own_questions = cx
-        .questions
-        .iter()
-        .filter(|asked| asked.attempt == Some(attempt.position));
-    let answered = own_questions
-        .map(|asked| &asked.question)
+    let answered = cx
+        .questions_of(attempt)
         .filter(|question| question.answered_at.is_some() && question.answered_at >= last_seen)
         .max_by_key(|question| question.answered_at);
     let since = answered.map_or(last_seen, |question| question.answered_at);
     // After a report there is nothing more to say.
-    let has_reported = cx
-        .sent_by(attempt)
-        .any(|message| message.kind == MessageType::WorkerDone);
+    let has_reported = cx.last_report(attempt).is_some();
     if !cx.is_overdue(WorkerSilent, since) || has_reported || is_waiting_for_others(cx, attempt) {
         return None;
     }
@@ -70,38 +56,31 @@ pub(super) fn worker_silent(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) ->
     let ask_for_news = || {
         let sentence =
             "If you have finished, send worker_done now. If not, send a heartbeat and carry on.";
-        cx.nudge_worker(
-            attempt,
-            sentence,
-            &format!("Asks {who} to report or carry on."),
-        )
+        let note = format!("Asks {who} to report or carry on.");
+        cx.nudge_worker(attempt, sentence, &note)
     };
     let at_work = attempt
         .activity()
         .filter(|activity| activity.state.is_working());
     let busy = at_work.filter(|activity| activity.is_busy());
     let waits_for_mail = at_work.is_some_and(|activity| activity.waits_for == Some(Awaited::Mail));
-    let phase = waits_for_mail.then_some("waiting").or(phase.as_deref());
-    let (summary, reading, fix) = match (answered, phase) {
-        _ if busy.is_some() => (
-            match busy.and_then(Activity::call) {
-                Some(call) => format!(
-                    "{who} has been in one tool for a long time on {what}: {}",
-                    quote(&call)
-                ),
+
+    let (summary, reading, fix) = match (busy, answered) {
+        (Some(busy), _) => (
+            match busy.call().as_deref().map(quote) {
+                Some(call) => {
+                    format!("{who} has been in one tool for a long time on {what}: {call}")
+                }
                 None => format!("{who} has waited a long time for its model on {what}"),
             },
-            if busy.is_some_and(|activity| activity.may_be_at_prompt) {
+            if busy.may_be_at_prompt {
                 "It may be slow or hang, or wait at a prompt: for this agent, a prompt would look the same."
             } else {
                 "It may be slow, or it may hang. What is typed now would wait until that ends."
             },
-            cx.setting.open_terminal(
-                attempt.local_terminal(),
-                "Opens its terminal, to look or interrupt there.",
-            ),
+            cx.open_worker(attempt, "Opens its terminal, to look or interrupt there."),
         ),
-        (Some(question), _) => (
+        (None, Some(question)) => (
             format!("{who} has said nothing since its question on {what} was answered"),
             "If its ask had timed out or Orca had restarted, it was never told of the answer.",
             nudge_to_resume(
@@ -111,7 +90,7 @@ pub(super) fn worker_silent(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) ->
                 &format!("Tells {who} to collect the answer."),
             ),
         ),
-        (None, Some("waiting")) => (
+        _ if waits_for_mail || phase.as_deref() == Some("waiting") => (
             format!("{who} has said nothing since it began to wait on {what}"),
             "A worker that waits for mail sends no heartbeats, so this may be fine.",
             ask_for_news(),
@@ -131,7 +110,7 @@ pub(super) fn worker_silent(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) ->
         .about_attempt(attempt, WorkerSilent, &row.id, summary)
         .suspect()
         .began(since)
-        .detail(reading.to_owned())
+        .detail(reading)
         .attempt_row(attempt)
         .message_rows(spoke)
         .command(cx.read_worker(attempt))
@@ -154,12 +133,10 @@ fn stop_notice<'a>(cx: &RuleContext<'a>, attempt: &AttemptFacts<'_>) -> Option<&
     let was_resumed = attempt
         .worker
         .is_some_and(|worker| attempt.was_resumed() && worker.updated_at >= notice.created_at);
-    let has_gone_on = was_resumed
-        || attempt.is_working_since(notice.created_at)
-        || cx
-            .sent_by(attempt)
-            .next_back()
-            .is_some_and(|message| message.rowid > notice.rowid);
+    let has_spoken = cx
+        .last_sent(attempt)
+        .is_some_and(|last| last.rowid > notice.rowid);
+    let has_gone_on = was_resumed || has_spoken || attempt.is_working_since(notice.created_at);
     (!has_gone_on).then_some(notice)
 }
 
@@ -174,20 +151,18 @@ pub(super) fn is_held_at_start(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>)
 pub(super) fn has_recorded_stop(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> bool {
     let is_recorded =
         stop_notice(cx, attempt).is_some() || attempt.presence_if(&Presence::Gone).is_some();
-    let is_in_background = attempt
-        .activity()
-        .is_some_and(|activity| activity.state == ActivityState::Background);
-    is_recorded && attempt.is_active() && !is_in_background && !is_waiting_for_others(cx, attempt)
+    is_recorded
+        && attempt.is_active()
+        && !attempt.is_in_background()
+        && !is_waiting_for_others(cx, attempt)
 }
 
 pub(super) fn worker_stopped(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> Option<Finding> {
     if !has_recorded_stop(cx, attempt) {
         return None;
     }
-    let (notice, gone) = (
-        stop_notice(cx, attempt),
-        attempt.presence_if(&Presence::Gone),
-    );
+    let notice = stop_notice(cx, attempt);
+    let gone = attempt.presence_if(&Presence::Gone);
     let (who, what) = (cx.who(attempt), cx.what(attempt));
     let reason = notice.and_then(|notice| notice.details().stop_reason.as_deref());
     let summary = match reason {
@@ -224,19 +199,15 @@ pub(super) fn worker_stopped(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -
         .about_attempt(attempt, WorkerStopped, &attempt.row.id, summary)
         .began(since)
         .occurring_as(notice.map(|notice| notice.id.as_str()))
-        .detail(cause)
-        .detail(
-            notice
-                .and_then(last_output)
-                .map(|output| format!("Its last output: {output}")),
-        )
+        .detail_if(cause)
+        .detail_if(notice.and_then(last_output))
         .message_rows(notice);
     if gone.is_some() {
-        finding = finding.row::<PresenceRow>(&attempt.row.id, "presence gone".to_owned());
+        finding = finding.row::<PresenceRow>(&attempt.row.id, "presence gone");
     }
 
     // Losing contact with a worker, or its terminal, need not have ended its process.
-    let has_exited = match attempt.session().and_then(|session| session.alive) {
+    let has_exited = match attempt.has_process() {
         Some(is_alive) => !is_alive,
         None => reason == Some("exited") || gone.is_some() && reason != Some("lost"),
     };
@@ -247,10 +218,7 @@ pub(super) fn worker_stopped(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -
             .command(cx.stop(attempt))
             .with_start(cx, cx.task_of(attempt)),
         Some("start-blocked" | "needs-input") => {
-            let open = cx.setting.open_terminal(
-                attempt.local_terminal(),
-                "Opens its terminal, to answer there.",
-            );
+            let open = cx.open_worker(attempt, "Opens its terminal, to answer there.");
             finding.command(cx.read_screen(attempt)).command(open)
         }
         Some("start-unconfirmed" | "never-ready") => finding
@@ -261,7 +229,7 @@ pub(super) fn worker_stopped(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -
             .command(read)
             .with_commands(cx.write_to(attempt)),
         _ if gone.is_some() || matches!(reason, Some("exited" | "lost")) => finding
-            .detail("It may still be running, so do not retry before you have looked.".to_owned())
+            .detail("It may still be running, so do not retry before you have looked.")
             .command(read)
             .command(cx.show_worker(attempt)),
         _ => finding.command(read).with_commands(cx.write_to(attempt)),
@@ -276,7 +244,6 @@ fn last_output(notice: &MessageRow) -> Option<String> {
         .lines()
         .filter(|line| !line.trim().is_empty() && !line.starts_with("Full output:"));
     let lines: Vec<_> = lines.collect();
-    Some(quote(
-        &lines[lines.len().saturating_sub(SHOWN_LINES)..].join(" "),
-    ))
+    let last = lines[lines.len().saturating_sub(SHOWN_LINES)..].join(" ");
+    Some(format!("Its last output: {}", quote(&last)))
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::answers::nudge_to_resume;
 use super::stalled::{has_recorded_stop, is_waiting_for_others};
 use crate::data::FindingKind::{WorkerSilent, WorkerStopped};
-use crate::data::{Activity, ActivityState, AttemptStatus, Finding, MessageType, WorkerState};
+use crate::data::{Activity, ActivityState, Finding, MessageType, Question};
 use crate::diagnose::context::{RuleContext, quote, quote_prose};
 use crate::diagnose::subject::{Seat, Subject};
 use crate::reconstruct::AttemptFacts;
@@ -23,51 +23,28 @@ pub(super) fn is_news(agent: &Subject<'_>) -> bool {
 }
 
 fn owes_report(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> bool {
-    let is_stopping = matches!(
-        attempt.worker_state(),
-        Some(WorkerState::Stopping | WorkerState::StopUnknown)
-    );
-    let has_reported = || {
-        cx.sent_by(attempt)
-            .any(|message| message.kind == MessageType::WorkerDone)
-    };
     attempt.is_active()
-        && !is_stopping
-        && !has_reported()
+        && !attempt.is_being_stopped()
+        && cx.last_report(attempt).is_none()
         && !has_recorded_stop(cx, attempt)
         && !cx.awaits_report(attempt)
 }
 
 pub(super) fn idle_worker(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> Option<Finding> {
     let (session, activity) = attempt.session().zip(attempt.activity())?;
-    let has_ended_turn = matches!(
-        activity.state,
-        ActivityState::Idle | ActivityState::Background
-    );
-    if !has_ended_turn || !has_started(cx, attempt) || !owes_report(cx, attempt) {
+    if !activity.has_ended_turn() || !cx.is_under_way(attempt) || !owes_report(cx, attempt) {
         return None;
     }
-    let agent = Subject {
-        setting: cx.setting,
-        session,
-        seat: Seat::Worker(cx, attempt),
-    };
+    let agent = Subject::in_run(cx, session, Seat::Worker(cx, attempt));
     let (who, what) = (cx.who(attempt), cx.what(attempt));
     if was_never_submitted(cx, attempt) {
-        let began = attempt
-            .row
-            .began_at()
-            .filter(|&at| cx.setting.has_passed(IDLE_GRACE, Some(at)))?;
+        let began = attempt.row.began_at();
+        let began = began.filter(|_| cx.has_passed(IDLE_GRACE, began))?;
+        let summary = format!("{who} never took up {what}: the task was never submitted");
         let finding = agent
-            .finding(
-                WorkerStopped,
-                format!("{who} never took up {what}: the task was never submitted"),
-            )
+            .finding(WorkerStopped, summary)
             .set_off_at(began)
-            .detail(
-                "Orca typed it into the terminal, but the agent has had no prompt since."
-                    .to_owned(),
-            )
+            .detail("Orca typed it into the terminal, but the agent has had no prompt since.")
             .command(cx.read_screen(attempt))
             .command(cx.press_enter(attempt));
         return Some(finding.seen_in(activity));
@@ -75,82 +52,53 @@ pub(super) fn idle_worker(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> O
     if !has_stopped_unasked(cx, attempt, activity) {
         return None;
     }
-    let finding = match (activity.state, &activity.detail) {
+    let stopped = |summary| agent.finding(WorkerStopped, summary);
+    let finding = match (activity.state, activity.detail.as_deref()) {
         (ActivityState::Background, _) if !cx.is_overdue(WorkerSilent, Some(activity.since)) => {
             return None;
         }
-        (ActivityState::Background, running) => agent
-            .finding(
-                WorkerStopped,
-                format!("{who} has long waited for background work, without reporting on {what}"),
-            )
-            .suspect()
-            .detail(
-                running
-                    .as_ref()
-                    .map(|running| format!("Still running: {}", quote(running))),
-            )
-            .detail(
-                "It is woken when that ends, which a server or a watcher never does.".to_owned(),
-            ),
-        (_, Some(words)) => agent
-            .finding(
-                WorkerStopped,
-                format!("{who} ended its turn without reporting on {what}"),
-            )
+        (ActivityState::Background, running) => stopped(format!(
+            "{who} has long waited for background work, without reporting on {what}"
+        ))
+        .suspect()
+        .detail_if(running.map(|running| format!("Still running: {}", quote(running))))
+        .detail("It is woken when that ends, which a server or a watcher never does."),
+        (_, Some(words)) => stopped(format!("{who} ended its turn without reporting on {what}"))
             .detail(format!("Its last words: {}", quote_prose(words))),
         // It was interrupted, or an archive has kept none of its words.
-        (_, None) => agent.finding(
-            WorkerStopped,
-            format!("{who} is idle, and has not reported on {what}"),
-        ),
+        (_, None) => stopped(format!("{who} is idle, and has not reported on {what}")),
     };
-    let own = cx
-        .questions
-        .iter()
-        .filter(|asked| asked.attempt == Some(attempt.position));
-    let answered = own
-        .map(|asked| &asked.question)
-        .rfind(|question| question.answered_at >= Some(activity.since));
-    let nudge = match answered {
-        Some(question) => nudge_to_resume(
-            cx,
-            attempt,
-            question,
-            &format!("Tells {who} to collect the answer to its question."),
-        ),
-        None => cx.nudge_worker(
-            attempt,
-            REPORT_OR_CARRY_ON,
-            &format!("Asks {who} to report or carry on."),
-        ),
+    let is_answered = |question: &&Question| question.answered_at >= Some(activity.since);
+    let nudge = match cx.questions_of(attempt).filter(is_answered).last() {
+        Some(question) => {
+            let note = format!("Tells {who} to collect the answer to its question.");
+            nudge_to_resume(cx, attempt, question, &note)
+        }
+        None => {
+            let note = format!("Asks {who} to report or carry on.");
+            cx.nudge_worker(attempt, REPORT_OR_CARRY_ON, &note)
+        }
     };
     let finding = finding
         .set_off_at(activity.since)
-        .detail("The work may be done, so do not retry before you have looked.".to_owned())
+        .detail("The work may be done, so do not retry before you have looked.")
         .command(agent.look())
         .command(nudge);
     Some(finding.seen_in(activity))
 }
 
-fn has_started(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> bool {
-    attempt.row.status == AttemptStatus::Dispatched
-        && matches!(attempt.worker_state(), None | Some(WorkerState::Ready))
-        || cx.has_started_unconfirmed(attempt)
-}
-
 /// Whether its agent has been idle, unprompted and unheard since before it was handed the task.
 pub(super) fn was_never_submitted(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> bool {
     let row = attempt.row;
-    attempt.session().is_some_and(|session| {
-        let has_spoken = session.activity.as_ref().is_some_and(|activity| {
-            activity.message.is_some() && Some(activity.since) >= row.began_at()
-        });
-        session.is_at_rest()
-            && session.prompted_at < row.created_at.or(row.dispatched_at)
-            && !has_spoken
-    }) && row.last_heartbeat_at.is_none()
-        && cx.sent_by(attempt).next().is_none()
+    let Some((session, activity)) = attempt.session().zip(attempt.activity()) else {
+        return false;
+    };
+    let has_spoken = activity.message.is_some() && Some(activity.since) >= row.began_at();
+    session.is_at_rest()
+        && session.prompted_at < row.created_at.or(row.dispatched_at)
+        && !has_spoken
+        && row.last_heartbeat_at.is_none()
+        && cx.last_sent(attempt).is_none()
 }
 
 /// Whether an idle worker has nobody's word to wait for.
@@ -160,8 +108,7 @@ fn has_stopped_unasked(
     activity: &Activity,
 ) -> bool {
     let escalation = cx
-        .sent_by(attempt)
-        .next_back()
+        .last_sent(attempt)
         .filter(|last| last.is_accepted(&MessageType::Escalation));
     let last_mail = cx.received_by(attempt).next_back();
     let awaits_help =
@@ -170,5 +117,5 @@ fn has_stopped_unasked(
     attempt.row.began_at() <= Some(activity.since)
         && !awaits_help
         && !is_waiting_for_others(cx, attempt)
-        && cx.setting.has_passed(IDLE_GRACE, woken_at)
+        && cx.has_passed(IDLE_GRACE, woken_at)
 }

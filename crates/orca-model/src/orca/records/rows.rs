@@ -139,11 +139,20 @@ row_sets! {
 impl Rows {
     /// When Orca last started and found a worker's terminal gone.
     pub(crate) fn terminals_lost_at(&self) -> Option<Timestamp> {
-        let lost = self
-            .workers
-            .iter()
-            .filter(|worker| worker.stage.as_deref() == Some("terminal_missing"));
+        let workers = self.workers.iter();
+        let lost = workers.filter(|worker| worker.stage.as_deref() == Some("terminal_missing"));
         lost.filter_map(|worker| worker.updated_at).max()
+    }
+
+    /// Each time at which a task, an attempt or a gate moved on.
+    pub(crate) fn moves(&self) -> impl Iterator<Item = Option<Timestamp>> + Clone {
+        let (tasks, attempts) = (self.tasks.iter(), self.attempts.iter());
+        tasks
+            .flat_map(|task| [task.created_at, task.completed_at])
+            .chain(
+                attempts.flat_map(|row| [row.began_at(), row.completed_at, row.last_heartbeat_at]),
+            )
+            .chain(self.gates.iter().map(|gate| gate.resolved_at))
     }
 
     /// Adds a row at its place in its table's order.

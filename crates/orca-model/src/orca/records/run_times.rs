@@ -65,40 +65,22 @@ impl RunTimes {
     }
 
     pub(crate) fn with_rows(self, rows: &Rows) -> Self {
-        let (tasks, attempts, gates) = (rows.tasks.iter(), rows.attempts.iter(), rows.gates.iter());
-        let times = tasks
-            .flat_map(|task| [task.created_at, task.completed_at])
-            .chain(attempts.flat_map(|attempt| {
-                [
-                    attempt.began_at(),
-                    attempt.completed_at,
-                    attempt.last_heartbeat_at,
-                ]
-            }))
-            .chain(gates.flat_map(|gate| [gate.created_at, gate.resolved_at]))
+        let times = rows
+            .moves()
+            .chain(rows.gates.iter().map(|gate| gate.created_at))
             .chain(rows.hosted_workers.iter().map(|worker| worker.updated_at))
             .chain(rows.hosted_relayed.iter().map(|item| item.created_at))
             .chain([self.last])
             .flatten();
+        let (mut tasks, mut attempts) = (rows.tasks.iter(), rows.attempts.iter());
+        let (mut gates, mut hosted) = (rows.gates.iter(), rows.hosted_workers.iter());
         Self {
             first: self.first.or_else(|| times.clone().min()),
             last: times.max(),
-            settled: rows
-                .tasks
-                .iter()
-                .all(|task| task.status == TaskStatus::Completed)
-                && !rows
-                    .attempts
-                    .iter()
-                    .any(|attempt| attempt.status.is_active())
-                && !rows
-                    .gates
-                    .iter()
-                    .any(|gate| gate.status == GateStatus::Pending)
-                && !rows
-                    .hosted_workers
-                    .iter()
-                    .any(|worker| worker.state == WorkerState::Ready),
+            settled: tasks.all(|task| task.status == TaskStatus::Completed)
+                && !attempts.any(|attempt| attempt.status.is_active())
+                && !gates.any(|gate| gate.status == GateStatus::Pending)
+                && !hosted.any(|worker| worker.state == WorkerState::Ready),
             ..self
         }
     }
