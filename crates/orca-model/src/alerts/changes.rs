@@ -70,10 +70,8 @@ impl Condition {
         match self {
             Self::Holds => true,
             Self::Ended(at, instant) => {
-                instant
-                    .elapsed()
-                    .max((now - at).to_std().unwrap_or_default())
-                    < FLAP
+                let by_snapshots = (now - at).to_std().unwrap_or_default();
+                instant.elapsed().max(by_snapshots) < FLAP
             }
             Self::NotLately => false,
         }
@@ -120,13 +118,9 @@ impl Alerts {
             .map(|finding| (&finding.id, *finding))
             .collect();
         let mut resolved = Vec::new();
-        for (id, known) in self
-            .known
-            .iter_mut()
-            .filter(|(_, known)| known.listed == Condition::Holds)
-        {
-            let finding = by_id.get(id);
-            if !finding.is_some_and(|finding| finding.needs_person) {
+        for (id, known) in &mut self.known {
+            let needs_person = by_id.get(id).is_some_and(|finding| finding.needs_person);
+            if known.listed == Condition::Holds && !needs_person {
                 known.listed.set(false, now);
                 known.blocked.set(false, now);
                 resolved.push(id.clone());
@@ -177,18 +171,14 @@ impl Alerts {
     }
 
     fn predates_start(&self, finding: &Finding) -> bool {
-        if finding
-            .machine
-            .as_ref()
-            .is_some_and(|machine| self.connecting.contains(machine))
+        if let Some(machine) = &finding.machine
+            && self.connecting.contains(machine)
         {
             return finding.kind != FindingKind::MachineUnreachable;
         }
+        let run = finding.run_id.as_ref();
         let was_unlisted = self.awaits_live_context && finding.session_id.is_some()
-            || finding
-                .run_id
-                .as_ref()
-                .is_some_and(|run| self.dormant.contains(run));
+            || run.is_some_and(|run| self.dormant.contains(run));
         was_unlisted && finding.since.is_some_and(|since| since < self.started_at)
     }
 }

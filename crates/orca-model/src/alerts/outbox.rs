@@ -9,7 +9,7 @@ use chrono::Utc;
 use super::{Alert, Alerts};
 use crate::data::{Finding, Snapshot, Timestamp};
 use crate::store::json_file::StoreError;
-use crate::store::sent_alerts::{SentAlerts, Standing};
+use crate::store::sent_alerts::{SendState, SentAlerts};
 
 /// The alerts of one channel, from when they are raised until they are delivered.
 ///
@@ -129,10 +129,10 @@ impl Outbox {
                 if claimed.len() == most {
                     break;
                 }
-                match channel.standing_of(finding) {
-                    Standing::Told => drop(self.unsent.remove(&finding.id)),
-                    Standing::BeingSent => {}
-                    Standing::Due => {
+                match channel.send_state(finding) {
+                    SendState::Told => drop(self.unsent.remove(&finding.id)),
+                    SendState::BeingSent => {}
+                    SendState::Due => {
                         channel.set_sending(&finding.id, true);
                         claimed.push(finding);
                     }
@@ -147,12 +147,10 @@ impl Outbox {
         if ids.is_empty() {
             return;
         }
-        let findings = snapshot.needs();
+        let mut findings = snapshot.needs();
+        findings.retain(|finding| ids.contains(&finding.id));
         self.store.change(|channel| {
-            for finding in findings
-                .into_iter()
-                .filter(|finding| ids.contains(&finding.id))
-            {
+            for finding in findings {
                 channel.set_sending(&finding.id, false);
                 if were_delivered {
                     channel.record(finding, now_of(snapshot, finding));

@@ -8,8 +8,7 @@ use foldhash::{HashMap, HashSet};
 use super::document::{Document, Provenance, TOOL, VERSION};
 use super::parse::number_messages;
 use crate::data::DeliveryStatus;
-use crate::orca::records::{OutputRow, Rows, RunHead};
-use crate::reconstruct::RunRelations;
+use crate::orca::records::{OutputRow, Rows};
 
 /// Every row that either has, in its newer version. Both must already be masked.
 pub(super) fn merge(saved: &Document, incoming: &Document) -> Document {
@@ -24,15 +23,12 @@ pub(super) fn merge(saved: &Document, incoming: &Document) -> Document {
     number_messages(&mut records);
 
     let mut relations = older.relations.clone();
-    let RunRelations {
-        outside_tasks,
-        delegated,
-        usage,
-        ..
-    } = newer.relations.clone();
-    relations.outside_tasks.extend(outside_tasks);
-    relations.delegated.extend(delegated);
-    relations.usage.merge(usage);
+    let later = newer.relations.clone();
+    relations.outside_tasks.extend(later.outside_tasks);
+    relations.delegated.extend(later.delegated);
+    relations.usage.merge(later.usage);
+    let mut run = newer.run.clone();
+    run.orca_run = run.orca_run.or_else(|| older.run.orca_run.clone());
 
     let exported_at = newer.provenance.exported_at;
     // Pruning can take the newest time out of a database, but the archive still has that row.
@@ -47,14 +43,7 @@ pub(super) fn merge(saved: &Document, incoming: &Document) -> Document {
             tool: TOOL.to_owned(),
             ..newer.provenance.clone()
         },
-        run: RunHead {
-            orca_run: newer
-                .run
-                .orca_run
-                .clone()
-                .or_else(|| older.run.orca_run.clone()),
-            ..newer.run.clone()
-        },
+        run,
         relations,
         records,
     }

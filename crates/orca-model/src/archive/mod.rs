@@ -12,18 +12,22 @@ mod parse;
 mod save;
 mod skim;
 pub(crate) mod stand_in;
+mod unknown;
 
 use std::path::Path;
 use std::sync::Arc;
 
+use chrono::SubsecRound;
 use sha2::{Digest, Sha256};
 
-use self::document::{Document, MAX_BYTES, MAX_MIB};
+pub(crate) use self::document::Document;
+use self::document::{MAX_BYTES, MAX_MIB, Provenance};
 pub use self::save::{SaveOutcome, Saved, save_file};
 pub(crate) use self::skim::Skimmed;
 use crate::data::{DeliveryStatus, Error, Notice, RunId, SourceInfo, Timestamp};
-use crate::orca::records::{Features, OutputRow, RunRecords};
+use crate::orca::records::{Features, RunRecords};
 use crate::reconstruct::RunRelations;
+use crate::system::hex;
 
 /// One run as it stood at one moment: its tasks, attempts, questions and messages.
 ///
@@ -40,10 +44,10 @@ use crate::reconstruct::RunRelations;
 /// # }
 /// ```
 #[derive(Clone, Debug)]
-pub struct Archive(Arc<Contents>);
+pub struct Archive(Arc<Parsed>);
 
 #[derive(Debug)]
-struct Contents {
+struct Parsed {
     json: String,
     run_id: RunId,
     document: Document,
@@ -60,10 +64,16 @@ impl Archive {
         source: &SourceInfo,
         exported_at: Timestamp,
     ) -> Result<Self, Error> {
-        let document = Document::of(records, relations, features, source, exported_at);
-        if !document.fits() {
-            return Err(too_large(&document.run.id));
-        }
+        let to_millis = exported_at.trunc_subsecs(3);
+        let document = Document {
+            provenance: Provenance {
+                as_of: source.as_of.filter(|as_of| *as_of != exported_at),
+                ..Provenance::new(to_millis, source.schema_version, features)
+            },
+            run: records.head.clone(),
+            relations: relations.clone(),
+            records: records.rows.clone(),
+        };
         Self::of_masked(&mask(&document)?)
     }
 
@@ -76,13 +86,10 @@ impl Archive {
     }
 
     fn of_masked(document: &Document) -> Result<Self, Error> {
-        let id = &document.run.id;
-        let json = serde_json::to_string_pretty(document).map_err(|error| invalid(id, error))?;
-        Self::check_size(id, json.len() as u64 + 1)?;
         // Reading it back means that nothing is ever saved that would not open.
-        parse::parse(json + "\n")
-            .map(|contents| Self(Arc::new(contents)))
-            .map_err(|fault| invalid(id, fault))
+        let parsed = parse::parse(json_of(document)?, false);
+        let parsed = parsed.map_err(|fault| invalid(&document.run.id, fault))?;
+        Ok(Self(Arc::new(parsed)))
     }
 
     /// The same archive, marked as being of a run on a named machine.
@@ -94,12 +101,12 @@ impl Archive {
 
     #[cfg(feature = "remote")]
     pub(crate) fn parse(json: String) -> Result<Self, String> {
-        let contents = parse::parse(json).map_err(|fault| fault.reason)?;
-        Ok(Self(Arc::new(contents)))
+        let parsed = parse::parse(json, false).map_err(|fault| fault.reason)?;
+        Ok(Self(Arc::new(parsed)))
     }
 
     pub(crate) fn read(path: &Path) -> Result<Self, Error> {
-        parse::read(path).map(|contents| Self(Arc::new(contents)))
+        parse::read(path).map(|parsed| Self(Arc::new(parsed)))
     }
 
     /// The archive's text. For one that was read from a file, that is the file as it was written,
@@ -118,18 +125,11 @@ impl Archive {
     pub fn file_stem(&self) -> String {
         let id = self.run_id();
         let is_safe = |c: &char| c.is_ascii_lowercase() || c.is_ascii_digit() || "_-".contains(*c);
-        let safe: String = id
-            .chars()
-            .map(|c| {
-                if c == ':' && id.machine().is_some() {
-                    '-'
-                } else {
-                    c
-                }
-            })
-            .filter(is_safe)
-            .take(80)
-            .collect();
+        let joined = match id.machine() {
+            Some(_) => id.replace(':', "-"),
+            None => id.to_string(),
+        };
+        let safe: String = joined.chars().filter(is_safe).take(80).collect();
         if safe == id.as_str() {
             return format!("orca-viz-{safe}");
         }
@@ -146,8 +146,8 @@ impl Archive {
         &self.0.notices
     }
 
-    pub(crate) fn saved_outputs(&self) -> &[Arc<OutputRow>] {
-        &self.0.document.records.saved_outputs
+    pub(crate) fn document(&self) -> &Document {
+        &self.0.document
     }
 
     pub(crate) fn records(&self) -> RunRecords {
@@ -160,10 +160,21 @@ impl Archive {
     }
 }
 
+fn json_of(document: &Document) -> Result<String, Error> {
+    let json = document.to_json(MAX_BYTES as usize);
+    json.ok_or_else(|| too_large(&document.run.id))
+}
+
+/// The same with stand-ins for its credentials. Doing this twice would change the stand-ins.
 fn mask(document: &Document) -> Result<Document, Error> {
-    document
-        .masked()
-        .map_err(|error| invalid(&document.run.id, error))
+    let failed = |error| invalid(&document.run.id, error);
+    // Through text both ways, so that no row's code is compiled a second time for a `Value`.
+    let mut value = serde_json::from_str(&json_of(document)?).map_err(failed)?;
+    stand_in::replace_credentials(&mut value);
+    Ok(Document {
+        provenance: document.provenance.clone(),
+        ..serde_json::from_str(&value.to_string()).map_err(failed)?
+    })
 }
 
 fn invalid(id: &RunId, fault: impl Into<parse::Fault>) -> Error {
@@ -178,8 +189,5 @@ fn too_large(id: &RunId) -> Error {
 }
 
 fn hex_digest(text: &str) -> String {
-    Sha256::digest(text)
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
+    hex(&Sha256::digest(text))
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::document::{Document, ExportedFrom, FORMAT, Provenance};
+use super::document::{Document, Provenance};
 use crate::data::{
     AttemptId, GateStatus, MessageId, QuestionId, RunId, RunKind, TaskId, TaskStatus, ThreadStatus,
     Timestamp,
@@ -78,37 +78,22 @@ node_object!(Message {
 
 pub(super) fn convert(json: &str) -> serde_json::Result<Document> {
     let file: File = serde_json::from_str(json)?;
-    let schema_version = file
-        .provenance
-        .source
-        .as_ref()
-        .and_then(|source| source.schema_version);
+    let header = &file.provenance;
+    let schema_version = header.source.as_ref().and_then(|from| from.schema_version);
     let newest = schema_version.unwrap_or(0).clamp(0, NEWEST_SCHEMA);
-    let features = Feature::ALL
-        .iter()
-        .filter(|feature| feature.since() <= newest && **feature != Feature::ReadMarks);
+    let was_read = |feature: &Feature| feature.since() <= newest && *feature != Feature::ReadMarks;
+    let features = Feature::ALL.iter().copied().filter(was_read).collect();
 
-    let attempts = file.tasks.iter().flat_map(|task| {
-        file.attempts
-            .get(&task.id)
-            .into_iter()
-            .flatten()
-            .map(|attempt| Arc::new(attempt.to_row(&task.id)))
-    });
-    let mut records = Rows {
-        tasks: file
-            .tasks
-            .iter()
-            .map(|task| Arc::new(task.to_row(&file)))
-            .collect(),
-        attempts: attempts.collect(),
-        messages: file
-            .messages
-            .iter()
-            .map(|message| Arc::new(message.to_row()))
-            .collect(),
-        ..Rows::default()
-    };
+    let mut records = Rows::default();
+    for task in &file.tasks {
+        records.tasks.push(Arc::new(task.to_row(&file)));
+        for attempt in file.attempts.get(&task.id).into_iter().flatten() {
+            records.attempts.push(Arc::new(attempt.to_row(&task.id)));
+        }
+    }
+    for message in &file.messages {
+        records.messages.push(Arc::new(message.to_row()));
+    }
     add_gates(&mut records, &file.gates);
 
     let depended_on: HashSet<_> = file.tasks.iter().flat_map(|task| &task.deps).collect();
@@ -123,12 +108,9 @@ pub(super) fn convert(json: &str) -> serde_json::Result<Document> {
     };
     Ok(Document {
         provenance: Provenance {
-            format: FORMAT.to_owned(),
             version: 1,
-            exported_at: file.provenance.exported_at,
-            as_of: None,
-            tool: file.provenance.tool.or_default(),
-            source: ExportedFrom::new(schema_version, features),
+            tool: header.tool.or_default(),
+            ..Provenance::new(header.exported_at, schema_version, &features)
         },
         relations: RunRelations {
             outside_tasks: outside

@@ -1,16 +1,14 @@
 //! Reading an archive of any version, or saying what is wrong with it and where.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use serde::Deserialize;
-
 use super::document::{Document, FORMAT, MAX_BYTES, MAX_MIB, VERSION};
-use super::{Contents, node};
+use super::{Parsed, node, unknown};
 use crate::data::{Error, Notice, NoticeKind};
 use crate::orca::records::Rows;
 use crate::system::json::Json;
@@ -18,9 +16,6 @@ use crate::text::{excerpt, redact_json};
 
 /// The format itself needs 6 levels. The Node orca-viz also nests whatever a payload nests.
 const MAX_NESTING: usize = 100;
-
-/// How many of the fields that are not understood a notice names.
-const NAMED: usize = 6;
 
 pub(super) struct Fault {
     pub(super) reason: String,
@@ -50,16 +45,18 @@ fn too_large() -> Fault {
     format!("it is larger than the limit of {MAX_MIB} MiB").into()
 }
 
-pub(super) fn read(path: &Path) -> Result<Contents, Error> {
+pub(super) fn read(path: &Path) -> Result<Parsed, Error> {
     if crate::system::sqlite::is_database(path) {
         return Err(Fault::from("it is a SQLite database").at(path));
     }
     let bytes = read_bytes(path)?;
-    let mut contents = decode(&bytes)
-        .and_then(|json| parse(json.into_owned()))
-        .map_err(|fault| fault.at(path))?;
-    contents.was_masked = contents.json.as_bytes() != bytes && contents.json.contains(" redacted]");
-    Ok(contents)
+    let text = decode(&bytes).map_err(|fault| fault.at(path))?;
+    // The Node orca-viz left capability tokens in, and earlier releases left other credentials.
+    let (json, was_masked) = match redact_json(&text) {
+        Cow::Owned(masked) => (masked, true),
+        Cow::Borrowed(text) => (text.to_owned(), false),
+    };
+    parse(json, was_masked).map_err(|fault| fault.at(path))
 }
 
 /// Whether a file that cannot be read as an archive is certainly something else, and not one that
@@ -85,19 +82,18 @@ pub(super) fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
     Ok(bytes)
 }
 
+/// The text is not masked yet.
 pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Fault> {
     match encoding_rs::UTF_8.decode(bytes) {
         (_, encoding, true) => {
             Err(format!("it is not valid {}; save it as UTF-8", encoding.name()).into())
         }
         (text, _, false) if text.trim().is_empty() => Err("it is empty".into()),
-        // The Node orca-viz left capability tokens in.
-        (Cow::Borrowed(text), _, false) => Ok(redact_json(text)),
-        (Cow::Owned(text), _, false) => Ok(redact_json(&text).into_owned().into()),
+        (text, _, false) => Ok(text),
     }
 }
 
-pub(super) fn parse(json: String) -> Result<Contents, Fault> {
+pub(super) fn parse(json: String, was_masked: bool) -> Result<Parsed, Fault> {
     if json.len() as u64 > MAX_BYTES {
         return Err(too_large());
     }
@@ -105,10 +101,8 @@ pub(super) fn parse(json: String) -> Result<Contents, Fault> {
     let version = version_of(&json)?;
     let (mut document, notice) = if version == 1 {
         let text = "This archive is from the Node orca-viz, which kept no read marks and no times for gate answers.";
-        (
-            node::convert(&json)?,
-            Some(Notice::new(NoticeKind::Archive, text)),
-        )
+        let notice = Notice::new(NoticeKind::Archive, text);
+        (node::convert(&json)?, Some(notice))
     } else {
         read_current(&json, version)?
     };
@@ -117,12 +111,12 @@ pub(super) fn parse(json: String) -> Result<Contents, Fault> {
         newer: version > VERSION,
     })?;
     number_messages(&mut document.records);
-    Ok(Contents {
+    Ok(Parsed {
         json,
         run_id: document.run_id(),
         document,
         notices: notice.into_iter().collect(),
-        was_masked: false,
+        was_masked,
     })
 }
 
@@ -163,75 +157,51 @@ fn version_of(json: &str) -> Result<u64, Fault> {
 }
 
 fn read_current(json: &str, version: u64) -> Result<(Document, Option<Notice>), Fault> {
-    let mut unknown = BTreeSet::new();
-    let mut note = |path: serde_ignored::Path<'_>| {
-        let path = path.to_string();
-        let names = path
-            .split('.')
-            .filter(|name| *name != "?" && name.parse::<usize>().is_err());
-        if unknown.len() < NAMED {
-            unknown.insert(excerpt(&names.collect::<Vec<_>>().join("."), 60));
-        }
-    };
-    let mut deserializer = serde_json::Deserializer::from_str(json);
-    let document = Document::deserialize(serde_ignored::Deserializer::new(
-        &mut deserializer,
-        &mut note,
-    ));
-    let document = document.map_err(|error| Fault {
+    let document = serde_json::from_str(json).map_err(|error| Fault {
         newer: version > VERSION,
         ..error.into()
     })?;
-    let lead = match version {
+    let unknown = Vec::from_iter(unknown::fields(json, &document));
+    let mut text = match version {
         VERSION if unknown.is_empty() => return Ok((document, None)),
         VERSION => "This archive has fields that this orca-viz does not know.".to_owned(),
         _ => format!(
             "This archive has format version {version}, and this orca-viz knows {VERSION}, so some of it may not be shown."
         ),
     };
-    let fields = unknown.into_iter().collect::<Vec<_>>().join(", ");
-    let fields = if fields.is_empty() {
-        fields
-    } else {
-        format!(" Not understood: {fields}.")
-    };
-    let text = format!("{lead}{fields} Exporting the run gives the file as it was written.");
+    if !unknown.is_empty() {
+        text += &format!(" Not understood: {}.", unknown.join(", "));
+    }
+    text += " Exporting the run gives the file as it was written.";
     Ok((document, Some(Notice::new(NoticeKind::NewerArchive, text))))
 }
 
 /// Every row must say which it is, and every attempt must have its task.
 fn check_core(document: &Document) -> Result<(), String> {
-    fn distinct<'a>(
-        list: &str,
-        ids: impl Iterator<Item = &'a str>,
-    ) -> Result<HashSet<&'a str>, String> {
-        let mut seen = HashSet::new();
-        match ids
-            .enumerate()
-            .find(|(_, id)| id.is_empty() || !seen.insert(*id))
-        {
-            Some((index, "")) => Err(format!("entry {index} of `{list}` has no id")),
-            Some((index, id)) => Err(format!("entry {index} of `{list}` repeats the id {id}")),
-            None => Ok(seen),
+    let (attempts, tasks) = (&document.records.attempts, &document.records.tasks);
+    distinct("run", vec![&document.run.id])?;
+    distinct("attempts", attempts.iter().map(|row| &*row.id).collect())?;
+    let tasks = distinct("tasks", tasks.iter().map(|row| &*row.id).collect())?;
+    for (index, attempt) in attempts.iter().enumerate() {
+        if !tasks.contains(attempt.task_id.as_str()) {
+            return Err(format!(
+                "entry {index} of `attempts` names no task of this archive"
+            ));
         }
     }
-    let records = &document.records;
-    distinct("run", [document.run.id.as_str()].into_iter())?;
-    distinct(
-        "attempts",
-        records.attempts.iter().map(|attempt| attempt.id.as_str()),
-    )?;
-    let tasks = distinct("tasks", records.tasks.iter().map(|task| task.id.as_str()))?;
-    match records
-        .attempts
-        .iter()
-        .position(|attempt| !tasks.contains(attempt.task_id.as_str()))
-    {
-        Some(index) => Err(format!(
-            "entry {index} of `attempts` names no task of this archive"
-        )),
-        None => Ok(()),
+    Ok(())
+}
+
+fn distinct<'a>(list: &str, ids: Vec<&'a str>) -> Result<HashSet<&'a str>, String> {
+    let mut seen = HashSet::new();
+    for (index, id) in ids.into_iter().enumerate() {
+        if id.is_empty() {
+            return Err(format!("entry {index} of `{list}` has no id"));
+        } else if !seen.insert(id) {
+            return Err(format!("entry {index} of `{list}` repeats the id {id}"));
+        }
     }
+    Ok(seen)
 }
 
 /// The order of the list is the order in which they were sent.

@@ -14,6 +14,8 @@ use crate::system::atomic_file::{self, Replacement};
 use crate::system::files::Stamp;
 use crate::system::sqlite::{DATABASE_NAME, is_database};
 
+const FROM_NEWER: &str = "it was written by a newer orca-viz";
+
 /// What came of saving an [`Archive`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -80,19 +82,15 @@ impl Archive {
 
     /// The latest archive of this run from a time when its machine was called something else.
     fn under_another_name(&self, directory: &Path) -> Option<Self> {
-        let paths = fs::read_dir(directory).ok()?.flatten();
-        let named = paths.filter(|entry| {
-            entry
-                .file_name()
-                .to_string_lossy()
-                .contains(self.run_id().local())
-        });
+        let id = self.run_id().local();
+        let entries = fs::read_dir(directory).ok()?.flatten();
+        let named = entries.filter(|entry| entry.file_name().to_string_lossy().contains(id));
         let archives = named.filter_map(|entry| Self::read(&entry.path()).ok());
         let own_tasks = &self.0.document.records.tasks;
         archives
             .filter(|other| {
                 let mut tasks = other.0.document.records.tasks.iter();
-                other.run_id().local() == self.run_id().local()
+                other.run_id().local() == id
                     && !other.is_from_newer_version()
                     && tasks.any(|task| own_tasks.iter().any(|own| own.id == task.id))
             })
@@ -191,11 +189,7 @@ impl Archive {
         parse::number_messages(&mut masked.records);
         Ok(Cow::Owned(masked))
     }
-}
 
-const FROM_NEWER: &str = "it was written by a newer orca-viz";
-
-impl Archive {
     /// Whether a file is an archive with rows that the one which `current` gives for its run lacks.
     pub(crate) fn is_more_than(path: &Path, current: impl FnOnce(&RunId) -> Option<Self>) -> bool {
         let is_covered = || {
@@ -225,11 +219,6 @@ fn writable_target(path: &Path) -> Result<PathBuf, Error> {
     if path.exists() && !path.is_file() {
         return Err(write_error(&path, "it is not a regular file"));
     }
-    refuse_orcas_files(&path)?;
-    Ok(path)
-}
-
-fn refuse_orcas_files(path: &Path) -> Result<(), Error> {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let database = ["-wal", "-shm", "-journal"]
         .iter()
@@ -239,12 +228,10 @@ fn refuse_orcas_files(path: &Path) -> Result<(), Error> {
         || name == "orca-runtime.json"
         || is_database(&path.with_file_name(database))
     {
-        return Err(write_error(
-            path,
-            "orca-viz never writes over a database or Orca's other files",
-        ));
+        let reason = "orca-viz never writes over a database or Orca's other files";
+        return Err(write_error(&path, reason));
     }
-    Ok(())
+    Ok(path)
 }
 
 fn write_error(path: &Path, cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Error {

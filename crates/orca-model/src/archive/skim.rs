@@ -1,76 +1,30 @@
-//! Reading an archive without decoding its messages, which are most of it. Thousands of archives
-//! are listed and searched this way.
+//! Reading an archive without its messages and saved output, which are most of it. Thousands of
+//! archives are listed and searched this way.
+//!
+//! Those two lists are cut out of the text first. So only what is left has to be masked and decoded,
+//! and nothing is decoded that has not been masked.
 
 use std::path::Path;
 use std::sync::Arc;
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
+use memchr::memmem;
 use serde_json::value::RawValue;
 
-use super::document::{Document, FORMAT, Provenance, VERSION};
-use super::{Archive, parse};
-use crate::data::time::{self, Timestamp};
-use crate::data::{Error, RunId};
-use crate::orca::records::*;
-use crate::reconstruct::RunRelations;
+use super::document::{Document, FORMAT, VERSION};
+use super::parse;
+use crate::data::Error;
+use crate::text::redact_json;
 
 pub(crate) struct Skimmed {
-    pub(crate) id: RunId,
-    /// Of the messages it may have only those that were asked for, or the time of the last.
-    pub(crate) records: RunRecords,
-    pub(crate) relations: RunRelations,
-    pub(crate) features: Features,
-    pub(crate) exported_at: Timestamp,
-    pub(crate) as_of: Timestamp,
-    pub(crate) schema_version: Option<i64>,
-}
-
-#[derive(Deserialize)]
-struct Outline<M> {
-    provenance: Provenance,
-    run: RunHead,
-    #[serde(default, rename = "surroundings")]
-    relations: RunRelations,
-    records: OutlineRows<M>,
-}
-
-/// `M` is as much of a message as is read. Every archive that orca-viz writes has all these tables.
-#[derive(Deserialize)]
-struct OutlineRows<M> {
-    coordinators: Vec<Arc<CoordinatorRow>>,
-    tasks: Vec<Arc<TaskRow>>,
-    attempts: Vec<Arc<AttemptRow>>,
-    gates: Vec<Arc<GateRow>>,
-    workers: Vec<Arc<WorkerRow>>,
-    remote_workers: Vec<Arc<FederationRow>>,
-    relayed: Vec<Arc<RelayRow>>,
-    terminals: Vec<IgnoredAny>,
-    saved_outputs: Vec<IgnoredAny>,
-    messages: Vec<M>,
-}
-
-#[derive(Deserialize)]
-struct MessageTime<'a> {
-    created_at: Option<&'a str>,
+    pub(crate) document: Document,
+    /// How many rows were cut out.
+    pub(crate) passed_over: usize,
 }
 
 impl Skimmed {
-    pub(crate) fn of(archive: &Archive) -> Self {
-        Self::new(archive.0.document.clone(), 0)
-    }
-
+    /// Keeps the last message, for its time.
     pub(crate) fn read(path: &Path) -> Result<Self, Error> {
-        Self::parse(path, &parse::read_bytes(path)?, |json| {
-            Self::of_current(json, |messages: &[MessageTime<'_>]| {
-                let last = messages.last().map(|last| MessageRow {
-                    rowid: messages.len() as i64,
-                    created_at: last.created_at.and_then(time::parse),
-                    ..MessageRow::default()
-                });
-                Some(Vec::from_iter(last.map(Arc::new)))
-            })
-        })
+        Self::parse(path, &parse::read_bytes(path)?, &|_, is_last| is_last)
     }
 
     /// Keeps the messages whose JSON passes a test. It gives `None` if the file as a whole fails it.
@@ -83,83 +37,53 @@ impl Skimmed {
         if bytes.first() == Some(&b'{') && !test(&bytes) {
             return Ok(None);
         }
-        let matching = |messages: &[&RawValue]| {
-            messages
-                .iter()
-                .zip(1..)
-                .filter(|(raw, _)| test(raw.get().as_bytes()))
-                .map(|(raw, rowid)| {
-                    let message = serde_json::from_str(raw.get()).ok()?;
-                    Some(Arc::new(MessageRow { rowid, ..message }))
-                })
-                .collect()
-        };
-        Self::parse(path, &bytes, |json| Self::of_current(json, matching)).map(Some)
+        Self::parse(path, &bytes, &|message, _| test(message.as_bytes())).map(Some)
     }
 
     /// An archive of another version, or with a fault, is read in full, which also names the fault.
-    fn parse(
-        path: &Path,
-        bytes: &[u8],
-        skim: impl FnOnce(&str) -> Option<Self>,
-    ) -> Result<Self, Error> {
-        match parse::decode(bytes).ok().and_then(|json| skim(&json)) {
-            Some(skimmed) => Ok(skimmed),
-            None => Ok(Self::of(&Archive::read(path)?)),
+    fn parse(path: &Path, bytes: &[u8], keeps: &dyn Fn(&str, bool) -> bool) -> Result<Self, Error> {
+        if let Some(skimmed) = Self::of_current(bytes, keeps) {
+            return Ok(skimmed);
         }
+        Ok(Self {
+            document: parse::read(path)?.document,
+            passed_over: 0,
+        })
     }
 
-    fn of_current<'a, M: Deserialize<'a>>(
-        json: &'a str,
-        pick_messages: impl FnOnce(&[M]) -> Option<Vec<Arc<MessageRow>>>,
-    ) -> Option<Self> {
-        let outline: Outline<M> = serde_json::from_str(json).ok()?;
-        let (provenance, rows) = (outline.provenance, outline.records);
-        if provenance.format != FORMAT || provenance.version != VERSION || outline.run.id.is_empty()
-        {
+    /// `keeps` is given the JSON of each message, and whether it is the last.
+    fn of_current(bytes: &[u8], keeps: &dyn Fn(&str, bool) -> bool) -> Option<Self> {
+        let json = parse::decode(bytes).ok()?;
+        let (before, messages, after) = split_at_list(&json, r#""messages":"#)?;
+        let numbered = messages.iter().map(|message| message.get()).zip(1..);
+        let (kept, numbers): (Vec<_>, Vec<_>) = numbered
+            .filter(|&(message, number)| keeps(message, number == messages.len()))
+            .unzip();
+        let json = [before, "[", &kept.join(","), "]", after].concat();
+        let (before, outputs, after) = split_at_list(&json, r#""saved_outputs":"#)?;
+        let json = [before, "[]", after].concat();
+
+        let mut document: Document = serde_json::from_str(&redact_json(&json)).ok()?;
+        let (provenance, rows) = (&document.provenance, &mut document.records);
+        let is_current = provenance.format == FORMAT && provenance.version == VERSION;
+        if !is_current || document.run.id.is_empty() || rows.messages.len() != kept.len() {
             return None;
         }
-        let messages = pick_messages(&rows.messages)?;
-        let passed_over =
-            rows.terminals.len() + rows.saved_outputs.len() + rows.messages.len() - messages.len();
-        let document = Document {
-            provenance,
-            run: outline.run,
-            relations: outline.relations,
-            records: Rows {
-                coordinators: rows.coordinators,
-                tasks: rows.tasks,
-                attempts: rows.attempts,
-                gates: rows.gates,
-                workers: rows.workers,
-                remote_workers: rows.remote_workers,
-                relayed: rows.relayed,
-                messages,
-                ..Rows::default()
-            },
-        };
-        Some(Self::new(document, passed_over))
-    }
-
-    fn new(document: Document, passed_over: usize) -> Self {
-        let rows = &document.records;
-        let row_count = rows.tasks.len()
-            + rows.attempts.len()
-            + rows.workers.len()
-            + rows.terminals.len()
-            + rows.saved_outputs.len()
-            + rows.messages.len();
-        Self {
-            id: document.run_id(),
-            features: document.features(),
-            exported_at: document.provenance.exported_at,
-            as_of: document.as_of(),
-            schema_version: document.provenance.source.schema_version,
-            records: RunRecords {
-                row_count: Some(row_count + passed_over),
-                ..RunRecords::of_rows(document.run, document.records)
-            },
-            relations: document.relations,
+        for (message, number) in rows.messages.iter_mut().zip(numbers) {
+            Arc::make_mut(message).rowid = number as i64;
         }
+        Some(Self {
+            document,
+            passed_over: outputs.len() + messages.len() - kept.len(),
+        })
     }
+}
+
+/// The items of the list that follows `key`, with the text on either side of it. Text in a string
+/// cannot pass for the key, because its quotes are escaped.
+fn split_at_list<'a>(json: &'a str, key: &str) -> Option<(&'a str, Vec<&'a RawValue>, &'a str)> {
+    let (before, rest) = json.split_at(memmem::find(json.as_bytes(), key.as_bytes())? + key.len());
+    let mut values = serde_json::Deserializer::from_str(rest).into_iter();
+    let items = values.next()?.ok()?;
+    Some((before, items, &rest[values.byte_offset()..]))
 }

@@ -23,15 +23,13 @@ static SUSPECT: LazyLock<Regex> = LazyLock::new(|| {
 /// A pane key shorter than this would match ordinary words.
 const SHORTEST_KEY: usize = 8;
 
-pub(super) fn replace_credentials(parts: &mut [Value]) {
+pub(super) fn replace_credentials(document: &mut Value) {
     let mut keys = HashSet::new();
-    for part in parts.iter_mut() {
-        each_string(part, "", &mut |name, text| {
-            if is_pane_key(name) {
-                keys.insert(text.clone());
-            }
-        });
-    }
+    each_string(document, "", &mut |name, text| {
+        if is_pane_key(name) {
+            keys.insert(text.clone());
+        }
+    });
     let leaves: HashSet<&str> = keys
         .iter()
         .map(|key| key.split_once(':').map_or(&**key, |(_, leaf)| leaf))
@@ -42,19 +40,17 @@ pub(super) fn replace_credentials(parts: &mut [Value]) {
         .collect();
     odd_keys.sort_by_key(|key| (std::cmp::Reverse(key.len()), *key));
 
-    for part in parts {
-        each_string(part, "", &mut |name, text| {
-            if is_pane_key(name) {
-                *text = pane_stand_in(text);
-                return;
-            }
-            // Agents paste these into their mail, and Orca's notices repeat them.
-            *text = mask(text, |id| leaves.contains(id)).into_owned();
-            for key in &odd_keys {
-                *text = text.replace(*key, &pane_stand_in(key));
-            }
-        });
-    }
+    each_string(document, "", &mut |name, text| {
+        if is_pane_key(name) {
+            *text = pane_stand_in(text);
+            return;
+        }
+        // Agents paste these into their mail, and Orca's notices repeat them.
+        *text = mask(text, |id| leaves.contains(id)).into_owned();
+        for key in &odd_keys {
+            *text = text.replace(*key, &pane_stand_in(key));
+        }
+    });
 }
 
 /// Replaces every chat worker's handle and pane key. An id by itself is replaced if `is_leaf` says
@@ -112,10 +108,7 @@ fn replacement(found: &Captures<'_>, is_leaf: impl Fn(&str) -> bool) -> String {
 
 /// Each half is replaced by itself, so a pane that moved to another tab is still the same pane.
 fn pane_stand_in(key: &str) -> String {
-    key.splitn(2, ':')
-        .map(stand_in)
-        .collect::<Vec<_>>()
-        .join(":")
+    Vec::from_iter(key.splitn(2, ':').map(stand_in)).join(":")
 }
 
 fn stand_in(secret: &str) -> String {
@@ -138,11 +131,7 @@ fn stand_in(secret: &str) -> String {
 }
 
 /// Visits each string with the name of the field that holds it.
-pub(crate) fn each_string(
-    value: &mut Value,
-    name: &str,
-    visit: &mut impl FnMut(&str, &mut String),
-) {
+pub(crate) fn each_string(value: &mut Value, name: &str, visit: &mut dyn FnMut(&str, &mut String)) {
     match value {
         Value::String(text) => visit(name, text),
         Value::Array(items) => items

@@ -38,6 +38,18 @@ pub(crate) struct Status {
     pub(crate) platform: Option<Platform>,
 }
 
+impl Status {
+    /// That of a backend whose Orca is not known.
+    pub(super) fn new(info: SourceInfo, notices: Vec<Notice>) -> Self {
+        Self {
+            info,
+            notices,
+            orca: Arc::default(),
+            platform: None,
+        }
+    }
+}
+
 /// Everything that a run is judged from, apart from evidence and the time.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct RunInput {

@@ -6,12 +6,9 @@ use std::sync::Arc;
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::activity::Activity;
-use super::id::{AgentName, Handle, TaskId};
-use super::place::{Host, Worktree};
-use super::time::Timestamp;
-use super::usage::Usage;
-use super::{Session, SessionId, Work};
+use super::{
+    Activity, AgentName, Handle, Host, Session, SessionId, TaskId, Timestamp, Usage, Work, Worktree,
+};
 
 /// One pane or chat session, across every handle it was given and every task it took.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -85,11 +82,8 @@ impl Participation {
 
     /// Why it has no [`activity`](Self::activity) although one was looked for, in a sentence.
     pub fn no_activity_reason(&self) -> Option<&str> {
-        let of_session = self
-            .session
-            .as_ref()
-            .and_then(|session| session.no_activity_reason.as_deref());
-        of_session.or(self.absence.as_deref())
+        let of_session = || self.session.as_ref()?.no_activity_reason.as_deref();
+        of_session().or(self.absence.as_deref())
     }
 
     /// The files that were edited for it, and the checks that were run.

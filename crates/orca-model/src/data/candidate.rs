@@ -5,16 +5,14 @@ use std::path::{Path, PathBuf};
 use chrono::{DateTime, Utc};
 use serde::{Serialize, Serializer};
 
-use super::liveness::Liveness;
+use super::Liveness;
 
 /// A place where Orca's database could be, and what was found there.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Candidate {
     /// The database file; canonical if it exists.
     #[serde(serialize_with = "serialize_lossily")]
-    #[cfg_attr(feature = "schema", schemars(with = "String"))]
     pub path: PathBuf,
     /// Why this place was looked in.
     pub origin: Origin,
@@ -34,7 +32,6 @@ pub struct Candidate {
 
 /// Why a place was looked in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Origin {

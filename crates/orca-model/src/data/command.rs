@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::platform::Platform;
+use super::Platform;
 
 /// A command line for a person to paste into a plain shell.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::ErrorCode;
 
-use crate::data::{Candidate, RunId};
+use super::{Candidate, RunId};
 
 /// An error from beneath this crate, whose type is no part of its interface.
 type Cause = Box<dyn std::error::Error + Send + Sync>;

@@ -5,10 +5,10 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::command::{Command, CommandPurpose};
-use super::id::{AgentName, AttemptId, RunId, TaskId};
-use super::time::Timestamp;
-use super::{PromptKind, Session, SessionId};
+use super::{
+    AgentName, AttemptId, Command, CommandPurpose, PromptKind, RunId, Session, SessionId, TaskId,
+    Timestamp,
+};
 
 /// One reason why a run is, or may be, stuck.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

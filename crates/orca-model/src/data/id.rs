@@ -7,15 +7,15 @@ use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
 
-#[cfg(feature = "schema")]
-use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::sharing;
 
 macro_rules! id_types {
     ($($(#[$doc:meta])* $vis:vis $name:ident;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[derive(Serialize, Deserialize)]
+        #[derive(Serialize)]
         #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[cfg_attr(feature = "schema", schemars(inline))]
         $vis struct $name(Arc<str>);
@@ -50,6 +50,18 @@ macro_rules! text_traits {
             }
         }
 
+        impl From<Arc<str>> for $name {
+            fn from(text: Arc<str>) -> Self {
+                Self::new(text)
+            }
+        }
+
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                sharing::deserialize(deserializer).map(Self::new)
+            }
+        }
+
         impl Deref for $name {
             type Target = str;
 
@@ -77,6 +89,14 @@ macro_rules! text_traits {
 /// On a named machine its text is `NAME:ID`, so that equal ids on two machines stay apart. JSON
 /// has only the `ID`, as Orca's commands take it, and gives the machine in a field of its own.
 #[derive(Clone, Default)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", schemars(inline, with = "String"))]
+#[cfg_attr(
+    feature = "schema",
+    schemars(
+        description = "Names a run: Orca's own id or, for work from before Orca had Runs, `run_<creator's handle>`."
+    )
+)]
 pub struct RunId {
     text: Arc<str>,
     /// The length of `NAME:`.
@@ -155,30 +175,6 @@ impl fmt::Debug for RunId {
 impl Serialize for RunId {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.local())
-    }
-}
-
-impl<'de> Deserialize<'de> for RunId {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Arc::deserialize(deserializer).map(Self::new)
-    }
-}
-
-#[cfg(feature = "schema")]
-impl JsonSchema for RunId {
-    fn inline_schema() -> bool {
-        true
-    }
-
-    fn schema_name() -> std::borrow::Cow<'static, str> {
-        "RunId".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        schemars::json_schema!({
-            "description": "Names a run: Orca's own id or, for work from before Orca had Runs, `run_<creator's handle>`.",
-            "type": "string",
-        })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Finding a run or a task from the part of its id that a person typed.
 
-use crate::data::{DEFAULT_MACHINE, Error, Finding, RunId, RunState, RunSummary, Snapshot};
+use super::{DEFAULT_MACHINE, Error, Finding, RunId, RunState, RunSummary, Snapshot};
 
 impl Snapshot {
     /// Finds a run by its id, a unique prefix of it (with or without `run_`), or `latest`.
@@ -43,28 +43,22 @@ impl Snapshot {
     /// # Errors
     /// [`Error::UnknownId`] or [`Error::AmbiguousId`], with the candidates.
     pub fn find_finding(&self, text: &str) -> Result<&Finding, Error> {
-        let named = self
-            .findings()
-            .into_iter()
-            .map(|finding| (&*finding.id, &*finding.summary, finding));
+        let findings = self.findings().into_iter();
+        let named = findings.map(|finding| (&*finding.id, &*finding.summary, finding));
         by_prefix("finding", text, named)
     }
 
     /// Why `MACHINE:ID` cannot be looked up, if it names a machine that is not answering.
     pub(crate) fn unreachable_home_of(&self, id: &str) -> Option<Error> {
-        let silent = self.machines().filter(|source| !source.reachable);
-        let mut named = silent.filter_map(|source| Some((source.machine.clone()?, source)));
-        let (machine, source) = named.find(|(name, _)| {
-            id.strip_prefix(name)
-                .is_some_and(|rest| rest.starts_with(':'))
-        })?;
-        let reason = source
-            .outage
-            .as_ref()
-            .map_or("It is still connecting", |outage| {
-                outage.reason.trim_end_matches('.')
-            });
-        let reason = reason.to_owned();
+        // A name can have a colon of its own.
+        let mut names = id.match_indices(':').map(|(end, _)| &id[..end]);
+        let machine = names.find(|name| self.is_stale(Some(name)))?;
+        let source = self.machine(Some(machine))?;
+        let reason = match &source.outage {
+            Some(outage) => outage.reason.trim_end_matches('.'),
+            None => "It is still connecting",
+        };
+        let (machine, reason) = (machine.to_owned(), reason.to_owned());
         Some(Error::Remote { machine, reason })
     }
 }
@@ -100,9 +94,8 @@ pub(crate) fn by_prefix<'a, T>(
     typed: &str,
     items: impl Iterator<Item = (&'a str, &'a str, T)>,
 ) -> Result<T, Error> {
-    let machine = None;
     let candidates = items.map(|(id, label, item)| Choice {
-        machine,
+        machine: None,
         id,
         label,
         item,
@@ -119,18 +112,14 @@ pub(crate) fn on_any_machine<T>(
 ) -> Result<T, Error> {
     let with_noun = format!("{noun}_");
     let (mut matching, others): (Vec<_>, Vec<_>) = candidates.into_iter().partition(|candidate| {
-        let (start, bare) = (
-            candidate.without_machine(typed),
-            candidate.id.strip_prefix(&with_noun),
-        );
+        let start = candidate.without_machine(typed);
+        let bare = candidate.id.strip_prefix(&with_noun);
         !start.is_empty()
             && (candidate.id.starts_with(start) || bare.is_some_and(|id| id.starts_with(start)))
     });
-    if matching
-        .iter()
-        .any(|candidate| candidate.id == candidate.without_machine(typed))
-    {
-        matching.retain(|candidate| candidate.id == candidate.without_machine(typed));
+    let is_whole = |candidate: &Choice<'_, T>| candidate.id == candidate.without_machine(typed);
+    if matching.iter().any(is_whole) {
+        matching.retain(is_whole);
     }
     let exact = matching
         .iter()

@@ -61,8 +61,8 @@ impl FromStr for When {
     fn from_str(text: &str) -> Result<Self, PeriodError> {
         let text = text.trim();
         let clock = |text| {
-            (["%H:%M", "%H:%M:%S"].iter())
-                .find_map(|format| NaiveTime::parse_from_str(text, format).ok())
+            let parse = |format| NaiveTime::parse_from_str(text, format).ok();
+            parse("%H:%M").or_else(|| parse("%H:%M:%S"))
         };
         // Chrono would also take `22-08-26`, as a day in the year 22.
         let date = |text: &str| {
@@ -90,11 +90,10 @@ impl FromStr for When {
 }
 
 fn age(text: &str) -> Option<TimeDelta> {
-    let seconds = text
-        .parse()
-        .ok()
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    let age = seconds.or_else(|| humantime::parse_duration(text).ok());
+    let age = match text.parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => humantime::parse_duration(text).ok(),
+    };
     TimeDelta::from_std(age.filter(|age| *age <= LONGEST_AGE)?).ok()
 }
 
@@ -197,19 +196,16 @@ impl Period {
 
     /// Whether a turn was said in it. Heartbeats last from the first to the latest.
     pub fn includes_turn(&self, turn: &Turn) -> bool {
-        self.overlaps(
-            turn.at,
-            turn.heartbeats.as_ref().and_then(|beats| beats.last_at),
-        )
+        let last = turn.heartbeats.as_ref().and_then(|beats| beats.last_at);
+        self.overlaps(turn.at, last)
     }
 
     fn overlaps(&self, first: Option<Timestamp>, last: Option<Timestamp>) -> bool {
-        let (first, last) = (first.or(last), last.or(first));
-        self.since
-            .is_none_or(|since| last.is_some_and(|last| since <= last))
-            && self
-                .until
-                .is_none_or(|until| first.is_some_and(|first| first <= until))
+        let (Some(first), Some(last)) = (first.or(last), last.or(first)) else {
+            return *self == Self::default();
+        };
+        self.since.is_none_or(|since| since <= last)
+            && self.until.is_none_or(|until| first <= until)
     }
 }
 

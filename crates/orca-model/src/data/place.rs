@@ -1,4 +1,4 @@
-//! Where a worker runs: a host, and a checkout on it.
+//! Where a worker runs: a host, its operating system, and a checkout on it.
 
 use std::fmt;
 
@@ -46,6 +46,19 @@ impl fmt::Display for Host {
             Self::Other(kind) => f.write_str(kind),
         }
     }
+}
+
+/// An operating system that Orca runs on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Platform {
+    /// Linux, WSL, and any other Unix that follows the XDG conventions.
+    Linux,
+    /// macOS.
+    MacOs,
+    /// Windows.
+    Windows,
 }
 
 /// A checkout. The same path on two hosts is two places.

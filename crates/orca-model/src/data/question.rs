@@ -2,8 +2,7 @@
 
 use serde::Serialize;
 
-use super::id::{AgentName, AttemptId, QuestionId, TaskId};
-use super::time::Timestamp;
+use super::{AgentName, AttemptId, QuestionId, TaskId, Timestamp};
 
 /// Something that waits, or waited, for an answer. Every version of Orca's asks and gates
 /// becomes this one type.

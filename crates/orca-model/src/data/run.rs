@@ -6,18 +6,11 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashMapExt};
 use serde::{Deserialize, Serialize};
 
-use super::Participation;
-use super::agent::Agent;
-use super::command::Command;
-use super::finding::{Finding, Severity};
-use super::id::{AgentName, AttemptId, Handle, QuestionId, RunId, TaskId};
-use super::notice::Notice;
-use super::question::Question;
-use super::task::{Task, TaskText};
-use super::time::Timestamp;
-use super::turn::{Thread, Turn};
-use super::usage::Usage;
-use super::vocabulary::{Outcome, TaskStatus};
+use super::{
+    Agent, AgentName, AttemptId, Command, Finding, Handle, Notice, Outcome, Participation,
+    Question, QuestionId, RunId, Severity, Task, TaskId, TaskStatus, TaskText, Thread, Timestamp,
+    Turn, Usage,
+};
 
 /// A run as a row in a list.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

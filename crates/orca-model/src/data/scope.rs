@@ -1,12 +1,11 @@
 //! Narrowing everything to one project or one machine.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Session;
-use crate::data::{Agent, Run, RunDetail, Snapshot};
+use super::{Agent, DEFAULT_MACHINE, Run, RunDetail, Session, Snapshot};
 
 /// The part of the work that a person wants to see. The default is all of it.
 ///
@@ -47,7 +46,7 @@ impl Scope {
     pub fn keeps_machine(&self, machine: Option<&str>) -> bool {
         self.machine
             .as_deref()
-            .is_none_or(|wanted| machine.unwrap_or("local") == wanted)
+            .is_none_or(|wanted| machine.unwrap_or(DEFAULT_MACHINE) == wanted)
     }
 
     /// Whether it keeps this agent.
@@ -62,17 +61,15 @@ impl Scope {
 
     /// The projects to choose from, by name: those of the snapshot's recent runs and of `older`.
     pub fn projects<'a>(snapshot: &'a Snapshot, older: &'a [Arc<Run>]) -> Vec<&'a str> {
-        let of_runs = snapshot.recent.iter().chain(older).flat_map(|run| {
-            let of_tasks = run.tasks.iter().map(|task| run.project_of(task));
-            of_tasks.chain([run.project.as_deref()])
-        });
-        let names = of_runs.chain(
-            snapshot
-                .sessions
-                .iter()
-                .map(|session| session.project.as_deref()),
-        );
-        let mut names = Vec::from_iter(names.flatten().collect::<BTreeSet<_>>());
+        let mut names = BTreeSet::new();
+        for run in snapshot.recent.iter().chain(older) {
+            names.extend(run.project.as_deref());
+            names.extend(run.tasks.iter().filter_map(|task| run.project_of(task)));
+        }
+        for session in &snapshot.sessions {
+            names.extend(session.project.as_deref());
+        }
+        let mut names = Vec::from_iter(names);
         names.sort_by_cached_key(|name| name.to_lowercase());
         names
     }
@@ -88,26 +85,20 @@ impl Scope {
             return narrowed;
         }
         narrowed.recent = self.runs(&snapshot.recent);
-        let of_machine = snapshot
-            .runs
-            .iter()
-            .filter(|run| self.project.is_none() && self.keeps_machine(run.machine.as_deref()));
         let older = older
             .iter()
             .filter(|run| run.summary.dormant && self.keeps_run(run));
-        let mut kept: HashMap<_, _> = of_machine
-            .map(|run| &run.id)
-            .chain(older.map(|run| &run.summary.id))
-            .map(|id| (id, None))
-            .collect();
-        for run in &narrowed.recent {
-            kept.insert(&run.summary.id, Some(Arc::new(run.summary.clone())));
-        }
-        narrowed.runs = snapshot
-            .runs
-            .iter()
-            .filter_map(|run| Some(Arc::clone(kept.get(&run.id)?.as_ref().unwrap_or(run))))
-            .collect();
+        let older: HashSet<_> = older.map(|run| &run.summary.id).collect();
+        let recent = narrowed.recent.iter().map(|run| (&run.summary.id, run));
+        let recent: HashMap<_, _> = recent.collect();
+        narrowed.runs.retain_mut(|run| {
+            if let Some(part) = recent.get(&run.id) {
+                *run = Arc::new(part.summary.clone());
+                return true;
+            }
+            older.contains(&run.id)
+                || self.project.is_none() && self.keeps_machine(run.machine.as_deref())
+        });
         narrowed
             .sessions
             .retain(|session| self.keeps_session(session));
@@ -151,11 +142,8 @@ impl Scope {
     }
 
     fn keeps_run(&self, run: &Run) -> bool {
-        let in_project = self.keeps(run.project.as_deref())
-            || run
-                .tasks
-                .iter()
-                .any(|task| self.keeps(run.project_of(task)));
+        let mut of_tasks = run.tasks.iter().map(|task| run.project_of(task));
+        let in_project = self.keeps(run.project.as_deref()) || of_tasks.any(|own| self.keeps(own));
         in_project && self.keeps_machine(run.summary.machine.as_deref())
     }
 
@@ -174,16 +162,10 @@ impl Scope {
             task.is_none_or(keeps_task)
         });
         run.count_attention();
-        run.project = run
-            .tasks
-            .first()
-            .and_then(|task| Some(whole.project_of(task)?.to_owned()));
-        run.positions = run
-            .tasks
-            .iter()
-            .map(|task| task.id.clone())
-            .zip(0..)
-            .collect();
+        let project = run.tasks.first().and_then(|task| whole.project_of(task));
+        run.project = project.map(str::to_owned);
+        let ids = run.tasks.iter().map(|task| task.id.clone());
+        run.positions = ids.zip(0..).collect();
         for wave in &mut run.waves {
             wave.task_ids.retain(|id| run.positions.contains_key(id));
         }

@@ -4,12 +4,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::activity::{Activity, ActivityState, AgentStep, Exit};
-use super::id::{AttemptId, Handle, RunId, SessionId, TaskId};
-use super::place::Host;
-use super::time::Timestamp;
-use super::usage::Usage;
-use super::work::{Repetition, SentReport, Work};
+use super::{
+    Activity, ActivityState, AgentStep, AttemptId, Exit, Handle, Host, Repetition, RunId,
+    SentReport, SessionId, TaskId, Timestamp, Usage, Work,
+};
 
 /// One agent: a worker, a coordinator, a chat, or an agent in no Run or outside Orca.
 ///
@@ -140,11 +138,7 @@ impl Session {
 
     /// Whether it lives, may live, or gave its last sign at or after this time.
     pub fn was_active_since(&self, since: Timestamp) -> bool {
-        self.alive == Some(true)
-            || self
-                .seen_at()
-                .or(self.prompted_at)
-                .is_some_and(|at| at >= since)
+        self.alive == Some(true) || self.seen_at().or(self.prompted_at) >= Some(since)
     }
 
     /// Whether it was handed a task, and has been given nothing else since.
@@ -154,6 +148,11 @@ impl Session {
 
     pub(crate) fn exit(&self) -> Option<Exit> {
         self.activity.as_ref()?.exit
+    }
+
+    /// The message that ended its turn.
+    pub(crate) fn message(&self) -> Option<&str> {
+        self.activity.as_ref()?.message.as_deref()
     }
 
     pub(crate) fn seen_at(&self) -> Option<Timestamp> {
@@ -203,10 +202,7 @@ impl SessionDetail {
     pub(crate) fn without_transcript(session: Arc<Session>) -> Self {
         Self {
             asked: session.last_prompt.clone(),
-            message: session
-                .activity
-                .as_ref()
-                .and_then(|activity| activity.message.clone()),
+            message: session.message().map(str::to_owned),
             session,
             ..Self::default()
         }

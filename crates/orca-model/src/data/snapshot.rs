@@ -1,20 +1,16 @@
 //! Everything that is known about a source at one moment.
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use chrono::{TimeDelta, Utc};
+use chrono::Utc;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::finding::Finding;
-use super::id::RunId;
-use super::liveness::Liveness;
-use super::notice::Notice;
-use super::run::{Run, RunKind, RunSummary};
-use super::time::{self, Timestamp};
-use super::{LiveContext, PlanLimit, RunState, Session, SessionId, Usage};
+use super::{
+    DEFAULT_MACHINE, Finding, LiveContext, Liveness, Notice, PlanLimit, Run, RunId, RunKind,
+    RunState, RunSummary, Session, SessionId, SourceInfo, Timestamp, Usage,
+};
 
 /// An immutable view of every run and agent. It holds no spec or conversation: ask
 /// [`Source::run`](crate::Source::run) for those.
@@ -65,135 +61,6 @@ impl PartialEq for Revisions {
     }
 }
 
-/// Where a [`Snapshot`] comes from.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct SourceInfo {
-    /// The machine's name. The default local database has none, nor have archives.
-    pub machine: Option<String>,
-    /// Whether it is read over SSH. Its path is then one on that machine.
-    pub remote: bool,
-    /// False for a remote machine until it has answered, and while it does not.
-    pub reachable: bool,
-    /// Why it cannot be reached. It is absent while the first connection is being made.
-    pub outage: Option<Outage>,
-    /// The database, or the archive or directory of archives. A machine without Orca has none.
-    #[serde(serialize_with = "lossy_path")]
-    pub path: Option<PathBuf>,
-    /// The database's `user_version`.
-    pub schema_version: Option<i64>,
-    /// Whether Orca is running.
-    pub liveness: Liveness,
-    /// Whether the data is a simulation.
-    pub demo: bool,
-    /// The fixed time that ages are judged from. It is absent while they follow the clock.
-    pub as_of: Option<Timestamp>,
-    /// The same for its agents, who can go on without Orca.
-    #[serde(skip)]
-    pub agents_as_of: Option<Timestamp>,
-    /// How far its clock is ahead of this machine's.
-    #[serde(skip)]
-    pub(crate) clock_offset: TimeDelta,
-}
-
-/// Why a remote machine cannot be reached.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Outage {
-    /// When it was last heard from or first tried, by this machine's clock.
-    pub since: Timestamp,
-    /// What went wrong, as a sentence.
-    pub reason: String,
-    /// What to do about it, as a sentence.
-    pub next_step: String,
-    /// A line for a shell on this machine that shows the fault, or lets a person answer `ssh`.
-    pub check: String,
-}
-
-fn lossy_path<S: serde::Serializer>(path: &Option<PathBuf>, out: S) -> Result<S::Ok, S::Error> {
-    path.as_ref()
-        .map(|path| path.to_string_lossy())
-        .serialize(out)
-}
-
-/// What the default machine is called beside others, and in `NAME:ID`.
-pub(crate) const DEFAULT_MACHINE: &str = "local";
-
-impl SourceInfo {
-    /// A source on this machine that nothing more is known of.
-    pub(crate) fn new(path: Option<PathBuf>, liveness: Liveness) -> Self {
-        Self {
-            machine: None,
-            remote: false,
-            reachable: true,
-            outage: None,
-            path,
-            schema_version: None,
-            liveness,
-            demo: false,
-            as_of: None,
-            agents_as_of: None,
-            clock_offset: TimeDelta::zero(),
-        }
-    }
-
-    /// The time to judge its ages from: [`as_of`](Self::as_of), or else its own clock.
-    pub fn now(&self) -> Timestamp {
-        self.as_of.unwrap_or_else(|| Utc::now() + self.clock_offset)
-    }
-
-    /// The time to judge its agents' ages from, outside any run.
-    pub fn agents_now(&self) -> Timestamp {
-        self.agents_as_of
-            .unwrap_or_else(|| Utc::now() + self.clock_offset)
-    }
-
-    /// Whether it is a remote machine that has neither answered nor failed yet.
-    pub fn is_connecting(&self) -> bool {
-        !self.reachable && self.outage.is_none()
-    }
-
-    /// Two or three words for a header: `Orca running`, `Archived`.
-    pub fn label(&self) -> &'static str {
-        match self.liveness {
-            _ if self.demo => "Demo",
-            _ if self.outage.is_some() => "Unreachable",
-            _ if !self.reachable => "Connecting",
-            Liveness::Running => "Orca running",
-            Liveness::Stopped if self.path.is_none() => "No Orca",
-            Liveness::Stopped => "Orca stopped",
-            Liveness::Unknown => "Orca state unknown",
-            Liveness::Archived => "Archived",
-        }
-    }
-
-    /// The sentence to show over everything when the data is not live, or not real.
-    pub fn banner(&self) -> Option<String> {
-        self.banner_with(|at| time::in_words(at).to_string())
-    }
-
-    /// As [`banner`](Self::banner), with its time worded by the caller.
-    pub fn banner_with(&self, word_time: impl FnOnce(Timestamp) -> String) -> Option<String> {
-        Some(match (self.liveness, self.as_of.map(word_time)) {
-            _ if self.demo => "This is a demo: the runs and agents are simulated".to_owned(),
-            (Liveness::Running, _) => return None,
-            (Liveness::Stopped, _) if self.path.is_none() => return None,
-            (Liveness::Stopped, Some(at)) if self.agents_as_of.is_none() => {
-                format!("Orca isn't running; showing its runs as they were at {at}")
-            }
-            (Liveness::Stopped, Some(at)) => {
-                format!("Orca isn't running; showing last-known state from {at}")
-            }
-            (Liveness::Stopped, None) => "Orca isn't running".to_owned(),
-            (Liveness::Archived, Some(at)) => {
-                format!("This is archived; showing the state at {at}")
-            }
-            (Liveness::Archived, None) => "This is archived".to_owned(),
-            (Liveness::Unknown, _) => "Can't tell whether Orca is running".to_owned(),
-        })
-    }
-}
-
 impl Snapshot {
     /// The first of the [`sources`](Self::sources).
     pub fn source(&self) -> &SourceInfo {
@@ -209,10 +76,8 @@ impl Snapshot {
     /// The name of every machine that something is shown of. The default one is called `local`.
     pub fn machine_names(&self) -> BTreeSet<&str> {
         let of_runs = self.runs.iter().map(|run| run.machine.as_deref());
-        let all = self
-            .machines()
-            .map(|source| source.machine.as_deref())
-            .chain(of_runs);
+        let of_sources = self.machines().map(|source| source.machine.as_deref());
+        let all = of_sources.chain(of_runs);
         all.map(|name| name.unwrap_or(DEFAULT_MACHINE)).collect()
     }
 
@@ -231,15 +96,16 @@ impl Snapshot {
     /// The time to judge ages from: [`SourceInfo::as_of`], or else the clock. Where there are
     /// several machines, prefer [`now_on`](Self::now_on).
     pub fn now(&self) -> Timestamp {
-        match self.machines().nth(1) {
-            None => self.source().now(),
-            Some(_) => self
-                .machines()
-                .filter_map(|source| source.as_of)
-                .max()
-                .filter(|_| self.machines().all(|source| source.as_of.is_some()))
-                .unwrap_or_else(Utc::now),
+        if self.machines().nth(1).is_none() {
+            return self.source().now();
         }
+        let times = self.machines().map(|source| source.as_of);
+        let all_fixed: Option<Vec<_>> = times.collect();
+        all_fixed
+            .into_iter()
+            .flatten()
+            .max()
+            .unwrap_or_else(Utc::now)
     }
 
     /// The time to judge one machine's ages from. Each has its own clock, and a stopped Orca or an
@@ -298,14 +164,12 @@ impl Snapshot {
     /// Every finding outside the dormant runs, the most pressing first. One that several runs
     /// share, such as that Orca has stopped, is given once.
     pub fn findings(&self) -> Vec<&Finding> {
-        let joined: HashSet<_> = self
-            .other_findings
-            .iter()
-            .map(|finding| &finding.id)
-            .collect();
-        let of_runs = self.current_runs().flat_map(|run| &run.findings);
-        let of_runs = of_runs.filter(|finding| !joined.contains(&finding.id));
-        let mut findings: Vec<_> = of_runs.chain(&self.other_findings).collect();
+        let others = &self.other_findings;
+        let joined: HashSet<_> = others.iter().map(|finding| &finding.id).collect();
+        let of_runs = self
+            .of_runs()
+            .filter(|finding| !joined.contains(&finding.id));
+        let mut findings: Vec<_> = of_runs.chain(others).collect();
         findings.sort_by_cached_key(|finding| finding.rank());
         let mut seen = HashSet::new();
         findings.retain(|finding| !self.is_known_at_home(finding) && seen.insert(&finding.id));
@@ -325,12 +189,11 @@ impl Snapshot {
             other.task_id.is_some()
                 && (other.kind, &other.attempt_id) == (finding.kind, &finding.attempt_id)
         };
-        finding.task_id.is_none()
-            && finding.attempt_id.is_some()
-            && self
-                .current_runs()
-                .flat_map(|run| &run.findings)
-                .any(is_the_same)
+        finding.task_id.is_none() && finding.attempt_id.is_some() && self.of_runs().any(is_the_same)
+    }
+
+    fn of_runs(&self) -> impl Iterator<Item = &Finding> {
+        self.current_runs().flat_map(|run| &run.findings)
     }
 
     /// The runs that were added, changed or removed since an earlier snapshot of the same source.

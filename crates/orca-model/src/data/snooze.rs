@@ -78,10 +78,6 @@ impl Snooze {
 }
 
 fn digest(text: &str) -> String {
-    let digest = Sha256::digest(text);
-    digest
-        .iter()
-        .take(8)
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
+    let start = &Sha256::digest(text)[..8];
+    start.iter().map(|byte| format!("{byte:02x}")).collect()
 }

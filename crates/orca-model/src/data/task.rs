@@ -4,13 +4,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Participation;
-use super::agent::Observation;
-use super::id::{AgentName, AttemptId, Handle, RunId, TaskId};
-use super::place::{Host, Worktree};
-use super::time::Timestamp;
-use super::turn::Report;
-use super::vocabulary::{AttemptStatus, TaskStatus, WorkerState};
+use super::{
+    AgentName, AttemptId, AttemptStatus, Handle, Host, Observation, Participation, Report, RunId,
+    TaskId, TaskStatus, Timestamp, WorkerState, Worktree,
+};
 
 /// One unit of work. Its long texts are in [`TaskText`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

@@ -2,10 +2,15 @@
 
 use std::time::Duration;
 
-use chrono::{DateTime, NaiveDate, NaiveDateTime, TimeDelta, Utc};
+use chrono::{DateTime, NaiveDate, NaiveDateTime, SubsecRound, TimeDelta, Utc};
 
 /// A moment in UTC. It serialises as RFC 3339.
 pub type Timestamp = DateTime<Utc>;
+
+/// The time as it is stored and sent: to the millisecond.
+pub(crate) fn now() -> Timestamp {
+    Utc::now().trunc_subsecs(3)
+}
 
 /// Parses SQLite's `2026-07-06 13:42:05`, which is UTC, or RFC 3339.
 pub(crate) fn parse(text: &str) -> Option<Timestamp> {

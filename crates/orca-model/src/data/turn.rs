@@ -4,9 +4,9 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::id::{AgentName, AttemptId, QuestionId, TaskId, TurnId};
-use super::time::Timestamp;
-use super::vocabulary::{MessageType, Outcome, Priority};
+use super::{
+    AgentName, AttemptId, MessageType, Outcome, Priority, QuestionId, TaskId, Timestamp, TurnId,
+};
 
 /// One thing that was said. It may be rebuilt from several rows, which `sources` names.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -109,12 +109,7 @@ impl Turn {
     /// The small line under it: its source columns, then its notes.
     pub fn caption(&self) -> String {
         let notes = self.notes.iter().map(String::as_str);
-        self.sources
-            .iter()
-            .copied()
-            .chain(notes)
-            .collect::<Vec<_>>()
-            .join(" · ")
+        Vec::from_iter(self.sources.iter().copied().chain(notes)).join(" · ")
     }
 }
 

@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-#[cfg(feature = "schema")]
-use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// What one agent has used, or a sum over several.
@@ -160,6 +158,8 @@ pub struct ModelSettings {
 /// US dollars, held in billionths so that a sum does not depend on its order. It serialises as a
 /// number of dollars.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", schemars(with = "f64", description = ""))]
 pub struct Dollars(u64);
 
 const BILLION: f64 = 1e9;
@@ -206,16 +206,5 @@ impl Serialize for Dollars {
 impl<'de> Deserialize<'de> for Dollars {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         f64::deserialize(deserializer).map(Self::from_f64)
-    }
-}
-
-#[cfg(feature = "schema")]
-impl JsonSchema for Dollars {
-    fn schema_name() -> std::borrow::Cow<'static, str> {
-        "Dollars".into()
-    }
-
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        f64::json_schema(generator)
     }
 }

@@ -6,11 +6,6 @@ use std::fmt;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-/// What the reader needs to know of any of these enumerations.
-pub(crate) trait Vocabulary: for<'a> From<&'a str> {
-    fn is_known(&self) -> bool;
-}
-
 macro_rules! open_enums {
     ($(
         $(#[$doc:meta])*
@@ -41,12 +36,6 @@ macro_rules! open_enums {
                     $($raw => Self::$variant,)*
                     _ => Self::Other(raw.into()),
                 }
-            }
-        }
-
-        impl Vocabulary for $name {
-            fn is_known(&self) -> bool {
-                !matches!(self, Self::Other(_))
             }
         }
 

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::time::Timestamp;
-use super::usage::Dollars;
+use super::{Dollars, Timestamp};
 
 /// The files that an agent edited and the checks that it ran. Edits made through a shell cannot be
 /// seen, so there may be more.

@@ -5,17 +5,17 @@ use std::path::Path;
 
 use super::entry::{Acceptance, Criterion, Entry, EntryState, Verification};
 use super::event::{Action, Check, Event};
-use super::git::GitState;
+use super::git::{GitState, Reading};
 use super::history::{Proof, Requirement, Standing, TREE_CHANGED};
-use super::reading::Reading;
-use super::recorded_task::{Provenance, RecordedTask};
-use super::task_summary::Progress;
+
+use super::recorded_task::{ReadFrom, RecordedTask};
+use super::task_summary::AgentProgress;
 use crate::data::{Host, TaskStatus};
 use crate::text::excerpt;
 
 /// Everything that is known about one task.
 pub(super) struct Assessment<'a> {
-    pub(super) recorded: RecordedTask<'a>,
+    pub(super) task: RecordedTask<'a>,
     pub(super) git: Reading,
 }
 
@@ -24,13 +24,13 @@ impl Assessment<'_> {
     pub(super) fn branch(&self) -> Option<String> {
         match self.git.state.checkout() {
             Some(checkout) => checkout.branch.clone(),
-            None => self.recorded.summary.branch.clone(),
+            None => self.task.summary.branch.clone(),
         }
     }
 
     /// What stands between the task and its acceptance, a sentence each.
     pub(super) fn obstacles(&self) -> Vec<String> {
-        let criteria = self.recorded.history.criteria.iter().zip(1..);
+        let criteria = self.task.history.criteria.iter().zip(1..);
         let unmet = criteria.filter_map(|(criterion, number)| {
             let (lack, text) = (self.lack_of(criterion)?, excerpt(criterion.text, 120));
             Some(format!("Criterion {number} {lack}: {text}"))
@@ -46,17 +46,17 @@ impl Assessment<'_> {
     }
 
     pub(super) fn into_entry(self) -> Entry {
-        let summary = &self.recorded.summary;
-        let state = self.state();
+        let (summary, state) = (&self.task.summary, self.state());
+        let missing = self.missing(state);
         let transcript = &summary.transcript;
-        let worktree = self.recorded.worktree.as_deref();
-        let seen_by_person = self.recorded.events.last().map(|event| event.at);
+        let worktree = self.task.worktree.as_deref();
+        let seen_by_person = self.task.events.last().map(|event| event.at);
         Entry {
             task_id: summary.task_id.clone(),
             run_id: summary.run_id.clone(),
             machine: summary.run_id.machine().map(str::to_owned),
             title: excerpt(&summary.title, 200),
-            in_orca: self.recorded.provenance != Provenance::Ledger,
+            in_orca: self.task.read_from != ReadFrom::Ledger,
             expected_output: summary.expected_output.clone(),
             state,
             task_status: summary.status.clone(),
@@ -67,7 +67,7 @@ impl Assessment<'_> {
             files_edited_by_others: transcript.by_others.clone(),
             discrepancies: transcript.discrepancies(worktree, self.git.state.checkout()),
             criteria: self.criteria(),
-            verification: self.recorded.history.proof.map(|proof| Verification {
+            verification: self.task.history.proof.map(|proof| Verification {
                 attested: matches!(proof, Proof::Attested(..)),
                 passed: !proof.failed(),
                 current: self.is_current(proof),
@@ -76,43 +76,29 @@ impl Assessment<'_> {
             human_accepted: state == EntryState::Accepted,
             acceptance: self.acceptance(),
             last_observed_at: summary.observed_at.max(seen_by_person),
-            missing: self
-                .missing(state)
-                .iter()
-                .map(|line| excerpt(line, 600))
-                .collect(),
-            events: self.recorded.events.to_vec(),
+            missing: missing.iter().map(|line| excerpt(line, 600)).collect(),
+            events: self.task.events.to_vec(),
             branch: self.branch(),
-            host: self.recorded.host,
-            worktree: self.recorded.worktree,
+            host: self.task.host,
+            worktree: self.task.worktree,
             git: self.git.state,
             git_observed_at: self.git.at,
         }
     }
 
     fn state(&self) -> EntryState {
-        let check_failed = self
-            .recorded
-            .history
-            .proof
-            .is_some_and(|proof| proof.failed() && self.is_of_latest_attempt(proof.event()));
-        match (
-            self.recorded.history.standing,
-            self.recorded.summary.progress,
-        ) {
+        let (history, progress) = (&self.task.history, self.task.summary.progress);
+        let has_failed =
+            |proof: Proof<'_>| proof.failed() && self.is_of_latest_attempt(proof.event());
+        match (history.standing, progress) {
             (Standing::Dropped, _) => EntryState::Dropped,
             (Standing::OnHold, _) => EntryState::OnHold,
             _ if self.is_accepted() => EntryState::Accepted,
-            _ if self
-                .acceptance()
-                .is_some_and(|acceptance| acceptance.unverifiable.is_some()) =>
-            {
-                EntryState::Unverifiable
-            }
-            _ if check_failed => EntryState::ChecksFailed,
-            (_, Progress::Finished) => EntryState::AwaitingReview,
-            (_, Progress::LostContact) => EntryState::Disconnected,
-            (_, Progress::Working) if self.recorded.provenance != Provenance::Ledger => {
+            _ if self.unverifiable().is_some() => EntryState::Unverifiable,
+            _ if history.proof.is_some_and(has_failed) => EntryState::ChecksFailed,
+            (_, AgentProgress::Finished) => EntryState::AwaitingReview,
+            (_, AgentProgress::LostContact) => EntryState::Disconnected,
+            (_, AgentProgress::Working) if self.task.read_from != ReadFrom::Ledger => {
                 EntryState::Working
             }
             _ => EntryState::Unknown,
@@ -123,49 +109,45 @@ impl Assessment<'_> {
         if matches!(state, EntryState::Accepted | EntryState::Dropped) {
             return Vec::new();
         }
-        let acceptance = self.acceptance();
-        if let Some(reason) = acceptance
-            .as_ref()
-            .and_then(|acceptance| acceptance.unverifiable.as_ref())
-        {
+        if let Some(reason) = self.unverifiable() {
             return vec![format!(
                 "The acceptance can no longer be verified: {reason}"
             )];
         }
-        let report = match self.recorded.summary.progress {
-            Progress::Finished => None,
-            _ if self.recorded.provenance == Provenance::Ledger => {
+        let report = match self.task.summary.progress {
+            AgentProgress::Finished => None,
+            _ if self.task.read_from == ReadFrom::Ledger => {
                 Some("Orca no longer has the task, and no report was seen before it went")
             }
             // The rest goes without saying.
-            Progress::NotStarted if self.recorded.events.is_empty() => {
+            AgentProgress::NotStarted if self.task.events.is_empty() => {
                 return vec!["No agent has started on it".to_owned()];
             }
-            Progress::NotStarted => Some("No agent has started on it"),
-            Progress::Working => Some("The agent has not reported yet"),
-            Progress::LostContact => {
+            AgentProgress::NotStarted => Some("No agent has started on it"),
+            AgentProgress::Working => Some("The agent has not reported yet"),
+            AgentProgress::LostContact => {
                 Some("The agent is silent or out of contact, so the work may or may not be done")
             }
-            Progress::Interrupted => Some("The last attempt ended without a report"),
+            AgentProgress::Interrupted => Some("The last attempt ended without a report"),
         };
-        let acceptance = match acceptance.and_then(|acceptance| acceptance.outdated) {
+        let acceptance = match self.acceptance().and_then(|acceptance| acceptance.outdated) {
             Some(change) => format!("The acceptance is outdated: {change}"),
             None => "Nobody has accepted it".to_owned(),
         };
-        let report = report.map(str::to_owned).into_iter();
-        let doubts = report
-            .chain(self.work_done_elsewhere())
-            .chain(self.obstacles());
-        doubts.chain([acceptance]).collect()
+        let mut missing = Vec::from_iter(report.map(str::to_owned));
+        missing.extend(self.work_done_elsewhere());
+        missing.extend(self.obstacles());
+        missing.push(acceptance);
+        missing
     }
 
     /// An agent that is given an absolute path edits that, whichever worktree it was started in.
     fn work_done_elsewhere(&self) -> Option<String> {
-        let (checkout, summary) = (self.git.state.checkout()?, &self.recorded.summary);
+        let (checkout, summary) = (self.git.state.checkout()?, &self.task.summary);
         let is_untouched = checkout.diff.commits_ahead.is_none_or(|ahead| ahead == 0)
             && checkout.diff.uncommitted.total() == 0
             && !checkout.merged;
-        let worktree = Path::new(self.recorded.worktree.as_ref()?);
+        let worktree = Path::new(self.task.worktree.as_ref()?);
         let mut files = summary.transcript.reported_files.iter().map(Path::new);
         let outside = files.find(|file| file.has_root() && !file.starts_with(worktree))?;
         (is_untouched && summary.status == TaskStatus::Completed).then(|| {
@@ -175,7 +157,7 @@ impl Assessment<'_> {
     }
 
     fn criteria(&self) -> Vec<Criterion> {
-        let numbered = self.recorded.history.criteria.iter().zip(1..);
+        let numbered = self.task.history.criteria.iter().zip(1..);
         let criteria = numbered.map(|(criterion, number)| Criterion {
             number,
             text: criterion.text.to_owned(),
@@ -206,7 +188,7 @@ impl Assessment<'_> {
         let git = &self.git.state;
         let quoted = |check: &Check| format!("`{}`", excerpt(&check.command_line(), 80));
         let attestation = "an attestation with a diff reference";
-        Some(match (self.recorded.history.proof, git) {
+        Some(match (self.task.history.proof, git) {
             (Some(proof), _) if !proof.failed() && self.is_current(proof) => return None,
             (_, GitState::Unreadable(_)) => {
                 format!("{git}, so no check can be matched to the tree")
@@ -245,7 +227,7 @@ impl Assessment<'_> {
             event,
             proof,
             undone_by,
-        } = self.recorded.history.standing
+        } = self.task.history.standing
         else {
             return None;
         };
@@ -257,6 +239,10 @@ impl Assessment<'_> {
             outdated: outdated.map(str::to_owned),
             unverifiable: self.why_unverifiable(proof).filter(|_| outdated.is_none()),
         })
+    }
+
+    fn unverifiable(&self) -> Option<String> {
+        self.acceptance()?.unverifiable
     }
 
     /// What is known to have changed outside the ledger since an acceptance.
@@ -292,9 +278,7 @@ impl Assessment<'_> {
             }
             // An attestation holds only while there is no worktree here, and there may be one.
             (Proof::Check(..), _) | (_, GitState::Unreadable(_)) => Some(git.to_string()),
-            (_, GitState::Archived) if self.recorded.host == Some(Host::Local) => {
-                Some(git.to_string())
-            }
+            (_, GitState::Archived) if self.task.host == Some(Host::Local) => Some(git.to_string()),
             _ => None,
         }
     }
@@ -311,7 +295,10 @@ impl Assessment<'_> {
     }
 
     fn has_moved_past(&self, proof: Proof<'_>) -> bool {
-        matches!((proof, &self.git.survivor), (Proof::Attested(event, reference), Some(tip)) if tip.is_past(reference, event.at))
+        match (proof, &self.git.survivor) {
+            (Proof::Attested(event, reference), Some(tip)) => tip.is_past(reference, event.at),
+            _ => false,
+        }
     }
 
     /// Compares with the worktree or, once that is removed, with its branch. `None` if there is
@@ -327,6 +314,6 @@ impl Assessment<'_> {
     }
 
     fn is_of_latest_attempt(&self, event: &Event) -> bool {
-        event.attempt_id == self.recorded.summary.attempt_id
+        event.attempt_id == self.task.summary.attempt_id
     }
 }

@@ -83,37 +83,31 @@ pub(super) struct TranscriptEvidence {
 impl TranscriptEvidence {
     pub(super) fn of(run: &Run, task: &Task, report: Option<&Report>) -> Self {
         let mut work = Work::default();
-        task.attempts
-            .iter()
-            .for_each(|attempt| work.add(&attempt.participation.work()));
-        let latest = task
-            .attempt()
-            .filter(|attempt| attempt.participation.session_id.is_some());
-        let is_beside = |other: &&Attempt| {
-            latest.is_some_and(|own| {
-                own.worktree.is_some()
-                    && (&own.host, &own.worktree) == (&other.host, &other.worktree)
-            })
-        };
-        let others = latest
-            .into_iter()
-            .flat_map(|_| &run.tasks)
-            .flat_map(|other| &other.attempts)
-            .filter(is_beside);
-        let files = others
-            .flat_map(|other| other.participation.work_by_session.values())
-            .flat_map(Work::files);
-        let by_others: BTreeSet<_> = files
-            .filter(|file| !work.edits.contains_key(*file))
-            .collect();
+        for attempt in &task.attempts {
+            work.add(&attempt.participation.work());
+        }
+        let has_transcript = |attempt: &&Attempt| attempt.participation.session_id.is_some();
+        let latest = task.attempt().filter(has_transcript);
+        let mut by_others = BTreeSet::new();
+        if let Some(own) = latest.filter(|own| own.worktree.is_some()) {
+            let others = run.tasks.iter().flat_map(|other| &other.attempts);
+            for other in
+                others.filter(|other| (&own.host, &own.worktree) == (&other.host, &other.worktree))
+            {
+                let files = other
+                    .participation
+                    .work_by_session
+                    .values()
+                    .flat_map(Work::files);
+                by_others.extend(files.filter(|file| !work.edits.contains_key(*file)));
+            }
+        }
         let is_success = task.status == TaskStatus::Completed
             && report.is_some_and(|report| report.outcome != Some(Outcome::Failed));
         Self {
             by_others: by_others.into_iter().map(str::to_owned).collect(),
             work,
-            reported_files: report
-                .map(|report| report.files.clone())
-                .unwrap_or_default(),
+            reported_files: report.map_or_else(Vec::new, |report| report.files.clone()),
             report_path: report.and_then(|report| report.report_path.clone()),
             reported_work: latest
                 .filter(|_| is_success)
@@ -134,51 +128,37 @@ impl TranscriptEvidence {
         let root = worktree.map(Path::new);
         // A report names a file from the worktree or from a directory within it, or names a directory.
         let names = |reported: &str, file: &Path| {
-            let reported: PathBuf = Path::new(reported.trim_start_matches("./"))
-                .components()
-                .collect();
+            let reported =
+                PathBuf::from_iter(Path::new(reported.trim_start_matches("./")).components());
             file.ends_with(&reported)
                 || root.is_some_and(|root| file.starts_with(root.join(&reported)))
         };
-        let is_report = |file: &str| {
-            self.report_path
-                .as_ref()
-                .is_some_and(|path| names(path, Path::new(file)))
+        let is_among = |reported: &[String], file: &str| {
+            reported.iter().any(|path| names(path, Path::new(file)))
         };
-        let edited = work.files().filter(|file| !is_report(file));
-        let (inside, outside): (Vec<_>, Vec<_>) =
-            edited.partition(|file| root.is_none_or(|root| Path::new(file).starts_with(root)));
+        let mut edited = Vec::from_iter(work.files());
+        edited.retain(|file| !is_among(self.report_path.as_slice(), file));
+        let is_inside = |file: &&str| root.is_none_or(|root| Path::new(file).starts_with(root));
+        let (inside, mut astray): (Vec<_>, Vec<_>) = edited.into_iter().partition(is_inside);
 
-        let is_listed = |file: &&str| {
-            self.reported_files
-                .iter()
-                .any(|reported| names(reported, Path::new(file)))
-        };
-        let unreported = inside
-            .iter()
-            .copied()
-            .filter(|file| !self.reported_files.is_empty() && !is_listed(file));
+        let reported = &self.reported_files;
+        let mut unreported = inside.clone();
+        unreported.retain(|file| !reported.is_empty() && !is_among(reported, file));
+
+        let mut unedited = Vec::new();
         // Once a branch is merged, Git no longer shows what it changed.
-        let in_git = checkout.filter(|checkout| !checkout.merged).zip(root);
-        let unedited = self
-            .reported_files
-            .iter()
-            .map(String::as_str)
-            .filter(|reported| {
-                let in_transcript = self
-                    .work
-                    .files()
-                    .any(|file| names(reported, Path::new(file)));
-                in_git.is_some_and(|(checkout, root)| {
-                    let is_in_reach = root.join(reported).starts_with(root);
-                    is_in_reach
-                        && !in_transcript
-                        && !checkout
-                            .changed
-                            .iter()
-                            .any(|file| names(reported, &root.join(file)))
-                })
-            });
+        if let Some((checkout, root)) = checkout.filter(|checkout| !checkout.merged).zip(root) {
+            unedited.extend(reported.iter().map(String::as_str).filter(|reported| {
+                let mut in_git = checkout.changed.iter().map(|file| root.join(file));
+                root.join(reported).starts_with(root)
+                    && !self
+                        .work
+                        .files()
+                        .any(|file| names(reported, Path::new(file)))
+                    && !in_git.any(|file| names(reported, &file))
+            }));
+        }
+
         // The scratch directory can hold the worktree itself, and then its neighbours are no scratch.
         let is_scratch = |file: &str| {
             TEMPORARY.iter().any(|place| {
@@ -186,38 +166,25 @@ impl TranscriptEvidence {
                     && root.is_none_or(|root| !root.starts_with(place))
             })
         };
-        let astray = outside
-            .into_iter()
-            .filter(|file| !is_scratch(file) && agents_own_folder(file).is_none());
+        astray.retain(|file| !is_scratch(file) && agents_own_folder(file).is_none());
 
-        let about_files = [
-            (
+        let about = |kind, lead: &str, files: Vec<&str>| {
+            let text = (!files.is_empty()).then(|| format!("{lead}: {}", list(files, worktree)))?;
+            Some(Discrepancy { kind, text })
+        };
+        let unchanged = "Reported, but neither the transcript nor Git shows a change";
+        let found = [
+            about(
                 UnreportedFile,
                 "Edited, and not in the report's list",
-                Vec::from_iter(unreported),
+                unreported,
             ),
-            (
-                UneditedFile,
-                "Reported, but neither the transcript nor Git shows a change",
-                unedited.collect(),
-            ),
-            (
-                OutsideWorktree,
-                "Edited outside the worktree",
-                astray.collect(),
-            ),
+            about(UneditedFile, unchanged, unedited),
+            about(OutsideWorktree, "Edited outside the worktree", astray),
+            failed_test(work),
+            untested(work, &inside, worktree),
         ];
-        let about_files = about_files
-            .into_iter()
-            .filter(|(.., files)| !files.is_empty());
-        let about_files = about_files.map(|(kind, lead, files)| Discrepancy {
-            kind,
-            text: format!("{lead}: {}", list(files, worktree)),
-        });
-        about_files
-            .chain(failed_test(work))
-            .chain(untested(work, &inside, worktree))
-            .collect()
+        found.into_iter().flatten().collect()
     }
 }
 
@@ -246,15 +213,12 @@ fn untested(work: &Work, files: &[&str], worktree: Option<&str>) -> Option<Discr
         .filter(is_code)
         .filter_map(|file| Some((*work.edits.get(*file)?.last()?, *file)))
         .max()?;
-    last_test(work)
-        .is_none_or(|test| test.last_at < edited_at)
-        .then(|| Discrepancy {
-            kind: DiscrepancyKind::Untested,
-            text: format!(
-                "No test was seen after the last edit of code, to {}",
-                list([file], worktree)
-            ),
-        })
+    let file = list([file], worktree);
+    let is_untested = last_test(work).is_none_or(|test| test.last_at < edited_at);
+    is_untested.then(|| Discrepancy {
+        kind: DiscrepancyKind::Untested,
+        text: format!("No test was seen after the last edit of code, to {file}"),
+    })
 }
 
 /// The first few of some paths, from the worktree on where they are in it.

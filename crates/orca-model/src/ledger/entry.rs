@@ -1,14 +1,9 @@
 //! One task's evidence, as plain data.
 
-use std::cmp::Ordering;
-
 use serde::{Serialize, Serializer};
 
-use super::event::Event;
-use super::git::GitState;
-use super::task_summary::AgentReport;
+use super::{AgentReport, Discrepancy, Event, GitState};
 use crate::data::{Host, RunId, TaskId, TaskStatus, Timestamp, Tone};
-use crate::ledger::Discrepancy;
 use crate::present::Label;
 
 /// Everything that speaks for or against a task being done.
@@ -77,15 +72,9 @@ pub struct Entry {
 impl Entry {
     /// Its state in words. An acceptance that rests on a person's word says so.
     pub fn label(&self) -> Label {
-        let is_attested = self.human_accepted
-            && self
-                .acceptance
-                .as_ref()
-                .is_some_and(|acceptance| acceptance.attested);
-        let words = if is_attested {
-            "accepted on an attestation"
-        } else {
-            self.state.label()
+        let words = match &self.acceptance {
+            Some(how) if self.human_accepted && how.attested => "accepted on an attestation",
+            _ => self.state.label(),
         };
         Label::new(words, self.state.tone())
     }
@@ -101,7 +90,7 @@ impl Entry {
 }
 
 /// Where a task's review stands. The most pressing sorts first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum EntryState {
@@ -111,6 +100,8 @@ pub enum EntryState {
     AwaitingReview,
     /// The agent is silent or out of contact. This is neither success nor failure.
     Disconnected,
+    /// A person accepted the work, and there is no way left to tell whether it changed afterwards.
+    Unverifiable,
     /// An agent has the task.
     Working,
     /// A person paused the review.
@@ -121,37 +112,9 @@ pub enum EntryState {
     Accepted,
     /// A person gave the work up.
     Dropped,
-    /// A person accepted the work, and there is no way left to tell whether it changed afterwards.
-    Unverifiable,
-}
-
-impl Ord for EntryState {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.rank().cmp(&other.rank())
-    }
-}
-
-impl PartialOrd for EntryState {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
 }
 
 impl EntryState {
-    fn rank(self) -> u8 {
-        match self {
-            Self::ChecksFailed => 0,
-            Self::AwaitingReview => 1,
-            Self::Disconnected => 2,
-            Self::Unverifiable => 3,
-            Self::Working => 4,
-            Self::OnHold => 5,
-            Self::Unknown => 6,
-            Self::Accepted => 7,
-            Self::Dropped => 8,
-        }
-    }
-
     /// The words that every screen uses for the state.
     pub fn label(self) -> &'static str {
         match self {

@@ -186,21 +186,21 @@ impl fmt::Display for Action {
             Self::Check(check) => {
                 let (line, outcome) = (check.command_line(), check.outcome());
                 let purpose = name_criteria(&check.criteria).map(|named| format!(" for {named}"));
-                let purpose = purpose.unwrap_or_default();
-                (
-                    format!("ran `{line}`{purpose}, which {outcome} on {}", check.diff),
-                    None,
-                )
+                let (purpose, diff) = (purpose.unwrap_or_default(), &check.diff);
+                return write!(f, "ran `{line}`{purpose}, which {outcome} on {diff}");
             }
-            Self::Attest(attestation) => {
-                let work = attestation
-                    .diff
+            Self::Attest(Attestation {
+                text,
+                criteria,
+                diff,
+            }) => {
+                let work = diff
                     .iter()
                     .map(|diff| format!("{diff} in place of a check"));
-                let objects: Vec<_> = work.chain(name_criteria(&attestation.criteria)).collect();
+                let objects: Vec<_> = work.chain(name_criteria(criteria)).collect();
                 (
                     format!("attested {}", objects.join(", and ")),
-                    attestation.text.as_ref(),
+                    text.as_ref(),
                 )
             }
             Self::Note { text } => ("noted".to_owned(), Some(text)),

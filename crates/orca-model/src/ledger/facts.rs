@@ -55,10 +55,8 @@ impl Entry {
     pub fn next_command(&self) -> Option<String> {
         use EntryState::{AwaitingReview, ChecksFailed, OnHold, Unverifiable};
 
-        let is_verified = self
-            .verification
-            .as_ref()
-            .is_some_and(|verification| verification.passed && verification.current);
+        let proof = self.verification.as_ref();
+        let is_verified = proof.is_some_and(|proof| proof.passed && proof.current);
         let unmet = self.criteria.iter().find(|criterion| !criterion.met);
         let (verb, rest) = match (self.state, &self.git, unmet) {
             (OnHold, ..) => ("resume", String::new()),
@@ -78,19 +76,14 @@ impl Entry {
         };
         // No shell gives these a meaning, and Orca's own ids have no others.
         let id = &self.task_id;
-        let is_plain = id.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && id
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+        let is_inert = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
+        let is_plain = id.starts_with(char::is_alphanumeric) && id.chars().all(is_inert);
         is_plain.then(|| format!("orca-viz ledger {verb} {id}{rest}"))
     }
 
     fn agent_fact(&self) -> Fact {
-        let outcome = self
-            .report
-            .as_ref()
-            .and_then(|report| report.outcome.as_ref());
-        let mut text = match outcome {
+        let report = self.report.as_ref();
+        let mut text = match report.and_then(|report| report.outcome.as_ref()) {
             Some(Outcome::Succeeded) => "reported success".to_owned(),
             Some(Outcome::Failed) => "reported failure".to_owned(),
             Some(other) => format!("reported {other}"),
@@ -119,33 +112,19 @@ impl Entry {
     fn transcript_facts(&self) -> Vec<Fact> {
         let listed = |label, whose, files: &[String], tone| {
             let names = list(files.iter().map(String::as_str), self.worktree.as_deref());
-            let text = format!(
-                "{whose} at least {}, as read from transcripts: {names}",
-                count(files.len(), "file")
-            );
+            let number = count(files.len(), "file");
+            let text = format!("{whose} at least {number}, as read from transcripts: {names}");
             (!files.is_empty()).then(|| Fact::new(label, &text, None, tone))
         };
-        let own = listed(
-            "Edited",
-            "this task edited",
-            &self.files_edited,
-            Tone::Neutral,
-        );
-        let others = listed(
-            "Others",
-            "in this checkout, other tasks edited",
-            &self.files_edited_by_others,
-            Tone::Muted,
-        );
-        let doubts = self.discrepancies.iter().map(|doubt| {
-            Fact::new(
-                "Mismatch",
-                &format!("{} (read from the transcript)", doubt.text),
-                None,
-                Tone::Warning,
-            )
-        });
-        own.into_iter().chain(others).chain(doubts).collect()
+        let (own, others) = (&self.files_edited, &self.files_edited_by_others);
+        let mut facts = Vec::from_iter(listed("Edited", "this task edited", own, Tone::Neutral));
+        let whose = "in this checkout, other tasks edited";
+        facts.extend(listed("Others", whose, others, Tone::Muted));
+        for doubt in &self.discrepancies {
+            let text = format!("{} (read from the transcript)", doubt.text);
+            facts.push(Fact::new("Mismatch", &text, None, Tone::Warning));
+        }
+        facts
     }
 
     fn git_fact(&self) -> Fact {
@@ -188,18 +167,13 @@ fn criterion_fact(criterion: &Criterion) -> Fact {
         Some(event) => (format!("met, as {} attests", event.actor), Tone::Good),
         None => ("not met".to_owned(), Tone::Warning),
     };
-    let text = format!(
-        "{}. {} ({verdict})",
-        criterion.number,
-        excerpt(&criterion.text, 400)
-    );
+    let (number, words) = (criterion.number, excerpt(&criterion.text, 400));
+    let text = format!("{number}. {words} ({verdict})");
     Fact::new("Criterion", &text, decided_by.map(|event| event.at), tone)
 }
 
 fn verification_fact(verification: &Verification) -> Fact {
-    let Event {
-        actor, action, at, ..
-    } = &verification.event;
+    let event = &verification.event;
     let label = if verification.attested {
         "Attested"
     } else {
@@ -210,14 +184,12 @@ fn verification_fact(verification: &Verification) -> Fact {
         (true, false) => Tone::Neutral,
         (true, true) => Tone::Good,
     };
-    Fact::new(label, &format!("{actor} {action}"), Some(*at), tone)
+    let text = format!("{} {}", event.actor, event.action);
+    Fact::new(label, &text, Some(event.at), tone)
 }
 
-fn note_fact(
-    Event {
-        actor, action, at, ..
-    }: &Event,
-) -> Option<Fact> {
+fn note_fact(event: &Event) -> Option<Fact> {
+    let (actor, action) = (&event.actor, &event.action);
     let text = match action {
         Action::Note { text } | Action::Accept { note: Some(text) } => format!("{actor}: {text}"),
         Action::Locate { .. }
@@ -227,5 +199,5 @@ fn note_fact(
         | Action::Reopen { .. } => format!("{actor} {action}"),
         _ => return None,
     };
-    Some(Fact::new("Note", &text, Some(*at), Tone::Neutral))
+    Some(Fact::new("Note", &text, Some(event.at), Tone::Neutral))
 }

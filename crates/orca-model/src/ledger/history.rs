@@ -57,12 +57,9 @@ impl<'a> Proof<'a> {
             (Self::Check(_, check), Action::Check(later)) => {
                 (!check.diff.same_tree(&later.diff)).then_some(TREE_CHANGED)
             }
-            (
-                Self::Attested(_, diff),
-                Action::Attest(Attestation {
-                    diff: Some(later), ..
-                }),
-            ) => (diff != later).then_some("other work has been attested"),
+            (Self::Attested(_, diff), Action::Attest(later)) => {
+                (diff != later.diff.as_ref()?).then_some("other work has been attested")
+            }
             _ => None,
         }
     }
@@ -77,7 +74,7 @@ pub(super) struct Requirement<'a> {
 
 /// What a task's events add up to.
 #[derive(Clone, Debug, Default)]
-pub(super) struct History<'a> {
+pub(super) struct ReviewHistory<'a> {
     pub(super) standing: Standing<'a>,
     pub(super) criteria: Vec<Requirement<'a>>,
     /// The latest, whether or not it passed.
@@ -85,16 +82,7 @@ pub(super) struct History<'a> {
     pub(super) located: Option<&'a str>,
 }
 
-impl<'a> History<'a> {
-    /// Fails with the position of the first event that cannot follow those before it, and why.
-    pub(super) fn verify(events: &'a [Event]) -> Result<(), (usize, String)> {
-        let mut history = Self::default();
-        events
-            .iter()
-            .enumerate()
-            .try_for_each(|(index, event)| history.apply(event).map_err(|reason| (index, reason)))
-    }
-
+impl<'a> ReviewHistory<'a> {
     /// Adds up events that have been verified.
     pub(super) fn of(events: &'a [Event]) -> Self {
         let mut history = Self::default();

@@ -1,31 +1,55 @@
-//! Finding runs and tasks by what a person typed: in Orca, and among those it has since deleted.
+//! Finding the ledger, and runs and tasks by what a person typed: in Orca, and among those that it
+//! has since deleted.
 
 use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
 
-use super::error::LedgerError;
-use super::location::Ledger;
-use super::recorded_task::Provenance;
-use super::review::Review;
+use super::recorded_task::ReadFrom;
+
 use super::reviewer::{Reviewer, review_readable};
 use super::store::{self, Records};
-use super::task::LedgerTask;
 use super::task_summary::TaskSummary;
 use super::worktrees::Worktrees;
+use super::{LedgerError, LedgerTask, Review};
 use crate::data::lookup::by_prefix;
 use crate::data::{Error, RunId};
 use crate::engine::Source;
+use crate::system::Environment;
+
+/// Where a ledger is, or will be once something is recorded. Making one touches no file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Ledger {
+    pub(super) path: PathBuf,
+}
 
 impl Ledger {
+    /// The user's ledger: in `ORCA_VIZ_HOME`, or else in the platform's data directory.
+    ///
+    /// # Errors
+    /// [`LedgerError::NoDirectory`] if the environment names neither.
+    pub fn locate(environment: &Environment) -> Result<Self, LedgerError> {
+        environment
+            .data_directory()
+            .map(Self::in_directory)
+            .ok_or(LedgerError::NoDirectory)
+    }
+
+    /// The ledger in this directory.
+    pub fn in_directory(directory: impl AsRef<Path>) -> Self {
+        let path = directory.as_ref().join("ledger.json");
+        Self { path }
+    }
+
+    /// The ledger's file.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// Reviews one run for a screen. This runs Git in each local worktree, so it blocks.
     ///
     /// What cannot be read costs only itself, and is named in [`Review::problem`].
     pub fn review(&self, source: &Source, run: &RunId) -> Review {
-        review_readable(
-            &mut Worktrees::default(),
-            source,
-            run,
-            &store::load(&self.path),
-        )
+        review_readable(&mut Worktrees::default(), source, run, &self.path)
     }
 
     /// Reviews every run that has tasks: Orca's, the most recently active first, and then those
@@ -41,11 +65,8 @@ impl Ledger {
         if let Some(source) = source {
             let snapshot = source.count_usage(None);
             // The dormant runs of a machine that cannot be reached were never fetched.
-            let readable = snapshot
-                .runs
-                .iter()
-                .filter(|run| !(run.stale && run.dormant));
-            let with_tasks = readable.filter(|run| run.task_count > 0);
+            let runs = snapshot.runs.iter();
+            let with_tasks = runs.filter(|run| run.task_count > 0 && !(run.stale && run.dormant));
             let ids: Vec<_> = with_tasks.map(|run| run.id.clone()).collect();
             for detail in source.each_run_in_brief(&ids) {
                 reviews.push(reviewer.review(source, &*detail?));
@@ -96,11 +117,15 @@ impl Ledger {
             let tasks = detail.run.tasks.iter();
             let tasks = tasks.map(|task| (task.id.as_str(), task.title.as_str(), task));
             let summary = TaskSummary::of(&detail, by_prefix("task", &task_id, tasks)?);
-            Ok((summary, Provenance::of(source, &detail.run.summary)))
+            Ok((summary, ReadFrom::of(source, &detail.run.summary)))
         });
-        let recall = |summary: &TaskSummary| (summary.clone(), Provenance::Ledger);
-        let (summary, provenance) = orca_first(in_orca, in_ledger, recall)?;
-        Ok(LedgerTask::new(self.clone(), summary, provenance))
+        let recall = |summary: &TaskSummary| (summary.clone(), ReadFrom::Ledger);
+        let (summary, read_from) = orca_first(in_orca, in_ledger, recall)?;
+        Ok(LedgerTask {
+            ledger: self.clone(),
+            summary,
+            read_from,
+        })
     }
 }
 
@@ -122,4 +147,33 @@ fn recorded_runs(records: &Records) -> BTreeMap<&RunId, &str> {
     summaries
         .map(|task| (&task.run_id, task.run_label.as_str()))
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_platform_has_its_data_directory() {
+        use crate::Platform::{Linux, MacOs, Windows};
+
+        for (platform, variable, expected) in [
+            (Linux, "UNRELATED", "/kim/.local/share/orca-viz"),
+            (Linux, "XDG_DATA_HOME", "/set/orca-viz"),
+            (
+                MacOs,
+                "XDG_DATA_HOME",
+                "/kim/Library/Application Support/orca-viz",
+            ),
+            (Windows, "UNRELATED", "/kim/AppData/Local/orca-viz"),
+            (Windows, "LOCALAPPDATA", "/set/orca-viz"),
+            (MacOs, "ORCA_VIZ_HOME", "/set"),
+        ] {
+            let environment = Environment::new(platform).with_home("/kim");
+            let ledger = Ledger::locate(&environment.with_variable(variable, "/set")).unwrap();
+            assert_eq!(ledger, Ledger::in_directory(expected));
+        }
+        let homeless = Ledger::locate(&Environment::new(Linux));
+        assert!(matches!(homeless, Err(LedgerError::NoDirectory)));
+    }
 }

@@ -18,7 +18,6 @@
 //! ```
 
 mod assessment;
-mod clock;
 mod discrepancy;
 mod entry;
 mod error;
@@ -26,10 +25,7 @@ mod event;
 mod facts;
 mod git;
 mod history;
-mod location;
 mod lookup;
-mod masking;
-mod reading;
 mod recorded_task;
 mod repositories;
 mod review;
@@ -47,7 +43,7 @@ pub use self::error::LedgerError;
 pub use self::event::{Action, Attestation, Check, Event};
 pub use self::facts::Fact;
 pub use self::git::{Checkout, DiffReference, FileCounts, GitState};
-pub use self::location::Ledger;
+pub use self::lookup::Ledger;
 pub use self::review::{Place, Review};
 pub use self::task::LedgerTask;
 pub use self::task_summary::AgentReport;

@@ -2,7 +2,7 @@
 
 use super::event::Event;
 use super::git::{Branch, GitState, Inspection};
-use super::history::History;
+use super::history::ReviewHistory;
 use super::store::Records;
 use super::task_summary::TaskSummary;
 use crate::data::{Host, Liveness, RunSummary};
@@ -10,7 +10,7 @@ use crate::engine::Source;
 
 /// Where a task's [`TaskSummary`] was read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Provenance {
+pub(super) enum ReadFrom {
     Database,
     Archive,
     Demo,
@@ -18,7 +18,7 @@ pub(super) enum Provenance {
     Ledger,
 }
 
-impl Provenance {
+impl ReadFrom {
     pub(super) fn of(source: &Source, run: &RunSummary) -> Self {
         let snapshot = source.snapshot();
         let source = snapshot.source();
@@ -35,33 +35,29 @@ impl Provenance {
 /// Orca's account of a task together with the ledger's.
 pub(super) struct RecordedTask<'a> {
     pub(super) summary: TaskSummary,
-    pub(super) provenance: Provenance,
+    pub(super) read_from: ReadFrom,
     pub(super) events: &'a [Event],
-    pub(super) history: History<'a>,
+    pub(super) history: ReviewHistory<'a>,
     /// Where the work is, by Orca's word or else a person's.
     pub(super) host: Option<Host>,
     pub(super) worktree: Option<String>,
 }
 
 impl<'a> RecordedTask<'a> {
-    pub(super) fn new(
-        mut summary: TaskSummary,
-        provenance: Provenance,
-        records: &'a Records,
-    ) -> Self {
+    pub(super) fn new(mut summary: TaskSummary, read_from: ReadFrom, records: &'a Records) -> Self {
         let mut events = &[][..];
         if let Some(record) = records.get(&summary.task_id) {
             summary.remember(&record.task);
             events = &record.events;
         }
-        let history = History::of(events);
+        let history = ReviewHistory::of(events);
         let (host, worktree) = match history.located.filter(|_| summary.can_be_located()) {
             Some(path) => (Some(Host::Local), Some(path.to_owned())),
             None => (summary.host.clone(), summary.worktree.clone()),
         };
         Self {
             summary,
-            provenance,
+            read_from,
             events,
             history,
             host,
@@ -80,10 +76,10 @@ impl<'a> RecordedTask<'a> {
 
     /// What to ask Git, if the worktree is known to be on this machine, or else why nothing is.
     pub(super) fn inspection(&self) -> Result<Inspection, GitState> {
-        match (&self.host, &self.worktree, self.provenance) {
+        match (&self.host, &self.worktree, self.read_from) {
             (Some(Host::Local) | None, None, _) => Err(GitState::NoWorktree),
-            (_, _, Provenance::Archive) => Err(GitState::Archived),
-            (Some(Host::Local), _, Provenance::Demo) => Err(GitState::Simulated),
+            (_, _, ReadFrom::Archive) => Err(GitState::Archived),
+            (Some(Host::Local), _, ReadFrom::Demo) => Err(GitState::Simulated),
             (Some(Host::Local), Some(path), _) => Ok(Inspection {
                 path: path.clone(),
                 base: self.summary.base_branch.clone(),

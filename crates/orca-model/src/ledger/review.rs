@@ -78,11 +78,9 @@ impl Review {
             .entries
             .chunk_by(|a, b| place_order(a) == place_order(b));
         let places = groups.filter_map(|entries| {
+            let mut newest_first = entries.iter().rev();
             Some(Place {
-                branch: entries
-                    .iter()
-                    .rev()
-                    .find_map(|entry| entry.branch.as_deref()),
+                branch: newest_first.find_map(|entry| entry.branch.as_deref()),
                 entries,
                 ..entries.first()?.place()
             })
@@ -90,21 +88,14 @@ impl Review {
         places.collect()
     }
 
-    /// How many entries are in each state, the most pressing first. A state with none is left out.
-    fn state_counts(&self) -> BTreeMap<EntryState, usize> {
-        let mut counts = BTreeMap::new();
+    /// How many entries are in each state, the most pressing first: `2 awaiting review · 1 working`.
+    pub fn summary(&self) -> String {
+        let mut counts = BTreeMap::<EntryState, usize>::new();
         for entry in &self.entries {
             *counts.entry(entry.state).or_default() += 1;
         }
-        counts
-    }
-
-    /// The counts as one line: `2 awaiting review · 1 working · 4 accepted`.
-    pub fn summary(&self) -> String {
-        let counts = self.state_counts().into_iter();
-        let parts: Vec<_> = counts
-            .map(|(state, n)| format!("{n} {}", state.label()))
-            .collect();
+        let counts = counts.iter();
+        let parts = Vec::from_iter(counts.map(|(state, n)| format!("{n} {}", state.label())));
         if parts.is_empty() {
             return "no tasks".to_owned();
         }

@@ -1,11 +1,11 @@
 //! Making reviews from Orca's runs, the ledger's records and readings of Git.
 
 use std::collections::HashMap;
+use std::path::Path;
 
-use super::error::LedgerError;
-use super::recorded_task::{Provenance, RecordedTask};
+use super::recorded_task::{ReadFrom, RecordedTask};
 use super::review::Review;
-use super::store::{Record, Records};
+use super::store::{self, Records, TaskRecord};
 use super::task_summary::TaskSummary;
 use super::worktrees::Worktrees;
 use crate::data::{Error, RunDetail, RunId};
@@ -17,9 +17,9 @@ pub(super) fn review_readable(
     worktrees: &mut Worktrees,
     source: &Source,
     id: &RunId,
-    loaded: &Result<Records, LedgerError>,
+    ledger: &Path,
 ) -> Review {
-    let none = Records::new();
+    let (loaded, none) = (store::load(ledger), Records::new());
     let records = loaded.as_ref().unwrap_or(&none);
     let mut problems = Vec::new();
     let mut reviewer = Reviewer::new(records, worktrees);
@@ -31,7 +31,7 @@ pub(super) fn review_readable(
             Review::new(id, id, Vec::new())
         }
     };
-    if let Err(error) = loaded {
+    if let Err(error) = &loaded {
         problems.push(format!("Checks and acceptances are not shown: {error}"));
     }
     review.problem = (!problems.is_empty()).then(|| excerpt(&problems.join(". "), 1000));
@@ -48,11 +48,9 @@ pub(super) struct Reviewer<'a> {
 impl<'a> Reviewer<'a> {
     pub(super) fn new(records: &'a Records, worktrees: &'a mut Worktrees) -> Self {
         let mut recorded_by_run = HashMap::<_, Vec<_>>::new();
-        for Record { task, .. } in records.values() {
-            recorded_by_run
-                .entry(task.run_id.local())
-                .or_default()
-                .push(task);
+        for TaskRecord { task, .. } in records.values() {
+            let of_run = recorded_by_run.entry(task.run_id.local()).or_default();
+            of_run.push(task);
         }
         Self {
             records,
@@ -64,50 +62,33 @@ impl<'a> Reviewer<'a> {
     /// Reviews a run that Orca has, with any of its tasks that only the ledger still knows.
     pub(super) fn review(&mut self, source: &Source, detail: &RunDetail) -> Review {
         let (run, summary) = (&detail.run, &detail.run.summary);
-        let provenance = Provenance::of(source, summary);
-        let in_orca = run
-            .tasks
-            .iter()
-            .map(|task| (TaskSummary::of(detail, task), provenance));
-        let deleted = self
-            .recorded(&summary.id)
-            .iter()
-            .filter(|task| run.task(&task.task_id).is_none())
-            .map(|&task| (task.clone(), Provenance::Ledger));
+        let read_from = ReadFrom::of(source, summary);
+        let mut deleted = self.recalled(&summary.id);
+        deleted.retain(|task| run.task(&task.summary.task_id).is_none());
+        let in_orca = run.tasks.iter().map(|task| TaskSummary::of(detail, task));
+        let in_orca = in_orca.map(|task| RecordedTask::new(task, read_from, self.records));
         let tasks = in_orca.chain(deleted).collect();
         self.assemble(&summary.id, &summary.label, tasks)
     }
 
     /// Reviews a run that only the ledger still knows.
     pub(super) fn recall(&mut self, id: &RunId) -> Review {
-        let recorded = self.recorded(id);
-        let label = recorded
-            .first()
-            .map_or(id.as_str(), |&task| &task.run_label);
-        let tasks = recorded
-            .iter()
-            .map(|&task| (task.clone(), Provenance::Ledger));
-        self.assemble(id, label, tasks.collect())
+        let tasks = self.recalled(id);
+        let label = tasks.first().map(|task| task.summary.run_label.clone());
+        self.assemble(id, label.as_deref().unwrap_or(id), tasks)
     }
 
-    fn recorded(&self, run: &RunId) -> &[&'a TaskSummary] {
-        self.recorded_by_run
-            .get(run.local())
-            .map_or(&[], Vec::as_slice)
+    /// A run's tasks as the ledger has them.
+    fn recalled(&self, run: &RunId) -> Vec<RecordedTask<'a>> {
+        let tasks = self.recorded_by_run.get(run.local()).into_iter().flatten();
+        let recall =
+            |&task| RecordedTask::new(TaskSummary::clone(task), ReadFrom::Ledger, self.records);
+        tasks.map(recall).collect()
     }
 
-    fn assemble(
-        &mut self,
-        id: &RunId,
-        label: &str,
-        tasks: Vec<(TaskSummary, Provenance)>,
-    ) -> Review {
-        let recorded = |(summary, provenance)| RecordedTask::new(summary, provenance, self.records);
-        let tasks: Vec<_> = tasks.into_iter().map(recorded).collect();
+    fn assemble(&mut self, id: &RunId, label: &str, tasks: Vec<RecordedTask<'_>>) -> Review {
         self.worktrees.read(&tasks);
-        let entries = tasks
-            .into_iter()
-            .map(|task| self.worktrees.assess(task).into_entry());
-        Review::new(id, label, entries.collect())
+        let entry = |task| self.worktrees.assess(task).into_entry();
+        Review::new(id, label, tasks.into_iter().map(entry).collect())
     }
 }

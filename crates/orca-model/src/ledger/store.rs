@@ -8,12 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::error::LedgerError;
 use super::event::Event;
-use super::history::History;
+use super::history::ReviewHistory;
+use super::repositories;
 use super::task_summary::TaskSummary;
-use super::{clock, repositories};
-use crate::data::{TaskId, Timestamp};
-use crate::store::json_file::StoreError;
-use crate::store::json_file::{Format, Lock};
+use crate::data::{TaskId, Timestamp, time};
+use crate::store::json_file::{Format, Lock, StoreError};
 
 const FORMAT: Format = Format {
     name: "orca-viz.ledger",
@@ -24,11 +23,11 @@ const FORMAT: Format = Format {
 };
 
 /// Every task that a person has recorded something about.
-pub(super) type Records = BTreeMap<TaskId, Record>;
+pub(super) type Records = BTreeMap<TaskId, TaskRecord>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Record {
+pub(super) struct TaskRecord {
     /// What Orca said when the last event was recorded.
     pub(super) task: TaskSummary,
     pub(super) events: Vec<Event>,
@@ -39,12 +38,12 @@ pub(super) struct Record {
 /// Unknown fields are refused throughout, because writing the file again would lose them.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Envelope<R> {
+struct LedgerFile {
     format: String,
     version: u64,
     written_at: Timestamp,
     tool: String,
-    tasks: Vec<R>,
+    tasks: Vec<TaskRecord>,
 }
 
 /// Reads the ledger at `path`. One that does not exist yet is empty.
@@ -53,8 +52,10 @@ pub(super) fn load(path: &Path) -> Result<Records, LedgerError> {
         return Ok(Records::new());
     };
     let mut records = verified(path, envelope)?;
-    let tasks = records.values_mut().map(|record| &mut record.task);
-    repositories::load_into(tasks, &repositories::path_beside(path));
+    let mut repositories = repositories::read(path);
+    for (id, record) in &mut records {
+        record.task.repository = repositories.remove(id);
+    }
     Ok(records)
 }
 
@@ -78,26 +79,25 @@ pub(super) fn update<T>(
     let mut records = before.clone();
     let outcome = change(&mut records)?;
     if records != before {
-        let beside = &repositories::path_beside(path);
         let tasks = records.values().map(|record| &record.task);
-        repositories::save(tasks, beside).map_err(StoreError::io("write", beside))?;
-        FORMAT.save(&lock, &envelope(&records))?;
+        repositories::save(tasks, path)?;
+        FORMAT.save(&lock, &envelope(records))?;
     }
     Ok(outcome)
 }
 
 /// `path` only names the file in errors.
-pub(super) fn encode(path: &Path, records: &Records) -> Result<String, LedgerError> {
+pub(super) fn encode(path: &Path, records: Records) -> Result<String, LedgerError> {
     Ok(FORMAT.encode(path, &envelope(records))?)
 }
 
-fn envelope(records: &Records) -> Envelope<&Record> {
-    Envelope {
+fn envelope(records: Records) -> LedgerFile {
+    LedgerFile {
         format: FORMAT.name.to_owned(),
         version: FORMAT.version,
-        written_at: clock::now(),
+        written_at: time::now(),
         tool: concat!("orca-viz ", env!("CARGO_PKG_VERSION")).to_owned(),
-        tasks: records.values().collect(),
+        tasks: records.into_values().collect(),
     }
 }
 
@@ -106,17 +106,16 @@ pub(super) fn decode(path: &Path, reader: impl Read) -> Result<Records, LedgerEr
     Ok(verified(path, FORMAT.decode(path, reader)?)?)
 }
 
-fn verified(path: &Path, envelope: Envelope<Record>) -> Result<Records, StoreError> {
+fn verified(path: &Path, envelope: LedgerFile) -> Result<Records, StoreError> {
     let damaged = |reason: String| FORMAT.damaged(path, reason);
     let mut records = Records::new();
     for record in envelope.tasks {
         let id = record.task.task_id.clone();
-        History::verify(&record.events).map_err(|(index, reason)| {
-            damaged(format!(
-                "event {} of {id} is impossible: {reason}",
-                index + 1
-            ))
-        })?;
+        let mut history = ReviewHistory::default();
+        for (event, number) in record.events.iter().zip(1..) {
+            let impossible = |reason| format!("event {number} of {id} is impossible: {reason}");
+            history.apply(event).map_err(impossible).map_err(damaged)?;
+        }
         if records.insert(id.clone(), record).is_some() {
             return Err(damaged(format!("it lists {id} twice")));
         }

@@ -2,21 +2,16 @@
 
 use std::path::Path;
 use std::process::Command;
-use std::slice;
+use std::{iter, slice};
 
 use super::assessment::Assessment;
-use super::clock;
-use super::entry::Entry;
-use super::error::LedgerError;
-use super::event::{Action, Attestation, Check, Event};
-use super::git::{Inspection, repository_of};
-use super::location::Ledger;
-use super::recorded_task::{Provenance, RecordedTask};
-use super::store::{self, Record, Records};
+use super::git::{Branch, repository_of};
+use super::recorded_task::{ReadFrom, RecordedTask};
+use super::store::{self, Records, TaskRecord};
 use super::task_summary::TaskSummary;
 use super::worktrees::Worktrees;
-use crate::data::TaskId;
-use crate::ledger::git::Branch;
+use super::{Action, Attestation, Check, Entry, Event, Ledger, LedgerError};
+use crate::data::{TaskId, time};
 use crate::system::process::run_in_foreground;
 use crate::text::redact;
 
@@ -43,20 +38,12 @@ const MAX_ACTOR_CHARACTERS: usize = 100;
 /// ```
 #[derive(Clone, Debug)]
 pub struct LedgerTask {
-    ledger: Ledger,
-    summary: TaskSummary,
-    provenance: Provenance,
+    pub(super) ledger: Ledger,
+    pub(super) summary: TaskSummary,
+    pub(super) read_from: ReadFrom,
 }
 
 impl LedgerTask {
-    pub(super) fn new(ledger: Ledger, summary: TaskSummary, provenance: Provenance) -> Self {
-        Self {
-            ledger,
-            summary,
-            provenance,
-        }
-    }
-
     /// The task's full id.
     pub fn id(&self) -> &TaskId {
         &self.summary.task_id
@@ -68,9 +55,8 @@ impl LedgerTask {
     /// Fails if the ledger cannot be read.
     pub fn entry(&self) -> Result<Entry, LedgerError> {
         let records = store::load(&self.ledger.path)?;
-        Ok(Worktrees::default()
-            .assess(self.recorded(&records))
-            .into_entry())
+        let assessment = Worktrees::default().assess(self.recorded(&records));
+        Ok(assessment.into_entry())
     }
 
     /// Records an action in the name of `actor`, and returns once it is safely on disk.
@@ -108,24 +94,17 @@ impl LedgerTask {
         let refuse = self.refusal("check");
         let records = store::load(&self.ledger.path)?;
         let recorded = self.recorded(&records);
-        let inspection = recorded
-            .inspection()
-            .map_err(|why| refuse(why.to_string()))?;
-        let inspection = Inspection {
-            with_digest: true,
-            ..inspection
-        };
+        let inspection = recorded.inspection();
+        let mut inspection = inspection.map_err(|why| refuse(why.to_string()))?;
+        inspection.with_digest = true;
         let git = inspection.run();
         let Some(checkout) = git.checkout() else {
             return Err(refuse(git.to_string()));
         };
-        let words = [command.get_program()]
-            .into_iter()
-            .chain(command.get_args());
+        let words = iter::once(command.get_program()).chain(command.get_args());
+        let words = words.map(|word| redact(&word.to_string_lossy()).into_owned());
         let mut check = Check {
-            command: words
-                .map(|word| redact(&word.to_string_lossy()).into_owned())
-                .collect(),
+            command: words.collect(),
             exit_code: None,
             criteria: criteria.to_vec(),
             diff: checkout.diff.clone(),
@@ -160,27 +139,22 @@ impl LedgerTask {
 
         let own = store::update(&self.ledger.path, |records| {
             let assessment = worktrees.assess(self.recorded(records));
-            event.at = clock::now();
-            event
-                .attempt_id
-                .clone_from(&assessment.recorded.summary.attempt_id);
+            event.at = time::now();
+            event.attempt_id = assessment.task.summary.attempt_id.clone();
             self.admit(&assessment, &event)?;
+            let events = [assessment.task.events, slice::from_ref(&event)].concat();
             let branch = assessment.branch();
-            let mut record = Record {
-                events: [assessment.recorded.events, slice::from_ref(&event)].concat(),
-                task: TaskSummary {
-                    branch,
-                    repository: repository
-                        .clone()
-                        .filter(|_| assessment.git.state.checkout().is_some())
-                        .or(assessment.recorded.summary.repository),
-                    ..assessment.recorded.summary
-                },
+            let mut task = TaskSummary {
+                branch,
+                ..assessment.task.summary
             };
-            if let (None, Some(branch)) = (&record.task.repository, attested.clone()) {
-                (record.task.repository, record.task.branch) =
-                    (Some(branch.repository), Some(branch.name));
+            if assessment.git.state.checkout().is_some() {
+                task.repository = repository.clone().or(task.repository);
             }
+            if let (None, Some(branch)) = (&task.repository, attested.clone()) {
+                (task.repository, task.branch) = (Some(branch.repository), Some(branch.name));
+            }
+            let record = TaskRecord { task, events };
             records.insert(self.id().clone(), record.clone());
             Ok(Records::from([(self.id().clone(), record)]))
         })?;
@@ -190,11 +164,8 @@ impl LedgerTask {
     /// Puts an event to the state machine, and to the rules that depend on the tree as it is now.
     fn admit(&self, assessment: &Assessment<'_>, event: &Event) -> Result<(), LedgerError> {
         let refuse = self.refusal(event.action.verb());
-        assessment
-            .recorded
-            .history
-            .permits(&event.action)
-            .map_err(&refuse)?;
+        let mut history = assessment.task.history.clone();
+        history.permits(&event.action).map_err(&refuse)?;
         match &event.action {
             Action::Accept { .. } if assessment.is_accepted() => {
                 return Err(refuse("it is already accepted".into()));
@@ -214,27 +185,23 @@ impl LedgerTask {
             }
             _ => {}
         }
-        assessment
-            .recorded
-            .history
-            .clone()
-            .apply(event)
-            .map_err(refuse)
+        history.apply(event).map_err(refuse)
     }
 
     fn event(&self, actor: &str, mut action: Action) -> Result<Event, LedgerError> {
         let refuse = self.refusal(action.verb());
-        match self.provenance {
-            Provenance::Archive => return Err(refuse("it is read from an archive".into())),
-            Provenance::Demo => return Err(refuse("it is only simulated".into())),
-            Provenance::Database | Provenance::Ledger => {}
+        match self.read_from {
+            ReadFrom::Archive => return Err(refuse("it is read from an archive".into())),
+            ReadFrom::Demo => return Err(refuse("it is only simulated".into())),
+            ReadFrom::Database | ReadFrom::Ledger => {}
         }
         for text in action.texts_mut() {
             *text = tidy("text", text, MAX_TEXT_CHARACTERS).map_err(&refuse)?;
         }
-        // `commit` fills in the attempt, and the time once it has the lock.
+        // `commit` fills in the attempt, and the time once it has the lock. That is always by the
+        // clock: a check is run now, whatever time a source is judged at.
         Ok(Event {
-            at: clock::now(),
+            at: time::now(),
             actor: tidy("actor's name", actor, MAX_ACTOR_CHARACTERS).map_err(refuse)?,
             attempt_id: None,
             action,
@@ -257,7 +224,7 @@ impl LedgerTask {
     }
 
     fn recorded<'a>(&self, records: &'a Records) -> RecordedTask<'a> {
-        RecordedTask::new(self.summary.clone(), self.provenance, records)
+        RecordedTask::new(self.summary.clone(), self.read_from, records)
     }
 
     fn refusal(&self, verb: &'static str) -> impl Fn(String) -> LedgerError {

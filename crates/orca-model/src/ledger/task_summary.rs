@@ -23,7 +23,7 @@ pub(super) struct TaskSummary {
     pub(super) title: String,
     pub(super) expected_output: String,
     pub(super) status: TaskStatus,
-    pub(super) progress: Progress,
+    pub(super) progress: AgentProgress,
     pub(super) attempt_id: Option<AttemptId>,
     pub(super) host: Option<Host>,
     pub(super) worktree: Option<String>,
@@ -42,7 +42,7 @@ pub(super) struct TaskSummary {
 /// How far the agent got, by Orca's account.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Progress {
+pub(super) enum AgentProgress {
     NotStarted,
     Working,
     LostContact,
@@ -83,7 +83,7 @@ impl TaskSummary {
             title: task.title.clone(),
             expected_output: expected_output(text.map_or("", |text| &text.spec), &task.title),
             status: task.status.clone(),
-            progress: Progress::of(&detail.run, task, report.is_some()),
+            progress: AgentProgress::of(&detail.run, task, report.is_some()),
             attempt_id: attempt.map(|attempt| attempt.id.clone()),
             host: host(&detail.run.summary, attempt),
             worktree: attempt.and_then(|attempt| attempt.worktree.as_ref()?.path.clone()),
@@ -107,10 +107,7 @@ impl TaskSummary {
             self.attempt_id.clone_from(&stored.attempt_id);
             self.host = self.host.take().or_else(|| stored.host.clone());
             self.worktree = self.worktree.take().or_else(|| stored.worktree.clone());
-            self.base_branch = self
-                .base_branch
-                .take()
-                .or_else(|| stored.base_branch.clone());
+            self.base_branch = self.base_branch.take().or(stored.base_branch.clone());
         }
         if (&self.host, &self.worktree) == (&stored.host, &stored.worktree) {
             self.branch.clone_from(&stored.branch);
@@ -128,7 +125,7 @@ impl TaskSummary {
     }
 }
 
-impl Progress {
+impl AgentProgress {
     fn of(run: &Run, task: &Task, has_report: bool) -> Self {
         if task.status == TaskStatus::Completed || has_report {
             return Self::Finished;

@@ -1,16 +1,22 @@
-//! Moving a ledger between machines.
+//! Moving a ledger between machines. An export holds the same stand-ins for credentials as a run's
+//! archive does.
 
+use std::collections::HashSet;
 use std::io::Read;
 use std::path::Path;
 
 use serde::Serialize;
+use serde_json::Value;
 
-use super::error::LedgerError;
-use super::location::Ledger;
-use super::masking::{is_same_event, masked};
-use super::store;
-use super::store::Records;
+use super::store::{self, Records};
+use super::{Event, Ledger, LedgerError};
+use crate::archive::stand_in::{each_string, leaves_in, mask, without_credentials};
 use crate::store::json_file::StoreError;
+use crate::text::redact;
+
+/// The fields that quote Orca's text. The ledger does not have the run's pane keys, so here any id
+/// could be half of one. Elsewhere an id may be part of a path or a link, which must stay whole.
+const EXCERPTS: [&str; 4] = ["run_label", "title", "expected_output", "summary"];
 
 /// What an import did, in tasks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -31,9 +37,11 @@ impl Ledger {
     /// # Errors
     /// Fails if the ledger cannot be read or is damaged.
     pub fn export(&self) -> Result<String, LedgerError> {
-        let records = masked(&store::load(&self.path)?)
-            .map_err(|error| StoreError::io("export", &self.path)(error.into()))?;
-        store::encode(&self.path, &records)
+        let path = &self.path;
+        let masked = masked(&store::encode(path, store::load(path)?)?)
+            .map_err(|error| StoreError::io("export", path)(error.into()))?;
+        // Decoding it puts the fields back in their order.
+        store::encode(path, store::decode(path, masked.as_bytes())?)
     }
 
     /// Takes in an export, or a copy of another ledger's file. Doing so twice changes nothing.
@@ -55,6 +63,32 @@ impl Ledger {
         let incoming = store::decode(name, reader)?;
         store::update(&self.path, |records| merge(records, &incoming))
     }
+}
+
+fn masked(json: &str) -> serde_json::Result<String> {
+    let mut value = serde_json::from_str(json)?;
+    let mut leaves = HashSet::new();
+    each_string(&mut value, "", &mut |_, text| {
+        leaves.extend(leaves_in(text).map(str::to_owned));
+    });
+    each_string(&mut value, "", &mut |field, text| {
+        let is_leaf = |id: &str| EXCERPTS.contains(&field) || leaves.contains(id);
+        *text = mask(&redact(text), is_leaf).into_owned();
+    });
+    Ok(value.to_string())
+}
+
+/// Whether two events are the same, although either may have been through an export.
+fn is_same_event(one: &Event, other: &Event) -> bool {
+    let comparable = |event: &Event| {
+        let mut value: Value =
+            serde_json::from_str(&serde_json::to_string_pretty(event).ok()?).ok()?;
+        each_string(&mut value, "", &mut |_, text| {
+            *text = without_credentials(&redact(text)).into_owned();
+        });
+        Some(value)
+    };
+    one == other || comparable(one).is_some_and(|one| Some(one) == comparable(other))
 }
 
 /// Histories only grow, so of two that agree as far as both go, the longer is the later.

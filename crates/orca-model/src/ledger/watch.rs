@@ -6,10 +6,10 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::location::Ledger;
+use super::Ledger;
 use super::review::Review;
 use super::reviewer::review_readable;
-use super::store;
+
 use super::worktrees::Worktrees;
 use crate::data::RunId;
 use crate::engine::Source;
@@ -69,11 +69,8 @@ impl Ledger {
         let mut published: Option<Arc<Review>> = None;
         let (mut snapshot, mut stamp, mut git_due) = (source.snapshot(), None, Instant::now());
         loop {
-            let (started, new_snapshot, new_stamp) = (
-                Instant::now(),
-                source.snapshot(),
-                Stamp::of_target(&self.path),
-            );
+            let (started, new_snapshot) = (Instant::now(), source.snapshot());
+            let new_stamp = Stamp::of_target(&self.path);
             let read_git = started >= git_due;
             let ledger_changed = new_stamp != stamp;
             let run_changed = !Arc::ptr_eq(&new_snapshot, &snapshot)
@@ -83,12 +80,7 @@ impl Ledger {
                 worktrees.forget();
             }
             if read_git || ledger_changed || run_changed {
-                let review = Arc::new(review_readable(
-                    &mut worktrees,
-                    source,
-                    run,
-                    &store::load(&self.path),
-                ));
+                let review = Arc::new(review_readable(&mut worktrees, source, run, &self.path));
                 if read_git {
                     git_due =
                         Instant::now() + GIT_INTERVAL.max(started.elapsed() * GIT_REST_FACTOR);

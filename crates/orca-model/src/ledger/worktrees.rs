@@ -6,11 +6,9 @@ use std::path::Path;
 use chrono::TimeDelta;
 
 use super::assessment::Assessment;
-use super::clock;
-use super::git::Inspection;
-use super::reading::Reading;
+use super::git::{Inspection, Reading};
 use super::recorded_task::RecordedTask;
-use crate::data::Timestamp;
+use crate::data::{Timestamp, time};
 use crate::system::in_parallel;
 
 /// How far behind the time of an unchanged reading may fall. Without this, a review that is being
@@ -42,29 +40,25 @@ impl Worktrees {
             (self.begun.get(&inspection) <= latest_event).then_some(inspection)
         });
         let due = Vec::from_iter(due.collect::<HashSet<_>>());
-        let now = clock::now();
-        for (inspection, reading) in due.iter().zip(run_all(&due)) {
-            let unchanged = self
-                .readings
-                .get(inspection)
-                .filter(|then| then.state == reading.state);
-            let recent = unchanged
-                .and_then(|then| then.at)
-                .filter(|&at| now - at < SAME_READING);
-            let at = recent.or(Some(now));
-            self.readings
-                .insert(inspection.clone(), Reading { at, ..reading });
-            self.begun.insert(inspection.clone(), now);
+        let now = time::now();
+        let readings = run_all(&due);
+        for (inspection, mut reading) in due.into_iter().zip(readings) {
+            let earlier = self.readings.get(&inspection);
+            let unchanged = earlier.filter(|then| then.state == reading.state);
+            let recent = unchanged.and_then(|then| then.at.filter(|&at| now - at < SAME_READING));
+            reading.at = recent.or(Some(now));
+            self.readings.insert(inspection.clone(), reading);
+            self.begun.insert(inspection, now);
         }
     }
 
     /// Sets a task beside the latest reading of its worktree, taking one if there is none.
-    pub(super) fn assess<'a>(&mut self, recorded: RecordedTask<'a>) -> Assessment<'a> {
-        let git = match recorded.inspection() {
+    pub(super) fn assess<'a>(&mut self, task: RecordedTask<'a>) -> Assessment<'a> {
+        let git = match task.inspection() {
             Ok(inspection) => self
                 .readings
                 .entry(inspection)
-                .or_insert_with_key(Reading::take)
+                .or_insert_with_key(Inspection::take_reading)
                 .clone(),
             Err(state) => Reading {
                 state,
@@ -72,7 +66,7 @@ impl Worktrees {
                 at: None,
             },
         };
-        Assessment { recorded, git }
+        Assessment { task, git }
     }
 }
 
@@ -82,7 +76,7 @@ fn run_all(inspections: &[Inspection]) -> Vec<Reading> {
         .iter()
         .filter(|inspection| inspection.branch.is_some() || Path::new(&inspection.path).exists());
     if present.nth(1).is_none() {
-        return inspections.iter().map(Reading::take).collect();
+        return inspections.iter().map(Inspection::take_reading).collect();
     }
-    in_parallel(inspections, Reading::take)
+    in_parallel(inspections, Inspection::take_reading)
 }

@@ -48,22 +48,15 @@ impl Chats {
 
     /// Reads the records of these chats, by Orca's ids for them, unless nothing has changed.
     pub(crate) fn refresh(&mut self, ids: BTreeSet<String>) {
-        let token = |path: &PathBuf| sqlite::change_token(path).ok();
-        let tokens = self
-            .paths
-            .each_ref()
-            .map(|path| (!ids.is_empty()).then(|| token(path))?);
+        let token = |path: &PathBuf| (!ids.is_empty()).then(|| sqlite::change_token(path).ok())?;
+        let tokens = self.paths.each_ref().map(token);
         let wanted = (ids, tokens);
         if wanted == self.read && self.problem.is_none() {
             return;
         }
         self.problem = None;
-        for (path, _) in self
-            .paths
-            .iter()
-            .zip(&wanted.1)
-            .filter(|(_, token)| token.is_some())
-        {
+        let stores = self.paths.iter().zip(&wanted.1);
+        for (path, _) in stores.filter(|(_, token)| token.is_some()) {
             let read = |db: &Connection| {
                 records(db, &wanted.0).map_err(|error| Error::from_sqlite(path, error))
             };
@@ -101,10 +94,9 @@ fn chat(record: Json<'_>) -> Chat {
                 .fields(["nativeId", "sessionId", "threadId"]);
         id.or(of_claude).or(of_codex).name()
     });
+    let home = home.get("path").text().map(PathBuf::from);
     Chat {
-        home: program
-            .name()
-            .zip(home.get("path").text().map(PathBuf::from)),
+        home: program.name().zip(home),
         sessions: sessions.collect(),
     }
 }

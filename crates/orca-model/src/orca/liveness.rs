@@ -110,9 +110,7 @@ impl RuntimeFile {
         };
         let mut transports = self.transports.iter().flatten().chain(&self.transport);
         transports.any(|transport| transport.kind.as_deref() == Some(foreign_kind))
-            || directory
-                .ancestors()
-                .any(|ancestor| ancestor.ends_with(".var/app"))
+            || directory.ancestors().any(|path| path.ends_with(".var/app"))
     }
 }
 

@@ -96,8 +96,17 @@ impl Format {
     pub(crate) fn decode<T: DeserializeOwned>(
         &self,
         path: &Path,
-        reader: impl Read,
+        mut reader: impl Read,
     ) -> Result<T, StoreError> {
+        let text = self.text_of_this_version(path, &mut reader)?;
+        serde_json::from_str(&text).map_err(|error| self.damaged(path, error))
+    }
+
+    fn text_of_this_version(
+        &self,
+        path: &Path,
+        reader: &mut dyn Read,
+    ) -> Result<String, StoreError> {
         let mut bytes = Vec::new();
         let read = reader
             .take((self.most_mebibytes << 20) + 1)
@@ -119,7 +128,7 @@ impl Format {
             let path = path.to_owned();
             return Err(StoreError::UnknownVersion { path, version });
         }
-        serde_json::from_str(&text).map_err(|error| self.damaged(path, error))
+        Ok(text.into_owned())
     }
 
     pub(crate) fn encode(

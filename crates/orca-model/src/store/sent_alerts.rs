@@ -54,7 +54,7 @@ struct Told {
 }
 
 /// Where a finding stands with a channel.
-pub(crate) enum Standing {
+pub(crate) enum SendState {
     Due,
     BeingSent,
     Told,
@@ -105,7 +105,7 @@ impl SentAlerts {
 }
 
 impl Channel {
-    pub(crate) fn standing_of(&self, finding: &Finding) -> Standing {
+    pub(crate) fn send_state(&self, finding: &Finding) -> SendState {
         let now = Sighting::of(finding);
         let is_told = self.told.get(&finding.id).is_some_and(|told| {
             let is_worse = now.blocked && !told.finding.blocked;
@@ -117,11 +117,11 @@ impl Channel {
             !(told.is_over || is_worse || began_again || now.is_another_than(&told.finding))
         });
         if is_told {
-            Standing::Told
+            SendState::Told
         } else if self.sending.get(&finding.id).is_some_and(is_live_claim) {
-            Standing::BeingSent
+            SendState::BeingSent
         } else {
-            Standing::Due
+            SendState::Due
         }
     }
 

@@ -21,12 +21,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use chrono::{SubsecRound, Utc};
+use chrono::Utc;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::json_file::{Format, Lock, StoreError};
-use crate::data::{Finding, Notice, NoticeKind, Snooze, Timestamp};
+use crate::data::{Finding, Notice, NoticeKind, Snooze, Timestamp, time};
 use crate::system::Environment;
 use crate::system::files::Stamp;
 
@@ -107,16 +107,15 @@ pub enum SnoozeError {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Document {
+struct SnoozeFile {
     format: String,
     version: u64,
     snoozes: Vec<Snooze>,
 }
 
 fn load(path: &Path) -> Result<Vec<Snooze>, StoreError> {
-    Ok(FORMAT
-        .load(path)?
-        .map_or_else(Vec::new, |document: Document| document.snoozes))
+    let file: Option<SnoozeFile> = FORMAT.load(path)?;
+    Ok(file.map_or_else(Vec::new, |file| file.snoozes))
 }
 
 /// One source's view of its snoozes.
@@ -124,11 +123,11 @@ fn load(path: &Path) -> Result<Vec<Snooze>, StoreError> {
 pub(crate) struct Snoozer {
     snoozes: Option<Snoozes>,
     fixed_now: Option<Timestamp>,
-    state: Mutex<State>,
+    state: Mutex<LoadedSnoozes>,
 }
 
 #[derive(Debug, Default)]
-struct State {
+struct LoadedSnoozes {
     in_force: Arc<Vec<Snooze>>,
     /// The file as it was when it was read, unless it has to be read again.
     read_at: Option<Option<Stamp>>,
@@ -163,20 +162,14 @@ impl Snoozer {
         }
         let now = self.now();
         if state.in_force.iter().any(|snooze| snooze.has_expired(now)) {
-            let lasting = state
-                .in_force
-                .iter()
-                .filter(|snooze| !snooze.has_expired(now));
-            state.in_force = Arc::new(lasting.cloned().collect());
+            Arc::make_mut(&mut state.in_force).retain(|snooze| !snooze.has_expired(now));
         }
         Arc::clone(&state.in_force)
     }
 
     pub(crate) fn notice(&self) -> Option<Notice> {
-        let text = format!(
-            "Nothing is snoozed: {}.",
-            self.state.lock().failure.as_ref()?
-        );
+        let failure = self.state.lock().failure.clone()?;
+        let text = format!("Nothing is snoozed: {failure}.");
         Some(Notice::new(NoticeKind::UnreadableSnoozes, text))
     }
 
@@ -195,11 +188,8 @@ impl Snoozer {
         let passed = now.min(Utc::now());
         self.update(|snoozes| {
             snoozes.retain(|other| !other.is_of(finding) && !other.has_expired(passed));
-            snoozes.push(Snooze::new(
-                finding,
-                now,
-                duration.map(|duration| now + duration),
-            ));
+            let until = duration.map(|duration| now + duration);
+            snoozes.push(Snooze::new(finding, now, until));
             snoozes.drain(..snoozes.len().saturating_sub(MOST_SNOOZES));
             Ok(())
         })
@@ -222,22 +212,14 @@ impl Snoozer {
         &self,
         change: impl FnOnce(&mut Vec<Snooze>) -> Result<(), SnoozeError>,
     ) -> Result<(), SnoozeError> {
-        let Some(path) = self
-            .snoozes
-            .as_ref()
-            .ok_or(SnoozeError::Unavailable)?
-            .path()
-        else {
-            let mut state = self.state.lock();
-            let mut snoozes = state.in_force.to_vec();
-            change(&mut snoozes)?;
-            state.in_force = Arc::new(snoozes);
-            return Ok(());
+        let place = self.snoozes.as_ref().ok_or(SnoozeError::Unavailable)?;
+        let Some(path) = place.path() else {
+            return change(Arc::make_mut(&mut self.state.lock().in_force));
         };
         let lock = Lock::take(path)?;
         let mut snoozes = load(path)?;
         change(&mut snoozes)?;
-        let document = Document {
+        let document = SnoozeFile {
             format: FORMAT.name.to_owned(),
             version: FORMAT.version,
             snoozes,
@@ -248,7 +230,6 @@ impl Snoozer {
     }
 
     fn now(&self) -> Timestamp {
-        self.fixed_now
-            .unwrap_or_else(|| Utc::now().trunc_subsecs(3))
+        self.fixed_now.unwrap_or_else(time::now)
     }
 }

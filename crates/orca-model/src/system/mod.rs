@@ -23,6 +23,10 @@ use sha2::{Digest, Sha256};
 pub use self::environment::Environment;
 pub(crate) use self::parallel::{in_parallel, side_by_side};
 
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
 /// A number that stands for some texts. It is stored, so it must be the same in every release.
 pub(crate) fn fingerprint(parts: &[impl AsRef<[u8]>]) -> u64 {
     let mut hasher = Sha256::new();

@@ -111,7 +111,7 @@ fn is_ordinary_name(before: &str, suffix: &str, after: &str) -> bool {
 }
 
 /// Redacts each string of a JSON text as it reads once decoded, since an escape can hide a token.
-/// Everything else stays as it was written.
+/// Everything else stays as it was written, and the text is borrowed if nothing was masked.
 pub(crate) fn redact_json(json: &str) -> Cow<'_, str> {
     // `\u006_` and `\u007_` can spell the letters of `dcap`.
     static TOKEN_HINT: LazyLock<Regex> = LazyLock::new(|| pattern(r"dcap|\\u00[67]"));
@@ -176,7 +176,7 @@ fn string_literals(json: &str) -> impl Iterator<Item = Range<usize>> {
 /// `None` if it holds nothing to redact.
 fn redacted_literal(literal: &str) -> Option<String> {
     let Ok(text) = serde_json::from_str::<String>(literal) else {
-        return Some(redact(literal).into_owned());
+        return Some(redact(literal).into_owned()).filter(|redacted| redacted != literal);
     };
     let redacted = redact(&text);
     (redacted != text).then(|| serde_json::Value::from(redacted).to_string())

@@ -46,6 +46,10 @@ fn saving_again_masks_the_credentials_that_an_earlier_export_left_in() {
     assert_eq!(archive.save(&path).unwrap().outcome, Written);
     assert!(!fs::read_to_string(&path).unwrap().contains(KEY));
     assert_eq!(archive.save(&path).unwrap().outcome, Unchanged);
+
+    // A byte order mark is no credential.
+    fs::write(&path, format!("\u{feff}{}", archive.as_json())).unwrap();
+    assert_eq!(archive.save(&path).unwrap().outcome, Unchanged);
 }
 
 #[test]

@@ -255,10 +255,36 @@ fn a_newer_archive_opens_under_a_warning_and_keeps_what_is_not_understood() {
 }
 
 #[test]
+fn a_field_is_unknown_only_if_this_version_would_lose_it() {
+    let warnings = |json: String| {
+        let notices = replay(json).unwrap().snapshot().notices.clone();
+        Vec::from_iter(notices.into_iter().map(|notice| notice.text))
+    };
+    let spelled_out = edited(|archive| {
+        archive["provenance"]["source"]["machine"] = Value::Null;
+        archive["records"]["messages"][0]["repeats"] = 0.into();
+        archive["surroundings"]["usage"] = json!({"has_states": false, "attempts": {}});
+    });
+    assert_eq!(warnings(spelled_out), [""; 0]);
+
+    let with_more = edited(|archive| {
+        archive["records"]["tasks"][1]["due"] = Value::Null;
+        archive["records"]["tasks"][1]["state"] = "late".into();
+        archive["surroundings"]["usage"] =
+            json!({"coordinator": {"state": null, "sessions": {}, "total": {"watts": 0}}});
+    });
+    let expected = "This archive has fields that this orca-viz does not know. Not understood: \
+                    records.tasks.due, records.tasks.state, surroundings.usage.coordinator.total.watts. \
+                    Exporting the run gives the file as it was written.";
+    assert_eq!(warnings(with_more), [expected]);
+}
+
+#[test]
 fn an_unreadable_archive_fails_with_the_reason_and_the_place() {
     let deep = format!("{{\"provenance\":\n{}", "[".repeat(1_000_000));
-    let cases: [(Vec<u8>, &str); 10] = [
+    let cases: [(Vec<u8>, &str); 11] = [
         (vec![], "it is empty"),
+        (VERSION_2.repeat(2).into(), "trailing characters at line"),
         (
             VERSION_2[..200].into(),
             "EOF while parsing a string at line",

@@ -93,6 +93,25 @@ fn a_run_that_has_gone_on_since_its_archive_is_shown_live() {
 }
 
 #[test]
+fn history_is_listed_and_searched_without_the_credentials_that_an_export_left_in() {
+    const KEY: &str = "sk-ant-api03-Zx8Qp2Lm9Vt4Rb7Ns1Kd5Hw3";
+    let (orca, history) = (Fixture::new(Era::Newest), tempfile::tempdir().unwrap());
+    let run = finished_run(&orca, "Paint it vermilion");
+    let archive = support::open(&orca).export(&id(run)).unwrap();
+    let unmasked = archive
+        .as_json()
+        .replace("vermilion", &format!("vermilion {KEY}"));
+    std::fs::write(history.path().join("run.json"), unmasked).unwrap();
+    orca.prune(run);
+
+    let source = open(&orca, history.path());
+    let label = "Paint it vermilion [secret redacted]".to_owned();
+    assert_eq!(listed(&source), [(label, true)]);
+    let total = |text| source.search(&Search::new(text)).unwrap().total;
+    assert_eq!((total("vermilion"), total(&KEY[13..])), (3, 0));
+}
+
+#[test]
 fn an_archived_run_needs_nobody_and_has_no_working_agent() {
     let (orca, history) = (Fixture::new(Era::Newest), tempfile::tempdir().unwrap());
     let run = orca.run("Stuck");

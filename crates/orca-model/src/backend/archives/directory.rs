@@ -1,6 +1,6 @@
 //! The archives in a directory. A file is read again only when it has changed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -85,10 +85,9 @@ impl Directory {
 
     /// Passes over a file until it changes, because reading it whole has shown a fault.
     pub(super) fn reject(&mut self, listed: &Arc<Listed>, error: Error) {
-        let mut files = self.files.values_mut().map(|(_, read)| read);
-        if let Some(read) =
-            files.find(|read| read.as_ref().is_ok_and(|own| Arc::ptr_eq(own, listed)))
-        {
+        let mut files = self.files.values_mut();
+        let own = files.find(|(_, read)| read.as_ref().is_ok_and(|own| Arc::ptr_eq(own, listed)));
+        if let Some((_, read)) = own {
             *read = Err(error);
         }
     }
@@ -101,10 +100,8 @@ impl Directory {
 
     /// Says how many files could not be read, if any.
     pub(super) fn notice(&self) -> Option<Notice> {
-        let mut failures = self
-            .files
-            .values()
-            .filter_map(|(_, read)| read.as_ref().err());
+        let files = self.files.values();
+        let mut failures = files.filter_map(|(_, read)| read.as_ref().err());
         let first = failures.next()?;
         let files = count(1 + failures.count(), "file");
         let text = format!("Passed over {files} that could not be read. The first: {first}.");
@@ -122,13 +119,12 @@ impl Directory {
     }
 }
 
-fn json_files(directory: &Path) -> std::io::Result<BTreeMap<PathBuf, Stamp>> {
-    let mut files = BTreeMap::new();
+fn json_files(directory: &Path) -> std::io::Result<HashMap<PathBuf, Stamp>> {
+    let mut files = HashMap::new();
     for entry in fs::read_dir(directory)? {
         let path = entry?.path();
-        if path
-            .extension()
-            .is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+        let extension = path.extension().unwrap_or_default();
+        if extension.eq_ignore_ascii_case("json")
             && let Some(metadata) = fs::metadata(&path).ok().filter(fs::Metadata::is_file)
         {
             files.insert(path, Stamp::from(&metadata));

@@ -1,14 +1,14 @@
 //! What is kept of an archive that is not open: enough to list it and to find its tasks.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::archive::{Archive, Skimmed};
+use crate::archive::{Archive, Document, Skimmed};
 use crate::backend::links::RunLinks;
 use crate::backend::search::Query;
 use crate::data::{Error, Notice, NoticeKind, RunId, RunParent, Timestamp};
-use crate::orca::records::{Features, Rows, RunRecords};
+use crate::orca::records::{Feature, Features, Rows, RunRecords};
 use crate::reconstruct::{RunAgents, RunRelations};
 use crate::text::count;
 
@@ -42,39 +42,38 @@ impl Listed {
     /// Passes over the messages, which is several times faster.
     pub(super) fn skim(path: &Path) -> Result<Self, Error> {
         let skimmed = Skimmed::read(path)?;
-        Ok(Self::of_skimmed(skimmed, Stored::File(path.to_owned())))
+        let stored = Stored::File(path.to_owned());
+        Ok(Self::new(skimmed.document, skimmed.passed_over, stored))
     }
 
     pub(super) fn of(archive: &Archive, stored: Stored) -> Self {
         Self {
             notices: archive.notices().to_vec(),
-            ..Self::of_skimmed(Skimmed::of(archive), stored)
+            ..Self::new(archive.document().clone(), 0, stored)
         }
     }
 
-    fn of_skimmed(skimmed: Skimmed, stored: Stored) -> Self {
+    /// `passed_over` is the number of rows that the document lacks.
+    fn new(document: Document, passed_over: usize, stored: Stored) -> Self {
+        let (id, as_of) = (document.run_id(), document.as_of());
+        let records = RunRecords::of_rows(document.run, document.records);
+        let provenance = document.provenance;
         Self {
-            id: skimmed.id,
+            id,
             stored,
-            summary: Arc::new(summary_of(skimmed.records)),
-            relations: skimmed.relations,
-            features: Arc::new(skimmed.features),
-            exported_at: skimmed.exported_at,
-            as_of: skimmed.as_of,
-            schema_version: skimmed.schema_version,
+            summary: Arc::new(summary_of(records, passed_over)),
+            relations: document.relations,
+            features: Arc::new(Feature::named(&provenance.source.features)),
+            exported_at: provenance.exported_at,
+            as_of,
+            schema_version: provenance.source.schema_version,
             notices: Vec::new(),
         }
     }
 
     fn has_the_tasks_of(&self, other: &Self) -> bool {
-        let own: HashSet<_> = self
-            .summary
-            .rows
-            .tasks
-            .iter()
-            .map(|task| &task.id)
-            .collect();
-        let tasks = &other.summary.rows.tasks;
+        let (own, tasks) = (&self.summary.rows.tasks, &other.summary.rows.tasks);
+        let own: HashSet<_> = own.iter().map(|task| &task.id).collect();
         !tasks.is_empty() && tasks.iter().all(|task| own.contains(&task.id))
     }
 
@@ -100,13 +99,21 @@ impl Listed {
             Stored::Memory(archive) => Ok(Some(archive.records())),
             Stored::File(path) => {
                 let skimmed = Skimmed::read_matching(path, |text| query.may_match(text))?;
-                Ok(skimmed.map(|skimmed| skimmed.records))
+                let document = skimmed.map(|skimmed| skimmed.document);
+                Ok(document.map(|document| RunRecords::of_rows(document.run, document.records)))
             }
         }
     }
 }
 
-fn summary_of(records: RunRecords) -> RunRecords {
+fn summary_of(records: RunRecords, passed_over: usize) -> RunRecords {
+    let row_count = passed_over
+        + records.rows.tasks.len()
+        + records.rows.attempts.len()
+        + records.rows.workers.len()
+        + records.rows.terminals.len()
+        + records.rows.saved_outputs.len()
+        + records.rows.messages.len();
     let mut rows = Rows {
         coordinators: records.rows.coordinators,
         tasks: records.rows.tasks,
@@ -127,6 +134,7 @@ fn summary_of(records: RunRecords) -> RunRecords {
     let starter = first.and_then(|attempt| attempt.creator_dispatch_id.clone());
     RunRecords {
         is_loaded: false,
+        row_count: Some(row_count),
         starter: starter.filter(|_| records.head.own_row().is_some()),
         rows,
         ..records
@@ -136,7 +144,7 @@ fn summary_of(records: RunRecords) -> RunRecords {
 /// Of a run that was exported under two names for its machine, keeps the archive that has all of
 /// the other. Copies of a database that have gone different ways both stay.
 pub(super) fn drop_renamed(runs: &mut BTreeMap<RunId, Arc<Listed>>) {
-    let mut namesakes = BTreeMap::<_, Vec<_>>::new();
+    let mut namesakes = HashMap::<_, Vec<_>>::new();
     for run in runs.values() {
         namesakes.entry(run.id.local()).or_default().push(run);
     }
@@ -155,25 +163,21 @@ pub(super) fn drop_renamed(runs: &mut BTreeMap<RunId, Arc<Listed>>) {
 
 /// The parent of each nested run. An archive names no other run, so the links are found again from
 /// the rows, by the same rules as in a database.
-pub(super) fn parents(runs: &BTreeMap<RunId, Arc<Listed>>) -> BTreeMap<RunId, RunParent> {
-    let mut by_machine = BTreeMap::<_, Vec<&RunRecords>>::new();
+pub(super) fn parents(runs: &BTreeMap<RunId, Arc<Listed>>) -> HashMap<RunId, RunParent> {
+    let mut by_machine = HashMap::<_, Vec<&RunRecords>>::new();
     for (id, run) in runs {
-        by_machine
-            .entry(id.machine())
-            .or_default()
-            .push(&run.summary);
+        let of_machine = by_machine.entry(id.machine()).or_default();
+        of_machine.push(&run.summary);
     }
-    let mut parents = BTreeMap::new();
+    let mut parents = HashMap::new();
     for (machine, runs) in by_machine {
         let attempts = runs.iter().flat_map(|run| &run.rows.attempts).cloned();
         let mut links = RunLinks::default();
         links.set_delegating(attempts.collect(), runs.iter().copied());
         for (run, relations) in runs.iter().zip(links.survey(&runs, &Arc::default())) {
-            parents.extend(
-                relations
-                    .parent
-                    .map(|parent| (run.head.id.on(machine), parent)),
-            );
+            if let Some(parent) = relations.parent {
+                parents.insert(run.head.id.on(machine), parent);
+            }
         }
     }
     parents

@@ -31,7 +31,7 @@ pub(crate) struct Archives {
     mode: Mode,
     /// It has a lock of its own, because looking through it can take seconds.
     directory: Mutex<Option<Directory>>,
-    state: Mutex<State>,
+    state: Mutex<ArchiveList>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,9 +44,9 @@ enum Mode {
 }
 
 #[derive(Debug, Default)]
-struct State {
+struct ArchiveList {
     /// The latest archive of each run.
-    runs: Arc<BTreeMap<RunId, Arc<Listed>>>,
+    runs: BTreeMap<RunId, Arc<Listed>>,
     reported: Reported,
     unreported: Delta,
 }
@@ -63,14 +63,14 @@ impl Archives {
             return Err(directory.into_failure());
         }
         let archives = Self::new(Some(path), options, Mode::Many);
-        archives.list(directory.archives(), directory.notice());
+        archives.list_directory(&directory);
         Ok(archives)
     }
 
     pub(crate) fn holding(archive: Archive, path: Option<&Path>, options: &Options) -> Self {
         let archives = Self::new(path, options, Mode::One);
         let listed = Arc::new(Listed::of(&archive, Stored::Memory(archive.clone())));
-        archives.list([&listed].into_iter(), None);
+        archives.list(&[&listed], None);
         archives
     }
 
@@ -84,7 +84,7 @@ impl Archives {
             });
         }
         let archives = Self::new(Some(path), options, Mode::History);
-        archives.list([].into_iter(), None);
+        archives.list(&[], None);
         *archives.directory.lock() = Some(Directory::new(path, Listed::skim));
         Ok(archives)
     }
@@ -109,18 +109,22 @@ impl Archives {
         }
         match directory.scan() {
             Ok(false) => {}
-            Ok(true) => self.list(directory.archives(), directory.notice()),
+            Ok(true) => self.list_directory(directory),
             Err(error) => {
                 let text = format!("No history is shown, because {error}.");
-                self.list([].into_iter(), Some(Notice::new(NoticeKind::Archive, text)));
+                self.list(&[], Some(Notice::new(NoticeKind::Archive, text)));
             }
         }
     }
 
+    fn list_directory(&self, directory: &Directory) {
+        self.list(&Vec::from_iter(directory.archives()), directory.notice());
+    }
+
     /// Makes the next update report these archives and no others.
-    fn list<'a>(&self, archives: impl Iterator<Item = &'a Arc<Listed>>, notice: Option<Notice>) {
+    fn list(&self, archives: &[&Arc<Listed>], notice: Option<Notice>) {
         let (mut runs, mut superseded) = (BTreeMap::<_, Arc<Listed>>::new(), 0);
-        for archive in archives {
+        for &archive in archives {
             let earlier = runs.get(&archive.id);
             superseded += usize::from(earlier.is_some());
             if earlier.is_none_or(|earlier| earlier.exported_at <= archive.exported_at) {
@@ -156,21 +160,12 @@ impl Archives {
             agents_as_of: self.options.now.or(as_of),
             ..SourceInfo::new(self.path.clone(), Liveness::Archived)
         };
-        let platform = None;
+        let status = Status::new(info, notices);
         let state = &mut *self.state.lock();
-        state.reported.set_status(
-            Status {
-                info,
-                notices,
-                orca: Arc::default(),
-                platform,
-            },
-            &mut state.unreported,
-        );
-        state
-            .reported
-            .set_runs(inputs.into_iter(), &mut state.unreported);
-        state.runs = Arc::new(runs);
+        let delta = &mut state.unreported;
+        state.reported.set_status(status, delta);
+        state.reported.set_runs(inputs.into_iter(), delta);
+        state.runs = runs;
     }
 
     /// A run is judged as of its export. Archives in a directory were exported at different times,
@@ -178,12 +173,9 @@ impl Archives {
     fn input_of(&self, listed: &Listed, said: &[Notice]) -> RunInput {
         let is_one_of_many = self.mode != Mode::One && self.options.now.is_none();
         let (times, quiet) = (listed.summary.times, self.options.quiet_limits());
-        let is_old = || {
-            times
-                .dormant_from(quiet, false)
-                .is_some_and(|from| from <= Utc::now())
-        };
-        let is_past = self.mode == Mode::History || is_one_of_many && is_old();
+        let dormant_from = times.dormant_from(quiet, false);
+        let is_old = dormant_from.is_some_and(|from| from <= Utc::now());
+        let is_past = self.mode == Mode::History || is_one_of_many && is_old;
         let now = self.options.now.unwrap_or(listed.as_of);
         let is_active = !is_past && !times.is_surely_dormant(quiet, now);
         let loaded = is_active.then(|| listed.archive().ok()).flatten();
@@ -196,10 +188,8 @@ impl Archives {
             ..OrcaInstance::default()
         });
         relations.evidence = Arc::new(relations.usage.evidence(listed.id.machine()));
-        let own = listed
-            .notices
-            .iter()
-            .filter(|notice| !said.contains(notice));
+        let mut notices = listed.notices.clone();
+        notices.retain(|notice| !said.contains(notice));
         RunInput {
             id: listed.id.clone(),
             records: loaded.map_or_else(
@@ -212,16 +202,14 @@ impl Archives {
                 as_of: listed.as_of,
                 is_one_of_many,
                 is_past,
-                notices: own.cloned().collect(),
+                notices,
             })),
         }
     }
 
-    fn listed<'a>(&self, ids: impl IntoIterator<Item = &'a RunId>) -> Vec<Arc<Listed>> {
+    fn listed(&self, ids: &[RunId]) -> Vec<Arc<Listed>> {
         let runs = &self.state.lock().runs;
-        ids.into_iter()
-            .filter_map(|id| runs.get(id).cloned())
-            .collect()
+        ids.iter().filter_map(|id| runs.get(id).cloned()).collect()
     }
 
     /// Reads each archive. History is listed without a full reading, so a fault can show only now,
@@ -243,7 +231,7 @@ impl Archives {
                     Err(error) => directory.reject(listed, error),
                 }
             }
-            self.list(directory.archives(), directory.notice());
+            self.list_directory(directory);
         }
         Ok(readable)
     }
@@ -268,11 +256,7 @@ impl Backend for Archives {
             let mut input = state.reported.run(archive.run_id())?.clone();
             input.records = Arc::new(archive.records());
             // History is listed without the full reading that finds these.
-            if let Some(facts) = input
-                .archive
-                .as_mut()
-                .filter(|_| self.mode == Mode::History)
-            {
+            if let (Mode::History, Some(facts)) = (self.mode, &mut input.archive) {
                 Arc::make_mut(facts).notices = archive.notices().to_vec();
             }
             Some(input)
@@ -286,7 +270,8 @@ impl Backend for Archives {
 
     fn saved_output(&self, run: &RunId, attempt: &AttemptId) -> Result<Option<SavedOutput>, Error> {
         let archives = self.export(std::slice::from_ref(run))?;
-        let mut outputs = archives.iter().flat_map(Archive::saved_outputs);
+        let documents = archives.iter().map(Archive::document);
+        let mut outputs = documents.flat_map(|document| &document.records.saved_outputs);
         Ok(outputs
             .find(|output| output.dispatch_id == *attempt)
             .and_then(|output| output.content.clone()))
@@ -319,10 +304,9 @@ impl Backend for Archives {
                 hits.in_records(&records);
             }
             let mut found = hits.finish(|_| label(&run.summary));
-            found
-                .hits
-                .iter_mut()
-                .for_each(|hit| hit.run_id = Some(run.id.clone()));
+            for hit in &mut found.hits {
+                hit.run_id = Some(run.id.clone());
+            }
             Ok(found)
         })?;
         Ok(SearchResults::merged(parts, search))
@@ -335,9 +319,8 @@ impl Backend for Archives {
     fn usage(&self, request: &UsageRequest, _: OnProgress<'_>) -> Result<UsageEntries, Error> {
         let mut counted = UsageEntries::default();
         for run in self.listed(&request.runs) {
-            counted
-                .entries
-                .extend(run.relations.usage.entries(&run.agents()));
+            let entries = run.relations.usage.entries(&run.agents());
+            counted.entries.extend(entries);
         }
         Ok(counted)
     }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::protocol::{Frame, GREETING, MAX_LINE_BYTES, Request, VERSION, read_line};
-use super::ssh::{Failure, Ssh};
+use super::ssh::{LinkFailure, Ssh};
 use super::traffic::{Metered, Traffic};
 use crate::system::process::Child;
 use crate::text::{RawText, redact, redact_json};
@@ -33,50 +33,19 @@ pub(super) struct Connection {
     child: Option<Child>,
     /// Nothing can be sent before the first frame: a shell's start-up files could read it.
     pub(super) requests: Sender<Request>,
-    frames: Receiver<Result<(Frame, usize), Failure>>,
+    frames: Receiver<Result<(Frame, usize), LinkFailure>>,
     error_reader: JoinHandle<()>,
-    pub(super) progress: ConnectionState,
+    pub(super) traffic: Arc<Mutex<Traffic>>,
     opened_at: Instant,
 }
 
-/// How far a connection has got, for those who wait on it.
-#[derive(Clone, Debug, Default)]
-pub(super) struct ConnectionState {
-    pub(super) traffic: Arc<Traffic>,
-    errors: Arc<Mutex<Vec<u8>>>,
-}
-
-impl ConnectionState {
-    fn errors(&self) -> String {
-        RawText::from(self.errors.lock().clone()).text()
-    }
-
-    /// What `ssh` has printed, if it is still logging in and that holds a web address.
-    pub(super) fn browser_login(&self) -> Option<Failure> {
-        let errors = (!self.traffic.has_greeted()).then(|| self.errors())?;
-        errors
-            .contains("https://")
-            .then_some(Failure::BrowserLogin(errors))
-    }
-
-    /// Why there is still no list of runs after this long.
-    pub(super) fn delay(&self, waited: Duration) -> Failure {
-        let seconds = waited.as_secs_f64().round() as u64;
-        if self.traffic.has_greeted() {
-            Failure::Unlisted { seconds }
-        } else {
-            self.browser_login().unwrap_or(Failure::Silent { seconds })
-        }
-    }
-}
-
 impl Connection {
-    pub(super) fn open(ssh: &Ssh) -> Result<Self, Failure> {
-        let mut child = ssh.spawn().map_err(Failure::Spawn)?;
+    pub(super) fn open(ssh: &Ssh) -> Result<Self, LinkFailure> {
+        let mut child = ssh.spawn().map_err(LinkFailure::Spawn)?;
         let (Some(mut stdin), Some(stdout), Some(mut stderr)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
-            return Err(Failure::Spawn(io::ErrorKind::BrokenPipe.into()));
+            return Err(LinkFailure::Spawn(io::ErrorKind::BrokenPipe.into()));
         };
         let (requests, to_send) = mpsc::channel::<Request>();
         thread::spawn(move || -> io::Result<()> {
@@ -85,20 +54,20 @@ impl Connection {
             }
             Ok(())
         });
-        let progress = ConnectionState::default();
-        let errors = Arc::clone(&progress.errors);
+        let traffic = Arc::<Mutex<Traffic>>::default();
+        let shared = Arc::clone(&traffic);
         let error_reader = thread::spawn(move || {
             let mut piece = [0; 4096];
             while let Ok(count @ 1..) = stderr.read(&mut piece) {
-                let mut errors = errors.lock();
+                let errors = &mut shared.lock().errors;
                 let room = MAX_ERROR_BYTES - errors.len();
                 errors.extend(&piece[..count.min(room)]);
             }
         });
         let (sender, frames) = mpsc::sync_channel(0);
-        let traffic = Arc::clone(&progress.traffic);
+        let shared = Arc::clone(&traffic);
         thread::spawn(move || {
-            if let Err(failure) = read_frames(stdout, &traffic, &sender) {
+            if let Err(failure) = read_frames(stdout, &shared, &sender) {
                 // If nobody listens, the connection has been given up already.
                 let _ = sender.send(Err(failure));
             }
@@ -108,13 +77,13 @@ impl Connection {
             requests,
             frames,
             error_reader,
-            progress,
+            traffic,
             opened_at: Instant::now(),
         })
     }
 
     /// The next frame with its size, or `None` if there was none for a moment.
-    pub(super) fn receive(&mut self) -> Result<Option<(Frame, usize)>, Failure> {
+    pub(super) fn receive(&mut self) -> Result<Option<(Frame, usize)>, LinkFailure> {
         match self.frames.recv_timeout(STEP) {
             Ok(frame) => frame.map(Some),
             Err(RecvTimeoutError::Timeout) => self.timeout().map_or(Ok(None), Err),
@@ -123,42 +92,43 @@ impl Connection {
     }
 
     /// The login that `ssh` waits for, once it has waited too long for that to be a mere banner.
-    pub(super) fn awaited_login(&self) -> Option<Failure> {
-        (self.opened_at.elapsed() > SILENCE_LIMIT).then(|| self.progress.browser_login())?
+    pub(super) fn awaited_login(&self) -> Option<LinkFailure> {
+        (self.opened_at.elapsed() > SILENCE_LIMIT).then(|| self.traffic.lock().browser_login())?
     }
 
-    fn timeout(&self) -> Option<Failure> {
-        let (traffic, age) = (&self.progress.traffic, self.opened_at.elapsed());
-        if traffic.has_greeted() {
+    fn timeout(&self) -> Option<LinkFailure> {
+        let (awaits_login, age) = (self.awaited_login().is_some(), self.opened_at.elapsed());
+        let traffic = self.traffic.lock();
+        if traffic.has_greeted {
             let seconds = SILENCE_LIMIT.as_secs();
-            return (traffic.silence() > SILENCE_LIMIT).then_some(Failure::Silent { seconds });
+            return (traffic.silence() > SILENCE_LIMIT).then_some(LinkFailure::Silent { seconds });
         }
-        let limit = self
-            .awaited_login()
-            .map_or(GREETING_LIMIT, |_| BROWSER_LOGIN_LIMIT);
-        (age > limit).then(|| self.progress.delay(age))
+        let limit = if awaits_login {
+            BROWSER_LOGIN_LIMIT
+        } else {
+            GREETING_LIMIT
+        };
+        (age > limit).then(|| traffic.delay(age))
     }
 
-    fn exit(&mut self) -> Failure {
-        let status = self
-            .child
-            .take()
-            .and_then(|child| child.wait(Duration::from_secs(1)).ok()?);
+    fn exit(&mut self) -> LinkFailure {
+        let child = self.child.take();
+        let status = child.and_then(|child| child.wait(Duration::from_secs(1)).ok()?);
         // Something that `ssh` started can hold the pipe open after it has gone.
         let started = Instant::now();
         while !self.error_reader.is_finished() && started.elapsed() < STEP {
             thread::sleep(Duration::from_millis(1));
         }
-        Failure::Exited(status, self.progress.errors())
+        LinkFailure::Exited(status, self.traffic.lock().error_text())
     }
 }
 
 fn read_frames(
     stdout: impl Read,
-    traffic: &Arc<Traffic>,
-    frames: &SyncSender<Result<(Frame, usize), Failure>>,
-) -> Result<(), Failure> {
-    let invalid = |error: &dyn std::error::Error| Failure::Invalid(error.to_string());
+    traffic: &Arc<Mutex<Traffic>>,
+    frames: &SyncSender<Result<(Frame, usize), LinkFailure>>,
+) -> Result<(), LinkFailure> {
+    let invalid = |error: &dyn std::error::Error| LinkFailure::Invalid(error.to_string());
     let metered = Metered {
         reader: stdout,
         traffic: Arc::clone(traffic),
@@ -167,32 +137,29 @@ fn read_frames(
     let mut banner = input.by_ref().take(MAX_BANNER_BYTES);
     let greeting = loop {
         let Some(line) = read_line(&mut banner, u64::MAX).map_err(|error| invalid(&error))? else {
-            return match banner.limit() {
-                0 => Err(Failure::Invalid(
-                    "its shell prints too much before orca-viz starts".into(),
-                )),
-                _ => Ok(()),
-            };
+            if banner.limit() > 0 {
+                return Ok(());
+            }
+            let fault = "its shell prints too much before orca-viz starts";
+            return Err(LinkFailure::Invalid(fault.to_owned()));
         };
         if let Some(rest) = RawText::from(line).text().strip_prefix(GREETING) {
             break rest.trim().to_owned();
         }
     };
     let (versions, program) = greeting.split_once(' ').unwrap_or((&greeting, "?"));
-    if !versions
-        .split(',')
-        .any(|version| version.parse() == Ok(VERSION))
-    {
-        return Err(Failure::Version(program.to_owned()));
+    let mut versions = versions.split(',');
+    if !versions.any(|version| version.parse() == Ok(VERSION)) {
+        return Err(LinkFailure::Version(program.to_owned()));
     }
 
-    traffic.set_greeted();
+    traffic.lock().has_greeted = true;
     while let Some(line) = read_line(&mut input, MAX_LINE_BYTES).map_err(|error| invalid(&error))? {
         let line = std::str::from_utf8(&line).map_err(|error| invalid(&error))?;
         // The far side should have done this.
         let frame = serde_json::from_str(&redact_json(line));
         let frame =
-            frame.map_err(|error| Failure::Invalid(redact(&error.to_string()).into_owned()))?;
+            frame.map_err(|error| LinkFailure::Invalid(redact(&error.to_string()).into_owned()))?;
         if frames.send(Ok((frame, line.len()))).is_err() {
             break;
         }

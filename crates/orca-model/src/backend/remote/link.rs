@@ -1,5 +1,6 @@
 //! Staying connected to one machine, on a thread of its own.
 
+use std::sync::Arc;
 use std::sync::mpsc::Sender;
 use std::thread::Thread;
 use std::time::{Duration, Instant};
@@ -9,10 +10,11 @@ use foldhash::HashMap;
 use parking_lot::{Condvar, Mutex};
 use serde_json::value::RawValue;
 
-use super::connection::{Connection, ConnectionState};
+use super::connection::Connection;
 use super::mirror::Mirror;
-use super::protocol::{Frame, Request, VERSION};
-use super::ssh::{Failure, Ssh};
+use super::protocol::{Frame, Request};
+use super::ssh::{LinkFailure, Ssh};
+use super::traffic::Traffic;
 use crate::backend::Interest;
 use crate::data::{Outage, Timestamp};
 
@@ -27,23 +29,23 @@ const CLOCK_TOLERANCE: TimeDelta = TimeDelta::seconds(2);
 const LARGEST_SKEW: TimeDelta = TimeDelta::days(100 * 365);
 
 #[derive(Debug)]
-pub(super) struct Link {
+pub(super) struct RemoteLink {
     pub(super) machine: String,
     pub(super) ssh: Ssh,
-    pub(super) state: Mutex<State>,
+    pub(super) state: Mutex<LinkState>,
     /// Wakes whoever waits for an answer, for the first update, or to connect again.
     pub(super) changed: Condvar,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct State {
+pub(super) struct LinkState {
     /// What was last heard. It outlasts the connection.
     pub(super) mirror: Mirror,
     /// Present from a connection's first update to its end.
     pub(super) requests: Option<Sender<Request>>,
     pub(super) outage: Option<Outage>,
     /// That of the latest connection.
-    pub(super) progress: ConnectionState,
+    pub(super) traffic: Arc<Mutex<Traffic>>,
     pub(super) clock_offset: TimeDelta,
     pub(super) interest: Interest,
     /// The questions that have been asked, each with its answer once that has come.
@@ -54,7 +56,7 @@ pub(super) struct State {
     pub(super) is_dropped: bool,
 }
 
-impl Link {
+impl RemoteLink {
     pub(super) fn keep_connected(&self) {
         let mut pause = FIRST_PAUSE;
         loop {
@@ -77,11 +79,9 @@ impl Link {
     }
 
     /// Records why the machine cannot be reached. An outage keeps the time at which it began.
-    pub(super) fn fail(&self, state: &mut State, failure: &Failure, heard_at: Timestamp) {
-        let since = state
-            .outage
-            .as_ref()
-            .map_or(heard_at.trunc_subsecs(3), |outage| outage.since);
+    pub(super) fn fail(&self, state: &mut LinkState, failure: &LinkFailure, heard_at: Timestamp) {
+        let began = state.outage.as_ref().map(|outage| outage.since);
+        let since = began.unwrap_or(heard_at.trunc_subsecs(3));
         let outage = Some(self.ssh.explain(failure, since));
         if state.outage != outage {
             (state.outage, state.requests) = (outage, None);
@@ -90,9 +90,9 @@ impl Link {
     }
 
     /// Ends without a failure only when the backend is dropped.
-    fn follow(&self, heard_at: &mut Timestamp) -> Result<(), Failure> {
+    fn follow(&self, heard_at: &mut Timestamp) -> Result<(), LinkFailure> {
         let mut connection = Connection::open(&self.ssh)?;
-        self.state.lock().progress = connection.progress.clone();
+        self.state.lock().traffic = Arc::clone(&connection.traffic);
         let (mut asked_for, mut is_listed) = (None, false);
         while !self.state.lock().is_dropped {
             let Some((frame, bytes)) = connection.receive()? else {
@@ -117,33 +117,29 @@ impl Link {
                     self.announce(state);
                 }
                 Frame::Answer(id, answer) => {
-                    state
-                        .answers
-                        .entry(id)
-                        .and_modify(|slot| *slot = Some(answer));
+                    if let Some(slot) = state.answers.get_mut(&id) {
+                        *slot = Some(answer);
+                    }
                     self.changed.notify_all();
                 }
             }
             if asked_for.as_ref() != Some(&state.interest) {
-                let interest = asked_for.insert(state.interest.clone()).clone();
+                let interest = asked_for.insert(state.interest.clone());
                 // If `ssh` has gone, the next frame says so.
-                let _ = connection.requests.send(Request::Follow {
-                    version: VERSION,
-                    interest,
-                });
+                let _ = connection.requests.send(Request::follow(interest));
             }
         }
         Ok(())
     }
 
-    fn set_clock(&self, state: &mut State, offset: TimeDelta) {
+    fn set_clock(&self, state: &mut LinkState, offset: TimeDelta) {
         if (offset - state.clock_offset).abs() > CLOCK_TOLERANCE {
             state.clock_offset = offset.clamp(-LARGEST_SKEW, LARGEST_SKEW);
             self.announce(state);
         }
     }
 
-    fn announce(&self, state: &mut State) {
+    fn announce(&self, state: &mut LinkState) {
         state.has_news = true;
         state.to_wake.iter().for_each(Thread::unpark);
         self.changed.notify_all();

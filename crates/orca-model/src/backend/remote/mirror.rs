@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use serde_json::Value;
 
 use super::protocol::{Update, apply_merge_patch};
-use super::ssh::Failure;
+use super::ssh::LinkFailure;
 use crate::backend::{RunInput, Status};
 use crate::data::RunId;
 use crate::reconstruct::MachineEvidence;
@@ -33,8 +33,8 @@ impl Mirror {
         update: Update,
         bytes: usize,
         machine: &str,
-    ) -> Result<(), Failure> {
-        let refuse = |fault: String| Err(Failure::Invalid(fault));
+    ) -> Result<(), LinkFailure> {
+        let refuse = |fault: String| Err(LinkFailure::Invalid(fault));
         self.received_bytes += bytes;
         if self.received_bytes > MAX_MIB << 20 {
             return refuse(format!("it is more than the limit of {MAX_MIB} MiB"));

@@ -19,9 +19,10 @@ use std::time::{Duration, Instant};
 use chrono::Utc;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
 
-use self::link::{Link, State};
-use self::protocol::{Question, Request, RunPatch, VERSION};
+use self::link::{LinkState, RemoteLink};
+use self::protocol::{RemoteCall, Request, RunPatch};
 pub(crate) use self::server::serve;
 
 pub(crate) use self::ssh::Ssh;
@@ -53,19 +54,19 @@ const FAR_SIDE_IS_OLD: &str = "It runs an older orca-viz: upgrade the one on tha
 
 #[derive(Debug)]
 pub(crate) struct Remote {
-    link: Arc<Link>,
+    link: Arc<RemoteLink>,
     reported: Mutex<Reported>,
 }
 
 impl Remote {
     /// Returns at once, and connects in the background.
     pub(crate) fn connect(machine: &str, ssh: Ssh, interest: Interest) -> Self {
-        let state = State {
+        let state = LinkState {
             interest,
             has_news: true,
-            ..State::default()
+            ..LinkState::default()
         };
-        let link = Arc::new(Link {
+        let link = Arc::new(RemoteLink {
             machine: machine.to_owned(),
             ssh,
             state: Mutex::new(state),
@@ -79,7 +80,13 @@ impl Remote {
         }
     }
 
-    fn ask<T: DeserializeOwned>(&self, question: Question, wait: Duration) -> Result<T, Error> {
+    fn ask<T: DeserializeOwned>(&self, question: RemoteCall, wait: Duration) -> Result<T, Error> {
+        let answer = self.answer_to(question, wait);
+        let answer = answer.map_err(|reason| self.error(&reason))?;
+        serde_json::from_str(answer.get()).map_err(|error| self.error(&error.to_string()))
+    }
+
+    fn answer_to(&self, question: RemoteCall, wait: Duration) -> Result<Box<RawValue>, String> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
 
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
@@ -89,11 +96,11 @@ impl Remote {
             let _ = requests.send(Request::Ask { id, question });
         }
         state.answers.insert(id, None);
-        let is_waiting = |state: &State| {
+        let is_waiting = |state: &LinkState| {
             state.requests.is_some() && state.answers[&id].is_none() && !holds_up_a_view(state)
         };
         self.wait_while(&mut state, Instant::now() + wait, is_waiting);
-        let answer = state.answers.remove(&id).flatten().unwrap_or_else(|| {
+        state.answers.remove(&id).flatten().unwrap_or_else(|| {
             Err(match (&state.outage, &state.requests) {
                 (Some(outage), _) => outage.reason.clone(),
                 (None, Some(_)) if holds_up_a_view(&state) => {
@@ -102,27 +109,24 @@ impl Remote {
                 (None, Some(_)) => format!("It did not answer within {} s.", wait.as_secs()),
                 (None, None) => "It is still connecting.".to_owned(),
             })
-        });
-        drop(state);
-        let answer = answer.map_err(|reason| self.error(&reason))?;
-        serde_json::from_str(answer.get()).map_err(|error| self.error(&error.to_string()))
+        })
     }
 
     /// Waits until the deadline, and beyond it while a large frame comes in over a slow link.
     fn wait_while(
         &self,
-        state: &mut MutexGuard<'_, State>,
+        state: &mut MutexGuard<'_, LinkState>,
         mut deadline: Instant,
-        is_waiting: impl Fn(&State) -> bool,
+        is_waiting: impl Fn(&LinkState) -> bool,
     ) {
-        let mut bytes = state.progress.traffic.bytes();
+        let mut bytes = state.traffic.lock().bytes;
         while is_waiting(state) {
             if Instant::now() >= deadline {
-                let traffic = &state.progress.traffic;
+                let traffic = state.traffic.lock();
                 if !traffic.has_flowed_since(bytes) {
                     return;
                 }
-                (bytes, deadline) = (traffic.bytes(), Instant::now() + GRACE);
+                (bytes, deadline) = (traffic.bytes, Instant::now() + GRACE);
             }
             self.link
                 .changed
@@ -133,7 +137,7 @@ impl Remote {
     /// A far side that is too old would end the connection at a question that it does not know.
     fn ask_about_agents<T: DeserializeOwned>(
         &self,
-        question: Question,
+        question: RemoteCall,
         wait: Duration,
     ) -> Result<T, Error> {
         if self.link.state.lock().mirror.lacks_sessions() {
@@ -151,34 +155,26 @@ impl Remote {
 }
 
 /// A command has nothing else to do, but a page or `top` must not hang with a frozen link.
-fn holds_up_a_view(state: &State) -> bool {
+fn holds_up_a_view(state: &LinkState) -> bool {
     let limit = if state.mirror.lacks_sessions() {
         OLD_FROZEN_AFTER
     } else {
         FROZEN_AFTER
     };
-    !state.to_wake.is_empty() && state.progress.traffic.silence() > limit
+    !state.to_wake.is_empty() && state.traffic.lock().silence() > limit
 }
 
 /// Time stands still for a machine that cannot be reached, so that silence raises no finding.
-fn status_of(state: &State) -> Status {
-    let mut status = state.mirror.status.clone().unwrap_or(Status {
-        info: SourceInfo::new(None, Liveness::Unknown),
-        notices: Vec::new(),
-        orca: Arc::default(),
-        platform: None,
-    });
+fn status_of(state: &LinkState) -> Status {
+    let unheard = || Status::new(SourceInfo::new(None, Liveness::Unknown), Vec::new());
+    let mut status = state.mirror.status.clone().unwrap_or_else(unheard);
     if state.mirror.lacks_sessions() && state.interest.reads_agent_files {
         let text = format!("Its agents are not shown. {FAR_SIDE_IS_OLD}.");
-        status
-            .notices
-            .push(Notice::new(NoticeKind::MissingEvidence, text));
+        let notice = Notice::new(NoticeKind::MissingEvidence, text);
+        status.notices.push(notice);
     }
-    let heard_at = state
-        .outage
-        .as_ref()
-        .map(|outage| outage.since + state.clock_offset)
-        .filter(|_| state.mirror.status.is_some());
+    let outage = state.mirror.status.as_ref().and(state.outage.as_ref());
+    let heard_at = outage.map(|outage| outage.since + state.clock_offset);
     status.info = SourceInfo {
         remote: true,
         reachable: state.requests.is_some(),
@@ -197,12 +193,8 @@ impl Backend for Remote {
         if state.interest != *interest {
             state.interest = interest.clone();
             if let Some(requests) = &state.requests {
-                let interest = interest.clone();
                 // If `ssh` has gone, the next connection is told.
-                let _ = requests.send(Request::Follow {
-                    version: VERSION,
-                    interest,
-                });
+                let _ = requests.send(Request::follow(interest));
             }
         }
         if std::mem::take(&mut state.has_news) {
@@ -215,7 +207,7 @@ impl Backend for Remote {
     }
 
     fn load(&self, ids: &[RunId]) -> Result<Vec<RunInput>, Error> {
-        let patches: Vec<RunPatch> = self.ask(Question::Load(ids.to_vec()), LONG_WAIT)?;
+        let patches: Vec<RunPatch> = self.ask(RemoteCall::Load(ids.to_vec()), LONG_WAIT)?;
         let asked_for = patches.into_iter().filter(|patch| ids.contains(&patch.id));
         Ok(asked_for
             .filter_map(|patch| patch.apply(None, &self.link.machine))
@@ -223,41 +215,39 @@ impl Backend for Remote {
     }
 
     fn export(&self, ids: &[RunId]) -> Result<Vec<Archive>, Error> {
-        let texts: Vec<String> = self.ask(Question::Export(ids.to_vec()), LONG_WAIT)?;
+        let texts: Vec<String> = self.ask(RemoteCall::Export(ids.to_vec()), LONG_WAIT)?;
         let parse = |json| Archive::parse(json).map_err(|reason| self.error(&reason));
         texts.into_iter().map(parse).collect()
     }
 
     fn saved_output(&self, run: &RunId, attempt: &AttemptId) -> Result<Option<SavedOutput>, Error> {
-        self.ask(
-            Question::SavedOutput(run.clone(), attempt.clone()),
-            LONG_WAIT,
-        )
+        let question = RemoteCall::SavedOutput(run.clone(), attempt.clone());
+        self.ask(question, LONG_WAIT)
     }
 
     fn task_titles(&self) -> Result<Vec<TaskTitle>, Error> {
-        self.ask(Question::TaskTitles, SHORT_WAIT)
+        self.ask(RemoteCall::TaskTitles, SHORT_WAIT)
     }
 
     fn search(&self, search: &Search) -> Result<SearchResults, Error> {
-        self.ask(Question::Search(search.clone()), SHORT_WAIT)
+        self.ask(RemoteCall::Search(search.clone()), SHORT_WAIT)
     }
 
     fn usage(&self, request: &UsageRequest, _: OnProgress<'_>) -> Result<UsageEntries, Error> {
-        self.ask_about_agents(Question::Usage(request.clone()), LONG_WAIT)
+        self.ask_about_agents(RemoteCall::Usage(request.clone()), LONG_WAIT)
     }
 
     fn sessions(&self, query: &SessionQuery) -> Result<Vec<Arc<Session>>, Error> {
-        self.ask_about_agents(Question::Sessions(query.clone()), LONG_WAIT)
+        self.ask_about_agents(RemoteCall::Sessions(query.clone()), LONG_WAIT)
     }
 
     fn session(&self, request: &SessionRequest) -> Result<Option<SessionDetail>, Error> {
-        self.ask_about_agents(Question::Session(request.clone()), SHORT_WAIT)
+        self.ask_about_agents(RemoteCall::Session(request.clone()), SHORT_WAIT)
     }
 
     fn count_usage(&self) {
         // Without an answer, its totals stay marked as not yet counted.
-        let _: Result<(), _> = self.ask(Question::CountUsage, SHORT_WAIT);
+        let _: Result<(), _> = self.ask(RemoteCall::CountUsage, SHORT_WAIT);
     }
 
     fn wake_on_change(&self, thread: Thread) {
@@ -266,11 +256,11 @@ impl Backend for Remote {
 
     fn wait_until_ready(&self, deadline: Instant) {
         let (started, since) = (Instant::now(), Utc::now());
-        let is_connecting = |state: &State| state.requests.is_none() && state.outage.is_none();
+        let is_connecting = |state: &LinkState| state.requests.is_none() && state.outage.is_none();
         let mut state = self.link.state.lock();
         self.wait_while(&mut state, deadline, is_connecting);
         if is_connecting(&state) {
-            let failure = state.progress.delay(started.elapsed());
+            let failure = state.traffic.lock().delay(started.elapsed());
             self.link.fail(&mut state, &failure, since);
         }
     }

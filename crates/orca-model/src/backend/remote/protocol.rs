@@ -44,13 +44,20 @@ pub(super) enum Request {
     },
     Ask {
         id: u64,
-        question: Question,
+        question: RemoteCall,
     },
+}
+
+impl Request {
+    pub(super) fn follow(interest: &Interest) -> Self {
+        let (version, interest) = (VERSION, interest.clone());
+        Self::Follow { version, interest }
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Question {
+pub(super) enum RemoteCall {
     Load(Vec<RunId>),
     Export(Vec<RunId>),
     SavedOutput(RunId, AttemptId),
@@ -99,21 +106,12 @@ pub(super) struct FarStatus {
     program: Option<String>,
     data_directory: Option<String>,
     platform: Platform,
-    /// Each with its kind, which may be one that this version does not know.
-    notices: Vec<(Value, String)>,
+    notices: Vec<(NoticeKind, String)>,
 }
 
 impl FarStatus {
-    pub(super) fn of(
-        Status {
-            info,
-            notices,
-            orca,
-            ..
-        }: Status,
-        platform: Platform,
-    ) -> Self {
-        let notices = notices.into_iter();
+    pub(super) fn of(status: Status, platform: Platform) -> Self {
+        let (info, orca, notices) = (status.info, status.orca, status.notices.into_iter());
         Self {
             path: info.path.map(|path| path.to_string_lossy().into_owned()),
             schema_version: info.schema_version,
@@ -123,9 +121,7 @@ impl FarStatus {
             program: orca.program.clone(),
             data_directory: orca.data_directory.clone(),
             platform,
-            notices: notices
-                .map(|notice| (serde_json::json!(notice.kind), notice.text))
-                .collect(),
+            notices: notices.map(|notice| (notice.kind, notice.text)).collect(),
         }
     }
 
@@ -134,12 +130,7 @@ impl FarStatus {
             Liveness::Archived => Liveness::Unknown,
             liveness => liveness,
         };
-        let notice = |(kind, text)| {
-            Notice::new(
-                serde_json::from_value(kind).unwrap_or(NoticeKind::UnknownValue),
-                text,
-            )
-        };
+        let notice = |(kind, text)| Notice { kind, text };
         Status {
             info: SourceInfo {
                 schema_version: self.schema_version,
@@ -196,11 +187,7 @@ impl RunSetting {
         Self {
             head: run.records.head.clone(),
             relations: relations.clone(),
-            features: run
-                .features
-                .iter()
-                .map(|feature| feature.name().to_owned())
-                .collect(),
+            features: Feature::names_of(&run.features),
             parent: relations.parent.clone(),
             coordinator_moved_to: relations.coordinator_moved_to.clone(),
             terminals_lost_at: relations.terminals_lost_at,
@@ -212,7 +199,6 @@ impl RunSetting {
     }
 
     fn into_run(self, id: RunId, machine: &str) -> RunInput {
-        let is_named = |feature: &Feature| self.features.iter().any(|name| name == feature.name());
         let orca = OrcaInstance {
             program: self.program,
             data_directory: self.data_directory,
@@ -230,7 +216,7 @@ impl RunSetting {
                 ..RunRecords::default()
             }),
             id,
-            features: Arc::new(Feature::ALL.iter().copied().filter(is_named).collect()),
+            features: Arc::new(Feature::named(&self.features)),
             relations: RunRelations {
                 parent: self.parent,
                 coordinator_moved_to: self.coordinator_moved_to,
@@ -247,15 +233,14 @@ impl RunPatch {
     pub(super) fn between(earlier: Option<&RunInput>, run: &RunInput) -> Self {
         let (records, setting) = (&run.records, RunSetting::of(run));
         let nothing = Arc::default();
+        let earlier_records = earlier.map_or(&nothing, |earlier| &earlier.records);
         Self {
             id: run.id.clone(),
             is_loaded: records.is_loaded,
             times: records.times,
             status_counts: records.status_counts.clone(),
             row_count: records.row_count,
-            rows: records
-                .rows
-                .patch_from(&earlier.map_or(&nothing, |earlier| &earlier.records).rows),
+            rows: records.rows.patch_from(&earlier_records.rows),
             setting: Some(setting)
                 .filter(|setting| earlier.map(RunSetting::of).as_ref() != Some(setting)),
         }
@@ -316,16 +301,15 @@ pub(super) fn merge_patch(earlier: &Value, later: &Value) -> Option<Value> {
     let (Value::Object(earlier), Value::Object(later)) = (earlier, later) else {
         return (earlier != later).then(|| later.clone());
     };
-    let removed = earlier.keys().filter(|key| !later.contains_key(*key));
-    let changed = later.iter().filter_map(|(key, value)| {
-        Some((
-            key.clone(),
-            merge_patch(earlier.get(key).unwrap_or(&Value::Null), value)?,
-        ))
-    });
-    let patch: serde_json::Map<_, _> = changed
-        .chain(removed.map(|key| (key.clone(), Value::Null)))
-        .collect();
+    let mut patch = serde_json::Map::new();
+    for key in earlier.keys().filter(|key| !later.contains_key(*key)) {
+        patch.insert(key.clone(), Value::Null);
+    }
+    for (key, value) in later {
+        if let Some(change) = merge_patch(earlier.get(key).unwrap_or(&Value::Null), value) {
+            patch.insert(key.clone(), change);
+        }
+    }
     (!patch.is_empty()).then_some(Value::Object(patch))
 }
 

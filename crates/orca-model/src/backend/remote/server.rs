@@ -2,20 +2,19 @@
 
 use std::io::{self, BufRead, Write};
 use std::sync::Arc;
-use std::thread;
+use std::thread::{self, Thread};
 use std::time::Duration;
 
-use chrono::{SubsecRound, Utc};
 use foldhash::HashMap;
 use parking_lot::Mutex;
-use serde::Serialize;
+
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::protocol::*;
 use crate::archive::{Archive, stand_in};
 use crate::backend::{Backend, Interest, Local, RunInput, Sweep};
-use crate::data::{Error, Notice, NoticeKind, Platform, RunId};
+use crate::data::{Notice, NoticeKind, Platform, RunId, time};
 use crate::text::RawText;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
@@ -27,10 +26,10 @@ const MAX_REQUEST_BYTES: u64 = 16 << 20;
 const VIEWER_IS_OLD: &str =
     "It runs a newer orca-viz: upgrade the one on the machine that you view from";
 
-struct Server<W> {
+struct Server {
     local: Local,
     platform: Platform,
-    output: Mutex<W>,
+    output: Mutex<Box<dyn Write + Send>>,
     /// Absent until the viewer has said what it wants.
     interest: Mutex<Option<Interest>>,
     sent: Mutex<Sent>,
@@ -51,16 +50,13 @@ pub(crate) fn serve(
     mut output: impl Write + Send + 'static,
 ) -> io::Result<()> {
     // A banner from the shell may lack its own line end.
-    writeln!(
-        output,
-        "\n{GREETING} {VERSION} {}",
-        env!("CARGO_PKG_VERSION")
-    )?;
+    let program = env!("CARGO_PKG_VERSION");
+    writeln!(output, "\n{GREETING} {VERSION} {program}")?;
     output.flush()?;
     let server = Arc::new(Server {
         local,
         platform,
-        output: Mutex::new(output),
+        output: Mutex::new(Box::new(output)),
         interest: Mutex::default(),
         sent: Mutex::default(),
     });
@@ -73,9 +69,8 @@ pub(crate) fn serve(
     while let Some(line) = read_line(&mut input, MAX_REQUEST_BYTES)? {
         match RawText::from(line).json()? {
             Request::Follow { version, .. } if version != VERSION => {
-                return Err(io::Error::other(format!(
-                    "protocol {version} is not known here"
-                )));
+                let fault = format!("protocol {version} is not known here");
+                return Err(io::Error::other(fault));
             }
             Request::Follow { interest, .. } => {
                 *server.interest.lock() = Some(interest);
@@ -94,11 +89,7 @@ pub(crate) fn serve(
     Ok(())
 }
 
-fn repeat<W: Send + 'static>(
-    server: &Arc<Server<W>>,
-    interval: Duration,
-    work: fn(&Server<W>) -> io::Result<()>,
-) -> thread::Thread {
+fn repeat(server: &Arc<Server>, interval: Duration, work: fn(&Server) -> io::Result<()>) -> Thread {
     let server = Arc::downgrade(server);
     let thread = thread::spawn(move || {
         thread::park_timeout(interval);
@@ -109,9 +100,9 @@ fn repeat<W: Send + 'static>(
     thread.thread().clone()
 }
 
-impl<W: Write> Server<W> {
+impl Server {
     fn send_clock(&self) -> io::Result<()> {
-        self.send(&Frame::Clock(Utc::now().trunc_subsecs(3)))
+        self.send(&Frame::Clock(time::now()))
     }
 
     fn send_update(&self, sweep: Sweep) -> io::Result<()> {
@@ -121,10 +112,10 @@ impl<W: Write> Server<W> {
         let mut sent = self.sent.lock();
         let mut delta = self.local.update(&interest, sweep);
         if let Some(status) = delta.status.as_mut().filter(|_| !interest.knows_sessions) {
-            status.notices.push(Notice::new(
-                NoticeKind::ReadFailed,
-                format!("Its agents are not shown. {VIEWER_IS_OLD}."),
-            ));
+            let text = format!("Its agents are not shown. {VIEWER_IS_OLD}.");
+            status
+                .notices
+                .push(Notice::new(NoticeKind::ReadFailed, text));
         }
         if delta.is_empty() {
             return Ok(());
@@ -138,57 +129,50 @@ impl<W: Write> Server<W> {
         };
         sent.runs.retain(|id, _| !update.removed.contains(id));
         for run in delta.runs {
-            update
-                .runs
-                .push(RunPatch::between(sent.runs.get(&run.id), &run));
+            let patch = RunPatch::between(sent.runs.get(&run.id), &run);
+            update.runs.push(patch);
             sent.runs.insert(run.id.clone(), run);
         }
         if let Some(evidence) = delta.evidence.filter(|_| interest.knows_sessions) {
-            let evidence = serde_json::to_value(evidence)?;
+            // Through text, so that a session's code is not compiled a second time for a `Value`.
+            let evidence = serde_json::from_str(&serde_json::to_string(&evidence)?)?;
             update.sessions = merge_patch(&sent.evidence, &evidence);
             sent.evidence = evidence;
         }
         self.send(&Frame::Update(Box::new(update)))
     }
 
-    fn answer(&self, question: Question) -> Result<Box<RawValue>, Box<dyn std::error::Error>> {
-        fn json(
-            answer: Result<impl Serialize, Error>,
-        ) -> Result<Box<RawValue>, Box<dyn std::error::Error>> {
-            Ok(to_raw_value(&answer?)?)
-        }
-        let database = &self.local;
-        let knows_sessions = self
-            .interest
-            .lock()
-            .as_ref()
-            .is_some_and(|interest| interest.knows_sessions);
-        match question {
-            Question::Steps(..) => Err(VIEWER_IS_OLD.into()),
-            Question::Usage(_) if !knows_sessions => Err(VIEWER_IS_OLD.into()),
-            Question::Load(ids) => {
-                json(database.load(&ids).map(|runs| {
-                    Vec::from_iter(runs.iter().map(|run| RunPatch::between(None, run)))
-                }))
+    fn answer(&self, question: RemoteCall) -> Result<Box<RawValue>, Box<dyn std::error::Error>> {
+        let local = &self.local;
+        let knows_sessions = |interest: &Interest| interest.knows_sessions;
+        let is_old = !self.interest.lock().as_ref().is_some_and(knows_sessions);
+        let answer = match question {
+            RemoteCall::Steps(..) => return Err(VIEWER_IS_OLD.into()),
+            RemoteCall::Usage(_) if is_old => return Err(VIEWER_IS_OLD.into()),
+            RemoteCall::Load(ids) => {
+                let runs = local.load(&ids)?;
+                let patches = runs.iter().map(|run| RunPatch::between(None, run));
+                to_raw_value(&Vec::from_iter(patches))
             }
-            Question::Export(ids) => {
+            RemoteCall::Export(ids) => {
                 self.send_update(Sweep::Never)?;
-                let archives = database.export(&ids)?;
-                json(Ok(Vec::from_iter(archives.iter().map(Archive::as_json))))
+                let archives = local.export(&ids)?;
+                to_raw_value(&Vec::from_iter(archives.iter().map(Archive::as_json)))
             }
-            Question::SavedOutput(run, attempt) => json(database.saved_output(&run, &attempt)),
-            Question::TaskTitles => json(database.task_titles()),
-            Question::Search(search) => json(database.search(&search)),
-            Question::Usage(request) => json(database.usage(&request, &|_, _| {})),
-            Question::Sessions(query) => json(database.sessions(&query)),
-            Question::Session(request) => json(database.session(&request)),
-            Question::CountUsage => {
+            RemoteCall::SavedOutput(run, id) => to_raw_value(&local.saved_output(&run, &id)?),
+            RemoteCall::TaskTitles => to_raw_value(&local.task_titles()?),
+            RemoteCall::Search(search) => to_raw_value(&local.search(&search)?),
+            RemoteCall::Usage(request) => to_raw_value(&local.usage(&request, &|_, _| {})?),
+            RemoteCall::Sessions(query) => to_raw_value(&local.sessions(&query)?),
+            RemoteCall::Session(request) => to_raw_value(&local.session(&request)?),
+            RemoteCall::CountUsage => {
                 self.send_update(Sweep::Never)?;
-                database.count_usage();
+                local.count_usage();
                 self.send_update(Sweep::Never)?;
-                json(Ok(()))
+                to_raw_value(&())
             }
-        }
+        };
+        Ok(answer?)
     }
 
     fn send(&self, frame: &Frame) -> io::Result<()> {

@@ -28,6 +28,10 @@ const OPTIONS: [&str; 10] = [
     "RemoteCommand=none",
 ];
 
+const UPDATE: &str = "Install the same version of orca-viz on both machines.";
+const WAIT: &str =
+    "Check that the machine is awake and on the network. It is tried again by itself.";
+
 /// How to reach orca-viz on another machine.
 #[derive(Clone, Debug)]
 pub(crate) struct Ssh {
@@ -38,7 +42,7 @@ pub(crate) struct Ssh {
 
 /// Why a connection ended or was never made.
 #[derive(Debug)]
-pub(super) enum Failure {
+pub(super) enum LinkFailure {
     Spawn(io::Error),
     /// With what it wrote to standard error.
     Exited(Option<ExitStatus>, String),
@@ -61,11 +65,8 @@ impl Ssh {
         let mut command = Command::new("ssh");
         command.arg("-T");
         command.args(OPTIONS.iter().flat_map(|option| ["-o", option]));
-        command.args([
-            "--",
-            &self.target,
-            &format!("{} {SUBCOMMAND}", self.command),
-        ]);
+        command.args(["--", &self.target]);
+        command.arg(format!("{} {SUBCOMMAND}", self.command));
         // A jump host's `ssh` does not inherit the options, and would open a window to ask.
         command.env("SSH_ASKPASS_REQUIRE", "never");
         command
@@ -75,29 +76,25 @@ impl Ssh {
         Child::spawn(&mut command, Placement::Detached)
     }
 
-    pub(super) fn explain(&self, failure: &Failure, since: Timestamp) -> Outage {
-        const UPDATE: &str = "Install the same version of orca-viz on both machines.";
-        const WAIT: &str =
-            "Check that the machine is awake and on the network. It is tried again by itself.";
-
+    pub(super) fn explain(&self, failure: &LinkFailure, since: Timestamp) -> Outage {
         let login;
         let (reason, next_step) = match failure {
-            Failure::Spawn(error) => (
+            LinkFailure::Spawn(error) => (
                 format!("ssh could not be started: {error}"),
                 "Install OpenSSH's client, so that `ssh` is on the PATH.",
             ),
-            Failure::Silent { seconds } => (format!("It has sent nothing for {seconds} s"), WAIT),
-            Failure::Unlisted { seconds } => (
+            LinkFailure::Silent { seconds } => {
+                (format!("It has sent nothing for {seconds} s"), WAIT)
+            }
+            LinkFailure::Unlisted { seconds } => (
                 format!("It has answered, but has not listed its runs within {seconds} s"),
                 "Give it longer with --remote-wait.",
             ),
-            Failure::BrowserLogin(printed) => {
+            LinkFailure::BrowserLogin(printed) => {
                 // A banner may come first, and a summary has no room for the address.
                 let lines = Vec::from_iter(printed.lines().filter(|line| !line.trim().is_empty()));
-                let last = lines
-                    .iter()
-                    .rposition(|line| line.contains("https://"))
-                    .unwrap_or(0);
+                let address = lines.iter().rposition(|line| line.contains("https://"));
+                let last = address.unwrap_or(0);
                 let words = lines.iter().take(last + 1).skip(last.saturating_sub(1));
                 let words = Vec::from_iter(words.map(|line| excerpt(line, 400))).join(" ");
                 login = format!(
@@ -105,18 +102,18 @@ impl Ssh {
                 );
                 ("ssh is still logging in".to_owned(), login.as_str())
             }
-            Failure::Version(version) => (
-                format!(
-                    "Its orca-viz {} speaks another protocol",
-                    excerpt(version, 40)
-                ),
-                UPDATE,
-            ),
-            Failure::Invalid(fault) => (
+            LinkFailure::Version(version) => {
+                let version = excerpt(version, 40);
+                (
+                    format!("Its orca-viz {version} speaks another protocol"),
+                    UPDATE,
+                )
+            }
+            LinkFailure::Invalid(fault) => (
                 format!("What it sent was refused: {}", excerpt(fault, 200)),
                 UPDATE,
             ),
-            Failure::Exited(status, errors) => {
+            LinkFailure::Exited(status, errors) => {
                 let says = |text| errors.contains(text);
                 let code = status.and_then(|status| status.code());
                 let (reason, next_step) = if says("Host key verification failed") {
@@ -160,17 +157,12 @@ impl Ssh {
                 }
             }
         };
-        let words = [
-            "ssh",
-            "--",
-            &self.target,
-            &format!("{} --version", self.command),
-        ];
+        let version = format!("{} --version", self.command);
         Outage {
             since,
             reason: reason + ".",
             next_step: next_step.to_owned(),
-            check: shlex::try_join(words).unwrap_or_default(),
+            check: shlex::try_join(["ssh", "--", &self.target, &version]).unwrap_or_default(),
         }
     }
 }

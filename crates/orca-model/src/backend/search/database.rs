@@ -73,11 +73,7 @@ pub(crate) fn in_rows(
         SearchedTable::Attempts => {
             let clause = within("mentions(id, assignee_handle, last_failure)");
             let attempts = reader.select::<AttemptRow>(Extent::Whole, &clause, range)?;
-            let tasks = placed_tasks(
-                reader,
-                runs,
-                attempts.iter().map(|attempt| &attempt.task_id),
-            )?;
+            let tasks = placed_tasks(reader, runs, attempts.iter().map(|row| &row.task_id))?;
             for attempt in &attempts {
                 if let Some((run, task)) = tasks.get(&attempt.task_id) {
                     hits.in_attempt(run, task, attempt);
@@ -100,11 +96,7 @@ pub(crate) fn in_rows(
             let ids = [list(items.iter().map(|item| &item.dispatch_id))];
             let attempts =
                 reader.select::<AttemptRow>(Extent::Brief, &format!("id {IN_LIST}"), ids)?;
-            let tasks = placed_tasks(
-                reader,
-                runs,
-                attempts.iter().map(|attempt| &attempt.task_id),
-            )?;
+            let tasks = placed_tasks(reader, runs, attempts.iter().map(|row| &row.task_id))?;
             let tasks: HashMap<_, _> = attempts
                 .iter()
                 .filter_map(|attempt| Some((&attempt.id, tasks.get(&attempt.task_id)?)))

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::Search;
-use super::query::Format::{self, Line, Markdown, Plain};
+use super::query::Markup::{self, Line, Markdown, Plain};
 use super::query::Query;
 use super::results::{SearchField, SearchHit, SearchResults};
 use crate::data::{AttemptId, Error, MessageType, RunId, Session, TaskId, Timestamp, TurnId};
@@ -17,11 +17,7 @@ use crate::orca::records::{
 use crate::reconstruct::{failure_text, is_workers_report, result_text};
 use crate::text::prose_excerpt;
 
-type Rank = (
-    (bool, SearchField),
-    Reverse<Option<Timestamp>>,
-    Reverse<usize>,
-);
+type Rank = ((bool, SearchField), Reverse<(Option<Timestamp>, usize)>);
 
 #[derive(Clone)]
 pub(crate) struct Hits<'a> {
@@ -39,12 +35,12 @@ pub(crate) struct Hits<'a> {
 struct Match {
     field: SearchField,
     text: String,
-    format: Format,
+    markup: Markup,
 }
 
 /// Where a match is shown.
 #[derive(Clone, Default)]
-struct Place {
+struct HitPlace {
     run_id: RunId,
     task_id: Option<TaskId>,
     attempt_id: Option<AttemptId>,
@@ -54,8 +50,20 @@ struct Place {
     at: Option<Timestamp>,
 }
 
+impl HitPlace {
+    fn new(run: &RunId, task: Option<&TaskId>, title: &str, at: Option<Timestamp>) -> Self {
+        Self {
+            run_id: run.clone(),
+            task_id: task.cloned(),
+            title: Some(title.to_owned()),
+            at,
+            ..Self::default()
+        }
+    }
+}
+
 #[derive(Clone)]
-struct Found(Match, Place);
+struct Found(Match, HitPlace);
 
 impl<'a> Hits<'a> {
     pub(crate) fn new(query: &'a Query) -> Self {
@@ -85,11 +93,8 @@ impl<'a> Hits<'a> {
             }
         }
         for item in &rows.relayed {
-            if let Some(attempt) = rows
-                .attempts
-                .iter()
-                .find(|attempt| attempt.id == item.dispatch_id)
-            {
+            let mut attempts = rows.attempts.iter();
+            if let Some(attempt) = attempts.find(|attempt| attempt.id == item.dispatch_id) {
                 self.in_relayed(run, &attempt.task_id, item);
             }
         }
@@ -105,32 +110,22 @@ impl<'a> Hits<'a> {
         let found = self
             .id([run.id.as_str()])
             .or_else(|| self.text(SearchField::Objective, objective));
-        self.add(found, || Place {
+        self.add(found, || HitPlace {
             run_id: run.id.clone(),
             at: row.and_then(|row| row.created_at),
-            ..Place::default()
+            ..HitPlace::default()
         });
     }
 
     pub(super) fn in_task(&mut self, run: &RunId, task: &TaskRow) {
         let title = task.title();
-        let place = |at| Place {
-            run_id: run.clone(),
-            task_id: Some(task.id.clone()),
-            title: Some(title.clone()),
-            at,
-            ..Place::default()
-        };
+        let place = |at| HitPlace::new(run, Some(&task.id), &title, at);
+        // It may be pasted from Orca, which shows its marks.
+        let stored = task.task_title.as_deref().map(|stored| (stored, Markdown));
+        let titles = [(title.as_str(), Plain)].into_iter().chain(stored);
         let found = self
             .id([task.id.as_str()])
-            .or_else(|| {
-                // It may be pasted from Orca, which shows its marks.
-                let stored = task.task_title.as_deref().map(|stored| (stored, Markdown));
-                self.text(
-                    SearchField::Title,
-                    [(title.as_str(), Plain)].into_iter().chain(stored),
-                )
-            })
+            .or_else(|| self.text(SearchField::Title, titles))
             .or_else(|| self.text(SearchField::Spec, [(task.spec.as_str(), Markdown)]));
         self.add(found, || place(task.created_at));
 
@@ -147,7 +142,7 @@ impl<'a> Hits<'a> {
         let found = self.text(SearchField::Result, texts);
         self.reports
             .extend(report.clone().filter(|_| found.is_some()));
-        self.add(found, || Place {
+        self.add(found, || HitPlace {
             turn_id: report.map(TurnId::from),
             ..place(task.completed_at)
         });
@@ -159,55 +154,39 @@ impl<'a> Hits<'a> {
             attempt.assignee_handle.as_deref(),
         ];
         // A worker's own report of its failure is found as that report.
-        let failure = attempt
-            .last_failure
-            .as_deref()
-            .filter(|failure| !is_workers_report(failure));
-        let failure = failure.map(failure_text);
-        let found = self.id(ids.into_iter().flatten()).or_else(|| {
-            self.text(
-                SearchField::Failure,
-                failure.as_deref().map(|failure| (failure, Plain)),
-            )
-        });
-        self.add(found, || Place {
-            run_id: run.clone(),
-            task_id: Some(task.id.clone()),
+        let failure = attempt.last_failure.as_deref();
+        let failure = failure
+            .filter(|failure| !is_workers_report(failure))
+            .map(failure_text);
+        let failure = failure.as_deref().map(|failure| (failure, Plain));
+        let found = self
+            .id(ids.into_iter().flatten())
+            .or_else(|| self.text(SearchField::Failure, failure));
+        let at = attempt.completed_at.or(attempt.began_at());
+        self.add(found, || HitPlace {
             attempt_id: Some(attempt.id.clone()),
-            turn_id: None,
-            title: Some(task.title()),
-            at: attempt.completed_at.or(attempt.began_at()),
+            ..HitPlace::new(run, Some(&task.id), &task.title(), at)
         });
     }
 
     pub(super) fn in_gate(&mut self, run: &RunId, gate: &GateRow) {
-        let options = gate
-            .options
-            .iter()
-            .flatten()
-            .map(|option| (option.as_str(), Plain));
+        let options = gate.options.iter().flatten();
         let asked = [(gate.question.as_str(), Markdown)]
             .into_iter()
-            .chain(options);
-        let place = |turn_id: String| Place {
-            run_id: run.clone(),
-            task_id: Some(gate.task_id.clone()),
-            attempt_id: None,
+            .chain(options.map(|option| (option.as_str(), Plain)));
+        let place = |turn_id: String| HitPlace {
             turn_id: Some(turn_id.into()),
-            title: Some(gate.question.clone()),
-            at: gate.created_at,
+            ..HitPlace::new(run, Some(&gate.task_id), &gate.question, gate.created_at)
         };
-        match self
+        let found = self
             .id([gate.id.as_str()])
-            .or_else(|| self.text(SearchField::Gate, asked))
-        {
-            None => {
-                let answer = gate.resolution.as_deref().map(|answer| (answer, Markdown));
-                let found = self.text(SearchField::Gate, answer);
-                self.add(found, || place(format!("answer:{}", gate.id)));
-            }
-            found => self.add(found, || place(gate.id.to_string())),
+            .or_else(|| self.text(SearchField::Gate, asked));
+        if found.is_some() {
+            return self.add(found, || place(gate.id.to_string()));
         }
+        let answer = gate.resolution.as_deref().map(|answer| (answer, Markdown));
+        let found = self.text(SearchField::Gate, answer);
+        self.add(found, || place(format!("answer:{}", gate.id)));
     }
 
     /// Mail to a worker on another server. An answer is also stored with its question.
@@ -216,19 +195,16 @@ impl<'a> Hits<'a> {
             return;
         };
         let body = mail.body.as_deref().map(|body| (body, Markdown));
-        let texts = body
-            .into_iter()
-            .chain(mail.subject.as_deref().map(|subject| (subject, Line)));
-        let found = self
-            .id([item.message_id.as_str()])
-            .or_else(|| self.text(SearchField::Message, texts));
-        self.add(found, || Place {
-            run_id: run.clone(),
-            task_id: Some(task.clone()),
-            attempt_id: None,
+        let subject = mail.subject.as_deref().unwrap_or_default();
+        let found = self.id([item.message_id.as_str()]).or_else(|| {
+            self.text(
+                SearchField::Message,
+                body.into_iter().chain([(subject, Line)]),
+            )
+        });
+        self.add(found, || HitPlace {
             turn_id: Some(item.message_id.as_str().into()),
-            title: Some(mail.subject.clone().unwrap_or_default()),
-            at: item.created_at,
+            ..HitPlace::new(run, Some(task), subject, item.created_at)
         });
     }
 
@@ -251,14 +227,10 @@ impl<'a> Hits<'a> {
             self.id([message.id.as_str()])
                 .or_else(|| is_new.then(|| self.message_text(message))?)
         };
-        self.add(found, || Place {
-            run_id: run.clone(),
-            task_id: task.cloned(),
-            attempt_id: None,
+        self.add(found, || HitPlace {
             // The heartbeats of an attempt share one turn.
             turn_id: (!is_heartbeat).then(|| message.name().into()),
-            title: Some(message.heading().to_owned()),
-            at: message.created_at,
+            ..HitPlace::new(run, task, message.heading(), message.created_at)
         });
     }
 
@@ -267,18 +239,13 @@ impl<'a> Hits<'a> {
         let rejection = message
             .rejection()
             .map(|rejection| format!("{} ({})", rejection.reason, rejection.code));
-        let prose = details
-            .question
-            .as_deref()
-            .into_iter()
-            .chain([message.text()]);
-        let others = details
-            .options
-            .iter()
-            .chain(&rejection)
-            .chain(details.files.iter().chain(&details.report_path));
+        let question = details.question.as_deref();
+        let files = details.files.iter().chain(&details.report_path);
+        let others = details.options.iter().chain(&rejection).chain(files);
         let plain = others.map(|text| (text.as_str(), Plain));
-        let texts = prose
+        let texts = question
+            .into_iter()
+            .chain([message.text()])
             .map(|text| (text, Markdown))
             .chain([(message.heading(), Line)])
             .chain(plain);
@@ -290,7 +257,7 @@ impl<'a> Hits<'a> {
         Some(Match {
             field: SearchField::Id,
             text: id.to_owned(),
-            format: Plain,
+            markup: Plain,
         })
     }
 
@@ -298,30 +265,26 @@ impl<'a> Hits<'a> {
     fn text<'t>(
         &self,
         field: SearchField,
-        texts: impl IntoIterator<Item = (&'t str, Format)>,
+        texts: impl IntoIterator<Item = (&'t str, Markup)>,
     ) -> Option<Match> {
-        let (text, format) = texts
+        let (text, markup) = texts
             .into_iter()
-            .find(|(text, format)| self.query.matches(text, *format))?;
+            .find(|(text, markup)| self.query.matches(text, *markup))?;
         Some(Match {
             field,
             text: text.to_owned(),
-            format,
+            markup,
         })
     }
 
-    fn add(&mut self, found: Option<Match>, place: impl FnOnce() -> Place) {
+    fn add(&mut self, found: Option<Match>, place: impl FnOnce() -> HitPlace) {
         let Some(found) = found else { return };
         let (search, place) = (&self.query.search, place());
         if !search.includes(&place.run_id) || !search.period.contains(place.at) {
             return;
         }
         self.total += 1;
-        let rank = (
-            search.rank(found.field),
-            Reverse(place.at),
-            Reverse(self.total),
-        );
+        let rank = (search.rank(found.field), Reverse((place.at, self.total)));
         self.best.insert(rank, Found(found, place));
         if search.limit.is_some_and(|limit| self.best.len() > limit) {
             self.best.pop_last();
@@ -345,22 +308,18 @@ impl<'a> Hits<'a> {
     /// `label` gives the label of a run.
     pub(crate) fn finish(self, label: impl Fn(&RunId) -> String) -> SearchResults {
         let hits = self.best.into_values().map(|Found(found, place)| {
-            let snippet = self.query.snippet(&found.text, found.format);
             let run_label = label(&place.run_id);
             SearchHit {
                 title: prose_excerpt(place.title.as_ref().unwrap_or(&run_label), 120),
                 machine: place.run_id.machine().map(str::to_owned),
                 run_id: Some(place.run_id),
                 run_label: Some(run_label),
-                session_id: None,
-                field: found.field,
+
                 task_id: place.task_id,
                 attempt_id: place.attempt_id,
                 turn_id: place.turn_id,
                 at: place.at,
-                before: snippet.before,
-                matched: snippet.matched,
-                after: snippet.after,
+                ..self.query.hit(found.field, &found.text, found.markup)
             }
         });
         SearchResults {
@@ -383,33 +342,19 @@ impl Search {
         });
         let hits = wanted.filter_map(|session| {
             // A worker's title and prompt are its task's, which is found as that.
-            let asked = [Some(&session.title), session.last_prompt.as_ref()]
+            let asked = [Some(&*session.title), session.last_prompt.as_deref()]
                 .into_iter()
                 .flatten()
                 .filter(|_| !session.is_worker());
-            let message = session
-                .activity
-                .as_ref()
-                .and_then(|activity| activity.message.as_ref());
-            let texts = asked.chain(message).map(|text| (text.as_str(), Markdown));
+            let texts = asked.chain(session.message()).map(|text| (text, Markdown));
             let found = matcher
                 .id([session.id.as_str()])
                 .or_else(|| matcher.text(SearchField::Agent, texts))?;
-            let snippet = query.snippet(&found.text, found.format);
             Some(SearchHit {
-                run_id: None,
                 session_id: Some(session.id.clone()),
-                machine: None,
-                run_label: None,
-                field: found.field,
-                task_id: None,
-                attempt_id: None,
                 title: session.title.clone(),
-                turn_id: None,
                 at: session.seen_at(),
-                before: snippet.before,
-                matched: snippet.matched,
-                after: snippet.after,
+                ..query.hit(found.field, &found.text, found.markup)
             })
         });
         let hits: Vec<_> = hits.collect();

@@ -59,12 +59,7 @@ impl Prefilter {
 fn pattern_of(word: &str) -> Option<bytes::Regex> {
     let escaped = |byte: &u8| format!(r"\x{byte:02x}");
     let marks = format!("[{}]*", String::from_iter(MARKS.iter().map(escaped)));
-    let letters: Vec<_> = word
-        .as_bytes()
-        .iter()
-        .take(LONGEST_WORD)
-        .map(escaped)
-        .collect();
+    let letters = Vec::from_iter(word.as_bytes().iter().take(LONGEST_WORD).map(escaped));
     bytes::Regex::new(&format!("(?i-u){}", letters.join(&marks))).ok()
 }
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::prefilter::Prefilter;
-use super::request::Search;
+use super::{Search, SearchField, SearchHit};
 use crate::data::Error;
 use crate::text::fold::{find, fold};
 use crate::text::{printable, rendered, unmarked};
@@ -29,17 +29,11 @@ pub(crate) struct Query {
 
 /// How a screen shows a text.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Format {
+pub(super) enum Markup {
     Plain,
     /// A subject or an objective, which is shown without its marks.
     Line,
     Markdown,
-}
-
-pub(super) struct Snippet {
-    pub(super) before: String,
-    pub(super) matched: String,
-    pub(super) after: String,
 }
 
 impl Query {
@@ -61,9 +55,9 @@ impl Query {
         self.prefilter.passes(stored)
     }
 
-    pub(super) fn matches(&self, text: &str, format: Format) -> bool {
+    pub(super) fn matches(&self, text: &str, markup: Markup) -> bool {
         let is_in = |text: &str| fold(text).contains(&self.phrase);
-        self.may_match(text.as_bytes()) && (is_in(text) || is_in(&as_shown(text, format)))
+        self.may_match(text.as_bytes()) && (is_in(text) || is_in(&as_shown(text, markup)))
     }
 
     /// Any part of an id matches, except that `task` or `msg_` alone would match them all.
@@ -71,16 +65,14 @@ impl Query {
         let phrase = self.phrase.as_bytes();
         let prefix = id.find('_').map_or(0, |underscore| underscore + 1);
         let start = (prefix + 1).saturating_sub(phrase.len());
-        let mut parts = id
-            .as_bytes()
-            .get(start..)
-            .unwrap_or_default()
-            .windows(phrase.len());
+        let rest = id.as_bytes().get(start..).unwrap_or_default();
+        let mut parts = rest.windows(phrase.len());
         phrase.len() >= SHORTEST_ID_PART && parts.any(|part| part.eq_ignore_ascii_case(phrase))
     }
 
-    pub(super) fn snippet(&self, text: &str, format: Format) -> Snippet {
-        let shown = as_shown(text, format);
+    /// A hit that has the match with a little on either side, and does not yet say where it is.
+    pub(super) fn hit(&self, field: SearchField, text: &str, markup: Markup) -> SearchHit {
+        let shown = as_shown(text, markup);
         // The phrase can have been pasted from the source, with its marks.
         let bare = rendered(&self.phrase);
         let phrases = [&self.phrase, bare.trim()].into_iter();
@@ -88,41 +80,43 @@ impl Query {
             .filter(|phrase| !phrase.is_empty())
             .filter_map(|phrase| find(&shown, phrase));
         if let Some(found) = found.next() {
-            return Snippet::around(&shown, found);
+            return hit_around(field, &shown, found);
         }
         // The match is in a link's address or, if it is gone here too, in an escape sequence.
         let source = printable(text);
-        Snippet::around(&source, find(&source, &self.phrase).unwrap_or_default())
+        let found = find(&source, &self.phrase).unwrap_or_default();
+        hit_around(field, &source, found)
     }
 }
 
-fn as_shown(text: &str, format: Format) -> Cow<'_, str> {
-    match format {
-        Format::Plain => printable(text),
-        Format::Line => Cow::Owned(printable(&unmarked(&printable(text))).into_owned()),
+fn as_shown(text: &str, markup: Markup) -> Cow<'_, str> {
+    match markup {
+        Markup::Plain => printable(text),
+        Markup::Line => Cow::Owned(printable(&unmarked(&printable(text))).into_owned()),
         // An entity such as `&#27;` puts back what was removed from the source.
-        Format::Markdown => Cow::Owned(printable(&rendered(&printable(text))).into_owned()),
+        Markup::Markdown => Cow::Owned(printable(&rendered(&printable(text))).into_owned()),
     }
 }
 
-impl Snippet {
-    fn around(text: &str, found: Range<usize>) -> Self {
-        let start = text.ceil_char_boundary(found.start.saturating_sub(BEFORE));
-        let end = text.floor_char_boundary(found.end + AFTER);
-        let cut = |is_cut: bool| if is_cut { "…" } else { "" };
-        Self {
-            before: format!(
-                "{}{}",
-                cut(start > 0),
-                one_line(&text[start..found.start]).trim_start()
-            ),
-            matched: one_line(&text[found.clone()]),
-            after: format!(
-                "{}{}",
-                one_line(&text[found.end..end]).trim_end(),
-                cut(end < text.trim_end().len())
-            ),
-        }
+fn hit_around(field: SearchField, text: &str, found: Range<usize>) -> SearchHit {
+    let start = text.ceil_char_boundary(found.start.saturating_sub(BEFORE));
+    let end = text.floor_char_boundary(found.end + AFTER);
+    let (before, after) = (&text[start..found.start], &text[found.end..end]);
+    let cut = |is_cut: bool| if is_cut { "…" } else { "" };
+    SearchHit {
+        run_id: None,
+        session_id: None,
+        machine: None,
+        run_label: None,
+        field,
+        task_id: None,
+        attempt_id: None,
+        title: String::new(),
+        turn_id: None,
+        at: None,
+        before: cut(start > 0).to_owned() + one_line(before).trim_start(),
+        matched: one_line(&text[found]),
+        after: one_line(after).trim_end().to_owned() + cut(end < text.trim_end().len()),
     }
 }
 

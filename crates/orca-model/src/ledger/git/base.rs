@@ -1,9 +1,11 @@
 //! How a checkout stands to the branch that it is meant to be merged into.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use super::Checkout;
 use super::command::{Git, GitError, records};
+use super::status::path_from_bytes;
 
 /// Tried in turn when the worker names no base, or one that no longer exists.
 pub(super) const USUAL_BASES: [&str; 3] = ["origin/HEAD", "main", "master"];
@@ -14,36 +16,29 @@ const OWN_WORK: [&str; 4] = ["commit", "cherry-pick", "revert", "am:"];
 /// How a reflog entry begins when the branch was started, or started over.
 const FRESH_START: [&str; 2] = ["branch:", "reset:"];
 
-pub(super) struct Comparison {
-    pub(super) base: String,
-    /// The last commit that the checkout and the base share.
-    pub(super) fork_point: String,
-    pub(super) commits_ahead: usize,
-    /// The files that those commits change.
-    pub(super) files: HashSet<PathBuf>,
-    pub(super) merged: bool,
-}
-
-/// Gives `None` if there is no base, or it shares no history with `commit`.
+/// Adds to a checkout what it has that its base lacks. It stays as it is if there is no base, or
+/// the two share no history.
 pub(super) fn compare(
     git: &Git<'_>,
-    commit: &str,
-    branch: Option<&str>,
+    checkout: &mut Checkout,
     requested_base: Option<&str>,
-) -> Result<Option<Comparison>, GitError> {
+) -> Result<(), GitError> {
+    let diff = &mut checkout.diff;
+    let Some(commit) = &diff.commit else {
+        return Ok(());
+    };
     let Some((base, base_commit)) = find_base(git, requested_base)? else {
-        return Ok(None);
+        return Ok(());
     };
     let Some(fork_point) = git.answer(&["merge-base", commit, &base_commit])? else {
-        return Ok(None);
+        return Ok(());
     };
-    let (commits_ahead, files, merged) = if fork_point == commit {
+    if fork_point == *commit {
         // A branch on which nothing was ever done is contained in its base too.
-        let merged = match branch {
-            Some(branch) if branch != base => has_own_commits(git, branch)?,
-            _ => false,
-        };
-        (0, HashSet::new(), merged)
+        if let Some(branch) = checkout.branch.as_ref().filter(|branch| **branch != base) {
+            checkout.merged = has_own_commits(git, branch)?;
+        }
+        (diff.commits_ahead, diff.files_committed) = (Some(0), Some(0));
     } else {
         let range = format!("{base_commit}..{commit}");
         let count = git.answer(&["rev-list", "--count", &range, "--"])?;
@@ -51,29 +46,23 @@ pub(super) fn compare(
         let count = count.ok_or_else(|| GitError("git did not count the commits".to_owned()))?;
         // A squash or a rebase leaves the commits behind, but the base has every file as they do.
         let changed = differing_files(git, &fork_point, commit)?;
-        let merged = !changed.is_empty()
+        checkout.merged = !changed.is_empty()
             && fork_point != base_commit
             && changed.is_disjoint(&differing_files(git, commit, &base_commit)?);
-        (count, changed, merged)
-    };
-    Ok(Some(Comparison {
-        base,
-        fork_point,
-        commits_ahead,
-        files,
-        merged,
-    }))
+        (diff.commits_ahead, diff.files_committed) = (Some(count), Some(changed.len()));
+        checkout.changed.extend(changed);
+    }
+    (diff.base, diff.base_commit) = (Some(base), Some(fork_point));
+    Ok(())
 }
 
 /// The first base that exists, by name and commit.
 fn find_base(git: &Git<'_>, requested: Option<&str>) -> Result<Option<(String, String)>, GitError> {
-    let requested = requested.filter(|name| is_plain_name(name));
-    let spellings = requested.map(|name| [name.to_owned(), format!("origin/{name}")]);
-    for name in spellings
-        .into_iter()
-        .flatten()
-        .chain(USUAL_BASES.map(String::from))
-    {
+    let mut names = Vec::new();
+    if let Some(name) = requested.filter(|name| is_plain_name(name)) {
+        names.extend([name.to_owned(), format!("origin/{name}")]);
+    }
+    for name in names.into_iter().chain(USUAL_BASES.map(String::from)) {
         let revision = format!("{name}^{{commit}}");
         if let Some(commit) = git.answer(&["rev-parse", "--verify", "--quiet", &revision])? {
             return Ok(Some((name, commit)));
@@ -109,9 +98,7 @@ fn has_own_commits(git: &Git<'_>, branch: &str) -> Result<bool, GitError> {
         .any(|entry| starts_with(entry, &OWN_WORK)))
 }
 
-fn differing_files(git: &Git<'_>, from: &str, to: &str) -> Result<HashSet<PathBuf>, GitError> {
+fn differing_files(git: &Git<'_>, from: &str, to: &str) -> Result<BTreeSet<PathBuf>, GitError> {
     let names = git.output(&["diff-tree", "-r", "-z", "--name-only", from, to, "--"])?;
-    Ok(records(&names)
-        .map(super::status::path_from_bytes)
-        .collect())
+    Ok(records(&names).map(path_from_bytes).collect())
 }

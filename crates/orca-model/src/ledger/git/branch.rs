@@ -2,22 +2,21 @@
 
 use std::path::Path;
 
-use super::base::is_plain_name;
+use super::base::{USUAL_BASES, is_plain_name};
 use super::command::Git;
 use crate::data::Timestamp;
-use crate::ledger::git::base::USUAL_BASES;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(in crate::ledger) struct Branch {
+pub(crate) struct Branch {
     /// As [`repository_of`] gave it.
-    pub(in crate::ledger) repository: String,
-    pub(in crate::ledger) name: String,
+    pub(crate) repository: String,
+    pub(crate) name: String,
 }
 
 /// Where a branch is now.
 #[derive(Clone, Debug)]
-pub(in crate::ledger) struct Tip {
-    pub(in crate::ledger) commit: String,
+pub(crate) struct Tip {
+    pub(crate) commit: String,
     committed_at: Option<Timestamp>,
     /// The commits before it, as far back as a review can have gone.
     earlier: Vec<String>,
@@ -25,7 +24,7 @@ pub(in crate::ledger) struct Tip {
 
 impl Tip {
     /// Whether the branch has a commit that someone who reviewed `reference` then did not see.
-    pub(in crate::ledger) fn is_past(&self, reference: &str, reviewed_at: Timestamp) -> bool {
+    pub(crate) fn is_past(&self, reference: &str, reviewed_at: Timestamp) -> bool {
         let names =
             |commit: &String| commit_in(reference).is_some_and(|start| commit.starts_with(&start));
         !names(&self.commit)
@@ -42,17 +41,13 @@ fn commit_in(reference: &str) -> Option<String> {
 
 impl Branch {
     /// The one branch that ends in the commit of `reference`, in the repository around `directory`.
-    pub(in crate::ledger) fn ending_in(reference: &str, directory: &Path) -> Option<Self> {
+    pub(crate) fn ending_in(reference: &str, directory: &Path) -> Option<Self> {
         let points_at = format!("--points-at={}", commit_in(reference)?);
-        let names = Git::new(directory)
-            .ok()?
-            .answer(&[
-                "for-each-ref",
-                &points_at,
-                "--format=%(refname:lstrip=2)",
-                "refs/heads",
-            ])
-            .ok()??;
+        let format = "--format=%(refname:lstrip=2)";
+        let names = ask(
+            directory,
+            &["for-each-ref", &points_at, format, "refs/heads"],
+        )?;
         // The branch that work was merged into goes on, and that says nothing of the work.
         let own: Vec<_> = names
             .lines()
@@ -69,34 +64,28 @@ impl Branch {
     /// same name will not do: it may lack commits that were merged here.
     pub(super) fn tip(&self) -> Option<Tip> {
         let name = Some(&self.name).filter(|name| is_plain_name(name))?;
-        let git = Git::new(Path::new(&self.repository)).ok()?;
-        let revision = format!("refs/heads/{name}");
-        let listed = git
-            .answer(&[
-                "rev-list",
-                "--timestamp",
-                "--max-count=500",
-                &revision,
-                "--",
-            ])
-            .ok()??;
+        let branch = format!("refs/heads/{name}");
+        let arguments = ["rev-list", "--timestamp", "--max-count=500", &branch, "--"];
+        let listed = ask(Path::new(&self.repository), &arguments)?;
         let mut commits = listed.lines().filter_map(|line| line.split_once(' '));
         let (seconds, commit) = commits.next()?;
+        let seconds = seconds.parse().ok();
         Some(Tip {
             commit: commit.to_owned(),
-            committed_at: seconds
-                .parse()
-                .ok()
-                .and_then(|seconds| Timestamp::from_timestamp(seconds, 0)),
+            committed_at: seconds.and_then(Timestamp::from_timestamp_secs),
             earlier: commits.map(|(_, commit)| commit.to_owned()).collect(),
         })
     }
 }
 
 /// The Git directory that a worktree shares with the others of its repository.
-pub(in crate::ledger) fn repository_of(worktree: &Path) -> Option<String> {
-    let git = Git::new(worktree).ok()?;
-    let directory = git.answer(&["rev-parse", "--git-common-dir"]).ok()??;
+pub(crate) fn repository_of(worktree: &Path) -> Option<String> {
+    let directory = ask(worktree, &["rev-parse", "--git-common-dir"])?;
     let directory = dunce::canonicalize(worktree.join(directory)).ok()?;
     directory.into_os_string().into_string().ok()
+}
+
+/// A branch only adds to the evidence, so here a failure is the same as no answer.
+fn ask(directory: &Path, arguments: &[&str]) -> Option<String> {
+    Git::new(directory).ok()?.answer(arguments).ok()?
 }

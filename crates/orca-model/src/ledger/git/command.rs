@@ -31,7 +31,7 @@ pub(crate) struct GitError(pub(super) String);
 
 /// Runs Git in one directory.
 pub(super) struct Git<'a> {
-    directory: &'a Path,
+    pub(super) directory: &'a Path,
     /// The content filters to switch off, which `status` would run on any file it has to compare.
     filters: BTreeSet<String>,
 }
@@ -55,32 +55,20 @@ impl<'a> Git<'a> {
         Ok(git)
     }
 
-    pub(super) fn directory(&self) -> &'a Path {
-        self.directory
-    }
-
     /// The output of a command that must succeed.
     pub(super) fn output(&self, arguments: &[&str]) -> Result<Vec<u8>, GitError> {
-        let finished = self.run(arguments)?;
-        if finished.status.success() {
-            Ok(finished.stdout.into_unredacted())
-        } else {
-            Err(GitError(format!("git said: {}", finished.error_summary())))
-        }
+        output_of(self.run(arguments)?)
     }
 
     /// The one-line answer of a command that exits with 1 when there is none.
     pub(super) fn answer(&self, arguments: &[&str]) -> Result<Option<String>, GitError> {
         let finished = self.run(arguments)?;
-        match finished.status.code() {
-            Some(0) => {
-                let answer = finished.stdout.into_unredacted();
-                let answer = String::from_utf8_lossy(&answer);
-                Ok(Some(answer.trim_end_matches('\n').to_owned()))
-            }
-            Some(1) => Ok(None),
-            _ => Err(GitError(format!("git said: {}", finished.error_summary()))),
+        if finished.status.code() == Some(1) {
+            return Ok(None);
         }
+        let output = output_of(finished)?;
+        let answer = String::from_utf8_lossy(&output);
+        Ok(Some(answer.trim_end_matches('\n').to_owned()))
     }
 
     fn run(&self, arguments: &[&str]) -> Result<Finished, GitError> {
@@ -110,6 +98,13 @@ impl<'a> Git<'a> {
             .run()
             .map_err(|failure| GitError(format!("git {failure}")))
     }
+}
+
+fn output_of(finished: Finished) -> Result<Vec<u8>, GitError> {
+    if !finished.status.success() {
+        return Err(GitError(format!("git said: {}", finished.error_summary())));
+    }
+    Ok(finished.stdout.into_unredacted())
 }
 
 /// Splits the output of a command that was given `-z`.

@@ -3,7 +3,7 @@
 mod base;
 mod branch;
 mod command;
-mod file_counts;
+
 mod status;
 
 use std::collections::BTreeSet;
@@ -14,8 +14,9 @@ use serde::{Deserialize, Serialize};
 
 pub(super) use self::branch::{Branch, Tip, repository_of};
 use self::command::{Git, GitError};
-pub use self::file_counts::FileCounts;
+pub use self::status::FileCounts;
 use self::status::GitStatus;
+use crate::data::{Timestamp, time};
 use crate::text::count;
 
 /// What Git shows of a task's worktree, or why it shows nothing.
@@ -109,7 +110,7 @@ impl fmt::Display for Checkout {
 }
 
 /// Identifies the content of a worktree without holding any of it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct DiffReference {
@@ -162,7 +163,27 @@ pub(super) struct Inspection {
     pub(super) branch: Option<Branch>,
 }
 
+/// What Git showed, and when. A worktree that was not looked for has no time.
+#[derive(Clone, Debug)]
+pub(super) struct Reading {
+    pub(super) state: GitState,
+    /// Its branch, if the worktree is gone and the branch is not.
+    pub(super) survivor: Option<Tip>,
+    pub(super) at: Option<Timestamp>,
+}
+
 impl Inspection {
+    pub(super) fn take_reading(&self) -> Reading {
+        let (at, state) = (Some(time::now()), self.run());
+        let is_removed = matches!(state, GitState::Gone | GitState::NotARepository);
+        let branch = self.branch.as_ref().filter(|_| is_removed);
+        Reading {
+            survivor: branch.and_then(Branch::tip),
+            state,
+            at,
+        }
+    }
+
     pub(super) fn run(&self) -> GitState {
         let path = Path::new(&self.path);
         // A path in another platform's spelling would be looked up in the working directory.
@@ -181,12 +202,6 @@ impl Inspection {
         }
     }
 
-    /// The worktree's branch, if the worktree is gone and the branch is not.
-    pub(super) fn survivor(&self, state: &GitState) -> Option<Tip> {
-        let is_removed = matches!(state, GitState::Gone | GitState::NotARepository);
-        self.branch.as_ref().filter(|_| is_removed)?.tip()
-    }
-
     fn read(&self, root: &Path) -> Result<GitState, GitError> {
         let git = Git::new(root)?;
         // Given a broken `.git`, Git goes on to the repository around it.
@@ -196,35 +211,18 @@ impl Inspection {
         }
         let status = GitStatus::read(&git)?;
         let digest = self.with_digest.then(|| status.digest(root)).transpose()?;
-        let comparison = match &status.commit {
-            Some(commit) => {
-                base::compare(&git, commit, status.branch.as_deref(), self.base.as_deref())?
-            }
-            None => None,
-        };
-        let comparison = comparison.as_ref();
-        Ok(GitState::Read(Box::new(Checkout {
-            changed: status
-                .paths
-                .iter()
-                .chain(
-                    comparison
-                        .into_iter()
-                        .flat_map(|comparison| &comparison.files),
-                )
-                .cloned()
-                .collect(),
+        let mut checkout = Checkout {
             branch: status.branch,
-            merged: comparison.is_some_and(|comparison| comparison.merged),
+            merged: false,
             diff: DiffReference {
-                base: comparison.map(|comparison| comparison.base.clone()),
-                base_commit: comparison.map(|comparison| comparison.fork_point.clone()),
                 commit: status.commit,
-                commits_ahead: comparison.map(|comparison| comparison.commits_ahead),
-                files_committed: comparison.map(|comparison| comparison.files.len()),
                 uncommitted: status.counts,
                 digest,
+                ..DiffReference::default()
             },
-        })))
+            changed: status.paths,
+        };
+        base::compare(&git, &mut checkout, self.base.as_deref())?;
+        Ok(GitState::Read(Box::new(checkout)))
     }
 }

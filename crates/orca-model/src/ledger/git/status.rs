@@ -1,21 +1,70 @@
 //! What is checked out, what is uncommitted, and a digest that changes when that does.
 
 use std::collections::BTreeSet;
-use std::fmt::Write as _;
+use std::fmt;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::command::{Git, GitError, records};
-use super::file_counts::FileCounts;
+use crate::system::hex;
+use crate::text::count;
 
 /// The most uncommitted content that is read for a digest.
 const MAX_DIGESTED_BYTES: u64 = 2 << 30;
 
 /// How deeply repositories may lie within one another.
 const MAX_NESTING: usize = 8;
+
+/// Uncommitted files by kind. Ignored files are not counted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct FileCounts {
+    /// Tracked and changed.
+    pub modified: usize,
+    /// New and staged.
+    pub added: usize,
+    /// Tracked and removed.
+    pub deleted: usize,
+    /// New and not staged.
+    pub untracked: usize,
+    /// Left in conflict by a merge.
+    pub conflicted: usize,
+}
+
+impl FileCounts {
+    /// How many files are uncommitted.
+    pub fn total(&self) -> usize {
+        let counts = self.by_kind().map(|(files, _)| files);
+        counts.into_iter().fold(0, usize::saturating_add)
+    }
+
+    fn by_kind(&self) -> [(usize, &'static str); 5] {
+        [
+            (self.modified, "modified"),
+            (self.added, "added"),
+            (self.deleted, "deleted"),
+            (self.untracked, "untracked"),
+            (self.conflicted, "in conflict"),
+        ]
+    }
+}
+
+impl fmt::Display for FileCounts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let present = self.by_kind().into_iter().filter(|&(files, _)| files > 0);
+        let kinds = Vec::from_iter(present.map(|(files, kind)| format!("{files} {kind}")));
+        if kinds.is_empty() {
+            return f.write_str("nothing uncommitted");
+        }
+        let files = count(self.total(), "uncommitted file");
+        write!(f, "{files} ({})", kinds.join(", "))
+    }
+}
 
 /// The state of one working tree.
 #[derive(Default)]
@@ -52,23 +101,32 @@ impl GitStatus {
             "--untracked-files=all",
             "--ignore-submodules=dirty",
         ])?);
-        let Index {
-            submodules,
-            unwatched,
-        } = Index::read(git)?;
-        status.unwatched = unwatched;
-        for submodule in submodules {
-            let directory = git.directory().join(&submodule);
-            if is_repository(&directory)
-                && !Self::read_nested(&Git::new(&directory)?, depth + 1)?
-                    .paths
-                    .is_empty()
-                && status.paths.insert(submodule)
-            {
-                status.counts.modified += 1;
+        for submodule in status.read_index(git)? {
+            let directory = git.directory.join(&submodule);
+            if is_repository(&directory) {
+                let nested = Self::read_nested(&Git::new(&directory)?, depth + 1)?;
+                if !nested.paths.is_empty() && status.paths.insert(submodule) {
+                    status.counts.modified += 1;
+                }
             }
         }
         Ok(status)
+    }
+
+    /// Notes what is marked `assume-unchanged` or `skip-worktree`, and gives the submodules. `status`
+    /// accounts for neither.
+    fn read_index(&mut self, git: &Git<'_>) -> Result<Vec<PathBuf>, GitError> {
+        let mut submodules = Vec::new();
+        for entry in records(&git.output(&["ls-files", "--stage", "-v", "-z"])?) {
+            let mut fields = entry.splitn(2, |&byte| byte == b'\t');
+            let mut path = || fields.nth(1).map(path_from_bytes);
+            match entry {
+                [_, _, mode @ ..] if mode.starts_with(b"160000 ") => submodules.extend(path()),
+                [b'S' | b'a'..=b'z', ..] => self.unwatched.extend(path()),
+                _ => {}
+            }
+        }
+        Ok(submodules)
     }
 
     fn parse(output: &[u8]) -> Self {
@@ -121,43 +179,13 @@ impl GitStatus {
                 hasher.update([0]);
             }
         }
-        Ok(format!("sha256:{}", hex(hasher)))
+        Ok(format!("sha256:{}", hex(&hasher.finalize())))
     }
 }
 
 /// Whether `directory` is the root of a working tree. A link to one is only a link.
 fn is_repository(directory: &Path) -> bool {
     !directory.is_symlink() && directory.join(".git").exists()
-}
-
-/// The entries of the index that `status` does not account for.
-#[derive(Default)]
-struct Index {
-    submodules: Vec<PathBuf>,
-    /// Marked `assume-unchanged` or `skip-worktree`.
-    unwatched: BTreeSet<PathBuf>,
-}
-
-impl Index {
-    fn read(git: &Git<'_>) -> Result<Self, GitError> {
-        let mut index = Self::default();
-        for entry in records(&git.output(&["ls-files", "--stage", "-v", "-z"])?) {
-            let path = || {
-                entry
-                    .splitn(2, |&byte| byte == b'\t')
-                    .nth(1)
-                    .map(path_from_bytes)
-            };
-            match entry {
-                [_, _, mode @ ..] if mode.starts_with(b"160000 ") => {
-                    index.submodules.extend(path())
-                }
-                [b'S' | b'a'..=b'z', ..] => index.unwatched.extend(path()),
-                _ => {}
-            }
-        }
-        Ok(index)
-    }
 }
 
 /// What is at `path`, in a form that differs whenever the content does.
@@ -197,20 +225,10 @@ fn hash_file(path: &Path, length: u64) -> io::Result<String> {
     let mut buffer = vec![0; 64 * 1024];
     loop {
         match file.read(&mut buffer)? {
-            0 => return Ok(hex(hasher)),
+            0 => return Ok(hex(&hasher.finalize())),
             count => hasher.update(&buffer[..count]),
         }
     }
-}
-
-fn hex(hasher: Sha256) -> String {
-    hasher
-        .finalize()
-        .iter()
-        .fold(String::new(), |mut hex, byte| {
-            let _ = write!(hex, "{byte:02x}");
-            hex
-        })
 }
 
 #[cfg(unix)]

@@ -20,7 +20,9 @@ pub(super) trait CommandResult: DeserializeOwned {
     /// Whether it lists rows, and so takes a limit.
     const HAS_ROWS: bool = true;
 
-    fn is_truncated(&self) -> bool;
+    fn is_truncated(&self) -> bool {
+        false
+    }
 }
 
 /// The rest of this answer has e-mail addresses.
@@ -33,18 +35,15 @@ pub(super) struct Accounts {
 impl CommandResult for Accounts {
     const COMMAND: [&str; 2] = ["account", "list"];
     const HAS_ROWS: bool = false;
-
-    fn is_truncated(&self) -> bool {
-        false
-    }
 }
 
 impl Accounts {
     pub(super) fn limits(&self, now: Timestamp) -> Vec<PlanLimit> {
         let programs = Json::new(self.rate_limits.as_deref().map_or("", RawValue::get)).members();
-        let of_program = |(kind, limits): (String, Json<'_>)| {
+        let mut known = Vec::new();
+        for (kind, limits) in programs {
             let [session, weekly, updated_at] = limits.fields(["session", "weekly", "updatedAt"]);
-            [session, weekly].map(|window| {
+            known.extend([session, weekly].into_iter().filter_map(|window| {
                 let [used, minutes, resets_at] =
                     window.fields(["usedPercent", "windowMinutes", "resetsAt"]);
                 Some(PlanLimit {
@@ -56,19 +55,15 @@ impl Accounts {
                     as_of: updated_at.epoch_millis().unwrap_or(now),
                     full_at: None,
                 })
-            })
-        };
-        programs
-            .into_iter()
-            .flat_map(of_program)
-            .flatten()
-            .collect()
+            }));
+        }
+        known
     }
 }
 
 #[derive(Deserialize)]
 pub(super) struct WorktreeList {
-    pub(super) worktrees: Vec<WorktreeRow>,
+    pub(super) worktrees: Vec<ListedWorktree>,
     truncated: Option<bool>,
 }
 
@@ -82,7 +77,7 @@ impl CommandResult for WorktreeList {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct WorktreeRow {
+pub(super) struct ListedWorktree {
     pub(super) repo: Option<String>,
     pub(super) host_id: Option<String>,
     pub(super) path: Option<String>,
@@ -106,7 +101,7 @@ pub(super) struct ListedAgent {
 
 #[derive(Deserialize)]
 pub(super) struct Terminals {
-    pub(super) terminals: Vec<TerminalRow>,
+    pub(super) terminals: Vec<ListedTerminal>,
     truncated: Option<bool>,
 }
 
@@ -118,9 +113,9 @@ impl CommandResult for Terminals {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct TerminalRow {
+pub(super) struct ListedTerminal {
     pub(super) handle: Option<String>,
     pub(super) pty_id: Option<String>,
     pub(super) incarnation_id: Option<String>,
@@ -134,7 +129,7 @@ pub(super) struct TerminalRow {
 
 /// Success and failure both come as this, on standard output.
 #[derive(Deserialize)]
-struct Envelope<T> {
+struct Reply<T> {
     ok: bool,
     result: Option<T>,
     error: Option<Refusal>,
@@ -156,15 +151,15 @@ struct Meta {
 
 /// Reads what a command printed. The error continues a sentence about the command.
 pub(super) fn read<T: CommandResult>(finished: &Finished, runtime_id: &str) -> Result<T, String> {
-    let envelope: Envelope<T> = match finished.stdout.json() {
-        Ok(envelope) => envelope,
+    let reply: Reply<T> = match finished.stdout.json() {
+        Ok(reply) => reply,
         Err(_) if !finished.status.success() => {
             return Err(format!("failed ({})", finished.error_summary()));
         }
         Err(error) => return Err(format!("printed something unreadable ({error})")),
     };
-    let answered_by = envelope.meta.and_then(|meta| meta.runtime_id);
-    match (envelope.result.filter(|_| envelope.ok), envelope.error) {
+    let answered_by = reply.meta.and_then(|meta| meta.runtime_id);
+    match (reply.result.filter(|_| reply.ok), reply.error) {
         (None, Some(Refusal { code, message })) => Err(format!("failed ({code}: {message})")),
         (None, None) => Err("printed no result".to_owned()),
         _ if answered_by.as_deref() != Some(runtime_id) => {

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use chrono::{DateTime, TimeDelta};
 use percent_encoding::percent_decode_str;
 
-use super::answer::{ListedAgent, TerminalRow, Terminals, WorktreeList, WorktreeRow};
+use super::answer::{ListedAgent, ListedTerminal, ListedWorktree, Terminals, WorktreeList};
 use crate::agents::PaneReport;
 use crate::data::{
     Activity, ActivitySource, ActivityState, Exit, ExitCause, Host, PaneKey, Timestamp, time,
@@ -22,19 +22,28 @@ pub(super) fn merge(
     terminals: &Terminals,
     now: Timestamp,
 ) -> Vec<PaneReport> {
-    let mut terminals: Vec<_> = terminals.terminals.iter().collect();
-    // A pane whose process was restarted can list both, and the one that still runs must win.
-    terminals.sort_by_key(|terminal| terminal.exit_cause.is_none());
-    let by_pane = terminals
-        .into_iter()
-        .filter_map(|terminal| Some((pane_key(terminal)?, terminal)));
-    let by_pane: HashMap<_, _> = by_pane.collect();
-
-    let mut reports = Vec::new();
+    let mut by_pane = HashMap::new();
+    for terminal in &terminals.terminals {
+        let Some(key) = pane_key(terminal) else {
+            continue;
+        };
+        // A pane whose process was restarted can list both, and the one that still runs must win.
+        let known = by_pane.entry(key).or_insert(terminal);
+        if terminal.exit_cause.is_none() || known.exit_cause.is_some() {
+            *known = terminal;
+        }
+    }
+    let (mut reports, unlisted) = (Vec::new(), ListedTerminal::default());
     for row in &worktrees.worktrees {
         for agent in row.agents.iter().flatten() {
             if let Some(key) = &agent.pane_key {
-                reports.push(report(key, agent, row, by_pane.get(key).copied(), now));
+                reports.push(report(
+                    key,
+                    agent,
+                    row,
+                    by_pane.get(key).copied().unwrap_or(&unlisted),
+                    now,
+                ));
             }
         }
     }
@@ -47,35 +56,26 @@ pub(super) fn merge(
 fn report(
     pane: &str,
     agent: &ListedAgent,
-    row: &WorktreeRow,
-    terminal: Option<&TerminalRow>,
+    row: &ListedWorktree,
+    terminal: &ListedTerminal,
     now: Timestamp,
 ) -> PaneReport {
     let row_host = row.host_id.as_deref();
-    let host_id = terminal
-        .and_then(|terminal| terminal.execution_host_id.as_deref())
-        .or(row_host);
+    let host_id = terminal.execution_host_id.as_deref().or(row_host);
     let row_here = Some(row).filter(|_| row_host.is_none() || row_host == host_id);
-    let path = terminal
-        .and_then(|terminal| line(&terminal.worktree_path))
-        .or_else(|| line(&row.path));
-    let branch = terminal
-        .and_then(|terminal| line(&terminal.branch))
-        .or_else(|| line(&row_here?.branch));
+    let path = line(&terminal.worktree_path).or_else(|| line(&row.path));
+    let branch = line(&terminal.branch).or_else(|| line(&row_here?.branch));
     let updated_at = time_of(agent.updated_at).or(time_of(agent.state_started_at));
 
-    let has_exited = terminal.is_some_and(|terminal| terminal.exit_cause.is_some());
+    let has_exited = terminal.exit_cause.is_some();
     let exit = Exit {
         cause: ExitCause::Quit,
         in_turn: false,
         inferred: false,
     };
     PaneReport {
-        handle: terminal
-            .and_then(|terminal| terminal.handle.as_deref())
-            .map(Into::into),
-        incarnation: terminal
-            .and_then(|terminal| joined(&terminal.pty_id, &terminal.incarnation_id)),
+        handle: terminal.handle.as_deref().map(Into::into),
+        incarnation: joined(&terminal.pty_id, &terminal.incarnation_id),
         kind: line(&agent.agent_type),
         project: line(&row.repo),
         host: host_id.map_or(Host::Local, |id| host(id, path.as_deref())),
@@ -95,7 +95,7 @@ fn time_of(milliseconds: Option<f64>) -> Option<Timestamp> {
 
 fn activity(
     agent: &ListedAgent,
-    row: &WorktreeRow,
+    row: &ListedWorktree,
     updated_at: Timestamp,
     now: Timestamp,
 ) -> Result<Activity, String> {
@@ -115,10 +115,8 @@ fn activity(
         }
         Some("working") if is_fresh => activity.state = ActivityState::Thinking,
         Some("working" | "blocked" | "waiting") => {
-            return Err(format!(
-                "Orca last heard from it at {}.",
-                time::in_words(updated_at)
-            ));
+            let at = time::in_words(updated_at);
+            return Err(format!("Orca last heard from it at {at}."));
         }
         state => {
             let state = state.unwrap_or("none");
@@ -131,7 +129,7 @@ fn activity(
 }
 
 /// An orphaned terminal has no pane, and repeats its pty's id in both halves.
-fn pane_key(terminal: &TerminalRow) -> Option<String> {
+fn pane_key(terminal: &ListedTerminal) -> Option<String> {
     joined(&terminal.tab_id, &terminal.leaf_id).filter(|key| !key.starts_with("pty:"))
 }
 
@@ -159,9 +157,7 @@ fn host(id: &str, path: Option<&str>) -> Host {
 /// Orca calls WSL `local`, and only the path gives it away.
 fn wsl_distribution(path: &str) -> Option<String> {
     let mut parts = path.strip_prefix(r"\\")?.split('\\');
-    let is_wsl = matches!(
-        &*parts.next()?.to_ascii_lowercase(),
-        "wsl$" | "wsl.localhost"
-    );
+    let server = parts.next()?.to_ascii_lowercase();
+    let is_wsl = matches!(&*server, "wsl$" | "wsl.localhost");
     parts.next().filter(|_| is_wsl).map(str::to_owned)
 }

@@ -92,9 +92,9 @@ fn inspect(origin: Origin, place: &Path) -> (Candidate, Option<ChangeToken>) {
     let located = sqlite::locate(place);
     let path = located.as_deref().unwrap_or(place).to_owned();
     let token = located
-        .as_ref()
-        .ok()
-        .and_then(|path| sqlite::change_token(path).ok());
+        .is_ok()
+        .then(|| sqlite::change_token(&path).ok())
+        .flatten();
     let liveness = located.is_ok().then(|| liveness::observe(&path).liveness);
     let version = located.and_then(schema_version);
     let candidate = Candidate {
@@ -112,7 +112,6 @@ fn inspect(origin: Origin, place: &Path) -> (Candidate, Option<ChangeToken>) {
 
 /// Fails unless the file opens and has a task table that can be read.
 fn schema_version(path: PathBuf) -> Result<i64, Error> {
-    Ok(DatabaseFile::new(&path)
-        .query(|reader| Ok(reader.schema.version))?
-        .0)
+    let (version, _) = DatabaseFile::new(&path).query(|reader| Ok(reader.schema.version))?;
+    Ok(version)
 }

@@ -101,10 +101,8 @@ impl HookEntry {
     }
 
     pub(super) fn look_up_process(&mut self) {
-        if let Some(process) = self
-            .process
-            .as_ref()
-            .filter(|_| self.report.alive != Some(false))
+        if let Some(process) = &self.process
+            && self.report.alive != Some(false)
         {
             (self.report.alive, self.report.pid) = (process.is_running(), Some(process.pid));
         }
@@ -154,16 +152,10 @@ fn activity(
         "lastAssistantMessageIsToolOutput", "sessionBoundary", "workingMode", "backgroundCommands",
         "turnCompletedAt", "mainAgent",
     ]);
-    let event: String = event
-        .word()
-        .chars()
-        .filter(char::is_ascii_alphabetic)
-        .collect();
-    let event = event.to_ascii_lowercase();
+    let letters = event.word().chars().filter(char::is_ascii_alphabetic);
+    let event = String::from_iter(letters).to_ascii_lowercase();
     let [failure, lead_since] = lead.fields(["failure", "stateStartedAt"]);
-    let call = tool
-        .name()
-        .map(|tool| (tool, input.text().unwrap_or_default()));
+    let call = tool.name().zip(Some(input.text().unwrap_or_default()));
     // Orca fills this in with a tool's output, and keeps it until the agent has said something.
     let is_own = !are_output.is_true() && !is_boundary.is_true() && !event.contains("tool");
     let message = || words.text().filter(|_| is_own).as_deref().and_then(whole);
@@ -173,11 +165,8 @@ fn activity(
         "working" | "done" if failure.is_present() || event == "stopfailure" => {
             let [error, text] = failure.fields(["error", "message"]);
             let unknown = "An API error or a usage limit; nothing says which";
-            activity.detail = Some(
-                text.or(error)
-                    .text()
-                    .map_or(unknown.into(), |text| detail(&text)),
-            );
+            let words = text.or(error).text();
+            activity.detail = Some(words.as_deref().map_or(unknown.into(), detail));
             activity.state = match error.word() {
                 "rate_limit" => ActivityState::UsageLimit,
                 _ => ActivityState::ApiError,
@@ -187,10 +176,8 @@ fn activity(
             if mode.word() == "monitoring" || event == "stop" && completed_at.is_present() =>
         {
             activity.state = ActivityState::Background;
-            activity.since = completed_at
-                .or(lead_since)
-                .epoch_millis()
-                .unwrap_or(received_at);
+            let ended_at = completed_at.or(lead_since).epoch_millis();
+            activity.since = ended_at.unwrap_or(received_at);
             activity.detail =
                 Some(detail(&commands.texts().join("; "))).filter(|text| !text.is_empty());
             activity.message = message();

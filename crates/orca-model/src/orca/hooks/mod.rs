@@ -30,7 +30,7 @@ pub(crate) struct HookStatus {
     /// Each store that was found, with the state that it was last read in.
     stores: Vec<(PathBuf, Option<Version>)>,
     /// What the last read that succeeded gave.
-    saved: Saved,
+    saved: StoredEntries,
     /// Why what is there now cannot be read, as the path and a clause.
     pub(crate) problem: Option<String>,
 }
@@ -42,7 +42,7 @@ enum Version {
 }
 
 #[derive(Default)]
-struct Saved {
+struct StoredEntries {
     path: Option<PathBuf>,
     written_at: Option<Timestamp>,
     entries: BTreeMap<PaneId, HookEntry>,
@@ -54,7 +54,7 @@ impl HookStatus {
         Self {
             folder: orca_data.join("agent-hooks"),
             stores: Vec::new(),
-            saved: Saved::default(),
+            saved: StoredEntries::default(),
             problem: None,
         }
     }
@@ -81,10 +81,9 @@ impl HookStatus {
             self.read();
         }
         if has_changed || sweep {
-            self.saved
-                .entries
-                .values_mut()
-                .for_each(HookEntry::look_up_process);
+            for entry in self.saved.entries.values_mut() {
+                entry.look_up_process();
+            }
         }
         has_changed
     }
@@ -100,7 +99,7 @@ impl HookStatus {
                 None => continue,
             };
             match entries.and_then(understood) {
-                Ok(entries) => readable.push(Saved {
+                Ok(entries) => readable.push(StoredEntries {
                     path: Some(path.clone()),
                     written_at,
                     entries,
@@ -138,12 +137,10 @@ impl HookStatus {
     }
 }
 
-impl Saved {
+impl StoredEntries {
     fn last_report_at(&self) -> Option<Timestamp> {
-        self.entries
-            .values()
-            .filter_map(|entry| entry.report.received_at())
-            .max()
+        let entries = self.entries.values();
+        entries.map(|entry| entry.report.received_at()).max()?
     }
 }
 
@@ -176,14 +173,11 @@ fn read_database(path: &Path) -> Result<Texts, String> {
         let sql =
             "SELECT key, value FROM rows WHERE substr(key, 1, 10) != 'commitment' ORDER BY seq";
         let text = |row: &rusqlite::Row<'_>, column| {
-            let bytes = row
-                .get_ref(column)
-                .ok()
-                .and_then(|cell| cell.as_bytes().ok());
-            utf8(bytes.unwrap_or_default()).into_owned()
+            let bytes = row.get_ref(column)?.as_bytes().unwrap_or_default();
+            Ok::<_, rusqlite::Error>(utf8(bytes).into_owned())
         };
         let mut statement = db.prepare(sql)?;
-        let rows = statement.query_map([], |row| Ok((text(row, 0), text(row, 1))))?;
+        let rows = statement.query_map([], |row| Ok((text(row, 0)?, text(row, 1)?)))?;
         rows.collect::<rusqlite::Result<Vec<_>>>()
     };
     let read = sqlite::read(path, |db| {
@@ -214,23 +208,20 @@ fn understood((entries, exits): Texts) -> Result<BTreeMap<PaneId, HookEntry>, St
     }
     // A pane that was moved is there under both of its tabs, and the later entry is the one to keep.
     entries.sort_by_key(|entry| entry.report.received_at());
-    let entries = entries
-        .into_iter()
-        .map(|entry| (entry.report.pane.clone(), entry));
-    let mut entries: BTreeMap<_, _> = entries.collect();
-
+    let mut by_pane = BTreeMap::new();
+    for entry in entries {
+        by_pane.insert(entry.report.pane.clone(), entry);
+    }
     for exit in Json::new(&exits).items() {
         let [at, panes, kind] = exit.fields(["at", "paneKeys", "agent"]);
-        for (pane, at) in panes
-            .texts()
-            .iter()
-            .filter_map(|key| Some((pane_of(key), at.epoch_millis()?)))
-        {
-            let entry = entries
-                .entry(pane.clone())
-                .or_insert_with(|| HookEntry::of_exit(pane, kind, at));
+        let Some(at) = at.epoch_millis() else {
+            continue;
+        };
+        for key in panes.texts() {
+            let of_exit = |pane: &PaneId| HookEntry::of_exit(pane.clone(), kind, at);
+            let entry = by_pane.entry(pane_of(&key)).or_insert_with_key(of_exit);
             entry.record_exit(at);
         }
     }
-    Ok(entries)
+    Ok(by_pane)
 }

@@ -9,7 +9,9 @@ use serde::Serialize;
 
 use super::schema::Schema;
 use crate::data::{AttemptId, TaskId};
-use crate::orca::records::{DataFault, DataFaults, OutputRow, RowVersion, Table, TaskRow};
+use crate::orca::records::{
+    DataFault, DataFaults, Declared, OutputRow, RowVersion, Table, TaskRow,
+};
 
 /// Whether long texts are read.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,14 +34,12 @@ pub(crate) fn position_of<T: Table>(name: &str) -> Option<usize> {
 }
 
 /// An expression that changes with the length of any long text. SQLite need not read them for it.
-fn long_lengths<T: Table>() -> String {
-    let long = T::COLUMNS.iter().filter(|column| column.brief.is_some());
-    long.fold("0".to_owned(), |sum, column| {
-        format!(
-            "({sum}) * 1021 + coalesce(octet_length({}), -1)",
-            column.name
-        )
-    })
+fn long_lengths(table: &Declared) -> String {
+    let long = table.columns.iter().filter(|column| column.brief.is_some());
+    long.map(|column| column.name)
+        .fold("0".to_owned(), |sum, name| {
+            format!("({sum}) * 1021 + coalesce(octet_length({name}), -1)")
+        })
 }
 
 /// Reads rows within one transaction.
@@ -64,18 +64,16 @@ impl<'a> Reader<'a> {
     /// A table as it is declared, with NULL for each column that this file lacks. SQLite flattens
     /// the subquery, so indexes still apply.
     pub(crate) fn view<T: Table>(&self) -> String {
-        let names = std::iter::once("rowid").chain(T::COLUMNS.iter().map(|column| column.name));
-        let columns: Vec<_> = names
-            .map(|name| {
-                let value = if self.schema.has_column(T::NAME, name) {
-                    name
-                } else {
-                    "NULL"
-                };
-                format!("{value} AS {name}")
-            })
-            .collect();
-        format!("(SELECT {} FROM {})", columns.join(", "), T::NAME)
+        self.view_of(&T::DECLARED)
+    }
+
+    fn view_of(&self, table: &Declared) -> String {
+        let mut columns = Vec::new();
+        for name in std::iter::once("rowid").chain(table.columns.iter().map(|column| column.name)) {
+            let exists = self.schema.has_column(table.name, name);
+            columns.push(format!("{} AS {name}", if exists { name } else { "NULL" }));
+        }
+        format!("(SELECT {} FROM {})", columns.join(", "), table.name)
     }
 
     pub(crate) fn all<T: Table>(&self) -> rusqlite::Result<Vec<Arc<T>>> {
@@ -104,11 +102,8 @@ impl<'a> Reader<'a> {
         &self,
         attempts: impl IntoIterator<Item = &'i AttemptId>,
     ) -> rusqlite::Result<Vec<Arc<OutputRow>>> {
-        self.select(
-            Extent::Whole,
-            &format!("dispatch_id {IN_LIST}"),
-            [list(attempts)],
-        )
+        let condition = format!("dispatch_id {IN_LIST}");
+        self.select(Extent::Whole, &condition, [list(attempts)])
     }
 
     /// The [version](Table::version) of each row that meets a condition, by rowid. This is several
@@ -121,10 +116,19 @@ impl<'a> Reader<'a> {
         if !self.schema.can_read::<T>() {
             return Ok(HashMap::default());
         }
-        let short = T::COLUMNS.iter().filter(|column| column.brief.is_none());
-        let lengths = long_lengths::<T>();
+        self.versions_in(&T::DECLARED, condition, parameters)
+    }
+
+    fn versions_in(
+        &self,
+        table: &Declared,
+        condition: &str,
+        parameters: impl Params,
+    ) -> rusqlite::Result<HashMap<i64, u64>> {
+        let short = table.columns.iter().filter(|column| column.brief.is_none());
+        let lengths = long_lengths(table);
         let names: Vec<_> = short.map(|column| column.name).chain([&*lengths]).collect();
-        let (columns, view) = (names.join(", "), self.view::<T>());
+        let (columns, view) = (names.join(", "), self.view_of(table));
         let sql = format!("SELECT coalesce(rowid, 0), {columns} FROM {view} WHERE {condition}");
         let mut statement = self.connection.prepare(&sql)?;
         let versions = statement.query_map(parameters, |row| {
@@ -175,39 +179,53 @@ impl<'a> Reader<'a> {
         if !self.schema.can_read::<T>() {
             return Ok(());
         }
-        let mut expressions = vec!["rowid"];
-        let mut present = 0;
-        for (bit, column) in T::COLUMNS.iter().enumerate() {
-            expressions.push(
-                column
-                    .brief
-                    .filter(|_| extent == Extent::Brief)
-                    .unwrap_or(column.name),
-            );
-            present |= u32::from(self.schema.has_column(T::NAME, column.name)) << bit;
+        let (sql, present) = self.selection(&T::DECLARED, extent, clause);
+        self.each_row(&sql, parameters, &mut |cells| {
+            if !skip(cells) {
+                let row = T::decode(cells, present)?;
+                if self.is_identified(&T::DECLARED, row.flaws()) {
+                    visit(row);
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// The statement that [`Table::decode`] reads from, and a bit for each column that exists.
+    fn selection(&self, table: &Declared, extent: Extent, clause: &str) -> (String, u32) {
+        let (mut expressions, mut present) = (vec!["rowid"], 0);
+        for (bit, column) in table.columns.iter().enumerate() {
+            let brief = column.brief.filter(|_| extent == Extent::Brief);
+            expressions.push(brief.unwrap_or(column.name));
+            present |= u32::from(self.schema.has_column(table.name, column.name)) << bit;
         }
-        let lengths = long_lengths::<T>();
-        expressions.push(&lengths);
-        let (expressions, view, filter) = (expressions.join(", "), self.view::<T>(), T::FILTER);
-        let sql = format!("SELECT {expressions} FROM {view} WHERE ({filter}) AND {clause}");
-        let mut statement = self.connection.prepare_cached(&sql)?;
+        let (expressions, lengths) = (expressions.join(", "), long_lengths(table));
+        let (view, filter) = (self.view_of(table), table.filter);
+        let sql =
+            format!("SELECT {expressions}, {lengths} FROM {view} WHERE ({filter}) AND {clause}");
+        (sql, present)
+    }
+
+    fn each_row(
+        &self,
+        sql: &str,
+        parameters: impl Params,
+        visit: &mut dyn FnMut(&Row<'_>) -> rusqlite::Result<()>,
+    ) -> rusqlite::Result<()> {
+        let mut statement = self.connection.prepare_cached(sql)?;
         let mut rows = statement.query(parameters)?;
         while let Some(row) = rows.next()? {
-            if skip(row) {
-                continue;
-            }
-            let row = T::decode(row, present)?;
-            let unreadable_key = row
-                .flawed_columns()
-                .find(|column| T::KEYS.contains(&column.name));
-            match unreadable_key {
-                Some(key) => self
-                    .skipped
-                    .borrow_mut()
-                    .extend([DataFault::UnreadableRow(T::NAME, key.name)]),
-                None => visit(row),
-            }
+            visit(row)?;
         }
         Ok(())
+    }
+
+    /// Whether the keys of a row with these flaws could be read. If not, it is noted as skipped.
+    fn is_identified(&self, table: &Declared, flaws: u32) -> bool {
+        let mut flawed = table.flawed_columns(flaws);
+        let key = flawed.find(|column| table.keys.contains(&column.name));
+        let fault = key.map(|key| DataFault::UnreadableRow(table.name, key.name));
+        self.skipped.borrow_mut().extend(fault);
+        key.is_none()
     }
 }

@@ -1,6 +1,6 @@
 //! What a database's columns can supply. They are the fact; its version number is only a claim.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use rusqlite::Connection;
@@ -15,53 +15,35 @@ const VERIFIED: i64 = 53;
 
 /// The declaration of every table that is read.
 const DECLARED: &[Declared] = &[
-    Declared::of::<RunRow>(),
-    Declared::of::<AdoptionRow>(),
-    Declared::of::<CoordinatorRow>(),
-    Declared::of::<TaskRow>(),
-    Declared::of::<AttemptRow>(),
-    Declared::of::<GateRow>(),
-    Declared::of::<ThreadRow>(),
-    Declared::of::<PairedServerRow>(),
-    Declared::of::<PairedAttemptRow>(),
-    Declared::of::<PairedQuestionRow>(),
-    Declared::of::<WorkerRow>(),
-    Declared::of::<TerminalRow>(),
-    Declared::of::<OutputRow>(),
-    Declared::of::<FederationRow>(),
-    Declared::of::<PresenceRow>(),
-    Declared::of::<MessageRow>(),
-    Declared::of::<DeliveryRow>(),
-    Declared::of::<RelayRow>(),
-    Declared::of::<HostedWorkerRow>(),
-    Declared::of::<HostedQuestionRow>(),
-    Declared::of::<HostedRelayRow>(),
+    RunRow::DECLARED,
+    AdoptionRow::DECLARED,
+    CoordinatorRow::DECLARED,
+    TaskRow::DECLARED,
+    AttemptRow::DECLARED,
+    GateRow::DECLARED,
+    ThreadRow::DECLARED,
+    PairedServerRow::DECLARED,
+    PairedAttemptRow::DECLARED,
+    PairedQuestionRow::DECLARED,
+    WorkerRow::DECLARED,
+    TerminalRow::DECLARED,
+    OutputRow::DECLARED,
+    FederationRow::DECLARED,
+    PresenceRow::DECLARED,
+    MessageRow::DECLARED,
+    DeliveryRow::DECLARED,
+    RelayRow::DECLARED,
+    HostedWorkerRow::DECLARED,
+    HostedQuestionRow::DECLARED,
+    HostedRelayRow::DECLARED,
 ];
-
-struct Declared {
-    name: &'static str,
-    columns: &'static [Column],
-    keys: &'static [&'static str],
-}
-
-impl Declared {
-    const fn of<T: Table>() -> Self {
-        Self {
-            name: T::NAME,
-            columns: T::COLUMNS,
-            keys: T::KEYS,
-        }
-    }
-}
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Schema {
     pub(crate) version: i64,
     pub(crate) features: Arc<Features>,
     /// The columns of each declared table that exists, with `rowid` if it has one.
-    tables: BTreeMap<&'static str, BTreeSet<String>>,
-    /// For each feature that is off, the tables or columns that it lacks.
-    lacking: BTreeMap<Feature, BTreeSet<String>>,
+    tables: HashMap<&'static str, BTreeSet<String>>,
 }
 
 impl Schema {
@@ -80,46 +62,41 @@ impl Schema {
                 continue;
             }
             // A view, or a table declared without one, has no rowid.
-            if connection
-                .prepare(&format!("SELECT rowid FROM {}", table.name))
-                .is_ok()
-            {
+            let of_rowid = format!("SELECT rowid FROM {}", table.name);
+            if connection.prepare(&of_rowid).is_ok() {
                 columns.insert("rowid".to_owned());
             }
             schema.tables.insert(table.name, columns);
         }
-        for table in DECLARED {
-            for column in table.columns {
-                if let Some(missing) =
-                    schema.missing(table.name, table.keys.iter().chain([&column.name]))
-                {
-                    schema
-                        .lacking
-                        .entry(column.feature)
-                        .or_default()
-                        .insert(missing);
-                }
-            }
-        }
-        let available = Feature::ALL
-            .iter()
-            .filter(|feature| !schema.lacking.contains_key(feature));
-        schema.features = Arc::new(available.copied().collect());
+        let features = Feature::ALL.iter().copied();
+        let available = features.filter(|feature| schema.lacked_by(*feature).is_empty());
+        schema.features = Arc::new(available.collect());
         Ok(schema)
     }
 
+    /// The tables or columns that a feature needs, and that do not exist.
+    fn lacked_by(&self, feature: Feature) -> BTreeSet<String> {
+        let mut lacked = BTreeSet::new();
+        for table in DECLARED {
+            for column in table
+                .columns
+                .iter()
+                .filter(|column| column.feature == feature)
+            {
+                let key = self.missing(table.name, table.keys);
+                lacked.extend(key.or_else(|| self.missing(table.name, &[column.name])));
+            }
+        }
+        lacked
+    }
+
     /// The table, or the first of these columns, that does not exist.
-    fn missing<'a>(
-        &self,
-        table: &str,
-        mut names: impl Iterator<Item = &'a &'a str>,
-    ) -> Option<String> {
+    fn missing(&self, table: &str, names: &[&str]) -> Option<String> {
         let Some(columns) = self.tables.get(table) else {
             return Some(format!("table {table}"));
         };
-        names
-            .find(|name| !columns.contains(**name))
-            .map(|name| format!("{table}.{name}"))
+        let name = names.iter().find(|name| !columns.contains(**name))?;
+        Some(format!("{table}.{name}"))
     }
 
     pub(crate) fn has(&self, feature: Feature) -> bool {
@@ -133,7 +110,7 @@ impl Schema {
     }
 
     pub(crate) fn can_read<T: Table>(&self) -> bool {
-        self.missing(T::NAME, T::KEYS.iter()).is_none()
+        self.missing(T::NAME, T::KEYS).is_none()
     }
 
     /// What keeps the tasks from being read, which is the only thing that is fatal.
@@ -141,7 +118,7 @@ impl Schema {
         if !self.has_column(TaskRow::NAME, "rowid") {
             return Some("`tasks` table".to_owned());
         }
-        let column = self.missing(TaskRow::NAME, TaskRow::KEYS.iter())?;
+        let column = self.missing(TaskRow::NAME, TaskRow::KEYS)?;
         Some(format!("`{column}` column"))
     }
 
@@ -149,25 +126,19 @@ impl Schema {
         let version = self.version;
         let mut notices = Vec::new();
         if version > VERIFIED {
-            notices.push(Notice::new(
-                NoticeKind::NewerSchema,
-                format!(
-                    "Schema {version} is newer than {VERIFIED}, the newest that this orca-viz was \
-                     verified against. What Orca has added since is not shown."
-                ),
-            ));
+            let text = format!(
+                "Schema {version} is newer than {VERIFIED}, the newest that this orca-viz was \
+                 verified against. What Orca has added since is not shown."
+            );
+            notices.push(Notice::new(NoticeKind::NewerSchema, text));
         }
         let mut too_new = Vec::new();
         let mut lost: BTreeMap<String, Vec<&str>> = BTreeMap::new();
-        for (feature, lacks) in &self.lacking {
+        for feature in Feature::ALL.iter().filter(|feature| !self.has(**feature)) {
             if feature.since() > version {
                 too_new.push(*feature);
             } else {
-                let lacks = lacks
-                    .iter()
-                    .map(String::as_str)
-                    .collect::<Vec<_>>()
-                    .join(", ");
+                let lacks = Vec::from_iter(self.lacked_by(*feature)).join(", ");
                 lost.entry(lacks).or_default().push(feature.label());
             }
         }

@@ -1,13 +1,14 @@
 //! Turning one SQLite value into a typed field. A bad value costs only itself.
 
+use std::borrow::Cow;
+
 use encoding_rs::UTF_8;
 use rusqlite::types::{Type, ValueRef};
 
 use crate::data::time::{self, Timestamp};
 use crate::data::{
     AttemptId, AttemptStatus, Contract, DeliveryStatus, GateStatus, Handle, MessageId, MessageType,
-    PaneKey, Presence, Priority, QuestionId, RunId, TaskId, TaskStatus, ThreadStatus, Vocabulary,
-    WorkerState,
+    PaneKey, Presence, Priority, QuestionId, RunId, TaskId, TaskStatus, ThreadStatus, WorkerState,
 };
 use crate::text::redact;
 
@@ -34,15 +35,8 @@ pub(crate) trait Field: Sized {
 
 impl<T: Cell> Field for Option<T> {
     fn decode(value: ValueRef<'_>) -> (Self, bool) {
-        let (text, intact) = match value {
-            ValueRef::Null => return (None, true),
-            ValueRef::Integer(number) => (number.to_string().into(), true),
-            ValueRef::Real(number) => (number.to_string().into(), true),
-            ValueRef::Blob(_) if !T::READS_BLOBS => return (None, false),
-            ValueRef::Blob(bytes) | ValueRef::Text(bytes) => {
-                let (text, had_errors) = UTF_8.decode_without_bom_handling(bytes);
-                (text, !had_errors && value.data_type() == Type::Text)
-            }
+        let Some((text, intact)) = text_of(value, T::READS_BLOBS) else {
+            return (None, value == ValueRef::Null);
         };
         let cell = T::parse(&redact(&text));
         let sound = intact && (cell.is_some() || text.is_empty());
@@ -51,6 +45,20 @@ impl<T: Cell> Field for Option<T> {
 
     fn unknown_value(&self) -> Option<&str> {
         self.as_ref()?.unknown()
+    }
+}
+
+/// Gives the text, and whether it was stored as such.
+fn text_of(value: ValueRef<'_>, reads_blobs: bool) -> Option<(Cow<'_, str>, bool)> {
+    match value {
+        ValueRef::Null => None,
+        ValueRef::Integer(number) => Some((number.to_string().into(), true)),
+        ValueRef::Real(number) => Some((number.to_string().into(), true)),
+        ValueRef::Blob(_) if !reads_blobs => None,
+        ValueRef::Blob(bytes) | ValueRef::Text(bytes) => {
+            let (text, had_errors) = UTF_8.decode_without_bom_handling(bytes);
+            Some((text, !had_errors && value.data_type() == Type::Text))
+        }
     }
 }
 
@@ -123,7 +131,7 @@ macro_rules! vocabulary_cells {
             }
 
             fn unknown(&self) -> Option<&str> {
-                (!self.is_known() && *self != Self::default()).then(|| self.as_str())
+                (matches!(self, Self::Other(_)) && *self != Self::default()).then(|| self.as_str())
             }
         }
     )*};

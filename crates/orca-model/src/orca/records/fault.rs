@@ -31,31 +31,26 @@ pub(crate) fn notices<'a>(faults: impl IntoIterator<Item = &'a DataFault>) -> Ve
             DataFault::UnreadableRow(table, column) => rows.push(format!("{table}.{column}")),
         }
     }
-    [
-        (
-            NoticeKind::UnknownValue,
-            "Unknown values are shown under their raw names",
-            values,
-        ),
-        (
-            NoticeKind::UnreadableData,
-            "Some cells could not be read in full",
-            cells,
-        ),
-        (
-            NoticeKind::UnreadableData,
-            "Some rows are left out, for want of a readable id",
-            rows,
-        ),
-    ]
-    .into_iter()
-    .filter(|(_, _, places)| !places.is_empty())
-    .map(|(kind, lead, mut places)| {
+    let notice = |kind, lead: &str, mut places: Vec<String>| {
         if places.len() > NAMED {
             let more = places.split_off(NAMED).len();
             places.push(format!("and {more} more"));
         }
-        Notice::new(kind, format!("{lead}: {}.", places.join(", ")))
-    })
-    .collect()
+        (!places.is_empty()).then(|| Notice::new(kind, format!("{lead}: {}.", places.join(", "))))
+    };
+    let (unknown, unreadable) = (NoticeKind::UnknownValue, NoticeKind::UnreadableData);
+    let notices = [
+        notice(
+            unknown,
+            "Unknown values are shown under their raw names",
+            values,
+        ),
+        notice(unreadable, "Some cells could not be read in full", cells),
+        notice(
+            unreadable,
+            "Some rows are left out, for want of a readable id",
+            rows,
+        ),
+    ];
+    notices.into_iter().flatten().collect()
 }

@@ -90,6 +90,18 @@ features! {
 }
 
 impl Feature {
+    /// Those with these names, which an archive or another machine gave. Any other name is from a
+    /// newer orca-viz.
+    pub(crate) fn named(names: &[String]) -> Features {
+        let is_named = |feature: &Self| names.iter().any(|name| name == feature.name());
+        Self::ALL.iter().copied().filter(is_named).collect()
+    }
+
+    pub(crate) fn names_of(features: &Features) -> Vec<String> {
+        let names = features.iter().map(|feature| feature.name().to_owned());
+        names.collect()
+    }
+
     /// Whether a user of an older Orca would notice that it is missing.
     pub(crate) fn is_notable(self) -> bool {
         use Feature::*;

@@ -1,6 +1,5 @@
 //! Merging two reads of one table.
 
-use std::hash::Hash;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
@@ -10,36 +9,47 @@ use super::Identified;
 /// Every row of either list, with a row that both have taken from `newer`. The order of both lists
 /// is kept. Where that leaves a choice, rows that only `older` has come first.
 pub(super) fn merge_rows<T: Identified>(older: &[Arc<T>], newer: &[Arc<T>]) -> Vec<Arc<T>> {
+    let identities = |rows: &[Arc<T>]| rows.iter().map(|row| row.identity()).collect();
+    let row_at = |position| {
+        Arc::clone(
+            older
+                .get(position)
+                .unwrap_or_else(|| &newer[position - older.len()]),
+        )
+    };
+    let order = merged_order(identities(older), identities(newer));
+    order.into_iter().map(row_at).collect()
+}
+
+/// The rows to take, by their positions in `older` followed by `newer`.
+fn merged_order(older: Vec<String>, newer: Vec<String>) -> Vec<usize> {
+    let count = older.len();
     let positions: HashMap<_, usize> = keys(older).zip(0..).collect();
-    let in_older: Vec<_> = keys(newer)
-        .map(|key| positions.get(&key).copied())
-        .collect();
-    let shared: HashSet<_> = in_older.iter().flatten().collect();
-    let mut only_older = (0..older.len())
-        .filter(|position| !shared.contains(position))
-        .peekable();
+    let in_older: Vec<_> = keys(newer).map(|key| positions.get(&key)).collect();
+    let shared: HashSet<_> = in_older.iter().flatten().copied().collect();
+    let mut only_older = (0..count).filter(|row| !shared.contains(row)).peekable();
 
     let (mut merged, mut pending) = (Vec::new(), Vec::new());
-    for (row, position) in newer.iter().zip(&in_older) {
+    for (row, position) in (count..).zip(in_older) {
         pending.push(row);
         if let Some(position) = position {
             while let Some(earlier) = only_older.next_if(|older| older < position) {
-                merged.push(&older[earlier]);
+                merged.push(earlier);
             }
             merged.append(&mut pending);
         }
     }
-    merged.extend(only_older.map(|position| &older[position]));
-    merged.into_iter().chain(pending).cloned().collect()
+    merged.extend(only_older.chain(pending));
+    merged
 }
 
-/// Each row's identity, numbered because a damaged file can repeat one.
-fn keys<T: Identified>(rows: &[Arc<T>]) -> impl Iterator<Item = impl Hash + Eq> {
+/// Each identity with a number, because a damaged file can repeat one.
+fn keys(identities: Vec<String>) -> impl Iterator<Item = (String, usize)> {
     let mut counts = HashMap::<_, usize>::default();
-    rows.iter().map(move |row| {
-        let count = counts.entry(row.identity()).or_default();
+    identities.into_iter().map(move |identity| {
+        let count = counts.entry(identity.clone()).or_default();
         *count += 1;
-        (row.identity(), *count)
+        (identity, *count)
     })
 }
 
@@ -49,8 +59,8 @@ mod tests {
 
     /// A row is a letter, and its case tells the versions apart.
     impl Identified for char {
-        fn identity(&self) -> impl Hash + Eq {
-            self.to_ascii_lowercase()
+        fn identity(&self) -> String {
+            self.to_ascii_lowercase().into()
         }
     }
 

@@ -30,5 +30,5 @@ pub(crate) use rows::RowsPatch;
 pub(crate) use rows::{Rows, RunTable, TableVisitor};
 pub(crate) use run::{RunHead, RunRecords};
 pub(crate) use run_times::{QuietLimits, RunTimes};
-pub(crate) use table::{Column, Identified, Owned, Owner, RowVersion, Table, table};
+pub(crate) use table::{Column, Declared, Identified, Owned, Owner, RowVersion, Table, table};
 pub(crate) use tables::*;

@@ -1,14 +1,13 @@
 //! A message's payload: the text as stored, and what can be understood of it.
 
-use std::borrow::Cow;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use rusqlite::types::ValueRef;
-#[cfg(feature = "schema")]
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::{Cell, Field};
+use crate::data::sharing::shared;
 use crate::data::{AttemptId, Outcome, Rejection, TaskId};
 use crate::system::json::Json;
 use crate::text::redact_json;
@@ -17,7 +16,7 @@ use crate::text::redact_json;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(from = "Option<String>")]
 pub(crate) struct Payload {
-    raw: Option<Box<str>>,
+    raw: Option<Arc<str>>,
     /// Any id here may name something that is gone.
     pub(crate) task_id: Option<TaskId>,
     pub(crate) attempt_id: Option<AttemptId>,
@@ -52,10 +51,7 @@ pub(crate) struct Approval {
 impl Payload {
     /// Gives the payload, and false if the text looks like JSON but is not.
     fn read(raw: String) -> (Self, bool) {
-        let raw = match redact_json(&raw) {
-            Cow::Owned(redacted) => redacted,
-            Cow::Borrowed(_) => raw,
-        };
+        let raw = shared(&redact_json(&raw));
         let (mut task, mut attempt, mut has_details) = (Json::default(), Json::default(), false);
         let json = Json::new(&raw);
         let is_object = json.each_member(|key, value| match key {
@@ -66,13 +62,14 @@ impl Payload {
         });
         let sound = is_object || !raw.starts_with('{');
         let details = has_details.then(|| Details::of(json));
+        let id = |id: Json<'_>| id.text().filter(|_| is_object).as_deref().map(shared);
         let payload = Self {
-            task_id: task.text().filter(|_| is_object).map(TaskId::from),
-            attempt_id: attempt.text().filter(|_| is_object).map(AttemptId::from),
+            task_id: id(task).map(TaskId::from),
+            attempt_id: id(attempt).map(AttemptId::from),
             details: details
                 .filter(|details| *details != Details::default())
                 .map(Box::new),
-            raw: Some(raw.into()),
+            raw: Some(raw),
         };
         (payload, sound)
     }
@@ -173,21 +170,6 @@ impl From<Option<String>> for Payload {
 impl Serialize for Payload {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.raw.serialize(serializer)
-    }
-}
-
-#[cfg(feature = "schema")]
-impl JsonSchema for Payload {
-    fn inline_schema() -> bool {
-        true
-    }
-
-    fn schema_name() -> Cow<'static, str> {
-        "Payload".into()
-    }
-
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        Option::<String>::json_schema(generator)
     }
 }
 

@@ -1,6 +1,6 @@
 //! The JSON columns that say how and where a worker was started.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -36,33 +36,23 @@ pub(crate) struct StartOptions {
 
 impl Cell for StartOptions {
     fn parse(text: &str) -> Option<Self> {
-        let [
-            agent,
-            launch,
-            terminal,
-            worktree,
-            resolved,
-            name,
-            repo,
-            base_branch,
-            setup,
-            on,
-            server_name,
-            timeout,
-        ] = Json::new(text).try_fields([
+        let options = Json::new(text);
+        let [agent, launch, terminal, on, server_name, timeout] = options.try_fields([
             "agent",
             "launch",
             "terminal",
+            "on",
+            "serverName",
+            "timeoutMs",
+        ])?;
+        let [worktree, resolved, name, repo, base_branch, setup] = options.fields([
             "worktree",
             "resolvedWorktreeId",
             "name",
             "repo",
             "baseBranch",
             "setup",
-            "on",
-            "serverName",
-            "timeoutMs",
-        ])?;
+        ]);
         let [requested_agent, model, effort] =
             launch.get("requested").fields(["agent", "model", "effort"]);
         Some(Self {
@@ -149,17 +139,13 @@ impl Incarnation {
 impl Cell for Incarnation {
     fn parse(text: &str) -> Option<Self> {
         // The older form, `<runtime>:<pty>:<counter>`, has no counterpart in the CLI's output.
-        let older = text.split(':').count() > 2
-            && text
-                .rsplit(':')
-                .next()
-                .is_some_and(|last| last.parse::<u32>().is_ok());
+        let older = text
+            .rsplit_once(':')
+            .is_some_and(|(start, counter)| start.contains(':') && counter.parse::<u32>().is_ok());
         Some(Self((!older && !text.is_empty()).then(|| digest(text))))
     }
 }
 
 fn digest(text: &str) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    text.hash(&mut hasher);
-    hasher.finish()
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(text)
 }

@@ -17,6 +17,12 @@ pub(crate) trait Table: Sized {
     const KEYS: &'static [&'static str];
     /// Which rows are read at all, as SQL.
     const FILTER: &'static str;
+    const DECLARED: Declared = Declared {
+        name: Self::NAME,
+        columns: Self::COLUMNS,
+        keys: Self::KEYS,
+        filter: Self::FILTER,
+    };
 
     /// `present` has a bit for each column that exists: NULL in any other is no flaw.
     fn decode(row: &rusqlite::Row<'_>, present: u32) -> rusqlite::Result<Self>;
@@ -29,18 +35,51 @@ pub(crate) trait Table: Sized {
     fn version(&self) -> u64;
 
     /// A bit for each column whose cell could not be read.
-    #[cfg(feature = "remote")]
     fn flaws(&self) -> u32;
 
     /// Puts back what serialising the row left out.
     #[cfg(feature = "remote")]
     fn restore(&mut self, rowid: i64, flaws: u32);
 
-    /// The columns whose cells could not be read.
-    fn flawed_columns(&self) -> impl Iterator<Item = &'static Column>;
-
     /// Reports each unreadable cell and each unknown value.
-    fn faults(&self, report: &mut impl FnMut(&'static Column, DataFault));
+    fn faults(&self, report: &mut dyn FnMut(&Column, DataFault));
+}
+
+/// The constants of a [`Table`] as a value, so that what needs only them is compiled once.
+pub(crate) struct Declared {
+    pub(crate) name: &'static str,
+    pub(crate) columns: &'static [Column],
+    pub(crate) keys: &'static [&'static str],
+    pub(crate) filter: &'static str,
+}
+
+impl Declared {
+    /// The columns that have a bit in a row's [flaws](Table::flaws).
+    pub(crate) fn flawed_columns(&self, flaws: u32) -> impl Iterator<Item = &'static Column> {
+        let columns = if flaws == 0 { &[] } else { self.columns };
+        let numbered = columns.iter().zip(0..);
+        numbered.filter_map(move |(column, bit)| (flaws >> bit & 1 == 1).then_some(column))
+    }
+
+    /// `unknown` has an item for each column.
+    pub(super) fn faults(
+        &self,
+        flaws: u32,
+        unknown: &[Option<&str>],
+        report: &mut dyn FnMut(&Column, DataFault),
+    ) {
+        for column in self.flawed_columns(flaws) {
+            report(column, DataFault::UnreadableCell(self.name, column.name));
+        }
+        for (column, value) in self.columns.iter().zip(unknown) {
+            if let Some(value) = *value {
+                report(
+                    column,
+                    DataFault::UnknownValue(self.name, column.name, value.into()),
+                );
+            }
+        }
+    }
 }
 
 /// Works out a [`Table::version`] from cells.
@@ -77,7 +116,7 @@ pub(crate) trait Owned: Table {
 /// A table whose rows can be recognised in another read, after Orca has changed them.
 pub(crate) trait Identified {
     /// Made only of fields that never change and that an archive holds, so never of the rowid.
-    fn identity(&self) -> impl Hash + Eq;
+    fn identity(&self) -> String;
 }
 
 /// What a row names that leads to its run.
@@ -173,7 +212,6 @@ macro_rules! table {
                 self.version
             }
 
-            #[cfg(feature = "remote")]
             fn flaws(&self) -> u32 {
                 self.flaws
             }
@@ -183,26 +221,12 @@ macro_rules! table {
                 (self.rowid, self.flaws) = (rowid, flaws);
             }
 
-            fn flawed_columns(&self) -> impl Iterator<Item = &'static $crate::orca::records::Column> {
-                let columns = if self.flaws == 0 { &[] } else { Self::COLUMNS };
-                let numbered = columns.iter().zip(0..);
-                numbered.filter_map(|(column, bit)| (self.flaws >> bit & 1 == 1).then_some(column))
-            }
-
             fn faults(
                 &self,
-                report: &mut impl FnMut(&'static $crate::orca::records::Column, $crate::orca::records::DataFault),
+                report: &mut dyn FnMut(&$crate::orca::records::Column, $crate::orca::records::DataFault),
             ) {
-                use $crate::orca::records::{DataFault, Field};
-                for column in self.flawed_columns() {
-                    report(column, DataFault::UnreadableCell($name, column.name));
-                }
-                let values = [$(Field::unknown_value(&self.$field)),*];
-                for (column, value) in Self::COLUMNS.iter().zip(values) {
-                    if let Some(value) = value {
-                        report(column, DataFault::UnknownValue($name, column.name, value.into()));
-                    }
-                }
+                let unknown = [$($crate::orca::records::Field::unknown_value(&self.$field)),*];
+                Self::DECLARED.faults(self.flaws, &unknown, report);
             }
         }
 
@@ -216,9 +240,9 @@ macro_rules! table {
         })?
 
         $(impl $crate::orca::records::Identified for $row {
-            fn identity(&self) -> impl std::hash::Hash + Eq {
+            fn identity(&self) -> String {
                 let $this = self;
-                $identity
+                $identity.to_string()
             }
         })?
     };

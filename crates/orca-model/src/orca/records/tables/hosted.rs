@@ -43,5 +43,5 @@ table! {
         created_at: Option<Timestamp> => Relay;
         acked_at: Option<Timestamp> => Relay;
     }
-    identity |row| (&row.dispatch_id, &row.message_id)
+    identity |row| format!("{:?}", (&row.dispatch_id, &row.message_id))
 }

@@ -21,6 +21,7 @@ table! {
         priority: Option<Priority> => Priorities;
         thread_id: Option<MessageId> => Replies;
         /// Usually JSON, but it can be any text.
+        #[cfg_attr(feature = "schema", schemars(with = "Option<String>"))]
         payload: Payload => Payloads;
         read: Option<bool> => ReadMarks;
         /// Before Runs, when Orca typed it into an idle terminal, which left it marked as unread.
@@ -36,7 +37,7 @@ table! {
         repeats: u32;
     }
     // A message is kept even if its id cannot be read.
-    identity |row| (&row.id, row.created_at.filter(|_| row.id.is_empty()))
+    identity |row| format!("{:?}", (&row.id, row.created_at.filter(|_| row.id.is_empty())))
 }
 
 fn is_zero(count: &u32) -> bool {
@@ -112,10 +113,7 @@ impl MessageRow {
 
     /// Whether its recipient has yet to fetch it. Mail from before Runs is never fetched.
     pub(crate) fn is_unread(&self) -> bool {
-        let current = self
-            .delivery_contract
-            .as_ref()
-            .is_none_or(|contract| *contract == Contract::Current);
+        let current = matches!(self.delivery_contract, None | Some(Contract::Current));
         self.read == Some(false) && current
     }
 }
@@ -147,5 +145,5 @@ table! {
         created_at: Option<Timestamp> => Relay;
         acked_at: Option<Timestamp> => Relay;
     }
-    identity |row| (&row.dispatch_id, &row.message_id)
+    identity |row| format!("{:?}", (&row.dispatch_id, &row.message_id))
 }

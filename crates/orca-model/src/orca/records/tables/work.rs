@@ -86,16 +86,11 @@ impl TaskRow {
     /// One line: the title that Orca stores or, as Orca would make it, the start of the spec.
     pub(crate) fn title(&self) -> String {
         let stored = [&self.task_title, &self.display_name].into_iter().flatten();
-        let first_line = || {
-            prose_excerpt(
-                self.spec.trim_start().lines().next().unwrap_or_default(),
-                80,
-            )
-        };
+        let first_line = self.spec.trim_start().lines().next().unwrap_or_default();
         let title = stored
             .map(|title| prose_excerpt(title, 200))
-            .find(|title| !title.is_empty());
-        let title = title.unwrap_or_else(first_line);
+            .find(|title| !title.is_empty())
+            .unwrap_or_else(|| prose_excerpt(first_line, 80));
         match title.trim_start_matches('#') {
             "" => excerpt(&self.id, 80),
             rest => rest.strip_prefix(' ').unwrap_or(&title).to_owned(),
