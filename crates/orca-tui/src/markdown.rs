@@ -2,7 +2,7 @@
 
 use orca_model::printable;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd, TextMergeStream};
-use ratatui::style::Style;
+use ratatui_core::style::Style;
 
 use crate::text::{self, Spans, muted, spaces, span};
 use crate::theme::{CODE, PLAIN};

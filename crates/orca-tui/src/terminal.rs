@@ -9,9 +9,10 @@ use crossterm::event::{
 };
 use crossterm::terminal::{self, Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{cursor, execute};
-use ratatui::backend::{Backend, CrosstermBackend};
-use ratatui::buffer::Buffer;
-use ratatui::layout::Size;
+use ratatui_core::backend::Backend;
+use ratatui_core::buffer::Buffer;
+use ratatui_core::layout::Size;
+use ratatui_crossterm::CrosstermBackend;
 
 /// Whether the terminal is ours. Both a panic and the unwinding that follows try to give it back.
 static TAKEN: AtomicBool = AtomicBool::new(false);

@@ -5,9 +5,9 @@ use std::borrow::Cow;
 
 use orca_model::present::Label;
 use orca_model::printable;
-use ratatui::buffer::CellWidth;
-use ratatui::style::Style;
-use ratatui::text::Span;
+use ratatui_core::buffer::CellWidth;
+use ratatui_core::style::Style;
+use ratatui_core::text::Span;
 use unicode_segmentation::UnicodeSegmentation;
 
 use crate::theme::{self, MUTED, PLAIN};

@@ -2,8 +2,8 @@
 
 use orca_model::present::{AgentRow, Label, Relation, Tone};
 use orca_model::{AgentState, Liveness, Severity, SourceInfo, TaskStatus};
-use ratatui::buffer::Buffer;
-use ratatui::style::{Color, Modifier, Style};
+use ratatui_core::buffer::Buffer;
+use ratatui_core::style::{Color, Modifier, Style};
 
 // The background is the terminal's own and cannot be known, so each colour is a middle tone of the
 // 256-colour palette. The first sixteen will not do: yellow vanishes on white, and blue on black.

@@ -76,7 +76,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
     if context.json {
         return Ok(out.json(&json::document(snapshot, &tasks))?);
     } else if args.csv {
-        out.document(&report::csv(&tasks)?)?;
+        out.document(&report::csv(&tasks))?;
     } else if !tasks.rows.is_empty() {
         let ids = (runs.len() > 1).then(|| ShortIds::new(snapshot, out));
         out.table(print::task_table(&tasks.rows, args.sort, ids, |machine| {

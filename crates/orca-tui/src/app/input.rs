@@ -5,7 +5,7 @@ use crossterm::event::{
 };
 use orca_model::excerpt;
 use orca_model::present::RowId;
-use ratatui::layout::{Position, Rect};
+use ratatui_core::layout::{Position, Rect};
 use tui_input::InputRequest;
 use tui_input::backend::crossterm::EventHandler;
 

@@ -1,6 +1,6 @@
 //! Where the panes go.
 
-use ratatui::layout::Rect;
+use ratatui_core::layout::Rect;
 
 use super::state::{App, Focus};
 

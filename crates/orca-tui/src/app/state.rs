@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use orca_model::present::{Link, RowId, Tree};
 use orca_model::{AttemptId, Command, Finding, Source, SourceInfo};
-use ratatui::layout::Size;
+use ratatui_core::layout::Size;
 use tui_input::Input;
 
 use super::tree_state::TreeState;

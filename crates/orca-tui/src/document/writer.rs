@@ -1,8 +1,8 @@
 //! Writing the lines of one block.
 
 use orca_model::{Command, Risk};
-use ratatui::style::Style;
-use ratatui::text::Span;
+use ratatui_core::style::Style;
+use ratatui_core::text::Span;
 
 use super::line::{Line, Target};
 use crate::markdown;

@@ -5,7 +5,7 @@
 
 use orca_model::present::{RowId, TaskScreen, absent_task, dotted};
 use orca_model::{Run, Task, TaskId};
-use ratatui::style::Style;
+use ratatui_core::style::Style;
 
 use super::context::Context;
 use super::phrases;

@@ -2,7 +2,7 @@
 
 use orca_model::present::Relation;
 use orca_model::{AgentState, Severity, TaskStatus};
-use ratatui::style::Style;
+use ratatui_core::style::Style;
 
 use crate::document::{BlockWriter, Document};
 use crate::keys::BINDINGS;

@@ -5,7 +5,7 @@ use orca_fixtures::{Era, Fixture, scenarios};
 use orca_model::Source;
 use orca_model::ledger::{Action, Ledger};
 use orca_model::present::{Filter, RowId, TaskTable};
-use ratatui::style::{Color, Modifier};
+use ratatui_core::style::{Color, Modifier};
 
 use super::viewer::{SMALL, Viewer, options};
 use crate::config::Config;

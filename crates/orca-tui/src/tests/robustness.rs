@@ -2,7 +2,7 @@
 
 use crossterm::event::{MouseButton, MouseEventKind};
 use orca_fixtures::{CAPABILITY_TOKEN, Era, Fixture, NewTask, Report, scenarios};
-use ratatui::layout::Size;
+use ratatui_core::layout::Size;
 
 use super::viewer::{SMALL, Viewer, WIDE};
 use crate::config::Config;

@@ -6,8 +6,8 @@ use std::time::Duration;
 use crossterm::event::{Event, KeyCode, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use orca_fixtures::Fixture;
 use orca_model::{Options, Platform, Source};
-use ratatui::buffer::{Buffer, CellWidth};
-use ratatui::layout::Size;
+use ratatui_core::buffer::{Buffer, CellWidth};
+use ratatui_core::layout::Size;
 
 use crate::app::{App, Effect};
 use crate::config::Config;

@@ -1,8 +1,8 @@
 //! Putting lines and scroll bars into the screen's cells.
 
-use ratatui::buffer::Buffer;
-use ratatui::layout::Rect;
-use ratatui::text::Line;
+use ratatui_core::buffer::Buffer;
+use ratatui_core::layout::Rect;
+use ratatui_core::text::Line;
 
 use crate::text::Spans;
 

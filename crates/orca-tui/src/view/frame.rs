@@ -2,8 +2,8 @@
 
 use orca_model::present::{Totals, dotted};
 use orca_model::{Severity, SourceInfo};
-use ratatui::buffer::Buffer;
-use ratatui::layout::Rect;
+use ratatui_core::buffer::Buffer;
+use ratatui_core::layout::Rect;
 
 use super::cells::put_lines;
 use super::footer;

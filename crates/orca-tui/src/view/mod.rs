@@ -7,8 +7,8 @@ mod frame;
 mod task_row;
 mod tree;
 
-use ratatui::buffer::Buffer;
-use ratatui::layout::{Position, Rect, Size};
+use ratatui_core::buffer::Buffer;
+use ratatui_core::layout::{Position, Rect, Size};
 
 use self::cells::put_lines;
 use crate::app::{App, Layout};

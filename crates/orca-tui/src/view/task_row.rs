@@ -2,8 +2,8 @@
 
 use orca_model::Task;
 use orca_model::present::{TreeRow, doing, dotted, short_model};
-use ratatui::style::Style;
-use ratatui::text::Span;
+use ratatui_core::style::Style;
+use ratatui_core::text::Span;
 
 use crate::clock::Clock;
 use crate::tabs::phrases;

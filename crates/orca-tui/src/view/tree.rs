@@ -2,10 +2,10 @@
 
 use orca_model::present::{RowId, Totals, TreeRow, cost, count, done_of_all, dotted, format_age};
 use orca_model::{RunKind, RunSummary};
-use ratatui::buffer::Buffer;
-use ratatui::layout::{Offset, Rect};
-use ratatui::style::Style;
-use ratatui::text::Span;
+use ratatui_core::buffer::Buffer;
+use ratatui_core::layout::{Offset, Rect};
+use ratatui_core::style::Style;
+use ratatui_core::text::Span;
 
 use super::cells::{put_lines, put_thumb};
 use super::task_row::{Columns, TaskRow, lineage};
