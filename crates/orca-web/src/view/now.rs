@@ -168,6 +168,8 @@ fn project(context: &Context<'_>, project: &Project<'_>) -> Slot {
                 @for (run, members) in &project.runs {
                     @if only_run.is_none() { (run_line(context, &run.summary)) }
                     (rows(members))
+                    // Without this, the next run's agents would seem to be this one's too.
+                    @if members.is_empty() { p.vacant { "No worker here" } }
                 }
                 @if !project.others.is_empty() && !project.runs.is_empty() { p.heading { "In no run" } }
                 (rows(&project.others))

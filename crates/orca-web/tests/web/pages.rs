@@ -46,6 +46,20 @@ fn a_run_in_progress() {
 }
 
 #[test]
+fn a_run_without_a_worker_says_so_before_the_next_run_begins() {
+    let orca = Fixture::new(orca_fixtures::Era::Runs);
+    let paused = orca.run("Paused");
+    orca.succeed(orca.start(orca.task(paused, "Sand")));
+    orca.task(paused, "Paint");
+    orca.pass_minutes(1);
+    orca.start(orca.task(orca.run("Under way"), "Build"));
+    let text = Viewer::of(&orca).get("/now").text_in("main");
+    let (_, at_work) = text.split_once("At work").unwrap();
+    assert!(between(at_work, "Paused", "Under way").contains("No worker here"));
+    assert_eq!(at_work.matches("No worker here").count(), 1, "{text}");
+}
+
+#[test]
 fn the_first_page_is_now_unless_a_run_is_in_progress_or_the_link_selects_in_one() {
     let orca = scenarios::empty();
     let run = orca.run("Ship it");
