@@ -6,18 +6,19 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result, bail};
 use orca_fixtures::demo::Demo;
-use orca_model::present::{Filter, Link, Scope};
+use orca_model::present::{self, Filter, Link, Scope};
 use orca_model::setup::Caller;
 use orca_model::snooze::Snoozes;
 use orca_model::{
     Environment, Error, LiveWatcher, Liveness, Notice, NoticeKind, Options, Run, RunDetail, RunId,
-    Snapshot, Source, Timestamp, excerpt, present,
+    Snapshot, Source, Timestamp, excerpt, json,
 };
+use serde::Serialize;
 
 use crate::args::GlobalArgs;
-use crate::print::words;
+use crate::output::{self, Output};
 use crate::sources::{self, Awaits};
-use crate::{demo, errors, output};
+use crate::{demo, errors, print};
 
 /// What every command that reads starts from.
 pub(crate) struct Context {
@@ -36,19 +37,9 @@ pub(crate) struct Context {
     pub(crate) data_directory: Option<PathBuf>,
     enriched: bool,
     verbose: bool,
-    has_listed_history: bool,
+    has_history: bool,
     /// Last, so that the database outlives its readers.
     _demo: Option<Demo>,
-}
-
-impl Drop for Context {
-    fn drop(&mut self) {
-        if self.has_listed_history {
-            self.warn_of_late_faults();
-        }
-        // The process is about to end, and freeing a long run row by row would only delay that.
-        std::mem::forget(self.source.clone());
-    }
 }
 
 impl Context {
@@ -62,7 +53,7 @@ impl Context {
         }
         check_machine(&context.scope, &whole)?;
         context.snapshot = context.narrow(&whole);
-        context.has_listed_history = !args.source.history.is_empty();
+
         Ok(context)
     }
 
@@ -99,6 +90,8 @@ impl Context {
         if args.source.history.is_empty() {
             check_machine(&scope, &whole)?;
         }
+        // The source lasts until the process ends, which freeing a long run row by row would delay.
+        std::mem::forget(source.clone());
         Ok(Self {
             snapshot: Arc::new(scope.narrow(&whole, &[])),
             scope,
@@ -112,13 +105,17 @@ impl Context {
             data_directory,
             enriched: args.source.orca_enrichment,
             verbose: args.verbose,
-            has_listed_history: false,
+            has_history: !args.source.history.is_empty(),
             _demo: demo,
         })
     }
 
-    /// An archive's fault can come to light only once a command has read it whole.
-    fn warn_of_late_faults(&self) {
+    /// History is listed without a full reading, so damage to an archive can show only once a
+    /// command has read it. Call this after the command.
+    pub(crate) fn warn_of_damaged_history(&self) {
+        if !self.has_history {
+            return;
+        }
         for notice in &self.source.wait_for_machines(Duration::ZERO).notices {
             if notice.kind == NoticeKind::Archive && !self.snapshot.notices.contains(notice) {
                 output::warning(&notice.text);
@@ -127,17 +124,20 @@ impl Context {
     }
 
     /// Waits for what Orca's command line says, if that was asked for.
-    pub(crate) fn with_live_context(mut self) -> Self {
+    pub(crate) fn read_live_context(&mut self) {
         if self.enriched {
             self.snapshot = self.narrow(&self.source.refresh_live_context(&self.environment));
         }
-        self
     }
 
     /// Waits until the tokens of the recent runs have been counted.
-    pub(crate) fn with_usage(mut self) -> Self {
+    pub(crate) fn count_usage(&mut self) {
         self.snapshot = self.narrow(&self.source.count_usage(None));
-        self
+    }
+
+    /// Prints the fields of `body` as a document.
+    pub(crate) fn print_json(&self, body: impl Serialize, out: &mut Output) -> Result<()> {
+        out.json(&json::document(&self.snapshot, body))
     }
 
     /// A later snapshot of the source, within the scope.
@@ -176,7 +176,7 @@ impl Context {
             .as_of
             .filter(|&at| self.snapshot.source().as_of != Some(at) && detail.run.summary.archived);
         if let Some(at) = own_time.filter(|_| !self.json) {
-            let at = words::local_time_with_zone(at);
+            let at = print::local_time_with_zone(at);
             output::note(format_args!("Showing the run's state at {at}"));
         }
         Ok(detail)
@@ -222,12 +222,10 @@ impl Context {
             );
         }
         for source in &self.snapshot.sources {
-            let label = words::source_name(&self.snapshot, source);
+            let label = print::source_name(&self.snapshot, source);
             if let Some(path) = source.path.as_ref().filter(|_| name_path) {
-                output::note(present::dotted([
-                    label,
-                    Some(&format!("Reading {}", path.display())),
-                ]));
+                let reading = format!("Reading {}", path.display());
+                output::note(present::dotted([label, Some(&reading)]));
             }
             let is_history = source.liveness == Liveness::Archived && label.is_some();
             if is_history || !self.scope.keeps_machine(source.machine.as_deref()) {
@@ -239,7 +237,7 @@ impl Context {
                 output::warning(format_args!(
                     "{name} cannot be reached. {reason} {next_step}"
                 ));
-            } else if let Some(banner) = source.banner_with(words::local_time_with_zone) {
+            } else if let Some(banner) = source.banner_with(print::local_time_with_zone) {
                 output::note(present::dotted([label, Some(&banner)]));
             }
         }
@@ -263,18 +261,14 @@ impl Context {
 /// A mistyped name must not pass for an all-clear.
 fn check_machine(scope: &Scope, snapshot: &Snapshot) -> Result<()> {
     let machines = snapshot.machine_names();
-    match scope
-        .chosen_machine()
-        .filter(|name| !machines.contains(name))
+    if let Some(name) = scope.chosen_machine()
+        && !machines.contains(name)
     {
-        Some(name) => {
-            let known = Vec::from_iter(machines).join(", ");
-            Err(errors::usage(&format!(
-                "no machine is called {name:?}; there are: {known}"
-            )))
-        }
-        None => Ok(()),
+        let known = Vec::from_iter(machines).join(", ");
+        let message = format!("no machine is called {name:?}; there are: {known}");
+        return Err(errors::usage(&message));
     }
+    Ok(())
 }
 
 /// This is only a warning, because the project may yet appear.

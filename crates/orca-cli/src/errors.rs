@@ -1,30 +1,45 @@
-//! Errors, each as one sentence with the cause and the next step.
+//! How the program ends: exit codes, and errors as one sentence with the cause and the next step.
 
 use std::fmt::Write as _;
 use std::io;
 
 use orca_model::{Error, excerpt};
 
-use crate::exit::Exit;
 use crate::output;
 
 /// How many candidates for a mistyped id are listed before the rest are only counted.
 const MOST_CANDIDATES: usize = 20;
+
+/// The exit codes, which scripts depend on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Exit {
+    Success = 0,
+    Failure = 1,
+    Usage = 2,
+    Blocked = 3,
+    TimedOut = 124,
+}
 
 /// Tells the person what went wrong. Only printing passes up a bare [`io::Error`].
 pub(crate) fn report(error: &anyhow::Error) -> Exit {
     if let Some(usage) = error.downcast_ref::<clap::Error>() {
         return report_usage(usage);
     }
+    if is_broken_pipe(error) {
+        return Exit::Success;
+    }
     let message = match (error.downcast_ref::<io::Error>(), error.downcast_ref()) {
-        // The reader has seen enough, as `head` soon has.
-        (Some(error), _) if error.kind() == io::ErrorKind::BrokenPipe => return Exit::Success,
         (Some(error), _) => format!("could not print: {error}"),
         (_, Some(error)) => explain(error),
         _ => with_causes(error),
     };
     output::error(&message);
     Exit::Failure
+}
+
+/// Whether the reader has seen enough, as `head` soon has.
+pub(crate) fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe)
 }
 
 /// A mistake in the command line that only a command can see.
@@ -40,12 +55,8 @@ fn report_usage(error: &clap::Error) -> Exit {
     }
     // clap repeats what was typed, which may have been pasted from an agent's output.
     let message = error.to_string();
-    output::error(
-        message
-            .strip_prefix("error: ")
-            .unwrap_or(&message)
-            .trim_end(),
-    );
+    let message = message.strip_prefix("error: ").unwrap_or(&message);
+    output::error(message.trim_end());
     Exit::Usage
 }
 
@@ -84,18 +95,13 @@ fn explain(error: &Error) -> String {
             noun,
             typed,
             candidates,
-        } if candidates.is_empty() => {
-            return format!("no {noun} matches \"{typed}\"; there are no {noun}s yet");
-        }
-        Error::UnknownId {
-            noun,
-            typed,
-            candidates,
         } => {
-            return format!(
-                "no {noun} matches \"{typed}\"; there are:{}",
-                list(noun, candidates)
-            );
+            let known = if candidates.is_empty() {
+                format!(" no {noun}s yet")
+            } else {
+                format!(":{}", list(noun, candidates))
+            };
+            return format!("no {noun} matches \"{typed}\"; there are{known}");
         }
         Error::AmbiguousId {
             noun,

@@ -8,7 +8,6 @@ mod context;
 mod demo;
 mod directory;
 mod errors;
-mod exit;
 mod http;
 mod notify;
 mod output;
@@ -30,7 +29,7 @@ use anyhow::{Result, anyhow};
 use clap::CommandFactory;
 
 use crate::commands::Cli;
-use crate::exit::Exit;
+use crate::errors::Exit;
 
 /// The definition of every command and flag, from which the manual and completions are made.
 pub fn command() -> clap::Command {
@@ -43,9 +42,7 @@ pub fn run() -> ExitCode {
         Some(played) => played.map(|()| Exit::Success),
         None => run_command(),
     };
-    outcome
-        .unwrap_or_else(|error| errors::report(&error))
-        .into()
+    ExitCode::from(outcome.unwrap_or_else(|error| errors::report(&error)) as u8)
 }
 
 fn run_command() -> Result<Exit> {

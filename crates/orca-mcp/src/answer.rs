@@ -12,6 +12,9 @@ const MOST_BYTES: usize = 32_000;
 /// Room for the line that says where the next page starts.
 const FOOTER_BYTES: usize = 100;
 
+/// Why a call has no answer: an error of the model's, or a sentence for the agent.
+pub(crate) type Refusal = Box<dyn std::error::Error + Send + Sync>;
+
 /// The arguments that every tool takes.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 pub(crate) struct Paging {
@@ -47,7 +50,7 @@ impl Answer {
         self.items(first.into_iter().chain(items));
     }
 
-    pub(crate) fn page(&self, paging: &Paging) -> Result<String, String> {
+    pub(crate) fn page(&self, paging: &Paging) -> Result<String, Refusal> {
         let (first, total) = (paging.cursor.unwrap_or(0), self.items.len());
         let rest = self
             .items

@@ -1,7 +1,7 @@
 //! Drawing the model's blocks as short lines, with whatever an agent wrote marked as untrusted.
 
-use orca_model::Finding;
 use orca_model::present::{Block, Brief, Label, Link, Project, Table, Text, Value};
+use orca_model::{AgentStep, Finding};
 
 use crate::answer::Answer;
 use crate::untrusted::{quote, quote_in_pieces, word};
@@ -43,15 +43,14 @@ fn items(block: Block<'_>) -> Vec<String> {
         Block::Projects(projects) => rows(&Project::table(&projects)),
         Block::Command(command) => vec![quote(&command.line, 400)],
         Block::Finding(view) => vec![finding(view.finding)],
-        Block::Steps(steps) => steps
-            .iter()
-            .map(|step| {
-                line(&Text::joined(
-                    " ",
-                    [Label::from(step).into(), Text::quote(&step.text)],
-                ))
-            })
-            .collect(),
+        Block::Steps(steps) => {
+            let parts = |step: &AgentStep| [Label::from(step).into(), Text::quote(&step.text)];
+            Vec::from_iter(
+                steps
+                    .iter()
+                    .map(|step| line(&Text::joined(" ", parts(step)))),
+            )
+        }
     }
 }
 
@@ -64,20 +63,13 @@ fn rows(table: &Table) -> Vec<String> {
             }
             _ => Text::default(),
         };
-        let filled = table
-            .columns
-            .iter()
-            .zip(cells)
-            .filter(|(_, cell)| !cell.is_empty());
-        let named = filled.map(|(column, cell)| {
-            Text::joined(
-                " ",
-                [
-                    column.is_figure.then(|| Text::words(column.name)).into(),
-                    cell.clone(),
-                ],
-            )
-        });
+        let cells = table.columns.iter().zip(cells);
+        let named = cells
+            .filter(|(_, cell)| !cell.is_empty())
+            .map(|(column, cell)| {
+                let name = column.is_figure.then(|| Text::words(column.name));
+                Text::joined(" ", [name.into(), cell.clone()])
+            });
         line(&Text::dotted([task].into_iter().chain(named)).cut(80))
     };
     table.rows.iter().map(row).collect()

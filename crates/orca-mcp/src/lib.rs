@@ -5,11 +5,10 @@
 
 mod answer;
 mod blocks;
-mod config;
 mod server;
 mod tools;
 mod untrusted;
 mod view;
+mod wait;
 
-pub use config::Config;
-pub use server::{Error, serve};
+pub use server::{Config, Error, serve};

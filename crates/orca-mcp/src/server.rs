@@ -2,8 +2,11 @@
 
 use std::io;
 use std::sync::Arc;
+use std::time::Duration;
 
-use orca_model::Source;
+use orca_model::present::Scope;
+use orca_model::setup::Caller;
+use orca_model::{Source, excerpt};
 use rmcp::handler::server::common::schema_for_type;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
@@ -15,17 +18,33 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use tokio::{runtime, task};
 
-use crate::answer::{Answer, Paging};
-use crate::config::Config;
-use crate::tools::wait::{KeptOutbox, Waiting};
-use crate::tools::{attention, run, search, sessions, status, task as task_tool, usage, wait};
+use crate::answer::{Paging, Refusal};
+use crate::tools::{
+    self, AttentionTool, RunTool, SearchTool, SessionsTool, StatusTool, TaskTool, Tool as _,
+    UsageTool,
+};
 use crate::untrusted::{self, word};
-use crate::view::View;
+use crate::view::{View, explain};
+use crate::wait::{self, KeptOutbox, Waiting};
 
 const INSTRUCTIONS: &str = "A read-only view of the agents that Orca coordinates. Call `attention` \
     to see what is stuck, `run` for your own run, and `wait` in place of polling.";
+
+/// Who is asking, and what they are shown.
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// The terminal or chat whose run is called `mine`.
+    pub caller: Caller,
+    /// What narrows every answer.
+    pub scope: Scope,
+    /// How often to look for a change during a `wait`.
+    pub poll_interval: Duration,
+    /// How long to wait for a remote machine that has not answered yet.
+    pub remote_wait: Duration,
+}
 
 /// Why the server stopped before its client left.
 #[derive(Debug, thiserror::Error)]
@@ -95,13 +114,13 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         Ok(ListToolsResult::with_all_items(vec![
-            tool::<attention::Args>("attention", attention::DESCRIPTION),
-            tool::<status::Args>("status", status::DESCRIPTION),
-            tool::<sessions::Args>("sessions", sessions::DESCRIPTION),
-            tool::<usage::Args>("usage", usage::DESCRIPTION),
-            tool::<run::Args>("run", run::DESCRIPTION),
-            tool::<task_tool::Args>("task", task_tool::DESCRIPTION),
-            tool::<search::Args>("search", search::DESCRIPTION),
+            tool::<AttentionTool>("attention", AttentionTool::DESCRIPTION),
+            tool::<StatusTool>("status", StatusTool::DESCRIPTION),
+            tool::<SessionsTool>("sessions", SessionsTool::DESCRIPTION),
+            tool::<UsageTool>("usage", UsageTool::DESCRIPTION),
+            tool::<RunTool>("run", RunTool::DESCRIPTION),
+            tool::<TaskTool>("task", TaskTool::DESCRIPTION),
+            tool::<SearchTool>("search", SearchTool::DESCRIPTION),
             tool::<wait::Args>("wait", wait::DESCRIPTION),
         ]))
     }
@@ -113,18 +132,17 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let arguments = request.arguments.unwrap_or_default();
         let page = match &*request.name {
-            "attention" => self.call(arguments, attention::answer).await,
-            "status" => self.call(arguments, status::answer).await,
-            "sessions" => self.call(arguments, sessions::answer).await,
-            "usage" => self.call(arguments, usage::answer).await,
-            "run" => self.call(arguments, run::answer).await,
-            "task" => self.call(arguments, task_tool::answer).await,
-            "search" => self.call(arguments, search::answer).await,
-            "wait" => context
-                .ct
-                .run_until_cancelled(self.wait(arguments))
-                .await
-                .unwrap_or_else(|| Err("the wait was cancelled".to_owned())),
+            "attention" => self.call::<AttentionTool>(arguments).await,
+            "status" => self.call::<StatusTool>(arguments).await,
+            "sessions" => self.call::<SessionsTool>(arguments).await,
+            "usage" => self.call::<UsageTool>(arguments).await,
+            "run" => self.call::<RunTool>(arguments).await,
+            "task" => self.call::<TaskTool>(arguments).await,
+            "search" => self.call::<SearchTool>(arguments).await,
+            "wait" => {
+                let waited = context.ct.run_until_cancelled(self.wait(arguments)).await;
+                waited.unwrap_or_else(|| Err("the wait was cancelled".into()))
+            }
             other => {
                 let message = format!("there is no tool {}", word(other));
                 return Err(ErrorData::invalid_params(message, None));
@@ -133,23 +151,18 @@ impl ServerHandler for Server {
         // A mistake in the arguments is a result, so that the model reads it and can correct it.
         Ok(match page {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]).into(),
-            Err(text) => CallToolResult::error(vec![ContentBlock::text(text)]).into(),
+            Err(why) => CallToolResult::error(vec![ContentBlock::text(explain(&why))]).into(),
         })
     }
 }
 
 impl Server {
-    async fn call<A: Arguments>(
-        &self,
-        arguments: JsonObject,
-        answer: fn(&View, A) -> Result<Answer, String>,
-    ) -> Result<String, String> {
-        let Call { args, paging } = parse(arguments)?;
-        self.read(move |view| answer(&view, args)?.page(&paging))
-            .await
+    async fn call<T: tools::Tool>(&self, arguments: JsonObject) -> Result<String, Refusal> {
+        let Call { args, paging } = parse::<T>(arguments)?;
+        self.read(|view| args.answer(&view)).await?.page(&paging)
     }
 
-    async fn wait(&self, arguments: JsonObject) -> Result<String, String> {
+    async fn wait(&self, arguments: JsonObject) -> Result<String, Refusal> {
         let Call { args, paging } = parse(arguments)?;
         let outbox = Arc::clone(&self.outbox);
         let waiting = self.read(|view| Waiting::new(view, args, outbox)).await?;
@@ -159,19 +172,14 @@ impl Server {
     /// Reading blocks, and must not hold up another call or a cancellation.
     async fn read<T: Send + 'static>(
         &self,
-        read: impl FnOnce(View) -> Result<T, String> + Send + 'static,
-    ) -> Result<T, String> {
+        read: impl FnOnce(View) -> Result<T, Refusal> + Send + 'static,
+    ) -> Result<T, Refusal> {
         let (source, config) = (self.source.clone(), self.config.clone());
-        let finished = task::spawn_blocking(move || read(View::new(source, config)?)).await;
-        finished.map_err(|error| error.to_string())?
+        task::spawn_blocking(move || read(View::new(source, config)?)).await?
     }
 }
 
-trait Arguments: DeserializeOwned + JsonSchema + Send + 'static {}
-
-impl<T: DeserializeOwned + JsonSchema + Send + 'static> Arguments for T {}
-
-fn tool<A: Arguments>(name: &'static str, description: &'static str) -> Tool {
+fn tool<A: JsonSchema + 'static>(name: &'static str, description: &'static str) -> Tool {
     let mut schema = Arc::unwrap_or_clone(schema_for_type::<Call<A>>());
     // These describe the Rust type, and would cost the model tokens in every conversation.
     schema.retain(|key, _| !matches!(key.as_str(), "title" | "description" | "$schema"));
@@ -180,30 +188,20 @@ fn tool<A: Arguments>(name: &'static str, description: &'static str) -> Tool {
 }
 
 /// A misspelt argument is refused, since without it the answer would be to another question.
-fn parse<A: Arguments>(arguments: JsonObject) -> Result<Call<A>, String> {
+fn parse<A: DeserializeOwned + JsonSchema + 'static>(
+    arguments: JsonObject,
+) -> Result<Call<A>, String> {
     let schema = schema_for_type::<Call<A>>();
-    let known = schema
-        .get("properties")
-        .and_then(|properties| properties.as_object());
-    let known: Vec<_> = known
-        .into_iter()
-        .flat_map(|properties| properties.keys())
-        .map(String::as_str)
-        .collect();
+    let properties = schema.get("properties").and_then(Value::as_object);
+    let known = properties.into_iter().flat_map(JsonObject::keys);
+    let known = Vec::from_iter(known.map(String::as_str));
     if let Some(name) = arguments
         .keys()
         .find(|name| !known.contains(&name.as_str()))
     {
-        return Err(format!(
-            "there is no argument {}; there are: {}",
-            word(name),
-            known.join(", ")
-        ));
+        let (name, known) = (word(name), known.join(", "));
+        return Err(format!("there is no argument {name}; there are: {known}"));
     }
-    serde_json::from_value(arguments.into()).map_err(|error| {
-        format!(
-            "bad arguments: {}",
-            orca_model::excerpt(&error.to_string(), 200)
-        )
-    })
+    serde_json::from_value(arguments.into())
+        .map_err(|error| format!("bad arguments: {}", excerpt(&error.to_string(), 200)))
 }

@@ -3,21 +3,18 @@
 use std::sync::Arc;
 
 use orca_model::chrono::Local;
-use orca_model::present::{Label, Text};
+use orca_model::present::{self, Label, Text};
 use orca_model::setup::{Caller, When};
-use orca_model::{
-    Error, Liveness, Run, RunDetail, RunId, RunSummary, Snapshot, Source, Timestamp, present,
-};
+use orca_model::{Error, Liveness, Run, RunId, RunSummary, Snapshot, Source, Timestamp};
 
-use crate::answer::Answer;
-use crate::blocks;
-use crate::config::Config;
+use crate::answer::{Answer, Refusal};
 use crate::untrusted::{quote, word};
+use crate::{Config, blocks};
 
 const MOST_CANDIDATES: usize = 8;
 const MOST_CAVEATS: usize = 3;
 
-/// The source as it is at the start of a call. Errors are sentences for the agent.
+/// The source as it is at the start of a call.
 pub(crate) struct View {
     pub(crate) source: Source,
     pub(crate) snapshot: Arc<Snapshot>,
@@ -27,11 +24,11 @@ pub(crate) struct View {
 }
 
 impl View {
-    pub(crate) fn new(source: Source, config: Config) -> Result<Self, String> {
+    pub(crate) fn new(source: Source, config: Config) -> Result<Self, Refusal> {
         source.wait_for_machines(config.remote_wait);
         let whole = source.refresh();
         let older = match config.scope.chosen_project() {
-            Some(_) => source.all_runs().map_err(explain)?,
+            Some(_) => source.all_runs()?,
             None => Vec::new(),
         };
         let snapshot = Arc::new(config.scope.narrow(&whole, &older));
@@ -56,7 +53,7 @@ impl View {
     }
 
     /// The moment that a `since` names.
-    pub(crate) fn time(&self, text: Option<String>) -> Result<Option<Timestamp>, String> {
+    pub(crate) fn time(&self, text: Option<String>) -> Result<Option<Timestamp>, Refusal> {
         let when = text.map(|text| text.parse::<When>()).transpose();
         let when = when.map_err(|error| format!("bad `since`: {error}"))?;
         Ok(when.map(|when| when.resolve(self.snapshot.now(), &Local)))
@@ -107,19 +104,14 @@ impl View {
         answer
     }
 
-    /// The run that the caller coordinates or works in, if there is one.
-    pub(crate) fn own_run(&self) -> Result<Option<RunId>, String> {
-        self.config.caller.run(&self.source).map_err(explain)
-    }
-
     /// Takes `mine`, a terminal's handle, `latest`, an id or the start of one.
-    pub(crate) fn find_run(&self, text: &str) -> Result<RunId, String> {
+    pub(crate) fn find_run(&self, text: &str) -> Result<RunId, Refusal> {
         let found = match text {
-            "mine" => self.own_run()?,
+            "mine" => self.config.caller.run(&self.source)?,
             _ if text.starts_with("term_") && self.snapshot.find_run(text).is_err() => {
-                Caller::terminal(text).run(&self.source).map_err(explain)?
+                Caller::terminal(text).run(&self.source)?
             }
-            _ => Some(self.snapshot.find_run(text).map_err(explain)?.id.clone()),
+            _ => Some(self.snapshot.find_run(text)?.id.clone()),
         };
         found.ok_or_else(|| {
             if text == "mine" && self.config.caller.is_unknown() {
@@ -128,17 +120,16 @@ impl View {
             } else {
                 "that terminal or chat is in no run; the `status` tool lists the runs"
             }
-            .to_owned()
+            .into()
         })
-    }
-
-    pub(crate) fn detail(&self, id: &RunId) -> Result<Arc<RunDetail>, String> {
-        self.source.run(id).map_err(explain)
     }
 }
 
-pub(crate) fn explain(error: Error) -> String {
-    let (noun, typed, what, candidates) = match &error {
+pub(crate) fn explain(refusal: &Refusal) -> String {
+    let Some(error) = refusal.downcast_ref() else {
+        return refusal.to_string();
+    };
+    let (noun, typed, what, candidates) = match error {
         Error::UnknownId {
             noun,
             typed,

@@ -19,14 +19,9 @@ pub(crate) struct Clock {
 }
 
 impl Clock {
-    /// `5m`.
-    pub(crate) fn age(self, at: Timestamp) -> String {
-        format_age(self.now - at)
-    }
-
     /// `5m ago`.
     pub(crate) fn ago(self, at: Timestamp) -> String {
-        format!("{} ago", self.age(at))
+        format!("{} ago", format_age(self.now - at))
     }
 
     /// `14:02:09`, after the day if that is not the day of `now`. What is still to come, such as a
@@ -34,23 +29,14 @@ impl Clock {
     pub(crate) fn time(self, at: Timestamp) -> String {
         let is_today = (self.zone)(at).date() == (self.zone)(self.now).date();
         let is_ahead = at - self.now > TimeDelta::minutes(1);
-        self.format(
-            at,
-            match (is_today, is_ahead) {
-                (true, false) => "%H:%M:%S",
-                (true, true) => "%H:%M",
-                (false, false) => "%b %-d %H:%M:%S",
-                (false, true) => "%b %-d %H:%M",
-            },
-        )
+        let day = if is_today { "" } else { "%b %-d " };
+        let seconds = if is_ahead { "" } else { ":%S" };
+        self.format(at, &format!("{day}%H:%M{seconds}"))
     }
 
     /// A line without its tones.
     pub(crate) fn words(self, line: &Text) -> String {
-        line.0
-            .iter()
-            .map(|piece| piece.value.words(|at| self.time(at)))
-            .collect()
+        line.plain(|at| self.time(at))
     }
 
     /// `2026-08-22 14:02:09`.
@@ -58,12 +44,7 @@ impl Clock {
         self.format(at, "%Y-%m-%d %H:%M:%S")
     }
 
-    /// `2026-08-22 14:02:09 (5m ago)`.
-    pub(crate) fn in_full(self, at: Timestamp) -> String {
-        format!("{} ({})", self.exact(at), self.ago(at))
-    }
-
-    pub(crate) fn format(self, at: Timestamp, pattern: &'static str) -> String {
+    pub(crate) fn format(self, at: Timestamp, pattern: &str) -> String {
         (self.zone)(at).format(pattern).to_string()
     }
 }

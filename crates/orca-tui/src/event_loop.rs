@@ -8,13 +8,10 @@ use std::time::Duration;
 use crossterm::event::{self, Event, MouseEventKind};
 use orca_model::{Liveness, Source};
 
-use crate::app::{App, Effect};
+use crate::app::{App, Effect, SnoozeChange};
 use crate::config::Config;
 use crate::data::{Request, Response};
-use crate::error::Error;
-use crate::message::Message;
 use crate::reader::Reader;
-use crate::snooze::SnoozeChange;
 use crate::terminal::Terminal;
 use crate::{clock, view};
 
@@ -88,13 +85,8 @@ fn show(
             messages.recv_timeout(READ_WAIT).ok()
         } else {
             terminal.show(view::draw(app, terminal.size()?))?;
-            if app
-                .data
-                .snapshot
-                .sources
-                .iter()
-                .all(|source| source.agents_as_of.is_some())
-            {
+            let sources = &app.data.snapshot.sources;
+            if sources.iter().all(|source| source.agents_as_of.is_some()) {
                 messages.recv().ok()
             } else {
                 messages.recv_timeout(TICK).ok()
@@ -158,4 +150,39 @@ fn forward_signals(screen: Sender<Message>) -> io::Result<()> {
             .for_each(|_| Message::Signalled.send(&screen))
     });
     Ok(())
+}
+
+/// Why [`run`](crate::run) failed. A failure to read the source is shown on screen instead.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Standard input or output is a pipe or a file.
+    #[error("`top` needs a terminal; use `orca-viz status` for a summary that can be piped")]
+    NoTerminal,
+    /// The terminal could not be set up, read or written.
+    #[error("the terminal failed")]
+    Terminal(#[from] io::Error),
+    /// Another thread panicked, and has printed why.
+    #[error("stopped after an internal error")]
+    Panicked,
+}
+
+/// Whatever wakes the loop.
+pub(crate) enum Message {
+    Input(io::Result<Event>),
+    Read(Response),
+    /// How a change that a key asked for went.
+    Outcome(String),
+    /// A problem of the caller's.
+    Warning(String),
+    #[cfg(unix)]
+    Signalled,
+    Panicked,
+}
+
+impl Message {
+    /// Once the loop has ended nobody is waiting for the message, so failing to send it is fine.
+    pub(crate) fn send(self, screen: &Sender<Self>) {
+        let _ = screen.send(self);
+    }
 }

@@ -59,13 +59,7 @@ impl FilterState {
 
     /// Narrows everything, the totals and Now included.
     pub(crate) fn scope(&self) -> Scope {
-        let scope = self
-            .project
-            .iter()
-            .fold(Scope::default(), |scope, name| scope.project(name));
-        self.machine
-            .iter()
-            .fold(scope, |scope, name| scope.machine(name))
+        Scope::new(self.project.as_deref(), self.machine.as_deref())
     }
 
     /// Chooses the tasks in the tree and the table.

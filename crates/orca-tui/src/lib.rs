@@ -14,15 +14,12 @@ mod clock;
 mod config;
 mod data;
 mod document;
-mod error;
 mod event_loop;
 mod filter;
 mod keys;
 mod markdown;
-mod message;
 mod reader;
 mod selection;
-mod snooze;
 mod tabs;
 mod terminal;
 #[cfg(test)]
@@ -32,5 +29,4 @@ mod theme;
 mod view;
 
 pub use config::Config;
-pub use error::Error;
-pub use event_loop::run;
+pub use event_loop::{Error, run};

@@ -13,7 +13,7 @@ use orca_model::{
 };
 
 use crate::data::{Request, Response, UsageChoice};
-use crate::message::Message;
+use crate::event_loop::Message;
 
 /// More hits than anyone scrolls through. The screen says how many there are in all.
 const MOST_HITS: usize = 500;

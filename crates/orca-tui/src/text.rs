@@ -1,8 +1,6 @@
 //! Fitting text to cells. Every string passes through here on its way to the screen, and loses
 //! whatever a terminal would obey.
 
-use std::borrow::Cow;
-
 use orca_model::present::Label;
 use orca_model::printable;
 use ratatui_core::buffer::CellWidth;
@@ -17,6 +15,9 @@ const LINE_LIMIT: usize = 4096;
 
 /// The most of one text that is laid out, in bytes. The commands print all of it.
 pub(crate) const TEXT_LIMIT: usize = 128 * 1024;
+
+/// The cells between two columns.
+pub(crate) const GAP: usize = 2;
 
 /// A run of differently styled pieces of text.
 pub(crate) type Spans = Vec<Span<'static>>;
@@ -134,6 +135,19 @@ pub(crate) fn fit(spans: Spans, columns: usize) -> Spans {
     spans
 }
 
+/// The same for a cell of a row, which ends in the gap before the next.
+pub(crate) fn cell(spans: Spans, columns: usize) -> Spans {
+    fit(clip(spans, columns.saturating_sub(GAP)), columns)
+}
+
+/// The width of a column with its gap, where no cell gets more than `most`. An empty one takes none.
+pub(crate) fn column_width(cells: impl Iterator<Item = Spans>, most: usize) -> usize {
+    match cells.map(|cell| width(&cell)).max() {
+        None | Some(0) => 0,
+        Some(widest) => widest.min(most) + GAP,
+    }
+}
+
 /// One line of exactly `columns` cells, with `right` at its end. `left` gives way first.
 pub(crate) fn spread(left: Spans, right: Spans, columns: usize) -> Spans {
     let right = clip(right, columns);
@@ -202,9 +216,7 @@ impl Lines {
         self.used += width;
         match self.current.last_mut() {
             Some(last) if last.style == style => last.content.to_mut().push_str(text),
-            _ => self
-                .current
-                .push(Span::styled(Cow::Owned(text.to_owned()), style)),
+            _ => self.current.push(Span::styled(text.to_owned(), style)),
         }
     }
 

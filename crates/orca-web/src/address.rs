@@ -5,9 +5,9 @@
 
 use std::num::NonZeroUsize;
 
-use orca_model::present::{Link, Scope, TaskSort};
+use orca_model::present::{self, Link, Scope, TaskSort};
 use orca_model::{
-    AgentName, Finding, Period, RunId, Snapshot, TaskId, TurnId, UsageBy, UsageQuery, present,
+    AgentName, Finding, Period, RunId, Snapshot, TaskId, TurnId, UsageBy, UsageQuery,
 };
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde::de::DeserializeOwned;
@@ -33,8 +33,7 @@ impl ScopeQuery {
     pub(crate) fn within(&self, served: &Scope) -> Scope {
         let project = served.chosen_project().or(self.project.as_deref());
         let machine = served.chosen_machine().or(self.machine.as_deref());
-        let scope = project.into_iter().fold(Scope::default(), Scope::project);
-        machine.into_iter().fold(scope, Scope::machine)
+        Scope::new(project, machine)
     }
 }
 
@@ -142,26 +141,16 @@ pub(crate) struct UsageParameters {
 impl UsageParameters {
     /// What they ask of the model, or why they cannot be read.
     pub(crate) fn query(&self, snapshot: &Snapshot, scope: Scope) -> Result<UsageQuery, String> {
-        let usual = if self.run.is_some() {
-            UsageBy::Task
-        } else {
-            UsageBy::Run
+        let by = match &self.by {
+            Some(by) => by.parse().map_err(|reason| format!("by: {reason}"))?,
+            None if self.run.is_some() => UsageBy::Task,
+            None => UsageBy::Run,
         };
-        let by = self
-            .by
-            .as_deref()
-            .map_or(Ok(usual), str::parse)
-            .map_err(|reason| format!("by: {reason}"))?;
         let period = period(self.since.as_deref(), self.until.as_deref(), snapshot)?;
         let mut query = UsageQuery::new(by).period(period).scope(scope);
         if let Some(run) = &self.run {
-            query = query.run(
-                snapshot
-                    .find_run(run)
-                    .map_err(|error| error.to_string())?
-                    .id
-                    .clone(),
-            );
+            let run = snapshot.find_run(run).map_err(|error| error.to_string())?;
+            query = query.run(run.id.clone());
         }
         Ok(self.model.iter().fold(query, UsageQuery::model))
     }
@@ -174,14 +163,8 @@ pub(crate) fn period(
     snapshot: &Snapshot,
 ) -> Result<Period, String> {
     let when = |text: Option<&str>| text.map(str::parse).transpose();
-    let resolve = || {
-        Period::resolve(
-            when(since)?,
-            when(until)?,
-            snapshot.agents_now_on(None),
-            &chrono::Local,
-        )
-    };
+    let now = snapshot.agents_now_on(None);
+    let resolve = || Period::resolve(when(since)?, when(until)?, now, &chrono::Local);
     resolve().map_err(|error| error.to_string())
 }
 
@@ -347,10 +330,8 @@ pub(crate) fn task(run: &RunId, task: &TaskId) -> String {
 
 /// The edits of a file. `run` is counted too, although it may be dormant.
 pub(crate) fn file(path: &str, run: Option<&RunId>) -> String {
-    format!(
-        "/changes?{}",
-        query([("file", Some(path)), ("run", run.map(RunId::as_str))])
-    )
+    let pairs = [("file", Some(path)), ("run", run.map(RunId::as_str))];
+    format!("/changes?{}", query(pairs))
 }
 
 /// The page of what a link names, from anywhere.

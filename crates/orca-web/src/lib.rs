@@ -14,7 +14,6 @@ mod assets;
 mod cache;
 mod config;
 mod document;
-mod error;
 mod fragment;
 mod http;
 mod layout;
@@ -25,5 +24,4 @@ mod view;
 
 pub use config::Config;
 pub use document::export_html;
-pub use error::Error;
-pub use server::{Server, Stopper, page_url, url_of, with_token};
+pub use server::{Error, Server, Stopper, page_url, url_of, with_token};

@@ -1,8 +1,13 @@
 //! The flags that narrow what is shown. They mean the same in every command, and in `top`.
 
+use anyhow::Result;
+use chrono::Local;
 use clap::Args;
-use orca_model::Snapshot;
-use orca_model::present::Filter;
+use orca_model::present::{Filter, Scope};
+use orca_model::setup::When;
+use orca_model::{Period, Snapshot, Timestamp};
+
+use crate::errors;
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Filters")]
@@ -67,5 +72,52 @@ impl PatternArgs {
 
     pub(crate) fn filter(&self, snapshot: &Snapshot) -> Filter {
         self.conditions.filter().pattern(&self.pattern(snapshot))
+    }
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Filters")]
+pub(crate) struct ScopeArgs {
+    /// Keep only this project
+    ///
+    /// A project is a repository's name, as `status` shows it. It narrows lists, counts, alerts and
+    /// what `latest` stands for.
+    #[arg(long, global = true, value_name = "NAME")]
+    pub(crate) project: Option<String>,
+
+    /// Keep only this machine; the default database is called `local`
+    #[arg(long, global = true, value_name = "NAME")]
+    pub(crate) machine: Option<String>,
+}
+
+impl ScopeArgs {
+    pub(crate) fn scope(&self) -> Scope {
+        Scope::new(self.project.as_deref(), self.machine.as_deref())
+    }
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Filters")]
+pub(crate) struct PeriodArgs {
+    /// Keep what is no older than this: 8h, 22:00, yesterday or 2026-08-22
+    ///
+    /// Dates and times are local, and a time alone is its latest occurrence. An RFC 3339 time works
+    /// too.
+    #[arg(long, value_name = "WHEN")]
+    since: Option<When>,
+
+    /// Keep what is no newer than this; a date includes its whole day
+    #[arg(long, value_name = "WHEN")]
+    until: Option<When>,
+}
+
+impl PeriodArgs {
+    pub(crate) fn period(&self, now: Timestamp) -> Result<Period> {
+        Period::resolve(self.since, self.until, now, &Local)
+            .map_err(|error| errors::usage(&format!("{error}; check --since and --until")))
+    }
+
+    pub(crate) fn is_given(&self) -> bool {
+        self.since.is_some() || self.until.is_some()
     }
 }

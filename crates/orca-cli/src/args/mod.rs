@@ -3,9 +3,7 @@
 mod filter;
 mod notify;
 mod page;
-mod period;
 mod rules;
-mod scope;
 mod source;
 pub(crate) mod values;
 
@@ -14,12 +12,11 @@ use std::path::PathBuf;
 use clap::{Args, ValueHint};
 use orca_model::Options;
 
-pub(crate) use self::filter::{FilterArgs, PatternArgs};
+use self::filter::ScopeArgs;
+pub(crate) use self::filter::{FilterArgs, PatternArgs, PeriodArgs};
 pub(crate) use self::notify::{NotifyArgs, NotifyFormat, SecretUrl};
 pub(crate) use self::page::PageArgs;
-pub(crate) use self::period::PeriodArgs;
 use self::rules::RuleArgs;
-use self::scope::ScopeArgs;
 pub(crate) use self::source::SourceArgs;
 use crate::settings::Settings;
 

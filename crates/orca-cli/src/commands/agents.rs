@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 use orca_model::json;
-use orca_model::present::{Column, Statistics, Tally};
+use orca_model::present::{Statistics, Tally};
 
 use crate::args::PatternArgs;
 use crate::context::Context;
-use crate::output::{Line, Output, Table};
-use crate::print::{self, ShortIds, words};
+use crate::output::Output;
+use crate::print::{self, ShortIds};
 
 /// List the agents, with what each one and each model did
 ///
@@ -25,27 +25,22 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
-    context.print_caveats();
     let snapshot = &context.snapshot;
     let filter = args.wanted.filter(snapshot);
     let mut statistics = Statistics::default();
-    if let Some(run) = &args.run {
-        context.source.count_usage(Some(&context.find_run(run)?));
-    }
     let mut run_now = None;
     // Choosing among runs would mean reading each of them twice, so they are narrowed as they come.
-    let ids: Vec<_> = match &args.run {
-        Some(run) => vec![context.find_run(run)?],
-        None => {
-            let runs = context.source.snapshot();
-            let runs = runs.runs.iter().filter(|run| {
-                let can_be_read = !(run.stale && run.dormant);
-                can_be_read
-                    && run.task_count > 0
-                    && context.scope.keeps_machine(run.machine.as_deref())
-            });
-            runs.map(|run| run.id.clone()).collect()
-        }
+    let ids: Vec<_> = if let Some(run) = &args.run {
+        let id = context.find_run(run)?;
+        context.source.count_usage(Some(&id));
+        vec![id]
+    } else {
+        let whole = context.source.snapshot();
+        let runs = whole.runs.iter().filter(|run| {
+            let can_be_read = !(run.stale && run.dormant);
+            can_be_read && run.task_count > 0 && context.scope.keeps_machine(run.id.machine())
+        });
+        runs.map(|run| run.id.clone()).collect()
     };
     for detail in context.source.each_run_in_brief(&ids) {
         let detail = context.scope.detail(&detail?);
@@ -56,15 +51,14 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
         }
     }
     if context.json {
-        return Ok(out.json(&json::statistics(snapshot, &statistics))?);
+        return out.json(&json::statistics(snapshot, &statistics));
     }
     if statistics.kinds.is_empty() {
-        let any = filter.is_empty();
-        return Ok(out.note(if any {
+        return out.note(if filter.is_empty() {
             "No agent has had a task yet."
         } else {
             "No agent matches."
-        })?);
+        });
     }
 
     let is_of_several_runs = statistics
@@ -75,30 +69,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
     let now_on = |machine: Option<&str>| run_now.unwrap_or_else(|| snapshot.now_on(machine));
     out.table(print::agent_table(&statistics, ids, now_on))?;
     out.heading("By kind and requested model")?;
-    out.table(kind_table(&statistics))?;
+    out.table(print::kind_table(&statistics))?;
     out.hint(format_args!("TIME is {}.", Tally::TIME_CAPTION))?;
-    out.hint(format_args!("{}.", Tally::FAILURES_CAPTION))?;
-    Ok(())
-}
-
-fn kind_table(statistics: &Statistics) -> Table {
-    let columns = [
-        Column::new("kind"),
-        Column::new("model").wrapping(),
-        Column::new("agents").right(),
-    ];
-    let mut table = Table::new(columns.into_iter().chain(print::tally_columns()));
-    for group in &statistics.kinds {
-        let kind = group
-            .kind
-            .as_deref()
-            .map_or_else(|| Line::new().dim("unrecorded"), Line::from);
-        let cells = [
-            kind,
-            group.requested_model.as_deref().into(),
-            words::count(group.agents),
-        ];
-        table.row(cells.into_iter().chain(print::tally_cells(&group.tally)));
-    }
-    table
+    out.hint(format_args!("{}.", Tally::FAILURES_CAPTION))
 }

@@ -1,14 +1,11 @@
 //! `orca-viz attention`.
 
-use std::io;
-
 use anyhow::Result;
-use orca_model::present::{Block, Brief, Label, Totals, Within, section};
-use orca_model::{Finding, Run, Snapshot, json, present};
-use serde::Serialize;
+use orca_model::present::{self, Brief, Label, Totals, Within, section};
+use orca_model::{Finding, Run, Snapshot, json};
 
 use crate::context::Context;
-use crate::exit::Exit;
+use crate::errors::Exit;
 use crate::output::{Findings, Output};
 
 /// Say what needs a person, why, and how to fix it
@@ -36,40 +33,23 @@ pub(super) struct Args {
     brief: bool,
 }
 
-#[derive(Serialize)]
-struct Briefs {
-    findings: Vec<Brief>,
-}
-
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Exit> {
-    context.print_caveats();
     let snapshot = &context.snapshot;
-    let detail = args
-        .run
-        .as_ref()
-        .map(|run| {
-            context
-                .detail(run)
-                .map(|detail| context.scope.detail(&detail))
-        })
-        .transpose()?;
+    let detail = args.run.as_ref().map(|run| context.detail(run));
+    let detail = detail
+        .transpose()?
+        .map(|whole| context.scope.detail(&whole));
     let run = detail.as_ref().map(|detail| &*detail.run);
     let within = detail.as_ref().map_or(Within::Everything, |detail| {
         Within::Run(context.now_of(detail))
     });
-    let findings = run.map_or_else(|| snapshot.findings(), |run| run.findings.iter().collect());
-    let verdict = present::verdict(
-        snapshot,
-        &context.scope,
-        &findings,
-        run.map(|run| &run.summary),
-    );
+    let (findings, verdict) = present::attention(snapshot, &context.scope, run);
     let is_blocked = args.check && findings.iter().any(|finding| finding.blocks());
 
     let printed = match (context.json, args.brief) {
         (true, true) => {
-            let findings = findings.into_iter().map(Brief::for_json).collect();
-            out.json_line(&json::document(snapshot, Briefs { findings }))
+            let briefs = Vec::from_iter(findings.into_iter().map(Brief::for_json));
+            out.json_line(&json::document(snapshot, json::field("findings", briefs)))
         }
         (true, false) => out.json(&json::attention(snapshot, run)),
         (false, true) if findings.is_empty() => out.wrapped(0, verdict),
@@ -78,14 +58,12 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Ex
             .try_for_each(|finding| out.document(&Brief::new(finding).to_string())),
         (false, false) => text(&findings, verdict, snapshot, run, within, out),
     };
-    out.finish(
-        printed,
-        if is_blocked {
-            Exit::Blocked
-        } else {
-            Exit::Success
-        },
-    )
+    let exit = if is_blocked {
+        Exit::Blocked
+    } else {
+        Exit::Success
+    };
+    out.finish(printed, exit)
 }
 
 fn text(
@@ -95,16 +73,13 @@ fn text(
     run: Option<&Run>,
     within: Within,
     out: &mut Output,
-) -> io::Result<()> {
+) -> Result<()> {
     let (snoozed, others): (Vec<_>, Vec<_>) = findings.iter().partition(|finding| finding.snoozed);
-    let leftovers = run.into_iter().flat_map(|run| &run.leftover_terminals);
+
     let blocks = [
         present::findings(snapshot, others, within),
         section("Snoozed", present::findings(snapshot, snoozed, within)),
-        section(
-            "Finished workers whose terminals are still open",
-            leftovers.map(Block::Command),
-        ),
+        run.map(present::leftover_terminals).unwrap_or_default(),
     ];
     out.blocks(blocks.concat(), Findings::InFull)?;
     out.gap()?;

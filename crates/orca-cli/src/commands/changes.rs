@@ -26,12 +26,8 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
-    context.print_caveats();
-    let target = args
-        .target
-        .as_deref()
-        .map(|text| context.find_anything(text))
-        .transpose()?;
+    let target = args.target.as_ref().map(|text| context.find_anything(text));
+    let target = target.transpose()?;
     let run = target.as_ref().and_then(Link::run);
     let snapshot = context.narrow(&context.source.count_usage(run));
     let detail = run.map(|id| context.source.run(id)).transpose()?;
@@ -53,10 +49,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
         changes = changes.of_file(path.trim_start_matches("./"));
     }
     if context.json {
-        return Ok(out.json(&json::document(
-            &snapshot,
-            serde_json::json!({ "files": changes }),
-        ))?);
+        return out.json(&json::document(&snapshot, json::field("files", changes)));
     }
-    Ok(out.blocks(changes.blocks(&snapshot), Findings::InBrief)?)
+    out.blocks(changes.blocks(&snapshot), Findings::InBrief)
 }

@@ -22,5 +22,5 @@ pub(super) fn run(args: &Args, mut program: clap::Command, out: &mut Output) -> 
     // The generator panics if it cannot write, as it could not to a closed pipe.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut program, "orca-viz", &mut script);
-    Ok(out.document(&String::from_utf8_lossy(&script))?)
+    out.document(&String::from_utf8_lossy(&script))
 }

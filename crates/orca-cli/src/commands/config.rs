@@ -1,11 +1,11 @@
 //! `orca-viz config`.
 
 use anyhow::Result;
-use orca_model::present::Column;
+use orca_model::present::{Column, Table, Text};
 use serde_json::{Value, json};
 
 use crate::args::{GlobalArgs, PageArgs};
-use crate::output::{Line, Output, Table};
+use crate::output::Output;
 use crate::settings::{Model, Origin, Setting, Shape};
 
 /// Print the settings in force, and where each came from
@@ -31,53 +31,43 @@ pub(super) fn run(global: &GlobalArgs, out: &mut Output) -> Result<()> {
         let all = Vec::from_iter(settings.in_force.iter().map(as_json));
         let models = Vec::from_iter(settings.models.iter().map(model_as_json));
         let body = json!({"path": path, "exists": exists, "settings": all, "models": models});
-        return Ok(out.json_without_source(body)?);
+        return out.json_without_source(body);
     }
     if let Some(path) = path {
         let absent = if exists { "" } else { " (there is none yet)" };
-        out.line(Line::new().dim("File  ").plain(path).dim(absent))?;
+        out.line(Text::muted("File  ").then(path).then(Text::muted(absent)))?;
         out.gap()?;
     }
-    let mut table = Table::new([
+    let columns = [
         Column::new("setting"),
         Column::new("from"),
         Column::new("value").wrapping(),
-    ]);
-    for setting in &settings.in_force {
-        let cells = [
-            setting.key.name.to_owned(),
-            setting.origin.to_string(),
-            shown(setting).join(", "),
-        ];
-        table.row(cells.map(|cell| match setting.origin {
-            Origin::Default => Line::new().dim(cell),
+    ];
+    let flags = settings.in_force.iter().map(|setting| {
+        let (name, values) = (setting.key.name, shown(setting).join(", "));
+        [name, &setting.origin.to_string(), &values].map(|cell| match setting.origin {
+            Origin::Default => Text::quote(cell).dim(),
             _ => cell.into(),
-        }));
-    }
-    for model in &settings.models {
+        })
+    });
+    let models = settings.models.iter().map(|model| {
         let values = model
             .values()
             .map(|(name, value)| format!("{name} = {value}"));
-        table.row([
+        [
             format!("models.{}", model.name).into(),
             Origin::File { line: model.line }.to_string().into(),
-            Line::join(", ", values),
-        ]);
-    }
-    Ok(out.table(table)?)
+            Text::joined(", ", values),
+        ]
+    });
+    out.table(Table::new(columns, flags.chain(models)))
 }
 
 fn shown(setting: &Setting) -> Vec<&str> {
-    let values = setting.values.iter();
-    values
-        .map(|value| {
-            if setting.key.is_secret() {
-                "(hidden)"
-            } else {
-                value
-            }
-        })
-        .collect()
+    if setting.key.is_secret() {
+        return vec!["(hidden)"; setting.values.len()];
+    }
+    setting.values.iter().map(String::as_str).collect()
 }
 
 fn as_json(setting: &Setting) -> Value {

@@ -1,12 +1,13 @@
 //! `orca-viz doctor`.
 
 use anyhow::Result;
-use orca_model::json;
-use orca_model::present::Tone;
+use orca_model::present::{Text, Tone};
 use orca_model::setup::DiagnosticState;
 
+use crate::args::GlobalArgs;
 use crate::context::Context;
-use crate::output::{Line, Output};
+use crate::output::Output;
+use crate::sources::Awaits;
 
 /// Say what is read, where it was looked for, and what was found
 ///
@@ -14,11 +15,13 @@ use crate::output::{Line, Output};
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {}
 
-pub(super) fn run(context: &Context, out: &mut Output) -> Result<()> {
+pub(super) fn run(global: &GlobalArgs, out: &mut Output) -> Result<()> {
+    let mut context = Context::open(global, Awaits::Anything)?;
+    context.read_live_context();
     let (version, checks) = (env!("CARGO_PKG_VERSION"), context.source.doctor());
     if context.json {
         let body = serde_json::json!({ "version": version, "checks": checks });
-        return Ok(out.json(&json::document(&context.snapshot, body))?);
+        return context.print_json(body, out);
     }
     out.line(format!("orca-viz {version} on {}", std::env::consts::OS))?;
     for check in &checks {
@@ -27,25 +30,17 @@ pub(super) fn run(context: &Context, out: &mut Output) -> Result<()> {
             DiagnosticState::Absent => ("absent", Tone::Muted),
             _ => ("problem", Tone::Bad),
         };
-        let machine = context.snapshot.machine_label(check.machine.as_deref());
+        let machine = Text::machine(&context.snapshot, check.machine.as_deref());
+        let subject = Text::dotted([Text::strong(&check.subject), machine]);
         out.gap()?;
-        out.line(
-            Line::new()
-                .toned(tone, format_args!("{word:9}"))
-                .then(Line::join(
-                    " · ",
-                    [Line::new().strong(&check.subject), machine.into()],
-                )),
-        )?;
+        out.line(Text::words(format!("{word:9}")).toned(tone).then(subject))?;
         if let Some(place) = &check.place {
-            out.line(Line::new().dim(format_args!("{:9}{place}", "")))?;
+            out.line(Text::muted(format!("{:9}{place}", "")))?;
         }
         out.wrapped(9, check.found.as_str())?;
         if check.state != DiagnosticState::Found {
-            out.wrapped(
-                9,
-                Line::new().dim(format_args!("Lost without it: {}", check.lost_without)),
-            )?;
+            let lost = format!("Lost without it: {}", check.lost_without);
+            out.wrapped(9, Text::muted(lost))?;
         }
     }
     Ok(())

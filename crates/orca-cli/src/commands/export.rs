@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 use clap::{ValueEnum, ValueHint};
-use orca_model::present::Tone;
+use orca_model::present::{Text, Tone};
 use orca_model::setup::save_file;
 use orca_model::{Archive, RunId, SaveOutcome, json};
 use serde::Serialize;
 
 use crate::context::Context;
-use crate::exit::Exit;
-use crate::output::{Line, Output};
-use crate::{directory, errors, report};
+use crate::errors::{self, Exit};
+use crate::output::Output;
+use crate::{directory, report};
 
 /// Save a run as an archive, a web page, a summary or a graph
 ///
@@ -122,11 +122,6 @@ impl<'a> Target<'a> {
 }
 
 #[derive(Serialize)]
-struct Document {
-    exports: Vec<Export>,
-}
-
-#[derive(Serialize)]
 struct Export {
     machine: Option<String>,
     run_id: RunId,
@@ -165,7 +160,10 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Ex
         return out.finish(printed, Exit::Success);
     };
     if let Target::Directory(path) = target {
-        create_directory(path)?;
+        directory::create_private(path).map_err(|error| {
+            let path = path.display();
+            anyhow!("could not create {path} ({error}); give --out a directory")
+        })?;
     }
 
     // One run that cannot be saved is no reason to lose the others.
@@ -194,7 +192,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Ex
         ));
     }
     let printed = if context.json {
-        out.json(&json::document(&context.snapshot, Document { exports }))
+        context.print_json(json::field("exports", exports), out)
     } else if runs.is_empty() {
         out.note(context.no_runs())
     } else {
@@ -203,15 +201,6 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Ex
             .try_for_each(|export| out.line(describe(export)))
     };
     out.finish(printed, exit)
-}
-
-fn create_directory(path: &Path) -> Result<()> {
-    directory::create_private(path).map_err(|error| {
-        anyhow!(
-            "could not create {} ({error}); give --out a directory",
-            path.display()
-        )
-    })
 }
 
 fn save(
@@ -269,13 +258,12 @@ fn save_text(path: &Path, text: &str) -> Result<SaveOutcome> {
     Ok(SaveOutcome::Written)
 }
 
-fn describe(export: &Export) -> Line {
+fn describe(export: &Export) -> Text {
     let (tone, word) = match export.outcome {
         SaveOutcome::Written => (Tone::Good, "written"),
         SaveOutcome::KeptEarlier => (Tone::Warning, "kept"),
         _ => (Tone::Muted, "unchanged"),
     };
-    Line::new()
-        .toned(tone, format_args!("{word:11}"))
-        .plain(&export.path)
+    let word = Text::words(format!("{word:11}")).toned(tone);
+    word.then(export.path.as_str())
 }

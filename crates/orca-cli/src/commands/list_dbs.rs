@@ -1,29 +1,25 @@
 //! `orca-viz --list-dbs`.
 
 use anyhow::Result;
-use orca_model::present::Tone;
+use orca_model::json;
+use orca_model::present::{Text, Tone};
 use orca_model::setup::{Candidate, candidates};
-use serde::Serialize;
 
 use crate::args::GlobalArgs;
-use crate::output::{Line, Output};
-use crate::print::words;
-
-#[derive(Serialize)]
-struct Document<'a> {
-    candidates: &'a [Candidate],
-}
+use crate::output::Output;
+use crate::print;
 
 pub(super) fn run(args: &GlobalArgs, out: &mut Output) -> Result<()> {
     let candidates = &candidates(&args.source.environment());
     if args.json {
-        return Ok(out.json_without_source(Document { candidates })?);
+        return out.json_without_source(json::field("candidates", candidates));
     }
     for candidate in candidates {
-        let path = candidate.path.display();
-        out.line(match candidate {
-            Candidate { chosen: true, .. } => Line::new().toned(Tone::Good, "* ").strong(path),
-            _ => Line::new().plain("  ").plain(path),
+        let path = candidate.path.display().to_string();
+        out.line(if candidate.chosen {
+            Text::words("* ").toned(Tone::Good).then(Text::strong(path))
+        } else {
+            Text::words("  ").then(path)
         })?;
         out.wrapped(4, facts(candidate))?;
     }
@@ -31,36 +27,25 @@ pub(super) fn run(args: &GlobalArgs, out: &mut Output) -> Result<()> {
         "The one marked * is read. Name another with --db PATH."
     } else {
         "None of these would be read. Name one with --db PATH, or try --demo."
-    })?;
-    Ok(())
+    })
 }
 
-fn facts(candidate: &Candidate) -> Line {
-    let origin = Line::new().dim(candidate.origin.label());
+fn facts(candidate: &Candidate) -> Text {
+    let origin = Text::quote(candidate.origin.label()).dim();
     if !candidate.exists {
-        return Line::join(" · ", [origin, Line::new().dim("not found")]);
+        return Text::dotted([origin, Text::muted("not found")]);
     }
-    let liveness = candidate
-        .liveness
-        .map(|liveness| format!("Orca {}", liveness.as_str()));
-    let version = candidate
-        .schema_version
-        .map(|version| format!("schema {version}"));
-    let written = candidate.last_write.map(words::local_time_with_zone);
-    let refused = candidate
-        .refused
-        .as_ref()
-        .map(|reason| format!("refused: {reason}"));
-    Line::join(
-        " · ",
-        [
-            origin,
-            liveness.into(),
-            version.into(),
-            written.map(|time| format!("last written {time}")).into(),
-            refused
-                .map(|text| Line::new().toned(Tone::Warning, text))
-                .into(),
-        ],
-    )
+    let written = candidate.last_write.map(print::local_time_with_zone);
+    let facts = Text::dotted([
+        candidate
+            .liveness
+            .map(|state| format!("Orca {}", state.as_str())),
+        candidate
+            .schema_version
+            .map(|version| format!("schema {version}")),
+        written.map(|time| format!("last written {time}")),
+    ]);
+    let refused = candidate.refused.as_ref();
+    let refused = Text::from(refused.map(|reason| format!("refused: {reason}")));
+    Text::dotted([origin, facts, refused.toned(Tone::Warning)])
 }

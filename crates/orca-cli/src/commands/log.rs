@@ -59,7 +59,6 @@ struct Event<'a> {
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
-    context.print_caveats();
     let (detail, filter) = choose(args, context)?;
     context.print_notices(&detail.notices);
     let period = args.period.period(context.now_of(&detail))?;
@@ -68,24 +67,18 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
     }
     let turns = turns(&detail, &filter, period);
     if context.json {
-        let conversation = Conversation {
-            run_id: &detail.run.summary.id,
-            turns,
-        };
-        return Ok(out.json(&json::document(&context.snapshot, conversation))?);
+        let run_id = &detail.run.summary.id;
+        return context.print_json(Conversation { run_id, turns }, out);
     }
-    for turn in &turns {
-        print::turn(&detail, turn, out)?;
+    if !turns.is_empty() {
+        turns
+            .iter()
+            .try_for_each(|turn| print::turn(&detail, turn, out))
+    } else if filter.is_empty() && !args.period.is_given() {
+        out.note("Nothing has been said in this run yet.")
+    } else {
+        out.note("Nothing that was said in this run matches.")
     }
-    match (
-        turns.is_empty(),
-        filter.is_empty() && !args.period.is_given(),
-    ) {
-        (true, true) => out.note("Nothing has been said in this run yet.")?,
-        (true, false) => out.note("Nothing that was said in this run matches.")?,
-        (false, _) => {}
-    }
-    Ok(())
 }
 
 fn turns<'a>(detail: &'a RunDetail, filter: &Filter, period: Period) -> Vec<&'a Turn> {
@@ -97,10 +90,8 @@ fn turns<'a>(detail: &'a RunDetail, filter: &Filter, period: Period) -> Vec<&'a 
 fn choose(args: &Args, context: &Context) -> Result<(Arc<RunDetail>, Filter)> {
     let filter = args.conditions.filter();
     let Some(task) = &args.task else {
-        return Ok((
-            context.detail(args.run.as_deref().unwrap_or("latest"))?,
-            filter,
-        ));
+        let run = args.run.as_deref().unwrap_or("latest");
+        return Ok((context.detail(run)?, filter));
     };
     let (run_id, task_id) = context.source.find_task(task)?;
     if let Some(run) = &args.run {

@@ -22,10 +22,11 @@ pub(super) struct Args {}
 
 pub(super) fn run(context: &Context, remote_wait: Duration) -> Result<()> {
     let _live = context.watch_live_context();
-    let config = Config::default()
-        .caller(Caller::current())
-        .scope(context.scope.clone())
-        .remote_wait(remote_wait)
-        .poll_interval(context.interval);
+    let config = Config {
+        caller: Caller::current(),
+        scope: context.scope.clone(),
+        poll_interval: context.interval,
+        remote_wait,
+    };
     Ok(orca_mcp::serve(context.source.clone(), config)?)
 }

@@ -37,7 +37,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::args::{GlobalArgs, PageArgs};
 use crate::context::Context;
-use crate::exit::Exit;
+use crate::errors::Exit;
 use crate::output::Output;
 use crate::sources::Awaits;
 
@@ -94,6 +94,25 @@ pub(crate) struct Cli {
 #[derive(Debug, Subcommand)]
 enum Command {
     Top(top::Args),
+    #[command(flatten)]
+    Query(Query),
+    Ledger(ledger::Args),
+    Mcp(mcp::Args),
+    Doctor(doctor::Args),
+    Prices(prices::Args),
+    Url(url::Args),
+    Config(config::Args),
+    Service(service::Args),
+    Notify(notify::Args),
+    Completions(completions::Args),
+    /// Answer the orca-viz that started this one through --remote
+    #[command(hide = true)]
+    RemoteServe,
+}
+
+// The commands that answer from a source as it is when they open it.
+#[derive(Debug, Subcommand)]
+enum Query {
     Status(status::Args),
     Attention(attention::Args),
     Snooze(snooze::Args),
@@ -111,72 +130,86 @@ enum Command {
     Timeline(timeline::Args),
     Search(search::Args),
     Export(export::Args),
-    Ledger(ledger::Args),
-    Mcp(mcp::Args),
-    Doctor(doctor::Args),
-    Prices(prices::Args),
-    Url(url::Args),
-    Config(config::Args),
-    Service(service::Args),
-    Notify(notify::Args),
-    Completions(completions::Args),
-    /// Answer the orca-viz that started this one through --remote
-    #[command(hide = true)]
-    RemoteServe,
 }
 
 pub(crate) fn run(cli: Cli) -> Result<Exit> {
-    let out = &mut Output::stdout();
-    let open_view = |awaits| Context::open_view(&cli.global, awaits);
-    // Agents are shown without Orca, but a command about runs says that it found no database.
-    let agents = || Context::open(&cli.global, Awaits::Discovery).map(Context::with_live_context);
-    let runs = || Context::open(&cli.global, Awaits::Nothing).map(Context::with_live_context);
-    if cli.global.source.show_secrets {
+    let (global, out) = (&cli.global, &mut Output::stdout());
+    let view = |awaits| Context::open_view(global, awaits);
+    if global.source.show_secrets {
         orca_model::setup::show_secrets();
     }
-    match &cli.command {
-        None if cli.list_dbs => list_dbs::run(&cli.global, out)?,
-        None if cli.page.wait_for_db => {
-            serve::run(&cli.page, &open_view(Awaits::AnyDatabase)?, out)?
+    match cli.command {
+        None if cli.list_dbs => list_dbs::run(global, out)?,
+        None if cli.page.wait_for_db => serve::run(&cli.page, &view(Awaits::AnyDatabase)?, out)?,
+        None => serve::run(&cli.page, &view(Awaits::Discovery)?, out)?,
+        Some(Command::Top(args)) => top::run(&args, &view(Awaits::Discovery)?)?,
+        Some(Command::Query(query)) => {
+            let context = query.open(global)?;
+            let outcome = query.answer(&context, out);
+            context.warn_of_damaged_history();
+            return outcome;
         }
-        None => serve::run(&cli.page, &open_view(Awaits::Discovery)?, out)?,
-        Some(Command::Top(args)) => top::run(args, &open_view(Awaits::Discovery)?)?,
-        Some(Command::Status(args)) if args.short => status::short(&agents()?, out)?,
-        Some(Command::Status(args)) => status::run(args, &agents()?.with_usage(), out)?,
-        Some(Command::Attention(args)) => return attention::run(args, &agents()?, out),
-        Some(Command::Snooze(args)) => snooze::run(args, &agents()?, out)?,
-        Some(Command::Wait(args)) => return wait::run(args, &agents()?, out),
-        Some(Command::Sessions(args)) => sessions::run(args, &agents()?.with_usage(), out)?,
-        Some(Command::Runs(args)) => runs::run(args, &runs()?, out)?,
-        Some(Command::Show(args)) => show::run(args, &runs()?, out)?,
-        Some(Command::Task(args)) => task::run(args, &runs()?, out)?,
-        Some(Command::Peek(args)) => peek::run(args, &agents()?, out)?,
-        Some(Command::Usage(args)) => {
-            usage::run(args, &Context::open(&cli.global, Awaits::Discovery)?, out)?
-        }
-        Some(Command::Changes(args)) => changes::run(args, &agents()?, out)?,
-        Some(Command::Log(args)) => log::run(args, &runs()?, out)?,
-        Some(Command::Tasks(args)) => tasks::run(args, &runs()?, out)?,
-        Some(Command::Agents(args)) => agents::run(args, &runs()?.with_usage(), out)?,
-        Some(Command::Timeline(args)) => timeline::run(args, &runs()?, out)?,
-        Some(Command::Search(args)) => search::run(args, &agents()?, out)?,
-        Some(Command::Export(args)) => return export::run(args, &runs()?, out),
-        Some(Command::Ledger(args)) => return ledger::run(args, &cli.global, out),
-        Some(Command::Mcp(_)) => mcp::run(
-            &open_view(Awaits::Discovery)?,
-            cli.global.source.remote_wait,
-        )?,
-        Some(Command::Doctor(_)) => doctor::run(
-            &Context::open(&cli.global, Awaits::Anything)?.with_live_context(),
-            out,
-        )?,
-        Some(Command::Prices(args)) => prices::run(args, &cli.global, out)?,
-        Some(Command::Url(args)) => url::run(args, &cli.global, out)?,
-        Some(Command::RemoteServe) => remote_serve::run(&cli.global)?,
-        Some(Command::Config(_)) => config::run(&cli.global, out)?,
-        Some(Command::Service(args)) => service::run(args, &cli.global, out)?,
-        Some(Command::Notify(args)) => return notify::run(args, &cli.global, out),
-        Some(Command::Completions(args)) => completions::run(args, Cli::command(), out)?,
+        Some(Command::Ledger(args)) => return ledger::run(args, global, out),
+        Some(Command::Mcp(_)) => mcp::run(&view(Awaits::Discovery)?, global.source.remote_wait)?,
+        Some(Command::Doctor(_)) => doctor::run(global, out)?,
+        Some(Command::Prices(args)) => prices::run(&args, global, out)?,
+        Some(Command::Url(args)) => url::run(&args, global, out)?,
+        Some(Command::RemoteServe) => remote_serve::run(global)?,
+        Some(Command::Config(_)) => config::run(global, out)?,
+        Some(Command::Service(args)) => service::run(&args, global, out)?,
+        Some(Command::Notify(args)) => return notify::run(&args, global, out),
+        Some(Command::Completions(args)) => completions::run(&args, Cli::command(), out)?,
     }
     out.finish(Ok(()), Exit::Success)
+}
+
+impl Query {
+    /// Opens the source, waits for what the command needs of it, and says what is missing.
+    fn open(&self, global: &GlobalArgs) -> Result<Context> {
+        use Query::{Agents, Export, Log, Runs, Sessions, Show, Status, Task, Tasks, Timeline};
+        // Agents are shown without Orca, but a command about runs says that it found no database.
+        let awaits = match self {
+            Runs(_) | Show(_) | Task(_) | Log(_) => Awaits::Nothing,
+            Tasks(_) | Agents(_) | Timeline(_) | Export(_) => Awaits::Nothing,
+            _ => Awaits::Discovery,
+        };
+        let mut context = Context::open(global, awaits)?;
+        if !matches!(self, Self::Usage(_)) {
+            context.read_live_context();
+        }
+        match self {
+            // A status bar has room for neither costs nor caveats.
+            Status(args) if args.short => return Ok(context),
+            // It checks its flags before it says anything else.
+            Export(_) => return Ok(context),
+            Status(_) | Sessions(_) | Agents(_) => context.count_usage(),
+            _ => {}
+        }
+        context.print_caveats();
+        Ok(context)
+    }
+
+    fn answer(&self, context: &Context, out: &mut Output) -> Result<Exit> {
+        match self {
+            Self::Status(args) if args.short => status::short(context, out)?,
+            Self::Status(args) => status::run(args, context, out)?,
+            Self::Attention(args) => return attention::run(args, context, out),
+            Self::Snooze(args) => snooze::run(args, context, out)?,
+            Self::Wait(args) => return wait::run(args, context, out),
+            Self::Sessions(args) => sessions::run(args, context, out)?,
+            Self::Runs(args) => runs::run(args, context, out)?,
+            Self::Show(args) => show::run(args, context, out)?,
+            Self::Task(args) => task::run(args, context, out)?,
+            Self::Peek(args) => peek::run(args, context, out)?,
+            Self::Log(args) => log::run(args, context, out)?,
+            Self::Tasks(args) => tasks::run(args, context, out)?,
+            Self::Agents(args) => agents::run(args, context, out)?,
+            Self::Usage(args) => usage::run(args, context, out)?,
+            Self::Changes(args) => changes::run(args, context, out)?,
+            Self::Timeline(args) => timeline::run(args, context, out)?,
+            Self::Search(args) => search::run(args, context, out)?,
+            Self::Export(args) => return export::run(args, context, out),
+        }
+        out.finish(Ok(()), Exit::Success)
+    }
 }

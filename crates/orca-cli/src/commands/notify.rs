@@ -2,15 +2,15 @@
 
 use anyhow::{Context as _, Result, ensure};
 use clap::Subcommand;
-use orca_model::present::Tone;
+use orca_model::present::{Text, Tone};
 use orca_model::{Options, Source};
 use serde_json::json;
 
 use crate::args::{GlobalArgs, NotifyArgs};
-use crate::exit::Exit;
-use crate::notify::{Channels, TestResult};
-use crate::output::{Line, Output};
-use crate::{demo, output};
+use crate::demo;
+use crate::errors::Exit;
+use crate::notify::Channels;
+use crate::output::{self, Output};
 
 /// Check that alerts reach you
 ///
@@ -43,25 +43,26 @@ pub(super) fn run(args: &Args, global: &GlobalArgs, out: &mut Output) -> Result<
     let needs = snapshot.needs();
     let results = channels.test(&snapshot, needs.first().context("the demo has no finding")?);
 
-    let exit = if results.iter().all(|result| result.failure.is_none()) {
+    let is_delivered = results.iter().all(|(_, failure)| failure.is_none());
+    let printed = if global.json {
+        let channels = results.iter().map(|(channel, failure)| {
+            json!({"channel": channel, "delivered": failure.is_none(), "error": failure})
+        });
+        out.json_without_source(json!({"channels": Vec::from_iter(channels)}))
+    } else {
+        results
+            .into_iter()
+            .try_for_each(|(channel, failure)| match failure {
+                None => out.line(Text::words("sent  ").toned(Tone::Good).then(channel)),
+                Some(failure) => out
+                    .flush()
+                    .map(|()| output::error(&format!("{channel} {failure}"))),
+            })
+    };
+    let exit = if is_delivered {
         Exit::Success
     } else {
         Exit::Failure
-    };
-    let printed = if global.json {
-        let channel = |result: &TestResult| json!({"channel": result.channel, "delivered": result.failure.is_none(), "error": result.failure});
-        out.json_without_source(json!({"channels": Vec::from_iter(results.iter().map(channel))}))
-    } else {
-        results.iter().try_for_each(|result| match &result.failure {
-            None => out.line(
-                Line::new()
-                    .toned(Tone::Good, "sent  ")
-                    .plain(&result.channel),
-            ),
-            Some(failure) => out
-                .flush()
-                .map(|()| output::error(&format!("{} {failure}", result.channel))),
-        })
     };
     out.finish(printed, exit)
 }

@@ -40,7 +40,6 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
-    context.print_caveats();
     let target = context.find_anything(&args.target)?;
     let _following = target.run().map(|id| context.source.follow(id));
     let snapshot = context.source.count_usage(target.run());
@@ -95,7 +94,7 @@ fn follow(
     }
 }
 
-fn print_steps(steps: &[AgentStep], context: &Context, out: &mut Output) -> std::io::Result<()> {
+fn print_steps(steps: &[AgentStep], context: &Context, out: &mut Output) -> Result<()> {
     let snapshot = context.source.snapshot();
     steps.iter().try_for_each(|step| {
         if context.json {

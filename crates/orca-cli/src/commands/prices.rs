@@ -36,7 +36,7 @@ pub(super) fn run(args: &Args, global: &GlobalArgs, out: &mut Output) -> Result<
     let models = prices::update(from, &directory)?;
     let path = PriceTable::path_in(&directory).display().to_string();
     if global.json {
-        return Ok(out.json_without_source(json!({ "path": path, "models": models }))?);
+        return out.json_without_source(json!({ "path": path, "models": models }));
     }
-    Ok(out.line(format!("Wrote the prices of {models} models to {path}"))?)
+    out.line(format!("Wrote the prices of {models} models to {path}"))
 }

@@ -3,13 +3,12 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use orca_model::present::{self, Column, Label, Text, Tone};
-use orca_model::{Snapshot, TaskStatus, json};
+use orca_model::{Snapshot, json};
 
 use crate::args::{PatternArgs, PeriodArgs};
 use crate::context::Context;
-use crate::output::{Line, Output, Table};
-use crate::print::{ShortIds, words};
+use crate::output::Output;
+use crate::print::{self, ShortIds};
 
 /// List the runs, the most recently active first
 ///
@@ -26,7 +25,6 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
-    context.print_caveats();
     let mut snapshot = Snapshot::clone(&context.snapshot);
     let period = args.period.period(snapshot.now())?;
     snapshot.runs.retain(|run| period.includes_run(run));
@@ -38,43 +36,13 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
         snapshot.runs.retain(|run| kept.contains(&run.id));
     }
     if context.json {
-        out.json(&json::runs(&snapshot))?;
+        out.json(&json::runs(&snapshot))
     } else if context.snapshot.runs.is_empty() {
-        out.note(context.no_runs())?;
+        out.note(context.no_runs())
     } else if snapshot.runs.is_empty() {
-        out.note("No run matches.")?;
+        out.note("No run matches.")
     } else {
-        out.table(table(&snapshot, &ShortIds::new(&context.snapshot, out)))?;
+        let ids = ShortIds::new(&context.snapshot, out);
+        out.table(print::run_table(&snapshot, &ids))
     }
-    Ok(())
-}
-
-fn table(snapshot: &Snapshot, ids: &ShortIds<'_>) -> Table {
-    let mut table = Table::new([
-        Column::new("run"),
-        Column::new("state"),
-        Column::new("done").right(),
-        Column::new("failed").right().spare(),
-        Column::new("needs").right(),
-        Column::new("active").right().optional(),
-        Column::new("objective").wrapping(),
-    ]);
-    for (depth, run) in snapshot.nested_runs() {
-        let now = snapshot.now_on(run.machine.as_deref());
-        let attention = run
-            .attention
-            .map_or(Tone::Neutral, |severity| Label::from(severity).tone);
-        table.row([
-            ids.of(&run.id).into(),
-            words::run_state(snapshot, run),
-            (run.task_count > 0)
-                .then(|| present::done_of_all(run))
-                .into(),
-            words::unless_zero(Tone::Bad, run.count(&TaskStatus::Failed)),
-            words::unless_zero(attention, run.attention_count),
-            run.last_activity_at.map(|at| Text::ago(at, now)).into(),
-            Line::from(Text::nested(depth)).plain(&run.label),
-        ]);
-    }
-    table
 }

@@ -1,15 +1,13 @@
 //! `orca-viz search`.
 
-use std::io;
-
 use anyhow::Result;
 use orca_model::present::{Text, Tone};
-use orca_model::{Search, SearchField, SearchHit, SearchResults, Timestamp, json};
+use orca_model::{Search, SearchField, SearchHit, SearchResults, Timestamp};
 use serde::Serialize;
 
 use crate::args::PeriodArgs;
 use crate::context::Context;
-use crate::output::{Line, Output};
+use crate::output::Output;
 
 /// Find text in every run and agent
 ///
@@ -45,7 +43,6 @@ struct Document<'a> {
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
-    context.print_caveats();
     let query = &args.text.join(" ");
     let period = args.period.period(context.snapshot.now())?;
     let search = Search::new(query)
@@ -54,31 +51,16 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
         .within(&context.scope, &context.snapshot);
     let results = &context.source.search(&search)?;
     if context.json {
-        return Ok(out.json(&json::document(
-            &context.snapshot,
-            Document { query, results },
-        ))?);
+        return context.print_json(Document { query, results }, out);
     }
     for hits in results.hits.chunk_by(|one, next| one.run_id == next.run_id) {
-        out.gap()?;
-        let heading = Line::new().strong(hits[0].run_label.as_deref().unwrap_or("Agents"));
-        out.wrapped(
-            0,
-            Line::join(
-                "  ",
-                [
-                    heading,
-                    hits[0].run_id.as_ref().map(|id| Line::new().dim(id)).into(),
-                ],
-            ),
-        )?;
-        hits.iter().try_for_each(|found| {
-            hit(
-                found,
-                context.snapshot.now_on(found.machine.as_deref()),
-                out,
-            )
-        })?;
+        let label = hits[0].run_label.as_deref().unwrap_or("Agents");
+        let id = Text::from(hits[0].run_id.as_deref()).dim();
+        out.heading(Text::joined("  ", [label.into(), id]))?;
+        for found in hits {
+            let now = context.snapshot.now_on(found.machine.as_deref());
+            hit(found, now, out)?;
+        }
     }
     for machine in &results.unsearched {
         out.note(format_args!(
@@ -93,28 +75,20 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
     Ok(())
 }
 
-fn hit(hit: &SearchHit, now: Timestamp, out: &mut Output) -> io::Result<()> {
-    let lead = Line::new().toned(Tone::Active, format_args!("  {:11}", hit.field.label()));
-    let found = Line::new()
-        .plain(&hit.before)
-        .toned(Tone::Found, &hit.matched)
-        .plain(&hit.after);
-    let age = hit.at.map(|at| Text::ago(at, now).to_string());
+fn hit(hit: &SearchHit, now: Timestamp, out: &mut Output) -> Result<()> {
+    let lead = Text::words(format!("  {:11}", hit.field.label())).toned(Tone::Active);
+    let found = Text::quote(&hit.before)
+        .then(Text::quote(&hit.matched).toned(Tone::Found))
+        .then(hit.after.as_str());
     let is_the_title = matches!(hit.field, SearchField::Title | SearchField::Objective);
-    let place = [
-        (!is_the_title).then_some(hit.title.as_str()),
-        hit.task_id.as_deref().or(hit.session_id.as_deref()),
-        age.as_deref(),
-    ];
+    let place = Text::dotted([
+        (!is_the_title).then(|| Text::quote(&hit.title)),
+        hit.task_id
+            .as_deref()
+            .or(hit.session_id.as_deref())
+            .map(Text::name),
+        hit.at.map(|at| Text::ago(at, now)),
+    ]);
     out.hanging(lead, found)?;
-    out.wrapped(
-        13,
-        Line::join(
-            " · ",
-            place
-                .into_iter()
-                .flatten()
-                .map(|part| Line::new().dim(part)),
-        ),
-    )
+    out.wrapped(13, place.dim())
 }

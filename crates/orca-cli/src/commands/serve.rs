@@ -1,26 +1,18 @@
 //! `orca-viz`, with no command: the live page.
 
-use std::io;
-
 use anyhow::{Result, anyhow};
 use orca_model::ledger::Ledger;
+use orca_model::present::Text;
 use orca_model::{Liveness, json};
 use orca_web::{Config, Error, Server};
-use serde::Serialize;
 
 use crate::args::PageArgs;
 use crate::browser::{self, BrowserChoice};
 use crate::commands::url;
 use crate::context::Context;
 use crate::notify::Channels;
-use crate::output::{Line, Output};
-use crate::print::words;
-use crate::{output, prices, signals, token};
-
-#[derive(Serialize)]
-struct Started<'a> {
-    url: &'a str,
-}
+use crate::output::{self, Output};
+use crate::{prices, print, signals, token};
 
 pub(super) fn run(args: &PageArgs, context: &Context, out: &mut Output) -> Result<()> {
     let channels = Channels::new(&args.notify)?;
@@ -40,16 +32,11 @@ pub(super) fn run(args: &PageArgs, context: &Context, out: &mut Output) -> Resul
         && !context.json
         && context.data_directory.is_some()
         && output::is_log();
-    let shows_token = server.needs_token() && !is_kept_back;
-    print_address(
-        &if shows_token {
-            server.url_with_token()
-        } else {
-            server.url()
-        },
-        context,
-        out,
-    )?;
+    if server.needs_token() && !is_kept_back {
+        print_address(&server.url_with_token(), context, out)?;
+    } else {
+        print_address(&server.url(), context, out)?;
+    }
     if is_kept_back {
         output::note("`orca-viz url` prints this address with its token.");
     }
@@ -101,15 +88,14 @@ fn config(args: &PageArgs, context: &Context) -> Result<Config> {
         .poll_interval(context.interval))
 }
 
-fn print_address(url: &str, context: &Context, out: &mut Output) -> io::Result<()> {
+fn print_address(url: &str, context: &Context, out: &mut Output) -> Result<()> {
     if context.json {
-        out.json_line(&json::document(&context.snapshot, Started { url }))?;
+        out.json_line(&json::document(&context.snapshot, json::field("url", url)))?;
         return out.flush();
     }
-    let mut line =
-        |label, value: Line| out.line(Line::new().dim(format_args!("{label:10}")).then(value));
+    let mut line = |label, value: Text| out.line(Text::muted(format!("{label:10}")).then(value));
     for source in &context.snapshot.sources {
-        let name = words::source_name(&context.snapshot, source);
+        let name = print::source_name(&context.snapshot, source);
         let path = source.path.as_ref().map(|path| path.display().to_string());
         match source.liveness {
             _ if source.remote => line("Remote", source.machine.as_deref().into())?,
@@ -121,8 +107,8 @@ fn print_address(url: &str, context: &Context, out: &mut Output) -> io::Result<(
                 } else {
                     "Database"
                 };
-                let state = source.banner_with(words::local_time_with_zone);
-                line(noun, Line::join(" · ", [name, path.as_deref()]))?;
+                let state = source.banner_with(print::local_time_with_zone);
+                line(noun, Text::dotted([name, path.as_deref()]))?;
                 line("State", state.unwrap_or(source.label().to_owned()).into())?;
             }
         }

@@ -70,14 +70,14 @@ pub(super) fn run(args: &Args, global: &GlobalArgs, out: &mut Output) -> Result<
     };
     if global.json {
         let body = json!({"path": definition.path, "text": definition.text, "install": definition.install});
-        return Ok(out.json_without_source(body)?);
+        return out.json_without_source(body);
     }
     out.document(&definition.text)?;
     out.note(format_args!(
         "To install it, save it as {} and run:",
         definition.path
     ))?;
-    definition.install.iter().for_each(output::command);
+    definition.install.iter().copied().for_each(output::command);
     Ok(())
 }
 

@@ -20,7 +20,6 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
-    context.print_caveats();
     let snapshot = &context.snapshot;
     let since = args
         .since
@@ -28,10 +27,8 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
     let mut sessions = context.source.sessions(since)?;
     sessions.retain(|session| context.scope.keeps_session(session));
     if context.json {
-        return Ok(out.json(&json::sessions(snapshot, &sessions))?);
+        return out.json(&json::sessions(snapshot, &sessions));
     }
-    Ok(out.blocks(
-        present::session_list(snapshot, &sessions),
-        Findings::InBrief,
-    )?)
+    let blocks = present::session_list(snapshot, &sessions);
+    out.blocks(blocks, Findings::InBrief)
 }

@@ -1,20 +1,19 @@
 //! `orca-viz show`.
 
 use std::collections::HashSet;
+use std::slice;
 use std::sync::Arc;
-use std::{io, slice};
 
 use anyhow::Result;
 use chrono::TimeDelta;
 use orca_model::present::{
-    CriticalPath, Filter, RunScreen, Statistics, TaskSort, TaskTable, format_duration,
+    CriticalPath, Filter, RunScreen, Statistics, TaskSort, TaskTable, Text, format_duration,
 };
 use orca_model::{Run, Timestamp, json};
 
 use crate::context::Context;
-use crate::output::{Findings, Line, Output};
-use crate::print;
-use crate::print::ShortIds;
+use crate::output::{Findings, Output};
+use crate::print::{self, ShortIds};
 
 /// Show one run: what needs you, its tasks and its agents
 ///
@@ -27,12 +26,11 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
-    context.print_caveats();
     let id = context.find_run(&args.run)?;
     context.source.count_usage(Some(&id));
     let detail = context.detail(&id)?;
     if context.json {
-        return Ok(out.json(&json::show(&context.snapshot, &detail))?);
+        return out.json(&json::show(&context.snapshot, &detail));
     }
     context.print_notices(&detail.notices);
     let (snapshot, run, now) = (&*context.snapshot, &*detail.run, context.now_of(&detail));
@@ -64,7 +62,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
     Ok(())
 }
 
-fn tasks(run: &Arc<Run>, now: Timestamp, out: &mut Output) -> io::Result<()> {
+fn tasks(run: &Arc<Run>, now: Timestamp, out: &mut Output) -> Result<()> {
     if run.tasks.is_empty() {
         out.gap()?;
         return out.wrapped(0, "It has no tasks.");
@@ -88,6 +86,10 @@ fn tasks(run: &Arc<Run>, now: Timestamp, out: &mut Output) -> io::Result<()> {
     if unfinished.peek().is_some() {
         out.heading("Unfinished")?;
     }
-    unfinished
-        .try_for_each(|(title, why)| out.hanging("  - ", Line::from(title).dim(": ").dim(why)))
+    unfinished.try_for_each(|(title, why)| {
+        out.hanging(
+            "  - ",
+            Text::quote(title).then(Text::quote(format!(": {why}")).dim()),
+        )
+    })
 }

@@ -1,13 +1,12 @@
 //! `orca-viz snooze`.
 
-use std::io;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
-use orca_model::present::{FindingView, Text, Tone, Within};
+use orca_model::present::{self, FindingView, Text, Tone, Within};
 use orca_model::setup::StoreError;
 use orca_model::snooze::SnoozeError;
-use orca_model::{Error, json, present};
+use orca_model::{Error, json};
 use serde_json::json;
 
 use crate::args::values;
@@ -40,18 +39,14 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
-    context.print_caveats();
-    let id = args
-        .id
-        .as_deref()
-        .map(|typed| change(typed, args, context))
-        .transpose()?;
+    let id = args.id.as_ref().map(|typed| change(typed, args, context));
+    let id = id.transpose()?;
     let snapshot = context.narrow(&context.source.snapshot());
     let mut findings = snapshot.findings();
     findings.retain(|finding| id.as_ref().map_or(finding.snoozed, |id| finding.id == *id));
     if context.json {
         let body = json!({ "findings": json::needs(&snapshot, &findings) });
-        return Ok(out.json(&json::document(&snapshot, body))?);
+        return out.json(&json::document(&snapshot, body));
     }
     match &id {
         None if findings.is_empty() => out.note("Nothing is snoozed.")?,
@@ -92,17 +87,13 @@ fn change(typed: &str, args: &Args, context: &Context) -> Result<String> {
     changed.map(|()| id).map_err(advise)
 }
 
-fn confirm(id: &str, view: Option<FindingView<'_>>, out: &mut Output) -> io::Result<()> {
+fn confirm(id: &str, view: Option<FindingView<'_>>, out: &mut Output) -> Result<()> {
     let state = match view.as_ref().and_then(FindingView::snooze_end) {
         Some(end) => Text::words("Snoozed ").then(end).then(Text::words(": ")),
         None => Text::words("No longer snoozed: "),
     };
-    out.wrapped(
-        0,
-        state
-            .toned(Tone::Strong)
-            .then(view.map_or(Text::name(id), |view| view.summary)),
-    )
+    let subject = view.map_or(Text::name(id), |view| view.summary);
+    out.wrapped(0, state.toned(Tone::Strong).then(subject))
 }
 
 fn advise(error: SnoozeError) -> anyhow::Error {

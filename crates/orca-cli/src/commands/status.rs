@@ -1,13 +1,10 @@
 //! `orca-viz status`.
 
-use std::io;
-
 use anyhow::Result;
 use chrono::Local;
-use orca_model::present::{CatchUp, Totals};
+use orca_model::present::{self, CatchUp, Totals};
 use orca_model::setup::When;
-use orca_model::{Liveness, Notice, json, present};
-use serde::Serialize;
+use orca_model::{Liveness, Notice, json};
 
 use crate::context::Context;
 use crate::output::{Findings, Output};
@@ -31,19 +28,13 @@ pub(super) struct Args {
     pub(super) short: bool,
 }
 
-#[derive(Serialize)]
-struct Short {
-    totals: Totals,
-}
-
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
     let snapshot = &context.snapshot;
-    context.print_caveats();
     let since = args.since.map(|when| when.resolve(snapshot.now(), &Local));
     let catch_up = CatchUp::read(&context.source, &context.scope, since)?;
     let overview = catch_up.overview(&context.source, snapshot)?;
     if context.json {
-        return Ok(out.json(&json::status(&overview))?);
+        return out.json(&json::status(&overview));
     }
     out.wrapped(0, overview.totals.headline())?;
     out.blocks(overview.blocks(&context.scope), Findings::InBrief)?;
@@ -55,10 +46,10 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
 }
 
 /// The line holds no text from the database, which tmux would read as a format.
-pub(super) fn short(context: &Context, out: &mut Output) -> io::Result<()> {
+pub(super) fn short(context: &Context, out: &mut Output) -> Result<()> {
     let (snapshot, totals) = (&context.snapshot, Totals::of(&context.snapshot));
     if context.json {
-        return out.json_line(&json::document(snapshot, Short { totals }));
+        return out.json_line(&json::document(snapshot, json::field("totals", totals)));
     }
     let is_live = snapshot
         .machines()

@@ -1,14 +1,12 @@
 //! `orca-viz task`.
 
-use std::io;
-
 use anyhow::{Context as _, Result};
-use orca_model::present::{TaskScreen, Tone};
+use orca_model::present::{TaskScreen, Text, Tone};
 use orca_model::{AttemptId, SavedOutput, json};
 use serde::Serialize;
 
 use crate::context::Context;
-use crate::output::{Findings, Line, Output};
+use crate::output::{Findings, Output};
 
 /// Show one task: why it is not done, its spec, its attempts and its result
 ///
@@ -39,7 +37,6 @@ struct Saved<'a> {
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
-    context.print_caveats();
     let (run_id, task_id) = context.source.find_task(&args.task)?;
     context.source.count_usage(Some(&run_id));
     let detail = context.source.run(&run_id)?;
@@ -59,19 +56,15 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
     }
     if context.json {
         let task = json::task(&context.snapshot, &detail, task);
-        return Ok(out.json(&Document {
+        let saved_outputs = args.output.then_some(&saved[..]);
+        return out.json(&Document {
             task,
-            saved_outputs: args.output.then_some(&saved),
-        })?);
+            saved_outputs,
+        });
     }
 
     context.print_notices(&detail.notices);
-    let screen = TaskScreen {
-        snapshot: &context.snapshot,
-        run,
-        task,
-        now,
-    };
+    let screen = TaskScreen::new(&context.snapshot, run, task, now);
     out.screen(&task.title, screen.all(&detail), Findings::InFull)?;
     saved
         .iter()
@@ -84,18 +77,15 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
     Ok(())
 }
 
-fn saved_output(saved: &Saved<'_>, out: &mut Output) -> io::Result<()> {
+fn saved_output(saved: &Saved<'_>, out: &mut Output) -> Result<()> {
     let part = if saved.output.truncated {
         " (Orca kept only part of it)"
     } else {
         ""
     };
-    out.heading(format_args!(
-        "Output of attempt {}{part}",
-        saved.attempt_number
-    ))?;
+    out.heading(format!("Output of attempt {}{part}", saved.attempt_number))?;
     for warning in &saved.output.warnings {
-        out.wrapped(2, Line::new().toned(Tone::Warning, warning))?;
+        out.wrapped(2, Text::quote(warning).toned(Tone::Warning))?;
     }
     out.prose(2, &saved.output.text)
 }

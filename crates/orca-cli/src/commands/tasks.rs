@@ -4,7 +4,6 @@ use std::num::NonZeroUsize;
 
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use orca_model::json;
 use orca_model::present::{TaskSort, TaskTable};
 
 use crate::args::PatternArgs;
@@ -64,7 +63,6 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
     if args.csv && context.json {
         return Err(errors::usage("--csv cannot be used with --json"));
     }
-    context.print_caveats();
     let (snapshot, now) = (&context.snapshot, context.snapshot.now());
     let filter = args.wanted.filter(snapshot);
     let runs = context.runs(&filter, args.run.as_deref())?;
@@ -74,14 +72,13 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
     }
 
     if context.json {
-        return Ok(out.json(&json::document(snapshot, &tasks))?);
+        return context.print_json(&tasks, out);
     } else if args.csv {
         out.document(&report::csv(&tasks))?;
     } else if !tasks.rows.is_empty() {
         let ids = (runs.len() > 1).then(|| ShortIds::new(snapshot, out));
-        out.table(print::task_table(&tasks.rows, args.sort, ids, |machine| {
-            snapshot.now_on(machine)
-        }))?;
+        let now_on = |machine: Option<&str>| snapshot.now_on(machine);
+        out.table(print::task_table(&tasks.rows, args.sort, ids, now_on))?;
     }
     if !tasks.same_name_agents.is_empty() {
         let count = tasks.same_name_agents.len();
@@ -90,16 +87,11 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
             "Agents in {count} runs have that name; choose one as in --agent {example}."
         ))?;
     }
-    let TaskTable {
-        total, page, pages, ..
-    } = tasks;
-    match tasks.rows.len() {
-        _ if total == 0 && filter.is_empty() => out.note("There are no tasks yet.")?,
-        _ if total == 0 => out.note("No task matches.")?,
-        shown if shown == total => {}
-        shown => out.note(format_args!(
-            "{shown} of {total} tasks; page {page} of {pages}."
-        ))?,
+    let (shown, total, page, pages) = (tasks.rows.len(), tasks.total, tasks.page, tasks.pages);
+    match total {
+        0 if filter.is_empty() => out.note("There are no tasks yet."),
+        0 => out.note("No task matches."),
+        _ if shown == total => Ok(()),
+        _ => out.note(format!("{shown} of {total} tasks; page {page} of {pages}.")),
     }
-    Ok(())
 }

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use chrono::Local;
+use orca_model::RunId;
 use orca_model::present::{CriticalPath, TimeChart, Timeline};
-use orca_model::{RunId, json};
 use serde::Serialize;
 
 use crate::context::Context;
@@ -31,7 +31,6 @@ struct Document<'a> {
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
-    context.print_caveats();
     let detail = context.detail(&args.run)?;
     let (summary, now) = (&detail.run.summary, context.now_of(&detail));
     if context.json {
@@ -40,7 +39,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
             timeline: Timeline::new(&detail, now),
             critical_path: CriticalPath::new(&detail, now),
         };
-        return Ok(out.json(&json::document(&context.snapshot, document))?);
+        return context.print_json(document, out);
     }
 
     context.print_notices(&detail.notices);
@@ -51,5 +50,5 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
         selected: None,
         clock: &|at, pattern| at.with_timezone(&Local).format(pattern).to_string(),
     };
-    Ok(out.screen(&summary.label, chart.blocks(), Findings::InBrief)?)
+    out.screen(&summary.label, chart.blocks(), Findings::InBrief)
 }

@@ -42,10 +42,10 @@ pub(super) fn run(Args { page }: &Args, global: &GlobalArgs, out: &mut Output) -
         }
     };
     if global.json {
-        return Ok(out.json_without_source(serde_json::json!({ "url": url }))?);
+        return out.json_without_source(serde_json::json!({ "url": url }));
     }
     // A line would have its token masked.
-    Ok(out.document(&url)?)
+    out.document(&url)
 }
 
 /// Leaves a server's address for `orca-viz url`, which cannot know the flags that it was started with.

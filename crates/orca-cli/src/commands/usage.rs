@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use orca_model::{UsageBy, UsageQuery, json, present};
+use orca_model::{UsageBy, UsageQuery, present};
 
 use crate::args::PeriodArgs;
 use crate::context::Context;
@@ -41,7 +41,6 @@ fn by_parser() -> impl TypedValueParser<Value = UsageBy> {
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()> {
-    context.print_caveats();
     let query = query(args, context)?;
     let progress = Progress::new("Reading transcripts");
     let report = context
@@ -49,12 +48,10 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
         .usage(&query, |read, total| progress.bytes(read, total))?;
     drop(progress);
     if context.json {
-        return Ok(out.json(&json::document(&context.snapshot, &report))?);
+        return context.print_json(&report, out);
     }
-    Ok(out.blocks(
-        present::usage(&context.snapshot, &report),
-        Findings::InBrief,
-    )?)
+    let blocks = present::usage(&context.snapshot, &report);
+    out.blocks(blocks, Findings::InBrief)
 }
 
 fn query(args: &Args, context: &Context) -> Result<UsageQuery> {

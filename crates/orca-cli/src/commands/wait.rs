@@ -1,18 +1,17 @@
 //! `orca-viz wait`.
 
-use std::io;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use clap::ValueEnum;
 use orca_model::alerts::{Outbox, Verdict, Wait, WaitOutcome};
-use orca_model::present::{self, Label, Within};
+use orca_model::present::{self, Label, Text, Within};
 use orca_model::{Snapshot, json};
 
 use crate::args::values;
 use crate::context::Context;
-use crate::exit::Exit;
-use crate::output::{self, Findings, Line, Output};
+use crate::errors::Exit;
+use crate::output::{self, Findings, Output};
 use crate::updates::Updates;
 
 /// Block until something needs a person, a run ends, or an agent is at rest
@@ -71,7 +70,6 @@ enum Until {
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Exit> {
-    context.print_caveats();
     let deadline = args.timeout.map(|timeout| Instant::now() + timeout);
     let mut wait = conditions(args, context)?;
     let _live = context.watch_live_context();
@@ -128,28 +126,22 @@ fn conditions(args: &Args, context: &Context) -> Result<Wait> {
     Ok(wait)
 }
 
-fn text(verdict: &Verdict<'_>, snapshot: &Snapshot, out: &mut Output) -> io::Result<()> {
-    let title = verdict
-        .session
-        .as_ref()
-        .map_or("", |session| &session.title);
+fn text(verdict: &Verdict<'_>, snapshot: &Snapshot, out: &mut Output) -> Result<()> {
+    let session = verdict.session.as_ref();
+    let title = session.map(|session| Text::strong(&session.title));
     match (verdict.outcome, verdict.run) {
         (WaitOutcome::Finished, Some(run)) => {
             let Label { text, tone, .. } = run.into();
             let (first, rest) = text.split_at(1);
-            let finished = Line::new()
-                .toned(tone, format!("{}{rest}: ", first.to_uppercase()))
-                .strong(&run.label);
+            let state = Text::quote(format!("{}{rest}: ", first.to_uppercase())).toned(tone);
+            let counts = Text::joined(", ", present::status_counts(run));
             out.wrapped(
                 0,
-                Line::join(
-                    " · ",
-                    [finished, Line::join(", ", present::status_counts(run))],
-                ),
+                state.then(Text::dotted([Text::strong(&run.label), counts])),
             )
         }
-        (WaitOutcome::Idle, _) => out.wrapped(0, Line::from("At rest: ").strong(title)),
-        (WaitOutcome::Exited, _) => out.wrapped(0, Line::from("Exited: ").strong(title)),
+        (WaitOutcome::Idle, _) => out.wrapped(0, Text::words("At rest: ").then(title)),
+        (WaitOutcome::Exited, _) => out.wrapped(0, Text::words("Exited: ").then(title)),
         (WaitOutcome::TimedOut, _) => out.note("Timed out."),
         _ => out.blocks(
             present::findings(snapshot, verdict.findings.clone(), Within::Everything),

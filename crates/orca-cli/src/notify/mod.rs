@@ -27,13 +27,6 @@ enum Channel {
     Webhook(Webhook),
 }
 
-/// How one channel took a test.
-pub(crate) struct TestResult {
-    pub(crate) channel: String,
-    /// It continues a sentence about the channel.
-    pub(crate) failure: Option<String>,
-}
-
 impl Channels {
     pub(crate) fn new(args: &NotifyArgs) -> Result<Self> {
         let hook = args.notify_command.clone().map(Hook::new).transpose()?;
@@ -41,12 +34,8 @@ impl Channels {
             let number = (args.notify_url.len() > 1).then_some(number);
             Channel::Webhook(Webhook::new(url.clone(), number, args.notify_format))
         });
-        Ok(Self(
-            hook.map(Channel::Hook)
-                .into_iter()
-                .chain(webhooks)
-                .collect(),
-        ))
+        let channels = hook.map(Channel::Hook).into_iter().chain(webhooks);
+        Ok(Self(channels.collect()))
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -66,11 +55,8 @@ impl Channels {
         }
         let warn = Arc::new(warn);
         let start = |channel: Channel| {
-            let outbox = Outbox::open(
-                context.data_directory.as_deref(),
-                &channel.identity(),
-                &context.snapshot,
-            );
+            let directory = context.data_directory.as_deref();
+            let outbox = Outbox::open(directory, &channel.identity(), &context.snapshot);
             let sender = Sender {
                 channel: Arc::new(channel),
                 outbox,
@@ -91,14 +77,20 @@ impl Channels {
         }))
     }
 
-    /// Sends one finding, marked as a test, through every channel once.
-    pub(crate) fn test(&self, snapshot: &Snapshot, finding: &Finding) -> Vec<TestResult> {
+    /// Sends one finding, marked as a test, through every channel once. It gives each one's name
+    /// and, if it failed, the rest of a sentence about it.
+    pub(crate) fn test(
+        &self,
+        snapshot: &Snapshot,
+        finding: &Finding,
+    ) -> Vec<(String, Option<String>)> {
         let sample = [Notification::new(snapshot, finding, None).marked_as_test()];
-        let test = |channel: &Channel| TestResult {
-            channel: channel.name(),
-            failure: channel.send(&sample).err().map(|failure| failure.cause),
-        };
-        self.0.iter().map(test).collect()
+        let failure = |channel: &Channel| channel.send(&sample).err().map(|failure| failure.cause);
+        Vec::from_iter(
+            self.0
+                .iter()
+                .map(|channel| (channel.name(), failure(channel))),
+        )
     }
 }
 

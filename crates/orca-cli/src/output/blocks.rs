@@ -1,12 +1,11 @@
 //! Drawing the model's blocks as lines.
 
-use std::io;
-
+use anyhow::Result;
 use chrono::Local;
 use orca_model::present::{Block, FindingView, Label, Project, Text, Tone, Value};
 use orca_model::{AgentStep, Command, Risk};
 
-use super::{Line, Output};
+use super::Output;
 
 /// How much of each finding is printed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,7 +17,7 @@ pub(crate) enum Findings {
 }
 
 impl Output {
-    pub(crate) fn blocks(&mut self, blocks: Vec<Block<'_>>, findings: Findings) -> io::Result<()> {
+    pub(crate) fn blocks(&mut self, blocks: Vec<Block<'_>>, findings: Findings) -> Result<()> {
         let (mut indent, mut follows_finding) = (0, false);
         for block in blocks {
             let is_finding = matches!(block, Block::Finding(_));
@@ -28,8 +27,7 @@ impl Output {
             follows_finding = is_finding;
             match block {
                 Block::Heading(text) => {
-                    self.gap()?;
-                    self.wrapped(0, Line::from(text).emphasised())?;
+                    self.heading(text)?;
                     indent = 2;
                 }
                 Block::Finding(view) if findings == Findings::InFull && !view.finding.snoozed => {
@@ -47,29 +45,23 @@ impl Output {
         title: &str,
         mut blocks: Vec<Block<'_>>,
         findings: Findings,
-    ) -> io::Result<()> {
+    ) -> Result<()> {
         blocks.insert(0, Block::Heading(Text::quote(title)));
         self.blocks(blocks, findings)
     }
 
-    pub(crate) fn block(&mut self, indent: usize, block: Block<'_>) -> io::Result<()> {
+    pub(crate) fn block(&mut self, indent: usize, block: Block<'_>) -> Result<()> {
         match block {
             Block::Heading(text) | Block::Line(text) => self.wrapped(indent, text),
             Block::Drawing(text) => self.line(text),
             Block::Prose(text) => self.prose(indent, text),
-            Block::Fields(fields) => {
-                let lines = fields.into_iter().flat_map(|field| {
-                    let names = std::iter::once(field.name).chain(std::iter::repeat(""));
-                    names.zip(field.values.into_iter().map(Line::from))
-                });
-                self.fields(indent, lines)
-            }
-            Block::Table(table) => self.table(table.into()),
+            Block::Fields(fields) => self.fields(indent, fields),
+            Block::Table(table) => self.table(table),
             Block::Projects(projects) => match Project::table(&projects) {
                 table if table.rows.is_empty() => {
                     self.wrapped(indent, Text::muted("No agent is at work."))
                 }
-                table => self.table(table.into()),
+                table => self.table(table),
             },
             Block::Command(command) => self.command(command),
             Block::Finding(view) => self.finding_in_brief(&view),
@@ -77,64 +69,47 @@ impl Output {
         }
     }
 
-    fn finding_in_brief(&mut self, view: &FindingView<'_>) -> io::Result<()> {
-        let age = view
-            .finding
-            .since
-            .map(|since| Text::from(Value::Age(since, view.now)).to_string());
-        let lead = Line::from("  ")
-            .then(view.state())
-            .dim(format_args!(" {:>4}  ", age.unwrap_or_default()));
+    fn finding_in_brief(&mut self, view: &FindingView<'_>) -> Result<()> {
+        let age = view.finding.since.map(|since| Value::Age(since, view.now));
+        let age = Text::muted(format!(" {:>4}  ", Text::from(age).to_string()));
         let snooze = view
             .snooze_end()
-            .map(|end| Text::dotted([end, Text::name(&view.finding.id)]).toned(Tone::Muted));
-        self.hanging(
-            lead,
-            Text::dotted([view.summary.clone(), view.place.clone(), snooze.into()]),
-        )
+            .map(|end| Text::dotted([end, Text::name(&view.finding.id)]).dim());
+        let line = Text::dotted([view.summary.clone(), view.place.clone(), snooze.into()]);
+        self.hanging(Text::words("  ").then(view.state()).then(age), line)
     }
 
-    fn finding_in_full(&mut self, view: &FindingView<'_>) -> io::Result<()> {
+    fn finding_in_full(&mut self, view: &FindingView<'_>) -> Result<()> {
         self.gap()?;
-        self.hanging(
-            Line::from(view.state()).plain("  "),
-            view.summary.clone().toned(Tone::Strong),
-        )?;
-        view.explanation().into_iter().try_for_each(|block| {
-            let indent = if matches!(block, Block::Prose(_)) {
-                4
-            } else {
-                2
-            };
-            self.block(indent, block)
-        })
+        let lead = Text::from(view.state()).then("  ");
+        self.hanging(lead, view.summary.clone().toned(Tone::Strong))?;
+        view.explanation()
+            .into_iter()
+            .try_for_each(|block| match block {
+                Block::Prose(quote) => self.prose(4, quote),
+                block => self.block(2, block),
+            })
     }
 
     /// The command has a line to itself, and is never wrapped, so that it can be copied whole.
-    fn command(&mut self, command: &Command) -> io::Result<()> {
-        let lead = Line::new().dim(format_args!("  To {:7}", command.purpose.label()));
+    fn command(&mut self, command: &Command) -> Result<()> {
+        let lead = Text::muted(format!("  To {:7}", command.purpose.label()));
         self.hanging(lead, command.note.as_str())?;
         if let Some(warning) = &command.warning {
             let (tone, label) = match command.risk {
                 Risk::Destructive => (Tone::Bad, "Danger"),
                 _ => (Tone::Warning, "Beware"),
             };
-            self.hanging(
-                Line::new().toned(tone, format_args!("  {label:10}")),
-                warning.as_str(),
-            )?;
+            let lead = Text::words(format!("  {label:10}")).toned(tone);
+            self.hanging(lead, warning.as_str())?;
         }
-        self.line(Line::from("    ").toned(Tone::Active, &command.line))
+        self.line(Text::words("    ").then(Text::quote(&command.line).toned(Tone::Active)))
     }
 
-    pub(crate) fn step(&mut self, step: &AgentStep) -> io::Result<()> {
-        let (time, kind) = (
-            step.at.with_timezone(&Local).format("%T"),
-            Label::from(step),
-        );
-        let lead = Line::new()
-            .dim(format_args!("  {time}  "))
-            .toned(kind.tone, format_args!("{kind:9} "));
-        self.hanging(lead, step.text.as_str())
+    pub(crate) fn step(&mut self, step: &AgentStep) -> Result<()> {
+        let time = step.at.with_timezone(&Local).format("  %T  ");
+        let kind = Label::from(step);
+        let kind = Text::quote(format!("{kind:9} ")).toned(kind.tone);
+        self.hanging(Text::muted(time.to_string()).then(kind), step.text.as_str())
     }
 }

@@ -2,27 +2,28 @@
 
 mod blocks;
 mod controls;
-mod line;
+
 mod progress;
 mod stderr;
+mod style;
 mod table;
-mod wrap;
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 
 use anstream::AutoStream;
-use orca_model::printable;
+use anyhow::Result;
+use orca_model::present::{Field, Table, Text, Tone};
+use orca_model::{json, printable};
 use serde::Serialize;
 
 pub(crate) use self::blocks::Findings;
 pub(crate) use self::controls::escape_controls;
-pub(crate) use self::line::Line;
 pub(crate) use self::progress::Progress;
 pub(crate) use self::stderr::{command, error, note, warning};
-pub(crate) use self::table::Table;
-use self::wrap::wrap;
-use crate::exit::Exit;
+use self::style::{styled, wrap};
+use self::table::Grid;
+use crate::errors::{self, Exit};
 
 /// Neighbouring lists of fields line up as long as their labels are no longer than this.
 const LEAST_LABEL_WIDTH: usize = 8;
@@ -39,10 +40,8 @@ pub(crate) struct Output<W: Write = BufWriter<AutoStream<io::Stdout>>> {
 impl Output {
     pub(crate) fn stdout() -> Self {
         let size = terminal_size::terminal_size_of(io::stdout());
-        Self::new(
-            BufWriter::new(anstream::stdout()),
-            size.map(|(width, _)| width.0.into()),
-        )
+        let width = size.map(|(width, _)| width.0.into());
+        Self::new(BufWriter::new(anstream::stdout()), width)
     }
 }
 
@@ -67,42 +66,45 @@ impl<W: Write> Output<W> {
     }
 
     /// Prints a line that must stay whole, such as a command to copy.
-    pub(crate) fn line(&mut self, line: impl Into<Line>) -> io::Result<()> {
-        self.write(line.into())
+    pub(crate) fn line(&mut self, line: impl Into<Text>) -> Result<()> {
+        self.write(styled(&line.into()))
     }
 
     /// Leaves an empty line, except at the very top.
-    pub(crate) fn gap(&mut self) -> io::Result<()> {
+    pub(crate) fn gap(&mut self) -> Result<()> {
         if self.started { self.write("") } else { Ok(()) }
     }
 
-    pub(crate) fn heading(&mut self, text: impl Display) -> io::Result<()> {
+    /// Starts a section. Those parts of its heading that have no tone are strong.
+    pub(crate) fn heading(&mut self, heading: impl Into<Text>) -> Result<()> {
+        let mut heading = heading.into();
+        let plain = heading
+            .0
+            .iter_mut()
+            .filter(|piece| piece.tone == Tone::Neutral);
+        plain.for_each(|piece| piece.tone = Tone::Strong);
         self.gap()?;
-        self.wrapped(0, Line::new().strong(text))
+        self.wrapped(0, heading)
     }
 
     /// Prints a remark on what stands above it.
-    pub(crate) fn hint(&mut self, text: impl Display) -> io::Result<()> {
-        self.wrapped(0, Line::new().dim(text))
+    pub(crate) fn hint(&mut self, text: impl Display) -> Result<()> {
+        self.wrapped(0, Text::muted(text.to_string()))
     }
 
     /// Prints a line, indented and wrapped to the terminal.
-    pub(crate) fn wrapped(&mut self, indent: usize, line: impl Into<Line>) -> io::Result<()> {
+    pub(crate) fn wrapped(&mut self, indent: usize, line: impl Into<Text>) -> Result<()> {
         self.hanging(" ".repeat(indent), line)
     }
 
     /// Prints `lead`, then a line that wraps to stay clear of it.
-    pub(crate) fn hanging(
-        &mut self,
-        lead: impl Into<Line>,
-        line: impl Into<Line>,
-    ) -> io::Result<()> {
+    pub(crate) fn hanging(&mut self, lead: impl Into<Text>, line: impl Into<Text>) -> Result<()> {
         let lines = wrap(self.width, &lead.into(), &line.into());
         lines.iter().try_for_each(|line| self.write(line))
     }
 
     /// Prints text of several lines, such as a spec, wrapping each under its own indentation or bullet.
-    pub(crate) fn prose(&mut self, indent: usize, text: &str) -> io::Result<()> {
+    pub(crate) fn prose(&mut self, indent: usize, text: &str) -> Result<()> {
         for line in printable(text).replace('\t', "    ").trim_end().lines() {
             let words = line.trim_start_matches(' ');
             let words = words
@@ -115,31 +117,21 @@ impl<W: Write> Output<W> {
         Ok(())
     }
 
-    /// Prints labelled values in two columns, leaving out those that are empty.
-    pub(crate) fn fields<'a>(
-        &mut self,
-        indent: usize,
-        fields: impl IntoIterator<Item = (&'a str, Line)>,
-    ) -> io::Result<()> {
-        let fields: Vec<_> = fields
-            .into_iter()
-            .filter(|(_, value)| !value.is_empty())
-            .collect();
-        let width = fields
-            .iter()
-            .map(|(label, _)| label.len())
-            .fold(LEAST_LABEL_WIDTH, usize::max);
-        for (label, value) in fields {
-            self.hanging(
-                Line::new().dim(format!("{:indent$}{label:width$}  ", "")),
-                value,
-            )?;
+    /// Prints names and their values in two columns.
+    pub(crate) fn fields(&mut self, indent: usize, fields: Vec<Field>) -> Result<()> {
+        let names = fields.iter().map(|field| field.name.len());
+        let width = names.fold(LEAST_LABEL_WIDTH, usize::max);
+        for Field { mut name, values } in fields {
+            for value in values {
+                self.hanging(Text::muted(format!("{:indent$}{name:width$}  ", "")), value)?;
+                name = "";
+            }
         }
         Ok(())
     }
 
-    pub(crate) fn table(&mut self, table: Table) -> io::Result<()> {
-        let (lines, left_out) = table.render(self.width);
+    pub(crate) fn table(&mut self, table: Table) -> Result<()> {
+        let (lines, left_out) = Grid::new(table).render(self.width);
         for heading in left_out {
             if !self.left_out.contains(&heading) {
                 self.left_out.push(heading);
@@ -150,53 +142,36 @@ impl<W: Write> Output<W> {
             .try_for_each(|line| self.write(line.trim_end()))
     }
 
-    pub(crate) fn json(&mut self, document: &impl Serialize) -> io::Result<()> {
+    pub(crate) fn json(&mut self, document: &impl Serialize) -> Result<()> {
         self.json_text(&serde_json::to_string_pretty(document)?)
     }
 
     /// Prints the fields of `body` as a document, for a command that opens no source.
-    pub(crate) fn json_without_source(&mut self, body: impl Serialize) -> io::Result<()> {
-        #[derive(Serialize)]
-        struct Document<T> {
-            format: u32,
-            source: (),
-            sources: [(); 0],
-            notices: [(); 0],
-            #[serde(flatten)]
-            body: T,
-        }
-        self.json(&Document {
-            format: 1,
-            source: (),
-            sources: [],
-            notices: [],
-            body,
-        })
+    pub(crate) fn json_without_source(&mut self, body: impl Serialize) -> Result<()> {
+        self.json(&json::without_source(body))
     }
 
     /// Prints a document on one line, as JSON Lines wants it.
-    pub(crate) fn json_line(&mut self, document: &impl Serialize) -> io::Result<()> {
+    pub(crate) fn json_line(&mut self, document: &impl Serialize) -> Result<()> {
         self.json_text(&serde_json::to_string(document)?)
     }
 
-    pub(crate) fn json_text(&mut self, json: &str) -> io::Result<()> {
+    pub(crate) fn json_text(&mut self, json: &str) -> Result<()> {
         self.write(escape_controls(json.trim_end()))
     }
 
     /// Prints a finished document, such as CSV or HTML, without laying it out.
-    pub(crate) fn document(&mut self, text: &str) -> io::Result<()> {
-        self.write(
-            text.trim_end_matches('\n')
-                .replace(controls::is_terminal_control, ""),
-        )
+    pub(crate) fn document(&mut self, text: &str) -> Result<()> {
+        let text = text.trim_end_matches('\n');
+        self.write(text.replace(controls::is_terminal_control, ""))
     }
 
-    pub(crate) fn flush(&mut self) -> io::Result<()> {
-        self.sink.flush()
+    pub(crate) fn flush(&mut self) -> Result<()> {
+        Ok(self.sink.flush()?)
     }
 
     /// Ends a command. A reader that has left does not change its exit code.
-    pub(crate) fn finish(&mut self, printed: io::Result<()>, exit: Exit) -> anyhow::Result<Exit> {
+    pub(crate) fn finish(&mut self, printed: Result<()>, exit: Exit) -> Result<Exit> {
         let left_out = self.left_out.join(", ");
         let flushed = printed.and_then(|()| match left_out.as_str() {
             "" => self.flush(),
@@ -205,21 +180,21 @@ impl<W: Write> Output<W> {
             )),
         });
         match flushed {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+            Err(error) if !errors::is_broken_pipe(&error) => Err(error),
             _ => Ok(exit),
         }
     }
 
     /// Says something beside the result, on standard error, after all that was printed so far.
-    pub(crate) fn note(&mut self, text: impl Display) -> io::Result<()> {
+    pub(crate) fn note(&mut self, text: impl Display) -> Result<()> {
         self.flush()?;
         note(text);
         Ok(())
     }
 
-    fn write(&mut self, line: impl Display) -> io::Result<()> {
+    fn write(&mut self, line: impl Display) -> Result<()> {
         self.started = true;
-        writeln!(self.sink, "{line}")
+        Ok(writeln!(self.sink, "{line}")?)
     }
 }
 
@@ -238,27 +213,27 @@ mod tests {
 
     use super::*;
 
-    fn printed(
-        width: Option<usize>,
-        print: impl Fn(&mut Output<Vec<u8>>) -> io::Result<()>,
-    ) -> String {
+    fn printed(width: Option<usize>, print: impl Fn(&mut Output<Vec<u8>>) -> Result<()>) -> String {
         let mut out = Output::new(Vec::new(), width);
         print(&mut out).unwrap();
         anstream::adapter::strip_str(str::from_utf8(&out.sink).unwrap()).to_string()
     }
 
-    fn sample(out: &mut Output<Vec<u8>>) -> io::Result<()> {
-        let mut table = Table::new([
+    fn sample(out: &mut Output<Vec<u8>>) -> Result<()> {
+        let columns = vec![
             Column::new("task"),
             Column::new("tries").right(),
             Column::new("model").optional(),
             Column::new("unused"),
             Column::new("title").wrapping(),
-        ]);
+        ];
         let long = "Move the refund flow to the new payment client";
-        table.row(["task_1", "12", "claude-opus-large", "", long].map(Line::from));
-        table.row(["task_22", "1", "", "", "決済ページを日本語に翻訳する作業"].map(Line::from));
-        out.table(table)
+        let rows = [
+            ["task_1", "12", "claude-opus-large", "", long],
+            ["task_22", "1", "", "", "決済ページを日本語に翻訳する作業"],
+        ];
+        let rows = rows.map(|row| row.map(Text::from).to_vec()).to_vec();
+        out.table(Table { columns, rows })
     }
 
     #[test]

@@ -1,85 +1,62 @@
 //! Tables that fit the terminal without cutting a cell.
 
 use comfy_table::{Attribute, Cell, CellAlignment, Color, ColumnConstraint, ContentArrangement};
-use orca_model::present;
-use orca_model::present::{Column, Tone};
+use orca_model::present::{Column, Table, Text, Tone};
 use textwrap::core::display_width;
 
-use super::line::Line;
-use super::wrap::wrap;
+use super::style::{pieces, wrap};
 
 const GUTTER: u16 = 2;
+
 /// Optional columns go before a wrapping one is made narrower than this.
 const COMFORTABLE_WIDTH: usize = 24;
 
-/// A column with nothing in it is not shown. A cell takes the tone of its first word.
-#[derive(Debug)]
-pub(crate) struct Table {
+/// A table's cells as plain words. Each takes the tone of its first word.
+pub(super) struct Grid {
     columns: Vec<Column>,
     /// The width of each column's widest cell, without the heading.
     widths: Vec<usize>,
     rows: Vec<Vec<(Tone, String)>>,
 }
 
-impl From<present::Table> for Table {
-    fn from(source: present::Table) -> Self {
-        let mut table = Self::new(source.columns);
-        for row in source.rows {
-            table.row(row.into_iter().map(Line::from));
-        }
-        table
-    }
-}
-
-impl Table {
-    pub(crate) fn new(columns: impl IntoIterator<Item = Column>) -> Self {
-        let columns = Vec::from_iter(columns);
+impl Grid {
+    pub(super) fn new(Table { columns, rows }: Table) -> Self {
+        let flat = |cell: Text| pieces(&cell).reduce(|(tone, words), more| (tone, words + &more.1));
+        let row = |cells: Vec<Text>| {
+            let cells = cells.into_iter().map(flat);
+            Vec::from_iter(cells.map(|cell| cell.unwrap_or((Tone::Neutral, String::new()))))
+        };
+        let rows = Vec::from_iter(rows.into_iter().map(row));
+        let widest = |index: usize| rows.iter().map(|row| display_width(&row[index].1)).max();
         Self {
-            widths: vec![0; columns.len()],
+            widths: Vec::from_iter((0..columns.len()).map(|index| widest(index).unwrap_or(0))),
             columns,
-            rows: Vec::new(),
+            rows,
         }
     }
 
-    /// Adds a row, which has a cell for every column.
-    pub(crate) fn row(&mut self, cells: impl IntoIterator<Item = Line>) {
-        let row: Vec<_> = cells.into_iter().map(Line::flatten).collect();
-        for (width, (_, text)) in self.widths.iter_mut().zip(&row) {
-            *width = display_width(text).max(*width);
-        }
-        self.rows.push(row);
-    }
-
-    /// The lines to print, and the headings of the columns that there was no room for.
+    /// The lines to print, and the headings of the columns that there was no room for. A column
+    /// with nothing in it is not shown.
     pub(super) fn render(self, width: Option<usize>) -> (Vec<String>, Vec<String>) {
         let filled = (0..self.columns.len()).filter(|&index| self.widths[index] > 0);
         let mut filled: Vec<_> = filled.collect();
         let Some(width) = width else {
             return (self.draw(&filled, None), Vec::new());
         };
+        let is_prose = |index: &usize| self.columns[*index].is_prose;
         let mut shown = self.fit(filled.clone(), width);
-        let text = shown
-            .iter()
-            .copied()
-            .rfind(|&index| self.columns[index].is_prose);
-        let lines = match text.filter(|_| self.least_width(&shown) > width) {
-            None => self.draw(&shown, Some(width)),
-            Some(text) => {
+        let lines = match shown.iter().copied().rfind(is_prose) {
+            Some(text) if self.least_width(&shown) > width => {
                 filled.retain(|&index| index != text);
-                let unwrapped = filled
-                    .iter()
-                    .filter(|&&index| !self.columns[index].is_prose);
-                shown = self.fit(unwrapped.copied().collect(), width);
+                let unwrapped = filled.iter().copied().filter(|index| !is_prose(index));
+                shown = self.fit(unwrapped.collect(), width);
                 self.draw_with_text_underneath(&shown, text, width)
             }
+            _ => self.draw(&shown, Some(width)),
         };
         let left_out = filled.into_iter().filter(|index| !shown.contains(index));
-        (
-            lines,
-            left_out
-                .map(|index| self.columns[index].name.to_uppercase())
-                .collect(),
-        )
+        let headings = left_out.map(|index| self.columns[index].name.to_uppercase());
+        (lines, headings.collect())
     }
 
     /// Drops columns until the rest fit, or none can be spared.
@@ -112,11 +89,8 @@ impl Table {
         let mut table = comfy_table::Table::new();
         table.load_style(comfy_table::presets::NOTHING);
         table.enforce_styling().style_text_only();
-        table.set_header(
-            columns
-                .clone()
-                .map(|column| cell(Tone::Muted, &column.name.to_uppercase())),
-        );
+        let heading = |column: &Column| cell(Tone::Muted, &column.name.to_uppercase());
+        table.set_header(columns.clone().map(heading));
         for row in &self.rows {
             table.add_row(shown.iter().map(|&index| cell(row[index].0, &row[index].1)));
         }
@@ -141,13 +115,9 @@ impl Table {
         let mut drawn = self.draw(shown, None).into_iter();
         let mut lines = Vec::from_iter(drawn.next());
         for (line, row) in drawn.zip(&self.rows) {
-            let (tone, text) = &row[text];
+            let text = Text::quote(&row[text].1).toned(row[text].0);
             lines.push(line);
-            lines.extend(wrap(
-                Some(width),
-                &"  ".into(),
-                &Line::new().toned(*tone, text),
-            ));
+            lines.extend(wrap(Some(width), &"  ".into(), &text));
         }
         lines
     }
@@ -155,11 +125,9 @@ impl Table {
 
 fn cell(tone: Tone, text: &str) -> Cell {
     // A dash keeps the columns countable for `awk` and the eye.
-    let (tone, text) = if text.is_empty() {
-        (Tone::Muted, "-")
-    } else {
-        (tone, text)
-    };
+    if text.is_empty() {
+        return cell(Tone::Muted, "-");
+    }
     let cell = Cell::new(text);
     match tone {
         Tone::Neutral => cell,

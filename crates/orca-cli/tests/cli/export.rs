@@ -24,6 +24,40 @@ fn markdown() {
     ));
 }
 
+/// History is listed without its messages, so damage to one shows only when a command reads them.
+#[test]
+fn an_archive_that_proves_damaged_late_is_named_once() {
+    let orca = Fixture::new(Era::Runs);
+    let old = orca.run("Old");
+    orca.succeed(orca.start(orca.task(old, "Paint")));
+    let user = User::of(&orca);
+    user.run("export --all --out kept").succeeded();
+    orca.batch(|| orca.prune(old));
+    orca.task(orca.run("New"), "Build");
+
+    let file = user
+        .path("kept")
+        .read_dir()
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap();
+    let mut archive: serde_json::Value =
+        serde_json::from_slice(&fs::read(file.path()).unwrap()).unwrap();
+    archive["records"]["messages"][0]["subject"] = 7.into();
+    fs::write(file.path(), archive.to_string()).unwrap();
+
+    for command in ["tasks", "tasks --json", "ledger"] {
+        let outcome = user.run(&format!("{command} --history kept")).succeeded();
+        let name = file.file_name();
+        let warnings = outcome.stderr.lines().filter(|line| {
+            line.starts_with("warning: Passed over 1 file") && line.contains(name.to_str().unwrap())
+        });
+        assert_eq!(warnings.count(), 1, "{outcome}");
+        assert!(outcome.stdout.contains("Build"), "{outcome}");
+    }
+}
+
 #[test]
 fn mermaid() {
     let orca = scenarios::runs();

@@ -47,6 +47,14 @@ pub struct Agent {
     pub usage: Option<Usage>,
 }
 
+impl Agent {
+    /// The model that answers it, or else the one that was asked for.
+    pub fn model(&self) -> Option<&str> {
+        let answering = self.usage.as_ref().and_then(|usage| usage.model.as_deref());
+        answering.or(self.requested_model.as_deref())
+    }
+}
+
 /// What agents' own files show of an attempt's worker, or of a Run's coordinator. One
 /// [`Session`] can serve several attempts, and one attempt can take several sessions.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

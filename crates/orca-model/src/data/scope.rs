@@ -18,6 +18,12 @@ pub struct Scope {
 }
 
 impl Scope {
+    /// Keeps the project and the machine, of which either may be absent.
+    pub fn new(project: Option<&str>, machine: Option<&str>) -> Self {
+        let scope = project.into_iter().fold(Self::default(), Self::project);
+        machine.into_iter().fold(scope, Self::machine)
+    }
+
     /// Keeps the project with this name, ignoring case.
     #[must_use]
     pub fn project(mut self, name: &str) -> Self {
@@ -72,6 +78,12 @@ impl Scope {
         let mut names = Vec::from_iter(names);
         names.sort_by_cached_key(|name| name.to_lowercase());
         names
+    }
+
+    /// The machines that there are to choose from. There are none if there is only one.
+    pub fn machines(snapshot: &Snapshot) -> Vec<&str> {
+        let names = snapshot.machines().map(|source| source.machine.as_deref());
+        Vec::from_iter(names.filter_map(|name| snapshot.machine_label(name)))
     }
 
     /// The snapshot without what is out of scope.

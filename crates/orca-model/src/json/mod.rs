@@ -13,7 +13,7 @@ mod agents;
 
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use self::agents::agent;
@@ -30,7 +30,7 @@ const FORMAT: u32 = 1;
 #[derive(Serialize)]
 struct Document<'a, T> {
     format: u32,
-    source: &'a SourceInfo,
+    source: Option<&'a SourceInfo>,
     sources: Vec<&'a SourceInfo>,
     notices: Vec<&'a Notice>,
     #[serde(flatten)]
@@ -42,6 +42,28 @@ pub fn document(snapshot: &Snapshot, body: impl Serialize) -> impl Serialize {
     with_notices(snapshot, &[], body)
 }
 
+/// The same, for a command that opens no source.
+pub fn without_source(body: impl Serialize) -> impl Serialize {
+    Document {
+        format: FORMAT,
+        source: None,
+        sources: Vec::new(),
+        notices: Vec::new(),
+        body,
+    }
+}
+
+/// A body with one field. Unlike one made by `json!`, it keeps the order of the value's own.
+pub fn field(name: &'static str, value: impl Serialize) -> impl Serialize {
+    struct Field<T>(&'static str, T);
+    impl<T: Serialize> Serialize for Field<T> {
+        fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+            out.collect_map([(self.0, &self.1)])
+        }
+    }
+    Field(name, value)
+}
+
 fn with_notices<'a, T>(snapshot: &'a Snapshot, more: &'a [Notice], body: T) -> Document<'a, T> {
     let notices = snapshot.notices.iter().chain(more).collect();
     // Someone who only views other machines has no Orca here, and means one of those by `source`.
@@ -49,7 +71,7 @@ fn with_notices<'a, T>(snapshot: &'a Snapshot, more: &'a [Notice], body: T) -> D
     sources.sort_by_key(|source| source.path.is_none() && source.machine.is_none());
     Document {
         format: FORMAT,
-        source: sources.first().copied().unwrap_or(snapshot.source()),
+        source: sources.first().copied(),
         sources,
         notices,
         body,
@@ -58,16 +80,7 @@ fn with_notices<'a, T>(snapshot: &'a Snapshot, more: &'a [Notice], body: T) -> D
 
 /// Every run, the most recently active first.
 pub fn runs(snapshot: &Snapshot) -> impl Serialize {
-    #[derive(Serialize)]
-    struct Runs<'a> {
-        runs: &'a [Arc<RunSummary>],
-    }
-    document(
-        snapshot,
-        Runs {
-            runs: &snapshot.runs,
-        },
-    )
+    document(snapshot, field("runs", &snapshot.runs))
 }
 
 #[derive(Serialize)]
@@ -85,17 +98,14 @@ struct WholeRun<'a> {
 
 impl<'a> WholeRun<'a> {
     fn of(snapshot: &Snapshot, detail: &'a RunDetail) -> Self {
+        let run = &*detail.run;
         Self {
-            summary: &detail.run.summary,
+            summary: &run.summary,
             objective: detail.objective.as_deref(),
-            coordinator: detail.run.coordinator.as_ref(),
-            coordinator_agent: detail
-                .run
-                .coordinator_agent
-                .as_deref()
-                .map(agents::coordinator),
-            usage: detail.run.usage.as_ref(),
-            project: detail.run.project.as_deref(),
+            coordinator: run.coordinator.as_ref(),
+            coordinator_agent: run.coordinator_agent.as_deref().map(agents::coordinator),
+            usage: run.usage.as_ref(),
+            project: run.project.as_deref(),
             message_count: detail.message_count,
             as_of: detail.as_of.or(snapshot.source().as_of),
         }
@@ -161,20 +171,13 @@ pub fn task<'a>(snapshot: &'a Snapshot, detail: &'a RunDetail, task: &'a Task) -
         turns: Vec<&'a Turn>,
     }
     let id = Some(&task.id);
+    let (questions, turns) = (detail.questions.iter(), detail.turns.iter());
     let body = OneTask {
         run: WholeRun::of(snapshot, detail),
         task: WholeTask::of(detail, task),
         findings: detail.run.findings_of(&task.id).collect(),
-        questions: detail
-            .questions
-            .iter()
-            .filter(|question| question.task_id.as_ref() == id)
-            .collect(),
-        turns: detail
-            .turns
-            .iter()
-            .filter(|turn| turn.task_id.as_ref() == id)
-            .collect(),
+        questions: Vec::from_iter(questions.filter(|asked| asked.task_id.as_ref() == id)),
+        turns: Vec::from_iter(turns.filter(|turn| turn.task_id.as_ref() == id)),
     };
     with_notices(snapshot, &detail.notices, body)
 }
@@ -242,7 +245,7 @@ pub fn statistics<'a>(
     let agents = statistics.agents.iter().map(|counted| Counted {
         agent: agent(&counted.agent),
         run_id: &counted.run_id,
-        machine: counted.machine.as_deref(),
+        machine: counted.run_id.machine(),
         tally: &counted.tally,
     });
     let body = Body {

@@ -4,7 +4,7 @@ use super::block::Fields;
 use super::{Label, Link, Text, Tone, Value};
 use crate::data::{
     Activity, ActivityState, AgentStep, AgentStepKind, Awaited, CheckRun, ExitCause, PromptKind,
-    Timestamp, Usage, WindowSource, Work,
+    Task, Timestamp, Usage, WindowSource, Work,
 };
 use crate::text::{closing_question, count, dotted, gist, series, tokens};
 
@@ -12,6 +12,14 @@ use crate::text::{closing_question, count, dotted, gist, series, tokens};
 const NAMED_FILES: usize = 30;
 /// What every list of edits has to say of itself.
 pub const EDITS_CAVEAT: &str = "Read from transcripts. Edits made through a shell cannot be seen, so these are at least what changed.";
+
+impl Task {
+    /// What all its attempts have used.
+    pub(super) fn usage(&self) -> Option<Usage> {
+        let attempts = self.attempts.iter();
+        Usage::sum(attempts.filter_map(|attempt| attempt.participation.usage.as_ref()))
+    }
+}
 
 /// The state in a few words, without its tool or detail.
 impl From<&Activity> for Label {
@@ -63,10 +71,8 @@ pub fn doing(activity: &Activity, owes_report: bool) -> Text {
         mut tone,
     } = activity.into();
     let after = |lead: &'static str, text: &str| Text::words(lead).then(Text::quote(text));
-    let (prompt, detail) = (
-        activity.prompt.as_ref().map(|prompt| prompt.kind),
-        activity.detail.as_deref(),
-    );
+    let prompt = activity.prompt.as_ref().map(|prompt| prompt.kind);
+    let detail = activity.detail.as_deref();
     let question = activity
         .message
         .as_deref()
@@ -121,23 +127,30 @@ pub fn doing(activity: &Activity, owes_report: bool) -> Text {
 /// The cost, marked as an estimate: `~$14.20`, or `over ~$3.10` if some models have no price. There
 /// is none until it has been counted, and `no price` stands for one that is missing.
 pub fn cost(usage: &Usage) -> Option<String> {
-    let over = if usage.unpriced_models.is_empty() {
-        ""
-    } else {
-        "over "
-    };
-    let about = if usage.recorded_cost_usd == usage.cost_usd {
-        ""
-    } else {
-        "~"
-    };
-    let known = usage.cost_usd.map(|cost| match cost.billionths() {
-        1..5_000_000 if over.is_empty() => "<$0.01".to_owned(),
-        _ => format!("{over}{about}{cost}"),
-    });
-    known
-        .or_else(|| (!over.is_empty()).then(|| "no price".to_owned()))
-        .filter(|_| !usage.pending)
+    let is_whole = usage.unpriced_models.is_empty();
+    let over = if is_whole { "" } else { "over " };
+    let is_recorded = usage.recorded_cost_usd == usage.cost_usd;
+    let about = if is_recorded { "" } else { "~" };
+    match usage.cost_usd {
+        _ if usage.pending => None,
+        Some(cost) if is_whole && (1..5_000_000).contains(&cost.billionths()) => {
+            Some("<$0.01".to_owned())
+        }
+        Some(cost) => Some(format!("{over}{about}{cost}")),
+        None => (!is_whole).then(|| "no price".to_owned()),
+    }
+}
+
+/// The tokens in all, and then those of input, output, cache reads and cache writes.
+pub fn token_counts(usage: &Usage) -> [String; 5] {
+    [
+        usage.tokens(),
+        usage.input,
+        usage.output,
+        usage.cache_read,
+        usage.cache_write,
+    ]
+    .map(tokens)
 }
 
 /// Tokens and cost: `1.2M tokens · ~$14.20`. There is none until they have been counted.
@@ -212,98 +225,65 @@ pub(super) fn activity_fields(
     owes_report: bool,
     now: Timestamp,
 ) -> Fields {
-    let unknown = reason.map(|reason| {
-        Text::words("unknown. ")
-            .then(Text::sentence(reason))
-            .toned(Tone::Muted)
-    });
+    let unknown = reason.map(|reason| Text::words("unknown. ").then(Text::sentence(reason)).dim());
     let since = activity
         .map(|activity| Text::ago(activity.since, now).then(Text::source(activity.source.label())));
-    let options = activity
-        .and_then(|activity| activity.prompt.as_ref())
-        .into_iter()
-        .flat_map(|prompt| &prompt.options);
+    let prompt = activity.and_then(|activity| activity.prompt.as_ref());
+    let options = prompt.into_iter().flat_map(|prompt| &prompt.options);
+    let known = activity.map(|activity| doing(activity, owes_report));
+    let subagents = activity.map_or(0, |activity| activity.subagents as u64);
     Fields::default()
-        .add(
-            "Doing",
-            activity
-                .map(|activity| doing(activity, owes_report))
-                .or(unknown),
-        )
+        .add("Doing", known.or(unknown))
         .add("Options", Text::dotted(options.map(Text::quote)))
         .add("Since", since)
-        .add(
-            "Subagents",
-            activity.and_then(|activity| above_zero(activity.subagents as u64)),
-        )
+        .add("Subagents", above_zero(subagents))
 }
 
 pub(super) fn usage_fields(usage: Option<&Usage>) -> Fields {
-    let counted = usage.filter(|usage| usage.calls > 0 && !usage.pending);
-    let breakdown = counted.map(|usage| {
-        let [all, input, output, read, write] = [
-            usage.tokens(),
-            usage.input,
-            usage.output,
-            usage.cache_read,
-            usage.cache_write,
-        ]
-        .map(tokens);
-        Text::words(format!(
-            "{all} ({input} in, {output} out, {read} cache read, {write} cache write)"
-        ))
-    });
-    let price = counted.map(|usage| {
-        let known = cost(usage).filter(|_| usage.cost_usd.is_some());
-        Text::dotted([
-            known.map(|cost| Text::words(format!("{cost} {}", cost_basis(usage)))),
-            unpriced(usage).map(Text::quote),
-        ])
-    });
-    Fields::default()
-        .add(
-            "Model",
-            usage.and_then(|usage| usage.model.as_ref()).map(Text::name),
-        )
-        .add(
-            "Context",
-            usage
-                .and_then(context)
-                .map(|context| Text::words(context.description).toned(context.tone)),
-        )
-        .add(
-            "Compactions",
-            usage.and_then(|usage| above_zero(usage.compactions)),
-        )
-        .add("Tokens", breakdown)
-        .add("Cost", price)
+    let Some(usage) = usage else {
+        return Fields::default();
+    };
+    let fullness = context(usage).map(|full| Text::words(full.description).toned(full.tone));
+    let fields = Fields::default()
+        .name("Model", usage.model.as_ref())
+        .add("Context", fullness)
+        .add("Compactions", above_zero(usage.compactions));
+    if usage.calls == 0 || usage.pending {
+        return fields;
+    }
+    let [all, input, output, read, write] = token_counts(usage);
+    let counts =
+        format!("{all} ({input} in, {output} out, {read} cache read, {write} cache write)");
+    let known = cost(usage).filter(|_| usage.cost_usd.is_some());
+    let price = known.map(|cost| Text::words(format!("{cost} {}", cost_basis(usage))));
+    fields.add("Tokens", Text::words(counts)).add(
+        "Cost",
+        Text::dotted([price, unpriced(usage).map(Text::quote)]),
+    )
 }
 
 /// Paths are shown from `directory` on, where they are in it.
 pub(super) fn work_fields(work: &Work, directory: Option<&str>) -> Fields {
-    let files = work
-        .files()
-        .take(NAMED_FILES)
-        .map(|path| file(path, directory));
-    let lead = Text::muted(format!("at least {}", count(work.edits.len(), "file")));
-    let more = work
-        .edits
-        .len()
-        .checked_sub(NAMED_FILES)
-        .filter(|more| *more > 0);
-    let more =
-        more.map(|more| Text::muted(format!("and {more} more; `orca-viz changes` lists them")));
-    let edited = [lead]
-        .into_iter()
-        .chain(files)
-        .chain(more)
-        .filter(|_| !work.edits.is_empty());
+    let mut edited = Vec::new();
+    if !work.edits.is_empty() {
+        let lead = format!("at least {}", count(work.edits.len(), "file"));
+        edited.push(Text::muted(lead));
+    }
+    edited.extend(
+        work.files()
+            .take(NAMED_FILES)
+            .map(|path| file(path, directory)),
+    );
+    if let more @ 1.. = work.edits.len().saturating_sub(NAMED_FILES) {
+        let rest = format!("and {more} more; `orca-viz changes` lists them");
+        edited.push(Text::muted(rest));
+    }
     Fields::default()
         .list("Edited", edited)
         .list("Checks", work.checks.iter().map(check))
 }
 
-pub(super) fn file(path: &str, directory: Option<&str>) -> Text {
+fn file(path: &str, directory: Option<&str>) -> Text {
     let inside =
         directory.and_then(|directory| path.strip_prefix(directory)?.strip_prefix(['/', '\\']));
     Text::name(inside.unwrap_or(path)).linked(Link::File(path.to_owned()))

@@ -1,6 +1,6 @@
 //! One line of Now: an agent of any sort, and what it is doing.
 
-use super::{Label, Link, Text, Tone, doing};
+use super::{Label, Link, Text, Tone, doing, short_model};
 use crate::data::{
     Activity, ActivityState, Agent, AgentState, Attempt, Host, Run, RunState, Session, Snapshot,
     Timestamp, Usage,
@@ -78,61 +78,42 @@ impl<'a> AgentRow<'a> {
             .filter(|_| run.summary.parent.is_none())?;
         let session = agent.session.as_deref()?;
         let is_in_turn = session.activity.as_ref().is_some_and(Activity::is_in_turn);
-        let row = Self {
+        let (now, follows_agents_clock) = clock_in(run, Some(session), snapshot);
+        (run.summary.state != RunState::Finished || is_in_turn).then(|| Self {
+            run: Some(run),
             title: "coordinator",
+            machine: run.summary.machine.as_deref(),
+            stale: run.summary.stale,
             usage: agent.usage.as_ref(),
+            now,
+            follows_agents_clock,
             ..Self::alone(snapshot, session)
-        };
-        (run.summary.state != RunState::Finished || is_in_turn).then(|| row.in_run(snapshot, run))
+        })
     }
 
     /// The row of one of a run's agents.
     pub fn worker(snapshot: &Snapshot, run: &'a Run, agent: &'a Agent) -> Self {
-        let usage = agent.usage.as_ref();
-        let since = agent
-            .participation
-            .activity()
-            .map(|activity| activity.since);
-        let row = Self {
-            session: agent.participation.session.as_deref(),
-            run: None,
+        let session = agent.participation.session.as_deref();
+        let activity = agent.participation.activity();
+        let since = activity.map(|activity| activity.since);
+        let (now, follows_agents_clock) = clock_in(run, session, snapshot);
+        Self {
+            session,
+            run: Some(run),
             worker: Some(agent),
             title: run.task(&agent.task_id).map_or("", |task| &task.title),
             state: agent.state,
             kind: agent.kind.as_deref(),
-            model: usage
-                .and_then(|usage| usage.model.as_deref())
-                .or(agent.requested_model.as_deref()),
-            machine: None,
+            model: agent.model(),
+            machine: run.summary.machine.as_deref(),
             host: agent.host.as_ref().filter(|host| **host != Host::Local),
-            stale: false,
-            usage,
+            stale: run.summary.stale,
+            usage: agent.usage.as_ref(),
             since: since.or(agent.observed.map(|seen| seen.at)),
-            now: Timestamp::MIN_UTC,
-            follows_agents_clock: false,
+            now,
+            follows_agents_clock,
             depth: 0,
             sub_workers: 0,
-        };
-        row.in_run(snapshot, run)
-    }
-
-    fn in_run(self, snapshot: &Snapshot, run: &'a Run) -> Self {
-        let machine = run.summary.machine.as_deref();
-        let is_alive = !run.summary.archived
-            && self
-                .session
-                .is_some_and(|session| session.alive == Some(true));
-        Self {
-            run: Some(run),
-            machine,
-            stale: run.summary.stale,
-            now: if is_alive {
-                snapshot.agents_now_on(machine)
-            } else {
-                snapshot.now_on(machine)
-            },
-            follows_agents_clock: is_alive,
-            ..self
         }
     }
 
@@ -179,6 +160,11 @@ impl<'a> AgentRow<'a> {
         ))
     }
 
+    /// Its model for a narrow column, or else its program.
+    pub fn short_model(&self) -> Option<&'a str> {
+        self.model.map(short_model).or(self.kind)
+    }
+
     /// Its state, for a glyph. What was last heard from a machine that is away has no colour.
     pub fn mark(&self) -> Label {
         match self.state {
@@ -201,10 +187,20 @@ impl<'a> AgentRow<'a> {
         );
         let is_muted = line.0.iter().all(|piece| piece.tone == Tone::Muted);
         match self.state {
-            _ if self.stale => Text::words("last heard: ").then(line).toned(Tone::Muted),
+            _ if self.stale => Text::words("last heard: ").then(line).dim(),
             AgentState::Quiet | AgentState::Waiting if is_muted => line.toned(Tone::Warning),
             _ => line,
         }
+    }
+}
+
+/// The time that an agent in a run is judged from, and whether that is its own clock.
+fn clock_in(run: &Run, session: Option<&Session>, snapshot: &Snapshot) -> (Timestamp, bool) {
+    let machine = run.summary.machine.as_deref();
+    if !run.summary.archived && session.is_some_and(|session| session.alive == Some(true)) {
+        (snapshot.agents_now_on(machine), true)
+    } else {
+        (snapshot.now_on(machine), false)
     }
 }
 
@@ -219,14 +215,8 @@ fn state_of(session: &Session) -> AgentState {
         ActivityState::Background if is_needed => AgentState::Working,
         ActivityState::Idle if is_needed && session.is_worker() => AgentState::Quiet,
         ActivityState::Idle | ActivityState::Background => {
-            let asks = !is_needed
-                && !session.is_worker()
-                && activity
-                    .message
-                    .as_deref()
-                    .and_then(closing_question)
-                    .is_some();
-            if asks {
+            let question = activity.message.as_deref().and_then(closing_question);
+            if !is_needed && !session.is_worker() && question.is_some() {
                 AgentState::Waiting
             } else {
                 AgentState::Done

@@ -1,7 +1,7 @@
 //! The blocks that screens are made of.
 
-use super::{FindingView, Project, Text, Tone};
-use crate::data::{AgentStep, Command};
+use super::{FindingView, Project, Text};
+use crate::data::{AgentStep, Command, Timestamp};
 
 /// One part of a screen. A screen is a list of them, from top to bottom.
 #[derive(Clone, Debug)]
@@ -109,7 +109,7 @@ impl Column {
 
 impl Table {
     /// Leaves out each column that has nothing in it.
-    pub(super) fn new<const N: usize>(
+    pub fn new<const N: usize>(
         columns: [Column; N],
         rows: impl IntoIterator<Item = [Text; N]>,
     ) -> Self {
@@ -137,6 +137,14 @@ pub(super) struct Fields(pub(super) Vec<Field>);
 impl Fields {
     pub(super) fn add(self, name: &'static str, value: impl Into<Text>) -> Self {
         self.list(name, [value.into()])
+    }
+
+    pub(super) fn name(self, name: &'static str, value: Option<impl Into<String>>) -> Self {
+        self.add(name, value.map(Text::name))
+    }
+
+    pub(super) fn moment(self, name: &'static str, at: Option<Timestamp>, now: Timestamp) -> Self {
+        self.add(name, at.map(|at| Text::moment(at, now)))
     }
 
     pub(super) fn list(
@@ -184,5 +192,5 @@ pub(super) fn under<'a>(
 
 /// A quiet sentence of orca-viz's own.
 pub(super) fn note<'a>(sentence: impl Into<std::borrow::Cow<'static, str>>) -> Block<'a> {
-    Block::Line(Text::words(sentence).toned(Tone::Muted))
+    Block::Line(Text::muted(sentence))
 }

@@ -1,13 +1,18 @@
-//! What finished while a person was away.
+//! What finished while a person was away, and what that needs beyond a snapshot: results, older runs
+//! and their usage.
 
-use std::collections::HashMap;
-use std::hash::Hash;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::span::Span;
-use crate::data::{AgentName, Run, RunId, Session, TaskId, TaskStatus, Timestamp, Usage};
+use super::{Overview, TaskResult};
+use crate::data::{
+    AgentName, Error, Run, RunDetail, RunId, Scope, Session, Snapshot, Task, TaskId, TaskStatus,
+    Timestamp, Usage,
+};
+use crate::engine::{Source, UsageBy, UsageQuery};
 use crate::text::{closing_question, gist};
 
 /// A task that ended.
@@ -71,20 +76,12 @@ impl FinishedAgent {
     }
 }
 
-/// What finished in one project.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct FinishedProject<'a> {
-    /// Its name. Work that records no worktree has none.
-    pub name: Option<&'a str>,
-    /// The runs with a failure, and then the others, the latest first.
-    pub runs: Vec<FinishedRun<'a>>,
-}
-
 /// What finished in one run, within one project.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct FinishedRun<'a> {
+    /// That project. Work that records no worktree has none.
+    pub project: Option<&'a str>,
     /// Its id.
     pub id: &'a RunId,
     /// Its label.
@@ -112,45 +109,165 @@ pub(super) fn finished_since(
                 .and_then(|attempt| attempt.agent_kind.as_deref()),
             finished_at,
             duration: task.span(finished_at),
-            usage: Usage::sum(
-                task.attempts
-                    .iter()
-                    .filter_map(|attempt| attempt.participation.usage.as_ref()),
-            ),
+            usage: task.usage(),
             result: None,
         })
     })
 }
 
-/// `tasks` are given the latest first.
-pub(super) fn by_project<'a>(tasks: &'a [FinishedTask<'a>]) -> Vec<FinishedProject<'a>> {
-    let mut tasks = Vec::from_iter(tasks);
-    tasks.sort_by_key(|task| *task.status != TaskStatus::Failed);
-    let run = |(id, tasks): (_, Vec<&'a FinishedTask<'a>>)| FinishedRun {
-        id,
-        label: tasks[0].run_label,
-        tasks,
-    };
-    let project = |(name, tasks): (_, Vec<&'a FinishedTask<'a>>)| FinishedProject {
-        name,
-        runs: group(tasks, |task| task.run_id).map(run).collect(),
-    };
-    group(tasks, |task| task.project).map(project).collect()
+impl Overview<'_> {
+    /// What [finished](Self::finished), by project and run, with failures first at each level.
+    pub fn catch_up(&self) -> Vec<FinishedRun<'_>> {
+        let mut tasks = Vec::from_iter(&self.finished);
+        tasks.sort_by_key(|task| *task.status != TaskStatus::Failed);
+        // Each project, and each run within it, stands where its first task does.
+        let (mut projects, mut runs) = (HashMap::new(), HashMap::new());
+        for (place, task) in tasks.iter().enumerate() {
+            projects.entry(task.project).or_insert(place);
+            runs.entry((task.project, task.run_id)).or_insert(place);
+        }
+        let place =
+            |task: &FinishedTask<'_>| (projects[&task.project], runs[&(task.project, task.run_id)]);
+        tasks.sort_by_key(|task| place(task));
+        let groups = tasks.chunk_by(|one, next| place(one) == place(next));
+        let runs = groups.map(|tasks| FinishedRun {
+            project: tasks[0].project,
+            id: tasks[0].run_id,
+            label: tasks[0].run_label,
+            tasks: tasks.to_vec(),
+        });
+        runs.collect()
+    }
 }
 
-/// Each group stands where its first item did.
-fn group<T, K: Copy + Eq + Hash>(
-    items: Vec<T>,
-    key: impl Fn(&T) -> K,
-) -> impl Iterator<Item = (K, Vec<T>)> {
-    let (mut groups, mut positions) = (Vec::new(), HashMap::new());
-    for item in items {
-        let key = key(&item);
-        let position = *positions.entry(key).or_insert_with(|| {
-            groups.push((key, Vec::new()));
-            groups.len() - 1
-        });
-        groups[position].1.push(item);
+/// A task that is reopened and finishes again has another result.
+type Key = (RunId, TaskId, Timestamp);
+
+/// Fills in [`FinishedTask::result`]. Keep one for as long as a screen is open: it reads a run
+/// again only when another of its tasks has finished.
+#[derive(Clone, Debug, Default)]
+pub struct ResultLines {
+    known: HashMap<Key, Option<String>>,
+}
+
+impl ResultLines {
+    /// Gives each finished task of an overview its line. A run that cannot be read leaves its
+    /// tasks without one.
+    pub fn fill(&mut self, overview: &mut Overview<'_>, source: &Source) {
+        let wanted: HashSet<_> = overview.finished.iter().map(key).collect();
+        self.known.retain(|key, _| wanted.contains(key));
+        let missing = wanted.iter().filter(|key| !self.known.contains_key(key));
+        let runs: BTreeSet<_> = missing.map(|(run, ..)| run.clone()).collect();
+        for detail in source.each_run(&Vec::from_iter(runs)).flatten() {
+            for task in &detail.run.tasks {
+                let key = |at| (detail.run.summary.id.clone(), task.id.clone(), at);
+                if let Some(key) = task
+                    .finished_at()
+                    .map(key)
+                    .filter(|key| wanted.contains(key))
+                {
+                    self.known.insert(key, line(&detail, task));
+                }
+            }
+        }
+        self.recall(overview);
     }
-    groups.into_iter()
+
+    /// The same from what has been read already, for a thread that must not wait.
+    pub fn recall(&self, overview: &mut Overview<'_>) {
+        for task in &mut overview.finished {
+            task.result = self.known.get(&key(task)).cloned().flatten();
+        }
+    }
+}
+
+/// All that can have finished since some time, for a screen that is drawn once. It reaches into
+/// dormant runs and agents that are no longer listed.
+#[derive(Clone, Debug)]
+pub struct CatchUp {
+    since: Option<Timestamp>,
+    runs: Vec<Arc<Run>>,
+    sessions: Vec<Arc<Session>>,
+}
+
+impl CatchUp {
+    /// Without a time, it goes back [an hour](Overview::LATELY).
+    ///
+    /// # Errors
+    /// If dormant runs have to be read, and cannot be.
+    pub fn read(source: &Source, scope: &Scope, since: Option<Timestamp>) -> Result<Self, Error> {
+        let snapshot = source.snapshot();
+        let from = since.unwrap_or(snapshot.now() - Overview::LATELY);
+        let mut older = snapshot
+            .runs
+            .iter()
+            .filter(|run| run.dormant || run.archived);
+        let runs = if older.any(|run| run.last_activity_at >= Some(from)) {
+            source.all_runs()?
+        } else {
+            snapshot.recent.clone()
+        };
+        let mut sessions = source.sessions(since)?;
+        sessions.retain(|session| scope.keeps_session(session));
+        let runs = scope.runs(&runs);
+        Ok(Self {
+            since,
+            runs,
+            sessions,
+        })
+    }
+
+    /// The overview of a snapshot with all this, each task's result, and what it cost.
+    ///
+    /// # Errors
+    /// As for [`Source::usage`].
+    pub fn overview<'a>(
+        &'a self,
+        source: &Source,
+        snapshot: &'a Snapshot,
+    ) -> Result<Overview<'a>, Error> {
+        let mut overview = Overview::since(snapshot, self.since, &self.runs, &self.sessions);
+        ResultLines::default().fill(&mut overview, source);
+        count_older_usage(source, &mut overview)?;
+        Ok(overview)
+    }
+}
+
+/// The tokens of dormant runs are not counted unless they are asked for.
+fn count_older_usage(source: &Source, overview: &mut Overview<'_>) -> Result<(), Error> {
+    let dormant: HashSet<_> = overview.dormant.iter().map(|run| &run.id).collect();
+    let mut tasks = Vec::from_iter(&mut overview.finished);
+    tasks.retain(|task| dormant.contains(task.run_id));
+    let Some(start) = tasks
+        .iter()
+        .filter_map(|task| Some(task.duration?.from.at))
+        .min()
+    else {
+        return Ok(());
+    };
+    let report = source.usage(&UsageQuery::new(UsageBy::Task).since(start), |_, _| {})?;
+    let rows = report.rows.into_iter();
+    let mut used: HashMap<_, _> = rows
+        .filter_map(|row| Some(((row.run_id?, row.task_id?), row.usage)))
+        .collect();
+    for task in tasks {
+        let counted = used.remove(&(task.run_id.clone(), task.id.clone()));
+        task.usage = counted.or(task.usage.take());
+    }
+    Ok(())
+}
+
+fn key(task: &FinishedTask<'_>) -> Key {
+    (task.run_id.clone(), task.id.clone(), task.finished_at)
+}
+
+/// A task that failed without a report has only Orca's reason.
+fn line(detail: &RunDetail, task: &Task) -> Option<String> {
+    let result = TaskResult::of(detail, task).filter(TaskResult::stands);
+    let failure = || task.attempt()?.failure.as_deref();
+    let text = result
+        .map(|result| result.report.summary.as_str())
+        .filter(|summary| !summary.trim().is_empty())
+        .or_else(|| failure().filter(|_| task.status == TaskStatus::Failed))?;
+    Some(gist(text))
 }

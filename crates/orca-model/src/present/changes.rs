@@ -35,14 +35,10 @@ struct Edit<'a> {
 impl<'a> Changes<'a> {
     /// Those of the recent runs, and of the agents that are listed.
     pub fn of_all(snapshot: &'a Snapshot) -> Self {
-        let changes = snapshot
-            .recent
-            .iter()
-            .fold(Self::default(), |changes, run| changes.with_run(run));
-        snapshot
-            .sessions
-            .iter()
-            .fold(changes, |changes, session| changes.with_session(session))
+        let runs = snapshot.recent.iter().map(AsRef::as_ref);
+        let sessions = snapshot.sessions.iter().map(AsRef::as_ref);
+        let changes = runs.fold(Self::default(), Self::with_run);
+        sessions.fold(changes, Self::with_session)
     }
 
     /// Adds those of a run's attempts and of its coordinator.
@@ -95,22 +91,18 @@ impl<'a> Changes<'a> {
             .as_ref()
             .map_or(run.machine(), |session| session.machine.as_deref());
         for (session_id, work) in &agent.work_by_session {
-            for (path, &at) in work
-                .edits
-                .iter()
-                .flat_map(|(path, times)| times.iter().map(move |at| (path, at)))
-            {
-                let edit = Edit {
-                    session_id,
-                    task_id: task.map(|task| &task.id),
-                    run_id: Some(run),
-                    at,
-                    title: task.map_or("coordinator", |task| &task.title),
-                };
-                self.files
-                    .entry((path, machine))
-                    .or_default()
-                    .insert((at, session_id), edit);
+            for (path, times) in &work.edits {
+                let edits = self.files.entry((path, machine)).or_default();
+                for &at in times {
+                    let edit = Edit {
+                        session_id,
+                        task_id: task.map(|task| &task.id),
+                        run_id: Some(run),
+                        at,
+                        title: task.map_or("coordinator", |task| &task.title),
+                    };
+                    edits.insert((at, session_id), edit);
+                }
             }
         }
     }
@@ -152,10 +144,10 @@ impl<'a> Changes<'a> {
                 let id = last.task_id.map_or(last.session_id.as_str(), |id| id);
                 [
                     Text::name(path).toned(tone),
-                    snapshot.machine_label(machine).map(Text::name).into(),
+                    Text::machine(snapshot, machine),
                     Text::words(times.to_string()),
                     Text::ago(last.at, snapshot.agents_now_on(machine)),
-                    Text::name(id).toned(Tone::Muted),
+                    Text::name(id).dim(),
                     Text::quote(last.title)
                         .linked(task.unwrap_or_else(|| Link::Session(last.session_id.on(machine)))),
                 ]

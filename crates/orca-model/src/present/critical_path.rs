@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::span::{Span, present};
 use crate::data::{
-    AgentName, Observation, Question, QuestionKind, Run, RunDetail, Task, TaskId, TaskStatus,
-    Timestamp,
+    AgentName, Attempt, Observation, Question, QuestionKind, Run, RunDetail, Task, TaskId,
+    TaskStatus, Timestamp,
 };
 
 /// The task that ended last or is still going, the dependency that it waited for longest, and so
@@ -26,13 +26,8 @@ pub struct CriticalPath {
 }
 
 fn as_map<S: serde::Serializer>(seconds: &[(Phase, i64)], out: S) -> Result<S::Ok, S::Error> {
-    let of = |phase| {
-        seconds
-            .iter()
-            .find(|(listed, _)| *listed == phase)
-            .map_or(0, |(_, seconds)| *seconds)
-    };
-    out.collect_map(Phase::ALL.iter().map(|&phase| (phase, of(phase))))
+    let listed = |phase| seconds.iter().copied().find(|entry| entry.0 == phase);
+    out.collect_map(Phase::ALL.map(|phase| listed(phase).unwrap_or((phase, 0))))
 }
 
 /// One task on the [`CriticalPath`].
@@ -81,7 +76,7 @@ pub enum Phase {
 
 impl Phase {
     /// Every phase.
-    const ALL: &'static [Self] = &[
+    const ALL: [Self; 5] = [
         Self::Working,
         Self::WaitingForAnswer,
         Self::WaitingForDispatch,
@@ -107,17 +102,6 @@ impl Phase {
             Self::NotYetCreated => "before the task existed",
             Self::Unrecorded => "not recorded",
         }
-    }
-}
-
-impl Step {
-    /// The seconds that it spent in one phase.
-    fn seconds(&self, phase: Phase) -> i64 {
-        let segments = self
-            .segments
-            .iter()
-            .filter(|segment| segment.phase == phase);
-        segments.map(|segment| segment.span.seconds).sum()
     }
 }
 
@@ -151,19 +135,26 @@ impl CriticalPath {
                 segments: segments(&covers(link, span, are_deps_timed, now), span),
             });
         }
-        let seconds = Phase::ALL
-            .iter()
-            .map(|&phase| (phase, steps.iter().map(|step| step.seconds(phase)).sum()))
-            .filter(|&(phase, seconds)| {
-                seconds > 0 || !matches!(phase, Phase::NotYetCreated | Phase::Unrecorded)
-            })
-            .collect();
+        let spent = |phase| {
+            let segments = steps.iter().flat_map(|step| &step.segments);
+            let own = segments.filter(|segment| segment.phase == phase);
+            (phase, own.map(|segment| segment.span.seconds).sum())
+        };
+        let mut seconds = Phase::ALL.map(spent).to_vec();
+        seconds.retain(|&(phase, seconds)| {
+            seconds > 0 || !matches!(phase, Phase::NotYetCreated | Phase::Unrecorded)
+        });
         let span = Span::between(steps.first()?.span.from, steps.last()?.span.to);
         Some(Self {
             span,
             seconds,
             steps,
         })
+    }
+
+    /// The tasks that are on it.
+    pub fn task_ids(&self) -> HashSet<&TaskId> {
+        self.steps.iter().map(|step| &step.task_id).collect()
     }
 }
 
@@ -228,14 +219,12 @@ fn wait_on(question: &Question, task: &Task, now: Timestamp) -> Option<Span> {
         .attempts
         .iter()
         .find(|attempt| Some(&attempt.id) == question.attempt_id.as_ref());
-    let limit = asker
-        .filter(|_| question.kind == QuestionKind::Question)
-        .and_then(|attempt| attempt.end(now));
-    Some(
-        limit
-            .filter(|end| end.at < wait.to.at)
-            .map_or(wait, |end| Span::between(wait.from, end)),
-    )
+    match asker.and_then(|attempt| attempt.end(now)) {
+        Some(end) if question.kind == QuestionKind::Question && end.at < wait.to.at => {
+            Some(Span::between(wait.from, end))
+        }
+        _ => Some(wait),
+    }
 }
 
 /// The chain behind the task that ended last. Of several that are still going, it is the one that
@@ -245,19 +234,11 @@ fn longest_wait<'a>(timed: &'a [Timed<'a>]) -> Vec<&'a Timed<'a>> {
     let mut positions = HashMap::with_capacity(timed.len());
     let mut previous: Vec<Option<usize>> = Vec::with_capacity(timed.len());
     let mut origins: Vec<i64> = Vec::with_capacity(timed.len());
-    for (
-        position,
-        Timed {
-            task, start, end, ..
-        },
-    ) in timed.iter().enumerate()
-    {
+    for (position, link) in timed.iter().enumerate() {
+        let task = link.task;
         // A dependency that ended after the task's latest dispatch did not hold it up.
-        let released = second(
-            task.attempt()
-                .and_then(|attempt| attempt.start())
-                .unwrap_or(*end),
-        );
+        let dispatched = task.attempt().and_then(|attempt| attempt.start());
+        let released = second(dispatched.unwrap_or(link.end));
         let dependency = task
             .deps
             .iter()
@@ -265,7 +246,7 @@ fn longest_wait<'a>(timed: &'a [Timed<'a>]) -> Vec<&'a Timed<'a>> {
             .filter(|&dep: &usize| !timed[dep].end.is_present())
             .filter(|&dep| second(timed[dep].end) <= released)
             .max();
-        origins.push(dependency.map_or(second(*start), |dep| origins[dep]));
+        origins.push(dependency.map_or(second(link.start), |dep| origins[dep]));
         previous.push(dependency);
         positions.insert(&task.id, position);
     }
@@ -290,11 +271,7 @@ fn covers(
         .iter()
         .map(|&wait| (Phase::WaitingForAnswer, wait))
         .collect();
-    let starts: Vec<_> = task
-        .attempts
-        .iter()
-        .map(|attempt| attempt.start())
-        .collect();
+    let starts = Vec::from_iter(task.attempts.iter().map(Attempt::start));
     let next_dispatch = |after: Observation| {
         let mut later = starts
             .iter()

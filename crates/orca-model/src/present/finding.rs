@@ -1,10 +1,14 @@
 //! A finding on a screen, and the sentence that sums up a list of them.
 
+use std::collections::HashMap;
+
 use chrono::Utc;
 
 use super::block::Fields;
 use super::{Block, Label, Link, Text, Tone, Value};
-use crate::data::{Finding, FindingKind, NoticeKind, RunSummary, Scope, Snapshot, Timestamp};
+use crate::data::{
+    Finding, FindingKind, NoticeKind, Run, RunSummary, Scope, Snapshot, TaskId, Timestamp,
+};
 use crate::text::{count, count_as, excerpt, series};
 
 /// How many of the tasks that wait on a finding are named. The rest are counted.
@@ -46,11 +50,6 @@ impl<'a> FindingView<'a> {
     /// Presents a finding of this snapshot, or of one of its runs.
     pub fn new(snapshot: &'a Snapshot, finding: &'a Finding, within: Within) -> Self {
         let machine = finding.machine.as_deref();
-        let task = finding.task_title.as_deref().filter(|title| {
-            !finding
-                .summary
-                .contains(&format!("“{}”", excerpt(title, 60)))
-        });
         let (names, link, now) = match within {
             Within::Everything => {
                 let now = match (finding.kind, &finding.run_id) {
@@ -65,7 +64,7 @@ impl<'a> FindingView<'a> {
                 (names.collect(), link_of(finding), now)
             }
             Within::Run(now) => (
-                Vec::from_iter(task),
+                Vec::from_iter(unnamed_task(finding)),
                 link_of(finding).filter(|link| !matches!(link, Link::Run(_))),
                 now,
             ),
@@ -79,7 +78,7 @@ impl<'a> FindingView<'a> {
             finding,
             label: finding.into(),
             summary: Text::from(last_heard).then(Text::sentence(&finding.summary)),
-            place: Text::dotted(names).toned(Tone::Muted),
+            place: Text::dotted(names).dim(),
             link,
             now,
             snapshot,
@@ -134,19 +133,12 @@ impl<'a> FindingView<'a> {
 
     /// What else was seen, and what to beware of, a sentence at a time.
     pub fn details(&self) -> impl Iterator<Item = Text> {
-        let stale = self
-            .is_stale()
+        let stale = is_stale(self.snapshot, self.finding)
             .then(|| Text::words("Its machine cannot be reached, so this is what was last heard."));
-        stale.into_iter().chain(
-            self.finding
-                .details
-                .iter()
-                .map(|sentence| Text::sentence(sentence)),
-        )
-    }
-
-    fn is_stale(&self) -> bool {
-        is_stale(self.snapshot, self.finding)
+        let details = self.finding.details.iter();
+        stale
+            .into_iter()
+            .chain(details.map(|sentence| Text::sentence(sentence)))
     }
 
     /// What else was seen, what to run, and the ids and rows behind it.
@@ -193,46 +185,23 @@ impl<'a> FindingView<'a> {
             (more, _) => Text::muted(format!("and {}", count(more, "other task"))),
         };
         let evidence = finding.evidence.iter().map(|row| {
-            Text::dotted([
-                Text::quote(&row.text),
-                Text::words(row.table)
-                    .then(Text::words(" "))
-                    .then(Text::name(&row.id))
-                    .toned(Tone::Muted),
-            ])
+            let source = Text::words(format!("{} ", row.table)).then(Text::name(&row.id));
+            Text::dotted([Text::quote(&row.text), source.dim()])
+        });
+        let task = task.map(|((run, _), (id, title))| {
+            Text::titled(title, id, Link::Task(run.clone(), id.clone()))
         });
         Fields::default()
-            .add(
-                "Finding",
-                Text::name(&finding.id).then(uncounted.toned(Tone::Muted)),
-            )
-            .add(
+            .add("Finding", Text::name(&finding.id).then(uncounted.dim()))
+            .name(
                 "Machine",
-                snapshot
-                    .machine_label(finding.machine.as_deref())
-                    .map(Text::name),
+                snapshot.machine_label(finding.machine.as_deref()),
             )
-            .add("Project", finding.project.as_ref().map(Text::name))
-            .add(
-                "Run",
-                run.map(|(id, label)| Text::titled(label, id, Link::Run(id.clone()))),
-            )
-            .add(
-                "Task",
-                task.map(|((run, _), (id, title))| {
-                    Text::titled(title, id, Link::Task(run.clone(), id.clone()))
-                }),
-            )
-            .add(
-                "Session",
-                finding
-                    .full_session_id()
-                    .map(|id| Text::name(&id).linked(Link::Session(id))),
-            )
-            .add(
-                "Since",
-                finding.since.map(|since| Text::moment(since, self.now)),
-            )
+            .name("Project", finding.project.as_ref())
+            .add("Run", run.map(|(id, label)| Text::run(label, id)))
+            .add("Task", task)
+            .add("Session", finding.full_session_id().map(Text::session))
+            .moment("Since", finding.since, self.now)
             .list("Holds up", waiting.into_iter().chain([more]))
             .list("Evidence", evidence)
     }
@@ -240,6 +209,16 @@ impl<'a> FindingView<'a> {
 
 fn is_stale(snapshot: &Snapshot, finding: &Finding) -> bool {
     finding.kind != FindingKind::MachineUnreachable && snapshot.is_stale(finding.machine.as_deref())
+}
+
+impl Run {
+    /// The most pressing finding of each task that has one, with its place among the run's.
+    pub fn worst_findings(&self) -> HashMap<&TaskId, (usize, &Finding)> {
+        let least_pressing_first = self.findings.iter().enumerate().rev();
+        least_pressing_first
+            .filter_map(|ranked| Some((ranked.1.task_id.as_ref()?, ranked)))
+            .collect()
+    }
 }
 
 /// Findings as blocks.
@@ -254,31 +233,38 @@ pub fn findings<'a>(
 
 /// The screen of what a finding is about: its task, or else its agent, or else its run.
 pub fn link_of(finding: &Finding) -> Option<Link> {
-    let task = finding
-        .run_id
-        .clone()
-        .zip(finding.task_id.clone())
-        .map(|(run, task)| Link::Task(run, task));
-    task.or_else(|| finding.full_session_id().map(Link::Session))
-        .or_else(|| finding.run_id.clone().map(Link::Run))
+    match (finding.run_id.clone(), finding.task_id.clone()) {
+        (Some(run), Some(task)) => Some(Link::Task(run, task)),
+        (run, _) => finding
+            .full_session_id()
+            .map(Link::Session)
+            .or(run.map(Link::Run)),
+    }
 }
 
 /// A finding's project, task and run. A task that its summary names is left out.
 pub fn place_of(finding: &Finding) -> Vec<&str> {
-    let task = finding.task_title.as_deref();
-    let run = finding
-        .run_label
-        .as_deref()
-        .filter(|label| Some(*label) != task);
-    let task = task.filter(|title| {
-        !finding
-            .summary
-            .contains(&format!("“{}”", excerpt(title, 60)))
-    });
-    [finding.project.as_deref(), task, run]
-        .into_iter()
-        .flatten()
-        .collect()
+    let run = finding.run_label.as_deref();
+    let run = run.filter(|_| finding.run_label != finding.task_title);
+    let names = [finding.project.as_deref(), unnamed_task(finding), run];
+    names.into_iter().flatten().collect()
+}
+
+fn unnamed_task(finding: &Finding) -> Option<&str> {
+    let title = finding.task_title.as_deref()?;
+    let quoted = format!("“{}”", excerpt(title, 60));
+    (!finding.summary.contains(&quoted)).then_some(title)
+}
+
+/// The findings of one run, dormant or not, or else of all that are not; and their [`verdict`].
+pub fn attention<'a>(
+    snapshot: &'a Snapshot,
+    scope: &Scope,
+    run: Option<&'a Run>,
+) -> (Vec<&'a Finding>, Label) {
+    let findings = run.map_or_else(|| snapshot.findings(), |run| run.findings.iter().collect());
+    let verdict = verdict(snapshot, scope, &findings, run.map(|run| &run.summary));
+    (findings, verdict)
 }
 
 /// How many of `findings` need a person, and how many of those are blocked. Give `run` if they are

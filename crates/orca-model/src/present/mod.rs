@@ -20,7 +20,6 @@
 //! ```
 
 mod agent;
-mod agent_pattern;
 mod agent_row;
 mod block;
 mod brief;
@@ -34,7 +33,6 @@ mod now;
 mod overview;
 mod peek;
 mod projects;
-mod result_lines;
 mod run;
 mod run_list;
 mod scale;
@@ -49,28 +47,30 @@ mod time_chart;
 mod timeline;
 mod tree;
 mod turn;
-mod turn_log;
 mod usage;
 mod usage_chart;
 
 pub use self::agent::{
-    ContextView, EDITS_CAVEAT, context, cost, cost_basis, doing, spend, unpriced,
+    ContextView, EDITS_CAVEAT, context, cost, cost_basis, doing, spend, token_counts, unpriced,
 };
 pub use self::agent_row::AgentRow;
 pub use self::block::{Block, Column, Field, Table, section};
 pub use self::brief::Brief;
-pub use self::catch_up::{FinishedAgent, FinishedProject, FinishedRun, FinishedTask};
+pub use self::catch_up::{CatchUp, FinishedAgent, FinishedRun, FinishedTask, ResultLines};
 pub use self::changes::Changes;
 pub use self::critical_path::{CriticalPath, Phase, Segment, Step};
 pub use self::filter::Filter;
-pub use self::finding::{FindingView, Within, findings, link_of, place_of, verdict};
+pub use self::finding::{FindingView, Within, attention, findings, link_of, place_of, verdict};
 pub use self::label::{Label, short_model};
-pub use self::now::{limit_name, limit_state, limit_tone, plan_limit, uncounted};
+pub use self::now::{limit_name, limit_state, limit_tone, plan_limits, uncounted};
 pub use self::overview::{Overview, Totals};
 pub use self::peek::Peek;
 pub use self::projects::Project;
-pub use self::result_lines::{CatchUp, ResultLines};
-pub use self::run::{RunScreen, done_of_all, needs_you, run_marks, run_now, status_counts};
+
+pub use self::run::{
+    RunScreen, done_of_all, leftover_terminals, needs_you, run_marks, run_now, run_state,
+    status_counts,
+};
 pub use self::run_list::RunList;
 pub use self::scale::{Gap, Scale};
 pub use self::session::{SessionScreen, session_list};
@@ -83,8 +83,7 @@ pub use self::thread_index::ThreadIndex;
 pub use self::time_chart::TimeChart;
 pub use self::timeline::{Bar, Lane, Mark, MarkKind, Timeline};
 pub use self::tree::{Relation, RowId, Tree, TreeRow};
-pub use self::turn::TurnView;
-pub use self::turn_log::{TurnLog, TurnUpdate};
+pub use self::turn::{TurnLog, TurnUpdate, TurnView};
 pub use self::usage::{USAGE_PERIODS, run_shares, usage, usage_link, usage_notes};
 pub use self::usage_chart::{ChartBar, ChartPart, UsageChart};
 pub use crate::data::time::{format_age, format_duration};

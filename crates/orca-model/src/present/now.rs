@@ -15,13 +15,9 @@ impl<'a> Overview<'a> {
         let listed = |heading, list: &[&'a _]| {
             section(
                 heading,
-                findings(snapshot, list.iter().copied(), Within::Everything),
+                findings(snapshot, list.to_vec(), Within::Everything),
             )
         };
-        let limits = snapshot
-            .limits
-            .iter()
-            .map(|limit| Block::Line(plan_limit(snapshot, limit)));
         let today = Some(self.today())
             .filter(|today| !today.is_empty())
             .map(Block::Line);
@@ -36,10 +32,11 @@ impl<'a> Overview<'a> {
         let caveats = self
             .caveats()
             .into_iter()
-            .map(|caveat| Block::Line(Text::quote(caveat).toned(Tone::Muted)));
+            .map(|caveat| Block::Line(Text::quote(caveat).dim()));
         let since = Text::words("Finished since ").then(Value::Time(self.since));
         [
-            limits.chain(today).chain(calm).collect(),
+            plan_limits(snapshot),
+            today.into_iter().chain(calm).collect(),
             listed("Needs you", &self.needs),
             listed("Just asked", &self.just_asked),
             listed("Nearly full", &self.warnings),
@@ -86,19 +83,13 @@ impl<'a> Overview<'a> {
 
     fn finished_lines(&self) -> Vec<Text> {
         let mut lines = Vec::new();
-        for project in self.catch_up() {
-            for run in &project.runs {
-                let machine = self.snapshot.machine_label(run.id.machine());
-                let title = Text::titled(run.label, run.id, Link::Run(run.id.clone()));
-                lines.push(Text::dotted([
-                    project
-                        .name
-                        .map(|name| Text::name(name).toned(Tone::Strong)),
-                    Some(title),
-                    machine.map(Text::name),
-                ]));
-                lines.extend(run.tasks.iter().map(|task| self.finished_task(task)));
-            }
+        for run in self.catch_up() {
+            lines.push(Text::dotted([
+                Text::from(run.project.map(Text::name)).toned(Tone::Strong),
+                Text::run(run.label, run.id),
+                Text::machine(self.snapshot, run.id.machine()),
+            ]));
+            lines.extend(run.tasks.iter().map(|task| self.finished_task(task)));
         }
         if !self.finished_agents.is_empty() {
             lines.push(Text::words("In no run").toned(Tone::Strong));
@@ -117,7 +108,7 @@ impl<'a> Overview<'a> {
             Text::name(task.id.as_str()),
             Text::joined(" ", who.map(|name| name.map(Text::name))),
             task.duration.map(Value::Span).into(),
-            task.usage.as_ref().and_then(cost).map(Text::words).into(),
+            Text::cost(task.usage.as_ref()),
             Text::ago(
                 task.finished_at,
                 self.snapshot.now_on(task.run_id.machine()),
@@ -134,12 +125,7 @@ impl<'a> Overview<'a> {
             session.project.as_ref().map(Text::name).into(),
             Text::name(&session.short_id),
             Text::name(&session.kind),
-            session
-                .usage
-                .as_ref()
-                .and_then(cost)
-                .map(Text::words)
-                .into(),
+            Text::cost(session.usage.as_ref()),
             Text::ago(
                 agent.finished_at,
                 self.snapshot.agents_now_on(session.machine.as_deref()),
@@ -156,8 +142,7 @@ impl<'a> Overview<'a> {
 }
 
 fn finished(state: Label, title: Text, result: Option<&str>, facts: [Text; 5]) -> Text {
-    let about =
-        Text::dotted([result.map(Text::quote).into(), Text::dotted(facts)]).toned(Tone::Muted);
+    let about = Text::dotted([result.map(Text::quote).into(), Text::dotted(facts)]).dim();
     Text::words("  ")
         .then(state)
         .then(Text::words("  "))
@@ -195,11 +180,10 @@ pub fn limit_tone(limit: &PlanLimit) -> Tone {
 
 /// `codex · 5 hours`, with its machine where there are several.
 pub fn limit_name(snapshot: &Snapshot, limit: &PlanLimit) -> Text {
-    let machine = snapshot.machine_label(limit.machine.as_deref());
     Text::dotted([
-        machine.map(Text::name),
-        Some(Text::name(&limit.kind).toned(Tone::Strong)),
-        Some(Text::words(limit.window_in_words())),
+        Text::machine(snapshot, limit.machine.as_deref()),
+        Text::name(&limit.kind).toned(Tone::Strong),
+        Text::words(limit.window_in_words()),
     ])
 }
 
@@ -212,19 +196,16 @@ pub fn limit_state(snapshot: &Snapshot, limit: &PlanLimit) -> Text {
         Some(Text::words(format!("{:.0}%", limit.used_percent)).toned(limit_tone(limit))),
         at("at this pace full at ", limit.full_at).map(|text| text.toned(Tone::Warning)),
         at("resets ", limit.resets_at),
-        Some(
-            Text::words("read ")
-                .then(Text::ago(limit.as_of, now))
-                .toned(Tone::Muted),
-        ),
+        Some(Text::words("read ").then(Text::ago(limit.as_of, now)).dim()),
     ];
     Text::joined(", ", parts)
 }
 
-/// One window of a plan in a line.
-pub fn plan_limit(snapshot: &Snapshot, limit: &PlanLimit) -> Text {
-    Text::joined(
-        ": ",
-        [limit_name(snapshot, limit), limit_state(snapshot, limit)],
-    )
+/// A line for each window of a plan.
+pub fn plan_limits<'a>(snapshot: &Snapshot) -> Vec<Block<'a>> {
+    let line = |limit| {
+        let parts = [limit_name(snapshot, limit), limit_state(snapshot, limit)];
+        Block::Line(Text::joined(": ", parts))
+    };
+    snapshot.limits.iter().map(line).collect()
 }

@@ -7,14 +7,14 @@ use std::sync::Arc;
 use chrono::TimeDelta;
 use serde::Serialize;
 
-use super::catch_up::{FinishedProject, FinishedTask, by_project, finished_since};
+use super::catch_up::{FinishedTask, finished_since};
 use super::projects::{Project, projects};
 use crate::data::{
-    AgentState, Finding, FindingKind, Run, RunKind, RunState, RunSummary, Session, Snapshot,
-    Timestamp, Tone,
+    AgentState, Finding, FindingKind, Run, RunKind, RunState, RunSummary, Session, Severity,
+    Snapshot, Timestamp, Tone,
 };
-use crate::present::{AgentRow, FinishedAgent, Text};
-use crate::text::count;
+use crate::present::{AgentRow, FinishedAgent, Text, needs_you};
+use crate::text::{count, dotted};
 
 /// What Now and `orca-viz status` show.
 #[derive(Clone, Debug, PartialEq)]
@@ -111,44 +111,28 @@ impl<'a> Overview<'a> {
         });
         finished_agents.sort_by_key(|agent| Reverse(agent.finished_at));
         let findings = snapshot.findings();
-        let those = |is_kept: fn(&Finding) -> bool| {
-            findings
-                .iter()
-                .copied()
-                .filter(|finding| is_kept(finding))
-                .collect()
+        let those = |is_kept: &dyn Fn(&&Finding) -> bool| {
+            Vec::from_iter(findings.iter().copied().filter(is_kept))
         };
-        fn is_uncounted(finding: &Finding, kinds: &[FindingKind]) -> bool {
-            !finding.needs_person && !finding.snoozed && kinds.contains(&finding.kind)
-        }
+        let uncounted = |kinds: &[FindingKind]| {
+            those(&|finding| {
+                !finding.needs_person && !finding.snoozed && kinds.contains(&finding.kind)
+            })
+        };
+        let runs = snapshot.runs.iter().map(AsRef::as_ref);
         Self {
             snapshot,
             totals: Totals::of(snapshot),
-            needs: those(|finding| finding.needs_person),
-            just_asked: those(|finding| {
-                is_uncounted(
-                    finding,
-                    &[FindingKind::QuestionUnanswered, FindingKind::AwaitingReply],
-                )
-            }),
-            snoozed: those(|finding| finding.snoozed),
-            warnings: those(|finding| is_uncounted(finding, &[FindingKind::ContextHigh])),
+            needs: those(&|finding| finding.needs_person),
+            just_asked: uncounted(&[FindingKind::QuestionUnanswered, FindingKind::AwaitingReply]),
+            snoozed: those(&|finding| finding.snoozed),
+            warnings: uncounted(&[FindingKind::ContextHigh]),
             projects: projects(snapshot),
             since,
             finished,
             finished_agents,
-            dormant: snapshot
-                .runs
-                .iter()
-                .map(AsRef::as_ref)
-                .filter(|run| is_dormant(run))
-                .collect(),
+            dormant: runs.filter(|run| is_dormant(run)).collect(),
         }
-    }
-
-    /// What [finished](Self::finished), by project and run, with failures first at each level.
-    pub fn catch_up(&self) -> Vec<FinishedProject<'_>> {
-        by_project(&self.finished)
     }
 }
 
@@ -206,23 +190,34 @@ impl Totals {
         } else {
             "dormant runs"
         };
-        let others = [
-            (self.waiting, "waiting"),
-            (self.quiet, "quiet"),
-            (self.unknown, "unknown"),
-            (self.in_no_run, "in no run"),
-            (self.snoozed, "snoozed"),
-            (self.dormant_runs, dormant),
+        let others = self.others().chain(counted(self.dormant_runs, dormant));
+        let totals = Text::words(self.to_string()).toned(Tone::Strong);
+        Text::dotted([totals].into_iter().chain(others.map(Text::muted)))
+    }
+
+    /// The counts of agents, and of snoozes, that are not zero: `7 working · 2 waiting`.
+    pub fn of_agents(self) -> String {
+        let working = counted(self.working, "working");
+        dotted([working].into_iter().chain(self.others().map(Some)))
+    }
+
+    fn others(self) -> impl Iterator<Item = String> {
+        let counts = [
+            counted(self.waiting, "waiting"),
+            counted(self.quiet, "quiet"),
+            counted(self.unknown, "unknown"),
+            counted(self.in_no_run, "in no run"),
+            counted(self.snoozed, "snoozed"),
         ];
-        let others = others
-            .into_iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, words)| Text::muted(format!("{count} {words}")));
-        Text::dotted(
-            [Text::words(self.to_string()).toned(Tone::Strong)]
-                .into_iter()
-                .chain(others),
-        )
+        counts.into_iter().flatten()
+    }
+
+    /// How badly the worst thing needs a person, if anything does.
+    pub fn severity(self) -> Option<Severity> {
+        match self.blocked {
+            0 => (self.needs_person > 0).then_some(Severity::Suspect),
+            _ => Some(Severity::Blocked),
+        }
     }
 
     fn count(&mut self, state: AgentState, is_stale: bool) {
@@ -242,10 +237,13 @@ impl fmt::Display for Totals {
         write!(f, "{} · {} working", count(self.runs, "run"), self.working)?;
         match self.needs_person {
             0 => Ok(()),
-            1 => write!(f, " · 1 needs you"),
-            many => write!(f, " · {many} need you"),
+            some => write!(f, " · {}", needs_you(some)),
         }
     }
+}
+
+fn counted(number: usize, words: &str) -> Option<String> {
+    (number > 0).then(|| format!("{number} {words}"))
 }
 
 fn is_dormant(run: &RunSummary) -> bool {

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::block::{Block, section};
-use super::session::participation_fields;
+use super::block::{Block, note, section};
+use super::session::{participation_fields, session_link};
 use super::{Link, SessionScreen, run_now};
 use crate::data::{
     AgentStep, Error, Participation, RunId, SessionDetail, Snapshot, TaskId, Timestamp,
@@ -141,16 +141,11 @@ impl Peek {
             return screen.map(SessionScreen::all).unwrap_or_default();
         };
         let machine = self.run_id.as_ref().and_then(RunId::machine);
-        let fields = participation_fields(&self.agent, true, now).add(
-            "Session",
-            super::session::session_link(&self.agent, machine),
-        );
+        let fields = participation_fields(&self.agent, true, now)
+            .add("Session", session_link(&self.agent, machine));
         let steps = match screen {
             Some(screen) => screen.steps(),
-            None => section(
-                "Steps",
-                [super::block::note("No transcript of this agent was found.")],
-            ),
+            None => section("Steps", [note("No transcript of this agent was found.")]),
         };
         fields.block().into_iter().chain(steps).collect()
     }

@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::{AgentRow, Table, Text, context, cost, short_model};
-use crate::data::DEFAULT_MACHINE;
-use crate::data::{Run, RunState, Snapshot, Usage};
+use super::{AgentRow, Table, Text, context, cost};
+use crate::data::{DEFAULT_MACHINE, Run, RunState, Snapshot, Usage};
 use crate::present::{Column, Value};
 
 /// In a table. An agent's own screen has the rest.
@@ -71,24 +70,18 @@ impl<'a> Project<'a> {
             let (name, title) = match (row.worker, row.run) {
                 (Some(worker), _) => (Text::name(worker.name.as_str()), row.title),
                 (None, Some(run)) => (Text::words("coordinator"), run.summary.label.as_str()),
-                (None, None) => (
-                    row.session
-                        .map(|session| Text::name(&session.short_id))
-                        .into(),
-                    row.title,
-                ),
+                (None, None) => {
+                    let id = row.session.map_or("", |session| &session.short_id);
+                    (Text::name(id), row.title)
+                }
             };
             [
                 project.map(Text::name).into(),
                 machine.into(),
                 Text::nested(row.depth).then(name),
-                row.model
-                    .map(short_model)
-                    .or(row.kind)
-                    .map(Text::name)
-                    .into(),
+                row.short_model().map(Text::name).into(),
                 row.usage.and_then(context).into(),
-                row.usage.and_then(cost).map(Text::words).into(),
+                Text::cost(row.usage),
                 row.since.map(|since| Value::Age(since, row.now)).into(),
                 Text::quote(title).linked(row.task_link().or(row.link())),
                 row.doing().cut(LONGEST_ACTIVITY),
@@ -125,15 +118,10 @@ pub(super) fn projects(snapshot: &Snapshot) -> Vec<Project<'_>> {
                 .extend(coordinator);
         }
         for agent in run.agents.iter().filter(|agent| agent.active) {
-            let own = agent
-                .worktree
-                .as_ref()
-                .and_then(|worktree| worktree.project.as_deref());
-            workers.push((
-                own.or(home(run)),
-                run,
-                AgentRow::worker(snapshot, run, agent),
-            ));
+            let worktree = agent.worktree.as_ref();
+            let own = worktree.and_then(|worktree| worktree.project.as_deref());
+            let row = AgentRow::worker(snapshot, run, agent);
+            workers.push((own.or(home(run)), run, row));
         }
     }
     for (name, run, row) in nest(workers, snapshot) {
@@ -156,19 +144,13 @@ pub(super) fn projects(snapshot: &Snapshot) -> Vec<Project<'_>> {
             project.others.push(AgentRow::alone(snapshot, session));
         }
     }
-    let named = projects.into_iter().map(|(name, project)| {
-        let today = snapshot
-            .today
-            .iter()
-            .filter(|used| used.project.as_deref() == name);
-        let today = Usage::sum(today.map(|used| &used.usage));
-        Project {
-            name,
-            today,
-            ..project
-        }
-    });
-    let mut projects: Vec<_> = named.collect();
+    for (&name, project) in &mut projects {
+        let today = snapshot.today.iter();
+        let own = today.filter(|used| used.project.as_deref() == name);
+        project.name = name;
+        project.today = Usage::sum(own.map(|used| &used.usage));
+    }
+    let mut projects: Vec<_> = projects.into_values().collect();
     projects.sort_by_cached_key(|project| {
         (project.name.is_none(), project.name.map(str::to_lowercase))
     });

@@ -5,6 +5,7 @@ use chrono::TimeDelta;
 use super::label::Label;
 use crate::data::{
     QuestionState, Run, RunDetail, RunState, RunSummary, Snapshot, TaskStatus, Timestamp, Tone,
+    Wave,
 };
 use crate::present::block::{Fields, section};
 use crate::present::session::{participation_fields, session_link};
@@ -53,6 +54,28 @@ pub fn run_marks(snapshot: &Snapshot, run: &RunSummary) -> Vec<Label> {
     marks.into_iter().flatten().collect()
 }
 
+/// Where a run stands, and then its [marks](run_marks).
+pub fn run_state(snapshot: &Snapshot, run: &RunSummary) -> Text {
+    Text::dotted([run.into()].into_iter().chain(run_marks(snapshot, run)))
+}
+
+/// The commands that close what a run's finished workers have left open.
+pub fn leftover_terminals(run: &Run) -> Vec<Block<'_>> {
+    let commands = run.leftover_terminals.iter().map(Block::Command);
+    section("Finished workers whose terminals are still open", commands)
+}
+
+fn wave(wave: &Wave) -> Text {
+    let size = format!("{}: {}", wave.number, count(wave.task_ids.len(), "task"));
+    let idle = wave.idle_seconds_before.and_then(TimeDelta::try_seconds);
+    Text::dotted([
+        Some(Text::words(size)),
+        wave.started_at
+            .map(|at| Text::words("from ").then(Value::Time(at))),
+        idle.map(|idle| Text::words(format!("after {} idle", format_duration(idle)))),
+    ])
+}
+
 /// The parts of a run's screen, apart from its tasks and agents.
 #[derive(Clone, Copy, Debug)]
 pub struct RunScreen<'a> {
@@ -73,12 +96,11 @@ impl<'a> RunScreen<'a> {
         let objective = objective
             .filter(|objective| objective.trim() != self.run.summary.label)
             .map(Block::Prose);
-        let open = self
+        let questions = self
             .detail
-            .into_iter()
+            .iter()
             .flat_map(|detail| detail.questions.iter());
-        let open = open.filter(|asked| asked.state == QuestionState::Open);
-        let leftovers = self.run.leftover_terminals.iter().map(Block::Command);
+        let open = questions.filter(|asked| asked.state == QuestionState::Open);
         [
             findings(self.snapshot, &self.run.findings, Within::Run(self.now)),
             objective.into_iter().chain(self.facts().block()).collect(),
@@ -87,7 +109,7 @@ impl<'a> RunScreen<'a> {
                 "Open questions",
                 open.flat_map(|asked| question(asked, self.now)),
             ),
-            section("Finished workers whose terminals are still open", leftovers),
+            leftover_terminals(self.run),
         ]
         .concat()
     }
@@ -105,62 +127,32 @@ impl<'a> RunScreen<'a> {
                 .then(|| Text::muted(" (inferred from its coordinator)"));
             Text::titled(label, &parent.task_id, link).then(inferred)
         });
-        let marks = [summary.into()]
-            .into_iter()
-            .chain(run_marks(self.snapshot, summary));
+
         let usage = run.usage.as_ref();
         let size = [
             Some(count(run.agents.len(), "agent")),
             self.detail
                 .map(|detail| count(detail.message_count, "message")),
         ];
-        let waves = run
-            .waves
-            .iter()
-            .filter(|_| run.waves.len() > 1)
-            .map(|wave| {
-                let idle = wave.idle_seconds_before.and_then(TimeDelta::try_seconds);
-                Text::dotted([
-                    Some(Text::words(format!(
-                        "{}: {}",
-                        wave.number,
-                        count(wave.task_ids.len(), "task")
-                    ))),
-                    wave.started_at
-                        .map(|at| Text::words("from ").then(Value::Time(at))),
-                    idle.map(|idle| Text::words(format!("after {} idle", format_duration(idle)))),
-                ])
-            });
+        let waves = run.waves.iter().filter(|_| run.waves.len() > 1).map(wave);
+        let project = run.project.as_ref();
+        let project =
+            project.map(|name| Text::name(name).then(Text::muted(" (inferred from paths)")));
+        let used = [
+            usage.and_then(spend).map(Text::words),
+            usage.and_then(unpriced).map(Text::quote),
+        ];
         Fields::default()
-            .add("State", Text::dotted(marks))
+            .add("State", run_state(self.snapshot, summary))
             .add("Tasks", Text::joined(", ", status_counts(summary)))
             .add("Grouping", summary.kind.note().map(Text::words))
             .add("Started by", parent)
-            .add(
-                "Project",
-                run.project
-                    .as_ref()
-                    .map(|name| Text::name(name).then(Text::muted(" (inferred from paths)"))),
-            )
-            .add("Coordinator", run.coordinator.as_deref().map(Text::name))
-            .add(
-                "Started",
-                summary.started_at.map(|at| Text::moment(at, self.now)),
-            )
-            .add(
-                "Last active",
-                summary
-                    .last_activity_at
-                    .map(|at| Text::moment(at, self.now)),
-            )
+            .add("Project", project)
+            .name("Coordinator", run.coordinator.as_deref())
+            .moment("Started", summary.started_at, self.now)
+            .moment("Last active", summary.last_activity_at, self.now)
             .add("Size", Text::words(dotted(size)))
-            .add(
-                "Used",
-                Text::dotted([
-                    usage.and_then(spend).map(Text::words),
-                    usage.and_then(unpriced).map(Text::quote),
-                ]),
-            )
+            .add("Used", Text::dotted(used))
             .list("Waves", waves)
             .add("Run", Text::name(summary.id.as_str()))
     }

@@ -2,11 +2,14 @@
 
 use super::agent::{activity_fields, usage_fields, work_fields};
 use super::block::{Fields, note, section};
+use super::projects::LONGEST_ACTIVITY;
 use super::{
-    AgentRow, Block, Column, EDITS_CAVEAT, Label, Link, Table, Text, Tone, Value, Within, context,
-    cost, doing, findings, short_model, unpriced,
+    Block, Column, EDITS_CAVEAT, Label, Link, Table, Text, Tone, Value, Within, context, doing,
+    findings, short_model, unpriced,
 };
-use crate::data::{Role, Session, SessionDetail, Snapshot, Timestamp, Usage};
+use crate::data::{
+    ActivityState, Host, Participation, Role, Session, SessionDetail, Snapshot, Timestamp, Usage,
+};
 
 /// The parts of an agent's screen.
 #[derive(Clone, Copy, Debug)]
@@ -30,26 +33,18 @@ impl<'a> SessionScreen<'a> {
 
     /// An agent's project, program, model, permission mode and role, to stand under its title.
     pub fn about(snapshot: &Snapshot, session: &Session) -> Text {
-        let names = [
-            snapshot.machine_label(session.machine.as_deref()),
-            session.project.as_deref(),
-            Some(&session.kind),
-            session
-                .usage
-                .as_ref()
-                .and_then(|usage| usage.model.as_deref())
-                .map(short_model),
-        ];
-        let mode = session
-            .permission_mode
-            .as_ref()
-            .map(|mode| Text::words("permissions: ").then(Text::name(mode)));
-        Text::dotted(
-            names
-                .map(|name| name.map(Text::name))
-                .into_iter()
-                .chain([mode, Some(Text::words(role(session)))]),
-        )
+        let usage = session.usage.as_ref();
+        let model = usage.and_then(|usage| usage.model.as_deref());
+        let mode = session.permission_mode.as_ref();
+        Text::dotted([
+            Text::machine(snapshot, session.machine.as_deref()),
+            session.project.as_ref().map(Text::name).into(),
+            Text::name(&session.kind),
+            model.map(short_model).map(Text::name).into(),
+            mode.map(|mode| Text::words("permissions: ").then(Text::name(mode)))
+                .into(),
+            Text::words(role(session)),
+        ])
     }
 
     /// Every part, in order.
@@ -87,57 +82,37 @@ impl<'a> SessionScreen<'a> {
             .as_ref()
             .and_then(|id| self.snapshot.summary(id));
         let task = session.run_id.clone().zip(session.task_id.clone());
-        let life = match session.alive {
-            Some(true) => session
-                .pid
-                .map_or("alive".to_owned(), |pid| format!("alive, as process {pid}")),
-            Some(false) => "gone".to_owned(),
-            None => "unknown".to_owned(),
+        let life = match (session.alive, session.pid) {
+            (Some(true), Some(pid)) => format!("alive, as process {pid}"),
+            (Some(true), None) => "alive".to_owned(),
+            (Some(false), _) => "gone".to_owned(),
+            (None, _) => "unknown".to_owned(),
         };
-        let host = session
-            .host
-            .as_ref()
-            .filter(|host| **host != crate::data::Host::Local);
-        let fields = activity_fields(
+        let host = session.host.as_ref().filter(|host| **host != Host::Local);
+        let machine = self.snapshot.machine_label(session.machine.as_deref());
+        let task = task.map(|(run, id)| Text::name(id.as_str()).linked(Link::Task(run, id)));
+        let agent = [Text::name(&session.kind), Text::words(role(session))];
+        let activity = activity_fields(
             session.activity.as_ref(),
             session.no_activity_reason.as_deref(),
             session.is_worker(),
             self.now,
-        )
-        .add(
-            "Agent",
-            Text::dotted([Text::name(&session.kind), Text::words(role(session))]),
-        )
-        .add(
-            "Run",
-            run.map(|run| Text::titled(&run.label, &run.id, Link::Run(run.id.clone()))),
-        )
-        .add(
-            "Task",
-            task.map(|(run, id)| Text::name(id.as_str()).linked(Link::Task(run, id))),
-        )
-        .add(
-            "Machine",
-            self.snapshot
-                .machine_label(session.machine.as_deref())
-                .map(Text::name),
-        )
-        .add("Host", host.map(|host| Text::name(host.to_string())))
-        .add("Project", session.project.as_ref().map(Text::name))
-        .add("Directory", session.cwd.as_ref().map(Text::name))
-        .add("Branch", session.branch.as_ref().map(Text::name))
-        .add(
-            "Permissions",
-            session.permission_mode.as_ref().map(Text::name),
-        )
-        .and(usage_fields(session.usage.as_ref()))
-        .add("Process", Text::words(life))
-        .add("Terminal", session.handle.as_deref().map(Text::name))
-        .add(
-            "Started",
-            session.started_at.map(|at| Text::moment(at, self.now)),
-        )
-        .add("Session", Text::name(session.full_id()));
+        );
+        let fields = activity
+            .add("Agent", Text::dotted(agent))
+            .add("Run", run.map(|run| Text::run(&run.label, &run.id)))
+            .add("Task", task)
+            .name("Machine", machine)
+            .name("Host", host.map(Host::to_string))
+            .name("Project", session.project.as_ref())
+            .name("Directory", session.cwd.as_ref())
+            .name("Branch", session.branch.as_ref())
+            .name("Permissions", session.permission_mode.as_ref())
+            .and(usage_fields(session.usage.as_ref()))
+            .add("Process", Text::words(life))
+            .name("Terminal", session.handle.as_deref())
+            .moment("Started", session.started_at, self.now)
+            .add("Session", Text::name(session.full_id()));
         Vec::from_iter(fields.block())
     }
 
@@ -161,14 +136,14 @@ impl<'a> SessionScreen<'a> {
         ];
         let rows = self.detail.subagents.iter().map(|subagent| {
             let state = subagent.state.map(|state| match state {
-                crate::data::ActivityState::Idle => Label::new("done", Tone::Muted),
+                ActivityState::Idle => Label::new("done", Tone::Muted),
                 state => state.into(),
             });
             let model = subagent.usage.model.as_deref().map(short_model);
             [
                 state.into(),
                 model.map(Text::name).into(),
-                cost(&subagent.usage).map(Text::words).into(),
+                Text::cost(Some(&subagent.usage)),
                 Text::quote(&subagent.task),
             ]
         });
@@ -182,13 +157,10 @@ impl<'a> SessionScreen<'a> {
     /// The files that it edited, and the checks that it ran.
     pub fn work(self) -> Vec<Block<'a>> {
         let session = &self.detail.session;
-        let fields = work_fields(&session.work, session.cwd.as_deref()).block();
-        section(
-            "Changes",
-            fields
-                .into_iter()
-                .flat_map(|fields| [fields, note(EDITS_CAVEAT)]),
-        )
+        match work_fields(&session.work, session.cwd.as_deref()).block() {
+            Some(fields) => section("Changes", [fields, note(EDITS_CAVEAT)]),
+            None => Vec::new(),
+        }
     }
 
     /// The steps that were read.
@@ -231,18 +203,15 @@ pub fn session_list<'a>(
     ];
     let rows = sessions.iter().map(|session| {
         let (activity, usage) = (session.activity.as_ref(), session.usage.as_ref());
-        let now = AgentRow::alone(snapshot, session).now;
+        let now = snapshot.agents_now_on(session.machine.as_deref());
         let state = match activity {
             _ if session.is_at_rest() => Label::new("at rest", Tone::Muted),
             Some(activity) => activity.into(),
             None => Label::new("unknown", Tone::Muted),
         };
-        let role = session.role.map(|role| {
-            if role == Role::Worker {
-                "worker"
-            } else {
-                "coordinator"
-            }
+        let role = session.role.map(|role| match role {
+            Role::Worker => "worker",
+            Role::Coordinator => "coordinator",
         });
         let detailed = activity.filter(|activity| {
             activity.detail.is_some() || activity.resets_at.is_some() || activity.may_be_at_prompt
@@ -250,69 +219,48 @@ pub fn session_list<'a>(
         [
             Text::name(&session.short_id).linked(Link::Session(session.full_id())),
             Text::name(&session.kind),
-            snapshot
-                .machine_label(session.machine.as_deref())
-                .map(Text::name)
-                .into(),
+            Text::machine(snapshot, session.machine.as_deref()),
             session.project.as_ref().map(Text::name).into(),
             state.into(),
             activity
                 .map(|activity| Value::Age(activity.since, now))
                 .into(),
             usage.and_then(context).into(),
-            usage.and_then(cost).map(Text::words).into(),
+            Text::cost(usage),
             role.map(Text::words).into(),
             session.handle.as_deref().map(Text::name).into(),
             Text::quote(&session.title),
             detailed
-                .map(|activity| {
-                    doing(activity, session.is_worker()).cut(super::projects::LONGEST_ACTIVITY)
-                })
+                .map(|activity| doing(activity, session.is_worker()).cut(LONGEST_ACTIVITY))
                 .into(),
         ]
     });
     let total = Usage::sum(sessions.iter().filter_map(|session| session.usage.as_ref()));
-    let missing = total
-        .as_ref()
-        .and_then(unpriced)
-        .map(|sentence| Block::Line(Text::quote(sentence).toned(Tone::Muted)));
-    [Block::Table(Table::new(columns, rows))]
-        .into_iter()
-        .chain(missing)
-        .collect()
+    let missing = total.as_ref().and_then(unpriced);
+    let mut blocks = vec![Block::Table(Table::new(columns, rows))];
+    blocks.extend(missing.map(|sentence| Block::Line(Text::quote(sentence).dim())));
+    blocks
 }
 
 pub(super) fn participation_fields(
-    agent: &crate::data::Participation,
+    agent: &Participation,
     owes_report: bool,
     now: Timestamp,
 ) -> Fields {
-    activity_fields(
-        agent.activity(),
-        agent.no_activity_reason(),
-        owes_report,
-        now,
-    )
-    .add(
-        "Branch",
-        agent
-            .session
-            .as_ref()
-            .and_then(|session| session.branch.as_ref())
-            .map(Text::name),
-    )
-    .and(usage_fields(agent.usage.as_ref()))
+    let (activity, reason) = (agent.activity(), agent.no_activity_reason());
+    let session = agent.session.as_ref();
+    activity_fields(activity, reason, owes_report, now)
+        .name(
+            "Branch",
+            session.and_then(|session| session.branch.as_ref()),
+        )
+        .and(usage_fields(agent.usage.as_ref()))
 }
 
 /// The id of the session that served an attempt or coordinates a run, leading to its screen.
-pub(super) fn session_link(
-    agent: &crate::data::Participation,
-    machine: Option<&str>,
-) -> Option<Text> {
-    let id = agent
-        .session
-        .as_ref()
-        .map(|session| session.full_id())
-        .or_else(|| Some(agent.session_id.as_ref()?.on(machine)))?;
-    Some(Text::name(&id).linked(Link::Session(id)))
+pub(super) fn session_link(agent: &Participation, machine: Option<&str>) -> Option<Text> {
+    Some(Text::session(match &agent.session {
+        Some(session) => session.full_id(),
+        None => agent.session_id.as_ref()?.on(machine),
+    }))
 }

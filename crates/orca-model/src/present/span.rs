@@ -3,6 +3,7 @@
 use chrono::TimeDelta;
 use serde::Serialize;
 
+use crate::data::time::format_duration;
 use crate::data::{Attempt, Observation, Question, QuestionKind, Task, Timestamp};
 
 /// The time between two recorded moments or, while it is open, between one and now.
@@ -41,12 +42,18 @@ impl Span {
 
     /// Its length in words, with `so far` after it while it is open.
     pub fn label(&self) -> String {
-        let length = crate::data::time::format_duration(self.duration());
+        let length = format_duration(self.duration());
         if self.open {
             format!("{length} so far")
         } else {
             length
         }
+    }
+
+    /// Its length for a table, with `+` after it while it is open.
+    pub fn short_label(&self) -> String {
+        let growing = if self.open { "+" } else { "" };
+        format_duration(self.duration()) + growing
     }
 
     /// The two columns that it spans, such as `tasks.created_at → now`.

@@ -1,7 +1,7 @@
 //! What each agent, and each kind of agent, did. These are counts, not a score: tasks differ too
 //! much for one to be fair.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 
@@ -43,8 +43,7 @@ pub struct Statistics {
 pub struct AgentStatistics {
     /// Its run. Names start again from `A1` in each.
     pub run_id: RunId,
-    /// The machine that keeps that run. The default local database has none.
-    pub machine: Option<String>,
+
     /// The agent.
     pub agent: Agent,
     /// What it did.
@@ -117,15 +116,11 @@ impl Tally {
     /// The counts that are no failures, in words: `2 stopped, 1 failed start`.
     pub fn apart_label(&self) -> Option<String> {
         let parts = [
-            (self.stopped, format!("{} stopped", self.stopped)),
-            (
-                self.failed_starts,
-                count(self.failed_starts, "failed start"),
-            ),
-            (self.rejected, count(self.rejected, "rejected report")),
+            (self.stopped > 0).then(|| format!("{} stopped", self.stopped)),
+            (self.failed_starts > 0).then(|| count(self.failed_starts, "failed start")),
+            (self.rejected > 0).then(|| count(self.rejected, "rejected report")),
         ];
-        let present = parts.into_iter().filter(|(number, _)| *number > 0);
-        let words: Vec<_> = present.map(|(_, words)| words).collect();
+        let words: Vec<_> = parts.into_iter().flatten().collect();
         (!words.is_empty()).then(|| words.join(", "))
     }
 
@@ -154,20 +149,18 @@ impl Tally {
     }
 
     fn add(&mut self, other: Self) {
-        *self = Self {
-            tasks: self.tasks + other.tasks,
-            completed: self.completed + other.completed,
-            attempts: self.attempts + other.attempts,
-            retries: self.retries + other.retries,
-            failures: self.failures + other.failures,
-            stopped: self.stopped + other.stopped,
-            failed_starts: self.failed_starts + other.failed_starts,
-            rejected: self.rejected + other.rejected,
-            questions: self.questions + other.questions,
-            seconds: self.seconds + other.seconds,
-            open_seconds: self.open_seconds + other.open_seconds,
-            untimed_attempts: self.untimed_attempts + other.untimed_attempts,
-        };
+        self.tasks += other.tasks;
+        self.completed += other.completed;
+        self.attempts += other.attempts;
+        self.retries += other.retries;
+        self.failures += other.failures;
+        self.stopped += other.stopped;
+        self.failed_starts += other.failed_starts;
+        self.rejected += other.rejected;
+        self.questions += other.questions;
+        self.seconds += other.seconds;
+        self.open_seconds += other.open_seconds;
+        self.untimed_attempts += other.untimed_attempts;
     }
 }
 
@@ -228,34 +221,14 @@ impl Statistics {
     /// Counts one more run: the attempts that the filter's agents made at the filter's tasks.
     pub fn add(&mut self, detail: &RunDetail, filter: &Filter, now: Timestamp) {
         let mut tallies = tallies(detail, filter, now);
-        if tallies.is_empty() {
-            return;
-        }
-        let mut kinds: BTreeMap<Kind, _> = self
-            .kinds
-            .drain(..)
-            .map(|tally| {
-                (
-                    (tally.kind, tally.requested_model),
-                    (tally.agents, tally.tally),
-                )
-            })
-            .collect();
-        let mut add_to_kind = |kind: Kind, agents: usize, tally: Tally| {
-            let sums = kinds.entry(kind).or_default();
-            sums.0 += agents;
-            sums.1.add(tally);
-        };
         for agent in &detail.run.agents {
             if let Some(tally) = tallies.remove(&Owner::Agent(&agent.name)) {
-                add_to_kind(
-                    (agent.kind.clone(), agent.requested_model.clone()),
-                    1,
-                    tally,
-                );
+                let kind = self.kind((agent.kind.clone(), agent.requested_model.clone()));
+                kind.agents += 1;
+                kind.tally.add(tally);
                 self.agents.push(AgentStatistics {
                     run_id: detail.run.summary.id.clone(),
-                    machine: detail.run.summary.machine.clone(),
+
                     agent: agent.clone(),
                     tally,
                 });
@@ -263,18 +236,28 @@ impl Statistics {
         }
         for (owner, tally) in tallies {
             if let Owner::Nobody(kind) = owner {
-                add_to_kind(kind, 0, tally);
+                self.kind(kind).tally.add(tally);
                 self.no_agent.get_or_insert_default().add(tally);
             }
         }
-        for ((kind, requested_model), (agents, tally)) in kinds {
-            self.kinds.push(KindStatistics {
+    }
+
+    /// The row of a kind, which is added in its place if it is new.
+    fn kind(&mut self, (kind, requested_model): Kind) -> &mut KindStatistics {
+        let wanted = (&kind, &requested_model);
+        let found = self
+            .kinds
+            .binary_search_by_key(&wanted, |row| (&row.kind, &row.requested_model));
+        let place = found.unwrap_or_else(|place| {
+            let row = KindStatistics {
                 kind,
                 requested_model,
-                agents,
-                tally,
-            });
-        }
+                ..KindStatistics::default()
+            };
+            self.kinds.insert(place, row);
+            place
+        });
+        &mut self.kinds[place]
     }
 }
 

@@ -1,7 +1,6 @@
 //! The table of tasks across runs: its rows, their order and its pages.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
@@ -93,15 +92,9 @@ impl<'a> TaskTable<'a> {
     pub fn new(runs: &'a [Arc<Run>], filter: &Filter, now: Timestamp) -> Self {
         let (mut rows, mut same_name_agents) = (Vec::new(), Vec::new());
         for run in runs {
-            // In reverse, so that the most pressing finding of a task is the one that stays.
-            let findings: HashMap<_, _> = run
-                .findings
-                .iter()
-                .rev()
-                .filter_map(|finding| Some((finding.task_id.as_ref()?, finding.kind)))
-                .collect();
+            let findings = run.worst_findings();
             let row = |task: &'a Task| TaskRow {
-                finding: findings.get(&task.id).copied(),
+                finding: findings.get(&task.id).map(|(_, finding)| finding.kind),
                 ..TaskRow::new(run, task, filter, now)
             };
             let first = rows.len();
@@ -137,9 +130,9 @@ impl<'a> TaskTable<'a> {
                 row.agent
                     .map(|agent| (row.run_label, row.run_id, agent.len(), agent))
             }),
-            TaskSort::Created => sort(rows, descending, |row| row.created_at),
-            TaskSort::Dispatched => sort(rows, descending, |row| row.dispatched_at),
-            TaskSort::Finished => sort(rows, descending, |row| row.finished_at),
+            TaskSort::Created | TaskSort::Dispatched | TaskSort::Finished => {
+                sort(rows, descending, |row| row.time(column))
+            }
             TaskSort::Duration => sort(rows, descending, |row| Some(row.duration?.seconds)),
             TaskSort::Attempts => sort(rows, descending, |row| Some(row.attempt_count)),
             TaskSort::Failures => sort(rows, descending, |row| Some(row.failure_count)),
@@ -187,6 +180,16 @@ impl<'a> TaskRow<'a> {
     /// that have the same name.
     pub fn agent_filter(&self) -> Option<String> {
         Some(format!("{}/{}", self.run_id, self.agent?))
+    }
+
+    /// The time that a column shows, if it is one of times.
+    pub fn time(&self, column: TaskSort) -> Option<Timestamp> {
+        match column {
+            TaskSort::Created => self.created_at,
+            TaskSort::Dispatched => self.dispatched_at,
+            TaskSort::Finished => self.finished_at,
+            _ => None,
+        }
     }
 
     fn agent_choice(&self) -> Option<AgentChoice<'a>> {

@@ -5,8 +5,8 @@ use super::block::{Fields, section, under};
 use super::session::{participation_fields, session_link};
 use super::{Block, Field, Label, Link, TaskRow, Text, Tone, Within, findings, spend};
 use crate::data::{
-    Attempt, AttemptId, Outcome, Question, QuestionKind, Report, Run, RunDetail, Snapshot, Task,
-    TaskId, TaskStatus, Timestamp, Usage, WorkerState,
+    Attempt, AttemptId, Observation, Outcome, Question, QuestionKind, Report, Run, RunDetail,
+    Snapshot, Task, TaskId, TaskStatus, Timestamp, WorkerState,
 };
 use crate::text::{count, dotted};
 
@@ -24,6 +24,16 @@ pub struct TaskScreen<'a> {
 }
 
 impl<'a> TaskScreen<'a> {
+    /// Presents a task of a run that is judged from `now`.
+    pub fn new(snapshot: &'a Snapshot, run: &'a Run, task: &'a Task, now: Timestamp) -> Self {
+        Self {
+            snapshot,
+            run,
+            task,
+            now,
+        }
+    }
+
     /// Every part, in order.
     pub fn all(self, detail: &'a RunDetail) -> Vec<Block<'a>> {
         let attempts = self
@@ -59,33 +69,19 @@ impl<'a> TaskScreen<'a> {
             (task.retries() > 0).then(|| count(task.attempts.len(), "attempt")),
             (task.failures() > 0).then(|| count(task.failures(), "failure")),
         ]);
-        let used = Usage::sum(
-            task.attempts
-                .iter()
-                .filter_map(|attempt| attempt.participation.usage.as_ref()),
-        );
+        let status = [Label::from(&task.status).into(), Text::muted(tries)];
         let fields = Fields::default()
+            .add("Status", Text::dotted(status))
+            .add("Why", task.why.as_deref())
             .add(
-                "Status",
-                Text::dotted([Label::from(&task.status).into(), Text::muted(tries)]),
+                "Used",
+                task.usage().as_ref().and_then(spend).map(Text::words),
             )
-            .add("Why", task.why.as_ref().map(Text::quote))
-            .add("Used", used.as_ref().and_then(spend).map(Text::words))
             .and(Fields(self.relations()))
             .add("Time", task.span(now).map(Text::span))
-            .add("Created", task.created_at.map(|at| Text::moment(at, now)))
-            .add(
-                "Finished",
-                task.finished_at().map(|at| Text::moment(at, now)),
-            )
-            .add(
-                "Run",
-                Text::titled(
-                    &run.summary.label,
-                    &run.summary.id,
-                    Link::Run(run.summary.id.clone()),
-                ),
-            )
+            .moment("Created", task.created_at, now)
+            .moment("Finished", task.finished_at(), now)
+            .add("Run", Text::run(&run.summary.label, &run.summary.id))
             .add("Task", Text::name(task.id.as_str()));
         Vec::from_iter(fields.block())
     }
@@ -113,34 +109,23 @@ impl<'a> TaskScreen<'a> {
                 .as_ref()
                 .is_some_and(|parent| parent.task_id == task.id && parent.run_id == task.run_id)
         });
+        let related = |id| self.related(id);
         let fields = Fields::default()
-            .add(
-                "Part of",
-                task.parent_id.as_ref().map(|id| self.related(id)),
-            )
-            .add(
-                "Started by",
-                task.started_by.as_ref().map(|id| self.related(id)),
-            )
-            .list("Children", children.map(|child| self.related(&child.id)))
+            .add("Part of", task.parent_id.as_ref().map(related))
+            .add("Started by", task.started_by.as_ref().map(related))
+            .list("Children", children.map(|child| related(&child.id)))
             .list(
                 "Coordinates",
-                nested.map(|run| Text::titled(&run.label, &run.id, Link::Run(run.id.clone()))),
+                nested.map(|run| Text::run(&run.label, &run.id)),
             );
         fields.0
     }
 
     fn related(self, id: &TaskId) -> Text {
-        let recent = self
-            .snapshot
-            .recent
-            .iter()
-            .filter(|run| run.summary.machine == self.run.summary.machine);
-        match self
-            .run
-            .task(id)
-            .or_else(|| recent.into_iter().find_map(|run| run.task(id)))
-        {
+        let recent = self.snapshot.recent.iter().map(AsRef::as_ref);
+        let mut runs = [self.run].into_iter().chain(recent);
+        let machine = &self.run.summary.machine;
+        match runs.find_map(|run| run.task(id).filter(|_| run.summary.machine == *machine)) {
             Some(task) => Text::dotted([Label::from(&task.status).into(), Text::task(task)]),
             None => Text::dotted([Text::name(id.as_str()), absent_task(self.task, id).into()]),
         }
@@ -175,15 +160,9 @@ impl<'a> TaskScreen<'a> {
 
     /// One attempt, under its heading.
     pub fn attempt(self, attempt: &'a Attempt) -> Vec<Block<'a>> {
-        let heading = Text::words(format!(
-            "Attempt {} of {}",
-            attempt.number,
-            self.task.attempts.len()
-        ));
-        under(
-            Text::dotted([heading, Label::from(&attempt.status).into()]),
-            Fields(self.attempt_fields(attempt)).block(),
-        )
+        let heading = format!("Attempt {} of {}", attempt.number, self.task.attempts.len());
+        let heading = Text::dotted([Text::words(heading), Label::from(&attempt.status).into()]);
+        under(heading, Fields(self.attempt_fields(attempt)).block())
     }
 
     /// What the latest attempt's agent is doing, and has used.
@@ -194,27 +173,16 @@ impl<'a> TaskScreen<'a> {
         // An attempt that reuses a terminal asks for neither a kind nor a model.
         let agent = attempt.agent.as_ref().and_then(|name| self.run.agent(name));
         let kind = attempt.agent_kind.as_ref().or_else(|| agent?.kind.as_ref());
+        let failure = Text::from(attempt.failure.as_deref()).toned(Tone::Bad);
+        let seen = |seen: Observation| Text::ago(seen.at, self.now).then(Text::source(seen.source));
+        let machine = self.run.summary.machine.as_deref();
         let fields = Fields::default()
-            .add(
-                "Failure",
-                attempt
-                    .failure
-                    .as_ref()
-                    .map(|failure| Text::quote(failure).toned(Tone::Bad)),
-            )
+            .add("Failure", failure)
             .add("Agent", Text::dotted([name, kind.map(Text::name)]))
             .and(participation_fields(&attempt.participation, true, self.now))
-            .add("Phase", attempt.phase.as_ref().map(Text::quote))
-            .add(
-                "Last seen",
-                attempt
-                    .last_seen
-                    .map(|seen| Text::ago(seen.at, self.now).then(Text::source(seen.source))),
-            )
-            .add(
-                "Session",
-                session_link(&attempt.participation, self.run.summary.machine.as_deref()),
-            );
+            .add("Phase", attempt.phase.as_deref())
+            .add("Last seen", attempt.last_seen.map(seen))
+            .add("Session", session_link(&attempt.participation, machine));
         fields.0
     }
 
@@ -231,47 +199,25 @@ impl<'a> TaskScreen<'a> {
             .worktree
             .as_ref()
             .map(|worktree| worktree.path.as_deref().unwrap_or(&worktree.name));
+        let retried = other(&attempt.retry_of, |_, earlier| {
+            Text::words(format!("attempt {}", earlier.number))
+        });
+        let task_of = |id| other(id, |task, _| Text::task(task));
         let fields = Fields(self.agent_fields(attempt))
             .and(work_fields(&attempt.participation.work(), worktree))
-            .add(
-                "Requested model",
-                attempt.requested_model.as_ref().map(Text::name),
-            )
-            .add("Worker", worker(attempt).map(Text::quote))
-            .add("Process", process(attempt).map(Text::quote))
-            .add(
-                "Host",
-                attempt
-                    .host
-                    .as_ref()
-                    .map(|host| Text::name(host.to_string())),
-            )
-            .add("Worktree", worktree.map(Text::name))
-            .add("Base branch", attempt.base_branch.as_ref().map(Text::name))
-            .add(
-                "Dispatched",
-                attempt.dispatched_at.map(|at| Text::moment(at, self.now)),
-            )
-            .add(
-                "Ended",
-                attempt.ended_at.map(|at| Text::moment(at, self.now)),
-            )
+            .name("Requested model", attempt.requested_model.as_ref())
+            .add("Worker", worker(attempt))
+            .add("Process", process(attempt))
+            .name("Host", attempt.host.as_ref().map(ToString::to_string))
+            .name("Worktree", worktree)
+            .name("Base branch", attempt.base_branch.as_ref())
+            .moment("Dispatched", attempt.dispatched_at, self.now)
+            .moment("Ended", attempt.ended_at, self.now)
             .add("Duration", attempt.span(self.now).map(Text::span))
-            .add(
-                "Retry of",
-                other(&attempt.retry_of, |_, earlier| {
-                    Text::words(format!("attempt {}", earlier.number))
-                }),
-            )
-            .add(
-                "Follows",
-                other(&attempt.follow_up_of, |task, _| Text::task(task)),
-            )
-            .add(
-                "Started by",
-                other(&attempt.started_by, |task, _| Text::task(task)),
-            )
-            .add("Terminal", attempt.handle.as_deref().map(Text::name))
+            .add("Retry of", retried)
+            .add("Follows", task_of(&attempt.follow_up_of))
+            .add("Started by", task_of(&attempt.started_by))
+            .name("Terminal", attempt.handle.as_deref())
             .add("Id", Text::name(attempt.id.as_str()));
         fields.0
     }
@@ -334,17 +280,12 @@ pub fn report(report: &Report, outcome: Option<Label>) -> Vec<Block<'_>> {
 
 /// What a report names, apart from its outcome and its summary.
 pub fn report_fields(report: &Report) -> Vec<Field> {
+    let link = |url: &String| Text::name(url).linked(Link::Url(url.clone()));
     let fields = Fields::default()
         .list("Files", report.files.iter().map(Text::name))
-        .add("Full report", report.report_path.as_ref().map(Text::name))
+        .name("Full report", report.report_path.as_ref())
         .list("Branches", report.branches.iter().map(Text::name))
-        .list(
-            "Links",
-            report
-                .links
-                .iter()
-                .map(|url| Text::name(url).linked(Link::Url(url.clone()))),
-        );
+        .list("Links", report.links.iter().map(link));
     fields.0
 }
 
@@ -355,24 +296,16 @@ pub(super) fn question(question: &Question, now: Timestamp) -> Vec<Block<'_>> {
         (_, Some(agent)) => format!("{agent} asked"),
         (_, None) => "Asked".to_owned(),
     };
-    let asked = Text::joined(
-        " ",
-        [
-            Some(Text::words(what)),
-            question.asked_at.map(|at| Text::ago(at, now)),
-        ],
-    );
+    let age = question.asked_at.map(|at| Text::ago(at, now));
     let heading = Text::dotted([
-        asked,
+        Text::joined(" ", [Some(Text::words(what)), age]),
         Label::from(question).into(),
-        Text::name(question.id.as_str()).toned(Tone::Muted),
+        Text::name(question.id.as_str()).dim(),
     ]);
+    let options = question.options.iter().map(Text::quote);
     let fields = Fields::default()
-        .add(
-            "Options",
-            Text::joined(" | ", question.options.iter().map(Text::quote)),
-        )
-        .add("Answer", question.answer.as_ref().map(Text::quote));
+        .add("Options", Text::joined(" | ", options))
+        .add("Answer", question.answer.as_deref());
     [Block::Line(heading), Block::Prose(&question.text)]
         .into_iter()
         .chain(fields.block())

@@ -5,11 +5,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Label, Span, Tone};
+use super::{Label, Span, Tone, cost};
 use crate::data::time::{self, format_age};
-use crate::data::{AgentName, RunId, Task, TaskId, Timestamp};
-use crate::text::excerpt;
-use crate::text::pattern;
+use crate::data::{AgentName, RunId, Snapshot, Task, TaskId, Timestamp, Usage};
+use crate::text::{excerpt, pattern};
 
 /// A line of pieces.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -84,7 +83,12 @@ impl Text {
 
     /// The same, quietly.
     pub fn muted(words: impl Into<Cow<'static, str>>) -> Self {
-        Self::words(words).toned(Tone::Muted)
+        Self::words(words).dim()
+    }
+
+    /// A quotation that stands out, such as a title.
+    pub fn strong(text: impl Into<String>) -> Self {
+        Self::quote(text).toned(Tone::Strong)
     }
 
     /// Text from Orca or an agent.
@@ -95,6 +99,16 @@ impl Text {
     /// An id, a name or a path.
     pub fn name(name: impl Into<String>) -> Self {
         Value::Name(name.into()).into()
+    }
+
+    /// A machine's name, unless there is only one.
+    pub fn machine(snapshot: &Snapshot, machine: Option<&str>) -> Self {
+        snapshot.machine_label(machine).map(Self::name).into()
+    }
+
+    /// An estimated [`cost`], if there is one.
+    pub fn cost(usage: Option<&Usage>) -> Self {
+        usage.and_then(cost).map(Self::words).into()
     }
 
     /// A sentence of a finding's. The rules give times in UTC, and a screen gives every time alike.
@@ -141,7 +155,7 @@ impl Text {
         let age = Self::words(" (")
             .then(Self::ago(at, now))
             .then(Self::words(")"));
-        Self::from(Value::Time(at)).then(age.toned(Tone::Muted))
+        Self::from(Value::Time(at)).then(age.dim())
     }
 
     /// A duration, with the columns that it lies between.
@@ -150,15 +164,22 @@ impl Text {
     }
 
     pub(super) fn source(source: impl Into<String>) -> Self {
-        Self::from(Value::Source(source.into())).toned(Tone::Muted)
+        Self::from(Value::Source(source.into())).dim()
     }
 
     /// A title that leads to what it names, with that thing's id.
     pub fn titled(title: &str, id: &str, link: Link) -> Self {
-        Self::dotted([
-            Self::quote(title).linked(link),
-            Self::name(id).toned(Tone::Muted),
-        ])
+        Self::dotted([Self::quote(title).linked(link), Self::name(id).dim()])
+    }
+
+    /// A run's label and id.
+    pub(super) fn run(label: &str, id: &RunId) -> Self {
+        Self::titled(label, id, Link::Run(id.clone()))
+    }
+
+    /// An agent's full id, which leads to its screen.
+    pub(super) fn session(id: String) -> Self {
+        Self::name(&id).linked(Link::Session(id))
     }
 
     /// A task's title and id.
@@ -200,6 +221,12 @@ impl Text {
         self
     }
 
+    /// The same, quietly.
+    #[must_use]
+    pub fn dim(self) -> Self {
+        self.toned(Tone::Muted)
+    }
+
     /// The same, leading somewhere.
     #[must_use]
     pub fn linked(mut self, link: impl Into<Option<Link>>) -> Self {
@@ -208,6 +235,14 @@ impl Text {
             .iter_mut()
             .for_each(|piece| piece.link.clone_from(&link));
         self
+    }
+
+    /// Its words without their tones, where `clock` words a moment.
+    pub fn plain(&self, clock: impl Fn(Timestamp) -> String) -> String {
+        self.0
+            .iter()
+            .map(|piece| piece.value.words(&clock))
+            .collect()
     }
 
     /// Whether it says nothing.
@@ -224,9 +259,7 @@ impl Text {
 /// It displays without tones, and with its times in UTC.
 impl std::fmt::Display for Text {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.0.iter().try_for_each(|piece| {
-            f.write_str(&piece.value.words(|at| time::in_words(at).to_string()))
-        })
+        f.write_str(&self.plain(|at| time::in_words(at).to_string()))
     }
 }
 
@@ -252,6 +285,19 @@ impl From<Label> for Text {
             Self::quote(label.text)
         };
         text.toned(label.tone)
+    }
+}
+
+/// Text of unknown origin counts as a quotation.
+impl From<&str> for Text {
+    fn from(text: &str) -> Self {
+        Self::quote(text)
+    }
+}
+
+impl From<String> for Text {
+    fn from(text: String) -> Self {
+        Self::quote(text)
     }
 }
 

@@ -59,26 +59,15 @@ impl TimeChart<'_> {
         let Some(timeline) = Timeline::new(self.detail, self.now) else {
             return vec![note("Nothing has been dispatched or asked in this run.")];
         };
-        let (run, path) = (
-            &self.detail.run.summary.id,
-            CriticalPath::new(self.detail, self.now),
-        );
-        let margin = timeline
-            .lanes
-            .iter()
-            .map(|lane| lane.label.len())
-            .max()
-            .unwrap_or(0)
-            + 1;
+        let run = &self.detail.run.summary.id;
+        let path = CriticalPath::new(self.detail, self.now);
+        let labels = timeline.lanes.iter().map(|lane| lane.label.len());
+        let margin = labels.max().unwrap_or(0) + 1;
         let axis = Axis {
             run,
             scale: &timeline.scale,
             columns: self.width.saturating_sub(margin).max(1),
-            critical: path
-                .iter()
-                .flat_map(|path| &path.steps)
-                .map(|step| &step.task_id)
-                .collect(),
+            critical: path.iter().flat_map(CriticalPath::task_ids).collect(),
             selected: self.selected,
         };
 
@@ -96,7 +85,7 @@ impl TimeChart<'_> {
         for gap in &timeline.scale.gaps {
             let words = Text::words(format!("┆ {} from ", gap.caption()))
                 .then(Value::Time(gap.span.from.at));
-            blocks.push(Block::Line(words.toned(Tone::Muted)));
+            blocks.push(Block::Line(words.dim()));
         }
         if let untimed @ 1.. = timeline.untimed_attempts {
             blocks.push(note(format!(
@@ -131,11 +120,8 @@ impl CriticalPath {
             .then(Text::span(self.span))
             .then(Text::muted(format!(", {}", self.measure())));
         let phases = self.seconds.iter().map(|&(phase, seconds)| {
-            Text::words(format!(
-                "{:>7}  ",
-                format_duration(TimeDelta::seconds(seconds))
-            ))
-            .then(Label::from(phase))
+            let length = format_duration(TimeDelta::seconds(seconds));
+            Text::words(format!("{length:>7}  ")).then(Label::from(phase))
         });
         section(
             "Critical path",
@@ -158,7 +144,7 @@ impl CriticalPath {
                 let start = Text::words(" from ").then(Value::Time(segment.span.from.at));
                 Text::words(format!("  {} ", segment.span.label()))
                     .then(Label::from(segment.phase))
-                    .then(start.toned(Tone::Muted))
+                    .then(start.dim())
                     .then(Text::source(segment.span.caption()))
             }));
         }
@@ -195,26 +181,17 @@ impl Axis<'_> {
             cells[self.column(wait.from.at)..].fill((Some('·'), Tone::Warning, None));
         }
         for gap in &self.scale.gaps {
-            cells[self
-                .column(gap.span.from.at)
-                .midpoint(self.column(gap.span.to.at))]
-            .0 = Some('┆');
+            let (from, to) = (self.column(gap.span.from.at), self.column(gap.span.to.at));
+            cells[from.midpoint(to)].0 = Some('┆');
         }
         let marked: Vec<_> = marks
             .map(|mark| (self.column(mark.at), mark.kind))
             .collect();
         for bar in lane.bars.iter().filter(|bar| bar.row == row) {
             let (from, to) = (self.column(bar.start), self.column(bar.end()));
-            let next_mark = marked
-                .iter()
-                .map(|&(column, _)| column)
-                .filter(|&column| column > from)
-                .min();
-            self.bar(
-                &mut cells[from..=to],
-                bar,
-                next_mark.unwrap_or(to).min(to) - from,
-            );
+            let columns = marked.iter().map(|&(column, _)| column);
+            let free_until = columns.filter(|&column| column > from).fold(to, usize::min);
+            self.bar(&mut cells[from..=to], bar, free_until - from);
         }
         for (column, kind) in marked {
             let (symbol, tone) = if kind == MarkKind::Answer {

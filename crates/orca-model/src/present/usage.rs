@@ -1,10 +1,11 @@
 //! A sum of tokens and cost as blocks.
 
 use super::block::{Fields, note, section};
-use super::{Block, Column, Link, Table, Text, Tone, cost, cost_basis, spend, uncounted, unpriced};
+use super::{
+    Block, Column, Link, Table, Text, Tone, cost_basis, spend, token_counts, uncounted, unpriced,
+};
 use crate::data::{Snapshot, Usage};
 use crate::engine::{UsageBy, UsageReport, UsageRow};
-use crate::text::tokens;
 
 /// The periods that a screen offers, each with its value for `--since`.
 pub const USAGE_PERIODS: [(&str, &str); 3] =
@@ -46,20 +47,13 @@ fn usage_table(snapshot: &Snapshot, report: &UsageReport) -> Table {
         figure("calls").spare(),
         Column::new("title").wrapping(),
     ];
-    let cells = |key: Text, machine: Text, usage: &Usage, title: Text| {
-        let [all, input, output, read, write] = [
-            usage.tokens(),
-            usage.input,
-            usage.output,
-            usage.cache_read,
-            usage.cache_write,
-        ]
-        .map(|number| Text::words(tokens(number)));
+    let cells = |key: Option<Text>, machine: Option<&str>, usage: &Usage, title: Text| {
+        let [all, input, output, read, write] = token_counts(usage).map(Text::words);
         [
-            key,
-            machine,
+            key.into(),
+            machine.map(Text::name).into(),
             all,
-            cost(usage).map(Text::words).into(),
+            Text::cost(Some(usage)),
             input,
             output,
             read,
@@ -78,23 +72,16 @@ fn usage_table(snapshot: &Snapshot, report: &UsageReport) -> Table {
             (Some(row.label.as_str()), "")
         };
         let title = Text::quote(title).linked(usage_link(row, report.by));
-        cells(
-            key.map(Text::name).into(),
-            machine.map(Text::name).into(),
-            &row.usage,
-            title,
-        )
+        cells(key.map(Text::name), machine, &row.usage, title)
     });
     let total = cells(
-        Text::words("total"),
-        Text::default(),
+        Some(Text::words("total")),
+        None,
         &report.total,
         Text::default(),
     );
-    Table::new(
-        columns,
-        rows.chain([total.map(|cell| cell.toned(Tone::Strong))]),
-    )
+    let total = total.map(|cell| cell.toned(Tone::Strong));
+    Table::new(columns, rows.chain([total]))
 }
 
 /// What a report's costs rest on, and each thing that it leaves out.
@@ -109,13 +96,8 @@ pub fn usage_notes<'a>(report: &UsageReport) -> Vec<Block<'a>> {
         .chain(uncounted(&report.uncounted_kinds))
         .chain(report.problems.iter().cloned());
     let missing = missing.map(|sentence| Block::Line(Text::quote(sentence).toned(Tone::Warning)));
-    report
-        .total
-        .cost_usd
-        .map(|_| note(basis))
-        .into_iter()
-        .chain(missing)
-        .collect()
+    let basis = report.total.cost_usd.map(|_| note(basis));
+    basis.into_iter().chain(missing).collect()
 }
 
 /// How much of one run's went to its coordinator, to work that was kept, and to attempts that failed.

@@ -4,13 +4,13 @@ use orca_model::present::{RowId, Scope, TaskSort};
 use orca_model::{AgentName, RunId};
 use tui_input::Input;
 
+use super::SnoozeChange;
 use super::layout::Layout;
 use super::state::{App, Effect, Focus, Prompt, PromptKind};
 use crate::document::{BlockKey, Document, Location, Target, Viewport};
 use crate::filter::{AgentChoice, FilterState, next_name};
 use crate::keys::{Action, Motion};
 use crate::selection::Tab;
-use crate::snooze::SnoozeChange;
 
 impl App {
     pub(super) fn act(&mut self, action: Action) -> Option<Effect> {
@@ -61,10 +61,7 @@ impl App {
                 let kind = PromptKind::Filter { pattern, origin };
                 (self.prompt, self.focus) = (Some(Prompt { input, kind }), Focus::Tree);
             }
-            (Action::Search, _) => {
-                let (input, kind) = (Input::default(), PromptKind::Search);
-                self.prompt = Some(Prompt { input, kind });
-            }
+            (Action::Search, _) => self.ask(PromptKind::Search),
             (Action::CycleStatus, _) => self.change_filter(FilterState::cycle_status),
             (Action::ToggleNeedsMe, _) => {
                 self.change_filter(|filter| filter.needs_me = !filter.needs_me)
@@ -128,7 +125,7 @@ impl App {
             }
             Target::Command(command) => return self.copy_command(command),
             Target::Go(place) => {
-                self.push_location();
+                self.back_stack.push(self.location());
                 self.go(place);
             }
             Target::PickAgent(run, name) => self.pick_agent(run, &name),
@@ -143,7 +140,7 @@ impl App {
             Target::Snooze { .. } if !self.can_snooze => {
                 self.message = Some("Nothing can be snoozed in this source".to_owned());
             }
-            Target::Snooze { id, summary } => self.ask_snooze_length(id, summary),
+            Target::Snooze { id, summary } => self.ask(PromptKind::Snooze { id, summary }),
             Target::Wake(id) => return Some(Effect::Snooze(SnoozeChange::End(id))),
             Target::Agent(agent) => {
                 self.tab_state.agent = Some(agent);
@@ -155,12 +152,7 @@ impl App {
             }
             Target::Usage(choice) => self.tab_state.usage = Some(choice),
             Target::Output(attempt) => {
-                let was_open = self
-                    .tab_state
-                    .output
-                    .take()
-                    .is_some_and(|open| open == attempt);
-                if !was_open {
+                if self.tab_state.output.take().as_ref() != Some(&attempt) {
                     self.with_viewport(|viewport, _, _| viewport.lift_chosen());
                     self.tab_state.output = Some(attempt);
                 }
@@ -170,7 +162,7 @@ impl App {
     }
 
     /// Opens one of Now's tabs at its start, because it is about something else than before.
-    fn open_on_now(&mut self, tab: Tab) -> Option<Effect> {
+    pub(super) fn open_on_now(&mut self, tab: Tab) -> Option<Effect> {
         self.viewports.remove(&Some((RowId::Now, tab)));
         self.open(Target::row(RowId::Now, tab))
     }
@@ -180,10 +172,6 @@ impl App {
             run: self.selection().run().map(|run| run.summary.id.clone()),
             ..Location::new(self.tree_state.selected().id.clone(), self.tab())
         }
-    }
-
-    fn push_location(&mut self) {
-        self.back_stack.push(self.location());
     }
 
     pub(super) fn select(&mut self, Location { row, run, .. }: Location) {
@@ -227,11 +215,7 @@ impl App {
     }
 
     fn cycle_machine(&mut self) {
-        let snapshot = &self.data.whole_snapshot;
-        let names = snapshot
-            .machines()
-            .filter_map(|source| snapshot.machine_label(source.machine.as_deref()));
-        let names = Vec::from_iter(names);
+        let names = Scope::machines(&self.data.whole_snapshot);
         if names.is_empty() {
             self.message = Some("There is only one machine; --remote adds another".to_owned());
         }
@@ -265,7 +249,7 @@ impl App {
     fn pick_agent(&mut self, run: RunId, name: &AgentName) {
         let agent = self.selection().run().and_then(|run| run.agent(name));
         let choice = agent.map(|agent| AgentChoice::of(&run, agent));
-        self.push_location();
+        self.back_stack.push(self.location());
         self.change_filter(|filter| filter.agent = choice);
         let (row, tab) = (RowId::Run(run), Tab::Conversation);
         self.viewports.remove(&Some((row.clone(), tab)));

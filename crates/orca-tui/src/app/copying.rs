@@ -1,10 +1,9 @@
 //! Copying a command. One that is unfilled, destructive or a choice takes a further step.
 
 use orca_model::{Command, Finding, Risk};
-use tui_input::Input;
 
-use super::state::{App, Effect, Prompt, PromptKind};
-use crate::document::{BlockKey, Target};
+use super::state::{App, Effect, PromptKind};
+use crate::document::{BlockKey, Document, Target};
 
 impl App {
     /// Copies the chosen command, or else that of the chosen finding, the first harmless one in
@@ -75,9 +74,18 @@ impl App {
 
     fn ask_about(&mut self, command: Box<Command>, values: Vec<String>) {
         self.viewports.remove(&None);
-        self.prompt = Some(Prompt {
-            input: Input::default(),
-            kind: PromptKind::Command { command, values },
-        });
+        self.ask(PromptKind::Command { command, values });
     }
+}
+
+/// A command that is about to be copied, shown whole while its values and a confirmation are typed.
+pub(super) fn preview<'a>(command: &Command, values: &[String], width: usize) -> Document<'a> {
+    let mut command = command.clone();
+    if let Some(line) = command.fill(values) {
+        command.line = line;
+    }
+    let mut doc = Document::new(width);
+    doc.heading("Copy this command?");
+    doc.add("command", move |out| out.command(&command));
+    doc
 }

@@ -11,7 +11,6 @@ use tui_input::backend::crossterm::EventHandler;
 
 use super::layout::Layout;
 use super::state::{App, Effect, Focus, Prompt, PromptKind};
-use crate::document::Target;
 use crate::keys::{self, Action, Motion};
 use crate::selection::Tab;
 
@@ -71,10 +70,8 @@ impl App {
     }
 
     fn apply_pattern(&mut self) {
-        if let Some(Prompt {
-            input,
-            kind: PromptKind::Filter { .. },
-        }) = &self.prompt
+        if let Some(Prompt { input, kind }) = &self.prompt
+            && matches!(kind, PromptKind::Filter { .. })
             && input.value() != self.filter.pattern
         {
             let pattern = input.value().to_owned();
@@ -92,8 +89,7 @@ impl App {
             PromptKind::Snooze { id, summary } => return self.submit_snooze(id, summary, input),
             PromptKind::Search if !typed.is_empty() => {
                 self.tab_state.search = Some(typed.to_owned());
-                self.viewports.remove(&Some((RowId::Now, Tab::Search)));
-                self.open(Target::row(RowId::Now, Tab::Search));
+                self.open_on_now(Tab::Search);
                 self.focus = Focus::Detail;
             }
             PromptKind::Search | PromptKind::Filter { .. } => {}
@@ -102,11 +98,8 @@ impl App {
     }
 
     fn cancel_prompt(&mut self) {
-        if let Some(Prompt {
-            kind: PromptKind::Filter { pattern, origin },
-            ..
-        }) = self.prompt.take()
-        {
+        let asked = self.prompt.take().map(|prompt| prompt.kind);
+        if let Some(PromptKind::Filter { pattern, origin }) = asked {
             self.change_filter(|filter| filter.pattern = pattern);
             self.select(*origin);
         }

@@ -1,5 +1,6 @@
 //! Where the panes go.
 
+use orca_model::SourceInfo;
 use ratatui_core::layout::Rect;
 
 use super::state::{App, Focus};
@@ -26,14 +27,9 @@ impl Layout {
         if width < 40 || height < 10 {
             return None;
         }
-        let banner = usize::from(
-            app.only_source()
-                .is_some_and(|source| source.banner().is_some()),
-        );
-        let notices = app
-            .notices()
-            .len()
-            .min(usize::from(height / 16).clamp(1, 3));
+        let banner = usize::from(app.only_source().and_then(SourceInfo::banner).is_some());
+        let most_notices = usize::from(height / 16).clamp(1, 3);
+        let notices = app.notices().len().min(most_notices);
         let strip = Rect::new(2, 1, width - 4, (banner + notices) as u16);
         let (top, body) = (strip.bottom(), height - 1 - strip.bottom());
 

@@ -9,4 +9,5 @@ mod state;
 mod tree_state;
 
 pub(crate) use self::layout::Layout;
+pub(crate) use self::snoozing::SnoozeChange;
 pub(crate) use self::state::{App, Effect, Focus, Prompt, PromptKind};

@@ -1,10 +1,12 @@
-//! Choosing the finding to snooze, and asking for how long.
+//! Snoozing a finding, which is the only thing that the view stores.
 
+use std::time::Duration;
+
+use orca_model::Source;
 use tui_input::Input;
 
 use super::state::{App, Effect, Prompt, PromptKind};
 use crate::document::{BlockKey, Target};
-use crate::snooze::SnoozeChange;
 
 impl App {
     /// Snoozes or wakes the chosen finding, or else the most pressing one of the selected row.
@@ -24,13 +26,6 @@ impl App {
         self.open(target?)
     }
 
-    pub(super) fn ask_snooze_length(&mut self, id: String, summary: String) {
-        self.prompt = Some(Prompt {
-            input: Input::default(),
-            kind: PromptKind::Snooze { id, summary },
-        });
-    }
-
     /// Text that is no duration leaves the prompt open, to be corrected.
     pub(super) fn submit_snooze(
         &mut self,
@@ -46,5 +41,30 @@ impl App {
         let kind = PromptKind::Snooze { id, summary };
         self.prompt = Some(Prompt { input, kind });
         None
+    }
+}
+
+/// A snooze to begin or to end.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum SnoozeChange {
+    /// Without a duration, it lasts until the finding changes.
+    Begin(String, Option<Duration>),
+    End(String),
+}
+
+impl SnoozeChange {
+    /// Stores it, which can wait for a lock, and says how that went.
+    pub(crate) fn apply(&self, source: &Source) -> String {
+        let (outcome, done) = match self {
+            Self::Begin(id, duration) => {
+                let length = match duration {
+                    Some(duration) => format!("for {}", humantime::format_duration(*duration)),
+                    None => "until it changes".to_owned(),
+                };
+                (source.snooze(id, *duration), format!("Snoozed {length}"))
+            }
+            Self::End(id) => (source.unsnooze(id), "No longer snoozed".to_owned()),
+        };
+        outcome.map_or_else(|error| format!("Nothing changed: {error}"), |()| done)
     }
 }

@@ -4,10 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use orca_model::present::{Link, RowId, Tree};
-use orca_model::{AttemptId, Command, Finding, Source, SourceInfo};
+use orca_model::{AttemptId, Command, Finding, Notice, Source, SourceInfo};
 use ratatui_core::layout::Size;
 use tui_input::Input;
 
+use super::SnoozeChange;
 use super::tree_state::TreeState;
 use crate::clock::{Clock, Zone};
 use crate::config::Config;
@@ -15,7 +16,6 @@ use crate::data::{Data, Request, Response};
 use crate::document::{Document, Location, Viewport};
 use crate::filter::FilterState;
 use crate::selection::{Selection, Tab};
-use crate::snooze::SnoozeChange;
 use crate::tabs::{self, Context, TabState};
 use crate::theme::Capabilities;
 
@@ -132,15 +132,16 @@ impl App {
         self.warning = Some(warning);
     }
 
+    /// Opens a prompt that starts empty.
+    pub(super) fn ask(&mut self, kind: PromptKind) {
+        let input = Input::default();
+        self.prompt = Some(Prompt { input, kind });
+    }
+
     pub(crate) fn request(&self) -> Request {
         let (selection, tab) = (self.selection(), self.tab());
-        let typing_search = matches!(
-            self.prompt,
-            Some(Prompt {
-                kind: PromptKind::Search,
-                ..
-            })
-        );
+        let asking = self.prompt.as_ref().map(|prompt| &prompt.kind);
+        let typing_search = matches!(asking, Some(PromptKind::Search));
         Request {
             run: selection.run().map(|run| run.summary.id.clone()),
             // A filter reaches into history, because `orca-viz tasks` does.
@@ -229,7 +230,7 @@ impl App {
             return tabs::help::document(width);
         }
         if let Some((command, values)) = self.command_in_prompt() {
-            return tabs::command::document(command, values, width);
+            return super::copying::preview(command, values, width);
         }
         let cx = Context {
             data: &self.data,
@@ -273,17 +274,13 @@ impl App {
     /// The notices that have not been dismissed, each with whether it is a warning. Those come first.
     pub(crate) fn notices(&self) -> Vec<(bool, &str)> {
         let snapshot = &self.data.snapshot;
-        let detail = self
-            .selection()
-            .run()
-            .and_then(|run| self.data.detail.get(&run.summary.id));
-        let of_run = detail
-            .into_iter()
-            .flatten()
-            .flat_map(|detail| &detail.notices);
-        let of_run =
-            of_run.filter(|notice| notice.is_warning() && !snapshot.notices.contains(notice));
-        let notices = snapshot.notices.iter().chain(of_run);
+        let run = self.selection().run();
+        let of_run = match run.and_then(|run| self.data.detail.get(&run.summary.id)) {
+            Some(Ok(detail)) => &detail.notices[..],
+            _ => &[],
+        };
+        let is_new = |notice: &&Notice| notice.is_warning() && !snapshot.notices.contains(notice);
+        let notices = snapshot.notices.iter().chain(of_run.iter().filter(is_new));
         let notices = notices.map(|notice| (notice.is_warning(), &*notice.text));
         let warning = self.warning.as_deref().map(|text| (true, text));
         let no_live_context = snapshot.live.reason.as_deref().map(|why| (false, why));

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use orca_model::present::{Link, RowId};
 use orca_model::{AgentName, AttemptId, Command, Finding, RunId, TaskId, TurnId, printable};
+use ratatui_core::text::Span;
 
 use crate::data::UsageChoice;
 use crate::selection::Tab;
@@ -30,6 +31,16 @@ pub(crate) struct Line {
 }
 
 impl Line {
+    /// Adds a piece to its end, which may lead somewhere.
+    pub(crate) fn push(&mut self, piece: Span<'static>, target: Option<Target>) {
+        if let Some(target) = target {
+            let start = text::width(&self.spans);
+            let end = start + text::text_width(&piece.content);
+            self.links.push((start..end, target));
+        }
+        self.spans.push(piece);
+    }
+
     /// The columns in which it shows this text.
     pub(super) fn find(&self, wanted: &str) -> Option<Range<usize>> {
         let shown = String::from_iter(self.spans.iter().map(|span| &*span.content));
@@ -96,11 +107,7 @@ impl Target {
         Self::Copy(printable(line).into_owned())
     }
 
-    pub(crate) fn task(id: &TaskId) -> Self {
-        Self::row(RowId::Task(id.clone()), Tab::Overview)
-    }
-
-    pub(crate) fn task_in(run: &RunId, id: &TaskId) -> Self {
+    pub(crate) fn task(run: &RunId, id: &TaskId) -> Self {
         Self::Go(Location {
             run: Some(run.clone()),
             ..Location::new(RowId::Task(id.clone()), Tab::Overview)
@@ -111,7 +118,7 @@ impl Target {
     pub(crate) fn of(link: &Link) -> Option<Self> {
         Some(match link {
             Link::Run(run) => Self::run(run),
-            Link::Task(run, task) => Self::task_in(run, task),
+            Link::Task(run, task) => Self::task(run, task),
             Link::Agent(run, name) => Self::PickAgent(run.clone(), name.clone()),
             Link::Session(_) => Self::Agent(link.clone()),
             Link::File(path) => Self::File(Some(path.clone())),

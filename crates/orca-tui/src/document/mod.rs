@@ -3,12 +3,85 @@
 //! A document is made afresh for every frame. Blocks have keys, so a [`Viewport`] keeps its place
 //! however the blocks around it change.
 
-mod blocks;
 mod line;
 mod viewport;
 mod writer;
 
-pub(crate) use self::blocks::Document;
+use std::cell::OnceCell;
+use std::hash::Hash;
+
 pub(crate) use self::line::{BlockKey, Line, Location, Target};
 pub(crate) use self::viewport::Viewport;
 pub(crate) use self::writer::BlockWriter;
+use crate::text::{Spans, plain};
+
+pub(crate) struct Document<'a> {
+    width: usize,
+    blocks: Vec<Block<'a>>,
+    /// Whether it opens at its end, and stays there as it grows.
+    follows: bool,
+}
+
+struct Block<'a> {
+    key: BlockKey,
+    write: Box<dyn Fn(&mut BlockWriter) + 'a>,
+    lines: OnceCell<Vec<Line>>,
+}
+
+impl<'a> Document<'a> {
+    pub(crate) fn new(width: usize) -> Self {
+        Self {
+            width,
+            blocks: Vec::new(),
+            follows: false,
+        }
+    }
+
+    pub(crate) fn width(&self) -> usize {
+        self.width
+    }
+
+    pub(crate) fn follow_end(&mut self) {
+        self.follows = true;
+    }
+
+    /// Adds a block. `write` is called only if its lines are needed.
+    pub(crate) fn add(&mut self, name: impl Hash, write: impl Fn(&mut BlockWriter) + 'a) {
+        self.blocks.push(Block {
+            key: BlockKey::of(name),
+            write: Box::new(write),
+            lines: OnceCell::new(),
+        });
+    }
+
+    /// Adds a heading, after a blank line unless it comes first.
+    pub(crate) fn heading(&mut self, title: &str) {
+        self.styled_heading(title, vec![plain(title)]);
+    }
+
+    pub(crate) fn styled_heading(&mut self, name: &str, title: Spans) {
+        let is_first = self.blocks.is_empty();
+        self.add(name, move |out| {
+            if !is_first {
+                out.blank();
+            }
+            out.heading(&title);
+        });
+    }
+
+    /// Adds a quiet sentence, such as why there is nothing to show.
+    pub(crate) fn note(&mut self, text: impl Into<String>) {
+        let text = text.into();
+        self.add(text.clone(), move |out| out.note(&text));
+    }
+
+    fn lines(&self, block: usize) -> &[Line] {
+        self.blocks.get(block).map_or(&[], |block| {
+            block.lines.get_or_init(|| {
+                let mut out = BlockWriter::new(self.width);
+                (block.write)(&mut out);
+                out.into_lines()
+            })
+        })
+    }
+}

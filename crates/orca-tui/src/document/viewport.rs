@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::blocks::Document;
+use super::Document;
 use super::line::{BlockKey, Line, Target};
 use crate::keys::Motion;
 

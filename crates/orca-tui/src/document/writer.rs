@@ -32,7 +32,12 @@ impl BlockWriter {
         self.width
     }
 
-    /// Adds a line that is already laid out.
+    /// Adds a line that is already laid out, and cuts it if it is too long.
+    pub(crate) fn push_clipped(&mut self, Line { spans, links }: Line) {
+        let spans = text::clip(spans, self.width);
+        self.push(Line { spans, links });
+    }
+
     pub(crate) fn push(&mut self, line: Line) {
         self.lines.push(line);
     }
@@ -43,8 +48,8 @@ impl BlockWriter {
 
     /// One line, cut if it is too long.
     pub(crate) fn line(&mut self, spans: Spans) {
-        let (spans, links) = (text::clip(spans, self.width), Vec::new());
-        self.push(Line { spans, links });
+        let links = Vec::new();
+        self.push_clipped(Line { spans, links });
     }
 
     /// One line with `right` at its end.
@@ -70,8 +75,9 @@ impl BlockWriter {
         self.wrap(vec![muted(text)]);
     }
 
-    pub(crate) fn heading(&mut self, title: &str) {
-        self.line(vec![span(title, STRONG)]);
+    pub(crate) fn heading(&mut self, title: &[Span<'static>]) {
+        let strong = title.iter().map(|piece| piece.clone().patch_style(STRONG));
+        self.wrap(strong.collect());
     }
 
     pub(crate) fn markdown(&mut self, source: &str) {
@@ -89,8 +95,17 @@ impl BlockWriter {
         }
     }
 
-    /// Writes beside a margin that is `first` on the first line and `rest` on the others.
-    pub(crate) fn beside(&mut self, first: Spans, rest: Spans, write: impl FnOnce(&mut Self)) {
+    /// Writes after `lead`, and then clear of it.
+    pub(crate) fn after(&mut self, lead: Spans, write: impl FnOnce(&mut Self)) {
+        self.beside(lead, Vec::new(), write);
+    }
+
+    /// Writes beside a margin that every line has.
+    pub(crate) fn quoted(&mut self, margin: Span<'static>, write: impl FnOnce(&mut Self)) {
+        self.beside(vec![margin.clone()], vec![margin], write);
+    }
+
+    fn beside(&mut self, first: Spans, rest: Spans, write: impl FnOnce(&mut Self)) {
         let margin = text::width(&first).min(self.width.saturating_sub(2));
         let mut inner = Self::new(self.width - margin);
         write(&mut inner);
@@ -105,12 +120,12 @@ impl BlockWriter {
     }
 
     pub(crate) fn indented(&mut self, cells: usize, write: impl FnOnce(&mut Self)) {
-        self.beside(vec![spaces(cells)], Vec::new(), write);
+        self.after(vec![spaces(cells)], write);
     }
 
     /// Writes beside a glyph, as in a list.
     pub(crate) fn item(&mut self, glyph: Span<'static>, write: impl FnOnce(&mut Self)) {
-        self.beside(vec![glyph, spaces(1)], Vec::new(), write);
+        self.after(vec![glyph, spaces(1)], write);
     }
 
     /// Writes beside a label. If nothing is written, the label is left out too.
@@ -120,8 +135,7 @@ impl BlockWriter {
 
     /// The same, in a column that is at least `cells` wide.
     pub(crate) fn labelled_in(&mut self, cells: usize, label: &str, write: impl FnOnce(&mut Self)) {
-        let label = text::fit(vec![muted(label)], cells.max(LABEL_WIDTH));
-        self.beside(label, Vec::new(), write);
+        self.after(text::fit(vec![muted(label)], cells.max(LABEL_WIDTH)), write);
     }
 
     /// A label and its value, if there is one.
@@ -131,19 +145,18 @@ impl BlockWriter {
         }
     }
 
-    /// Makes whatever is written into one link.
-    pub(crate) fn link(&mut self, target: Target, write: impl FnOnce(&mut Self)) {
+    /// Makes whatever is written into one link, if it has a target.
+    pub(crate) fn link(
+        &mut self,
+        target: impl Into<Option<Target>>,
+        write: impl FnOnce(&mut Self),
+    ) {
         let start = self.lines.len();
         write(self);
-        for line in &mut self.lines[start..] {
-            line.links = vec![(0..text::width(&line.spans), target.clone())];
-        }
-    }
-
-    pub(crate) fn link_if(&mut self, target: Option<Target>, write: impl FnOnce(&mut Self)) {
-        match target {
-            Some(target) => self.link(target, write),
-            None => write(self),
+        if let Some(target) = target.into() {
+            for line in &mut self.lines[start..] {
+                line.links = vec![(0..text::width(&line.spans), target.clone())];
+            }
         }
     }
 
@@ -156,10 +169,9 @@ impl BlockWriter {
         self.indented(2, |out| {
             out.note(&format!("{}: {}", command.purpose.label(), command.note));
             if let Some(warning) = &command.warning {
-                let style = if command.risk == Risk::Destructive {
-                    BAD
-                } else {
-                    WARNING
+                let style = match command.risk {
+                    Risk::Destructive => BAD,
+                    _ => WARNING,
                 };
                 out.item(span("⚠", style), |out| out.text(warning, style));
             }

@@ -4,10 +4,9 @@ use orca_model::present::{self, AgentStatistics, Statistics, Tally, count, dotte
 use orca_model::{Run, RunDetail};
 
 use super::context::Context;
-use super::phrases;
 use crate::document::{BlockWriter, Document, Target};
 use crate::text::{self, Spans, muted, plain, spaces, span};
-use crate::theme::STRONG;
+use crate::theme::{self, STRONG};
 
 pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>, detail: &'a RunDetail) {
     let Statistics {
@@ -38,7 +37,7 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>, detail: &'a Run
         out.blank();
         heading(out, "Kind and requested model");
         for kind in &kinds {
-            let program = Some(phrases::program(&kind.kind, &kind.requested_model));
+            let program = Some(dotted([kind.kind.as_ref(), kind.requested_model.as_ref()]));
             let program = program.filter(|program| !program.is_empty());
             let name = plain(program.as_deref().unwrap_or("not recorded"));
             let agents = muted(format!("  {}", count(kind.agents, "agent")));
@@ -57,18 +56,15 @@ fn heading(out: &mut BlockWriter, title: &str) {
 }
 
 fn numbers(out: &BlockWriter, tally: &Tally) -> Spans {
-    let number = |number: usize| number.to_string();
-    vec![plain(columns(
-        out,
-        [
-            number(tally.tasks),
-            number(tally.completed),
-            number(tally.retries),
-            number(tally.failures),
-            number(tally.questions),
-            tally.time_label().unwrap_or_else(|| "-".to_owned()),
-        ],
-    ))]
+    let cells = [
+        tally.tasks.to_string(),
+        tally.completed.to_string(),
+        tally.retries.to_string(),
+        tally.failures.to_string(),
+        tally.questions.to_string(),
+        tally.time_label().unwrap_or_else(|| "-".to_owned()),
+    ];
+    vec![plain(columns(out, cells))]
 }
 
 /// The ends that are no failure of the agent's. They are rare, and there is no room for columns.
@@ -89,37 +85,29 @@ fn columns(out: &BlockWriter, [tasks, done, retries, failures, asks, time]: [Str
 
 fn agent(out: &mut BlockWriter, cx: Context<'_>, run: &Run, statistics: &AgentStatistics) {
     let AgentStatistics { agent, tally, .. } = statistics;
-    let mut name = text::fit(phrases::agent(agent), 14);
-    let program = phrases::program(&agent.kind, &agent.requested_model);
+    let (glyph, style) = theme::agent(agent.state);
+    let name = plain(format!(" {:<3} ", agent.name));
+    let state = span(agent.state.label(), style);
+    let mut name = text::fit(vec![span(glyph, style), name, state], 14);
+    let program = dotted([agent.kind.as_ref(), agent.requested_model.as_ref()]);
     let roomy = out.width() >= 70;
-    name.extend(
-        roomy
-            .then(|| [spaces(1), muted(&program)])
-            .into_iter()
-            .flatten(),
-    );
+    if roomy {
+        name.extend([spaces(1), muted(&program)]);
+    }
     let target = Target::PickAgent(run.summary.id.clone(), agent.name.clone());
     out.link(target, |out| out.spread(name, numbers(out, tally)));
 
     let task = run.task(&agent.task_id).map(|task| task.title.clone());
     let seen = agent.observed.filter(|_| agent.active);
+    let (activity, usage) = (agent.participation.activity(), agent.usage.as_ref());
+    let (context, starter) = (usage.and_then(present::context), agent.started_by.as_ref());
     let words = dotted([
         (!roomy).then_some(program),
         task,
-        agent
-            .participation
-            .activity()
-            .map(|activity| cx.clock.words(&present::doing(activity, true))),
-        agent
-            .usage
-            .as_ref()
-            .and_then(present::context)
-            .map(|context| format!("context {}", context.text)),
-        agent.usage.as_ref().and_then(present::spend),
-        agent
-            .started_by
-            .as_ref()
-            .map(|name| format!("started by {name}")),
+        activity.map(|activity| cx.clock.words(&present::doing(activity, true))),
+        context.map(|context| format!("context {}", context.text)),
+        usage.and_then(present::spend),
+        starter.map(|name| format!("started by {name}")),
         seen.map(|seen| format!("seen {}", cx.clock.ago(seen.at))),
         seen.filter(|_| cx.tab_state.show_sources)
             .map(|seen| seen.source.to_owned()),

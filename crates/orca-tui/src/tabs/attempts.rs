@@ -7,8 +7,7 @@ use super::blocks;
 use super::context::{Context, when_read};
 use crate::document::{BlockWriter, Document, Target};
 use crate::text::{TEXT_LIMIT, muted};
-use crate::theme;
-use crate::theme::{PLAIN, WARNING};
+use crate::theme::{self, PLAIN, WARNING};
 
 pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>, screen: TaskScreen<'a>) {
     let task = screen.task;
@@ -19,10 +18,7 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>, screen: TaskScr
     for attempt in task.attempts.iter().rev() {
         let opened = cx.tab_state.output.as_ref() == Some(&attempt.id);
         doc.add(&attempt.id, move |out| {
-            screen
-                .attempt(attempt)
-                .iter()
-                .for_each(|block| blocks::write(out, cx, block));
+            blocks::write_all(out, cx, &screen.attempt(attempt))
         });
         if attempt.has_saved_output {
             doc.add((&attempt.id, "link"), move |out| {
@@ -33,8 +29,7 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>, screen: TaskScr
         }
         if opened && let Some(output) = when_read(doc, cx.data.output.get(&attempt.id)) {
             doc.add((&attempt.id, "output"), move |out| {
-                let margin = vec![muted("  │ ")];
-                out.beside(margin.clone(), margin, |out| saved(out, output.as_ref()));
+                out.quoted(muted("  │ "), |out| saved(out, output.as_ref()));
             });
         }
         if attempt.number > 1 {

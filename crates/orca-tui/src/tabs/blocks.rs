@@ -1,16 +1,14 @@
 //! Drawing the model's blocks into a document.
 
 use orca_model::AgentStep;
-use orca_model::present::{Block, Field, Table, Text, Value};
+use orca_model::present::{Block, Column, Field, Piece, Table, Text, Value};
+use ratatui_core::text::Span;
 
 use super::{Context, findings, projects};
 use crate::document::{BlockWriter, Document, Line, Target};
 use crate::selection::Tab;
-use crate::text::{self, Spans, label, muted, plain, spaces, span};
+use crate::text::{self, GAP, Spans, label, muted, plain, spaces, span};
 use crate::theme;
-
-/// The cells between two columns.
-pub(super) const GAP: usize = 2;
 
 /// Columns are left out before a title is made narrower than this.
 const READABLE_PROSE: usize = 20;
@@ -30,21 +28,12 @@ pub(super) fn add<'a>(doc: &mut Document<'a>, cx: Context<'a>, blocks: Vec<Block
         let key = (section.clone(), place);
         match block {
             Block::Heading(title) => {
-                (section, place) = (
-                    title
-                        .0
-                        .first()
-                        .map(|piece| piece.value.words(|_| String::new()).into_owned())
-                        .unwrap_or_default(),
-                    0,
-                );
-                let is_first = doc.is_empty();
-                doc.add(section.clone(), move |out| {
-                    if !is_first {
-                        out.blank();
-                    }
-                    heading(out, cx, &title);
-                });
+                let name = title
+                    .0
+                    .first()
+                    .map(|piece| piece.value.words(|_| String::new()));
+                (section, place) = (name.unwrap_or_default().into_owned(), 0);
+                doc.styled_heading(&section, spans(cx, &title));
             }
             Block::Finding(view) => findings::add(doc, cx, *view, is_crowded),
             Block::Projects(list) => projects::add(doc, cx, list),
@@ -55,12 +44,16 @@ pub(super) fn add<'a>(doc: &mut Document<'a>, cx: Context<'a>, blocks: Vec<Block
     }
 }
 
+pub(super) fn write_all(out: &mut BlockWriter, cx: Context<'_>, blocks: &[Block<'_>]) {
+    blocks.iter().for_each(|block| write(out, cx, block));
+}
+
 /// Writes a block that is small enough to be laid out whole.
 pub(super) fn write(out: &mut BlockWriter, cx: Context<'_>, block: &Block<'_>) {
     match block {
-        Block::Heading(title) => heading(out, cx, title),
+        Block::Heading(title) => out.heading(&spans(cx, title)),
         Block::Line(line) => wrap(out, cx, line),
-        Block::Drawing(line) => out.push(drawing(cx, line, out.width())),
+        Block::Drawing(line) => out.push_clipped(drawing(cx, line)),
         Block::Prose(markdown) => out.markdown(markdown),
         Block::Fields(list) => fields(out, cx, list),
         Block::Command(command) => out.command(command),
@@ -69,35 +62,23 @@ pub(super) fn write(out: &mut BlockWriter, cx: Context<'_>, block: &Block<'_>) {
     }
 }
 
-pub(crate) fn spans(cx: Context<'_>, line: &Text) -> Spans {
-    let shown = line
-        .0
-        .iter()
-        .filter(|piece| cx.tab_state.show_sources || !matches!(piece.value, Value::Source(_)));
-    shown
-        .map(|piece| {
-            span(
-                piece.value.words(|at| cx.clock.time(at)),
-                theme::style(piece.tone),
-            )
-        })
-        .collect()
+pub(super) fn spans(cx: Context<'_>, line: &Text) -> Spans {
+    let is_shown =
+        |piece: &&Piece| cx.tab_state.show_sources || !matches!(piece.value, Value::Source(_));
+    let shown = line.0.iter().filter(is_shown);
+    shown.map(|piece| span_of(cx, piece)).collect()
 }
 
-fn heading(out: &mut BlockWriter, cx: Context<'_>, title: &Text) {
-    out.wrap(
-        spans(cx, title)
-            .into_iter()
-            .map(|piece| piece.patch_style(theme::STRONG))
-            .collect(),
-    );
+fn span_of(cx: Context<'_>, piece: &Piece) -> Span<'static> {
+    let words = piece.value.words(|at| cx.clock.time(at));
+    span(words, theme::style(piece.tone))
 }
 
 fn wrap(out: &mut BlockWriter, cx: Context<'_>, line: &Text) {
     // An indented line is an item of a list, whose further lines must not look like headings.
     let mut words = spans(cx, line);
     let is_item = words.first().is_some_and(|first| first.content == "  ");
-    out.link_if(line.link().and_then(Target::of), |out| {
+    out.link(line.link().and_then(Target::of), |out| {
         if is_item {
             words.remove(0);
             out.indented(2, |out| out.wrap(words));
@@ -108,11 +89,8 @@ fn wrap(out: &mut BlockWriter, cx: Context<'_>, line: &Text) {
 }
 
 pub(super) fn fields(out: &mut BlockWriter, cx: Context<'_>, fields: &[Field]) {
-    let widest = fields
-        .iter()
-        .map(|field| field.name.len() + 1)
-        .max()
-        .unwrap_or(0);
+    let widths = fields.iter().map(|field| field.name.len() + 1);
+    let widest = widths.max().unwrap_or(0);
     for field in fields {
         out.labelled_in(widest, &field.name.to_lowercase(), |out| {
             field.values.iter().for_each(|value| wrap(out, cx, value))
@@ -121,41 +99,30 @@ pub(super) fn fields(out: &mut BlockWriter, cx: Context<'_>, fields: &[Field]) {
 }
 
 /// The only picture is the timeline, whose bars lead to their tasks in the same tab.
-fn drawing(cx: Context<'_>, picture: &Text, width: usize) -> Line {
-    let (spans, mut links, mut start) = (spans(cx, picture), Vec::new(), 0);
-    for (span, piece) in spans.iter().zip(&picture.0) {
-        let end = start + text::text_width(&span.content);
+fn drawing(cx: Context<'_>, picture: &Text) -> Line {
+    let mut line = Line::default();
+    for piece in &picture.0 {
         let target = piece.link.as_ref().and_then(Target::of);
-        links.extend(target.map(|target| (start..end, target.in_tab(Tab::Timeline))));
-        start = end;
+        line.push(
+            span_of(cx, piece),
+            target.map(|target| target.in_tab(Tab::Timeline)),
+        );
     }
-    Line {
-        spans: text::clip(spans, width),
-        links,
-    }
+    line
 }
 
 fn add_table<'a>(doc: &mut Document<'a>, cx: Context<'a>, table: Table, key: &(String, usize)) {
-    let heading = table
-        .columns
-        .iter()
-        .map(|column| Text::muted(column.name))
-        .collect();
-    let rows: Vec<Vec<Text>> = [heading].into_iter().chain(table.rows).collect();
-    let widest = |column: usize| {
-        rows.iter()
-            .map(|row| text::width(&spans(cx, &row[column])))
-            .max()
-            .unwrap_or(0)
-    };
-    let mut shown: Vec<_> = table
-        .columns
-        .into_iter()
-        .enumerate()
-        .map(|(index, column)| (index, column, widest(index)))
-        .collect();
-
-    let least = |&(_, column, width): &(usize, orca_model::present::Column, usize)| {
+    let Table { columns, mut rows } = table;
+    rows.insert(
+        0,
+        Vec::from_iter(columns.iter().map(|column| Text::muted(column.name))),
+    );
+    let measured = columns.into_iter().enumerate().map(|(index, column)| {
+        let widths = rows.iter().map(|row| text::width(&spans(cx, &row[index])));
+        (index, column, widths.max().unwrap_or(0))
+    });
+    let mut shown: Vec<_> = measured.collect();
+    let least = |&(_, column, width): &(usize, Column, usize)| {
         GAP + if column.is_prose {
             width.min(READABLE_PROSE)
         } else {
@@ -190,7 +157,7 @@ fn add_table<'a>(doc: &mut Document<'a>, cx: Context<'a>, table: Table, key: &(S
                 }
             });
             let target = row.iter().find_map(Text::link).and_then(Target::of);
-            out.link_if(target, |out| {
+            out.link(target, |out| {
                 out.line(Vec::from_iter(cells).join(&spaces(GAP)))
             });
         });
@@ -203,6 +170,6 @@ fn add_step<'a>(doc: &mut Document<'a>, cx: Context<'a>, step: &'a AgentStep) {
         let padding = TOOL_WIDTH.saturating_sub(text::width(&name)) + 1;
         let time = muted(format!("{}  ", cx.clock.time(step.at)));
         let lead = [vec![time], name, vec![spaces(padding)]].concat();
-        out.beside(lead, Vec::new(), |out| out.wrap(vec![plain(&step.text)]));
+        out.after(lead, |out| out.wrap(vec![plain(&step.text)]));
     });
 }

@@ -54,10 +54,9 @@ pub(super) fn write<'a>(
     };
     for (number, thread) in threads.iter().enumerate() {
         let opening = thread.turn;
-        let indent = if opening.side() == Side::Agent {
-            AGENT_INDENT
-        } else {
-            0
+        let indent = match opening.side() {
+            Side::Agent => AGENT_INDENT,
+            Side::Coordinator => 0,
         };
         doc.add(&opening.id, move |out| {
             if number > 0 {
@@ -68,9 +67,7 @@ pub(super) fn write<'a>(
         for &reply in &thread.replies {
             doc.add(&reply.id, move |out| {
                 let margin = vec![spaces(indent), muted("└─ ")];
-                out.beside(margin, Vec::new(), |out| {
-                    conversation.turn(out, reply, true)
-                });
+                out.after(margin, |out| conversation.turn(out, reply, true));
             });
         }
     }
@@ -81,21 +78,17 @@ impl Conversation<'_> {
         let view = TurnView::new(self.detail, turn);
         let time = turn.at.map(|at| self.cx.clock.time(at)).unwrap_or_default();
         let (mut heading, time) = (heading(turn, &view), vec![spaces(2), muted(time)]);
-        match view.task.filter(|_| self.names_tasks && !is_reply) {
-            Some(task) => {
-                heading.push(muted(format!(" · {}", task.title)));
-                out.link(Target::task(&task.id), |out| out.spread(heading, time));
-            }
-            None => out.spread(heading, time),
-        }
+        let task = view.task.filter(|_| self.names_tasks && !is_reply);
+        heading.extend(task.map(|task| muted(format!(" · {}", task.title))));
+        let target = task.map(|task| Target::task(&task.run_id, &task.id));
+        out.link(target, |out| out.spread(heading, time));
 
         let style = match turn.side() {
             _ if view.rejection.is_some() => BAD,
             Side::Agent => ACTIVE,
             Side::Coordinator => MUTED,
         };
-        let margin = vec![span("│ ", style)];
-        out.beside(margin.clone(), margin, |out| {
+        out.quoted(span("│ ", style), |out| {
             self.body(out, turn, view);
             // The notes say what was inferred, so they are never hidden.
             if self.cx.tab_state.show_sources {
@@ -108,10 +101,7 @@ impl Conversation<'_> {
 
     fn body(self, out: &mut BlockWriter, turn: &Turn, view: TurnView<'_>) {
         if let Some(heartbeats) = view.heartbeats {
-            let last_at = turn
-                .heartbeats
-                .as_ref()
-                .and_then(|heartbeats| heartbeats.last_at);
+            let last_at = turn.heartbeats.as_ref().and_then(|beats| beats.last_at);
             let last = last_at.map(|at| format!("last {}", self.cx.clock.ago(at)));
             return out.wrap(vec![plain(dotted([Some(heartbeats), last]))]);
         }
@@ -156,12 +146,11 @@ impl Conversation<'_> {
         let label = if folded {
             lines.retain(|line| !line.is_empty());
             out.extend(lines.into_iter().take(limit));
-            "show all"
+            muted("▶ show all")
         } else {
             out.markdown(text);
-            "show less"
+            muted("▲ show less")
         };
-        let label = muted(format!("{} {label}", if folded { "▶" } else { "▲" }));
         out.link(Target::Fold(key), |out| out.line(vec![label]));
     }
 }

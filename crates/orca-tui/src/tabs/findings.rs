@@ -26,11 +26,11 @@ pub(super) fn add<'a>(
             span(glyph, style),
             spaces(1),
         ];
-        out.beside(margin, Vec::new(), |out| {
+        out.after(margin, |out| {
             let age = finding.since.map(|since| Value::Age(since, view.now));
             let state = Text::dotted([Text::from(view.state()), age.into()]).to_string();
-            let rest = Text::dotted([view.place.clone(), Text::words(text::unbroken(&state))])
-                .toned(Tone::Muted);
+            let rest =
+                Text::dotted([view.place.clone(), Text::words(text::unbroken(&state))]).dim();
             let words = view.summary.clone().then(Text::words("  ")).then(rest);
             let kind = vec![span(format!("{}: ", view.label), style.bold())];
             out.link(Target::Fold(key), |out| {
@@ -58,11 +58,9 @@ fn explain(out: &mut BlockWriter, cx: Context<'_>, view: &FindingView<'_>) {
         });
     }
     for block in view.explanation() {
-        let margin = if matches!(block, Block::Prose(_)) {
-            vec![muted("│ ")]
-        } else {
-            Vec::new()
-        };
-        out.beside(margin.clone(), margin, |out| blocks::write(out, cx, &block));
+        match block {
+            Block::Prose(quote) => out.quoted(muted("│ "), |out| out.markdown(quote)),
+            block => blocks::write(out, cx, &block),
+        }
     }
 }

@@ -18,6 +18,10 @@ use crate::theme::{self, BAD};
 const GAP: usize = 4;
 const WIDEST_BOX: usize = 40;
 
+/// The joints of an only box, and of the first, a middle and the last of several.
+const JOINING: [&str; 4] = ["───▶", "─┬─▶", "─┤  ", "─╯  "];
+const FORKING: [&str; 4] = ["───▶", "─┬─▶", " ├─▶", " ╰─▶"];
+
 /// One box.
 struct Node {
     title: Spans,
@@ -100,21 +104,11 @@ impl Neighbourhood<'_> {
 
         if !deps.is_empty() {
             self.column(&mut lines, left.as_ref(), true);
-            wires(
-                &mut lines,
-                row,
-                deps.len(),
-                ["───▶", "─┬─▶", "─┤  ", "─╯  "],
-            );
+            wires(&mut lines, row, deps.len(), JOINING);
         }
         self.column(&mut lines, centre.as_ref(), !dependants.is_empty());
         if !dependants.is_empty() {
-            wires(
-                &mut lines,
-                row,
-                dependants.len(),
-                ["───▶", "─┬─▶", " ├─▶", " ╰─▶"],
-            );
+            wires(&mut lines, row, dependants.len(), FORKING);
             self.column(&mut lines, right.as_ref(), false);
         }
         lines.into_iter().for_each(|line| out.push(line));
@@ -157,8 +151,7 @@ impl Neighbourhood<'_> {
     }
 }
 
-/// Adds the wires between two columns. `joints` are those of an only box, and of the first, a
-/// middle and the last of several.
+/// Adds the wires between two columns.
 fn wires(lines: &mut [Line], row: usize, boxes: usize, joints: [&str; 4]) {
     let [only, first, middle, last] = joints;
     let (above, below) = (row > 0 && row < boxes, row + 1 < boxes);
@@ -181,18 +174,13 @@ fn wires(lines: &mut [Line], row: usize, boxes: usize, joints: [&str; 4]) {
 
 impl Node {
     fn of(run: &Run, task: &Task, target: Option<Target>) -> Self {
-        let (state, style) = match run
-            .findings_of(&task.id)
-            .find(|finding| finding.needs_person)
-        {
+        let mut findings = run.findings_of(&task.id);
+        let (state, style) = match findings.find(|finding| finding.needs_person) {
             Some(finding) => {
                 let (glyph, style) = theme::blockage(Some(finding.severity));
                 (format!("{glyph} {}", finding.label()), style)
             }
-            None => (
-                task.status.label().to_owned(),
-                theme::status(&task.status).1,
-            ),
+            None => (task.status.label().into(), theme::style_of(&task.status)),
         };
         Self {
             title: phrases::titled(&task.status, &task.title),
@@ -214,22 +202,14 @@ impl Node {
     }
 
     fn draw(&self, width: usize, height: usize, has_exit: bool) -> Vec<Spans> {
-        let [
-            top_left,
-            top_right,
-            bottom_left,
-            bottom_right,
-            across,
-            down,
-            exit,
-        ] = if self.central {
-            ["┏", "┓", "┗", "┛", "━", "┃", "┠"]
+        let (top, bottom, [across, down, exit]) = if self.central {
+            (["┏", "┓"], ["┗", "┛"], ["━", "┃", "┠"])
         } else {
-            ["╭", "╮", "╰", "╯", "─", "│", "├"]
+            (["╭", "╮"], ["╰", "╯"], ["─", "│", "├"])
         };
         let border = |text: &str| span(text, self.style);
         let rule = |cells: usize| border(&across.repeat(cells));
-        let mut lines = vec![vec![border(top_left), rule(width - 2), border(top_right)]];
+        let mut lines = vec![vec![border(top[0]), rule(width - 2), border(top[1])]];
         let mut title = self.title_lines(width).into_iter();
         for number in 1..height - 1 {
             let mut line = vec![border(down), spaces(1)];
@@ -242,8 +222,8 @@ impl Node {
         }
         let caption = text::clip(vec![border(&self.caption)], width - 4);
         let rest = rule(width - 4 - text::width(&caption));
-        let start = [border(bottom_left), spaces(1)];
-        let end = [spaces(1), rest, border(bottom_right)];
+        let start = [border(bottom[0]), spaces(1)];
+        let end = [spaces(1), rest, border(bottom[1])];
         lines.push(start.into_iter().chain(caption).chain(end).collect());
         lines
     }

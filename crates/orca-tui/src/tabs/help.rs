@@ -18,16 +18,9 @@ pub(crate) fn document(width: usize) -> Document<'static> {
         });
     }
     doc.add("mouse", |out| {
-        entry(
-            out,
-            ("mouse", STRONG),
-            "the wheel scrolls; a click selects, folds or opens",
-        );
-        entry(
-            out,
-            ("", PLAIN),
-            "hold Shift to select text in most terminals",
-        );
+        let effects = "the wheel scrolls; a click selects, folds or opens\n\
+            hold Shift to select text in most terminals";
+        entry(out, ("mouse", STRONG), effects);
     });
     doc.heading("Marks");
     doc.add("marks", marks);
@@ -86,5 +79,5 @@ fn marks(out: &mut BlockWriter) {
 
 fn entry(out: &mut BlockWriter, (label, style): (&str, Style), meaning: &str) {
     let label = text::fit(vec![span(label, style)], 11);
-    out.beside(label, Vec::new(), |out| out.text(meaning, PLAIN));
+    out.after(label, |out| out.text(meaning, PLAIN));
 }

@@ -3,7 +3,7 @@
 mod agents;
 mod attempts;
 mod blocks;
-pub(crate) mod command;
+
 mod context;
 mod conversation;
 mod findings;
@@ -17,8 +17,8 @@ mod search;
 mod source;
 mod table;
 
-use orca_model::present::TaskScreen;
-use orca_model::{RunDetail, present};
+use orca_model::RunDetail;
+use orca_model::present::{self, TaskScreen};
 
 use self::context::when_read;
 pub(crate) use self::context::{Context, TabState};
@@ -53,12 +53,7 @@ pub(crate) fn document<'a>(
         cx.clock.now = present::run_now(&cx.data.snapshot, detail);
     }
     let (snapshot, task) = (&cx.data.snapshot, selection.task());
-    let screen = task.map(|task| TaskScreen {
-        snapshot,
-        run,
-        task,
-        now: cx.clock.now,
-    });
+    let screen = task.map(|task| TaskScreen::new(snapshot, run, task, cx.clock.now));
     match (tab, screen, detail) {
         (Tab::Overview, None, _) => screens::run(doc, cx, run, detail),
         (Tab::Overview, Some(screen), _) => screens::task(doc, cx, screen, detail),

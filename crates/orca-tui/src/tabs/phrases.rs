@@ -1,44 +1,11 @@
 //! Short descriptions that the tree and several tabs share.
 
-use orca_model::present::dotted;
-use orca_model::{Agent, Run, RunSummary, Snapshot, Task, TaskStatus, Usage, present};
+use orca_model::present::{self, dotted};
+use orca_model::{RunSummary, Snapshot, Task, TaskStatus, Usage};
 
 use crate::document::{BlockWriter, Target};
 use crate::text::{self, Spans, label, muted, plain, spaces, span};
 use crate::theme::{self, MUTED};
-
-/// `claude · opus`.
-pub(crate) fn program(kind: &Option<String>, model: &Option<String>) -> String {
-    dotted([kind.as_ref(), model.as_ref()])
-}
-
-/// The kind and model of a task's agent. An attempt that reuses a terminal asks for neither.
-pub(crate) fn requested<'a>(
-    run: &'a Run,
-    task: &'a Task,
-) -> (&'a Option<String>, &'a Option<String>) {
-    let attempt = task
-        .attempt()
-        .filter(|attempt| attempt.agent_kind.is_some());
-    match (
-        attempt,
-        task.agent.as_ref().and_then(|name| run.agent(name)),
-    ) {
-        (Some(attempt), _) => (&attempt.agent_kind, &attempt.requested_model),
-        (None, Some(agent)) => (&agent.kind, &agent.requested_model),
-        (None, None) => (&None, &None),
-    }
-}
-
-/// `● A3 working`.
-pub(super) fn agent(agent: &Agent) -> Spans {
-    let (glyph, style) = theme::agent(agent.state);
-    vec![
-        span(glyph, style),
-        plain(format!(" {:<3} ", agent.name)),
-        span(agent.state.label(), style),
-    ]
-}
 
 /// `✓ Design the API`.
 pub(super) fn titled(status: &TaskStatus, title: &str) -> Spans {
@@ -52,23 +19,26 @@ pub(super) fn task_link(out: &mut BlockWriter, task: &Task) {
     let state = dotted([Some(task.status.label()), task.agent.as_deref()]);
     spans = text::clip(spans, out.width().saturating_sub(state.len() + 2).max(12));
     spans.extend([spaces(2), muted(state)]);
-    out.link(Target::task_in(&task.run_id, &task.id), |out| {
-        out.line(spans)
-    });
+    out.link(Target::task(&task.run_id, &task.id), |out| out.line(spans));
 }
 
-/// A run's tasks by status, in a bar of `width` cells. A status that any task has gets a cell.
-pub(crate) fn progress(run: &RunSummary, width: usize) -> Spans {
+/// A run's tasks by status in a bar of `width` cells, and then `25/40` in `digits` cells. A status
+/// that any task has gets a cell.
+pub(crate) fn progress(run: &RunSummary, width: usize, digits: usize) -> Spans {
+    if run.task_count == 0 {
+        return vec![muted("no tasks")];
+    }
     let (mut bar, mut tasks, mut used) = (Vec::new(), 0, 0);
     for (index, (status, count)) in run.status_counts.iter().enumerate() {
         tasks += count;
         let later = run.status_counts.len() - index - 1;
-        let end = (tasks * width / run.task_count.max(1)).max(used + 1);
+        let end = (tasks * width / run.task_count).max(used + 1);
         let cells = end.min(width.saturating_sub(later)).saturating_sub(used);
         used += cells;
         let shade = theme::shade(status).repeat(cells);
         bar.push(span(shade, theme::status(status).1));
     }
+    bar.push(plain(format!(" {:>digits$}", present::done_of_all(run))));
     bar
 }
 
@@ -83,10 +53,7 @@ pub(crate) fn context(usage: Option<&Usage>, with_bar: bool) -> Spans {
     let style = MUTED.patch(theme::style(context.tone));
     let bar = context.percent.filter(|_| with_bar).map(|percent| {
         let full = (percent as usize * CONTEXT_BAR + 50) / 100;
-        span(
-            format!("{}{} ", "▓".repeat(full), "░".repeat(CONTEXT_BAR - full)),
-            style,
-        )
+        span(format!("{:░<CONTEXT_BAR$} ", "▓".repeat(full)), style)
     });
     bar.into_iter()
         .chain([span(format!("{:>4}", context.text), style)])

@@ -1,12 +1,12 @@
 //! The agents on Now, one line each: on what, doing what, for how long and how full.
 
 use orca_model::RunSummary;
-use orca_model::present::{self, AgentRow, Project, count, done_of_all, format_age};
+use orca_model::present::{AgentRow, Project, count, format_age};
 
-use super::blocks::{GAP, spans};
+use super::blocks::spans;
 use super::{Context, phrases};
 use crate::document::{BlockWriter, Document, Target};
-use crate::text::{self, Spans, muted, plain, spaces, span};
+use crate::text::{self, GAP, Spans, cell, muted, plain, spaces, span};
 use crate::theme::{self, STRONG};
 
 /// The cells for an age, with the space before it.
@@ -19,20 +19,14 @@ const READABLE_ACTIVITY: usize = 26;
 const DEEPEST: usize = 4;
 
 pub(super) fn add<'a>(doc: &mut Document<'a>, cx: Context<'a>, projects: Vec<Project<'a>>) {
-    let columns = Columns::fitting(
-        cx,
-        &Vec::from_iter(projects.iter().flat_map(Project::rows)),
-        doc.width(),
-    );
+    let rows = Vec::from_iter(projects.iter().flat_map(Project::rows));
+    let columns = Columns::fitting(cx, &rows, doc.width());
     for project in projects {
         let (name, spend) = (project.label(), project.spend());
         doc.add(("project", name), move |out| {
             let name = vec![span(name, STRONG), spaces(1)];
-            let spend = [
-                vec![spaces(usize::from(!spend.is_empty()))],
-                spans(cx, &spend),
-            ]
-            .concat();
+            let mut spend = spans(cx, &spend);
+            spend.insert(0, spaces(usize::from(!spend.is_empty())));
             let rule = out
                 .width()
                 .saturating_sub(text::width(&name) + text::width(&spend));
@@ -61,12 +55,7 @@ const IN_RUN: usize = 2;
 fn write_run(out: &mut BlockWriter, cx: Context<'_>, run: &RunSummary) {
     let mut right = phrases::run_marks(&cx.data.snapshot, run);
     right.push(spaces(2));
-    if run.task_count == 0 {
-        right.push(muted("no tasks"));
-    } else {
-        right.extend(phrases::progress(run, 10));
-        right.push(plain(format!(" {:>7}", done_of_all(run))));
-    }
+    right.extend(phrases::progress(run, 10, 7));
     out.link(Target::run(&run.id), |out| {
         out.spread(vec![plain(&run.label)], right)
     });
@@ -85,10 +74,7 @@ struct Columns {
 impl Columns {
     fn fitting(cx: Context<'_>, rows: &[&AgentRow<'_>], width: usize) -> Self {
         let widest = |cell: &dyn Fn(&AgentRow<'_>) -> Spans| {
-            let widest = rows.iter().map(|row| text::width(&cell(row))).max();
-            widest
-                .filter(|&cells| cells > 0)
-                .map_or(0, |cells| cells + GAP)
+            text::column_width(rows.iter().map(|row| cell(row)), usize::MAX)
         };
         let whole_title = widest(&|row| title(row, IN_RUN));
         let full = Self {
@@ -128,25 +114,20 @@ fn write_row(
     columns: Columns,
     indent: usize,
 ) {
-    let cell = |spans, width: usize| text::fit(text::clip(spans, width.saturating_sub(GAP)), width);
     let age = row
         .since
-        .map(|since| format_age(row.now - since))
-        .unwrap_or_default();
+        .map_or(String::new(), |since| format_age(row.now - since));
+    let context = phrases::context(row.usage, columns.has_bars);
     let line = [
         cell(title(row, indent), columns.title),
         cell(machine(cx, row), columns.machine),
         cell(model(row), columns.model),
         text::fit(doing(cx, row), out.width().saturating_sub(columns.taken())),
-        text::spread(
-            Vec::new(),
-            phrases::context(row.usage, columns.has_bars),
-            columns.context,
-        ),
+        text::spread(Vec::new(), context, columns.context),
         vec![muted(format!("{age:>AGE$}"))],
     ];
     let link = row.task_link().or(row.link());
-    out.link_if(link.as_ref().and_then(Target::of), |out| {
+    out.link(link.as_ref().and_then(Target::of), |out| {
         out.line(line.concat())
     });
 }
@@ -171,7 +152,7 @@ fn machine(cx: Context<'_>, row: &AgentRow<'_>) -> Spans {
 }
 
 fn model(row: &AgentRow<'_>) -> Spans {
-    Vec::from_iter(row.model.map(present::short_model).or(row.kind).map(muted))
+    Vec::from_iter(row.short_model().map(muted))
 }
 
 fn doing(cx: Context<'_>, row: &AgentRow<'_>) -> Spans {

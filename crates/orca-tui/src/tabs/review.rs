@@ -58,18 +58,11 @@ fn heading(out: &mut BlockWriter, place: Place<'_>, whole_run: bool) {
 fn write_entry(out: &mut BlockWriter, clock: Clock, entry: &Entry, whole_run: bool) {
     let state = marked_label(entry.label());
     let age = entry.last_observed_at.map(|at| clock.ago(at));
-    let title = |out: &mut BlockWriter| {
-        let age = vec![spaces(2), muted(age.unwrap_or_default())];
+    let age = vec![spaces(2), muted(age.unwrap_or_default())];
+    let own_review = Target::row(RowId::Task(entry.task_id.clone()), Tab::Review);
+    out.link((whole_run && entry.in_orca).then_some(own_review), |out| {
         out.spread(vec![state, spaces(2), plain(&entry.title)], age);
-    };
-    if whole_run && entry.in_orca {
-        out.link(
-            Target::row(RowId::Task(entry.task_id.clone()), Tab::Review),
-            title,
-        );
-    } else {
-        title(out);
-    }
+    });
     if whole_run && entry.is_folded() {
         return;
     }

@@ -9,7 +9,7 @@ use orca_model::{Run, RunDetail, Task, UsageBy};
 use super::context::when_read;
 use super::{Context, blocks, source};
 use crate::document::{BlockKey, Document, Line, Target};
-use crate::text::{self, spaces, span};
+use crate::text::{spaces, span};
 use crate::theme::{self, MUTED, PLAIN, STRONG};
 
 /// How many steps an overview shows.
@@ -39,15 +39,8 @@ pub(super) fn run<'a>(
         detail,
         now: cx.clock.now,
     };
-    blocks::add(
-        doc,
-        cx,
-        [
-            screen.all(),
-            latest_steps(cx, &Link::Run(run.summary.id.clone())),
-        ]
-        .concat(),
-    );
+    let steps = latest_steps(cx, &Link::Run(run.summary.id.clone()));
+    blocks::add(doc, cx, [screen.all(), steps].concat());
     source::notices(doc, detail.map_or(&[], |detail| &detail.notices));
 }
 
@@ -75,17 +68,11 @@ pub(super) fn task<'a>(
 
 /// Nothing is shown until they have been read.
 fn latest_steps<'a>(cx: Context<'a>, agent: &Link) -> Vec<Block<'a>> {
-    let steps = cx
-        .data
-        .agent
-        .get(agent)
-        .and_then(|read| read.as_ref().ok())
-        .map_or(&[][..], |peek| peek.steps());
-    section(
-        "Latest steps",
-        (!steps.is_empty())
-            .then(|| Block::Steps(&steps[steps.len().saturating_sub(LATEST_STEPS)..])),
-    )
+    let Some(Ok(peek)) = cx.data.agent.get(agent) else {
+        return Vec::new();
+    };
+    let latest = peek.steps().rchunks(LATEST_STEPS).next();
+    section("Latest steps", latest.map(Block::Steps))
 }
 
 /// Every step that was read, following new ones while the view is at the end.
@@ -102,19 +89,11 @@ pub(super) fn steps<'a>(doc: &mut Document<'a>, cx: Context<'a>, agent: Option<L
 }
 
 pub(super) fn agent<'a>(doc: &mut Document<'a>, cx: Context<'a>) {
-    if let Some(peek) = when_read(
-        doc,
-        cx.tab_state
-            .agent
-            .as_ref()
-            .and_then(|agent| cx.data.agent.get(agent)),
-    ) {
-        let title = Block::Heading(Text::quote(&peek.title));
-        blocks::add(
-            doc,
-            cx,
-            [vec![title], peek.blocks(&cx.data.snapshot)].concat(),
-        );
+    let agent = cx.tab_state.agent.as_ref();
+    if let Some(peek) = when_read(doc, agent.and_then(|agent| cx.data.agent.get(agent))) {
+        let mut screen = peek.blocks(&cx.data.snapshot);
+        screen.insert(0, Block::Heading(Text::quote(&peek.title)));
+        blocks::add(doc, cx, screen);
     }
 }
 
@@ -140,11 +119,7 @@ pub(super) fn result<'a>(
     };
     // One block, because a search looks for its phrase in the first.
     let report = screen.result(detail);
-    doc.add("report", move |out| {
-        report
-            .iter()
-            .for_each(|block| blocks::write(out, cx, block))
-    });
+    doc.add("report", move |out| blocks::write_all(out, cx, &report));
 
     let Some(stored) = result.stored else { return };
     let name = (screen.task.id.clone(), "stored");
@@ -177,16 +152,16 @@ pub(super) fn timeline<'a>(
 
 pub(super) fn changes<'a>(doc: &mut Document<'a>, cx: Context<'a>, run: Option<&Run>) {
     let snapshot = &cx.data.snapshot;
-    let (changes, heading) = match (run, &cx.tab_state.file) {
-        (Some(run), _) => (Changes::default().with_run(run), None),
-        (None, Some(path)) => (Changes::of_all(snapshot).of_file(path), Some(path)),
-        (None, None) => (Changes::of_all(snapshot), None),
+    let changes = match (run, &cx.tab_state.file) {
+        (Some(run), _) => Changes::default().with_run(run),
+        (None, None) => Changes::of_all(snapshot),
+        (None, Some(path)) => {
+            doc.add("all files", |out| {
+                out.link(Target::File(None), |out| out.note("← all files"))
+            });
+            Changes::of_all(snapshot).of_file(path)
+        }
     };
-    if heading.is_some() {
-        doc.add("all files", |out| {
-            out.link(Target::File(None), |out| out.note("← all files"))
-        });
-    }
     blocks::add(doc, cx, changes.blocks(snapshot));
 }
 
@@ -205,35 +180,23 @@ pub(super) fn usage<'a>(doc: &mut Document<'a>, cx: Context<'a>) {
         doc.add(choices[0].0, move |out| {
             let mut line = Line::default();
             for &(label, choice) in &choices {
-                let start = text::width(&line.spans);
-                line.links
-                    .push((start..start + label.len(), Target::Usage(choice)));
-                line.spans.extend([
-                    span(
-                        label,
-                        if choice == chosen {
-                            STRONG.underlined()
-                        } else {
-                            MUTED
-                        },
-                    ),
-                    spaces(2),
-                ]);
+                let style = if choice == chosen {
+                    STRONG.underlined()
+                } else {
+                    MUTED
+                };
+                line.push(span(label, style), Some(Target::Usage(choice)));
+                line.push(spaces(2), None);
             }
-            line.spans = text::clip(line.spans, out.width());
-            out.push(line);
+            out.push_clipped(line);
         });
     }
     let snapshot = &cx.data.snapshot;
     if let Some(report) = when_read(doc, cx.data.usage.get(&chosen)) {
-        let limits = snapshot
-            .limits
-            .iter()
-            .map(|limit| Block::Line(present::plan_limit(snapshot, limit)));
-        blocks::add(
-            doc,
-            cx,
-            [Vec::from_iter(limits), present::usage(snapshot, report)].concat(),
+        let (limits, usage) = (
+            present::plan_limits(snapshot),
+            present::usage(snapshot, report),
         );
+        blocks::add(doc, cx, [limits, usage].concat());
     }
 }

@@ -52,7 +52,7 @@ fn write_hit(out: &mut BlockWriter, cx: Context<'_>, hit: &SearchHit) {
             .as_ref()
             .map(|id| Target::Agent(Link::Session(id.on(cx.machine)))),
     };
-    out.link_if(target, |out| out.spread(left, vec![spaces(2), age]));
+    out.link(target, |out| out.spread(left, vec![spaces(2), age]));
     if let Some(snippet) = snippet {
         out.indented(10, |out| out.wrap(snippet));
     }

@@ -40,21 +40,15 @@ fn write_source(out: &mut BlockWriter, cx: Context<'_>, source: &SourceInfo) {
         .filter(|_| source.reachable);
     out.field("state", banner.as_deref().or(Some(source.label())));
     if let Some(outage) = &source.outage {
-        out.field("since", Some(cx.clock.in_full(outage.since)));
+        let (time, age) = (cx.clock.exact(outage.since), cx.clock.ago(outage.since));
+        out.field("since", Some(format!("{time} ({age})")));
         out.field("reason", Some(&outage.reason));
         out.field("next", Some(&outage.next_step));
         out.labelled("", |out| out.command_line(&outage.check));
     }
-    out.field(
-        "path",
-        source.path.as_ref().map(|path| path.to_string_lossy()),
-    );
-    out.field(
-        "schema",
-        source
-            .schema_version
-            .map(|version| format!("version {version}")),
-    );
+    let (path, schema) = (source.path.as_ref(), source.schema_version);
+    out.field("path", path.map(|path| path.to_string_lossy()));
+    out.field("schema", schema.map(|version| format!("version {version}")));
 }
 
 pub(super) fn notices<'a>(doc: &mut Document<'a>, notices: &'a [Notice]) {

@@ -50,39 +50,28 @@ fn time_column(sort: TaskSort) -> TaskSort {
 }
 
 fn write_row(out: &mut BlockWriter, cx: Context<'_>, row: &TaskRow<'_>) {
-    let at = match time_column(cx.tab_state.sort) {
-        TaskSort::Dispatched => row.dispatched_at,
-        TaskSort::Finished => row.finished_at,
-        _ => row.created_at,
-    };
+    let at = row.time(time_column(cx.tab_state.sort));
     let (glyph, style) = theme::status(row.status);
-    let took = row.duration.map(|span| {
-        let length = orca_model::present::format_duration(span.duration());
-        length + if span.open { "+" } else { "" }
-    });
+    let took = row.duration.map(|span| span.short_label());
     let number = |number: usize| span(number.to_string(), if number > 0 { PLAIN } else { MUTED });
     let mut title = vec![span(glyph, style), spaces(1)];
     title.extend(cx.machine_label().map(|name| muted(format!("{name}: "))));
     title.push(plain(row.title));
-    title.extend(
-        row.attempt_note()
-            .into_iter()
-            .flat_map(|note| [spaces(2), label(note)]),
-    );
-    let line = columns(
-        out,
-        [
-            title,
-            vec![muted(row.run_label)],
-            vec![span(row.status.label(), style)],
-            vec![plain(row.agent.map_or("", |name| name))],
-            vec![number(row.attempt_count)],
-            vec![number(row.failure_count)],
-            vec![plain(took.unwrap_or_default())],
-            vec![muted(at.map(|at| cx.clock.ago(at)).unwrap_or_default())],
-        ],
-    );
-    out.link(Target::task_in(row.run_id, row.id), |out| out.line(line));
+    if let Some(note) = row.attempt_note() {
+        title.extend([spaces(2), label(note)]);
+    }
+    let cells = [
+        title,
+        vec![muted(row.run_label)],
+        vec![span(row.status.label(), style)],
+        vec![plain(row.agent.map_or("", |name| name))],
+        vec![number(row.attempt_count)],
+        vec![number(row.failure_count)],
+        vec![plain(took.unwrap_or_default())],
+        vec![muted(at.map(|at| cx.clock.ago(at)).unwrap_or_default())],
+    ];
+    let line = columns(out, cells);
+    out.link(Target::task(row.run_id, row.id), |out| out.line(line));
 }
 
 fn columns(out: &BlockWriter, cells: [Spans; 8]) -> Spans {

@@ -12,7 +12,7 @@ use ratatui_core::layout::Size;
 use crate::app::{App, Effect};
 use crate::config::Config;
 use crate::data::Response;
-use crate::message::Message;
+use crate::event_loop::Message;
 use crate::reader::Reader;
 use crate::view;
 

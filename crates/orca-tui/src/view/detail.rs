@@ -5,8 +5,7 @@ use std::ops::Range;
 use ratatui_core::buffer::Buffer;
 use ratatui_core::layout::Rect;
 
-use super::cells::{put_lines, put_thumb};
-use super::frame;
+use super::{frame, put_lines, put_thumb};
 use crate::app::{App, Focus, Layout};
 use crate::selection::Tab;
 use crate::text::{self, Spans, muted, spaces, span};
@@ -20,32 +19,26 @@ pub(super) fn draw(screen: &mut Buffer, app: &mut App, layout: &Layout) {
     let area = layout.detail;
     let document = app.document(area.width.into());
     let view = app.viewport().view(&document, area.height.into());
-    put_lines(
-        screen,
-        area,
-        view.lines.iter().map(|(_, line)| line.spans.clone()),
-    );
+    let lines = view.lines.iter().map(|(_, line)| line.spans.clone());
+    put_lines(screen, area, lines);
     if let Some(progress) = view.progress {
         put_thumb(screen, area, progress);
     }
 
+    let mut mark = |line: usize, columns: &Range<usize>, style| {
+        let (x, y) = (area.x + columns.start as u16, area.y + line as u16);
+        let cells = Rect::new(x, y, columns.len() as u16, 1);
+        screen.set_style(cells.intersection(area), style);
+    };
     if let Some((line, columns)) = &view.phrase {
-        let (x, y) = (area.x + columns.start as u16, area.y + *line as u16);
-        screen.set_style(
-            Rect::new(x, y, columns.len() as u16, 1).intersection(area),
-            FOUND,
-        );
+        mark(*line, columns, FOUND);
     }
-
     let chosen = view.chosen.filter(|_| app.focus == Focus::Detail);
-    for (row, (key, line)) in area.rows().zip(&view.lines) {
-        for (columns, _) in line
-            .links
-            .iter()
-            .filter(|(_, target)| Some((*key, target)) == chosen)
-        {
-            let link = Rect::new(row.x + columns.start as u16, row.y, columns.len() as u16, 1);
-            screen.set_style(link.intersection(row), SELECTED);
+    for (number, (key, line)) in view.lines.iter().enumerate() {
+        for (columns, target) in &line.links {
+            if Some((*key, target)) == chosen {
+                mark(number, columns, SELECTED);
+            }
         }
     }
 }
@@ -59,12 +52,7 @@ fn draw_tabs(screen: &mut Buffer, app: &mut App, layout: &Layout) {
     }
 
     let (tabs, columns) = tab_bar(app, width - 4);
-    let start = 2;
-    app.tab_columns.extend(
-        columns
-            .into_iter()
-            .map(|(at, tab)| (at.start + start..at.end + start, tab)),
-    );
+    app.tab_columns = columns;
     let mut title = vec![span(app.selection().title(), STRONG)];
     let room = (width - 8).saturating_sub(text::width(&tabs));
     if layout.side_by_side {
@@ -73,11 +61,8 @@ fn draw_tabs(screen: &mut Buffer, app: &mut App, layout: &Layout) {
             height: 1,
             ..layout.detail
         };
-        put_lines(
-            screen,
-            above,
-            [text::clip(std::mem::take(&mut title), above.width.into())],
-        );
+        let title = text::clip(std::mem::take(&mut title), above.width.into());
+        put_lines(screen, above, [title]);
     } else if room < SHORTEST_TITLE.min(text::width(&title)) {
         title.clear();
     }
@@ -111,7 +96,8 @@ fn tab_bar(app: &App, room: usize) -> (Spans, Vec<(Range<usize>, Tab)>) {
             Focus::Detail => SELECTED.bold(),
             _ => STRONG.underlined(),
         };
-        let start = text::width(&bar);
+        // The bar follows the rule's corner and a space.
+        let start = 2 + text::width(&bar);
         columns.push((start..start + tab.label().len(), tab));
         bar.extend([span(tab.label(), style), spaces(2)]);
     }

@@ -1,12 +1,11 @@
 //! The border, with the totals and Orca's liveness in it, and the notices under them.
 
+use orca_model::SourceInfo;
 use orca_model::present::{Totals, dotted};
-use orca_model::{Severity, SourceInfo};
 use ratatui_core::buffer::Buffer;
 use ratatui_core::layout::Rect;
 
-use super::cells::put_lines;
-use super::footer;
+use super::{footer, put_lines};
 use crate::app::{App, Layout};
 use crate::text::{self, Spans, muted, plain, spaces, span};
 use crate::theme::{self, MUTED, PLAIN, STRONG};
@@ -15,14 +14,10 @@ pub(super) fn draw(screen: &mut Buffer, app: &App, layout: &Layout) {
     let area = screen.area;
     let width = usize::from(area.width);
     let sides = vec![muted("│"), spaces(width - 2), muted("│")];
+    let bottom = rule(["└", "┘"], footer::line(app, width - 4), Vec::new(), width);
     let lines = std::iter::once(header(app, width))
         .chain(std::iter::repeat_n(sides, usize::from(area.height) - 2))
-        .chain([rule(
-            ["└", "┘"],
-            footer::line(app, width - 4),
-            Vec::new(),
-            width,
-        )]);
+        .chain([bottom]);
     put_lines(screen, area, lines);
     put_lines(screen, layout.strip, strip(app, layout.strip));
     if layout.side_by_side {
@@ -58,11 +53,9 @@ pub(super) fn rule([start, end]: [&str; 2], left: Spans, right: Spans, width: us
 fn header(app: &App, width: usize) -> Spans {
     let snapshot = &app.data.snapshot;
     let totals = Totals::of(snapshot);
-    let style = match (totals.needs_person, totals.blocked) {
-        (0, _) => PLAIN,
-        (_, 0) => theme::blockage(Some(Severity::Suspect)).1.bold(),
-        _ => theme::blockage(Some(Severity::Blocked)).1.bold(),
-    };
+    let style = totals
+        .severity()
+        .map_or(PLAIN, |worst| theme::style_of(worst).bold());
     let right = machines(app, width / 2);
     // Only the last part, which counts what needs a person, calls out.
     let totals = totals.to_string();
@@ -86,23 +79,15 @@ fn machines(app: &App, room: usize) -> Spans {
         let (glyph, style) = theme::liveness(source);
         span(format!("{glyph} {words}"), style)
     };
-    let name = |source: &'_ SourceInfo| {
-        snapshot
-            .machine_label(source.machine.as_deref())
-            .map(str::to_owned)
-    };
     if let Some(source) = app.only_source() {
-        return vec![mark(
-            source,
-            &dotted([name(source).as_deref(), Some(source.label())]),
-        )];
+        let name = snapshot.machine_label(source.machine.as_deref());
+        return vec![mark(source, &dotted([name, Some(source.label())]))];
     }
-    let named = Vec::from_iter(
-        snapshot
-            .machines()
-            .map(|source| vec![mark(source, &name(source).unwrap_or_default())]),
-    );
-    let named = named.join(&spaces(2));
+    let named = snapshot.machines().map(|source| {
+        let name = snapshot.machine_label(source.machine.as_deref());
+        vec![mark(source, name.unwrap_or_default())]
+    });
+    let named = Vec::from_iter(named).join(&spaces(2));
     if text::width(&named) <= room {
         return named;
     }

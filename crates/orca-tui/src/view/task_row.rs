@@ -7,11 +7,9 @@ use ratatui_core::text::Span;
 
 use crate::clock::Clock;
 use crate::tabs::phrases;
-use crate::text::{self, Spans, muted, plain, spaces, span};
+use crate::text::{self, GAP, Spans, cell, muted, plain, spaces, span};
 use crate::theme;
 
-/// The cells between two columns.
-const GAP: usize = 2;
 /// A title keeps this many cells, or two fifths of the row, before anything else gets room.
 const READABLE_TITLE: usize = 26;
 /// A title beyond that gives way until a note has this many cells.
@@ -67,21 +65,25 @@ impl TaskRow {
         title.extend(lineage(row));
 
         let (glyph, urgency) = theme::blockage(row.attention);
-        let program = row.run.as_ref().map(|run| phrases::requested(run, task));
-        let (kind, model) = program.unwrap_or((&None, &None));
-        let note = row.worker().and_then(|agent| {
-            let doing = agent
-                .participation
-                .activity()
-                .map(|activity| clock.words(&doing(activity, true)));
-            doing.or_else(|| task.attempt()?.phase.clone())
-        });
-        let usage = task
-            .attempt()
-            .and_then(|attempt| attempt.participation.usage.as_ref());
-        let model = usage
-            .and_then(|usage| usage.model.as_ref())
-            .or(model.as_ref());
+        let attempt = task.attempt();
+        // An attempt that reuses a terminal asks for neither a kind nor a model.
+        let (kind, requested) = match attempt.filter(|attempt| attempt.agent_kind.is_some()) {
+            Some(attempt) => (
+                attempt.agent_kind.as_deref(),
+                attempt.requested_model.as_deref(),
+            ),
+            None => row.agent().map_or((None, None), |agent| {
+                (agent.kind.as_deref(), agent.requested_model.as_deref())
+            }),
+        };
+        let note = row
+            .worker()
+            .and_then(|agent| match agent.participation.activity() {
+                Some(activity) => Some(clock.words(&doing(activity, true))),
+                None => attempt?.phase.clone(),
+            });
+        let usage = attempt.and_then(|attempt| attempt.participation.usage.as_ref());
+        let model = usage.and_then(|usage| usage.model.as_deref()).or(requested);
         let awaited: Vec<_> = row.waits_on().map(|task| task.title.as_str()).collect();
         let only_waits = row.blockage.is_none() && task.agent.is_none() && !awaited.is_empty();
         Self {
@@ -91,11 +93,8 @@ impl TaskRow {
                 .blockage
                 .map(|kind| span(format!("{glyph} {}", kind.label()), urgency)),
             agent: plain(task.agent.as_deref().unwrap_or_default()),
-            kind: muted(phrases::program(kind, &None)),
-            kind_and_model: muted(dotted([
-                kind.as_deref(),
-                model.map(|model| short_model(model)),
-            ])),
+            kind: muted(kind.unwrap_or_default()),
+            kind_and_model: muted(dotted([kind, model.map(short_model)])),
             note: note.map(muted),
             context: phrases::context(usage.filter(|_| row.worker().is_some()), false),
             waits_on: only_waits.then(|| muted(format!("waits on {}", awaited.join(", ")))),
@@ -111,8 +110,6 @@ impl TaskRow {
     }
 
     pub(super) fn line(self, columns: Columns, width: usize) -> Spans {
-        let cell =
-            |spans, width: usize| text::fit(text::clip(spans, width.saturating_sub(GAP)), width);
         let state = self.state(columns.terse);
         let mut line = cell(self.title, columns.title);
         if let Some(waits_on) = self.waits_on {
@@ -134,23 +131,16 @@ impl TaskRow {
         if self.context.is_empty() || room < needed {
             return [line, note].concat();
         }
-        [
-            line,
-            text::spread(note, [vec![spaces(1)], self.context].concat(), room),
-        ]
-        .concat()
+        let context = [vec![spaces(1)], self.context].concat();
+        [line, text::spread(note, context, room)].concat()
     }
 }
 
 impl Columns {
     /// On a narrow screen the details give way, one by one, until titles can be read.
     pub(super) fn fitting(rows: &[TaskRow], width: usize) -> Self {
-        let column = |most: usize, cell: fn(&TaskRow) -> Spans| {
-            let widest = rows.iter().map(|row| text::width(&cell(row))).max();
-            widest
-                .filter(|widest| *widest > 0)
-                .map_or(0, |widest| widest.min(most) + GAP)
-        };
+        let column =
+            |most, cell: fn(&TaskRow) -> Spans| text::column_width(rows.iter().map(cell), most);
         let full = Self {
             title: column(width, |row| row.title.clone()),
             state: column(30, |row| row.state(false)),

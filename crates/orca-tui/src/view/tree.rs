@@ -1,17 +1,17 @@
 //! The rows of the tree.
 
-use orca_model::present::{RowId, Totals, TreeRow, cost, count, done_of_all, dotted, format_age};
+use orca_model::present::{RowId, Totals, TreeRow, cost, count, format_age};
 use orca_model::{RunKind, RunSummary};
 use ratatui_core::buffer::Buffer;
 use ratatui_core::layout::{Offset, Rect};
 use ratatui_core::style::Style;
 use ratatui_core::text::Span;
 
-use super::cells::{put_lines, put_thumb};
 use super::task_row::{Columns, TaskRow, lineage};
+use super::{put_lines, put_thumb};
 use crate::app::{App, Focus};
 use crate::tabs::phrases;
-use crate::text::{self, Spans, muted, plain, spaces, span};
+use crate::text::{self, Spans, muted, spaces, span};
 use crate::theme::{self, BAD, MUTED, PLAIN, RELATED, SELECTED, STRONG};
 
 /// The cells that an age below a hundred days takes, with the space before it.
@@ -102,11 +102,8 @@ impl Rows<'_> {
             (_, RowId::History, _) => (fold(self.history(row)), Vec::new()),
             _ => (self.now(), Vec::new()),
         };
-        right.push(muted(format!(
-            "{:>1$}",
-            age(self.app, position),
-            self.age_width
-        )));
+        let (age, width) = (age(self.app, position), self.age_width);
+        right.push(muted(format!("{age:>width$}")));
         [vec![mark], text::spread(left, right, self.width)].concat()
     }
 
@@ -119,14 +116,8 @@ impl Rows<'_> {
         let row = &self.app.tree_state.tree().rows()[position];
         let (task, folded) = (row.task()?, self.app.tree_state.is_folded(row));
         let (guides, style) = (self.guides(position), self.style(position));
-        Some(TaskRow::new(
-            guides,
-            row,
-            task,
-            folded,
-            style,
-            self.app.clock(),
-        ))
+        let clock = self.app.clock();
+        Some(TaskRow::new(guides, row, task, folded, style, clock))
     }
 
     /// The lines that lead to a row from those that it is under.
@@ -155,22 +146,11 @@ impl Rows<'_> {
     }
 
     fn now(&self) -> Spans {
-        let totals = Totals::of(&self.app.data.snapshot);
-        let some = |number: usize, word: &str| (number > 0).then(|| format!("{number} {word}"));
-        let others = dotted([
-            some(totals.working, "working"),
-            some(totals.waiting, "waiting"),
-            some(totals.quiet, "quiet"),
-            some(totals.unknown, "unknown"),
-            some(totals.in_no_run, "in no run"),
-            some(totals.snoozed, "snoozed"),
-        ]);
         let nothing_kept = self.app.tree_state.tree().rows().len() == 1;
-        let words = match self.app.filter.describe() {
-            Some(_) if nothing_kept && !self.app.filter.for_tasks().is_empty() => {
-                "Nothing matches the filter; Esc clears it".to_owned()
-            }
-            _ => others,
+        let words = if nothing_kept && !self.app.filter.for_tasks().is_empty() {
+            "Nothing matches the filter; Esc clears it".to_owned()
+        } else {
+            Totals::of(&self.app.data.snapshot).of_agents()
         };
         vec![span(" Now", STRONG), spaces(2), muted(words)]
     }
@@ -195,18 +175,14 @@ impl Rows<'_> {
         };
         let mut spans = phrases::run_marks(&self.app.data.snapshot, run);
         let usage = row.run.as_ref().and_then(|run| run.usage.as_ref());
-        let cost = usage
-            .filter(|usage| !usage.pending && self.width >= 90)
-            .and_then(cost);
+        let cost = usage.filter(|_| self.width >= 90).and_then(cost);
         spans.extend(cost.map(|cost| muted(format!("  {cost}"))));
         spans.extend([span(trouble, style), spaces(2)]);
         if run.kind == RunKind::Unplaced {
             spans.push(muted("only mail"));
-        } else if run.task_count == 0 {
-            spans.push(muted("no tasks"));
         } else {
-            spans.extend(phrases::progress(run, if self.width < 70 { 6 } else { 10 }));
-            spans.push(plain(format!(" {:>5}", done_of_all(run))));
+            let width = if self.width < 70 { 6 } else { 10 };
+            spans.extend(phrases::progress(run, width, 5));
         }
         spans
     }

@@ -9,10 +9,10 @@ use axum::response::{IntoResponse, Response};
 use orca_model::{Error, Snapshot, Source, json};
 use serde::Deserialize;
 
-use super::respond::{blocking, event_stream};
-use crate::address::{ScopeQuery, UsageParameters};
+use super::{blocking, event_stream};
+use crate::address::{self, ScopeQuery, UsageParameters};
 use crate::live::{self, Updates};
-use crate::{address, view};
+use crate::view;
 
 pub(super) async fn runs(State(updates): State<Arc<Updates>>) -> Response {
     answer(updates, |_, snapshot| {
@@ -78,7 +78,7 @@ pub(super) async fn sessions(
     Query(scope): Query<ScopeQuery>,
     Query(query): Query<SessionsQuery>,
 ) -> Response {
-    let scope = scope.within(updates.scope());
+    let scope = scope.within(&updates.renderer.scope);
     answer(updates, move |source, snapshot| {
         let since = match address::period(query.since.as_deref(), None, snapshot) {
             Ok(period) => period.since,
@@ -96,7 +96,7 @@ pub(super) async fn usage(
     Query(scope): Query<ScopeQuery>,
     Query(asked): Query<UsageParameters>,
 ) -> Response {
-    let scope = scope.within(updates.scope());
+    let scope = scope.within(&updates.renderer.scope);
     answer(updates, move |source, snapshot| {
         if let Some(run) = &asked.run {
             snapshot.find_run(run)?;
@@ -118,7 +118,11 @@ pub(super) async fn events(State(updates): State<Arc<Updates>>) -> Response {
 pub(super) async fn unknown(State(updates): State<Arc<Updates>>) -> Response {
     let message = "no such route; there are /api/runs, /api/runs/RUN, /api/runs/RUN/archive, \
         /api/attention, /api/sessions, /api/usage and /api/events";
-    refusal(&updates.source().snapshot(), StatusCode::NOT_FOUND, message)
+    refusal(
+        &updates.renderer.source.snapshot(),
+        StatusCode::NOT_FOUND,
+        message,
+    )
 }
 
 async fn answer(
@@ -127,7 +131,7 @@ async fn answer(
 ) -> Response {
     blocking(move || {
         let snapshot = updates.snapshot();
-        respond(updates.source(), &snapshot)
+        respond(&updates.renderer.source, &snapshot)
             .unwrap_or_else(|error| refusal(&snapshot, view::status_of(&error), &error.to_string()))
     })
     .await

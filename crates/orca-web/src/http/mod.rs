@@ -1,20 +1,23 @@
-//! The routes.
+//! The routes, and the kinds of answer that several of them give.
 
 mod api;
 mod guard;
-mod origin;
 mod pages;
 mod peer;
-mod respond;
 mod snooze;
 
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use axum::Router;
+use axum::body::{Body, Bytes};
 use axum::extract::DefaultBodyLimit;
-use axum::http::StatusCode;
+use axum::http::{StatusCode, header};
 use axum::middleware::from_fn_with_state;
+use axum::response::{IntoResponse, Response};
 use axum::routing::{any, get, post};
+use futures_util::{Stream, StreamExt};
+use tokio::task::spawn_blocking;
 
 pub(crate) use self::guard::Guard;
 pub(crate) use self::peer::Peer;
@@ -39,4 +42,25 @@ pub(crate) fn router(updates: Arc<Updates>, guard: Guard) -> Router {
         .fallback(pages::page)
         .with_state(updates)
         .layer(from_fn_with_state(Arc::new(guard), guard::check))
+}
+
+fn event_stream(events: impl Stream<Item = Bytes> + Send + 'static) -> Response {
+    // The second header keeps nginx from holding events back.
+    let headers = [
+        (header::CONTENT_TYPE.as_str(), "text/event-stream"),
+        ("x-accel-buffering", "no"),
+    ];
+    (headers, Body::from_stream(events.map(Ok::<_, Infallible>))).into_response()
+}
+
+/// Answers from another thread, so that reading the file delays no stream.
+async fn blocking<R: IntoResponse>(answer: impl FnOnce() -> R + Send + 'static) -> Response {
+    spawn_blocking(|| answer().into_response())
+        .await
+        .unwrap_or_else(|_| failed())
+}
+
+fn failed() -> Response {
+    let advice = "orca-viz failed to answer. Its terminal says why.\n";
+    (StatusCode::INTERNAL_SERVER_ERROR, advice).into_response()
 }

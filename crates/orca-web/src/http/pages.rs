@@ -12,8 +12,8 @@ use axum::response::Response;
 use futures_util::{Stream, StreamExt};
 use serde::Deserialize;
 
-use super::origin::SameOrigin;
-use super::respond::{blocking, event_stream, failed};
+use super::guard::SameOrigin;
+use super::{blocking, event_stream, failed};
 use crate::address::Address;
 use crate::document;
 use crate::live::{self, Updates};

@@ -10,8 +10,8 @@ use axum::response::{IntoResponse, Response};
 use orca_model::snooze::SnoozeError;
 use serde::Deserialize;
 
-use super::origin::SameOrigin;
-use super::respond::blocking;
+use super::blocking;
+use super::guard::SameOrigin;
 use crate::live::Updates;
 
 pub(super) const PATH: &str = "/snooze";
@@ -35,7 +35,7 @@ pub(super) async fn snooze(
     Json(Request { id, seconds, undo }): Json<Request>,
 ) -> Response {
     blocking(move || {
-        let source = updates.source();
+        let source = &updates.renderer.source;
         let outcome = if undo {
             source.unsnooze(&id)
         } else {

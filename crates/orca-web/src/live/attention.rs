@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use axum::body::Bytes;
 use chrono::Utc;
 use orca_model::alerts::{Alert, Alerts};
-use orca_model::present::Totals;
-use orca_model::{Snapshot, excerpt, present};
+use orca_model::present::{self, Totals};
+use orca_model::{Snapshot, excerpt};
 use serde_json::{Value, json};
 
-use super::event::event;
+use super::event;
 
 /// More notifications at once than this would be noise. The count still has them all.
 const MAX_ALERTS: usize = 10;

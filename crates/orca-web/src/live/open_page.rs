@@ -9,7 +9,7 @@ use serde_json::json;
 use tokio::sync::Semaphore;
 use tokio::task::spawn_blocking;
 
-use super::event::event;
+use super::event;
 use crate::address::Address;
 use crate::cache::Cache;
 use crate::fragment::Digests;

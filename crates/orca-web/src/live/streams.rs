@@ -9,7 +9,7 @@ use orca_model::{Snapshot, json};
 use serde_json::json;
 use tokio::sync::watch;
 
-use super::event::event;
+use super::event;
 use super::open_page::OpenPage;
 use super::updates::{Revision, Updates};
 use crate::address::Address;

@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use axum::body::Bytes;
-use orca_model::{Snapshot, Source, Watcher};
+use orca_model::{Snapshot, Watcher};
 use parking_lot::Mutex;
 use tokio::sync::{Semaphore, watch};
 
@@ -29,7 +29,7 @@ const HISTORY_READERS: usize = 2;
 
 /// What all requests share.
 pub(crate) struct Updates {
-    renderer: Arc<Renderer>,
+    pub(crate) renderer: Arc<Renderer>,
     pub(super) revisions: watch::Sender<Revision>,
     /// The pages that are being watched, so that each is rendered once however many watch it.
     pages: Mutex<HashMap<Address, Weak<OpenPage>>>,
@@ -65,7 +65,7 @@ impl Updates {
         });
 
         let sender = revisions.clone();
-        renderer.on_change(move || sender.send_modify(|revision| revision.number += 1));
+        renderer.on_change = Arc::new(move || sender.send_modify(|revision| revision.number += 1));
         let sender = revisions.clone();
         let watcher = renderer.source.watch(poll_interval, move |snapshot| {
             let snapshot = narrow(snapshot, &scope);
@@ -88,17 +88,9 @@ impl Updates {
         (updates, watcher)
     }
 
-    pub(crate) fn source(&self) -> &Source {
-        &self.renderer.source
-    }
-
-    pub(crate) fn scope(&self) -> &orca_model::present::Scope {
-        &self.renderer.scope
-    }
-
     /// The newest snapshot, within the server's scope.
     pub(crate) fn snapshot(&self) -> Arc<Snapshot> {
-        narrow(self.source().snapshot(), &self.renderer.scope)
+        narrow(self.renderer.source.snapshot(), &self.renderer.scope)
     }
 
     /// Renders a page afresh. It gives nothing if rendering panicked.

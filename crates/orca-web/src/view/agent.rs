@@ -44,7 +44,7 @@ pub(super) fn model(row: &AgentRow<'_>) -> Markup {
     html! {
         span.model {
             span.label title=(parts::dotted([row.kind, row.model])) {
-                (text(row.model.map(present::short_model).or(row.kind).unwrap_or_default()))
+                (text(row.short_model().unwrap_or_default()))
             }
             (mark(Icon::BRANCH, subagents, "subagent"))
             (mark(Icon::COMPACT, compactions, "compaction"))

@@ -1,6 +1,7 @@
 //! Who edited a file, or every file.
 
 use maud::html;
+use orca_model::Error;
 use orca_model::present::Changes;
 
 use super::blocks::blocks;
@@ -14,17 +15,10 @@ pub(super) fn page(
     context: &Context<'_>,
     query: &ChangesQuery,
     memory: &mut PageMemory,
-) -> Content {
+) -> Result<Content, Error> {
     // The run that the link came from may be dormant, and so in no snapshot.
-    let detail = match query
-        .run
-        .as_deref()
-        .map(|run| context.follow(run, memory))
-        .transpose()
-    {
-        Ok(detail) => detail,
-        Err(error) => return Content::failure(context, &error),
-    };
+    let detail = query.run.as_ref().map(|run| context.follow(run, memory));
+    let detail = detail.transpose()?;
     let mut changes = Changes::of_all(&context.snapshot);
     if let Some(detail) = &detail {
         changes = changes.with_run(&detail.run);
@@ -48,5 +42,5 @@ pub(super) fn page(
             }
         }
     });
-    Content::new("Changes", main)
+    Ok(Content::new("Changes", main))
 }

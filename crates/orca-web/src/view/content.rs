@@ -17,12 +17,8 @@ pub(super) struct Content {
     pub(super) status: StatusCode,
     pub(super) main: Slot,
     pub(super) dock: Option<Slot>,
-    pub(super) run: Option<RunParts>,
-}
-
-/// What a run adds to the shell.
-pub(super) struct RunParts {
-    pub(super) detail: Arc<RunDetail>,
+    /// The run that it shows.
+    pub(super) detail: Option<Arc<RunDetail>>,
     pub(super) variants: BTreeMap<String, Slot>,
 }
 
@@ -33,7 +29,8 @@ impl Content {
             status: StatusCode::OK,
             main,
             dock: None,
-            run: None,
+            detail: None,
+            variants: BTreeMap::new(),
         }
     }
 
@@ -54,14 +51,14 @@ impl Content {
         }
     }
 
+    pub(super) fn not_found(context: &Context<'_>) -> Self {
+        Self::message(context, StatusCode::NOT_FOUND, "No such page", way_home())
+    }
+
     pub(super) fn invalid(context: &Context<'_>, reason: &str) -> Self {
         let advice = html! { p { (parts::sentence(reason)) } (way_home()) };
-        Self::message(
-            context,
-            StatusCode::BAD_REQUEST,
-            "This address can’t be read",
-            advice,
-        )
+        let title = "This address can’t be read";
+        Self::message(context, StatusCode::BAD_REQUEST, title, advice)
     }
 
     pub(super) fn failure(context: &Context<'_>, error: &Error) -> Self {
@@ -92,13 +89,9 @@ impl Content {
         };
         Self::message(context, status, title, advice)
     }
-
-    pub(super) fn detail(&self) -> Option<&RunDetail> {
-        self.run.as_ref().map(|run| &*run.detail)
-    }
 }
 
-pub(super) fn way_home() -> Markup {
+fn way_home() -> Markup {
     html! { p { a href="/" { "Go to the first page" } } }
 }
 

@@ -5,6 +5,7 @@ use std::hash::Hash;
 use std::sync::Arc;
 
 use maud::Markup;
+use orca_model::present::Scope;
 use orca_model::{Error, Run, RunDetail, RunId, Session, SessionDetail, Snapshot};
 
 use super::renderer::{Delivery, PageMemory, RecentAgent, Renderer};
@@ -18,7 +19,10 @@ pub(super) struct Context<'a> {
     pub(super) snapshot: Arc<Snapshot>,
     /// Everything, for finding what a link names.
     pub(super) whole: Arc<Snapshot>,
-    pub(super) scope: &'a ScopeQuery,
+    /// What the address narrows the page to.
+    pub(super) asked: &'a ScopeQuery,
+    /// That, within what the server is narrowed to.
+    pub(super) scope: Scope,
     pub(super) fragments: Fragments<'a>,
     /// The run whose page this is. A link into it changes only the selection.
     pub(super) open_run: OnceCell<RunId>,
@@ -31,15 +35,10 @@ impl Context<'_> {
         self.fragments.add(name, render)
     }
 
-    /// Whether the server or the page leaves out some project or machine.
-    pub(super) fn is_narrowed(&self) -> bool {
-        !self.scope.within(&self.renderer.scope).is_empty()
-    }
-
     /// Every run that is in scope, dormant ones too.
     pub(super) fn all_runs(&self, memory: &mut PageMemory) -> Result<Vec<Arc<Run>>, Error> {
         memory.runs = self.renderer.source.all_runs()?;
-        Ok(self.scope.within(&self.renderer.scope).runs(&memory.runs))
+        Ok(self.scope.runs(&memory.runs))
     }
 
     /// The run that an address names. It is kept up to date for as long as the page is open.

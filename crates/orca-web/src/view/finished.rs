@@ -18,20 +18,18 @@ pub(super) fn finished(context: &Context<'_>, overview: &Overview<'_>) -> Slot {
             section id=(id) hidden[overview.finished.is_empty() && overview.finished_agents.is_empty()] {
                 h2 { "Finished in the last hour" }
                 .card {
-                    @for project in overview.catch_up() {
-                        @for run in &project.runs {
-                            a.group href=(address::run(run.id)) {
-                                @if let Some(name) = project.name { b { (text(name)) } }
-                                span.label { (text(run.label)) }
-                                @if let Some(summary) = context.whole.summary(run.id) {
-                                    (parts::run_marks(&context.whole, summary))
-                                }
-                                @if run.tasks.len() > MAX_PER_RUN {
-                                    small { (MAX_PER_RUN) " of " (run.tasks.len()) " shown" }
-                                }
+                    @for run in overview.catch_up() {
+                        a.group href=(address::run(run.id)) {
+                            @if let Some(name) = run.project { b { (text(name)) } }
+                            span.label { (text(run.label)) }
+                            @if let Some(summary) = context.whole.summary(run.id) {
+                                (parts::run_marks(&context.whole, summary))
                             }
-                            @for done in run.tasks.iter().take(MAX_PER_RUN) { (task(context, done)) }
+                            @if run.tasks.len() > MAX_PER_RUN {
+                                small { (MAX_PER_RUN) " of " (run.tasks.len()) " shown" }
+                            }
                         }
+                        @for done in run.tasks.iter().take(MAX_PER_RUN) { (task(context, done)) }
                     }
                     @if !overview.finished_agents.is_empty() { p.group { b { "In no run" } } }
                     @for one in &overview.finished_agents { (alone(context, one)) }

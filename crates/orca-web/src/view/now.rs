@@ -10,7 +10,7 @@ use super::context::Context;
 use super::findings::{self, Placement};
 use super::finished::finished;
 use super::parts::{self, text};
-use super::renderer::{PageMemory, Renderer};
+use super::renderer::PageMemory;
 use super::{agent, blocks, runs, time};
 use crate::address::{self, NowQuery};
 use crate::fragment::Slot;
@@ -20,12 +20,7 @@ const MAX_DORMANT: usize = 20;
 
 pub(super) fn page(context: &Context<'_>, query: &NowQuery, memory: &mut PageMemory) -> Content {
     let mut overview = Overview::new(&context.snapshot);
-    let Renderer {
-        source, on_change, ..
-    } = context.renderer;
-    memory
-        .results
-        .fill(&mut overview, &context.snapshot, source, on_change);
+    memory.results.fill(&mut overview, context);
     let totals = context.fragment(
         "totals",
         |id| html! { p.quiet id=(id) { (overview.totals) } },
@@ -58,7 +53,7 @@ pub(super) fn page(context: &Context<'_>, query: &NowQuery, memory: &mut PageMem
                     }
                 }
                 @if overview.projects.is_empty() {
-                    p.quiet { (Overview::nobody(&context.scope.within(&context.renderer.scope))) }
+                    p.quiet { (Overview::nobody(&context.scope)) }
                     @if context.whole.runs.is_empty() && context.whole.sessions.is_empty() {
                         .invitation {
                             p.quiet { "To look around meanwhile:" }
@@ -115,12 +110,7 @@ fn needs(context: &Context<'_>, overview: &Overview<'_>) -> Slot {
             }
         }
     };
-    let verdict = present::verdict(
-        &context.whole,
-        &context.scope.within(&context.renderer.scope),
-        &[],
-        None,
-    );
+    let verdict = present::verdict(&context.whole, &context.scope, &[], None);
     context.fragment("needs", |id| {
         html! {
             section id=(id) {

@@ -17,7 +17,7 @@ use super::{help, now, run, runs, search, shell, tasks, time};
 use crate::address::{self, Address, NowQuery, Route, RunQuery};
 use crate::cache::digest;
 use crate::fragment::{Fragments, Frame, Slot};
-use crate::view::{changes, content, session, usage};
+use crate::view::{changes, session, usage};
 
 /// A page at one moment.
 pub(crate) struct Page {
@@ -46,11 +46,10 @@ pub(crate) struct State {
 }
 
 fn home(context: &Context<'_>) -> Route {
-    let snapshot = &context.snapshot;
     if context.renderer.delivery != Delivery::Live {
         return Route::Run(RunQuery::default());
     }
-    match snapshot.run_in_progress() {
+    match context.snapshot.run_in_progress() {
         Some(run) => Route::Run(RunQuery {
             run: Some(run.id.to_string()),
             ..RunQuery::default()
@@ -69,11 +68,13 @@ impl Renderer {
         earlier: Option<&Frame>,
     ) -> Page {
         let whole = self.source.snapshot();
+        let scope = address.scope.within(&self.scope);
         let context = Context {
             renderer: self,
-            snapshot: narrow(Arc::clone(&whole), &address.scope.within(&self.scope)),
+            snapshot: narrow(Arc::clone(&whole), &scope),
             whole,
-            scope: &address.scope,
+            asked: &address.scope,
+            scope,
             fragments: Fragments::new(earlier),
             open_run: OnceCell::new(),
             agent: RefCell::new(mem::take(&mut memory.agent)),
@@ -85,24 +86,20 @@ impl Renderer {
         let content = match &route {
             Route::Run(query) => run::page(&context, query, memory),
             Route::Runs(query) => runs::page(&context, query, memory),
-            Route::Now(query) => now::page(&context, query, memory),
+            Route::Now(query) => Ok(now::page(&context, query, memory)),
             Route::Session(query) => session::page(&context, query),
             Route::Usage(query) => usage::page(&context, query, memory),
             Route::Changes(query) => changes::page(&context, query, memory),
             Route::Tasks(query) => tasks::page(&context, query, memory),
             Route::Search(query) => search::page(&context, query, memory),
-            Route::Home | Route::Unknown => Content::message(
-                &context,
-                StatusCode::NOT_FOUND,
-                "No such page",
-                content::way_home(),
-            ),
-            Route::Invalid(reason) => Content::invalid(&context, reason),
+            Route::Home | Route::Unknown => Ok(Content::not_found(&context)),
+            Route::Invalid(reason) => Ok(Content::invalid(&context, reason)),
         };
+        let content = content.unwrap_or_else(|error| Content::failure(&context, &error));
         let root = shell::shell(&context, &route, &content);
         memory.agent = context.agent.take();
         let as_of = time::fixed_now(&context.whole);
-        let lasting = match content.detail() {
+        let lasting = match &content.detail {
             Some(detail) => Some(address::run(&detail.run.summary.id)),
             None => matches!(route, Route::Now(_)).then(|| "/now".to_owned()),
         };
@@ -121,7 +118,7 @@ impl Renderer {
                 lasting,
                 as_of,
             },
-            variants: content.run.map(|run| run.variants).unwrap_or_default(),
+            variants: content.variants,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use orca_model::present::{AgentRow, RunList, Totals};
-use orca_model::{Run, RunDetail, RunSummary, Severity};
+use orca_model::{Run, RunDetail, RunSummary};
 
 use super::context::Context;
 use super::icon::Icon;
@@ -53,7 +53,7 @@ pub(super) fn rail(context: &Context<'_>, route: &Route, open: Option<&RunDetail
                 @if context.is_served() { (pages(context, route)) (scope::menus(context)) }
                 (current)
                 (earlier)
-                @if context.is_narrowed() {
+                @if !context.scope.is_empty() {
                     a.entry href="/runs" { "All runs, dormant ones too" }
                 } @else if total > MAX_ROWS {
                     a.entry href="/runs" { "All " (total) " runs" }
@@ -65,10 +65,7 @@ pub(super) fn rail(context: &Context<'_>, route: &Route, open: Option<&RunDetail
 
 fn pages(context: &Context<'_>, route: &Route) -> Slot {
     let totals = Totals::of(&context.snapshot);
-    let worst = match totals.blocked {
-        0 => (totals.needs_person > 0).then_some(Severity::Suspect),
-        _ => Some(Severity::Blocked),
-    };
+
     let entry = |path: &str, key: &str, is_open: bool, content: Markup| {
         html! { a.entry href=(path) data-key=(key) aria-current=[is_open.then_some("page")] { (content) } }
     };
@@ -76,7 +73,7 @@ fn pages(context: &Context<'_>, route: &Route) -> Slot {
         html! {
             div id=(id) {
                 (entry("/now", "n", matches!(route, Route::Now(_)), html! {
-                    (Icon::PULSE) span { "Now" } (parts::attention(worst, totals.needs_person))
+                    (Icon::PULSE) span { "Now" } (parts::attention(totals.severity(), totals.needs_person))
                 }))
                 (entry("/tasks", "l", matches!(route, Route::Tasks(_)), html! {
                     (Icon::LIST) span { "Tasks" }

@@ -47,7 +47,8 @@ pub(crate) struct Renderer {
     pub(super) layouts: Cache<Layout>,
     pub(super) texts: Cache<String>,
     reviews: Mutex<HashMap<RunId, Weak<ReviewFeed>>>,
-    pub(super) on_change: Arc<dyn Fn() + Send + Sync>,
+    /// Called whenever something arrives that is not in a snapshot, such as a review.
+    pub(crate) on_change: Arc<dyn Fn() + Send + Sync>,
 }
 
 /// What one page holds on to while it is open.
@@ -114,17 +115,10 @@ impl Renderer {
         }
     }
 
-    /// Calls `notify` whenever something arrives that is not in a snapshot, such as a review.
-    pub(crate) fn on_change(&mut self, notify: impl Fn() + Send + Sync + 'static) {
-        self.on_change = Arc::new(notify);
-    }
-
     pub(super) fn markdown(&self, text: &str) -> Markup {
-        PreEscaped(
-            self.texts
-                .get_or_make(markdown::shown(text), || markdown::render(text).0)
-                .to_string(),
-        )
+        let render = || markdown::render(text).0;
+        let html = self.texts.get_or_make(markdown::shown(text), render);
+        PreEscaped(html.to_string())
     }
 
     /// The review of a run, unless Git is still being read for the first time.

@@ -6,9 +6,11 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 use std::{mem, thread};
 
+use orca_model::Snapshot;
 use orca_model::present::{Overview, ResultLines};
-use orca_model::{Snapshot, Source};
 
+use super::context::Context;
+use super::renderer::Renderer;
 use crate::cache::digest;
 
 /// How long a page waits for another machine before it is sent without the lines, which follow.
@@ -23,14 +25,9 @@ pub(super) struct Results {
 }
 
 impl Results {
-    /// Gives the finished tasks the lines that are known. `notify` is called when more are.
-    pub(super) fn fill(
-        &mut self,
-        overview: &mut Overview<'_>,
-        snapshot: &Arc<Snapshot>,
-        source: &Source,
-        notify: &Arc<dyn Fn() + Send + Sync>,
-    ) {
+    /// Gives the finished tasks the lines that are known. The page is rendered again when more are.
+    pub(super) fn fill(&mut self, overview: &mut Overview<'_>, context: &Context<'_>) {
+        let snapshot = &context.snapshot;
         self.receive(Duration::ZERO);
         let tasks = overview
             .finished
@@ -40,19 +37,15 @@ impl Results {
         let reachable = snapshot.sources.iter().map(|source| source.reachable);
         let wanted = Some(digest((Vec::from_iter(tasks), Vec::from_iter(reachable))));
         if self.reading.is_none() && mem::replace(&mut self.asked, wanted) != wanted {
-            self.start(Arc::clone(snapshot), source.clone(), Arc::clone(notify));
+            self.start(Arc::clone(snapshot), context.renderer);
             let has_remotes = snapshot.sources.iter().any(|source| source.remote);
             self.receive(if has_remotes { PATIENCE } else { Duration::MAX });
         }
         self.lines.recall(overview);
     }
 
-    fn start(
-        &mut self,
-        snapshot: Arc<Snapshot>,
-        source: Source,
-        notify: Arc<dyn Fn() + Send + Sync>,
-    ) {
+    fn start(&mut self, snapshot: Arc<Snapshot>, renderer: &Renderer) {
+        let (source, notify) = (renderer.source.clone(), Arc::clone(&renderer.on_change));
         let (sender, receiver) = mpsc::channel();
         let mut lines = self.lines.clone();
         self.reading = Some(receiver);
@@ -65,14 +58,11 @@ impl Results {
     }
 
     fn receive(&mut self, patience: Duration) {
-        match self
-            .reading
-            .as_ref()
-            .map(|reading| reading.recv_timeout(patience))
-        {
-            None | Some(Err(RecvTimeoutError::Timeout)) => return,
-            Some(Ok(lines)) => self.lines = lines,
-            Some(Err(RecvTimeoutError::Disconnected)) => {}
+        let Some(reading) = &self.reading else { return };
+        match reading.recv_timeout(patience) {
+            Err(RecvTimeoutError::Timeout) => return,
+            Err(RecvTimeoutError::Disconnected) => {}
+            Ok(lines) => self.lines = lines,
         }
         self.reading = None;
     }

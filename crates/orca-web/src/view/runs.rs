@@ -3,8 +3,8 @@
 use std::num::NonZeroUsize;
 
 use maud::html;
-use orca_model::RunSummary;
 use orca_model::present::count;
+use orca_model::{Error, RunSummary};
 
 use super::content::Content;
 use super::context::Context;
@@ -16,16 +16,14 @@ use crate::fragment::Slot;
 
 const PAGE_SIZE: usize = 100;
 
-pub(super) fn page(context: &Context<'_>, query: &RunsQuery, memory: &mut PageMemory) -> Content {
+pub(super) fn page(
+    context: &Context<'_>,
+    query: &RunsQuery,
+    memory: &mut PageMemory,
+) -> Result<Content, Error> {
     // A snapshot does not know the project of a dormant run.
-    let narrowed = match context
-        .is_narrowed()
-        .then(|| context.all_runs(memory))
-        .transpose()
-    {
-        Ok(narrowed) => narrowed,
-        Err(error) => return Content::failure(context, &error),
-    };
+    let narrowed = (!context.scope.is_empty()).then(|| context.all_runs(memory));
+    let narrowed = narrowed.transpose()?;
     let runs: Vec<&RunSummary> = match &narrowed {
         Some(runs) => runs.iter().map(|run| &run.summary).collect(),
         None => context.snapshot.runs.iter().map(AsRef::as_ref).collect(),
@@ -45,7 +43,7 @@ pub(super) fn page(context: &Context<'_>, query: &RunsQuery, memory: &mut PageMe
             }
         }
     });
-    Content::new("Runs", main)
+    Ok(Content::new("Runs", main))
 }
 
 pub(super) fn line(context: &Context<'_>, run: &RunSummary) -> Slot {

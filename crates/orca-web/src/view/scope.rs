@@ -12,18 +12,15 @@ use crate::fragment::Slot;
 /// A menu for each of the two, where there is a choice.
 pub(super) fn menus(context: &Context<'_>) -> Slot {
     let (whole, served) = (&context.whole, &context.renderer.scope);
-    let machines = whole
-        .machines()
-        .filter_map(|source| whole.machine_label(source.machine.as_deref()));
-    let (projects, machines) = (Scope::projects(whole, &[]), machines.collect());
+    let (projects, machines) = (Scope::projects(whole, &[]), Scope::machines(whole));
     context.fragment("scope", |id| {
         html! {
             form.scope id=(id) {
                 @if served.chosen_project().is_none() {
-                    (menu("project", projects, context.scope.project.as_deref()))
+                    (menu("project", projects, context.asked.project.as_deref()))
                 }
                 @if served.chosen_machine().is_none() {
-                    (menu("machine", machines, context.scope.machine.as_deref()))
+                    (menu("machine", machines, context.asked.machine.as_deref()))
                 }
             }
         }
@@ -47,7 +44,7 @@ fn menu<'a>(name: &str, mut choices: Vec<&'a str>, chosen: Option<&'a str>) -> M
 
 /// What the page is narrowed to, so that nobody takes a part for the whole.
 pub(super) fn reminder(context: &Context<'_>) -> Markup {
-    let (page, served) = (context.scope, &context.renderer.scope);
+    let (page, served) = (context.asked, &context.renderer.scope);
     html! {
         @for name in [served.chosen_project(), served.chosen_machine()].into_iter().flatten() {
             span.badge.busy title="orca-viz was started for this alone" { "only " (text(name)) }

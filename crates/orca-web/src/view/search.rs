@@ -13,30 +13,29 @@ use crate::address::{self, SearchQuery};
 
 const MAX_HITS: usize = 200;
 
-pub(super) fn page(context: &Context<'_>, query: &SearchQuery, memory: &mut PageMemory) -> Content {
+pub(super) fn page(
+    context: &Context<'_>,
+    query: &SearchQuery,
+    memory: &mut PageMemory,
+) -> Result<Content, Error> {
     let wanted = query.text.trim();
     let found = if wanted.is_empty() {
         let advice = "Type in the box above. Search covers agents’ titles, prompts and last messages, and \
                       all that was said in every run. It ignores case and accents.";
         parts::empty("Search runs and agents", advice)
     } else {
-        let outcome = memory
-            .search
-            .take()
-            .map_or_else(|| search(context, wanted, memory), Ok);
-        match outcome {
-            Ok(found) => results(context, wanted, memory.search.insert(found)),
-            Err(error) => return Content::failure(context, &error),
-        }
+        let found = match memory.search.take() {
+            Some(earlier) => earlier,
+            None => search(context, wanted, memory)?,
+        };
+        results(context, wanted, memory.search.insert(found))
     };
     let main = context.fragment(
         ("search", wanted),
         |id| html! { .sheet id=(id) { (found) } },
     );
-    Content::new(
-        format!("Search: {wanted}").trim_end_matches([':', ' ']),
-        main,
-    )
+    let title = format!("Search: {wanted}");
+    Ok(Content::new(title.trim_end_matches([':', ' ']), main))
 }
 
 fn search(
@@ -44,32 +43,24 @@ fn search(
     wanted: &str,
     memory: &mut PageMemory,
 ) -> Result<SearchResults, Error> {
-    let scope = context.scope.within(&context.renderer.scope);
+    let scope = &context.scope;
     if !scope.is_empty() {
         context.all_runs(memory)?;
     }
     let search = Search::new(wanted)
         .limit(MAX_HITS)
-        .within(&scope, &scope.narrow(&context.whole, &memory.runs));
+        .within(scope, &scope.narrow(&context.whole, &memory.runs));
     context.renderer.source.search(&search)
 }
 
-fn results(
-    context: &Context<'_>,
-    wanted: &str,
-    SearchResults {
-        hits,
-        total,
-        unsearched,
-        ..
-    }: &SearchResults,
-) -> Markup {
+fn results(context: &Context<'_>, wanted: &str, results: &SearchResults) -> Markup {
+    let (hits, total, unsearched) = (&results.hits, results.total, &results.unsearched);
     html! {
         header {
             h1 { "“" (text(wanted)) "”" }
             p.quiet {
-                (count(*total, "result"))
-                @if *total > hits.len() {
+                (count(total, "result"))
+                @if total > hits.len() {
                     "; these are the first " (hits.len()) ", so type more to narrow them"
                 }
             }
@@ -81,7 +72,7 @@ fn results(
             }
         }
         @if hits.is_empty() {
-            @let scope = context.scope.within(&context.renderer.scope);
+            @let scope = &context.scope;
             @let narrowed = parts::dotted([scope.chosen_project(), scope.chosen_machine()]);
             (parts::empty("Nothing found", html! {
                 p { "The words must appear together. Try fewer." }
@@ -112,11 +103,8 @@ fn hit(hit: &SearchHit) -> Markup {
     let phrase = Some(("mark", hit.matched.as_str()));
     let selection: Vec<_> = [task, turn, phrase].into_iter().flatten().collect();
     let of_agent = |id: &SessionId| {
-        format!(
-            "{}?{}",
-            address::of(&Link::Session(id.on(hit.machine.as_deref()))),
-            address::query(&selection)
-        )
+        let page = address::of(&Link::Session(id.on(hit.machine.as_deref())));
+        format!("{page}?{}", address::query(&selection))
     };
     let link = hit
         .run_id

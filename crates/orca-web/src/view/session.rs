@@ -17,12 +17,9 @@ const FIRST_STEPS: usize = 40;
 /// More would make the page slow to draw. `orca-viz peek --steps` has no such limit.
 const MOST_STEPS: usize = 20_000;
 
-pub(super) fn page(context: &Context<'_>, query: &SessionQuery) -> Content {
+pub(super) fn page(context: &Context<'_>, query: &SessionQuery) -> Result<Content, Error> {
     let steps = query.steps.unwrap_or(FIRST_STEPS).min(MOST_STEPS);
-    let detail = match read(context, &query.id, steps) {
-        Ok(detail) => detail.unwrap_or_default(),
-        Err(error) => return Content::failure(context, &error),
-    };
+    let detail = read(context, &query.id, steps)?.unwrap_or_default();
     let (screen, session) = (SessionScreen::new(&context.whole, &detail), &detail.session);
     let section = |name: &'static str, body: Markup| {
         context.fragment(("agent", name), |id| html! { section id=(id) { (body) } })
@@ -55,7 +52,7 @@ pub(super) fn page(context: &Context<'_>, query: &SessionQuery) -> Content {
             }
         }
     });
-    Content::new(&session.title, main)
+    Ok(Content::new(&session.title, main))
 }
 
 fn read(context: &Context<'_>, id: &str, steps: usize) -> Result<Option<SessionDetail>, Error> {
@@ -86,19 +83,10 @@ fn context_chart(detail: &SessionDetail) -> Markup {
     let [(start, _), .., (end, _)] = detail.context[..] else {
         return html! {};
     };
-    let window = detail
-        .session
-        .usage
-        .as_ref()
-        .and_then(|usage| usage.context_window);
-    let top = detail
-        .context
-        .iter()
-        .map(|&(_, size)| size)
-        .chain(window)
-        .max()
-        .unwrap_or(0)
-        .max(1);
+    let usage = detail.session.usage.as_ref();
+    let window = usage.and_then(|usage| usage.context_window);
+    let sizes = detail.context.iter().map(|&(_, size)| size);
+    let top = sizes.chain(window).fold(1, u64::max);
     let x = |at: Timestamp| {
         1000 * (at - start).num_milliseconds() / (end - start).num_milliseconds().max(1)
     };

@@ -26,7 +26,7 @@ pub(super) fn shell(context: &Context<'_>, route: &Route, content: &Content) -> 
                 @if dock.is_some() { a.skip href="#dock" { "Skip to the conversation" } }
                 (header(context, route))
                 (notices(context, content))
-                (rail::rail(context, route, content.detail()))
+                (rail::rail(context, route, content.detail.as_deref()))
                 main #main tabindex="-1" { (content.main) }
                 @if let Some(dock) = dock {
                     aside.side aria-label="Conversation" {
@@ -38,7 +38,7 @@ pub(super) fn shell(context: &Context<'_>, route: &Route, content: &Content) -> 
                 nav.panes aria-label="Panes" {
                     button data-action="pane" value="rail" { "Runs" }
                     button data-action="pane" value="main" {
-                        @if content.run.is_some() { "This run" } @else { (excerpt(&content.title, 16)) }
+                        @if content.detail.is_some() { "This run" } @else { (excerpt(&content.title, 16)) }
                     }
                     @if dock.is_some() { button data-action="pane" value="dock" { "Conversation" } }
                 }
@@ -123,17 +123,12 @@ fn notices(context: &Context<'_>, content: &Content) -> Slot {
         .as_deref()
         .filter(|_| live.status == LiveStatus::Unavailable);
     let mut notices: Vec<&Notice> = context.snapshot.notices.iter().collect();
-    let of_run = content
-        .detail()
-        .into_iter()
-        .flat_map(|detail| &detail.notices);
+    let of_run = content.detail.iter().flat_map(|detail| &detail.notices);
     notices.extend(of_run.filter(|notice| !context.snapshot.notices.contains(notice)));
     notices.dedup();
 
-    let as_written = content
-        .detail()
-        .filter(|_| context.is_served())
-        .map(|detail| address::archive(&detail.run.summary.id));
+    let served = content.detail.as_ref().filter(|_| context.is_served());
+    let as_written = served.map(|detail| address::archive(&detail.run.summary.id));
     context.fragment("notices", |id| {
         html! {
             section.notices id=(id) aria-label="Notices" {
@@ -153,25 +148,20 @@ fn notices(context: &Context<'_>, content: &Content) -> Slot {
 
 fn banner(context: &Context<'_>, content: &Content) -> Option<Markup> {
     let whole = &context.whole;
-    let run = content.detail().map(|detail| &detail.run.summary);
-    let mut source = match run {
-        Some(run) if run.archived => whole
-            .sources
-            .iter()
-            .find(|source| source.liveness == Liveness::Archived),
+    let detail = content.detail.as_deref();
+    let run = detail.map(|detail| &detail.run.summary);
+    let is_history = |source: &&SourceInfo| source.liveness == Liveness::Archived;
+    let source = match run {
+        Some(run) if run.archived => whole.sources.iter().find(is_history),
         Some(run) => whole
             .machines()
             .find(|source| source.machine == run.machine),
         // The header has the state of each.
         None if whole.machines().count() > 1 => return None,
         None => None,
-    }
-    .unwrap_or(whole.source())
-    .clone();
-    source.as_of = content
-        .detail()
-        .and_then(|detail| detail.as_of)
-        .or(source.as_of);
+    };
+    let mut source = source.unwrap_or(whole.source()).clone();
+    source.as_of = detail.and_then(|detail| detail.as_of).or(source.as_of);
     if run.is_some_and(|run| run.stale) {
         let machine = text(source.machine.as_deref().unwrap_or_default());
         return Some(html! { (machine) " can’t be reached; showing what it last sent" });

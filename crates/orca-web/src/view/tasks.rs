@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 
 use maud::{Markup, html};
 use orca_model::present::{Filter, TaskRow, TaskSort, TaskTable, count};
-use orca_model::{TaskStatus, excerpt};
+use orca_model::{Error, TaskStatus, excerpt};
 
 use super::content::Content;
 use super::context::Context;
@@ -33,11 +33,12 @@ const COLUMNS: [(TaskSort, &str); 10] = [
     (TaskSort::Finished, "Finished"),
 ];
 
-pub(super) fn page(context: &Context<'_>, query: &TasksQuery, memory: &mut PageMemory) -> Content {
-    let runs = match context.all_runs(memory) {
-        Ok(runs) => runs,
-        Err(error) => return Content::failure(context, &error),
-    };
+pub(super) fn page(
+    context: &Context<'_>,
+    query: &TasksQuery,
+    memory: &mut PageMemory,
+) -> Result<Content, Error> {
+    let runs = context.all_runs(memory)?;
     let table = TaskTable::new(&runs, &filter(query), context.snapshot.now())
         .sorted(query.column(), query.reverse)
         .page_or_last(query.page.unwrap_or(NonZeroUsize::MIN), PAGE_SIZE);
@@ -75,7 +76,7 @@ pub(super) fn page(context: &Context<'_>, query: &TasksQuery, memory: &mut PageM
             }
         }
     });
-    Content::new("Tasks", main)
+    Ok(Content::new("Tasks", main))
 }
 
 fn filter(query: &TasksQuery) -> Filter {

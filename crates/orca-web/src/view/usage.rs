@@ -1,8 +1,8 @@
 //! What was used: a stacked bar for each day or hour, over a table that sums to it.
 
 use maud::{Markup, html};
-use orca_model::present::{self, USAGE_PERIODS, UsageChart, tokens};
-use orca_model::{Usage, UsageBy, UsageReport, UsageRow, excerpt};
+use orca_model::present::{self, USAGE_PERIODS, UsageChart};
+use orca_model::{Error, Usage, UsageBy, UsageReport, UsageRow, excerpt};
 
 use super::blocks::{self, blocks};
 use super::content::Content;
@@ -29,7 +29,7 @@ pub(super) fn page(
     context: &Context<'_>,
     asked: &UsageParameters,
     memory: &mut PageMemory,
-) -> Content {
+) -> Result<Content, Error> {
     let mut asked = asked.clone();
     if asked.run.is_none() {
         asked
@@ -39,19 +39,12 @@ pub(super) fn page(
             asked.since.get_or_insert_with(|| "7d".to_owned());
         }
     }
-    let query = match asked.query(
-        &context.whole,
-        context.scope.within(&context.renderer.scope),
-    ) {
+    let query = match asked.query(&context.whole, context.scope.clone()) {
         Ok(query) => query.charted(context.whole.agents_now_on(None)),
-        Err(reason) => return Content::invalid(context, &reason),
+        Err(reason) => return Ok(Content::invalid(context, &reason)),
     };
     let count = || context.renderer.source.usage(&query, |_, _| {});
-    let report = match memory.usage.get_or_read((), count) {
-        Ok(report) => report,
-        Err(error) => return Content::failure(context, &error),
-    };
-
+    let report = memory.usage.get_or_read((), count)?;
     let main = context.fragment("usage", |id| html! {
         .sheet.usage id=(id) {
             header { h1 { "Usage" } p.quiet { (agent::spend(Some(&report.total))) } }
@@ -67,7 +60,7 @@ pub(super) fn page(
             .notes { (blocks(context, "notes", &present::usage_notes(report))) }
         }
     });
-    Content::new("Usage", main)
+    Ok(Content::new("Usage", main))
 }
 
 fn choices(context: &Context<'_>, asked: &UsageParameters, by: UsageBy) -> Markup {
@@ -214,11 +207,10 @@ fn behind(
 }
 
 fn figures(usage: &Usage) -> Markup {
+    let [all, parts @ ..] = present::token_counts(usage);
     html! {
-        @for number in [usage.input, usage.output, usage.cache_read, usage.cache_write] {
-            td.figure.spare { (tokens(number)) }
-        }
-        td.figure { (tokens(usage.tokens())) }
+        @for part in parts { td.figure.spare { (part) } }
+        td.figure { (all) }
         td.figure { (present::cost(usage).unwrap_or_default()) }
     }
 }

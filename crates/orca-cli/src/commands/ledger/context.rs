@@ -1,11 +1,8 @@
 //! What every ledger command starts from.
 
-use std::io;
-
 use anyhow::Result;
 use orca_model::ledger::{Entry, Ledger};
 use orca_model::{Error, RunId, Source, json};
-use serde::Serialize;
 
 use crate::args::GlobalArgs;
 use crate::context::Context;
@@ -15,37 +12,27 @@ use crate::sources::Awaits;
 /// The ledger, beside Orca's database if there is one.
 pub(super) struct LedgerContext {
     pub(super) ledger: Ledger,
-    orca: Option<Context>,
+    pub(super) orca: Option<Context>,
     pub(super) json: bool,
 }
 
 impl LedgerContext {
-    pub(super) fn new(global: &GlobalArgs) -> Result<Self> {
-        Ok(Self {
-            ledger: Ledger::locate(&global.source.environment())?,
-            orca: None,
-            json: global.json,
-        })
-    }
-
-    /// Opens the source. A ledger can be read without one, unless it was named.
-    pub(super) fn with_orca(self, global: &GlobalArgs) -> Result<Self> {
-        let orca = match Context::open(global, Awaits::Nothing) {
-            Ok(context) => Some(context),
-            Err(error)
+    /// Opens the source too if it is wanted. A ledger can be read without one, unless it was named.
+    pub(super) fn open(global: &GlobalArgs, wants_orca: bool) -> Result<Self> {
+        let (ledger, json) = (Ledger::locate(&global.source.environment())?, global.json);
+        let orca = match wants_orca.then(|| Context::open(global, Awaits::Nothing)) {
+            Some(Err(error))
                 if matches!(error.downcast_ref(), Some(Error::NothingFound { .. }))
-                    && self.ledger.path().exists() =>
+                    && ledger.path().exists() =>
             {
+                if !json {
+                    output::note("Found no Orca database; showing only what the ledger has kept");
+                }
                 None
             }
-            Err(error) => return Err(error),
+            opened => opened.transpose()?.inspect(Context::print_caveats),
         };
-        match &orca {
-            Some(context) => context.print_caveats(),
-            None if self.json => {}
-            None => output::note("Found no Orca database; showing only what the ledger has kept"),
-        }
-        Ok(Self { orca, ..self })
+        Ok(Self { ledger, orca, json })
     }
 
     pub(super) fn source(&self) -> Option<&Source> {
@@ -68,23 +55,10 @@ impl LedgerContext {
             .is_none_or(|orca| orca.scope.is_empty() || orca.snapshot.summary(run).is_some())
     }
 
-    pub(super) fn print_entries<'a>(
-        &self,
-        entries: impl IntoIterator<Item = &'a Entry>,
-        out: &mut Output,
-    ) -> io::Result<()> {
-        #[derive(Serialize)]
-        struct Body<'a> {
-            entries: Vec<&'a Entry>,
-        }
-
-        let entries = entries.into_iter().collect();
-        self.print_json(Body { entries }, out)
-    }
-
-    pub(super) fn print_json(&self, body: impl Serialize, out: &mut Output) -> io::Result<()> {
+    pub(super) fn print_entries(&self, entries: &[&Entry], out: &mut Output) -> Result<()> {
+        let body = json::field("entries", entries);
         match &self.orca {
-            Some(context) => out.json(&json::document(&context.snapshot, body)),
+            Some(context) => context.print_json(body, out),
             None => out.json_without_source(body),
         }
     }

@@ -12,8 +12,7 @@ use orca_model::setup::StoreError;
 
 use self::context::LedgerContext;
 use crate::args::GlobalArgs;
-use crate::errors;
-use crate::exit::Exit;
+use crate::errors::{self, Exit};
 use crate::output::Output;
 
 /// See whether work is really done, and record checks and acceptances
@@ -54,56 +53,58 @@ enum Command {
     Import(transfer::ImportArgs),
 }
 
-pub(super) fn run(args: &Args, global: &GlobalArgs, out: &mut Output) -> Result<Exit> {
+pub(super) fn run(args: Args, global: &GlobalArgs, out: &mut Output) -> Result<Exit> {
     dispatch(args, global, out).map_err(|error| error.downcast().map_or_else(|other| other, advise))
 }
 
-fn dispatch(args: &Args, global: &GlobalArgs, out: &mut Output) -> Result<Exit> {
+fn dispatch(args: Args, global: &GlobalArgs, out: &mut Output) -> Result<Exit> {
     // clap's own check for this would also refuse `--db` in front of the command.
     if let (Some(run), Some(_)) = (&args.run, &args.command) {
         let message = format!("a ledger command takes no run, so leave out '{run}'");
         return Err(errors::usage(&message));
     }
-    let context = LedgerContext::new(global)?;
-    match &args.command {
-        None => list(args.run.as_deref(), &context.with_orca(global)?, out),
-        Some(Command::Show { task }) => show(task, &context.with_orca(global)?, out),
-        Some(Command::Record(command)) => record::run(command, &context.with_orca(global)?, out),
-        Some(Command::Export(args)) => transfer::export(args, &context, out),
-        Some(Command::Import(args)) => transfer::import(args, &context, out),
+    let is_transfer = matches!(args.command, Some(Command::Export(_) | Command::Import(_)));
+    let context = &LedgerContext::open(global, !is_transfer)?;
+    let mut exit = Exit::Success;
+    let printed = match args.command {
+        None => list(args.run.as_deref(), context, out),
+        Some(Command::Show { task }) => show(&task, context, out),
+        Some(Command::Record(command)) => record::run(command, context, out).map(|own| exit = own),
+        Some(Command::Export(args)) => transfer::export(&args, context, out),
+        Some(Command::Import(args)) => transfer::import(&args, context, out),
+    };
+    if let Some(orca) = &context.orca {
+        orca.warn_of_damaged_history();
     }
+    out.finish(printed, exit)
 }
 
-fn list(run: Option<&str>, context: &LedgerContext, out: &mut Output) -> Result<Exit> {
+fn list(run: Option<&str>, context: &LedgerContext, out: &mut Output) -> Result<()> {
+    let (ledger, source) = (&context.ledger, context.source());
     let mut reviews = match run {
-        Some(run) => vec![
-            context
-                .ledger
-                .review_run(context.source(), &context.run_name(run)?)?,
-        ],
-        None => context.ledger.review_all(context.source())?,
+        Some(run) => vec![ledger.review_run(source, &context.run_name(run)?)?],
+        None => ledger.review_all(source)?,
     };
     reviews.retain(|review| context.is_in_scope(&review.run_id));
-    let printed = if context.json {
-        context.print_entries(reviews.iter().flat_map(|review| &review.entries), out)
+    if context.json {
+        let entries = reviews.iter().flat_map(|review| &review.entries);
+        context.print_entries(&Vec::from_iter(entries), out)
     } else if reviews.is_empty() {
         out.note("There are no tasks to review yet.")
     } else {
         reviews
             .iter()
             .try_for_each(|review| print::review(review, out))
-    };
-    out.finish(printed, Exit::Success)
+    }
 }
 
-fn show(task: &str, context: &LedgerContext, out: &mut Output) -> Result<Exit> {
+fn show(task: &str, context: &LedgerContext, out: &mut Output) -> Result<()> {
     let entry = context.ledger.task(context.source(), task)?.entry()?;
-    let printed = if context.json {
-        context.print_entries([&entry], out)
-    } else {
-        print::entry_in_place(&entry, out).and_then(|()| print::history(&entry, out))
-    };
-    out.finish(printed, Exit::Success)
+    if context.json {
+        return context.print_entries(&[&entry], out);
+    }
+    print::entry_in_place(&entry, out)?;
+    print::history(&entry, out)
 }
 
 /// Joins the ledger's cause to what a person can do about it.

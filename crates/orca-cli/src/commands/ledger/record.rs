@@ -9,7 +9,7 @@ use orca_model::ledger::{Action, Attestation, Entry, LedgerTask};
 
 use super::context::LedgerContext;
 use super::print;
-use crate::exit::Exit;
+use crate::errors::Exit;
 use crate::output::Output;
 
 #[derive(Debug, Subcommand)]
@@ -135,29 +135,24 @@ impl Target {
     }
 }
 
-pub(super) fn run(command: &Command, context: &LedgerContext, out: &mut Output) -> Result<Exit> {
+pub(super) fn run(command: Command, context: &LedgerContext, out: &mut Output) -> Result<Exit> {
     let (target, action) = match command {
         Command::Check {
             target,
             criterion,
             command,
         } => {
-            let entry = check(target, criterion, command, context)?;
-            let passed = entry
-                .verification
-                .as_ref()
-                .is_some_and(|check| check.passed);
-            return report(
-                &entry,
-                if passed { Exit::Success } else { Exit::Failure },
-                context,
-                out,
-            );
+            let entry = check(&target, &criterion, &command, context)?;
+            let exit = match &entry.verification {
+                Some(check) if check.passed => Exit::Success,
+                _ => Exit::Failure,
+            };
+            return report(&entry, exit, context, out);
         }
         Command::Criterion(Criterion::Add { target, text }) => {
-            (target, Action::AddCriterion { text: text.clone() })
+            (target, Action::AddCriterion { text })
         }
-        &Command::Criterion(Criterion::Reset { ref target, number }) => {
+        Command::Criterion(Criterion::Reset { target, number }) => {
             (target, Action::ResetCriterion { number })
         }
         Command::Attest {
@@ -165,37 +160,17 @@ pub(super) fn run(command: &Command, context: &LedgerContext, out: &mut Output) 
             criterion,
             diff,
             text,
-        } => {
-            let attestation = Attestation::new(text.clone(), criterion.clone(), diff.clone());
-            (target, Action::Attest(attestation))
-        }
-        Command::Accept { target, note } => (target, Action::Accept { note: note.clone() }),
-        Command::Note { target, text } => (target, Action::Note { text: text.clone() }),
-        Command::Locate { target, path } => (target, Action::Locate { path: path.clone() }),
-        Command::Hold(args) => (
-            &args.target,
-            Action::Hold {
-                reason: args.reason.clone(),
-            },
+        } => (
+            target,
+            Action::Attest(Attestation::new(text, criterion, diff)),
         ),
-        Command::Resume(args) => (
-            &args.target,
-            Action::Resume {
-                reason: args.reason.clone(),
-            },
-        ),
-        Command::Drop(args) => (
-            &args.target,
-            Action::Drop {
-                reason: args.reason.clone(),
-            },
-        ),
-        Command::Reopen(args) => (
-            &args.target,
-            Action::Reopen {
-                reason: args.reason.clone(),
-            },
-        ),
+        Command::Accept { target, note } => (target, Action::Accept { note }),
+        Command::Note { target, text } => (target, Action::Note { text }),
+        Command::Locate { target, path } => (target, Action::Locate { path }),
+        Command::Hold(TransitionArgs { target, reason }) => (target, Action::Hold { reason }),
+        Command::Resume(TransitionArgs { target, reason }) => (target, Action::Resume { reason }),
+        Command::Drop(TransitionArgs { target, reason }) => (target, Action::Drop { reason }),
+        Command::Reopen(TransitionArgs { target, reason }) => (target, Action::Reopen { reason }),
     };
     let (task, actor) = target.resolve(context)?;
     report(&task.record(&actor, action)?, Exit::Success, context, out)
@@ -224,7 +199,7 @@ fn check(
 
 fn report(entry: &Entry, exit: Exit, context: &LedgerContext, out: &mut Output) -> Result<Exit> {
     let printed = if context.json {
-        context.print_entries([entry], out)
+        context.print_entries(&[entry], out)
     } else {
         print::entry_in_place(entry, out)
     };

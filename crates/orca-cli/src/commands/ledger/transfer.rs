@@ -10,7 +10,6 @@ use orca_model::setup::save_file;
 use serde_json::json;
 
 use super::context::LedgerContext;
-use crate::exit::Exit;
 use crate::output::Output;
 
 /// Write the whole ledger as JSON, to keep or to import elsewhere
@@ -32,11 +31,10 @@ pub(super) struct ImportArgs {
     file: PathBuf,
 }
 
-pub(super) fn export(args: &ExportArgs, context: &LedgerContext, out: &mut Output) -> Result<Exit> {
+pub(super) fn export(args: &ExportArgs, context: &LedgerContext, out: &mut Output) -> Result<()> {
     let (text, path) = (context.ledger.export()?, &args.out);
     if path == Path::new("-") {
-        let printed = out.json_text(&text);
-        return out.finish(printed, Exit::Success);
+        return out.json_text(&text);
     }
     let own = fs::canonicalize(context.ledger.path()).ok();
     ensure!(
@@ -45,15 +43,13 @@ pub(super) fn export(args: &ExportArgs, context: &LedgerContext, out: &mut Outpu
         path.display()
     );
     save_file(path, text.as_bytes())?;
-    let printed = if context.json {
-        context.print_json(json!({"path": path.to_string_lossy()}), out)
-    } else {
-        out.line(format!("Wrote {}", path.display()))
-    };
-    out.finish(printed, Exit::Success)
+    if context.json {
+        return out.json_without_source(json!({"path": path.to_string_lossy()}));
+    }
+    out.line(format!("Wrote {}", path.display()))
 }
 
-pub(super) fn import(args: &ImportArgs, context: &LedgerContext, out: &mut Output) -> Result<Exit> {
+pub(super) fn import(args: &ImportArgs, context: &LedgerContext, out: &mut Output) -> Result<()> {
     let path = &args.file;
     let imported = if path == Path::new("-") {
         context
@@ -64,13 +60,11 @@ pub(super) fn import(args: &ImportArgs, context: &LedgerContext, out: &mut Outpu
             File::open(path).with_context(|| format!("could not read {}", path.display()))?;
         context.ledger.import(path, file)?
     };
-    let printed = if context.json {
-        context.print_json(json!({"imported": imported}), out)
-    } else {
-        out.line(format!(
-            "Tasks: {} added, {} extended, {} unchanged",
-            imported.added, imported.extended, imported.unchanged
-        ))
-    };
-    out.finish(printed, Exit::Success)
+    if context.json {
+        return out.json_without_source(json!({"imported": imported}));
+    }
+    out.line(format!(
+        "Tasks: {} added, {} extended, {} unchanged",
+        imported.added, imported.extended, imported.unchanged
+    ))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use crate::data::{Finding, Run, Task, TaskId, TaskStatus};
+use crate::data::{Finding, Run, Task, TaskStatus};
 
 /// Tasks nest this deep and no deeper. The rest stay at this level and name their parent.
 const DEEPEST: usize = 5;
@@ -37,7 +37,7 @@ enum Urgency {
 impl<'a> Forest<'a> {
     /// Arranges some of a run's tasks. One whose parent is not among them becomes a root.
     pub(super) fn new(run: &'a Run, tasks: Vec<&'a Task>) -> Self {
-        let findings = worst_findings(run);
+        let findings = run.worst_findings();
         let node = |task: &'a Task| Node::new(task, findings.get(&task.id).copied());
         let mut nodes: Vec<_> = tasks.iter().copied().map(node).collect();
         let mut roots = Vec::new();
@@ -82,14 +82,6 @@ impl<'a> Node<'a> {
     pub(super) fn is_done(&self) -> bool {
         self.urgency == Urgency::Done
     }
-}
-
-/// The most pressing finding of each task that has one, with its place among the run's.
-fn worst_findings(run: &Run) -> HashMap<&TaskId, (usize, &Finding)> {
-    let least_pressing_first = run.findings.iter().enumerate().rev();
-    least_pressing_first
-        .filter_map(|ranked| Some((ranked.1.task_id.as_ref()?, ranked)))
-        .collect()
 }
 
 /// Each task with the one that it goes under, parents before their children.

@@ -76,13 +76,16 @@ impl TreeRow {
         }
     }
 
+    /// The agent of its task's latest attempt.
+    pub fn agent(&self) -> Option<&Agent> {
+        self.run.as_ref()?.agent(self.task()?.agent.as_ref()?)
+    }
+
     /// The agent that has a dispatched task in hand. Its state says more than the task's status.
     pub fn worker(&self) -> Option<&Agent> {
-        let task = self
-            .task()
-            .filter(|task| task.status == TaskStatus::Dispatched)?;
-        let agent = self.run.as_ref()?.agent(task.agent.as_ref()?)?;
-        (agent.active && agent.task_id == task.id).then_some(agent)
+        let (task, agent) = (self.task()?, self.agent()?);
+        let has_it = agent.active && agent.task_id == task.id;
+        (has_it && task.status == TaskStatus::Dispatched).then_some(agent)
     }
 
     /// The tasks of its run that a pending task directly waits on.

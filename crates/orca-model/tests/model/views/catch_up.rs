@@ -35,16 +35,14 @@ fn failures_come_first_and_each_task_has_a_line_of_its_result() {
     let mut overview = Overview::new(&snapshot);
     ResultLines::default().fill(&mut overview, &source);
     let mut lines = Vec::new();
-    for project in overview.catch_up() {
-        for run in &project.runs {
-            lines.extend(run.tasks.iter().map(|task| {
-                let (name, result) = (project.name.unwrap(), task.result.as_ref().unwrap());
-                format!(
-                    "{name} / {} / {} {}: {result}",
-                    run.label, task.title, task.status
-                )
-            }));
-        }
+    for run in overview.catch_up() {
+        lines.extend(run.tasks.iter().map(|task| {
+            let (name, result) = (run.project.unwrap(), task.result.as_ref().unwrap());
+            format!(
+                "{name} / {} / {} {}: {result}",
+                run.label, task.title, task.status
+            )
+        }));
     }
     insta::assert_snapshot!(lines.join("\n"));
 }

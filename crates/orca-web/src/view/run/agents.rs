@@ -83,14 +83,8 @@ pub(super) fn agents(page: &RunContext<'_>) -> Markup {
     }
 }
 
-fn row(
-    page: &RunContext<'_>,
-    AgentStatistics {
-        agent,
-        tally: counts,
-        ..
-    }: &AgentStatistics,
-) -> Slot {
+fn row(page: &RunContext<'_>, statistics: &AgentStatistics) -> Slot {
+    let agent = &statistics.agent;
     page.fragment(("agent row", &agent.name), |id| {
         html! {
             tr id=(id) data-agents=(agent.name) {
@@ -102,7 +96,7 @@ fn row(
                     }
                 }
                 td { (parts::kind_and_model(agent)) }
-                (tally(counts))
+                (tally(&statistics.tally))
                 @if page.run.usage.is_some() { td { (agent::cost(agent.usage.as_ref())) } }
             }
         }

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::ops::Deref;
 
 use chrono::DateTime;
-use orca_model::present::{FindingView, Within};
-use orca_model::{Finding, Run, RunDetail, SourceInfo, TaskId, Timestamp, present};
+use orca_model::present::{self, FindingView, Within};
+use orca_model::{Finding, Run, RunDetail, SourceInfo, TaskId, Timestamp};
 
 use crate::view::context::Context;
 
@@ -18,7 +18,7 @@ pub(super) struct RunContext<'a> {
     /// The most pressing first.
     pub(super) findings: Vec<FindingView<'a>>,
     /// The most pressing finding of each task that has one.
-    pub(super) worst_findings: HashMap<&'a TaskId, &'a Finding>,
+    pub(super) worst_findings: HashMap<&'a TaskId, (usize, &'a Finding)>,
     /// The time that open bars reach to.
     pub(super) now: Timestamp,
 }
@@ -27,6 +27,7 @@ impl<'a> RunContext<'a> {
     pub(super) fn new(context: &'a Context<'a>, detail: &'a RunDetail, version: u64) -> Self {
         let now = present::run_now(&context.whole, detail);
         let findings = detail.run.findings.iter();
+        let view = |finding| FindingView::new(&context.whole, finding, Within::Run(now));
         let source = source_of(context, detail);
         let follows_clock =
             detail.as_of.is_none() && source.is_none_or(|source| source.as_of.is_none());
@@ -35,14 +36,8 @@ impl<'a> RunContext<'a> {
             detail,
             version,
             run: &detail.run,
-            findings: findings
-                .clone()
-                .map(|finding| FindingView::new(&context.whole, finding, Within::Run(now)))
-                .collect(),
-            worst_findings: findings
-                .rev()
-                .filter_map(|finding| Some((finding.task_id.as_ref()?, finding)))
-                .collect(),
+            findings: findings.map(view).collect(),
+            worst_findings: detail.run.worst_findings(),
             now: if follows_clock {
                 coarse_now(detail, now)
             } else {

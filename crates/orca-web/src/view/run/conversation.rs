@@ -154,11 +154,7 @@ fn about(agent: &Agent) -> String {
     let tasks = count(agent.task_ids.len(), "task");
     parts::dotted([
         agent.kind.as_deref(),
-        agent
-            .usage
-            .as_ref()
-            .and_then(|usage| usage.model.as_deref())
-            .or(agent.requested_model.as_deref()),
+        agent.model(),
         host.as_deref(),
         agent.worktree.as_ref().map(|worktree| &*worktree.name),
         Some(&tasks),

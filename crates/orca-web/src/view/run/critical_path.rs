@@ -27,7 +27,7 @@ pub(super) fn summary(page: &RunContext<'_>, path: &CriticalPath) -> Slot {
                     (path.span.label()) " over " (count(path.steps.len(), "task")) ", " (path.measure())
                 }
                 @for &(phase, seconds) in &path.seconds {
-                    span.key.(parts::tone_of(phase)) { (duration(seconds)) " " (phase.label()) }
+                    span.key.(parts::tone_of(phase)) { (format_duration(TimeDelta::seconds(seconds))) " " (phase.label()) }
                 }
             }
         }
@@ -60,8 +60,4 @@ fn step(page: &RunContext<'_>, step: &Step) -> Slot {
             }
         }
     })
-}
-
-fn duration(seconds: i64) -> Markup {
-    html! { (format_duration(TimeDelta::try_seconds(seconds).unwrap_or_default())) }
 }

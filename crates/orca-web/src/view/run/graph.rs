@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use chrono::TimeDelta;
 use maud::{Markup, html};
 use orca_model::present::{CriticalPath, Wave, format_age};
-use orca_model::{Liveness, Task, TaskId, TaskStatus};
+use orca_model::{Liveness, Task, TaskStatus};
 
 use super::context::{RunContext, source_of};
 use super::critical_path;
@@ -112,28 +112,18 @@ fn canvas(
     path: Option<&CriticalPath>,
     fold: bool,
 ) -> Slot {
-    let steps: Vec<&TaskId> = path
-        .iter()
-        .flat_map(|path| &path.steps)
-        .map(|step| &step.task_id)
-        .collect();
-    let critical: HashSet<_> = steps.iter().copied().collect();
-    let critical_edges: HashSet<_> = steps
-        .array_windows()
-        .map(|&[from, to]| (from, to))
+    let critical = path.map(CriticalPath::task_ids).unwrap_or_default();
+    let pairs = path.iter().flat_map(|path| path.steps.array_windows());
+    let critical_edges: HashSet<_> = pairs
+        .map(|[from, to]| (&from.task_id, &to.task_id))
         .collect();
     let edges: Vec<_> = drawing.topology.edges.iter().zip(&layout.edges).collect();
     let edges = edges.chunks(EDGE_BATCH).enumerate().map(|(batch, edges)| {
         let look = |&(&(from, to), line): &(&(usize, usize), _)| {
             let (source, target) = (drawing.tasks[from], drawing.tasks[to]);
             let critical = critical_edges.contains(&(&source.id, &target.id));
-            (
-                from,
-                to,
-                line,
-                target.status == TaskStatus::Dispatched,
-                critical,
-            )
+            let flows = target.status == TaskStatus::Dispatched;
+            (from, to, line, flows, critical)
         };
         let edges: Vec<_> = edges.iter().map(look).collect();
         page.fragments

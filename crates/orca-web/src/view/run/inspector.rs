@@ -57,12 +57,7 @@ pub(super) fn body(page: &RunContext<'_>, id: &TaskId, window: &Window<'_>) -> M
         )
     };
     let steps = task.attempt().map(|attempt| steps(page, attempt));
-    let screen = TaskScreen {
-        snapshot: &page.whole,
-        run: page.run,
-        task,
-        now: page.now,
-    };
+    let screen = TaskScreen::new(&page.whole, page.run, task, page.now);
     let findings = screen.findings();
     // While an agent is at work, what it does matters more than what it was asked.
     let is_active = task

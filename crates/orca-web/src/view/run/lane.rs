@@ -6,8 +6,8 @@ use maud::{Markup, html};
 use orca_model::TaskId;
 use orca_model::present::{Bar, Label, Lane, Mark, MarkKind, Scale};
 
-use super::axis::{extent, percent};
 use super::context::RunContext;
+use super::timeline::{extent, percent};
 use crate::address;
 use crate::fragment::Slot;
 use crate::view::parts::{self, text};
@@ -100,12 +100,8 @@ fn title_rooms(scale: &Scale, bars: &[Bar]) -> Vec<Room> {
     let rooms = bars.iter().rev().map(|bar| {
         let (left, right) = (scale.position(bar.start), scale.position(bar.end()));
         let next = next_in_row.insert(bar.row, left).unwrap_or(1.0);
-        Room::choose(
-            left,
-            right,
-            next,
-            firsts.get(&bar.row) == Some(&&bar.attempt_id),
-        )
+        let is_first = firsts.get(&bar.row) == Some(&&bar.attempt_id);
+        Room::choose(left, right, next, is_first)
     });
     let mut rooms: Vec<_> = rooms.collect();
     rooms.reverse();

@@ -89,7 +89,7 @@ impl<'a> Node<'a> {
             retries: task.retries(),
             failures: task.failures(),
             note: Note::of(task, page.now),
-            flag: finding.map(|finding| (finding.label(), Label::from(finding).tone)),
+            flag: finding.map(|(_, finding)| (finding.label(), Label::from(finding).tone)),
             corner,
             critical,
         }

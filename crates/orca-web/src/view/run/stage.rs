@@ -10,19 +10,11 @@ use crate::fragment::Slot;
 use crate::view::parts;
 use crate::view::renderer::PageMemory;
 
-pub(super) fn views(page: &RunContext<'_>) -> impl Iterator<Item = (View, &'static str)> {
-    let review = page
-        .renderer
-        .ledger
-        .as_ref()
-        .map(|_| (View::Review, "Review"));
-    [
-        (View::Graph, "Graph"),
-        (View::Timeline, "Timeline"),
-        (View::Agents, "Agents"),
-    ]
-    .into_iter()
-    .chain(review)
+pub(super) fn views(page: &RunContext<'_>) -> impl Iterator<Item = View> {
+    let review = page.renderer.ledger.as_ref().map(|_| View::Review);
+    [View::Graph, View::Timeline, View::Agents]
+        .into_iter()
+        .chain(review)
 }
 
 pub(super) fn stage(
@@ -47,11 +39,11 @@ pub(super) fn stage(
             .stage id=(id) {
                 .toolbar {
                     nav.tabs aria-label="Views" {
-                        @for (key, (tab, label)) in (1..).zip(views(page)) {
+                        @for (key, tab) in (1..).zip(views(page)) {
                             @let name = if tab == View::default() { "" } else { tab.name() };
                             a href=(address::select("view", name)) data-key=(key)
                                 aria-current=[(tab == view).then_some("page")] {
-                                (label)
+                                (parts::sentence(tab.name()))
                             }
                         }
                     }

@@ -23,11 +23,9 @@ pub(super) fn all(
     memory: &mut PageMemory,
 ) -> Variants {
     let mut variants = Variants::new();
-    for (view, _) in views(page) {
-        variants.insert(
-            format!("stage?view={}", view.name()),
-            stage(page, view, false, memory),
-        );
+    for view in views(page) {
+        let name = format!("stage?view={}", view.name());
+        variants.insert(name, stage(page, view, false, memory));
     }
     let folded = stage(page, View::Graph, true, memory);
     variants.insert("stage?view=graph&fold=true".to_owned(), folded);

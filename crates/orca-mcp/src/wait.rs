@@ -1,4 +1,4 @@
-//! `wait`.
+//! The tool `wait`, which alone takes time and can be cancelled.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,8 +10,8 @@ use serde::Deserialize;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout_at};
 
-use crate::answer::Answer;
-use crate::view::{View, explain};
+use crate::answer::{Answer, Refusal};
+use crate::view::View;
 
 pub(crate) const DESCRIPTION: &str = "Block until something is stuck, a run finishes or an agent is at rest, and say \
     which. It returns at once if that is already so. After a time-out, call it again.";
@@ -58,21 +58,18 @@ impl Drop for Waiting {
 }
 
 impl Waiting {
-    pub(crate) fn new(view: View, args: Args, kept: KeptOutbox) -> Result<Self, String> {
+    pub(crate) fn new(view: View, args: Args, kept: KeptOutbox) -> Result<Self, Refusal> {
         let seconds = args.timeout_seconds.unwrap_or(USUAL_SECONDS);
         if !(0.0..=MOST_SECONDS).contains(&seconds) {
-            return Err(format!("`timeout_seconds` is from 0 to {MOST_SECONDS}"));
+            return Err(format!("`timeout_seconds` is from 0 to {MOST_SECONDS}").into());
         }
         let mut wait = Wait::default();
-        if let Some(run) = args
-            .run
-            .as_deref()
-            .or((args.until_finished && args.session.is_none()).then_some("mine"))
-        {
+        let implied = (args.until_finished && args.session.is_none()).then_some("mine");
+        if let Some(run) = args.run.as_deref().or(implied) {
             wait = wait.run(view.find_run(run)?);
         }
         if let Some(session) = &args.session {
-            wait = wait.session(view.source.find_session(session).map_err(explain)?);
+            wait = wait.session(view.source.find_session(session)?);
         }
         if args.until_finished {
             wait = wait.until_finished();
@@ -92,7 +89,7 @@ impl Waiting {
     }
 
     /// Dropping the future stops the watching, which is how a wait is cancelled.
-    pub(crate) async fn answer(mut self) -> Result<Answer, String> {
+    pub(crate) async fn answer(mut self) -> Result<Answer, Refusal> {
         let (sender, mut snapshots) = watch::channel(self.view.source.snapshot());
         let interval = self.view.config.poll_interval;
         let _watcher = self.view.source.watch(interval, move |snapshot| {
@@ -100,10 +97,7 @@ impl Waiting {
         });
         loop {
             let snapshot = Arc::clone(&self.view.snapshot);
-            let verdict = self
-                .wait
-                .judge(&snapshot)
-                .map_err(|error| error.to_string())?;
+            let verdict = self.wait.judge(&snapshot)?;
             if verdict.outcome != WaitOutcome::TimedOut
                 || !matches!(
                     timeout_at(self.deadline, snapshots.changed()).await,
