@@ -6,12 +6,12 @@ mod program;
 mod server;
 mod terminal;
 
-use std::io::{BufRead, BufReader, Read};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use anyhow::{Context, Result, bail, ensure};
+use orca_fixtures::testing::{KillOnDrop, lines};
 
 pub(crate) use self::browser::Browser;
 pub(crate) use self::events::Events;
@@ -22,41 +22,23 @@ pub(crate) use self::terminal::Terminal;
 /// How long anything may take before it counts as hung.
 const PATIENCE: Duration = Duration::from_secs(60);
 
-/// A child process that is killed when this is dropped.
-pub(crate) struct Process(pub(crate) Child);
-
-impl Process {
-    /// Starts a server, and reads its stdout until `recognise` finds something in a line.
-    fn start<T>(command: &mut Command, recognise: impl Fn(&str) -> Option<T>) -> Result<(Self, T)> {
-        let name = command.get_program().display().to_string();
-        let child = command
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn();
-        let mut process = Self(child.with_context(|| format!("cannot start {name}"))?);
-        let pipes = process.0.stdout.take().zip(process.0.stderr.take());
-        let (stdout, stderr) = pipes.context("both outputs are piped")?;
-        let mut stdout = lines(stdout);
-        let Some(found) = stdout.find_map(|line| recognise(&line)) else {
-            bail!("{name} did not start:\n{}", io::read_to_string(stderr)?);
-        };
-        // Its notices would drown the results, but a panic must be seen.
-        let panic = lines(stderr).skip_while(|line| !line.contains("panicked"));
-        thread::spawn(move || panic.for_each(|line| eprintln!("{line}")));
-        thread::spawn(move || stdout.for_each(drop));
-        Ok((process, found))
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
-}
-
-fn lines(pipe: impl Read) -> impl Iterator<Item = String> {
-    BufReader::new(pipe).lines().map_while(Result::ok)
+/// Starts a server, and reads its stdout until `recognise` finds something in a line.
+fn start<T>(command: &mut Command, recognise: fn(&str) -> Option<T>) -> Result<(KillOnDrop, T)> {
+    let name = command.get_program().display().to_string();
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    let child = command.spawn();
+    let mut process = KillOnDrop(child.with_context(|| format!("cannot start {name}"))?);
+    let pipes = process.0.stdout.take().zip(process.0.stderr.take());
+    let (stdout, stderr) = pipes.context("both outputs are piped")?;
+    let mut stdout = lines(stdout);
+    let Some(found) = stdout.find_map(|line| recognise(&line)) else {
+        bail!("{name} did not start:\n{}", io::read_to_string(stderr)?);
+    };
+    // Its notices would drown the results, but a panic must be seen.
+    let panic = lines(stderr).skip_while(|line| !line.contains("panicked"));
+    thread::spawn(move || panic.for_each(|line| eprintln!("{line}")));
+    thread::spawn(move || stdout.for_each(drop));
+    Ok((process, found))
 }
 
 /// An HTTP client for loopback, which no proxy should come between.

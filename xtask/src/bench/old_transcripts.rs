@@ -16,7 +16,7 @@ const IDLE_SECONDS: u64 = 30;
 pub(super) fn measure(bench: &Bench) -> Result<Vec<Vec<Figure>>> {
     let orca = Fixture::new(Era::Runs);
     orca.set_now(Utc::now());
-    orca.start(orca.task(orca.run("The only run"), "Keep going"));
+    orca.worker(orca.run("The only run"), "Keep going");
     orca.mark_running();
     let files = bench.scaled(FILES);
     let bytes = files as u64 * USUAL_BYTES;

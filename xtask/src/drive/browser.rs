@@ -4,9 +4,10 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use orca_fixtures::testing::KillOnDrop;
 use serde_json::{Value, json};
 
-use super::{Process, client};
+use super::{client, start};
 use crate::workspace::output;
 
 /// Keep it from calling home, which would also disturb the timings.
@@ -25,16 +26,15 @@ pub(crate) struct Browser {
     /// The URL of the WebDriver session.
     session: String,
     client: ureq::Agent,
-    _driver: Process,
+    _driver: KillOnDrop,
 }
 
 impl Browser {
     pub(crate) fn start() -> Result<Self> {
-        let (driver, port) =
-            Process::start(Command::new("chromedriver").arg("--port=0"), |line| {
-                let (_, port) = line.split_once("started successfully on port ")?;
-                port.trim_end_matches('.').parse::<u16>().ok()
-            })?;
+        let (driver, port) = start(Command::new("chromedriver").arg("--port=0"), |line| {
+            let (_, port) = line.split_once("started successfully on port ")?;
+            port.trim_end_matches('.').parse::<u16>().ok()
+        })?;
         let mut browser = Self {
             session: format!("http://127.0.0.1:{port}/session"),
             client: client().http_status_as_error(false).build().into(),

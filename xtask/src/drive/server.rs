@@ -8,9 +8,10 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use orca_fixtures::testing::KillOnDrop;
 use serde_json::Value;
 
-use super::{Events, Process, client, wait_until};
+use super::{Events, client, start, wait_until};
 use crate::workspace::output;
 
 /// The unit of the times in `/proc`.
@@ -20,7 +21,7 @@ const CLOCK_TICK: Duration = Duration::from_millis(10);
 const SETTLED_SHARE: f64 = 0.05;
 
 pub(crate) struct Server {
-    process: Process,
+    process: KillOnDrop,
     /// `127.0.0.1:port`.
     address: String,
     client: ureq::Agent,
@@ -29,7 +30,7 @@ pub(crate) struct Server {
 impl Server {
     /// Serves on a free port of loopback.
     pub(crate) fn start(command: &mut Command) -> Result<Self> {
-        let (process, address) = Process::start(command.args(["--port=0", "--no-open"]), |line| {
+        let (process, address) = start(command.args(["--port=0", "--no-open"]), |line| {
             let (_, url) = line.split_once("http://")?;
             url.split(['/', ' ']).next().map(str::to_owned)
         })?;

@@ -4,7 +4,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use orca_fixtures::{Era, Fixture, Mail, NewTask, Start};
+use orca_fixtures::{Era, Fixture, Mail, NewTask, Start, scenarios};
 
 use super::Checks;
 use crate::drive::{Program, Server};
@@ -136,12 +136,6 @@ fn measure(program: &Program, case: &Case, size: usize) -> Result<(Duration, usi
     Ok((time, answer.len()))
 }
 
-fn build(actions: impl FnOnce(&Fixture)) -> Fixture {
-    let orca = Fixture::new(Era::Newest);
-    orca.batch(|| actions(&orca));
-    orca
-}
-
 /// `”` read as Latin-1 ends in U+009D, which opens a terminal's control string.
 fn mis_decoded_quotes(bytes: usize) -> Fixture {
     repeated_in_a_body("â\u{80}\u{9d}", bytes)
@@ -159,8 +153,8 @@ fn unfinished_credentials(bytes: usize) -> Fixture {
 }
 
 fn repeated_in_a_body(text: &str, bytes: usize) -> Fixture {
-    build(|orca| {
-        let worker = orca.start(orca.task(orca.run("Growth"), "Paste the log"));
+    scenarios::build(Era::Newest, |orca| {
+        let worker = orca.worker(orca.run("Growth"), "Paste the log");
         let body = format!("{}\nThe end", text.repeat(bytes / text.len()));
         orca.status(worker, "The log", &body);
     })
@@ -168,7 +162,7 @@ fn repeated_in_a_body(text: &str, bytes: usize) -> Fixture {
 
 /// Each attempt has an agent of its own.
 fn attempts(count: usize) -> Fixture {
-    build(|orca| {
+    scenarios::build(Era::Newest, |orca| {
         let task = orca.task(orca.run("Growth"), "Try again");
         let mut worker = orca.start(task);
         for _ in 1..count {
@@ -180,8 +174,8 @@ fn attempts(count: usize) -> Fixture {
 }
 
 fn questions(count: usize) -> Fixture {
-    build(|orca| {
-        let worker = orca.start(orca.task(orca.run("Growth"), "Ask a lot"));
+    scenarios::build(Era::Newest, |orca| {
+        let worker = orca.worker(orca.run("Growth"), "Ask a lot");
         for number in 0..count {
             orca.pass_seconds(1);
             orca.reply(orca.ask(worker, &format!("Question {number}?"), &[]), "Yes");
@@ -191,7 +185,7 @@ fn questions(count: usize) -> Fixture {
 
 /// Each failure is a finding, and every waiting task waits on each of them.
 fn failures_and_waiting_tasks(count: usize) -> Fixture {
-    build(|orca| {
+    scenarios::build(Era::Newest, |orca| {
         let run = orca.run("Growth");
         let failed: Vec<_> = (0..count).map(|_| orca.task(run, "Fail")).collect();
         let gather = orca.task(run, NewTask::titled("Gather").after(&failed));
@@ -206,11 +200,11 @@ fn failures_and_waiting_tasks(count: usize) -> Fixture {
 
 /// Each task sends an equal share of the messages.
 fn one_thread(count: usize, tasks: usize) -> Fixture {
-    build(|orca| {
+    scenarios::build(Era::Newest, |orca| {
         let run = orca.run("Growth");
         let share = count / tasks;
         for first in (0..count).step_by(share) {
-            let worker = orca.start(orca.task(run, "Report often"));
+            let worker = orca.worker(run, "Report often");
             for number in first..first + share {
                 orca.pass_seconds(1);
                 let mail = Mail::from_worker(worker, "status", &format!("Update {number}"));

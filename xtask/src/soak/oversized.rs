@@ -104,7 +104,7 @@ fn slowest<'a>(
 
 fn with_body(body: &str) -> Fixture {
     let orca = Fixture::new(Era::Runs);
-    let worker = orca.start(orca.task(orca.run("Oversized"), "Paste the log"));
+    let worker = orca.worker(orca.run("Oversized"), "Paste the log");
     orca.status(worker, "The log", body);
     orca
 }
@@ -123,8 +123,8 @@ fn with_text(text: &str) -> Fixture {
 fn with_json(json: &str) -> Fixture {
     let orca = Fixture::new(Era::Runs);
     let run = orca.run("Oversized");
-    let worker = orca.start(orca.task(run, "Nest"));
-    orca.gate(orca.task(run, "Choose"), "Which?", &[]);
+    let worker = orca.worker(run, "Nest");
+    orca.gated(run, "Choose", "Which?");
     orca.send(Mail::from_worker(worker, "escalation", "Deep").payload(json));
     for update in [
         "UPDATE tasks SET deps = ?1, result = ?1",

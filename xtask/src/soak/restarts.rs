@@ -11,10 +11,11 @@ use std::{env, fs, thread};
 
 use anyhow::{Context, Result, ensure};
 use chrono::Utc;
+use orca_fixtures::testing::KillOnDrop;
 use orca_fixtures::{Era, Fixture};
 
 use super::{Checks, writer};
-use crate::drive::{Process, Program, Server, time, wait_until};
+use crate::drive::{Program, Server, time, wait_until};
 
 /// Far oftener than the default, so that reads overlap the writer's starts and ends.
 const POLL_INTERVAL: &str = "--poll-interval=2";
@@ -72,7 +73,7 @@ pub(super) fn run(program: &Program, lives: u64, checks: &mut Checks) -> Result<
 fn live_once(orca: &Fixture, server: &Server, seed: u64, tally: &mut Tally) -> Result<()> {
     let mut random = fastrand::Rng::with_seed(seed);
     let (commits, doomed) = (random.u64(1..12), random.u8(..4) > 0);
-    let mut writer = Process(
+    let mut writer = KillOnDrop(
         Command::new(env::current_exe()?)
             .arg("writer")
             .arg(orca.path())

@@ -67,7 +67,7 @@ fn talk(orca: &Fixture, run: Run, readers: &[Events]) -> Result<Vec<Duration>> {
         let marker = orca.batch(|| {
             orca.reset_tasks();
             orca.reset_messages();
-            let worker = orca.start(orca.task(run, "Talk"));
+            let worker = orca.worker(run, "Talk");
             let marker = format!("Said by {}", worker.id);
             for _ in 0..10 {
                 orca.status(worker, &marker, &"Much to say. ".repeat(200));

@@ -53,7 +53,7 @@ pub(super) fn commit(orca: &Fixture, number: u64) {
         );
         for side in SIDES {
             let run = orca.run(&format!("{number} {side}"));
-            orca.heartbeat(orca.start(orca.task(run, "Keep writing")));
+            orca.heartbeat(orca.worker(run, "Keep writing"));
         }
     });
 }

@@ -52,13 +52,7 @@ context-window = 200_000";
 
 #[test]
 fn activity_context_and_cost_are_in_each_command() {
-    let AtWork {
-        orca: _orca,
-        _process,
-        user,
-        worker,
-        ..
-    } = AtWork::new();
+    let AtWork { user, worker, .. } = &AtWork::new();
     let mut transcript = user.transcript(&["usage"]);
     user.configure(PRICES);
     let peek = format!("peek {}", worker.task.id);
@@ -68,34 +62,19 @@ fn activity_context_and_cost_are_in_each_command() {
 
 #[test]
 fn usage_is_what_the_transcript_records_unless_agent_files_are_off() {
-    let AtWork {
-        orca: _orca,
-        _process,
-        user,
-        transcript,
-        ..
-    } = AtWork::new();
-    let (total, spent) = (&user.json("usage --by day")["total"], transcript.spent());
-    assert_eq!(
-        (&total["output"], &total["cache_read"]),
-        (&spent.output.into(), &spent.cache_read.into())
-    );
+    let at_work = AtWork::new();
+    let (user, spent) = (&at_work.user, at_work.transcript.spent());
+    let total = &user.json("usage --by day")["total"];
+    assert_eq!(total["output"], spent.output);
+    assert_eq!(total["cache_read"], spent.cache_read);
     assert_eq!(total["cost_usd"], Value::Null);
     let agent = &user.json("agents --no-agent-files")["agents"][0];
-    assert_eq!(
-        (&agent["activity"], &agent["usage"]),
-        (&Value::Null, &Value::Null)
-    );
+    assert!(agent["activity"].is_null() && agent["usage"].is_null());
 }
 
 #[test]
 fn a_full_context_needs_a_person_only_if_that_is_asked_for() {
-    let AtWork {
-        orca: _orca,
-        _process,
-        user,
-        ..
-    } = AtWork::new();
+    let AtWork { user, .. } = &AtWork::new();
     user.configure(PRICES);
     for (line, counts) in [("attention", false), ("attention --alert-on-context", true)] {
         let findings = &user.json(line)["findings"];
@@ -106,21 +85,13 @@ fn a_full_context_needs_a_person_only_if_that_is_asked_for() {
 
 #[test]
 fn peek_follows_each_step_once_until_the_task_ends() {
-    let AtWork {
-        orca,
-        user,
-        worker,
-        mut transcript,
-        _process,
-    } = AtWork::new();
-    let mut peek = user.start(&format!("peek {} --follow --json -n 1", worker.task.id));
-    let next = |lines: &crate::support::Lines| {
-        serde_json::from_str::<Value>(&lines.until("")).unwrap()["text"].clone()
-    };
-    assert_eq!(next(&peek.stdout), "npm test");
-    transcript.output("TOOL OUTPUT", 0);
-    transcript.finish("All finished.");
-    assert_eq!(next(&peek.stdout), "All finished.");
-    orca.succeed(worker);
+    let mut at_work = AtWork::new();
+    let line = format!("peek {} --follow --json -n 1", at_work.worker.task.id);
+    let mut peek = at_work.user.start(&line);
+    assert_eq!(peek.stdout.next_json()["text"], "npm test");
+    at_work.transcript.output("TOOL OUTPUT", 0);
+    at_work.transcript.finish("All finished.");
+    assert_eq!(peek.stdout.next_json()["text"], "All finished.");
+    at_work.orca.succeed(at_work.worker);
     assert_eq!(peek.exit_code(), Some(0));
 }

@@ -1,9 +1,10 @@
 //! The page, `top` and the commands say the same of the same fixture.
 
+use orca_fixtures::testing::eventually;
 use orca_fixtures::{Era, Fixture, Report, Start};
 
 use crate::serving::get;
-use crate::support::{User, eventually};
+use crate::support::User;
 use crate::top::Top;
 
 /// Each task of the fixture, and what every screen must say of it.
@@ -107,7 +108,7 @@ fn the_page_top_and_the_commands_use_the_same_words() {
     let server = user.start(&format!("--port 0 {now}"));
     let url = server.url();
     let page = |query: &str| without_tags(&get(&format!("{url}runs/{run}{query}"), &[]).1);
-    let command = |line: &str| user.run(&format!("{line} {now}")).succeeded().stdout;
+    let command = |line: &str| user.output(&format!("{line} {now}"));
 
     let top = Top::start(&user, &format!("top {now}"));
     top.until("Ship the shop").resize(150, 160);

@@ -2,6 +2,7 @@
 
 use std::net::TcpListener;
 
+use orca_fixtures::testing::{assert_has, assert_lacks};
 use orca_fixtures::{Era, Fixture, Run};
 use serde_json::Value;
 
@@ -13,7 +14,7 @@ const HOSTILE: &str = "<!channel> @here & <@U1>\r\nX-Email: eve@example.org";
 fn serve(flags: &str) -> (Fixture, Run, Running) {
     let orca = Fixture::new(Era::Runs);
     let run = orca.run("Release");
-    orca.gate(orca.task(run, "Old"), "Known already?", &[]);
+    orca.gated(run, "Old", "Known already?");
     let server = User::of(&orca).start(&format!("--port 0 {flags}"));
     server.url();
     (orca, run, server)
@@ -23,44 +24,37 @@ fn serve(flags: &str) -> (Fixture, Run, Running) {
 fn a_webhook_gets_the_finding_and_text_that_slack_cannot_take_for_markup() {
     let endpoint = Endpoint::answering(&[]);
     let (orca, run, _server) = serve(&format!("--notify-url {}", endpoint.url));
-    orca.gate(orca.task(run, "Deploy"), HOSTILE, &[]);
+    orca.gated(run, "Deploy", HOSTILE);
     let Request { head, body, .. } = endpoint.next();
     assert!(head.starts_with("post /secret ") && head.contains("content-type: application/json"));
     let body: Value = serde_json::from_str(&body).unwrap();
-    assert_eq!(
-        (&body["kind"], &body["task_title"]),
-        (&"gate-pending".into(), &"Deploy".into())
-    );
+    assert_eq!(body["kind"], "gate-pending");
+    assert_eq!(body["task_title"], "Deploy");
     let text = body["text"].as_str().unwrap();
     assert!(
         !text.contains(['<', '>']) && !text.contains("@here"),
         "{text}"
     );
-    assert!(
-        text.replace('\u{200b}', "")
-            .contains("&lt;!channel&gt; @here &amp;"),
-        "{text}"
+    assert_has(
+        &text.replace('\u{200b}', ""),
+        "&lt;!channel&gt; @here &amp;",
     );
 }
 
 #[test]
 fn a_burst_is_one_message_that_ntfy_shows_whole() {
     let endpoint = Endpoint::answering(&[]);
-    let (orca, run, _server) = serve(&format!(
-        "--notify-url {} --notify-format text",
-        endpoint.url
-    ));
+    let url = &endpoint.url;
+    let (orca, run, _server) = serve(&format!("--notify-url {url} --notify-format text"));
     let question = format!("{HOSTILE} {}", "語".repeat(300));
     orca.batch(|| {
         for _ in 0..30 {
-            orca.gate(orca.task(run, "Deploy"), &question, &[]);
+            orca.gated(run, "Deploy", &question);
         }
     });
     let Request { head, body, .. } = endpoint.next();
-    assert!(
-        head.contains("priority: high") && !head.contains("x-email"),
-        "{head}"
-    );
+    assert_has(&head, "priority: high");
+    assert_lacks(&head, "x-email");
     assert!(
         body.starts_with("30 things need you\n• blocked: ") && body.ends_with(" more"),
         "{body}"
@@ -70,8 +64,8 @@ fn a_burst_is_one_message_that_ntfy_shows_whole() {
         "{body}"
     );
 
-    orca.gate(orca.task(run, "Announce"), "Afterwards?", &[]);
-    assert!(endpoint.next().body.contains("Afterwards?"));
+    orca.gated(run, "Announce", "Afterwards?");
+    assert_has(&endpoint.next().body, "Afterwards?");
 }
 
 #[test]
@@ -82,7 +76,7 @@ fn a_failed_delivery_is_reported_and_tried_again_and_holds_up_no_other() {
     let (orca, run, server) = serve(&format!(
         "--notify-url http://{address}/ --notify-url {url}"
     ));
-    orca.gate(orca.task(run, "Deploy"), "On a Friday?", &[]);
+    orca.gated(run, "Deploy", "On a Friday?");
     let first = endpoint.next_json();
     assert_eq!(
         server.stderr.until("number 2"),
@@ -105,10 +99,7 @@ fn the_test_tries_every_channel_and_never_prints_an_address() {
     insta::assert_snapshot!(transcript);
 
     let sample = endpoints[0].next_json();
-    assert_eq!(
-        (&sample["test"], &sample["source"]["demo"]),
-        (&true.into(), &true.into())
-    );
+    assert!(sample["test"] == true && sample["source"]["demo"] == true);
     assert_eq!(
         each(&user.json("notify test")["channels"], "channel").len(),
         3
@@ -147,15 +138,9 @@ fn no_question_is_long_enough_to_have_a_burst_refused() {
     let body = endpoint.next().body;
     assert!(body.len() <= 32_000, "{}", body.len());
     let body: Value = serde_json::from_str(&body).unwrap();
-    assert_eq!(
-        (&body["count"], &body["kind"]),
-        (&12.into(), &"gate-pending".into())
-    );
+    assert!(body["count"] == 12 && body["kind"] == "gate-pending");
     assert!(!each(&body["findings"], "id").is_empty());
     // Part of a command could do something else than the whole.
-    assert!(
-        each(&body["commands"], "line")
-            .iter()
-            .all(|line| !line.ends_with('…'))
-    );
+    let lines = each(&body["commands"], "line");
+    assert!(lines.iter().all(|line| !line.ends_with('…')));
 }

@@ -5,13 +5,14 @@ use std::{fs, thread};
 
 use chrono::TimeDelta;
 use orca_fixtures::agents::{Program, Status};
+use orca_fixtures::testing::{assert_lacks, eventually};
 use orca_fixtures::{Era, Fixture, Gate, Run};
 use orca_model::Source;
 use orca_model::alerts::Outbox;
 use serde_json::Value;
 
 use crate::endpoint::Endpoint;
-use crate::support::{Running, User, each, eventually};
+use crate::support::{Running, User, each};
 use crate::top::Top;
 
 /// A run in which "Old" already waits for a decision.
@@ -33,7 +34,7 @@ impl Release {
     fn gate(&self, title: &str) -> Gate {
         let Self { orca, run, .. } = self;
         orca.pass_seconds(1);
-        orca.batch(|| orca.gate(orca.task(*run, title), "On a Friday?", &[]))
+        orca.batch(|| orca.gated(*run, title, "On a Friday?"))
     }
 
     fn posting_to(self, endpoint: &Endpoint) -> Self {
@@ -56,10 +57,8 @@ impl Release {
 
     /// The titles that the hook has been given, once there are this many.
     fn heard(&self, count: usize) -> Vec<String> {
-        let text = eventually(|| {
-            let text = fs::read_to_string(self.user.path("heard")).ok()?;
-            (text.matches('\n').count() >= count).then_some(text)
-        });
+        let is_enough = |text: &String| text.matches('\n').count() >= count;
+        let text = eventually(|| Some(self.user.read("heard")).filter(is_enough));
         let title = |line| serde_json::from_str::<Value>(line).unwrap()["task_title"].take();
         text.lines()
             .map(|line| title(line).as_str().unwrap().to_owned())
@@ -122,12 +121,8 @@ fn a_refusal_is_reported_and_not_repeated_until_the_next_start() {
     let release = Release::new().posting_to(&endpoint);
     let server = release.serve();
     release.gate("Refused");
-    assert!(
-        server
-            .stderr
-            .until("403")
-            .ends_with("1 alert was not delivered")
-    );
+    let warning = server.stderr.until("403");
+    assert!(warning.ends_with("1 alert was not delivered"));
     release.gate("Accepted");
     assert_eq!(next_titles(&endpoint), "Accepted");
     endpoint.answer(403, "");
@@ -211,27 +206,24 @@ const RECORD: &str = "viz/sent-alerts/8bdb6d5ff0f98755.json";
 fn the_stored_record_of_version_1_says_what_was_sent() {
     let release = Release::new().with_hook();
     release.gate("Not in the record");
-    let path = release.user.path(RECORD);
-    fs::create_dir(path.parent().unwrap()).unwrap();
-    fs::write(&path, include_str!("../samples/sent-alerts-v1.json")).unwrap();
+    let sample = include_str!("../samples/sent-alerts-v1.json");
+    release.user.write(RECORD, sample);
     let _server = release.serve();
     release.heard(1);
     release.gate("Afterwards");
     assert_eq!(release.heard(2), ["Not in the record", "Afterwards"]);
-    assert!(!fs::read_to_string(path).unwrap().contains("Friday"));
+    assert_lacks(&release.user.read(RECORD), "Friday");
 }
 
 #[test]
 fn a_record_that_cannot_be_read_is_left_alone_and_stops_no_alert() {
     for text in ["{", r#"{"format": "orca-viz.sent-alerts", "version": 2}"#] {
         let release = Release::new().with_hook();
-        let path = release.user.path(RECORD);
-        fs::create_dir(path.parent().unwrap()).unwrap();
-        fs::write(&path, text).unwrap();
+        release.user.write(RECORD, text);
         let server = release.serve();
         server.stderr.until("will not be remembered");
         assert_eq!(release.heard(1), ["Old"]);
-        assert_eq!(fs::read_to_string(path).unwrap(), text);
+        assert_eq!(release.user.read(RECORD), text);
     }
 }
 
@@ -239,14 +231,10 @@ fn a_record_that_cannot_be_read_is_left_alone_and_stops_no_alert() {
 fn a_loop_of_remembered_waits_misses_nothing_between_two() {
     let release = Release::new();
     let wait = |name: &str| {
-        let outcome = release
-            .user
-            .run(&format!("wait --new --remember {name} --timeout 0 --json"));
-        let verdict: Value = serde_json::from_str(&outcome.stdout).unwrap();
-        (
-            outcome.code,
-            each(&verdict["findings"], "task_title").join(", "),
-        )
+        let line = format!("wait --new --remember {name} --timeout 0 --json");
+        let outcome = release.user.run(&line);
+        let titles = each(&outcome.json()["findings"], "task_title").join(", ");
+        (outcome.code, titles)
     };
     assert_eq!(wait("desk"), (124, String::new()));
     release.gate("Between");
@@ -258,11 +246,8 @@ fn a_loop_of_remembered_waits_misses_nothing_between_two() {
 
 /// The kinds of finding that end a remembered wait at once.
 fn news(user: &User, flags: &str) -> String {
-    let outcome = user.run(&format!(
-        "wait --new --remember desk --timeout 0 --json {flags}"
-    ));
-    let verdict: Value = serde_json::from_str(&outcome.stdout).unwrap();
-    each(&verdict["findings"], "kind").join(", ")
+    let line = format!("wait --new --remember desk --timeout 0 --json {flags}");
+    each(&user.run(&line).json()["findings"], "kind").join(", ")
 }
 
 #[test]
@@ -283,15 +268,12 @@ fn a_later_reading_of_a_plan_limit_is_no_news_to_the_next_start() {
 
 #[test]
 fn an_outage_is_news_once_until_the_machine_has_answered() {
-    let (user, far) = (User::new(), User::new());
-    user.install(
-        "ssh",
-        &format!("[ -e asleep ] && exit 255; exec {}", far.as_far_side()),
-    );
+    let far = User::new();
+    let user = crate::links::viewer(&far, "[ -e asleep ] && exit 255; exec FAR");
     let news = || news(&user, "--remote vps");
     for _ in 0..2 {
         assert_eq!(news(), "");
-        fs::write(user.path("asleep"), "").unwrap();
+        user.write("asleep", "");
         assert_eq!([news(), news()], ["machine-unreachable", ""]);
         fs::remove_file(user.path("asleep")).unwrap();
     }

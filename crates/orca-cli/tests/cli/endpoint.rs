@@ -7,9 +7,8 @@ use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
+use orca_fixtures::testing::PATIENCE;
 use serde_json::Value;
-
-use crate::support::PATIENCE;
 
 pub(crate) struct Endpoint {
     pub(crate) url: String,

@@ -3,25 +3,21 @@
 use std::fs;
 
 use insta::assert_snapshot;
+use orca_fixtures::testing::assert_has;
 use orca_fixtures::{Era, Fixture, Mail, Run, scenarios};
 
 use crate::support::{User, each};
 
 fn exported(orca: &Fixture, objective: &str, format: &str) -> String {
-    let line = format!(
-        "export {} --format {format} --out -",
-        orca.run_id(objective)
-    );
-    User::of(orca).run(&line).succeeded().stdout
+    let run = orca.run_id(objective);
+    let line = format!("export {run} --format {format} --out -");
+    User::of(orca).output(&line)
 }
 
 #[test]
 fn markdown() {
-    assert_snapshot!(exported(
-        &scenarios::runs(),
-        "Ship the payments service",
-        "markdown"
-    ));
+    let orca = scenarios::runs();
+    assert_snapshot!(exported(&orca, "Ship the payments service", "markdown"));
 }
 
 /// History is listed without its messages, so damage to one shows only when a command reads them.
@@ -89,10 +85,7 @@ fn the_name_of_the_file_chooses_the_format_unless_the_flag_does() {
         let text = fs::read_to_string(user.path(name)).unwrap();
         assert!(text.to_lowercase().starts_with(start), "{name}");
         #[cfg(unix)]
-        assert_eq!(
-            std::os::unix::fs::MetadataExt::mode(&user.path(name).metadata().unwrap()) & 0o777,
-            0o600
-        );
+        assert_eq!(orca_fixtures::testing::mode(&user.path(name)), 0o600);
     }
 }
 
@@ -100,7 +93,7 @@ fn the_name_of_the_file_chooses_the_format_unless_the_flag_does() {
 fn exporting_everything_again_writes_only_what_has_grown() {
     let orca = Fixture::new(Era::Runs);
     let [_, grows, shrinks] = ["Same", "Grows", "Shrinks"].map(|objective| {
-        let worker = orca.start(orca.task(orca.run(objective), "Work"));
+        let worker = orca.worker(orca.run(objective), "Work");
         orca.pass_minutes(1);
         orca.status(worker, "Begun", objective);
         worker
@@ -130,11 +123,8 @@ fn exporting_everything_saves_unplaced_mail_and_fails_if_a_run_is_not_saved() {
 
     let path = user.path(each(&first["exports"], "path")[0]);
     fs::write(&path, "{").unwrap();
-    let outcome = user.run("export --all --out kept");
-    assert!(
-        outcome.code == 1 && outcome.stderr.contains("did not save"),
-        "{outcome}"
-    );
+    user.run("export --all --out kept")
+        .failed(1, "did not save");
     assert_eq!(fs::read(path).unwrap(), b"{");
 }
 
@@ -165,11 +155,8 @@ fn a_file_that_cannot_be_written_fails_and_spares_the_others() {
     fs::remove_dir_all(user.path("notes")).unwrap();
     fs::create_dir_all(user.path(paths[0])).unwrap();
 
-    let outcome = user.run("export --all --format markdown --out notes");
-    assert!(
-        outcome.code == 1 && outcome.stderr.contains("could not write"),
-        "{outcome}"
-    );
+    user.run("export --all --format markdown --out notes")
+        .failed(1, "could not write");
     assert!(paths[1..].iter().all(|path| user.path(path).is_file()));
 }
 
@@ -198,7 +185,7 @@ fn a_replay_prints_what_the_database_did() {
         let replayed = user
             .run(&format!("{line} --archive kept {now}"))
             .succeeded();
-        assert!(replayed.stderr.contains("archived"), "{replayed}");
+        assert_has(&replayed.stderr, "archived");
         // An archive leaves out where Orca keeps its data, and why an agent could not be found.
         let live = user.run(&format!("{line} {now} --no-agent-files")).stdout;
         let live = live.replace("ORCA_USER_DATA_PATH=$ORCA ", "");

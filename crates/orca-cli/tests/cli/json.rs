@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use orca_fixtures::scenarios;
+use orca_fixtures::testing::assert_has;
 use serde_json::Value;
 
 use crate::support::{User, each, every_command};
@@ -34,11 +35,8 @@ fn measure(path: &str, value: &Value, shape: &mut Shape) {
             "object"
         }
     };
-    *shape
-        .entry(path.to_owned())
-        .or_default()
-        .entry(kind)
-        .or_default() += 1;
+    let kinds = shape.entry(path.to_owned()).or_default();
+    *kinds.entry(kind).or_default() += 1;
 }
 
 /// A key may be added to this snapshot. Changing or removing one breaks someone's script.
@@ -53,18 +51,12 @@ fn keys_and_their_types_stay_as_they_are() {
         let mut document = user.json(&args.join(" "));
         assert_eq!(document["format"], 1, "{args:?}");
         for key in ["format", "source", "sources", "notices"] {
-            measure(
-                &format!("*.{key}"),
-                &document.as_object_mut().unwrap().remove(key).unwrap(),
-                &mut shape,
-            );
+            let common = document.as_object_mut().unwrap().remove(key).unwrap();
+            measure(&format!("*.{key}"), &common, &mut shape);
         }
         let is_short = args.iter().any(|arg| arg == "--short");
-        measure(
-            if is_short { "status --short" } else { &args[0] },
-            &document,
-            &mut shape,
-        );
+        let name = if is_short { "status --short" } else { &args[0] };
+        measure(name, &document, &mut shape);
     }
     insta::assert_snapshot!(outline(&shape));
 }
@@ -115,18 +107,14 @@ fn list_dbs_names_the_choice_and_each_refusal() {
     let orca = scenarios::runs();
     let user = User::of(&orca);
     let first = &user.json("--list-dbs")["candidates"][0];
-    assert_eq!(
-        (&first["chosen"], &first["schema_version"]),
-        (&true.into(), &29.into())
-    );
+    assert_eq!(first["chosen"], true);
+    assert_eq!(first["schema_version"], 29);
 
-    std::fs::write(user.path("notes.txt"), "x".repeat(200)).unwrap();
+    user.write("notes.txt", "x".repeat(200));
     let listed = user.run("--list-dbs --db notes.txt").succeeded();
-    assert!(
-        listed
-            .stdout
-            .contains("refused: ~/notes.txt is not a SQLite database"),
-        "{listed}"
+    assert_has(
+        &listed.stdout,
+        "refused: ~/notes.txt is not a SQLite database",
     );
     assert!(!listed.stdout.contains('*'), "{listed}");
 }
@@ -136,17 +124,12 @@ fn rules_can_be_slowed_or_switched_off() {
     let orca = scenarios::stuck();
     let user = User::of(&orca);
     let finds = |flags: &str, kind: &str| {
-        each(
-            &user.json(&format!("attention {flags}"))["findings"],
-            "kind",
-        )
-        .contains(&kind)
+        let document = user.json(&format!("attention {flags}"));
+        each(&document["findings"], "kind").contains(&kind)
     };
     assert!(finds("", "worker-silent") && finds("", "gate-pending"));
-    assert!(!finds(
-        "--threshold run-idle=1m,worker-silent=2h",
-        "worker-silent"
-    ));
+    let slowed = "--threshold run-idle=1m,worker-silent=2h";
+    assert!(!finds(slowed, "worker-silent"));
     assert!(!finds("--ignore-rule gate-pending", "gate-pending"));
     assert!(finds("--ignore-rule gate-pending", "worker-silent"));
 }

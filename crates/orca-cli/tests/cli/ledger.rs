@@ -28,11 +28,8 @@ fn entry(user: &User, line: &str) -> Value {
 
 fn notes(user: &User) -> Vec<String> {
     let events = entry(user, "show task_")["events"].take();
-    let texts = events
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|event| event["action"]["text"].as_str());
+    let events = events.as_array().unwrap().iter();
+    let texts = events.map(|event| event["action"]["text"].as_str());
     texts.map(|text| text.unwrap().to_owned()).collect()
 }
 
@@ -70,50 +67,28 @@ fn remote_work_is_reviewed_attested_and_accepted() {
 fn each_command_records_its_action_and_prints_the_entry() {
     let (orca, task) = finished_remotely();
     let user = User::of(&orca);
-    for (line, action, state) in [
-        (
-            "criterion add task_ Prints",
-            json!({"kind": "add_criterion", "text": "Prints"}),
-            "awaiting_review",
-        ),
-        (
-            "attest task_ --criterion 1",
-            json!({"kind": "attest", "text": null, "criteria": [1], "diff": null}),
-            "awaiting_review",
-        ),
-        (
-            "criterion reset task_ 1",
-            json!({"kind": "reset_criterion", "number": 1}),
-            "awaiting_review",
-        ),
-        (
-            "hold task_ Later",
-            json!({"kind": "hold", "reason": "Later"}),
-            "on_hold",
-        ),
-        (
-            "resume task_",
-            json!({"kind": "resume", "reason": null}),
-            "awaiting_review",
-        ),
-        (
-            "drop task_",
-            json!({"kind": "drop", "reason": null}),
-            "dropped",
-        ),
-        (
-            "reopen task_",
-            json!({"kind": "reopen", "reason": null}),
-            "awaiting_review",
-        ),
-    ] {
+    let check = |line: &str, state: &str, action: Value| {
         let entry = entry(&user, &format!("{line} --actor kim"));
         let event = entry["events"].as_array().unwrap().last().unwrap();
-        assert_eq!(
-            (&event["action"], &entry["state"]),
-            (&action, &json!(state)),
-            "{line}"
-        );
+        assert_eq!(event["action"], action, "{line}");
+        assert_eq!(entry["state"], state, "{line}");
+    };
+    let waiting = "awaiting_review";
+    let added = json!({"kind": "add_criterion", "text": "Prints"});
+    check("criterion add task_ Prints", waiting, added);
+    let attested = json!({"kind": "attest", "text": null, "criteria": [1], "diff": null});
+    check("attest task_ --criterion 1", waiting, attested);
+    let reset = json!({"kind": "reset_criterion", "number": 1});
+    check("criterion reset task_ 1", waiting, reset);
+    let held = json!({"kind": "hold", "reason": "Later"});
+    check("hold task_ Later", "on_hold", held);
+    for (kind, state) in [
+        ("resume", waiting),
+        ("drop", "dropped"),
+        ("reopen", waiting),
+    ] {
+        let action = json!({"kind": kind, "reason": null});
+        check(&format!("{kind} task_"), state, action);
     }
     let entry = entry(&user, "latest");
     for (key, value) in [
@@ -134,40 +109,23 @@ fn each_command_records_its_action_and_prints_the_entry() {
 #[cfg(unix)]
 #[ignore = "needs git"]
 fn a_check_runs_in_the_worktree_with_no_shell_and_sets_the_exit_code() {
-    let tree = tempfile::tempdir().unwrap();
+    let tree = crate::support::repository();
     let (orca, _) = finished(Start::default().worktree("shop", tree.path().to_str().unwrap()));
-    let mut init = Command::new("git");
-    assert!(
-        init.arg("init")
-            .arg(tree.path())
-            .env_remove("GIT_DIR")
-            .output()
-            .unwrap()
-            .status
-            .success()
-    );
     fs::write(tree.path().join("$HOME;x"), "found\n").unwrap();
     let user = User::of(&orca);
+    let path = std::env::var("PATH").unwrap();
+    // As inside a Git hook. orca-viz must still read the task's own repository.
+    let variables = [("PATH", &*path), ("USER", "kim"), ("GIT_DIR", "/nowhere")];
     let check = |file| {
-        let mut command = user.command(["ledger", "check", "task_", "--json", "--", "cat", file]);
-        command
-            .env("PATH", std::env::var_os("PATH").unwrap())
-            .env("USER", "kim");
-        // As inside a Git hook. orca-viz must still read the task's own repository.
-        let output = command.env("GIT_DIR", "/nowhere").output().unwrap();
-        let document: Value = serde_json::from_slice(&output.stdout).unwrap();
-        (
-            output.status.code(),
-            document["entries"][0]["state"].clone(),
-            output.stderr,
-        )
+        let args = ["ledger", "check", "task_", "--json", "--", "cat", file];
+        user.run_in(&variables, &args)
     };
-    assert_eq!(
-        check("$HOME;x"),
-        (Some(0), json!("awaiting_review"), b"found\n".to_vec())
-    );
-    let (code, state, _) = check("absent");
-    assert_eq!((code, state), (Some(1), json!("checks_failed")));
+    let passed = check("$HOME;x").succeeded();
+    assert_eq!(passed.json()["entries"][0]["state"], "awaiting_review");
+    assert_eq!(passed.stderr, "found\n");
+    let failed = check("absent");
+    assert_eq!(failed.code, 1);
+    assert_eq!(failed.json()["entries"][0]["state"], "checks_failed");
 
     let without_git = entry(&user, "latest");
     assert_eq!(
@@ -201,16 +159,14 @@ fn a_ledger_moves_to_a_machine_without_orca_and_is_read_there() {
         1
     );
 
-    fs::write(&file, here.run("ledger export").succeeded().stdout).unwrap();
+    fs::write(&file, here.output("ledger export")).unwrap();
     let mut again = there.command(["ledger", "import", "-"]);
     let again = again.stdin(fs::File::open(file).unwrap()).output().unwrap();
     assert_eq!(again.stdout, b"Tasks: 0 added, 0 extended, 1 unchanged\n");
 
     let (with_orca, without) = (here.json("ledger"), there.json("ledger"));
-    assert_eq!(
-        (&without["format"], &without["source"]),
-        (&with_orca["format"], &Value::Null)
-    );
+    assert_eq!(without["format"], with_orca["format"]);
+    assert_eq!(without["source"], Value::Null);
     assert_eq!(each(&without["entries"], "task_id"), [&*task.id]);
 }
 
@@ -219,37 +175,29 @@ fn the_ledger_is_never_written_over() {
     let (orca, _) = finished_remotely();
     let user = User::of(&orca);
     let path = user.path("mine/ledger.json");
-    let failure = |line: &str| {
-        let before = fs::read(&path).unwrap();
-        let output = user
-            .command(line.split(' '))
-            .env("ORCA_VIZ_HOME", "mine")
-            .output()
-            .unwrap();
-        assert_eq!(
-            (output.status.code(), fs::read(&path).unwrap()),
-            (Some(1), before)
-        );
-        String::from_utf8(output.stderr).unwrap()
+    let run = |line: &str| {
+        user.run_in(
+            &[("ORCA_VIZ_HOME", "mine")],
+            &Vec::from_iter(line.split(' ')),
+        )
     };
-    assert!(
-        note(&user, "Seen")
-            .env("ORCA_VIZ_HOME", "mine")
-            .status()
-            .unwrap()
-            .success()
+    let check_refused = |line, reason| {
+        let before = fs::read(&path).unwrap();
+        run(line).failed(1, reason);
+        assert_eq!(fs::read(&path).unwrap(), before);
+    };
+    run("ledger note task_ Seen --actor kim").succeeded();
+    check_refused(
+        "ledger export --out mine/ledger.json",
+        "is the ledger itself",
     );
-    assert!(failure("ledger export --out mine/ledger.json").contains("is the ledger itself"));
     fs::write(&path, "{\"format\": \"orca-viz.le").unwrap();
     for line in [
         "ledger",
         "ledger export",
         "ledger note task_ Again --actor kim",
     ] {
-        assert!(
-            failure(line).contains("ledger.json is not a readable ledger"),
-            "{line}"
-        );
+        check_refused(line, "ledger.json is not a readable ledger");
     }
 }
 
@@ -299,12 +247,8 @@ fn concurrent_writers_and_kill_9_lose_nothing_that_was_acknowledged() {
 fn text_from_agents_and_people_reaches_the_terminal_as_text() {
     let (remote, _) = finished_remotely();
     let (writer, hostile) = (User::of(&remote), scenarios::hostile());
-    assert!(
-        note(&writer, "a\x1b]0;title\x07\u{9b}2J\u{202e}b")
-            .status()
-            .unwrap()
-            .success()
-    );
+    let escapes = "a\x1b]0;title\x07\u{9b}2J\u{202e}b";
+    assert!(note(&writer, escapes).status().unwrap().success());
     let reader = User::of(&hostile);
     for (user, line) in [
         (&writer, "show task_"),
@@ -312,7 +256,7 @@ fn text_from_agents_and_people_reaches_the_terminal_as_text() {
         (&reader, ""),
         (&reader, "--json"),
     ] {
-        let printed = user.run(&format!("ledger {line}")).succeeded().stdout;
+        let printed = user.output(&format!("ledger {line}"));
         assert_eq!(orca_model::printable(&printed), printed);
     }
 }

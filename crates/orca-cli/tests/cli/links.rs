@@ -3,15 +3,16 @@
 use std::fs;
 
 use orca_fixtures::agents::{Program, Status};
+use orca_fixtures::testing::{assert_has, assert_lacks, eventually};
 use orca_fixtures::{Era, Fixture, NewTask};
 use serde_json::json;
 
 use crate::serving::get;
-use crate::support::{User, each, eventually, signal};
+use crate::support::{User, each, signal};
 use crate::top::Top;
 
 /// Someone with no Orca, whose `ssh` is this script. `FAR` in it starts the far side.
-fn viewer(far: &User, script: &str) -> User {
+pub(crate) fn viewer(far: &User, script: &str) -> User {
     let user = User::new();
     user.install("ssh", &script.replace("FAR", &far.as_far_side()));
     user
@@ -20,11 +21,7 @@ fn viewer(far: &User, script: &str) -> User {
 fn far_with_a_gate() -> (User, Fixture) {
     let far = User::new();
     let orca = far.own_orca(Era::Runs);
-    orca.gate(
-        orca.task(orca.run("On the server"), "Deploy"),
-        "On a Friday?",
-        &[],
-    );
+    orca.gated(orca.run("On the server"), "Deploy", "On a Friday?");
     (far, orca)
 }
 
@@ -52,15 +49,10 @@ fn the_agents_of_a_machine_without_orca_are_listed_read_counted_and_waited_for()
     let peeked = user
         .run(&format!("peek vps:{}", &agent.session()[..8]))
         .succeeded();
-    assert!(
-        peeked.stdout.contains("Last asked\n  Add the cart"),
-        "{peeked}"
-    );
+    assert_has(&peeked.stdout, "Last asked\n  Add the cart");
 
-    let mut wait = user.start(&format!(
-        "wait --session {} --until idle --verbose",
-        agent.session()
-    ));
+    let session = agent.session();
+    let mut wait = user.start(&format!("wait --session {session} --until idle --verbose"));
     agent.output("", 0);
     agent.finish("The cart is added.");
     process.set_status(Status::Idle, agent.now());
@@ -74,32 +66,19 @@ fn no_agent_files_applies_on_the_far_side() {
     let (mut agent, _process) = far.agent(Program::Claude, "shop", "Add the cart");
     agent.call("make");
     let user = viewer(&far, r#"echo "$*" > arguments; FAR | tee wire"#);
-    let wire = || fs::read_to_string(user.path("wire")).unwrap();
+
     for line in [
         "sessions --since 1d",
         "usage --by session",
         "search cart",
         "status",
     ] {
-        let shown = |flag| {
-            user.run(&format!("{line} --remote vps {flag}"))
-                .succeeded()
-                .stdout
-        };
-        assert!(shown("").contains("Add the cart"), "{line}");
-        assert!(
-            !shown("--no-agent-files").contains("Add the cart"),
-            "{line}"
-        );
-        assert!(
-            fs::read_to_string(user.path("arguments"))
-                .unwrap()
-                .contains("--no-agent-files")
-        );
-        assert!(
-            wire().contains("On the server") && !wire().contains("Add the cart"),
-            "{line}"
-        );
+        let shown = |flag| user.output(&format!("{line} --remote vps {flag}"));
+        assert_has(&shown(""), "Add the cart");
+        assert_lacks(&shown("--no-agent-files"), "Add the cart");
+        assert_has(&user.read("arguments"), "--no-agent-files");
+        assert_has(&user.read("wire"), "On the server");
+        assert_lacks(&user.read("wire"), "Add the cart");
     }
 
     // A key that is tied to one command drops the flags, and the request says it again.
@@ -136,19 +115,15 @@ fn a_far_side_that_sends_only_its_clock_is_not_waited_for_and_not_called_silent(
         &format!("echo orca-viz-remote 1 0.1.0; while echo '{clock}'; do sleep 0.5; done"),
     );
     let outage = user.json("runs --remote vps --remote-wait 5s")["source"]["outage"].take();
-    assert!(
-        outage["reason"]
-            .as_str()
-            .unwrap()
-            .contains("has not listed its runs"),
-        "{outage}"
+    assert_has(
+        outage["reason"].as_str().unwrap(),
+        "has not listed its runs",
     );
 }
 
 /// The stand-in for `ssh` has written its id to the file `pid`.
 fn signal_far_side(user: &User, name: &str) {
-    let pid = fs::read_to_string(user.path("pid")).unwrap();
-    signal(pid.trim(), name);
+    signal(user.read("pid").trim(), name);
 }
 
 #[test]
@@ -163,12 +138,10 @@ fn the_page_does_not_wait_until_a_frozen_link_is_given_up() {
 
     signal("STOP");
     // Had this waited for the connection to be given up, the reason would be that of the outage.
-    let answer = read(&format!(
-        "api/usage?by=run&run=vps:{}",
-        orca.run_id("On the server")
-    ));
+    let run = orca.run_id("On the server");
+    let answer = read(&format!("api/usage?by=run&run=vps:{run}"));
     signal("CONT");
-    assert!(answer.contains("It has stopped answering"), "{answer}");
+    assert_has(&answer, "It has stopped answering");
     eventually(|| (!read("api/usage").contains("Nothing is counted")).then_some(()));
 }
 
@@ -184,16 +157,16 @@ fn an_ssh_that_waits_for_a_browser_is_quoted_and_kept_until_the_login() {
     );
     let user = viewer(&far, &script);
     let outcome = user.run("runs --remote vps --remote-wait 5s");
-    assert!(outcome.stderr.contains(ADDRESS), "{outcome}");
+    assert_has(&outcome.stderr, ADDRESS);
 
     fs::remove_file(user.path("starts")).unwrap();
     let server = user.start("--port 0 --remote vps");
     let url = format!("{}api/attention", server.url());
     eventually(|| get(&url, &[]).1.contains(ADDRESS).then_some(()));
-    fs::write(user.path("logged-in"), "").unwrap();
+    user.write("logged-in", "");
     let findings = eventually(|| Some(get(&url, &[]).1).filter(|text| text.contains("Friday")));
-    assert!(!findings.contains(ADDRESS), "{findings}");
-    assert_eq!(fs::read_to_string(user.path("starts")).unwrap(), "\n");
+    assert_lacks(&findings, ADDRESS);
+    assert_eq!(user.read("starts"), "\n");
 }
 
 #[test]
@@ -202,8 +175,8 @@ fn top_gives_no_all_clear_while_a_machine_connects() {
     let user = viewer(&far, "until [ -e awake ]; do sleep 0.1; done; exec FAR");
     let top = Top::start(&user, "top --remote vps");
     let screen = top.until("vps has not answered").screen().contents();
-    assert!(!screen.contains("Nothing needs you"), "{screen}");
-    fs::write(user.path("awake"), "").unwrap();
+    assert_lacks(&screen, "Nothing needs you");
+    user.write("awake", "");
     top.until("Nothing needs you");
 }
 
@@ -234,14 +207,14 @@ fn the_pages_of_a_lost_machine_say_that_it_is_lost_and_not_that_anything_was_del
     let page_with = |path: &str, words: &str| {
         eventually(|| Some(get(&format!("{url}{path}"), &[])).filter(|page| page.1.contains(words)))
     };
-    assert!(!page_with("now", "On a Friday?").1.contains("last heard"));
+    assert_lacks(&page_with("now", "On a Friday?").1, "last heard");
     signal_far_side(&user, "TERM");
 
     let (_, now) = page_with("now", "last heard: ");
     assert!(now.contains("On a Friday?") && now.contains(">stale<"));
     let run = format!("runs/vps:{}", orca.run_id("On the server"));
     let (_, known) = page_with(&run, "vps can’t be reached; showing what it last sent");
-    assert!(known.contains("last heard: "));
+    assert_has(&known, "last heard: ");
     for path in ["runs/vps:run_unseen", "sessions/vps:0123abcd"] {
         let (status, page) = page_with(path, "The page will fill in by itself");
         assert!(status == 503 && !page.contains("deleted"), "{path}");
@@ -256,7 +229,7 @@ fn the_snooze_of_an_outage_lasts_from_command_to_command_until_the_machine_answe
     let snoozed = || user.json("attention")["findings"][0]["snoozed"].clone();
     user.run("snooze vps:machine-unreachable").succeeded();
     assert_eq!([snoozed(), snoozed()], [true, true]);
-    fs::write(user.path("awake"), "").unwrap();
+    user.write("awake", "");
     assert!(snoozed().is_null());
     fs::remove_file(user.path("awake")).unwrap();
     assert_eq!(snoozed(), false);

@@ -1,5 +1,6 @@
 //! The commands that keep watching while Orca writes.
 
+use orca_fixtures::testing::assert_has;
 use orca_fixtures::{Era, Fixture, Run, Worker};
 use serde_json::Value;
 
@@ -8,7 +9,7 @@ use crate::support::{Running, User, each};
 fn one_worker() -> (Fixture, Run, Worker) {
     let orca = Fixture::new(Era::Runs);
     let run = orca.run("Ship it");
-    let worker = orca.start(orca.task(run, "Build"));
+    let worker = orca.worker(run, "Build");
     (orca, run, worker)
 }
 
@@ -22,15 +23,12 @@ fn watching(user: &User, line: &str) -> Running {
 #[test]
 fn follow_prints_each_turn_once_as_a_line_of_json() {
     let (orca, run, worker) = one_worker();
-    let other = orca.start(orca.task(run, "Document"));
+    let other = orca.worker(run, "Document");
     let user = User::of(&orca);
     let log = user.start("log --follow --json --agent A1");
     let next = || {
-        let turn: Value = serde_json::from_str(&log.stdout.until("")).unwrap();
-        assert_eq!(
-            (&turn["format"], &turn["run_id"]),
-            (&1.into(), &run.id.as_str().into())
-        );
+        let turn = log.stdout.next_json();
+        assert!(turn["format"] == 1 && turn["run_id"] == *run.id, "{turn}");
         orca.pass_seconds(5);
         turn
     };
@@ -79,12 +77,12 @@ fn wait_returns_when_a_person_is_needed_and_not_for_progress() {
 #[test]
 fn wait_can_pass_over_what_is_known() {
     let (orca, run, _) = one_worker();
-    orca.gate(orca.task(run, "Deploy"), "On a Friday?", &[]);
+    orca.gated(run, "Deploy", "On a Friday?");
     let user = User::of(&orca);
     let mut wait = watching(&user, "wait --new");
-    orca.gate(orca.task(run, "Announce"), "On the blog?", &[]);
+    orca.gated(run, "Announce", "On the blog?");
     assert_eq!(wait.exit_code(), Some(0));
-    assert!(wait.stdout.until("blocked").contains("On the blog?"));
+    assert_has(&wait.stdout.until("blocked"), "On the blog?");
 }
 
 #[test]
@@ -95,7 +93,7 @@ fn wait_for_a_run_ignores_findings_and_other_runs() {
     let user = User::of(&orca);
     let mut wait = watching(&user, "wait --run latest --until finished");
     orca.pass_seconds(5);
-    orca.succeed(orca.start(orca.task(orca.run("Something else"), "Quick")));
+    orca.succeed(orca.worker(orca.run("Something else"), "Quick"));
     orca.succeed(worker);
     orca.resolve(gate, "Yes");
     orca.fail(orca.start(deploy));
@@ -109,17 +107,10 @@ fn wait_for_a_run_ignores_findings_and_other_runs() {
 #[test]
 fn wait_times_out_with_124() {
     let (orca, run, _) = one_worker();
-    orca.gate(
-        orca.task(orca.run("Something else"), "Deploy"),
-        "On a Friday?",
-        &[],
-    );
+    orca.gated(orca.run("Something else"), "Deploy", "On a Friday?");
     let outcome = User::of(&orca).run(&format!("wait --run {} --timeout 50ms --json", run.id));
     assert_eq!(outcome.code, 124);
-    assert_eq!(
-        serde_json::from_str::<Value>(&outcome.stdout).unwrap()["outcome"],
-        "timed_out"
-    );
+    assert_eq!(outcome.json()["outcome"], "timed_out");
 }
 
 #[test]
@@ -135,7 +126,7 @@ fn nothing_waits_on_an_archive() {
 #[cfg(unix)]
 fn the_hook_hears_of_each_new_finding_once_and_its_failure_stops_nothing() {
     let (orca, run, worker) = one_worker();
-    orca.gate(orca.task(run, "Old"), "There at the start?", &[]);
+    orca.gated(run, "Old", "There at the start?");
     let user = User::of(&orca);
     user.install("hook", "cat >> heard; exit 9");
     let server = user.start("--port 0 --notify-command hook");
@@ -143,12 +134,12 @@ fn the_hook_hears_of_each_new_finding_once_and_its_failure_stops_nothing() {
 
     for title in ["First", "Second"] {
         orca.heartbeat(worker);
-        orca.batch(|| orca.gate(orca.task(run, title), "New?", &[]));
+        orca.batch(|| orca.gated(run, title, "New?"));
         server
             .stderr
             .until("--notify-command hook failed (exit status: 9)");
     }
-    let heard = std::fs::read_to_string(user.path("heard")).unwrap();
+    let heard = user.read("heard");
     let heard: Value = heard
         .lines()
         .map(|line| serde_json::from_str::<Value>(line).unwrap())
@@ -163,11 +154,8 @@ fn a_run_that_finished_with_failures_says_so() {
     orca.fail(worker);
     let user = User::of(&orca);
     let waited = "wait --run latest --until finished";
-    assert!(
-        user.run(waited)
-            .stdout
-            .starts_with("Finished with failures: Ship it")
-    );
+    let printed = user.run(waited).stdout;
+    assert!(printed.starts_with("Finished with failures: Ship it"));
     assert_eq!(user.json(waited)["run"]["outcome"], "failed");
-    assert!(user.run("runs").stdout.contains("finished with failures"));
+    assert_has(&user.run("runs").stdout, "finished with failures");
 }

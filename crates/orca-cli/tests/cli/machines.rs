@@ -3,17 +3,10 @@
 
 use std::fs;
 
-use orca_fixtures::{Era, Fixture, Run};
+use orca_fixtures::testing::{assert_has, eventually};
+use orca_fixtures::{Era, Fixture};
 
-use crate::support::{User, each, eventually};
-
-/// Fixtures of one era have the same ids, as copies of a database do.
-fn machine(objective: &str) -> (Fixture, Run) {
-    let orca = Fixture::new(Era::Runs);
-    let run = orca.run(objective);
-    orca.gate(orca.task(run, "Deploy"), "On a Friday?", &[]);
-    (orca, run)
-}
+use crate::support::{User, each, gated};
 
 /// Someone with a local Orca, for whom `vps` answers, `down` refuses and `asleep` hangs.
 fn with_remotes(local: &Fixture, remote: &Fixture) -> User {
@@ -36,7 +29,7 @@ PATH=$(dirname '{program}'):$PATH ORCA_VIZ_DB='{database}' exec sh -c "$*""#
 
 #[test]
 fn runs_with_one_id_stay_apart_and_show_their_machine() {
-    let ((local, run), (remote, _)) = (machine("On the laptop"), machine("On the server"));
+    let ((local, run), (remote, _)) = (gated("On the laptop"), gated("On the server"));
     let user = with_remotes(&local, &remote);
     user.configure("remote = 'vps'");
     let (show, attention) = (
@@ -57,15 +50,13 @@ fn runs_with_one_id_stay_apart_and_show_their_machine() {
     ]);
     insta::assert_snapshot!(transcript.replace(remote.dir().to_str().unwrap(), "$REMOTE"));
     let sources = &user.json("runs")["sources"];
-    assert_eq!(
-        (&sources[1]["machine"], &sources[1]["reachable"]),
-        (&"vps".into(), &true.into())
-    );
+    assert_eq!(sources[1]["machine"], "vps");
+    assert_eq!(sources[1]["reachable"], true);
 }
 
 #[test]
 fn a_path_that_exists_is_a_path_and_no_source_is_dropped_in_silence() {
-    let (orca, _) = machine("Ship it");
+    let (orca, _) = gated("Ship it");
     let user = User::new();
     orca.close();
     for name in ["a=b.db", "c.db"] {
@@ -74,53 +65,41 @@ fn a_path_that_exists_is_a_path_and_no_source_is_dropped_in_silence() {
     let sources = user.json("runs --db a=b.db --db copy=c.db")["sources"].take();
     assert_eq!(each(&sources, "path"), ["~/a=b.db", "~/c.db"]);
     assert_eq!(sources[1]["machine"], "copy");
-    insta::assert_snapshot!(
-        user.transcript(&[
-            "--db a=b.db runs --db c.db",
-            "runs --db x=c.db --db x=c.db",
-            "runs --db x=absent.db",
-            "runs --remote=-oProxyCommand",
-            "runs --db c.db --history absent",
-        ])
-        .lines()
-        .filter(|line| line.contains("error"))
-        .collect::<Vec<_>>()
-        .join("\n")
-    );
+    let transcript = user.transcript(&[
+        "--db a=b.db runs --db c.db",
+        "runs --db x=c.db --db x=c.db",
+        "runs --db x=absent.db",
+        "runs --remote=-oProxyCommand",
+        "runs --db c.db --history absent",
+    ]);
+    let errors = transcript.lines().filter(|line| line.contains("error"));
+    insta::assert_snapshot!(Vec::from_iter(errors).join("\n"));
 }
 
 #[test]
 fn a_machine_that_does_not_answer_is_never_an_all_clear() {
-    let ((local, _), (remote, _)) = (machine("Here"), machine("There"));
+    let ((local, _), (remote, _)) = (gated("Here"), gated("There"));
     let user = with_remotes(&local, &remote);
     for (name, wait) in [("down", "10m"), ("asleep", "0.2")] {
         let flags = format!("--remote {name} --remote-wait {wait}");
         let findings = user.json(&format!("attention --machine {name} {flags}"))["findings"].take();
         assert_eq!(each(&findings, "kind"), ["machine-unreachable"]);
-        let export = user.run(&format!("export --all --out {name} {flags}"));
-        assert!(
-            export.code == 1 && export.stderr.contains("cannot be reached"),
-            "{export}"
-        );
+        user.run(&format!("export --all --out {name} {flags}"))
+            .failed(1, "cannot be reached");
         assert_eq!(user.path(name).read_dir().unwrap().count(), 1);
     }
 }
 
 #[test]
 fn an_export_of_every_source_is_history_once_orca_prunes_a_run() {
-    let ((local, _), (remote, _)) = (machine("Here"), machine("There"));
+    let ((local, _), (remote, _)) = (gated("Here"), gated("There"));
     let run = local.run("Pruned");
-    local.succeed(local.start(local.task(run, "Build")));
+    local.succeed(local.worker(run, "Build"));
     let user = with_remotes(&local, &remote);
     let exports = user.json("export --all --out kept --remote vps")["exports"].take();
     assert_eq!(each(&exports, "outcome"), ["written"; 3]);
-    assert!(
-        exports
-            .as_array()
-            .unwrap()
-            .iter()
-            .any(|export| export["machine"] == "vps")
-    );
+    let exports = exports.as_array().unwrap();
+    assert!(exports.iter().any(|export| export["machine"] == "vps"));
     local.batch(|| local.prune(run));
     insta::assert_snapshot!(user.transcript(&[
         "runs --remote vps --history kept",
@@ -136,7 +115,7 @@ fn the_server_starts_before_orca_has_run_and_then_shows_its_database() {
         let server = user.start(&format!("--port 0 {flags}"));
         let url = format!("{}api/runs", server.url());
         let runs = || crate::serving::get(&url, &[]).1;
-        assert!(runs().contains(r#""runs":[]"#), "{}", runs());
+        assert_has(&runs(), r#""runs":[]"#);
         fs::create_dir(user.path(directory)).unwrap();
         let orca = Fixture::create_in(&user.path(directory), Era::Runs, chrono::Utc::now());
         orca.task(orca.run("The first run"), "Begin");

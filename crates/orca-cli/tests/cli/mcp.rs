@@ -2,10 +2,11 @@
 
 use std::process::{Command, Stdio};
 
+use orca_fixtures::testing::assert_has;
 use orca_fixtures::{Era, Fixture, scenarios};
 use serde_json::{Value, json};
 
-use crate::support::{Running, User, each};
+use crate::support::{Running, User, each, variables_of};
 
 struct Client {
     process: Running,
@@ -24,11 +25,7 @@ impl Client {
         node.env_clear()
             .envs(variables.iter().copied())
             .stdin(Stdio::piped());
-        node.envs(
-            server
-                .get_envs()
-                .filter_map(|(name, value)| Some((name, value?))),
-        );
+        node.envs(variables_of(&server));
         let process = Running::start(node);
         let tools = serde_json::from_str(&process.stdout.until("tools")).unwrap();
         Self { process, tools }
@@ -46,14 +43,10 @@ impl Client {
         let result: Value = serde_json::from_str(&line).unwrap();
         let text = result["content"][0]["text"].as_str();
         let text = text.or(result["failed"].as_str()).unwrap();
-        format!(
-            "{}{text}",
-            if result["isError"] == true {
-                "ERROR "
-            } else {
-                ""
-            }
-        )
+        if result["isError"] == true {
+            return format!("ERROR {text}");
+        }
+        text.to_owned()
     }
 
     fn call(&mut self, name: &str, arguments: Value) -> String {
@@ -76,10 +69,7 @@ impl Client {
 fn every_tool_only_reads_and_a_coordinator_needs_no_id() {
     let orca = Fixture::new(Era::Newest);
     let run = orca.run("Ship it");
-    let (built, asker) = (
-        orca.start(orca.task(run, "Build")),
-        orca.start(orca.task(run, "Deploy")),
-    );
+    let (built, asker) = (orca.worker(run, "Build"), orca.worker(run, "Deploy"));
     orca.succeed(built);
     orca.task_after(run, "Announce", &[asker.task]);
     orca.ask(
@@ -95,25 +85,12 @@ fn every_tool_only_reads_and_a_coordinator_needs_no_id() {
 
     let tools = &client.tools["tools"];
     assert_eq!(
-        each(tools, "name"),
-        [
-            "attention",
-            "status",
-            "sessions",
-            "usage",
-            "run",
-            "task",
-            "search",
-            "wait"
-        ]
+        each(tools, "name").join(" "),
+        "attention status sessions usage run task search wait"
     );
-    assert!(
-        tools
-            .as_array()
-            .unwrap()
-            .iter()
-            .all(|tool| tool["annotations"]["readOnlyHint"] == true)
-    );
+    for tool in tools.as_array().unwrap() {
+        assert_eq!(tool["annotations"]["readOnlyHint"], true);
+    }
     let calls = [
         ("run", json!({})),
         ("attention", json!({"run": "mine"})),
@@ -132,10 +109,8 @@ fn every_tool_only_reads_and_a_coordinator_needs_no_id() {
         ("wait", json!({"timeout_seconds": -1})),
     ];
     let transcript = calls.map(|(name, arguments)| {
-        format!(
-            "> {name} {arguments}\n{}\n",
-            client.call(name, arguments.clone())
-        )
+        let answer = client.call(name, arguments.clone());
+        format!("> {name} {arguments}\n{answer}\n")
     });
     insta::assert_snapshot!(user.without_paths(&transcript.join("\n")));
 }
@@ -162,16 +137,12 @@ fn pages_are_small_and_leave_nothing_out_whatever_the_text() {
         for page in pages {
             assert!(page.starts_with("Text in «» "), "{page}");
             assert_eq!(orca_model::printable(&page), page);
-            assert!(
-                page.lines()
-                    .all(|line| line.matches('«').count() == line.matches('»').count())
-            );
+            for line in page.lines() {
+                assert_eq!(line.matches('«').count(), line.matches('»').count());
+            }
         }
-        assert!(
-            client
-                .call("run", json!({"run": "mine"}))
-                .starts_with("ERROR")
-        );
+        let of_nobody = client.call("run", json!({"run": "mine"}));
+        assert!(of_nobody.starts_with("ERROR"));
     }
 }
 
@@ -184,16 +155,13 @@ fn a_wait_holds_up_no_other_call_and_ends_on_news_or_when_it_is_cancelled() {
     let mut client = Client::connect(&user, &[]);
 
     client.begin("wait", json!({"timeout_seconds": 3600}));
-    assert!(
-        client
-            .call("attention", json!({}))
-            .ends_with("Nothing needs you.")
-    );
+    let attention = client.call("attention", json!({}));
+    assert!(attention.ends_with("Nothing needs you."));
     client.process.send(json!({"cancel": true}));
-    assert!(client.result().to_lowercase().contains("abort"));
+    assert_has(&client.result().to_lowercase(), "abort");
 
     client.begin("wait", json!({"timeout_seconds": 3600}));
     client.call("status", json!({}));
     orca.gate(task, "On a Friday?", &[]);
-    assert!(client.result().contains("On a Friday?"));
+    assert_has(&client.result(), "On a Friday?");
 }

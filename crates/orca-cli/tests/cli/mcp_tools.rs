@@ -3,6 +3,7 @@
 use std::process::Stdio;
 
 use orca_fixtures::agents::Program;
+use orca_fixtures::testing::{assert_has, assert_lacks};
 use orca_fixtures::{Era, Fixture};
 use serde_json::{Value, json};
 
@@ -32,11 +33,8 @@ impl Client {
     }
 
     fn result(&self) -> String {
-        let answer: Value = serde_json::from_str(&self.0.stdout.until("")).unwrap();
-        answer["result"]["content"][0]["text"]
-            .as_str()
-            .unwrap()
-            .to_owned()
+        let content = &self.0.stdout.next_json()["result"]["content"];
+        content[0]["text"].as_str().unwrap().to_owned()
     }
 
     pub(crate) fn call(&mut self, name: &str, arguments: Value) -> String {
@@ -59,21 +57,19 @@ fn the_server_ends_when_its_client_leaves_during_a_wait() {
 fn a_loop_of_waits_for_news_misses_nothing_between_two_calls() {
     let orca = Fixture::new(Era::Runs);
     let run = orca.run("Ship it");
-    orca.gate(orca.task(run, "Old"), "Known already?", &[]);
+    orca.gated(run, "Old", "Known already?");
     let user = User::of(&orca);
     let mut client = Client::connect(&user);
     let mut wait = || client.call("wait", json!({"only_new": true, "timeout_seconds": 0}));
-    assert!(wait().contains("timed_out"));
-    orca.gate(orca.task(run, "Deploy"), "In between?", &[]);
+    assert_has(&wait(), "timed_out");
+    orca.gated(run, "Deploy", "In between?");
     let news = wait();
-    assert!(
-        news.contains("In between?") && !news.contains("Known already?"),
-        "{news}"
-    );
-    assert!(wait().contains("timed_out"));
+    assert_has(&news, "In between?");
+    assert_lacks(&news, "Known already?");
+    assert_has(&wait(), "timed_out");
 
     // Calling again would not give the rest, because it is no longer new.
-    orca.batch(|| (0..30).for_each(|_| _ = orca.gate(orca.task(run, "Deploy"), "At once?", &[])));
+    orca.batch(|| (0..30).for_each(|_| _ = orca.gated(run, "Deploy", "At once?")));
     let news = wait();
     assert!(
         news.ends_with("more: the `attention` tool lists them."),
@@ -96,10 +92,8 @@ fn a_task_has_its_cost_and_its_edits_and_its_agent_is_listed() {
         ("sessions", json!({"session": "none"})),
     ];
     let transcript = calls.map(|(name, arguments)| {
-        format!(
-            "> {name} {arguments}\n{}\n",
-            client.call(name, arguments.clone())
-        )
+        let answer = client.call(name, arguments.clone());
+        format!("> {name} {arguments}\n{answer}\n")
     });
     let process = format!("process {}", std::process::id());
     let transcript = at_work.user.without_paths(&transcript.join("\n"));
@@ -114,21 +108,12 @@ fn without_orca_a_supervisor_lists_agents_and_waits_for_one_to_rest() {
     let mut client = Client::connect(&user);
     for tool in ["sessions", "status"] {
         let listed = client.call(tool, json!({}));
-        assert!(
-            listed.contains("«Tidy the tiles»") && !listed.contains("at rest"),
-            "{listed}"
-        );
+        assert_has(&listed, "«Tidy the tiles»");
+        assert_lacks(&listed, "at rest");
     }
-    assert!(
-        client
-            .call("attention", json!({}))
-            .ends_with("Nothing needs you.")
-    );
-    assert!(
-        client
-            .call("usage", json!({"since": "1d"}))
-            .contains("atlas")
-    );
+    let attention = client.call("attention", json!({}));
+    assert!(attention.ends_with("Nothing needs you."));
+    assert_has(&client.call("usage", json!({"since": "1d"})), "atlas");
 
     client.begin(
         "wait",
@@ -136,6 +121,6 @@ fn without_orca_a_supervisor_lists_agents_and_waits_for_one_to_rest() {
     );
     agent.output("a b", 0);
     agent.finish("Tidied.");
-    assert!(client.result().contains("idle: the agent is at rest."));
-    assert!(client.call("sessions", json!({})).contains("at rest"));
+    assert_has(&client.result(), "idle: the agent is at rest.");
+    assert_has(&client.call("sessions", json!({})), "at rest");
 }

@@ -1,5 +1,6 @@
 //! Less to read: `--project`, `--since`, `mine` and `attention --brief`.
 
+use orca_fixtures::testing::{assert_has, assert_lacks};
 use orca_fixtures::{Era, Fixture, Run, Start, scenarios};
 
 use crate::support::{User, each};
@@ -19,7 +20,7 @@ fn two_projects() -> (Fixture, [Run; 2]) {
         orca.pass_hours(1);
         run
     });
-    orca.heartbeat(orca.start(orca.task(runs[1], "Announce")));
+    orca.heartbeat(orca.worker(runs[1], "Announce"));
     (orca, runs)
 }
 
@@ -39,10 +40,8 @@ fn a_project_narrows_every_command_that_lists() {
         "show",
     ] {
         let shown = user.json(&format!("{line} --project Shop")).to_string();
-        assert!(
-            shown.contains("shop") && !shown.contains(atlas.id.as_str()),
-            "{line}: {shown}"
-        );
+        assert_has(&shown, "shop");
+        assert_lacks(&shown, atlas.id.as_str());
     }
     insta::assert_snapshot!(user.transcript(&[
         "status --short --project shop",
@@ -91,16 +90,14 @@ fn a_brief_finding_takes_two_lines_and_at_most_400_bytes() {
     let stuck = scenarios::stuck();
     for orca in [&stuck, &scenarios::hostile(), &scenarios::newest()] {
         let user = User::of(orca);
-        let text = user.run("attention --brief").succeeded().stdout;
+        let text = user.output("attention --brief");
         let findings = text.replace("\n  ", "\0  ");
         let json = user.json("attention --brief");
         let json = json["findings"].as_array().unwrap();
         assert_eq!(findings.lines().count(), json.len());
-        assert!(
-            findings
-                .lines()
-                .all(|finding| finding.len() < 400 && finding.matches('\0').count() <= 1)
-        );
+        for finding in findings.lines() {
+            assert!(finding.len() < 400 && finding.matches('\0').count() <= 1);
+        }
         assert!(json.iter().all(|finding| finding.to_string().len() <= 400));
     }
     let text = User::of(&stuck).run("attention --brief").stdout;
@@ -109,9 +106,6 @@ fn a_brief_finding_takes_two_lines_and_at_most_400_bytes() {
     let first_of_each = lines
         .chunks(2)
         .filter(|pair| rules.insert(pair[0].split(':').next()));
-    insta::assert_snapshot!(
-        first_of_each
-            .map(|pair| pair.join("\n") + "\n")
-            .collect::<String>()
-    );
+    let pairs = first_of_each.map(|pair| pair.join("\n") + "\n");
+    insta::assert_snapshot!(String::from_iter(pairs));
 }

@@ -3,6 +3,7 @@
 use std::fs;
 
 use orca_fixtures::agents::Program;
+use orca_fixtures::testing::assert_has;
 use serde_json::{Value, json};
 
 use crate::endpoint::Endpoint;
@@ -14,9 +15,7 @@ fn with_a_new_model() -> (User, f64) {
     let (mut agent, _) = user.agent(Program::Claude, "shop", "Add the cart");
     agent.set_model("claude-future-9");
     agent.finish("It is added.");
-    let spent = agent.spent();
-    let tokens = spent.input + spent.output + spent.cache_read + spent.cache_write;
-    (user, tokens as f64 / 1e6)
+    (user, agent.spent().tokens() as f64 / 1e6)
 }
 
 fn genai_prices(price: f64) -> String {
@@ -38,7 +37,7 @@ fn new_prices_apply_to_tokens_that_were_counted_before() {
     assert_eq!(user.json("usage")["total"]["cost_usd"], Value::Null);
     for line in ["usage", "sessions", "status"] {
         let shown = user.run(line).succeeded();
-        assert!(shown.stdout.contains("`orca-viz prices update`"), "{shown}");
+        assert_has(&shown.stdout, "`orca-viz prices update`");
     }
 
     let list = Endpoint::answering(&[302]);
@@ -53,7 +52,7 @@ fn new_prices_apply_to_tokens_that_were_counted_before() {
         "input_cost_per_token": 0.002, "output_cost_per_token": 0.002,
         "cache_read_input_token_cost": 0.002, "cache_creation_input_token_cost": 0.002,
         "cache_creation_input_token_cost_above_1hr": 0.002}});
-    fs::write(user.path("list.json"), format!("\u{feff}{litellm}")).unwrap();
+    user.write("list.json", format!("\u{feff}{litellm}"));
     user.run("prices update --from list.json").succeeded();
     assert_cost(&user, millions * 2000.0);
 }
@@ -91,11 +90,7 @@ fn a_bad_list_keeps_the_old_table() {
 #[test]
 fn the_stored_table_of_version_1_is_read() {
     let (user, millions) = with_a_new_model();
-    fs::create_dir(user.path("viz")).unwrap();
-    fs::write(
-        user.path("viz/prices.json"),
-        include_str!("../samples/prices-v1.json"),
-    )
-    .unwrap();
+
+    user.write("viz/prices.json", include_str!("../samples/prices-v1.json"));
     assert_cost(&user, millions * 1000.0);
 }

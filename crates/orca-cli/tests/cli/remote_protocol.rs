@@ -1,8 +1,8 @@
 //! What travels between two orca-viz, and what this side makes of a far side that lies.
 
-use std::fs;
 use std::process::Stdio;
 
+use orca_fixtures::testing::{assert_has, assert_lacks};
 use orca_fixtures::{CAPABILITY_TOKEN, SECRET, scenarios};
 use serde_json::{Value, json};
 
@@ -14,20 +14,25 @@ const SAMPLE: &str = include_str!("../samples/remote-v1.jsonl");
 /// Someone whose `ssh` prints this text, and then stays connected.
 fn hearing(text: &str) -> User {
     let user = User::new();
-    fs::write(user.path("frames"), text).unwrap();
+    user.write("frames", text);
     user.install("ssh", "cat frames; exec cat > /dev/null");
     user
 }
 
-fn change_values(value: &mut Value, change: fn(&mut Value)) {
-    match value {
-        Value::Array(items) => items
-            .iter_mut()
-            .for_each(|item| change_values(item, change)),
-        Value::Object(fields) => fields
-            .values_mut()
-            .for_each(|field| change_values(field, change)),
-        value => change(value),
+/// Gives what a plain value is to be replaced with, if anything.
+type Change = fn(&Value) -> Option<Value>;
+
+fn change_values(value: &mut Value, change: Change) {
+    let inner: Vec<_> = match value {
+        Value::Array(items) => items.iter_mut().collect(),
+        Value::Object(fields) => fields.values_mut().collect(),
+        plain => {
+            *plain = change(plain).unwrap_or_else(|| plain.take());
+            return;
+        }
+    };
+    for value in inner {
+        change_values(value, change);
     }
 }
 
@@ -42,10 +47,7 @@ fn version_1_is_still_understood() {
     let outcome = hearing(SAMPLE)
         .run("attention --brief --remote vps")
         .succeeded();
-    assert!(
-        outcome.stderr.contains("upgrade the one on that machine"),
-        "{outcome}"
-    );
+    assert_has(&outcome.stderr, "upgrade the one on that machine");
     insta::assert_snapshot!(outcome.stdout);
 }
 
@@ -58,25 +60,18 @@ fn a_viewer_of_version_0_1_0_gets_the_runs_and_is_told_to_upgrade() {
     let mut far = Running::start(command);
     far.send(include_str!("../samples/remote-v1-request.jsonl").trim_end());
     let update = far.stdout.until("\"update\"");
-    assert!(update.contains("Ship the payments service"), "{update}");
-    assert!(
-        update.contains("upgrade the one on the machine that you view from"),
-        "{update}"
-    );
+    assert_has(&update, "Ship the payments service");
+    assert_has(&update, "upgrade the one on the machine that you view from");
 }
 
 #[test]
 fn a_clock_that_is_a_year_out_raises_no_finding() {
     let shifted = |years: i32| {
-        let year = SAMPLE.split("{\"clock\":\"").nth(1).unwrap()[..4]
-            .parse::<i32>()
-            .unwrap();
+        let (_, clock) = SAMPLE.split_once("{\"clock\":\"").unwrap();
+        let year: i32 = clock[..4].parse().unwrap();
         let frames = SAMPLE.replace(&format!("\"{year}-"), &format!("\"{}-", year + years));
-        each(
-            &hearing(&frames).json("attention --remote vps")["findings"],
-            "kind",
-        )
-        .join(" ")
+        let document = hearing(&frames).json("attention --remote vps");
+        each(&document["findings"], "kind").join(" ")
     };
     assert_eq!([shifted(-1), shifted(1)], [shifted(0), shifted(0)]);
 }
@@ -93,38 +88,25 @@ fn no_secret_leaves_the_far_side() {
     for line in ["tasks", "log", "search dcap_", "export --all --out kept"] {
         user.run(&format!("{line} --remote vps")).succeeded();
     }
-    let wire = fs::read_to_string(user.path("wire")).unwrap();
+    let wire = user.read("wire");
     assert!(wire.contains("\"answer\"") && wire.contains("capability redacted"));
     let pane = orca.run("Another").coordinator.pane.unwrap();
     user.run("runs --remote vps").succeeded();
-    let wire = fs::read_to_string(user.path("wire")).unwrap();
+    let wire = user.read("wire");
     for secret in [SECRET, CAPABILITY_TOKEN, &pane] {
-        assert!(!wire.contains(secret), "{secret}");
+        assert_lacks(&wire, secret);
     }
 }
 
 #[test]
 fn extreme_or_hostile_values_never_crash_it_nor_reach_the_terminal() {
-    let changes: [fn(&mut Value); 4] = [
+    let changes: [Change; 4] = [
+        |value| is_time(value).then(|| json!("+262142-12-31T23:59:59Z")),
+        |value| is_time(value).then(|| json!("-262143-01-01T00:00:00Z")),
+        |value| value.is_number().then(|| json!(i64::MAX)),
         |value| {
-            if is_time(value) {
-                *value = json!("+262142-12-31T23:59:59Z")
-            }
-        },
-        |value| {
-            if is_time(value) {
-                *value = json!("-262143-01-01T00:00:00Z")
-            }
-        },
-        |value| {
-            if value.is_number() {
-                *value = json!(i64::MAX)
-            }
-        },
-        |value| {
-            if let Some(text) = value.as_str().filter(|text| text.contains([' ', '/'])) {
-                *value = json!(format!("{text}\x1b]0;x\x07\n$(touch ran)"));
-            }
+            let text = value.as_str().filter(|text| text.contains([' ', '/']))?;
+            Some(json!(format!("{text}\x1b]0;x\x07\n$(touch ran)")))
         },
     ];
     for change in changes {
@@ -170,6 +152,6 @@ fn what_is_not_the_protocol_is_an_outage() {
     ] {
         let findings = hearing(&frames).json("attention --remote vps")["findings"].take();
         assert_eq!(each(&findings, "kind"), ["machine-unreachable"]);
-        assert!(findings.to_string().contains("was refused"), "{findings}");
+        assert_has(&findings.to_string(), "was refused");
     }
 }

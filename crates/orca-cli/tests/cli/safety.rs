@@ -3,6 +3,7 @@
 
 use std::fs;
 
+use orca_fixtures::testing::assert_lacks;
 use orca_fixtures::{CAPABILITY_TOKEN, Era, SECRET, fingerprint, scenarios};
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
 use serde_json::Value;
@@ -12,12 +13,8 @@ use crate::support::{Outcome, User, each, every_command};
 const FORMATS: [&str; 4] = ["json", "html", "markdown", "mermaid"];
 
 fn run(user: &User, args: &[String], extra: &[&str]) -> Outcome {
-    let args: Vec<_> = args
-        .iter()
-        .map(String::as_str)
-        .chain(extra.iter().copied())
-        .collect();
-    user.run_with(&args)
+    let args: Vec<_> = args.iter().map(String::as_str).collect();
+    user.run_with(&[&args, extra].concat())
 }
 
 #[track_caller]
@@ -40,8 +37,8 @@ fn no_command_changes_orcas_directory() {
         if leaves_a_wal {
             orca.keep_wal();
         }
-        let worker = orca.start(orca.task(orca.run("Ship it"), "Build"));
-        orca.gate(orca.task(worker.task.run, "Deploy"), "On a Friday?", &[]);
+        let worker = orca.worker(orca.run("Ship it"), "Build");
+        orca.gated(worker.task.run, "Deploy", "On a Friday?");
         orca.mark_running();
         assert_eq!(
             orca.dir().join("orchestration.db-wal").exists(),
@@ -66,14 +63,9 @@ fn no_command_changes_orcas_directory() {
                 "orca-runtime.json",
             ] {
                 let own = orca.dir().join(own);
-                let outcome = user.run_with(&[
-                    "export",
-                    "latest",
-                    "--format",
-                    format,
-                    "--out",
-                    own.to_str().unwrap(),
-                ]);
+                let own = own.to_str().unwrap();
+                let outcome =
+                    user.run_with(&["export", "latest", "--format", format, "--out", own]);
                 assert_eq!(outcome.code, 1, "{outcome}");
             }
         }
@@ -92,13 +84,10 @@ fn commands_print_hostile_text_as_text(era: Era) {
     );
     for args in commands {
         // Colour is forced, because without it escapes are also stripped on the way to a pipe.
-        let output = user
-            .command(&args)
-            .env("CLICOLOR_FORCE", "1")
-            .output()
-            .unwrap();
-        assert!(matches!(output.status.code(), Some(0 | 1)), "{args:?}");
-        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        let args: Vec<_> = args.iter().map(String::as_str).collect();
+        let outcome = user.run_in(&[("CLICOLOR_FORCE", "1")], &args);
+        assert!(matches!(outcome.code, 0 | 1), "{args:?}");
+        let text = outcome.stdout + &outcome.stderr;
         assert_harmless(&without_colours(&text), &args);
         shown += usize::from(text.contains("<script>window.pwned"));
     }
@@ -109,10 +98,8 @@ fn without_colours(text: &str) -> String {
     let mut parts = text.split("\x1b[");
     let mut plain = parts.next().unwrap_or_default().to_owned();
     for part in parts {
-        match part
-            .trim_start_matches(|letter: char| letter.is_ascii_digit() || letter == ';')
-            .strip_prefix('m')
-        {
+        let codes = |letter: char| letter.is_ascii_digit() || letter == ';';
+        match part.trim_start_matches(codes).strip_prefix('m') {
             Some(rest) => plain += rest,
             None => plain += &format!("\x1b[{part}"),
         }
@@ -158,7 +145,7 @@ fn a_secret_cannot_be_found_by_searching_for_it() {
 fn no_spreadsheet_cell_is_a_formula() {
     let orca = scenarios::hostile();
     orca.sql("UPDATE tasks SET task_title = '=1+1' || task_title");
-    let text = User::of(&orca).run("tasks --csv").succeeded().stdout;
+    let text = User::of(&orca).output("tasks --csv");
     let records: Vec<_> = csv::Reader::from_reader(text.as_bytes())
         .into_records()
         .map(Result::unwrap)
@@ -183,23 +170,17 @@ fn exports_hold_no_secret_no_path_and_no_live_markup() {
     assert!(credentials.len() > 10);
     for format in FORMATS {
         let saved = user.json(&format!("export --all --out kept --format {format}"));
-        for (run, path) in each(&saved["exports"], "run_id")
-            .into_iter()
-            .zip(each(&saved["exports"], "path"))
-        {
-            assert!(
-                path.chars()
-                    .all(|letter| letter.is_ascii_alphanumeric() || "-_./\\".contains(letter)),
-                "{path}"
-            );
+        let [runs, paths] = ["run_id", "path"].map(|key| each(&saved["exports"], key));
+        for (run, path) in runs.into_iter().zip(paths) {
+            let is_plain =
+                |letter: char| letter.is_ascii_alphanumeric() || "-_./\\".contains(letter);
+            assert!(path.chars().all(is_plain), "{path}");
             let text = fs::read_to_string(user.path(path)).unwrap();
             let mut private = credentials.iter().map(|row| row[0].as_str().unwrap());
             assert_eq!(private.find(|secret| text.contains(secret)), None, "{path}");
             assert!(!text.contains(orca.dir().to_str().unwrap()), "{path}");
-            assert!(
-                !text.contains(SECRET) && !text.contains(&CAPABILITY_TOKEN[5..17]),
-                "{path}"
-            );
+            assert_lacks(&text, SECRET);
+            assert_lacks(&text, &CAPABILITY_TOKEN[5..17]);
             match format {
                 "markdown" => assert_only_our_markup(&text),
                 "mermaid" => assert_only_our_syntax(&text),
@@ -231,12 +212,8 @@ fn assert_only_our_syntax(mermaid: &str) {
         let label = line
             .split_once("[\"")
             .map_or("", |(_, rest)| rest.strip_suffix("\"]").unwrap());
-        assert!(
-            !label
-                .replacen("<br>", "", 1)
-                .contains(['"', '<', '`', '%', '[', '$']),
-            "{line}"
-        );
-        assert!(!line.replace(label, "").contains("pwned"), "{line}");
+        let text = label.replacen("<br>", "", 1);
+        assert!(!text.contains(['"', '<', '`', '%', '[', '$']), "{line}");
+        assert_lacks(&line.replace(label, ""), "pwned");
     }
 }

@@ -3,13 +3,14 @@
 use std::fs;
 
 use orca_fixtures::agents::{Process, Program, Status};
+use orca_fixtures::testing::{assert_has, assert_lacks, eventually};
 use orca_fixtures::{Era, Fixture, Run};
 use serde_json::json;
 
 use crate::endpoint::Endpoint;
 use crate::mcp_tools::Client;
 use crate::serving::get;
-use crate::support::{User, each, eventually};
+use crate::support::{User, each};
 
 /// The part of each credential that no output may hold.
 const HIDDEN: &str = "Zq7Xk2Vb9Lm4";
@@ -33,7 +34,7 @@ fn user_with_orca() -> (User, Fixture, Run) {
 fn leak(user: &User, orca: &Fixture, run: Run) -> Process {
     let text = credentials();
     orca.batch(|| {
-        orca.status(orca.start(orca.task(run, "Build")), "Keys", &text);
+        orca.status(orca.worker(run, "Build"), "Keys", &text);
         orca.gate(
             orca.task(run, "Deploy"),
             &format!("Use {text}?"),
@@ -44,6 +45,13 @@ fn leak(user: &User, orca: &Fixture, run: Run) -> Process {
     agent.call(&format!("deploy {text}"));
     process.set_status(Status::Waiting, agent.now());
     process
+}
+
+/// Someone who already has all of those.
+fn user_with_leaks() -> (User, Fixture, Process) {
+    let (user, orca, run) = user_with_orca();
+    let process = leak(&user, &orca, run);
+    (user, orca, process)
 }
 
 #[track_caller]
@@ -57,10 +65,8 @@ fn alerts_and_the_page_are_masked() {
     let (user, orca, run) = user_with_orca();
     let endpoint = Endpoint::answering(&[]);
     user.install("hook", "cat >> heard");
-    let server = user.start(&format!(
-        "--port 0 --notify-command hook --notify-url {}",
-        endpoint.url
-    ));
+    let flags = format!("--notify-command hook --notify-url {}", endpoint.url);
+    let server = user.start(&format!("--port 0 {flags}"));
     let url = server.url();
     let _process = leak(&user, &orca, run);
 
@@ -70,11 +76,7 @@ fn alerts_and_the_page_are_masked() {
         posted += &endpoint.next().body;
     }
     assert_masked(&posted, "the webhook");
-    let heard = eventually(|| {
-        fs::read_to_string(user.path("heard"))
-            .ok()
-            .filter(|text| is_whole(text))
-    });
+    let heard = eventually(|| Some(user.read("heard")).filter(|text| is_whole(text)));
     assert_masked(&heard, "the hook");
     for route in [
         "now",
@@ -86,17 +88,14 @@ fn alerts_and_the_page_are_masked() {
     }
     for record in user.path("viz/sent-alerts").read_dir().unwrap() {
         let stored = fs::read_to_string(record.unwrap().path()).unwrap_or_default();
-        assert!(
-            !stored.contains("deploy") && !stored.contains(HIDDEN),
-            "{stored}"
-        );
+        assert_lacks(&stored, "deploy");
+        assert_lacks(&stored, HIDDEN);
     }
 }
 
 #[test]
 fn mcp_is_masked() {
-    let (user, orca, run) = user_with_orca();
-    let _process = leak(&user, &orca, run);
+    let (user, orca, _process) = user_with_leaks();
     let session = user.json("sessions")["sessions"][0]["id"].take();
     let mut client = Client::connect(&user);
     for (tool, arguments) in [
@@ -115,8 +114,7 @@ fn mcp_is_masked() {
 
 #[test]
 fn commands_and_exports_are_masked_unless_the_flag_is_given() {
-    let (user, orca, run) = user_with_orca();
-    let _process = leak(&user, &orca, run);
+    let (user, _orca, _process) = user_with_leaks();
     for line in [
         "attention",
         "attention --json",
@@ -127,9 +125,9 @@ fn commands_and_exports_are_masked_unless_the_flag_is_given() {
         "export latest --out - --format html",
         "export latest --out - --format markdown",
     ] {
-        assert_masked(&user.run(line).succeeded().stdout, line);
+        assert_masked(&user.output(line), line);
         let shown = user.run(&format!("{line} --show-secrets")).succeeded();
-        assert!(shown.stdout.contains(HIDDEN), "{shown}");
+        assert_has(&shown.stdout, HIDDEN);
         // Nothing that was stored meanwhile may bring them back.
         assert_masked(&user.run(line).stdout, line);
     }
@@ -152,11 +150,8 @@ fn what_serves_others_does_not_take_the_flag() {
         "service",
         "top --notify-command hook",
     ] {
-        let outcome = user.run(&format!("{line} --show-secrets"));
-        assert!(
-            outcome.code == 2 && outcome.stderr.contains("--show-secrets"),
-            "{outcome}"
-        );
+        user.run(&format!("{line} --show-secrets"))
+            .failed(2, "--show-secrets");
     }
     user.configure("show-secrets = true");
     assert_eq!(user.run("status").code, 1);
@@ -164,42 +159,34 @@ fn what_serves_others_does_not_take_the_flag() {
 
 #[test]
 fn a_search_cannot_confirm_a_masked_value() {
-    let (user, orca, run) = user_with_orca();
-    let _process = leak(&user, &orca, run);
+    let (user, _orca, _process) = user_with_leaks();
     for guess in [HIDDEN, "kim:Z", "api03-Z", "ghp_Zq"] {
-        assert_eq!(user.json(&format!("search {guess}"))["total"], 0, "{guess}");
-        assert_ne!(
-            user.json(&format!("search {guess} --show-secrets"))["total"],
-            0,
-            "{guess}"
-        );
+        let total = |flag| user.json(&format!("search {guess} {flag}"))["total"].take();
+        assert_eq!(total(""), 0, "{guess}");
+        assert_ne!(total("--show-secrets"), 0, "{guess}");
     }
 }
 
 #[test]
 fn no_printed_command_answers_with_the_mask() {
-    let (user, orca, run) = user_with_orca();
-    let _process = leak(&user, &orca, run);
+    let (user, _orca, _process) = user_with_leaks();
     let findings = user.json("attention latest")["findings"].take();
     let lines = each(&findings[0]["commands"], "line");
     assert!(
         lines.iter().any(|line| line.contains("--resolution no")),
         "{lines:#?}"
     );
-    assert!(!lines.concat().contains(MASK), "{lines:#?}");
+    assert_lacks(&lines.concat(), MASK);
 }
 
 #[test]
 fn a_remote_machine_sends_them_only_for_the_flag() {
-    let (far, orca, run) = user_with_orca();
-    let _process = leak(&far, &orca, run);
-    let user = User::new();
-    user.install("ssh", &format!("{} | tee wire", far.as_far_side()));
+    let (far, _orca, _process) = user_with_leaks();
+    let user = crate::links::viewer(&far, "FAR | tee wire");
     assert_masked(&user.run("attention --remote vps").stdout, "a remote");
-    assert_masked(&fs::read_to_string(user.path("wire")).unwrap(), "the wire");
-    assert!(
-        user.run("attention --remote vps --show-secrets")
-            .stdout
-            .contains(HIDDEN)
+    assert_masked(&user.read("wire"), "the wire");
+    assert_has(
+        &user.run("attention --remote vps --show-secrets").stdout,
+        HIDDEN,
     );
 }

@@ -6,9 +6,10 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use orca_fixtures::scenarios;
+use orca_fixtures::testing::{KillOnDrop, assert_has, assert_lacks, mode, wait_until};
 
 use crate::serving::get;
-use crate::support::{User, eventually};
+use crate::support::User;
 
 const AWKWARD: &str = "my \"orca\" 100% $HOME & <co>.db";
 
@@ -35,7 +36,7 @@ fn the_flags_are_kept_but_no_secret_is() {
 fn systemd_accepts_the_unit() {
     let user = User::new();
     let unit = user.command(["service", "--db", AWKWARD]).output().unwrap();
-    fs::write(user.path("orca-viz.service"), unit.stdout).unwrap();
+    user.write("orca-viz.service", unit.stdout);
     let mut verify = Command::new("systemd-analyze");
     verify
         .args(["--user", "verify"])
@@ -64,10 +65,7 @@ fn a_generated_token_lasts_until_its_file_is_deleted() {
 
     let first = token("--allow-host proxy.test");
     assert_eq!(first.as_ref().unwrap().len(), 48);
-    assert_eq!(
-        fs::metadata(&file).unwrap().permissions().mode() & 0o777,
-        0o600
-    );
+    assert_eq!(mode(&file), 0o600);
     assert_eq!(token("--allow-host proxy.test"), first);
     assert_eq!(
         token("--allow-host proxy.test --token mine").unwrap(),
@@ -103,10 +101,10 @@ fn every_format_keeps_the_variables_that_alerts_and_orca_depend_on() {
             };
             assert!(text.lines().any(is_set), "{name} in {text}");
         }
-        assert!(!text.contains("sesame"), "{text}");
+        assert_lacks(&text, "sesame");
     }
     let outcome = user.run_in(&[("HTTPS_PROXY", "http://kim:pw@proxy.test")], &["service"]);
-    assert!(outcome.stderr.contains("holds a login"), "{outcome}");
+    assert_has(&outcome.stderr, "holds a login");
 }
 
 #[test]
@@ -115,50 +113,27 @@ fn url_prints_the_address_of_the_running_server_whose_log_holds_no_token() {
     let log = fs::File::create(user.path("log")).unwrap();
     let mut command = user.command(["--port=0", "--token=sesame-sesame"]);
     command.stdout(log.try_clone().unwrap()).stderr(log);
-    let mut server = command.spawn().unwrap();
-    let logged = eventually(|| {
-        fs::read_to_string(user.path("log"))
-            .ok()
-            .filter(|text| text.contains("orca-viz url"))
-    });
-    let (printed, document) = (user.run("url"), user.run("url --json"));
-    let status = printed
-        .stdout
-        .strip_suffix('\n')
-        .filter(|url| !url.contains(":4269/"))
-        .map(|url| {
-            get(
-                &url.replace("?token=sesame-sesame", "api/runs"),
-                &[("Authorization", "Bearer sesame-sesame")],
-            )
-            .0
-        });
-    server.kill().unwrap();
-    server.wait().unwrap();
+    let _server = KillOnDrop(command.spawn().unwrap());
+    wait_until("the server", || user.read("log").contains("orca-viz url"));
+    assert_lacks(&user.read("log"), "sesame");
 
-    assert!(!logged.contains("sesame"), "{logged}");
-    assert!(
-        printed.stdout.ends_with("/?token=sesame-sesame\n"),
-        "{printed}"
-    );
-    assert_eq!(status, Some(200));
-    assert!(
-        document.stdout.contains(printed.stdout.trim()),
-        "{document}"
-    );
-    let mode = fs::metadata(user.path("viz/url"))
-        .unwrap()
-        .permissions()
-        .mode();
-    assert_eq!(mode & 0o777, 0o600);
+    let printed = user.output("url");
+    let url = printed.strip_suffix("/?token=sesame-sesame\n").unwrap();
+    // The usual port could be someone else's server, which must not be asked.
+    assert!(!url.ends_with(":4269"), "{url}");
+    let bearer = ("Authorization", "Bearer sesame-sesame");
+    assert_eq!(get(&format!("{url}/api/runs"), &[bearer]).0, 200);
+    assert_has(&user.output("url --json"), printed.trim());
+    assert_eq!(mode(&user.path("viz/url")), 0o600);
 }
 
 #[test]
 fn url_follows_the_settings_when_no_server_runs() {
     let user = User::new();
     user.configure("port = 8123");
-    let url = user.run("url").succeeded().stdout;
-    let token = fs::read_to_string(user.path("viz/token")).unwrap();
+    let url = user.output("url");
+    let token = user.read("viz/token");
+    assert!(!token.is_empty());
     assert_eq!(url, format!("http://127.0.0.1:8123/?token={token}"));
 
     // The Mac's app answers as a command only with this variable.
@@ -166,6 +141,6 @@ fn url_follows_the_settings_when_no_server_runs() {
         "tailscale",
         r#"[ "$TAILSCALE_BE_CLI" = 1 ] && echo 100.64.0.7"#,
     );
-    let url = user.run("url --tailscale").succeeded().stdout;
+    let url = user.output("url --tailscale");
     assert_eq!(url, format!("http://100.64.0.7:8123/?token={token}"));
 }

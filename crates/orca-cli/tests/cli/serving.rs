@@ -3,6 +3,8 @@
 use std::net::TcpListener;
 
 use orca_fixtures::scenarios;
+#[cfg(unix)]
+use orca_fixtures::testing::wait_until;
 use serde_json::Value;
 
 use crate::support::{Running, User};
@@ -27,12 +29,8 @@ fn it_prints_the_path_and_serves_the_documents_that_the_commands_print() {
     let orca = scenarios::runs();
     let user = User::of(&orca);
     let server = user.start("--port 0");
-    assert!(
-        server
-            .stdout
-            .until("Database")
-            .ends_with("orchestration.db")
-    );
+    let database = server.stdout.until("Database");
+    assert!(database.ends_with("orchestration.db"));
     let url = server.url();
     assert!(url.starts_with("http://127.0.0.1:"), "{url}");
 
@@ -58,11 +56,8 @@ fn the_token_and_the_allowed_hosts_reach_the_server() {
         .current_dir(orca.dir());
     let server = Running::start(command);
     let started: Value = serde_json::from_str(&server.stdout.until("url")).unwrap();
-    let url = started["url"]
-        .as_str()
-        .unwrap()
-        .strip_suffix("?token=sesame")
-        .unwrap();
+    let url = started["url"].as_str().unwrap();
+    let url = url.strip_suffix("?token=sesame").unwrap();
 
     let is_answered = |headers: &[(&str, &str)]| get(&format!("{url}api/runs"), headers).0 == 200;
     let bearer = ("Authorization", "Bearer sesame");
@@ -145,13 +140,14 @@ fn the_demo_leaves_nothing_however_it_is_ended() {
             code.is_none() || ended_with == code,
             "{signal}: {ended_with:?}"
         );
-        crate::support::eventually(|| (left() == 0).then_some(()));
+        wait_until("its files to go", || left() == 0);
     }
 }
 
 #[test]
 #[cfg(target_os = "linux")]
 fn the_browser_is_given_the_token_in_a_private_file_and_not_as_an_argument() {
+    use orca_fixtures::testing::{assert_has, assert_lacks};
     let user = User::new();
     user.install(
         "xdg-open",
@@ -159,13 +155,12 @@ fn the_browser_is_given_the_token_in_a_private_file_and_not_as_an_argument() {
     );
     let variables = [("WAYLAND_DISPLAY", "none"), ("ORCA_VIZ_TOKEN", "sesame")];
     let _server = crate::top::Top::start_with(&user, "--port 0", &variables);
-    let opened = crate::support::eventually(|| std::fs::read_to_string(user.path("opened")).ok());
+    wait_until("the browser", || user.path("opened").exists());
+    let opened = user.read("opened");
     let [arguments, mode, page] = Vec::from_iter(opened.lines())[..] else {
         panic!("{opened}");
     };
-    assert!(
-        !arguments.contains("sesame") && page.contains("/?token=sesame"),
-        "{opened}"
-    );
+    assert_lacks(arguments, "sesame");
+    assert_has(page, "/?token=sesame");
     assert_eq!(mode, "600");
 }

@@ -2,6 +2,7 @@
 
 use chrono::TimeDelta;
 use orca_fixtures::agents::{Process, Program, Status, Transcript};
+use orca_fixtures::testing::{assert_has, assert_lacks};
 use orca_fixtures::{SECRET, fingerprint};
 use serde_json::{Value, json};
 
@@ -47,12 +48,8 @@ const NOW: &str = "--now 2026-08-20T09:05:00Z";
 
 #[test]
 fn every_command_about_agents_works_without_orca_and_changes_none_of_their_files() {
-    let Desk {
-        user,
-        asker,
-        worker,
-        _processes,
-    } = Desk::new();
+    let desk = Desk::new();
+    let (user, asker, worker) = (&desk.user, &desk.asker, &desk.worker);
     let homes = || [".claude", ".codex"].map(|home| fingerprint(&user.path(home)));
     let before = homes();
     let lines = [
@@ -69,7 +66,7 @@ fn every_command_about_agents_works_without_orca_and_changes_none_of_their_files
         "peek nobody".to_owned(),
     ]
     .map(|line| format!("{line} {NOW}"));
-    let transcript = user.transcript(&lines.each_ref().map(String::as_str));
+    let transcript = user.transcript(&lines);
     let transcript = transcript.replace(&format!("process {}", std::process::id()), "process N");
     insta::assert_snapshot!(transcript.replace(&format!(" {NOW}"), ""));
     assert_eq!(homes(), before);
@@ -77,12 +74,8 @@ fn every_command_about_agents_works_without_orca_and_changes_none_of_their_files
 
 #[test]
 fn the_documents_have_the_keys_that_scripts_depend_on() {
-    let Desk {
-        user,
-        asker,
-        worker,
-        _processes,
-    } = Desk::new();
+    let desk = Desk::new();
+    let (user, asker, worker) = (&desk.user, &desk.asker, &desk.worker);
     let sessions = user.json(&format!("sessions {NOW}"))["sessions"].take();
     let mut listed = sessions.as_array().unwrap().iter();
     let listed = listed
@@ -97,12 +90,8 @@ fn the_documents_have_the_keys_that_scripts_depend_on() {
         assert_eq!(listed.get(key), Some(value), "{key}");
     }
     assert_eq!(listed["usage"]["output"], asker.spent().output);
-    assert!(
-        listed["activity"]["message"]
-            .as_str()
-            .unwrap()
-            .contains("ready.\n\nShall I")
-    );
+    let message = listed["activity"]["message"].as_str().unwrap();
+    assert_has(message, "ready.\n\nShall I");
 
     let files = user.json(&format!("changes {NOW} --file index.md"))["files"].take();
     assert_eq!(each(&files, "path"), ["/src/blog/index.md"]);
@@ -114,7 +103,7 @@ fn the_documents_have_the_keys_that_scripts_depend_on() {
     let usage = user.json(&format!("usage --by session {NOW}"));
     let outputs = usage["rows"].as_array().unwrap().iter();
     let mut outputs = Vec::from_iter(outputs.map(|row| row["output"].as_u64().unwrap()));
-    let mut spent = [&asker, &worker].map(|agent| agent.spent().output);
+    let mut spent = [asker, worker].map(|agent| agent.spent().output);
     outputs.sort_unstable();
     spent.sort_unstable();
     assert_eq!(outputs, spent);
@@ -123,14 +112,8 @@ fn the_documents_have_the_keys_that_scripts_depend_on() {
 #[test]
 fn an_agent_that_ended_long_ago_is_listed_only_when_it_is_asked_for() {
     let user = User::new();
-    let yesterday = chrono::Utc::now() - TimeDelta::hours(20);
-    let mut agent = Transcript::start(
-        Program::Claude,
-        &user.path(""),
-        "/src/blog",
-        "old",
-        yesterday,
-    );
+    let (home, yesterday) = (user.path(""), chrono::Utc::now() - TimeDelta::hours(20));
+    let mut agent = Transcript::start(Program::Claude, &home, "/src/blog", "old", yesterday);
     agent.prompt("Fix the feed");
     agent.finish("It is fixed.");
     assert_eq!(user.json("sessions")["sessions"], json!([]));
@@ -141,7 +124,7 @@ fn an_agent_that_ended_long_ago_is_listed_only_when_it_is_asked_for() {
     let peeked = user
         .run(&format!("peek {}", &agent.session()[..8]))
         .succeeded();
-    assert!(peeked.stdout.contains("It is fixed."), "{peeked}");
+    assert_has(&peeked.stdout, "It is fixed.");
 }
 
 #[test]
@@ -228,13 +211,8 @@ fn a_wait_for_rest_fails_when_the_agent_is_killed() {
 #[test]
 #[cfg(target_os = "linux")]
 fn doctor_says_what_was_found_where_and_quotes_no_agent() {
-    let Desk {
-        user,
-        asker,
-        _processes,
-        ..
-    } = Desk::new();
-    let text = user.run(&format!("doctor {NOW}")).succeeded().stdout;
+    let Desk { user, asker, .. } = &Desk::new();
+    let text = user.output(&format!("doctor {NOW}"));
     let date = orca_model::setup::PriceTable::current(None)
         .date()
         .to_string();
@@ -253,7 +231,7 @@ fn doctor_says_what_was_found_where_and_quotes_no_agent() {
         user.run(&format!("doctor {NOW}")).stdout,
     ] {
         for words in ["Publish", "Shall I", "Tidy", "cargo", "index.md", SECRET] {
-            assert!(!printed.contains(words), "{words} in {printed}");
+            assert_lacks(&printed, words);
         }
     }
 }
@@ -261,14 +239,8 @@ fn doctor_says_what_was_found_where_and_quotes_no_agent() {
 #[test]
 fn doctor_reports_a_database_that_no_other_command_can_open() {
     let user = User::new();
-    std::fs::write(user.path("notes.txt"), "x".repeat(200)).unwrap();
+    user.write("notes.txt", "x".repeat(200));
     let check = user.json("doctor --db notes.txt")["checks"][0].take();
     assert_eq!(check["state"], "problem", "{check}");
-    assert!(
-        check["found"]
-            .as_str()
-            .unwrap()
-            .contains("not a SQLite database"),
-        "{check}"
-    );
+    assert_has(check["found"].as_str().unwrap(), "not a SQLite database");
 }

@@ -1,8 +1,7 @@
 //! `config.toml`, and `orca-viz config`.
 
-use std::fs;
-
 use orca_fixtures::scenarios;
+use orca_fixtures::testing::assert_lacks;
 use serde_json::Value;
 
 use crate::support::{User, each};
@@ -22,10 +21,8 @@ fn flags_beat_variables_which_beat_the_file_and_secrets_stay_hidden() {
     let outcome = user.run_in(&variables, &args).succeeded();
     insta::assert_snapshot!(outcome);
     let json = user.json("config").to_string();
-    assert!(
-        !json.contains("sesame") && !json.contains("secret-topic"),
-        "{json}"
-    );
+    assert_lacks(&json, "sesame");
+    assert_lacks(&json, "secret-topic");
 }
 
 #[test]
@@ -39,15 +36,10 @@ fn the_file_changes_what_commands_do_unless_a_flag_says_otherwise() {
     assert!(!has_gates("attention"));
     assert!(has_gates("attention --ignore-rule run-idle"));
     // `all` is `top`'s flag, and not `export`'s.
-    assert_eq!(
-        user.json("export latest")["exports"]
-            .as_array()
-            .unwrap()
-            .len(),
-        1
-    );
+    let exports = &user.json("export latest")["exports"];
+    assert_eq!(exports.as_array().unwrap().len(), 1);
 
-    fs::write(user.path("other.toml"), format!("db = '{path}'")).unwrap();
+    user.write("other.toml", format!("db = '{path}'"));
     assert!(has_gates("attention --config other.toml"));
     assert_eq!(user.run("attention --config absent.toml").code, 1);
 }
@@ -58,7 +50,7 @@ fn the_demo_and_archives_ignore_its_sources_and_alerts() {
     user.configure("db = 'absent.db'\nnotify-command = 'absent'\nport = 0");
     assert_eq!(user.json("--demo runs")["source"]["demo"], true);
     user.run("--demo export latest --out run.json").succeeded();
-    assert!(!user.start("--archive run.json").url().contains(":4269/"));
+    assert_lacks(&user.start("--archive run.json").url(), ":4269/");
 }
 
 #[test]
@@ -66,8 +58,7 @@ fn a_file_that_was_saved_on_windows_means_the_same() {
     let user = User::new();
     let read = |bytes: Vec<u8>| -> Value {
         user.configure(bytes);
-        serde_json::from_slice(&user.command(["config", "--json"]).output().unwrap().stdout)
-            .unwrap()
+        user.run("config --json").json()
     };
     let windows = format!("\u{feff}{}", SAMPLE.replace('\n', "\r\n"));
     let utf_16 = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();

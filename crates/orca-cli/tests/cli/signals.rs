@@ -7,22 +7,18 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 use std::{io, thread};
 
+use orca_fixtures::testing::{PATIENCE, assert_has};
 use orca_fixtures::{Era, Fixture, Start, scenarios};
 use rustix::process::{WaitOptions, waitpid};
 
-use crate::support::{PATIENCE, Running, User};
+use crate::support::{Running, User};
 
 /// Installs a program that hangs in a child of its own. The channel gets a message when that child
 /// has started, and another when both are gone.
 fn install_hanging(user: &User, name: &str) -> Receiver<()> {
     let fifo = user.path("fifo");
-    assert!(
-        Command::new("mkfifo")
-            .arg(&fifo)
-            .status()
-            .unwrap()
-            .success()
-    );
+    let made = Command::new("mkfifo").arg(&fifo).status();
+    assert!(made.unwrap().success());
     user.install(name, "sleep 600 3>\"$HOME/fifo\" & wait");
     let (sender, events) = mpsc::channel();
     thread::spawn(move || {
@@ -94,16 +90,10 @@ fn what_a_command_was_waiting_for_ends_with_it() {
 #[test]
 #[ignore = "needs git"]
 fn a_check_is_told_to_end_with_the_viewer_and_is_not_recorded() {
-    let tree = tempfile::tempdir().unwrap();
-    let init = Command::new("git")
-        .arg("init")
-        .arg(tree.path())
-        .env_remove("GIT_DIR")
-        .output();
-    assert!(init.unwrap().status.success());
+    let tree = crate::support::repository();
     let orca = Fixture::new(Era::Runs);
     let start = Start::default().worktree("shop", tree.path().to_str().unwrap());
-    orca.succeed(orca.start_with(orca.task(orca.run("Ship it"), "Build"), start));
+    orca.succeed(orca.worker_with(orca.run("Ship it"), "Build", start));
     let user = User::of(&orca);
     let script = "trap 'kill $!; echo told; exit 1' TERM; sleep 600 & echo started; wait";
     let mut command = user.command(["ledger", "check", "task_", "--actor=kim", "--"]);
@@ -122,7 +112,7 @@ fn a_check_is_told_to_end_with_the_viewer_and_is_not_recorded() {
 #[test]
 fn a_signal_that_the_parent_ignores_stays_ignored() {
     let orca = Fixture::new(Era::Runs);
-    let worker = orca.start(orca.task(orca.run("Ship it"), "Build"));
+    let worker = orca.worker(orca.run("Ship it"), "Build");
     let user = User::of(&orca);
     let viewer = env!("CARGO_BIN_EXE_orca-viz");
     let mut nohup = Command::new("nohup");
@@ -146,7 +136,7 @@ fn a_log_without_an_index_is_read_with_no_temporary_file() {
     let user = User::of(&orca);
     fs::remove_dir(user.path("tmp")).unwrap();
     let runs = user.run("runs").succeeded();
-    assert!(runs.stdout.contains("Only in the log"), "{runs}");
+    assert_has(&runs.stdout, "Only in the log");
 }
 
 #[test]
@@ -154,13 +144,12 @@ fn a_hook_that_cannot_be_run_is_an_error_at_the_start() {
     let orca = Fixture::new(Era::Runs);
     let user = User::of(&orca);
     user.install("hook", "true");
-    fs::write(user.path("plain"), "").unwrap();
+    user.write("plain", "");
     for program in ["absent", "./absent", "./plain", "./tmp", "hook --flag"] {
         for command in ["--port=0", "top"] {
             let outcome = user.run_with(&[command, "--notify-command", program]);
             let expected = format!("--notify-command {program} was not found or is not executable");
-            assert_eq!((outcome.code, &*outcome.stdout), (1, ""));
-            assert!(outcome.stderr.contains(&expected), "{outcome}");
+            assert_eq!(outcome.failed(1, &expected).stdout, "");
         }
     }
 }

@@ -1,21 +1,14 @@
 //! `orca-viz snooze`.
 
-use std::fs;
-
 use chrono::TimeDelta;
+use orca_fixtures::Fixture;
 use orca_fixtures::agents::{Process, Program, Status, Transcript};
-use orca_fixtures::{Era, Fixture};
 use serde_json::Value;
 
 use crate::support::{User, each};
 
 fn gated() -> (Fixture, User, String) {
-    let orca = Fixture::new(Era::Runs);
-    orca.gate(
-        orca.task(orca.run("Release"), "Deploy"),
-        "On a Friday?",
-        &[],
-    );
+    let (orca, _) = crate::support::gated("Release");
     let user = User::of(&orca);
     let id = each(&user.json("attention")["findings"], "id")[0].to_owned();
     (orca, user, id)
@@ -39,7 +32,7 @@ fn a_snoozed_finding_is_folded_and_uncounted_until_its_time_is_up() {
         at("04:00", "snooze worker"),
         at("04:00", "snooze gate --for 0"),
     ];
-    insta::assert_snapshot!(user.transcript(&lines.each_ref().map(String::as_str)));
+    insta::assert_snapshot!(user.transcript(&lines));
 }
 
 #[test]
@@ -152,12 +145,8 @@ fn a_stored_snooze_that_names_a_prompt_by_its_place_and_time_still_holds() {
     let (user, start) = (User::new(), "2026-08-20T09:00:00Z".parse().unwrap());
     let mut agent = Transcript::start(Program::Claude, &user.path(""), "/src/shop", "cart", start);
     agent.prompt("Add the cart");
-    fs::create_dir(user.path("viz")).unwrap();
-    fs::write(
-        user.path("viz/snoozes.json"),
-        include_str!("../samples/snoozes-v1-no-run.json"),
-    )
-    .unwrap();
+    let sample = include_str!("../samples/snoozes-v1-no-run.json");
+    user.write("viz/snoozes.json", sample);
     let process = Process::start(&agent);
     let mut solo = Solo {
         user,

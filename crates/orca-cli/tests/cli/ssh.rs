@@ -1,15 +1,16 @@
 //! `--remote` through a real OpenSSH server on loopback, with keys and a home of its own.
 
 use std::fs;
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::path::Path;
 use std::process::Command;
 
-use orca_fixtures::{Era, Fixture, Run, scenarios};
+use orca_fixtures::testing::{assert_lacks, eventually, free_port, wait_until};
+use orca_fixtures::{Fixture, scenarios};
 use serde_json::Value;
 
 use crate::serving::get;
-use crate::support::{Running, User, each, eventually};
+use crate::support::{Running, User, each, gated, signal};
 
 /// A viewer who has no Orca, and the machine `vps` that has one.
 struct TwoMachines {
@@ -34,18 +35,10 @@ impl TwoMachines {
         }
         let (here, there) = (viewer.path(""), far.path(""));
         let (here, there, database) = (here.display(), there.display(), orca.path().display());
-        let port = TcpListener::bind("127.0.0.1:0")
-            .unwrap()
-            .local_addr()
-            .unwrap()
-            .port();
+        let port = free_port();
 
-        let host_key = fs::read_to_string(far.path("host-key.pub")).unwrap();
-        fs::write(
-            viewer.path("known"),
-            format!("[127.0.0.1]:{port} {host_key}"),
-        )
-        .unwrap();
+        let host_key = far.read("host-key.pub");
+        viewer.write("known", format!("[127.0.0.1]:{port} {host_key}"));
         let client = format!(
             "Host stranger\nUserKnownHostsFile /dev/null\n\
              Host locked\nIdentityFile {here}other-key\n\
@@ -53,7 +46,7 @@ impl TwoMachines {
              Host *\nHostName 127.0.0.1\nPort {port}\nUserKnownHostsFile {here}known\n\
              GlobalKnownHostsFile /dev/null\nIdentitiesOnly yes\nIdentityAgent none\n"
         );
-        fs::write(viewer.path("ssh-config"), client).unwrap();
+        viewer.write("ssh-config", client);
         viewer.install(
             "ssh",
             &format!(
@@ -73,7 +66,7 @@ impl TwoMachines {
              PasswordAuthentication no\nKbdInteractiveAuthentication no\n\
              SetEnv HOME={there} PATH={there}tmp ORCA_VIZ_HOME={there}viz ORCA_VIZ_DB={database}\n"
         );
-        fs::write(far.path("sshd-config"), server).unwrap();
+        far.write("sshd-config", server);
         // Only root needs this directory, and only root can make it.
         let _ = fs::create_dir("/run/sshd");
         let mut sshd = Command::new("/usr/sbin/sshd");
@@ -91,36 +84,13 @@ impl TwoMachines {
 
 /// The process that this user started last: `ssh` here, and orca-viz there.
 fn pid(user: &User) -> String {
-    eventually(|| {
-        fs::read_to_string(user.path("pid"))
-            .ok()?
-            .strip_suffix('\n')
-            .map(str::to_owned)
-    })
-}
-
-fn kill(signal: &str, pid: &str) {
-    let kill = Command::new("sh")
-        .args(["-c", &format!("kill -{signal} {pid}")])
-        .status();
-    assert!(kill.unwrap().success());
+    eventually(|| user.read("pid").strip_suffix('\n').map(str::to_owned))
 }
 
 fn wait_for_end(pid: &str) {
     let state = || fs::read_to_string(Path::new("/proc").join(pid).join("stat"));
-    eventually(|| {
-        state()
-            .ok()
-            .is_none_or(|state| state.contains(") Z "))
-            .then_some(())
-    });
-}
-
-fn gated() -> (Fixture, Run) {
-    let orca = Fixture::new(Era::Runs);
-    let run = orca.run("On the server");
-    orca.gate(orca.task(run, "Deploy"), "On a Friday?", &[]);
-    (orca, run)
+    let has_ended = || state().ok().is_none_or(|state| state.contains(") Z "));
+    wait_until("the process to end", has_ended);
 }
 
 #[test]
@@ -128,10 +98,7 @@ fn gated() -> (Fixture, Run) {
 fn a_remote_run_reads_as_it_does_on_its_own_machine() {
     for orca in [scenarios::newest(), scenarios::runs()] {
         let (machines, there) = (TwoMachines::new(&orca), User::of(&orca));
-        let run = there.json("runs")["runs"][0]["id"]
-            .as_str()
-            .unwrap()
-            .to_owned();
+        let run = each(&there.json("runs")["runs"], "id")[0].to_owned();
         for (line, list, key) in [
             ("runs".to_owned(), "runs", "label"),
             ("tasks".to_owned(), "tasks", "status"),
@@ -154,7 +121,7 @@ fn a_remote_run_reads_as_it_does_on_its_own_machine() {
 #[test]
 #[ignore = "needs sshd"]
 fn after_a_kill_on_either_side_it_is_stale_and_a_finding_and_then_catches_up() {
-    let (orca, run) = gated();
+    let (orca, run) = gated("On the server");
     let machines = TwoMachines::new(&orca);
     let viewer = &machines.viewer;
     viewer.install(
@@ -175,8 +142,8 @@ fn after_a_kill_on_either_side_it_is_stale_and_a_finding_and_then_catches_up() {
     wait_for_run(false, 1);
 
     for (tasks, side) in [(1, &machines.far), (2, viewer)] {
-        fs::write(viewer.path("offline"), "").unwrap();
-        kill("KILL", &pid(side));
+        viewer.write("offline", "");
+        signal(&pid(side), "KILL");
         wait_for_run(true, tasks);
         assert!(each(&read("attention")["findings"], "kind").contains(&"machine-unreachable"));
         assert_eq!(
@@ -193,19 +160,18 @@ fn after_a_kill_on_either_side_it_is_stale_and_a_finding_and_then_catches_up() {
         );
     }
 
-    orca.gate(orca.task(run, "Announce"), "Afterwards?", &[]);
-    let alerts = || fs::read_to_string(viewer.path("alerts")).ok();
-    let alerts = eventually(|| alerts().filter(|text| text.contains("Afterwards?")));
-    assert!(
-        !alerts.contains("On a Friday?"),
-        "it was there at the start: {alerts}"
-    );
+    orca.gated(run, "Announce", "Afterwards?");
+    wait_until("the alert", || {
+        viewer.read("alerts").contains("Afterwards?")
+    });
+    // That one was there at the start.
+    assert_lacks(&viewer.read("alerts"), "On a Friday?");
 }
 
 #[test]
 #[ignore = "needs sshd"]
 fn nothing_outlives_the_viewer_however_it_ends() {
-    let (orca, _) = gated();
+    let (orca, _) = gated("On the server");
     let machines = TwoMachines::new(&orca);
     for signal in ["INT", "TERM", "KILL"] {
         let log = machines.viewer.start("log --follow --remote vps");
@@ -219,7 +185,7 @@ fn nothing_outlives_the_viewer_however_it_ends() {
 #[test]
 #[ignore = "needs sshd"]
 fn each_failure_to_connect_has_its_next_step() {
-    let (orca, _) = gated();
+    let (orca, _) = gated("On the server");
     let TwoMachines { viewer, far, _sshd } = TwoMachines::new(&orca);
     far.install(
         "older",
@@ -227,27 +193,14 @@ fn each_failure_to_connect_has_its_next_step() {
     );
     far.install("newer", "echo 'orca-viz-remote 2,3 9.0.0'; exec cat");
     let outage = |target, command| {
-        let args = [
-            "runs",
-            "--json",
-            "--remote",
-            target,
-            "--remote-command",
-            command,
-        ];
-        let document: Value = serde_json::from_str(&viewer.run_with(&args).stdout).unwrap();
-        let outage = &document["source"]["outage"];
+        let flags = ["--remote", target, "--remote-command", command];
+        let outcome = viewer.run_with(&[&["runs", "--json"], &flags[..]].concat());
+        let outage = &outcome.json()["source"]["outage"];
+        let reason = outage["reason"].as_str().unwrap_or("It works.");
         // What is in brackets is in the words of this system's ssh or shell.
-        let reason = outage["reason"]
-            .as_str()
-            .unwrap_or("It works.")
-            .split(" (")
-            .next()
-            .unwrap();
-        format!(
-            "{target}, {command}: {reason} | {}\n",
-            outage["next_step"].as_str().unwrap_or("")
-        )
+        let reason = reason.split(" (").next().unwrap();
+        let next_step = outage["next_step"].as_str().unwrap_or("");
+        format!("{target}, {command}: {reason} | {next_step}\n")
     };
     let transcript = [
         outage("stranger", "orca-viz"),

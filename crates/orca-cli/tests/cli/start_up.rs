@@ -1,9 +1,9 @@
 //! Mistakes: each gets its cause, the next step and the right exit code.
 
-use std::process::Stdio;
 use std::{fs, io};
 
 use insta::assert_snapshot;
+use orca_fixtures::testing::assert_has;
 use orca_fixtures::{Era, Fixture, scenarios};
 
 use crate::support::User;
@@ -32,7 +32,7 @@ fn files_that_cannot_be_read() {
         ("cut.db", &whole[..whole.len() / 2]),
         ("broken.json", b"{\"provenance\": {\n"),
     ] {
-        fs::write(user.path(name), bytes).unwrap();
+        user.write(name, bytes);
     }
     assert_snapshot!(user.transcript(&[
         "--port 0 --db missing.db",
@@ -72,11 +72,8 @@ fn wrong_command_lines() {
     let user = User::of(&orca);
     let first_line = |line| {
         let outcome = user.run(line);
-        assert_eq!(
-            (outcome.code, outcome.stdout.as_str()),
-            (2, ""),
-            "{outcome}"
-        );
+        assert_eq!(outcome.code, 2, "{outcome}");
+        assert_eq!(outcome.stdout.as_str(), "", "{outcome}");
         let reason = outcome.stderr.split("\n\n").next().unwrap().to_owned();
         format!("$ orca-viz {line}\n{reason}\n")
     };
@@ -117,19 +114,16 @@ fn wrong_command_lines() {
 fn help_and_version_are_results() {
     let user = User::new();
     assert_eq!(
-        user.run("--version").succeeded().stdout,
+        user.output("--version"),
         format!("orca-viz {}\n", env!("CARGO_PKG_VERSION"))
     );
-    assert!(user.run("--help").succeeded().stdout.contains("Exit codes"));
+    assert_has(&user.output("--help"), "Exit codes");
 }
 
 #[test]
 fn top_in_a_pipe_points_to_status() {
     let outcome = User::of(&scenarios::runs()).run("top");
-    assert!(
-        outcome.code == 1 && outcome.stderr.contains("orca-viz status"),
-        "{outcome}"
-    );
+    assert_eq!(outcome.failed(1, "orca-viz status").stdout, "");
 }
 
 #[test]
@@ -149,11 +143,7 @@ fn a_closed_pipe_ends_quietly_and_keeps_the_exit_code() {
         let (reader, writer) = io::pipe().unwrap();
         drop(reader);
         let mut command = user.command(line.split(' '));
-        let output = command
-            .stdout(writer)
-            .stderr(Stdio::piped())
-            .output()
-            .unwrap();
+        let output = command.stdout(writer).output().unwrap();
         let said = String::from_utf8(output.stderr).unwrap();
         assert_eq!(output.status.code(), Some(code), "{line}: {said}");
         assert!(!said.contains("error"), "{line}: {said}");

@@ -1,23 +1,28 @@
 //! Running `orca-viz` with no variables but ours, and a home of its own.
 
 use std::ffi::OsStr;
-use std::io::{BufRead, BufReader, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
-use std::time::{Duration, Instant};
+
 use std::{fmt, fs, thread};
 
 use chrono::{TimeDelta, Utc};
-#[cfg(unix)]
-use orca_fixtures::Era;
-use orca_fixtures::Fixture;
 use orca_fixtures::agents::{Process, Program, Status, Transcript};
+use orca_fixtures::testing::{KillOnDrop, PATIENCE, assert_has, eventually, lines};
+use orca_fixtures::{Era, Fixture, Run};
 use serde_json::Value;
 use tempfile::TempDir;
 
-/// Only a test that is failing waits this long.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
+/// A run in which "Deploy" waits for an answer to "On a Friday?". The ids are the same each time,
+/// as in copies of one database.
+pub(crate) fn gated(objective: &str) -> (Fixture, Run) {
+    let orca = Fixture::new(Era::Runs);
+    let run = orca.run(objective);
+    orca.gated(run, "Deploy", "On a Friday?");
+    (orca, run)
+}
 
 /// A person at a shell. Their home is also the working directory, and holds `tmp`.
 pub(crate) struct User {
@@ -48,6 +53,22 @@ impl User {
         self.home.path().join(relative)
     }
 
+    /// Writes a file in the home, and the directories that lead to it.
+    pub(crate) fn write(&self, relative: &str, content: impl AsRef<[u8]>) {
+        let path = self.path(relative);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    /// The text of a file in the home, which is empty until the file exists.
+    #[cfg(unix)]
+    pub(crate) fn read(&self, relative: &str) -> String {
+        match fs::read_to_string(self.path(relative)) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => String::new(),
+            text => text.unwrap(),
+        }
+    }
+
     pub(crate) fn command(&self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_orca-viz"));
         command
@@ -76,11 +97,8 @@ impl User {
 
     /// Runs a command with more variables.
     pub(crate) fn run_in(&self, variables: &[(&str, &str)], args: &[&str]) -> Outcome {
-        let output = self
-            .command(args)
-            .envs(variables.iter().copied())
-            .output()
-            .unwrap();
+        let mut command = self.command(args);
+        let output = command.envs(variables.iter().copied()).output().unwrap();
         Outcome {
             line: self.without_paths(&args.join(" ")),
             code: output.status.code().expect("it ends by itself"),
@@ -89,20 +107,26 @@ impl User {
         }
     }
 
+    /// What a command prints, which must succeed.
+    #[track_caller]
+    pub(crate) fn output(&self, line: &str) -> String {
+        self.run(line).succeeded().stdout
+    }
+
     /// The document that a command prints when it is given `--json`.
     pub(crate) fn json(&self, line: &str) -> Value {
         let outcome = self.run(&format!("{line} --json")).succeeded();
         assert_eq!(outcome.stderr, "", "{line}");
-        serde_json::from_str(&outcome.stdout).unwrap()
+        outcome.json()
     }
 
     /// Several commands with what they printed. What an earlier one has said about the source is
     /// not repeated.
-    pub(crate) fn transcript(&self, lines: &[&str]) -> String {
+    pub(crate) fn transcript(&self, lines: &[impl AsRef<str>]) -> String {
         let mut said = String::new();
         let mut transcript = Vec::new();
         for line in lines {
-            let mut outcome = self.run(line);
+            let mut outcome = self.run(line.as_ref());
             let stderr = outcome.stderr.split_inclusive('\n');
             outcome.stderr = stderr.skip_while(|line| said.contains(line)).collect();
             said += &outcome.stderr;
@@ -156,8 +180,7 @@ impl User {
 
     /// Writes this user's `config.toml`.
     pub(crate) fn configure(&self, text: impl AsRef<[u8]>) {
-        fs::create_dir_all(self.path("viz")).unwrap();
-        fs::write(self.path("viz/config.toml"), text).unwrap();
+        self.write("viz/config.toml", text);
     }
 
     /// Puts a shell script on this user's `PATH`.
@@ -171,21 +194,16 @@ impl User {
     }
 
     pub(crate) fn without_paths(&self, text: &str) -> String {
-        let orca = self.database.as_deref().and_then(Path::parent);
-        let named = [(Some(self.home.path()), "~"), (orca, "$ORCA")];
-        let mut text = text.to_owned();
-        for (path, name) in named
-            .into_iter()
-            .filter_map(|(path, name)| Some((path?, name)))
-        {
-            for spelling in [path.canonicalize().ok().as_deref(), Some(path)]
-                .into_iter()
-                .flatten()
-            {
-                text = text.replace(spelling.to_str().unwrap(), name);
-            }
+        let named = |text: &str, path: &Path, name| {
+            let resolved = path.canonicalize().unwrap_or(path.to_owned());
+            let text = text.replace(resolved.to_str().unwrap(), name);
+            text.replace(path.to_str().unwrap(), name)
+        };
+        let text = named(text, self.home.path(), "~");
+        match self.database.as_deref().and_then(Path::parent) {
+            Some(orca) => named(&text, orca, "$ORCA"),
+            None => text,
         }
-        text
     }
 }
 
@@ -202,6 +220,18 @@ impl Outcome {
     pub(crate) fn succeeded(self) -> Self {
         assert_eq!(self.code, 0, "{self}");
         self
+    }
+
+    /// It ended with this code, and its standard error has these words.
+    #[track_caller]
+    pub(crate) fn failed(self, code: i32, words: &str) -> Self {
+        assert_eq!(self.code, code, "{self}");
+        assert_has(&self.stderr, words);
+        self
+    }
+
+    pub(crate) fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap()
     }
 }
 
@@ -222,7 +252,7 @@ impl fmt::Display for Outcome {
 
 /// A command that is still going. Dropping it kills the process.
 pub(crate) struct Running {
-    child: Child,
+    child: KillOnDrop,
     pub(crate) stdout: Lines,
     pub(crate) stderr: Lines,
 }
@@ -231,17 +261,12 @@ impl Running {
     pub(crate) fn start(mut command: Command) -> Self {
         #[cfg(unix)]
         restore_signals(&mut command);
-        let mut child = command
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let stdout = Lines::of(child.stdout.take().unwrap());
-        let stderr = Lines::of(child.stderr.take().unwrap());
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn().unwrap();
         Self {
-            child,
-            stdout,
-            stderr,
+            stdout: Lines::of(child.stdout.take().unwrap()),
+            stderr: Lines::of(child.stderr.take().unwrap()),
+            child: KillOnDrop(child),
         }
     }
 
@@ -250,12 +275,12 @@ impl Running {
     pub(crate) fn send(&mut self, line: impl fmt::Display) {
         use std::io::Write;
 
-        writeln!(self.child.stdin.as_mut().unwrap(), "{line}").unwrap();
+        writeln!(self.child.0.stdin.as_mut().unwrap(), "{line}").unwrap();
     }
 
     #[cfg(unix)]
     pub(crate) fn close_input(&mut self) {
-        self.child.stdin = None;
+        self.child.0.stdin = None;
     }
 
     /// The address that a server has printed.
@@ -266,17 +291,17 @@ impl Running {
 
     #[cfg(unix)]
     pub(crate) fn pid(&self) -> rustix::process::Pid {
-        rustix::process::Pid::from_child(&self.child)
+        rustix::process::Pid::from_child(&self.child.0)
     }
 
     #[cfg(unix)]
     pub(crate) fn signal(&self, name: &str) {
-        signal(&self.child.id().to_string(), name);
+        signal(&self.child.0.id().to_string(), name);
     }
 
     /// Waits for its exit code. It has none if a signal ended it.
     pub(crate) fn exit_code(&mut self) -> Option<i32> {
-        eventually(|| self.child.try_wait().unwrap()).code()
+        eventually(|| self.child.0.try_wait().unwrap()).code()
     }
 }
 
@@ -287,11 +312,20 @@ pub(crate) fn signal(pid: &str, name: &str) {
     assert!(status.unwrap().success(), "{kill}");
 }
 
-impl Drop for Running {
-    fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
-    }
+/// A new Git repository with nothing in it.
+#[cfg(unix)]
+pub(crate) fn repository() -> TempDir {
+    let (tree, mut git) = (TempDir::new().unwrap(), Command::new("git"));
+    git.arg("init").arg(tree.path()).env_remove("GIT_DIR");
+    assert!(git.output().unwrap().status.success());
+    tree
+}
+
+/// The variables that a command is given.
+#[cfg(unix)]
+pub(crate) fn variables_of(command: &Command) -> impl Iterator<Item = (&OsStr, &OsStr)> {
+    let variables = command.get_envs();
+    variables.filter_map(|(name, value)| Some((name, value?)))
 }
 
 /// Under `nohup`, or in a script's background, the tests inherit ignored signals. The program would
@@ -316,10 +350,9 @@ pub(crate) struct Lines(Receiver<String>);
 
 impl Lines {
     fn of(stream: impl Read + Send + 'static) -> Self {
-        let (sender, lines) = mpsc::channel();
-        let mut read = BufReader::new(stream).lines().map_while(Result::ok);
-        thread::spawn(move || read.try_for_each(|line| sender.send(line)));
-        Self(lines)
+        let (sender, receiver) = mpsc::channel();
+        thread::spawn(move || lines(stream).try_for_each(|line| sender.send(line)));
+        Self(receiver)
     }
 
     /// Waits for the next line that holds `text`.
@@ -334,17 +367,9 @@ impl Lines {
         }
         panic!("{text:?} never came, only {passed:#?}");
     }
-}
 
-#[track_caller]
-pub(crate) fn eventually<T>(mut look: impl FnMut() -> Option<T>) -> T {
-    let started = Instant::now();
-    loop {
-        if let Some(found) = look() {
-            return found;
-        }
-        assert!(started.elapsed() < PATIENCE, "it never happened");
-        thread::sleep(Duration::from_millis(10));
+    pub(crate) fn next_json(&self) -> Value {
+        serde_json::from_str(&self.until("")).unwrap()
     }
 }
 
@@ -379,13 +404,9 @@ pub(crate) fn every_command(user: &User) -> Vec<Vec<String>> {
     for id in each(&runs["runs"], "id") {
         commands.extend(["show", "log", "timeline", "attention"].map(|name| vec![name, id]));
     }
-    commands.extend(
-        each(&tasks["tasks"], "id")
-            .into_iter()
-            .map(|id| vec!["task", id, "--output"]),
-    );
-    commands
-        .iter()
-        .map(|args| args.iter().map(|&arg| arg.to_owned()).collect())
-        .collect()
+    for id in each(&tasks["tasks"], "id") {
+        commands.push(vec!["task", id, "--output"]);
+    }
+    let owned = |args: Vec<&str>| args.into_iter().map(str::to_owned).collect();
+    commands.into_iter().map(owned).collect()
 }

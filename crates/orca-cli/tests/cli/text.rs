@@ -1,13 +1,14 @@
 //! What each command prints for a person.
 
 use insta::assert_snapshot;
+use orca_fixtures::testing::assert_has;
 use orca_fixtures::{Fixture, scenarios};
 
 use crate::support::User;
 
 const PAYMENTS: &str = "Ship the payments service";
 
-fn transcript(orca: &Fixture, lines: &[&str]) -> String {
+fn transcript(orca: &Fixture, lines: &[impl AsRef<str>]) -> String {
     User::of(orca).transcript(lines)
 }
 
@@ -54,7 +55,7 @@ fn show() {
         "Plan the next quarter",
     ];
     let lines = runs.map(|objective| format!("show {}", orca.run_id(objective)));
-    assert_snapshot!(transcript(&orca, &lines.each_ref().map(String::as_str)));
+    assert_snapshot!(transcript(&orca, &lines));
 }
 
 #[test]
@@ -68,7 +69,7 @@ fn task() {
         "Audit on Windows",
     ];
     let lines = tasks.map(|title| format!("task {} --output", orca.task_id(title)));
-    assert_snapshot!(transcript(&orca, &lines.each_ref().map(String::as_str)));
+    assert_snapshot!(transcript(&orca, &lines));
 }
 
 #[test]
@@ -81,7 +82,7 @@ fn log() {
         format!("log --task {}", orca.task_id("Refunds")),
         format!("log {run} --agent A99"),
     ];
-    assert_snapshot!(transcript(&orca, &lines.each_ref().map(String::as_str)));
+    assert_snapshot!(transcript(&orca, &lines));
 }
 
 #[test]
@@ -110,7 +111,7 @@ fn timeline() {
     let orca = scenarios::runs();
     let runs = [PAYMENTS, "Audit the dependencies", "Plan the next quarter"];
     let lines = runs.map(|objective| format!("timeline {}", orca.run_id(objective)));
-    assert_snapshot!(transcript(&orca, &lines.each_ref().map(String::as_str)));
+    assert_snapshot!(transcript(&orca, &lines));
 }
 
 #[test]
@@ -142,14 +143,8 @@ fn attention() {
 fn colour_is_for_terminals_and_those_who_ask() {
     let orca = scenarios::runs();
     let user = User::of(&orca);
-    let is_coloured = |variables: &[(&str, &str)]| {
-        let output = user
-            .command(["runs"])
-            .envs(variables.iter().copied())
-            .output()
-            .unwrap();
-        output.stdout.contains(&0x1b)
-    };
+    let is_coloured =
+        |variables: &[(&str, &str)]| user.run_in(variables, &["runs"]).stdout.contains('\x1b');
     assert!(!is_coloured(&[]));
     assert!(is_coloured(&[("CLICOLOR_FORCE", "1")]));
     assert!(!is_coloured(&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")]));
@@ -158,14 +153,9 @@ fn colour_is_for_terminals_and_those_who_ask() {
 #[test]
 fn completions_offer_commands_flags_and_rules() {
     for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
-        let script = User::new()
-            .run(&format!("completions {shell}"))
-            .succeeded()
-            .stdout;
-        assert!(
-            script.contains("attention") && script.contains("needs-me"),
-            "{shell}"
-        );
+        let script = User::new().output(&format!("completions {shell}"));
+        assert_has(&script, "attention");
+        assert_has(&script, "needs-me");
         assert!(!script.contains("demo-writer"), "{shell}");
     }
 }

@@ -2,11 +2,12 @@
 
 use std::io::{Read, Write};
 use std::num::NonZero;
-use std::process::Child;
+
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
+use orca_fixtures::testing::{KillOnDrop, assert_has, eventually, files_in, wait_until};
 use orca_fixtures::{Era, Fixture, scenarios};
 use pty_process::Size;
 use pty_process::blocking::{Command, Pty};
@@ -14,11 +15,11 @@ use rustix::process::{Pid, Signal, kill_process};
 use rustix::termios::{LocalModes, tcgetattr};
 use vt100::MouseProtocolMode;
 
-use crate::support::{User, eventually};
+use crate::support::{User, variables_of};
 
 /// The binary in a terminal of 100×30. Dropping it kills the process.
 pub(crate) struct Top {
-    child: Child,
+    child: KillOnDrop,
     pty: Arc<Pty>,
     terminal: Arc<Mutex<Terminal>>,
     modes_before: LocalModes,
@@ -42,11 +43,7 @@ impl Top {
         let child = Command::new(sealed.get_program())
             .args(sealed.get_args())
             .env_clear()
-            .envs(
-                sealed
-                    .get_envs()
-                    .filter_map(|(name, value)| Some((name, value?))),
-            )
+            .envs(variables_of(&sealed))
             .envs(variables.iter().copied())
             .current_dir(user.path(""))
             .spawn(pts)
@@ -67,7 +64,7 @@ impl Top {
             }
         });
         Self {
-            child,
+            child: KillOnDrop(child),
             pty,
             terminal,
             modes_before,
@@ -89,28 +86,25 @@ impl Top {
 
     #[track_caller]
     pub(crate) fn until(&self, text: &str) -> &Self {
-        eventually(|| self.screen().contents().contains(text).then_some(()));
+        wait_until(text, || self.screen().contents().contains(text));
         self
     }
 
     pub(crate) fn resize(&self, rows: u16, columns: u16) -> &Self {
-        self.terminal
-            .lock()
-            .unwrap()
-            .parser
-            .screen_mut()
-            .set_size(cells(rows), cells(columns));
+        let mut terminal = self.terminal.lock().unwrap();
+        let screen = terminal.parser.screen_mut();
+        screen.set_size(cells(rows), cells(columns));
         self.pty.resize(Size::new(rows, columns)).unwrap();
         self
     }
 
     fn signal(&self, signal: Signal) {
-        kill_process(Pid::from_child(&self.child), signal).unwrap();
+        kill_process(Pid::from_child(&self.child.0), signal).unwrap();
     }
 
     #[track_caller]
     fn ends_restored(&mut self) {
-        assert!(eventually(|| self.child.try_wait().unwrap()).success());
+        assert!(eventually(|| self.child.0.try_wait().unwrap()).success());
         let restored = |screen: &vt100::Screen| !screen.alternate_screen() && !screen.hide_cursor();
         let screen = eventually(|| Some(self.screen()).filter(restored));
         assert_eq!(screen.mouse_protocol_mode(), MouseProtocolMode::None);
@@ -124,8 +118,6 @@ impl Drop for Top {
         if thread::panicking() {
             eprintln!("The screen was:\n{}", self.screen().contents());
         }
-        let _ = self.child.kill();
-        let _ = self.child.wait();
     }
 }
 
@@ -144,7 +136,7 @@ fn it_takes_keys_and_shows_commits_as_they_come() {
     orca.go_live();
     orca.mark_running();
     let run = orca.run("Ship the importer");
-    let worker = orca.start(orca.task(run, "Parse the CSV"));
+    let worker = orca.worker(run, "Parse the CSV");
     let mut top = Top::start(&User::of(&orca), &top_as_of(&orca));
     top.until("Orca running").until("Parse the CSV");
 
@@ -156,7 +148,7 @@ fn it_takes_keys_and_shows_commits_as_they_come() {
 
     top.keys("y").until("Copied ORCA_USER_DATA_PATH=");
     // "ORC" in base64, as the start of a request to set the clipboard.
-    assert!(top.written().contains("\x1b]52;c;T1JD"));
+    assert_has(&top.written(), "\x1b]52;c;T1JD");
     top.keys("/load")
         .until("1 task")
         .keys("\r\r1")
@@ -173,7 +165,7 @@ fn it_is_silent_while_nothing_on_screen_changes() {
     // Ages follow the clock here, but one of hours stays the same for the length of the test.
     orca.set_now(chrono::Utc::now() - chrono::TimeDelta::minutes(130));
     let run = orca.run("Ship the importer");
-    orca.succeed(orca.start(orca.task(run, "Parse the CSV")));
+    orca.succeed(orca.worker(run, "Parse the CSV"));
     orca.read_mail(run);
     let top = Top::start(&User::of(&orca), "top");
     top.until("finished or dormant").until("┘");
@@ -215,14 +207,6 @@ fn ctrl_z_does_not_stop_it_for_good_where_no_shell_could_continue_it() {
     eventually(|| (top.written().matches("\x1b[?1049h").count() == 2).then_some(()));
     top.until("Orca stopped").keys("q");
     top.ends_restored();
-}
-
-#[test]
-fn without_a_terminal_it_says_to_use_status() {
-    let orca = scenarios::runs();
-    let outcome = User::of(&orca).run("top");
-    assert_eq!((outcome.code, &*outcome.stdout), (1, ""));
-    assert!(outcome.stderr.contains("orca-viz status"), "{outcome}");
 }
 
 #[test]
@@ -291,25 +275,18 @@ fn the_demo_plays_and_leaves_nothing_behind() {
         .until("working")
         .signal(Signal::TERM);
     top.ends_restored();
-    eventually(|| {
-        user.path("tmp")
-            .read_dir()
-            .unwrap()
-            .next()
-            .is_none()
-            .then_some(())
-    });
+    wait_until("its files to go", || files_in(&user.path("tmp")).is_empty());
 }
 
 #[test]
 #[cfg(target_os = "linux")]
 fn live_context_shows_tool_calls_prompts_and_agents_in_no_run() {
-    use serde_json::{Value, json};
+    use serde_json::json;
 
     let orca = Fixture::new(Era::Runs);
     orca.set_now(chrono::Utc::now());
     orca.mark_running();
-    let worker = orca.start(orca.task(orca.run("Ship the importer"), "Parse the CSV"));
+    let worker = orca.worker(orca.run("Ship the importer"), "Parse the CSV");
     let now = orca.now().timestamp_millis();
     let agent = |pane: &str, state: &str, input: &str| {
         json!({"paneKey": pane, "state": state, "agentType": "claude", "toolName": "Bash",
@@ -320,20 +297,20 @@ fn live_context_shows_tool_calls_prompts_and_agents_in_no_run() {
         agent(&pane, "blocked", "rm -r build"),
         agent("t:stray", "working", "make"),
     ];
-    let runtime = std::fs::read(orca.dir().join("orca-runtime.json")).unwrap();
-    let runtime: Value = serde_json::from_slice(&runtime).unwrap();
-    let answer = json!({"ok": true, "_meta": {"runtimeId": runtime["runtimeId"]}, "result": {
-        "truncated": false, "terminals": [],
-        "worktrees": [{"repo": "shop", "hostId": "local", "path": "/src/shop",
-            "branch": "refs/heads/csv", "agents": agents}],
-    }});
+    let worktree = json!({"repo": "shop", "hostId": "local", "path": "/src/shop",
+        "branch": "refs/heads/csv", "agents": agents});
+    orca.answer_command(
+        "worktree",
+        json!({"truncated": false, "worktrees": [worktree]}),
+    );
+    orca.answer_command("terminal", json!({"truncated": false, "terminals": []}));
 
     let user = User::of(&orca);
     Top::start(&user, "top --orca-enrichment")
         .until("Parse the CSV")
         .keys("4")
         .until("orca-ide");
-    user.install("orca-ide", &format!("echo '{answer}'"));
+    user.install("orca-ide", r#". "$ORCA_USER_DATA_PATH/$1.sh""#);
     let top = Top::start(&user, "top --orca-enrichment");
     top.until("1 needs you")
         .until("⚠ permission")

@@ -5,25 +5,22 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use orca_fixtures::{Era, Fixture, Run, Start, scenarios};
+use orca_fixtures::testing::{assert_has, assert_lacks};
+use orca_fixtures::{Era, Fixture, Start, scenarios};
 use orca_model::SaveOutcome::{KeptEarlier, Unchanged, Written};
-use orca_model::{Archive, Error, Options, RunDetail, Source, TaskStatus};
+use orca_model::{Error, Options, RunDetail, Source, TaskStatus};
 use proptest::prelude::*;
 use serde_json::Value;
 
-use crate::archives::{VERSION_2, edited, node_archive};
-use crate::support::{describe, open};
+use crate::archives::{VERSION_2, changed, edited, node_archive, of_another_shape};
+use crate::support::{describe, every_id, export, open, open_archive};
 use crate::writes::{Writer, config, history};
 
 const SHRINK_TO_POINTERS: &str =
     r#"UPDATE worker_terminal_archives SET content = '{"version":3,"agent":"claude"}'"#;
 
-fn export(orca: &Fixture, run: Run) -> Archive {
-    open(orca).export(&(*run.id).into()).unwrap()
-}
-
 fn replay(path: &Path) -> (Source, Arc<RunDetail>) {
-    let source = Source::open_archive(path, Options::default()).unwrap();
+    let source = open_archive(path);
     let detail = source.run(&source.snapshot().runs[0].id).unwrap();
     (source, detail)
 }
@@ -37,14 +34,14 @@ fn saving_again_masks_the_credentials_that_an_earlier_export_left_in() {
     const KEY: &str = "sk-ant-api03-Zx8Qp2Lm9Vt4Rb7Ns1Kd5Hw3";
     let (orca, directory) = (Fixture::new(Era::Runs), tempfile::tempdir().unwrap());
     let run = orca.run("Ship it");
-    orca.status(orca.start(orca.task(run, "Task")), "The key", KEY);
+    orca.status(orca.worker(run, "Task"), "The key", KEY);
     let (archive, path) = (export(&orca, run), directory.path().join("run.json"));
     let unmasked = archive.as_json().replace("[secret redacted]", KEY);
-    assert!(unmasked.contains(KEY));
+    assert_has(&unmasked, KEY);
     fs::write(&path, unmasked).unwrap();
 
     assert_eq!(archive.save(&path).unwrap().outcome, Written);
-    assert!(!fs::read_to_string(&path).unwrap().contains(KEY));
+    assert_lacks(&fs::read_to_string(&path).unwrap(), KEY);
     assert_eq!(archive.save(&path).unwrap().outcome, Unchanged);
 
     // A byte order mark is no credential.
@@ -57,7 +54,7 @@ fn saving_again_skips_what_is_unchanged_and_keeps_what_orca_has_lost() {
     let (orca, directory) = (Fixture::new(Era::Runs), tempfile::tempdir().unwrap());
     let directory = directory.path().join("new");
     let run = orca.run("Ship it");
-    let worker = orca.start(orca.task(run, "Task"));
+    let worker = orca.worker(run, "Task");
     let save = || export(&orca, run).save_in(&directory).unwrap();
     assert_eq!(save().outcome, Written);
     orca.pass_hours(1);
@@ -67,10 +64,7 @@ fn saving_again_skips_what_is_unchanged_and_keeps_what_orca_has_lost() {
     let saved = save();
     assert_eq!(saved.outcome, Written);
     #[cfg(unix)]
-    assert_eq!(
-        std::os::unix::fs::MetadataExt::mode(&saved.path.metadata().unwrap()) & 0o777,
-        0o600
-    );
+    assert_eq!(orca_fixtures::testing::mode(&saved.path), 0o600);
 
     orca.sql(SHRINK_TO_POINTERS);
     orca.reset_messages();
@@ -90,7 +84,7 @@ fn saving_again_skips_what_is_unchanged_and_keeps_what_orca_has_lost() {
 fn an_export_at_any_step_of_pruning_changes_nothing() {
     let (orca, directory) = (Fixture::new(Era::Newest), tempfile::tempdir().unwrap());
     let run = orca.run("Ship it");
-    let worker = orca.start_with(orca.task(run, "Task"), Start::default().chat());
+    let worker = orca.worker_with(run, "Task", Start::default().chat());
     orca.reply(orca.ask(worker, "Which?", &[]), "Both");
     orca.succeed(worker);
     orca.release(worker, "All green");
@@ -105,7 +99,7 @@ fn an_export_at_any_step_of_pruning_changes_nothing() {
 fn a_merged_archive_replays_as_one_export_would() {
     let (orca, directory) = (Fixture::new(Era::Runs), tempfile::tempdir().unwrap());
     let run = orca.run("Ship it");
-    let first = orca.start(orca.task(run, "First"));
+    let first = orca.worker(run, "First");
     orca.succeed(first);
     orca.check(run).unwrap();
     let path = export(&orca, run).save_in(&directory).unwrap().path;
@@ -113,7 +107,7 @@ fn a_merged_archive_replays_as_one_export_would() {
     // The delivery is no longer read, and the terminal's row names another owner.
     orca.ack(run);
     let reusing = Start::default().reusing(first.terminal);
-    orca.start_with(orca.task(run, "Second"), reusing);
+    orca.worker_with(run, "Second", reusing);
     orca.pass_hours(1);
     let latest = export(&orca, run);
     latest.save(&path).unwrap();
@@ -129,7 +123,7 @@ fn a_merged_archive_replays_as_one_export_would() {
 fn an_export_of_a_backup_undoes_nothing() {
     let (orca, directory) = (Fixture::new(Era::Runs), tempfile::tempdir().unwrap());
     let run = orca.run("Ship it");
-    let worker = orca.start(orca.task(run, "Task"));
+    let worker = orca.worker(run, "Task");
     orca.status(worker, "Only in the backup", "");
     let backup = directory.path().join("backup.db");
     fs::copy(orca.path(), &backup).unwrap();
@@ -155,11 +149,7 @@ fn an_archive_of_the_node_viewer_is_merged_too() {
     let path = directory.path().join("run.json");
     fs::write(&path, node_archive(&"open".into()).to_string()).unwrap();
     let other = directory.path().join("other.json");
-    fs::write(
-        &other,
-        edited(|document| document["run"]["id"] = "run_term_boss".into()),
-    )
-    .unwrap();
+    fs::write(&other, changed("/run/id", "run_term_boss")).unwrap();
     let (source, detail) = replay(&other);
     let archive = source.export(&detail.run.summary.id).unwrap();
     assert_eq!(archive.save(&path).unwrap().outcome, Written);
@@ -173,45 +163,30 @@ fn only_a_file_that_is_no_archive_is_replaced() {
     fs::write(&path, VERSION_2).unwrap();
     let (source, detail) = replay(&path);
     let archive = source.export(&detail.run.summary.id).unwrap();
-    let newer = Some("a newer orca-viz");
-    for (text, refusal) in [
+    let saved_over = |text: &str| {
+        fs::write(&path, text).unwrap();
         (
-            edited(|document| document["provenance"]["version"] = 3.into()),
-            newer,
-        ),
+            archive.save(&path).unwrap(),
+            fs::read_to_string(&path).unwrap(),
+        )
+    };
+    let (newer, unreadable) = ("a newer orca-viz", "cannot be read");
+    for (text, reason) in [
+        (changed("/provenance/version", 3), newer),
         (edited(|document| document["costs"] = 12.into()), newer),
-        (
-            edited(|document| {
-                (document["provenance"]["version"], document["records"]) = (3.into(), 7.into())
-            }),
-            newer,
-        ),
-        (
-            edited(|document| document["provenance"]["version"] = "3.1".into()),
-            Some("cannot be read"),
-        ),
-        (VERSION_2[..2000].to_owned(), Some("cannot be read")),
-        (
-            edited(|document| document["run"]["id"] = "run_other".into()),
-            Some("another run"),
-        ),
-        (
-            format!("// Kept for Kim\n{VERSION_2}"),
-            Some("cannot be read"),
-        ),
-        (String::new(), None),
-        ("{\"notes\": []}".to_owned(), None),
+        (of_another_shape(), newer),
+        (changed("/provenance/version", "3.1"), unreadable),
+        (VERSION_2[..2000].to_owned(), unreadable),
+        (changed("/run/id", "run_other"), "another run"),
+        (format!("// Kept for Kim\n{VERSION_2}"), unreadable),
     ] {
-        fs::write(&path, &text).unwrap();
-        let saved = archive.save(&path).unwrap();
-        let after = fs::read_to_string(&path).unwrap();
-        match refusal {
-            Some(reason) => {
-                assert_eq!((saved.outcome, after), (KeptEarlier, text));
-                assert!(saved.reason.unwrap().contains(reason));
-            }
-            None => assert_eq!((saved.outcome, &*after), (Written, archive.as_json())),
-        }
+        let (saved, after) = saved_over(&text);
+        assert_eq!((saved.outcome, after), (KeptEarlier, text));
+        assert_has(&saved.reason.unwrap(), reason);
+    }
+    for text in ["", "{\"notes\": []}"] {
+        let (saved, after) = saved_over(text);
+        assert_eq!((saved.outcome, &*after), (Written, archive.as_json()));
     }
 }
 
@@ -263,13 +238,8 @@ fn an_export_is_never_written_over_orcas_files() {
         "copy.sqlite-shm",
         ".",
     ] {
-        assert!(
-            matches!(
-                archive.save(orca.dir().join(name)),
-                Err(Error::Write { .. })
-            ),
-            "{name}"
-        );
+        let saved = archive.save(orca.dir().join(name));
+        assert!(matches!(saved, Err(Error::Write { .. })), "{name}");
     }
     assert_eq!(orca_fixtures::fingerprint(orca.dir()), before);
 }
@@ -288,11 +258,8 @@ fn rows_of(json: &str) -> BTreeMap<[String; 3], Value> {
     for (table, list) in archive["records"].as_object().unwrap() {
         for row in list.as_array().unwrap() {
             let id = IDS.iter().find_map(|name| row.get(name)).unwrap();
-            let key = [
-                archive["run"]["id"].to_string(),
-                table.clone(),
-                id.to_string(),
-            ];
+            let run = archive["run"]["id"].to_string();
+            let key = [run, table.clone(), id.to_string()];
             assert_eq!(rows.insert(key, row.clone()), None, "a row is there twice");
         }
     }
@@ -310,7 +277,7 @@ proptest! {
         let mut seen = BTreeMap::new();
         let mut export_all = || {
             let source = open(&orca);
-            let ids = Vec::from_iter(source.snapshot().runs.iter().map(|run| run.id.clone()));
+            let ids = every_id(&source);
             for archive in source.export_each(&ids).map(Result::unwrap) {
                 assert_ne!(archive.save_in(&directory).unwrap().outcome, KeptEarlier);
                 for (key, row) in rows_of(archive.as_json()) {

@@ -5,23 +5,22 @@ use std::path::Path;
 use std::time::Duration;
 
 use orca_fixtures::agents::{Program, Transcript};
+use orca_fixtures::testing::{assert_has, assert_lacks, files_in};
 use orca_fixtures::{Era, Fixture, Run, Start, Worker};
-use orca_model::{
-    AgentState, Environment, NoticeKind, Options, Search, Source, Sources, UsageBy, UsageQuery,
-};
+use orca_model::{AgentState, NoticeKind, Options, Search, Source, Sources, UsageBy, UsageQuery};
 use proptest::prelude::*;
 use serde_json::Value;
 
-use crate::support::options;
+use crate::support::{environment, every_id, notices, open_archive, options};
 use crate::writes::config;
 
 fn with_agent_files(orca: &Fixture) -> Options {
-    options(orca).environment(Environment::new(orca_model::Platform::Linux).with_home(orca.dir()))
+    options(orca).environment(environment(orca.dir()))
 }
 
 fn start(orca: &Fixture, run: Run, title: &str) -> (Worker, Transcript) {
     let start = Start::agent("claude").worktree("shop", "/src/shop");
-    let worker = orca.start_with(orca.task(run, title), start);
+    let worker = orca.worker_with(run, title, start);
     let mut agent = Transcript::start(Program::Claude, orca.dir(), "/src/shop", title, orca.now());
     agent.dispatch(&worker.task.id, &worker.id);
     (worker, agent)
@@ -37,10 +36,6 @@ fn export(orca: &Fixture, machine: Option<&str>, history: &Path) {
 fn output_tokens(source: &Source) -> u64 {
     let report = source.usage(&UsageQuery::new(UsageBy::Run), |_, _| {});
     report.unwrap().total.output
-}
-
-fn replay(history: &Path) -> Source {
-    Source::open_archive(history, Options::default()).unwrap()
 }
 
 #[test]
@@ -59,25 +54,15 @@ fn states_and_their_findings_are_kept_without_the_agents_words() {
     let shown = |source: &Source| {
         let snapshot = source.snapshot();
         let run = source.run(&snapshot.runs[0].id).unwrap().run.clone();
-        let findings: Vec<_> = run
-            .findings
-            .iter()
-            .map(|finding| finding.id.clone())
-            .collect();
-        (
-            findings,
-            Vec::from_iter(run.agents.iter().map(|agent| agent.state)),
-        )
+        let findings = run.findings.iter().map(|finding| finding.id.clone());
+        let states = run.agents.iter().map(|agent| agent.state);
+        (Vec::from_iter(findings), Vec::from_iter(states))
     };
     let live = shown(&Source::open_with(orca.path(), with_agent_files(&orca)).unwrap());
     assert_eq!((live.0.len(), live.1[2]), (2, AgentState::Working));
-    assert_eq!(shown(&replay(history.path())), live);
-    let file = fs::read_dir(&history).unwrap().next().unwrap().unwrap();
-    assert!(
-        !fs::read_to_string(file.path())
-            .unwrap()
-            .contains("vermilion")
-    );
+    assert_eq!(shown(&open_archive(history.path())), live);
+    let saved = fs::read_to_string(&files_in(history.path())[0]).unwrap();
+    assert_lacks(&saved, "vermilion");
 }
 
 #[test]
@@ -96,7 +81,7 @@ fn a_machine_that_is_renamed_has_its_runs_and_tokens_once() {
         .history(&history);
     let beside = beside.open(with_agent_files(&orca)).unwrap();
     beside.wait_for_machines(Duration::ZERO);
-    for source in [replay(history.path()), beside] {
+    for source in [open_archive(history.path()), beside] {
         assert_eq!(source.snapshot().runs.len(), 1);
         assert_eq!(output_tokens(&source), agent.spent().output);
     }
@@ -110,12 +95,7 @@ fn an_archive_with_a_bad_message_costs_only_itself() {
     export(&orca, None, history.path());
     orca.prune(old);
     orca.task(orca.run("New"), "Paint the gate");
-    let path = fs::read_dir(&history)
-        .unwrap()
-        .next()
-        .unwrap()
-        .unwrap()
-        .path();
+    let path = files_in(history.path()).remove(0);
     let mut archive: Value = serde_json::from_str(&fs::read_to_string(&path).unwrap()).unwrap();
     archive["records"]["messages"][0]["subject"] = 7.into();
     fs::write(&path, archive.to_string()).unwrap();
@@ -126,20 +106,12 @@ fn an_archive_with_a_bad_message_costs_only_itself() {
     let runs = source.all_runs().unwrap();
     assert!(runs.iter().any(|run| run.summary.label == "New"));
     let hits = source.search(&Search::new("paint")).unwrap().hits;
-    assert!(
-        hits.iter()
-            .any(|hit| hit.run_label.as_deref() == Some("New"))
-    );
-    let snapshot = source.refresh();
-    let ids: Vec<_> = snapshot.runs.iter().map(|run| run.id.clone()).collect();
+    assert!(hits.iter().any(|hit| hit.run_label == Some("New".into())));
+    source.refresh();
+    let ids = every_id(&source);
     assert!(source.each_run(&ids).all(|detail| detail.is_ok()));
-    let names_it = |text: &str| text.contains(path.file_name().unwrap().to_str().unwrap());
-    assert!(
-        snapshot
-            .notices
-            .iter()
-            .any(|notice| notice.kind == NoticeKind::Archive && names_it(&notice.text))
-    );
+    let name = path.file_name().unwrap().to_str().unwrap();
+    assert_has(&notices(&source, NoticeKind::Archive).concat(), name);
 }
 
 proptest! {
@@ -164,7 +136,7 @@ proptest! {
             orca.set_now(agent.now());
             if step >= 2 {
                 export(&orca, None, history.path());
-                let archived = output_tokens(&replay(history.path()));
+                let archived = output_tokens(&open_archive(history.path()));
                 prop_assert_eq!(archived, earlier + agent.spent().output);
             }
             if step == 3 {

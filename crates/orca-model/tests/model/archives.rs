@@ -2,12 +2,15 @@
 
 use std::path::Path;
 
+use orca_fixtures::testing::{assert_has, assert_lacks};
 use orca_fixtures::{Era, Fixture, SECRET, Start, scenarios};
 use orca_model::{Error, Liveness, NoticeKind, Options, RunDetail, Source};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use crate::support::{describe, every_detail, open};
+use crate::support::{
+    describe, every_detail, export, exported_and_replayed, new_run, open, open_archive, run_id,
+};
 use crate::writes::{Writer, config, history};
 
 pub(crate) const VERSION_2: &str = include_str!("../samples/archive-2.json");
@@ -18,45 +21,28 @@ pub(crate) fn assert_same_story(original: &RunDetail, replay: &RunDetail) {
     let credential =
         regex::Regex::new("structworker_[0-9a-f-]+|[0-9a-f-]{36}:[0-9a-f-]{36}").unwrap();
     let story = |detail: &RunDetail| {
-        let texts: Vec<_> = detail
-            .run
-            .tasks
-            .iter()
-            .map(|task| detail.text(&task.id))
-            .collect();
-        let story = json!([
-            detail.run.tasks,
-            texts,
-            detail.run.waves,
-            *detail.questions,
-            *detail.turns
-        ]);
+        let (tasks, waves) = (&detail.run.tasks, &detail.run.waves);
+        let texts: Vec<_> = tasks.iter().map(|task| detail.text(&task.id)).collect();
+        let story = json!([tasks, texts, waves, *detail.questions, *detail.turns]);
         credential
             .replace_all(&format!("{story:#}"), "stand-in")
             .into_owned()
     };
     let (original, replay) = (story(original), story(replay));
-    assert_eq!(
-        original
-            .lines()
-            .zip(replay.lines())
-            .find(|(one, other)| one != other),
-        None
-    );
+    for (original, replay) in original.lines().zip(replay.lines()) {
+        assert_eq!(original, replay);
+    }
 }
 
 fn assert_round_trips(source: &Source) {
     let directory = tempfile::tempdir().unwrap();
     let originals = every_detail(source);
     for detail in &originals {
-        source
-            .export(&detail.run.summary.id)
-            .unwrap()
-            .save_in(&directory)
-            .unwrap();
+        let archive = source.export(&detail.run.summary.id).unwrap();
+        archive.save_in(&directory).unwrap();
     }
     for original in &originals {
-        let replay = Source::open_archive(&directory, Options::default()).unwrap();
+        let replay = open_archive(&directory);
         assert_same_story(original, &replay.run(&original.run.summary.id).unwrap());
     }
 }
@@ -72,6 +58,16 @@ pub(crate) fn edited(edit: impl FnOnce(&mut Value)) -> String {
     let mut archive = serde_json::from_str(VERSION_2).unwrap();
     edit(&mut archive);
     format!("{archive:#}")
+}
+
+/// The sample, with another value at a JSON pointer.
+pub(crate) fn changed(pointer: &str, value: impl Into<Value>) -> String {
+    edited(|archive| *archive.pointer_mut(pointer).unwrap() = value.into())
+}
+
+/// A later version, whose records are nothing like today's.
+pub(crate) fn of_another_shape() -> String {
+    edited(|archive| (archive["provenance"]["version"], archive["records"]) = (3.into(), 7.into()))
 }
 
 #[test]
@@ -111,21 +107,11 @@ fn a_version_2_archive_opens_whole() {
 
 #[test]
 fn a_replay_is_judged_at_the_export_or_where_a_stopped_orca_left_off() {
-    let orca = Fixture::new(Era::Runs);
-    let id = (*orca
-        .start(orca.task(orca.run("Ship it"), "Task"))
-        .task
-        .run
-        .id)
-        .into();
+    let (orca, run) = new_run(Era::Runs);
+    orca.worker(run, "Task");
     let replayed_at = || {
-        Source::open(orca.path())
-            .unwrap()
-            .export(&id)
-            .unwrap()
-            .replay(Options::default())
-            .snapshot()
-            .now()
+        let replay = exported_and_replayed(&Source::open(orca.path()).unwrap(), &run_id(run));
+        replay.snapshot().now()
     };
     assert_eq!(replayed_at(), orca.now());
     orca.mark_running();
@@ -137,30 +123,19 @@ fn an_archive_holds_no_other_run_no_path_and_no_credential() {
     let orca = Fixture::new(Era::Newest);
     let (run, other) = (orca.run("Mine"), orca.run("Somebody else's"));
     let (terminal, chat) = (
-        orca.start(orca.task(run, "One")),
-        orca.start_with(orca.task(run, "Two"), Start::default().chat()),
+        orca.worker(run, "One"),
+        orca.worker_with(run, "Two", Start::default().chat()),
     );
-    orca.status(orca.start(orca.task(other, "Theirs")), "Private", "");
+    orca.status(orca.worker(other, "Theirs"), "Private", "");
     let (pane, chat_pane) = (terminal.terminal.pane.unwrap(), chat.terminal.pane.unwrap());
     let leaf = pane.split_once(':').unwrap().1;
-    orca.status(
-        chat,
-        "Pasted",
-        &format!(
-            "I am {}, in {chat_pane}, beside {leaf}",
-            chat.terminal.handle
-        ),
-    );
+    let handle = chat.terminal.handle;
+    let pasted = format!("I am {handle}, in {chat_pane}, beside {leaf}");
+    orca.status(chat, "Pasted", &pasted);
     orca.succeed(terminal);
     orca.release_with_transcript(terminal, &[("assistant", &pane)]);
 
-    let export = || {
-        open(&orca)
-            .export(&(*run.id).into())
-            .unwrap()
-            .as_json()
-            .to_owned()
-    };
+    let export = || export(&orca, run).as_json().to_owned();
     let (json, path) = (export(), orca.dir().to_string_lossy());
     for absent in [
         &*other.id,
@@ -173,7 +148,7 @@ fn an_archive_holds_no_other_run_no_path_and_no_credential() {
         &chat.terminal.handle,
         &run.coordinator.pane.unwrap(),
     ] {
-        assert!(!json.contains(absent), "{absent}");
+        assert_lacks(&json, absent);
     }
     assert_eq!(json, export(), "stand-ins are stable");
     let attempts = &serde_json::from_str::<Value>(&json).unwrap()["records"]["attempts"];
@@ -191,7 +166,7 @@ fn an_archive_holds_no_other_run_no_path_and_no_credential() {
 #[test]
 fn a_hostile_run_id_makes_a_plain_file_name() {
     let stem = |id: &str| {
-        let source = replay(edited(|archive| archive["run"]["id"] = id.into())).unwrap();
+        let source = replay(changed("/run/id", id)).unwrap();
         source.export(&id.into()).unwrap().file_stem()
     };
     assert_eq!(stem("run_1a"), "orca-viz-run_1a");
@@ -226,11 +201,8 @@ fn saving_it_as_editors_and_windows_do_changes_nothing() {
     let expected = every_detail(&replay(VERSION_2).unwrap());
     for (number, variant) in variants.iter().enumerate() {
         let source = replay(variant).unwrap();
-        assert_eq!(
-            (every_detail(&source), &source.snapshot().notices),
-            (expected.clone(), &vec![]),
-            "variant {number}"
-        );
+        assert_eq!(every_detail(&source), expected.clone(), "variant {number}");
+        assert_eq!(source.snapshot().notices, vec![], "variant {number}");
     }
 }
 
@@ -244,13 +216,8 @@ fn a_newer_archive_opens_under_a_warning_and_keeps_what_is_not_understood() {
     let source = replay(&json).unwrap();
     let snapshot = source.snapshot();
     assert_eq!(snapshot.notices[0].kind, NoticeKind::NewerArchive);
-    assert!(
-        snapshot.notices[0]
-            .text
-            .contains("Not understood: costs, records.tasks.progress."),
-        "{:?}",
-        snapshot.notices
-    );
+    let unknown = "Not understood: costs, records.tasks.progress.";
+    assert_has(&snapshot.notices[0].text, unknown);
     assert_eq!(source.export(&snapshot.runs[0].id).unwrap().as_json(), json);
 }
 
@@ -279,58 +246,36 @@ fn a_field_is_unknown_only_if_this_version_would_lose_it() {
     assert_eq!(warnings(with_more), [expected]);
 }
 
+#[track_caller]
+fn assert_refused(bytes: impl AsRef<[u8]>, reason: &str) {
+    let error = replay(bytes).unwrap_err();
+    assert_has(&error.to_string(), reason);
+    assert!(matches!(error, Error::BadArchive { newer: false, .. }));
+}
+
 #[test]
 fn an_unreadable_archive_fails_with_the_reason_and_the_place() {
+    assert_refused("", "it is empty");
+    assert_refused(&VERSION_2[..200], "EOF while parsing a string at line");
+    assert_refused(VERSION_2.repeat(2), "trailing characters at line");
+    assert_refused("[1, 2]", "not one object");
+    let latin_1 = b"{\"provenance\": {\"format\": \"caf\xe9\"}}";
+    assert_refused(latin_1, "not valid UTF-8");
     let deep = format!("{{\"provenance\":\n{}", "[".repeat(1_000_000));
-    let cases: [(Vec<u8>, &str); 11] = [
-        (vec![], "it is empty"),
-        (VERSION_2.repeat(2).into(), "trailing characters at line"),
-        (
-            VERSION_2[..200].into(),
-            "EOF while parsing a string at line",
-        ),
-        (b"[1, 2]".into(), "not one object"),
-        (
-            b"{\"provenance\": {\"format\": \"caf\xe9\"}}".into(),
-            "not valid UTF-8",
-        ),
-        (deep.into(), "deeper than the limit of 100 levels at line 2"),
-        (
-            edited(|document| document["provenance"]["format"] = "other".into()).into(),
-            "`provenance.format` is not",
-        ),
-        (
-            edited(|document| document["provenance"]["version"] = "2".into()).into(),
-            "`provenance.version` is not",
-        ),
-        (
-            edited(|document| document["records"]["tasks"] = 7.into()).into(),
-            "expected a sequence at line",
-        ),
-        (
-            edited(|document| document["records"]["tasks"][1] = json!({})).into(),
-            "entry 1 of `tasks` has no id",
-        ),
-        (
-            std::fs::read(scenarios::empty().path()).unwrap(),
-            "it is a SQLite database",
-        ),
-    ];
-    for (bytes, expected) in cases {
-        let error = replay(bytes).unwrap_err();
-        assert!(
-            matches!(error, Error::BadArchive { newer: false, .. })
-                && error.to_string().contains(expected),
-            "{error}"
-        );
+    assert_refused(deep, "deeper than the limit of 100 levels at line 2");
+    for (pointer, value, reason) in [
+        ("/provenance/format", "other", "`provenance.format` is not"),
+        ("/provenance/version", "2", "`provenance.version` is not"),
+    ] {
+        assert_refused(changed(pointer, value), reason);
     }
-    let newer = edited(|document| {
-        (document["provenance"]["version"], document["records"]) = (3.into(), 7.into())
-    });
-    assert!(matches!(
-        replay(newer),
-        Err(Error::BadArchive { newer: true, .. })
-    ));
+    assert_refused(changed("/records/tasks", 7), "expected a sequence at line");
+    let nameless = changed("/records/tasks/1", json!({}));
+    assert_refused(nameless, "entry 1 of `tasks` has no id");
+    let database = std::fs::read(scenarios::empty().path()).unwrap();
+    assert_refused(database, "it is a SQLite database");
+    let newer = replay(of_another_shape());
+    assert!(matches!(newer, Err(Error::BadArchive { newer: true, .. })));
 }
 
 #[test]
@@ -338,17 +283,12 @@ fn an_oversized_archive_is_refused_unread() {
     let file = tempfile::NamedTempFile::new().unwrap();
     file.as_file().set_len((256 << 20) + 1).unwrap();
     let error = Source::open_archive(file.path(), Options::default()).unwrap_err();
-    assert!(error.to_string().contains("limit of 256 MiB"), "{error}");
+    assert_has(&error.to_string(), "limit of 256 MiB");
 }
 
 /// `gate` is how each of the Node viewer's two shapes writes a gate that is still open.
 pub(crate) fn node_archive(gate: &Value) -> Value {
-    let message = |id: &str,
-                   kind: &str,
-                   parties: [&str; 2],
-                   body: &str,
-                   payload: Value,
-                   thread: Value| {
+    let message = |id, kind, parties: [&str; 2], body: &str, payload: Value, thread: Value| {
         json!({
             "id": id, "sequence": 1, "type": kind, "fromHandle": parties[0], "toHandle": parties[1], "subject": "Question",
             "body": body, "priority": "normal", "threadId": thread, "payload": payload, "createdAt": "2026-07-06T13:10:00.000Z",

@@ -1,22 +1,26 @@
 //! Databases that Orca's own code wrote, each checked against its ground truth.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use orca_fixtures::testing::files_in;
 use orca_model::{
     FindingKind, Options, QuestionKind, QuestionState, RunDetail, RunKind, Source, TurnKind,
 };
 use serde_json::{Value, json};
+use tempfile::NamedTempFile;
 
 use crate::archives::assert_same_story;
-use crate::support::{every_detail, everything_shown};
+use crate::support::{
+    change_database, every_detail, everything_shown, exported_and_replayed, kinds,
+};
 
-pub(crate) fn path(name: &str) -> PathBuf {
+pub(crate) fn path(name: impl AsRef<Path>) -> PathBuf {
     PathBuf::from(std::env::var_os("ORCA_VIZ_CORPUS").expect("ORCA_VIZ_CORPUS names the corpus"))
         .join(name)
 }
 
-pub(crate) fn json_file(name: &str) -> Value {
+pub(crate) fn json_file(name: impl AsRef<Path>) -> Value {
     serde_json::from_str(&std::fs::read_to_string(path(name)).unwrap()).unwrap()
 }
 
@@ -26,23 +30,27 @@ fn open(facts: &Value) -> Source {
     Source::open_with(path(text(&facts["file"])), options).unwrap()
 }
 
-fn every_file() -> Vec<Value> {
-    let names = std::fs::read_dir(path(""))
-        .unwrap()
-        .map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    let facts: Vec<_> = names
-        .filter(|name| name.ends_with(".facts.json"))
-        .map(|name| json_file(&name))
-        .collect();
+pub(crate) fn every_file() -> Vec<Value> {
+    let mut files = files_in(&path(""));
+    files.retain(|file| file.to_string_lossy().ends_with(".facts.json"));
+    let facts: Vec<_> = files.iter().map(json_file).collect();
     assert!(facts.len() >= 11, "the corpus is incomplete");
     facts
 }
 
-fn text(value: &Value) -> &str {
+/// A copy of one of its databases, with these changes.
+pub(crate) fn changed_copy(name: &str, sql: &str) -> NamedTempFile {
+    let copy = NamedTempFile::new().unwrap();
+    std::fs::write(&copy, std::fs::read(path(name)).unwrap()).unwrap();
+    change_database(copy.path(), sql);
+    copy
+}
+
+pub(crate) fn text(value: &Value) -> &str {
     value.as_str().unwrap()
 }
 
-fn list(value: &Value) -> &[Value] {
+pub(crate) fn list(value: &Value) -> &[Value] {
     value.as_array().unwrap()
 }
 
@@ -173,63 +181,32 @@ fn check_tasks(detail: &RunDetail, group: &Value, place: &str) {
         group["parent_dispatch_id"],
         "{place}"
     );
-    assert_eq!(
-        json!(detail.objective),
-        if run.summary.kind == RunKind::Creator {
-            Value::Null
-        } else {
-            group["objective"].clone()
-        },
-        "{place}"
-    );
+    let objective = match run.summary.kind {
+        RunKind::Creator => &Value::Null,
+        _ => &group["objective"],
+    };
+    assert_eq!(&json!(detail.objective), objective, "{place}");
 }
 
 fn check_talk(detail: &RunDetail, group: &Value, place: &str) {
+    use QuestionKind::{Gate, Question};
+    use QuestionState::{Answered, Closed, Open};
     for (kind, state, expected) in [
-        (
-            QuestionKind::Question,
-            QuestionState::Open,
-            &group["questions"]["open"],
-        ),
-        (
-            QuestionKind::Question,
-            QuestionState::Answered,
-            &group["questions"]["answered"],
-        ),
-        (
-            QuestionKind::Question,
-            QuestionState::Closed,
-            &group["questions"]["closed"],
-        ),
-        (
-            QuestionKind::Gate,
-            QuestionState::Open,
-            &group["gates"]["open"],
-        ),
-        (
-            QuestionKind::Gate,
-            QuestionState::Answered,
-            &group["gates"]["resolved"],
-        ),
+        (Question, Open, &group["questions"]["open"]),
+        (Question, Answered, &group["questions"]["answered"]),
+        (Question, Closed, &group["questions"]["closed"]),
+        (Gate, Open, &group["gates"]["open"]),
+        (Gate, Answered, &group["gates"]["resolved"]),
     ] {
-        let shown = detail
+        let shown: BTreeSet<_> = detail
             .questions
             .iter()
-            .filter(|question| (question.kind, question.state) == (kind, state));
-        let shown: BTreeSet<_> = shown
-            .map(|attempt| {
-                json!([attempt.id, attempt.task_id, attempt.text, attempt.answer]).to_string()
-            })
+            .filter(|asked| (asked.kind, asked.state) == (kind, state))
+            .map(|asked| json!([asked.id, asked.task_id, asked.text, asked.answer]).to_string())
             .collect();
-        let expected = list(expected).iter().map(|attempt| {
-            json!([
-                attempt["id"],
-                attempt["task_id"],
-                attempt["question"],
-                attempt["answer"]
-            ])
-            .to_string()
-        });
+        let keys = ["id", "task_id", "question", "answer"];
+        let expected = list(expected).iter();
+        let expected = expected.map(|asked| json!(keys.map(|key| &asked[key])).to_string());
         assert_eq!(shown, expected.collect(), "{place}: {kind:?} {state:?}");
     }
     let rejected = detail
@@ -257,12 +234,9 @@ fn each_stuck_run_raises_its_finding_and_healthy_ones_none() {
     assert_eq!(list(&expected["runs"]).len(), 20);
     for run in list(&expected["runs"]) {
         let detail = source.run(&text(&run["id"]).into()).unwrap();
-        let raised: BTreeSet<_> = detail
-            .run
-            .findings
-            .iter()
-            .map(|finding| finding.kind.name())
-            .collect();
+        let raised = BTreeSet::from_iter(kinds(&detail.run.findings));
+        let expected = BTreeSet::from_iter(run["finding"].as_str());
+        assert_eq!(raised, expected, "{}", run["objective"]);
         assert_eq!(
             raised,
             run["finding"].as_str().into_iter().collect(),
@@ -276,11 +250,8 @@ fn each_stuck_run_raises_its_finding_and_healthy_ones_none() {
 #[ignore = "needs the corpus"]
 fn newer_workers_are_not_blamed_for_sending_no_heartbeats() {
     let facts = json_file("v51.facts.json");
-    let run = open(&facts)
-        .run(&text(&facts["after_v29"]["run_id"]).into())
-        .unwrap()
-        .run
-        .clone();
+    let id = text(&facts["after_v29"]["run_id"]).into();
+    let run = &open(&facts).run(&id).unwrap().run;
     let raised: BTreeSet<_> = run
         .findings
         .iter()
@@ -303,15 +274,10 @@ fn newer_workers_are_not_blamed_for_sending_no_heartbeats() {
 fn only_attempts_that_orca_would_call_stale_are_called_silent() {
     for facts in every_file() {
         let snapshot = open(&facts).snapshot();
-        for finding in snapshot
-            .findings()
-            .into_iter()
-            .filter(|finding| finding.kind == FindingKind::WorkerSilent)
-        {
-            assert!(
-                list(&facts["stale_dispatch_ids"]).contains(&json!(finding.attempt_id)),
-                "{finding:?}"
-            );
+        for finding in snapshot.findings() {
+            let is_stale = list(&facts["stale_dispatch_ids"]).contains(&json!(finding.attempt_id));
+            let is_called_silent = finding.kind == FindingKind::WorkerSilent;
+            assert!(is_stale || !is_called_silent, "{finding:?}");
         }
     }
 }
@@ -321,11 +287,8 @@ fn only_attempts_that_orca_would_call_stale_are_called_silent() {
 fn mail_from_before_a_reset_is_unplaced_and_the_reset_is_noticed() {
     for facts in every_file() {
         let (source, orphans) = (open(&facts), list(&facts["orphan_message_ids"]));
-        let noticed = source
-            .snapshot()
-            .notices
-            .iter()
-            .any(|notice| notice.text.contains("looks like a reset"));
+        let notices = &source.snapshot().notices;
+        let noticed = format!("{notices:?}").contains("looks like a reset");
         assert_eq!(noticed, !orphans.is_empty(), "{}", facts["file"]);
         if noticed {
             assert_eq!(
@@ -353,7 +316,7 @@ fn every_run_survives_a_round_trip() {
         let source = open(&facts);
         for detail in every_detail(&source) {
             let id = &detail.run.summary.id;
-            let replay = source.export(id).unwrap().replay(Options::default());
+            let replay = exported_and_replayed(&source, id);
             assert_same_story(&detail, &replay.run(id).unwrap());
         }
     }
@@ -370,28 +333,22 @@ fn archives_from_the_node_viewer_tell_the_story_of_their_database() {
         assert_eq!(replay.run.tasks, original.run.tasks, "{name}");
         assert_eq!(replay.run.waves, original.run.waves, "{name}");
         let questions = |detail: &RunDetail| {
-            json!(
-                detail
-                    .questions
-                    .iter()
-                    .map(|question| json!([
-                        question.id,
-                        question.kind,
-                        question.state,
-                        question.blocking,
-                        question.answer
-                    ]))
-                    .collect::<Vec<_>>()
-            )
+            let questions = detail.questions.iter();
+            Vec::from_iter(questions.map(|asked| {
+                json!([
+                    asked.id,
+                    asked.kind,
+                    asked.state,
+                    asked.blocking,
+                    asked.answer
+                ])
+            }))
         };
         assert_eq!(questions(replay), questions(&original), "{name}");
         // It kept only one copy of a broadcast, so the ids and recipients can differ.
         let turns = |detail: &RunDetail| {
-            detail
-                .turns
-                .iter()
-                .map(|turn| (turn.from.to_string(), turn.text.clone()))
-                .collect::<BTreeSet<_>>()
+            let turns = detail.turns.iter();
+            BTreeSet::from_iter(turns.map(|turn| (turn.from.to_string(), turn.text.clone())))
         };
         assert_eq!(turns(replay), turns(&original), "{name}");
     }

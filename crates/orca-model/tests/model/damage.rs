@@ -2,21 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use orca_fixtures::{CAPABILITY_TOKEN, Era, Fixture, SECRET, scenarios};
+use orca_fixtures::testing::{assert_has, assert_lacks};
+use orca_fixtures::{CAPABILITY_TOKEN, Era, Fixture, Host, SECRET, scenarios};
 use orca_model::Search;
 use orca_model::{Error, NoticeKind, Source, TaskStatus};
 
-use crate::support::{detail, every_detail, everything_shown, open, options};
-
-fn notices(orca: &Fixture, kind: NoticeKind) -> Vec<String> {
-    let snapshot = open(orca).snapshot();
-    snapshot
-        .notices
-        .iter()
-        .filter(|notice| notice.kind == kind)
-        .map(|notice| notice.text.clone())
-        .collect()
-}
+use crate::support::{detail, every_detail, every_id, everything_shown, notices, open, options};
 
 /// A small file with a row in nearly every table.
 fn sample() -> Fixture {
@@ -24,7 +15,7 @@ fn sample() -> Fixture {
     orca.batch(|| {
         let run = orca.run("Ship it");
         let on = |host| orca_fixtures::Start::default().host(host);
-        let done = orca.start(orca.task(run, "Done"));
+        let done = orca.worker(run, "Done");
         orca.reply(orca.ask(done, "Which?", &["a"]), "a");
         orca.succeed(done);
         orca.release(done, "bye");
@@ -34,22 +25,10 @@ fn sample() -> Fixture {
         orca.presence(busy, orca_fixtures::Presence::Working);
         orca.status(busy, "Halfway", "So far so good");
         orca.check(run);
-        orca.guide(
-            orca.start_with(
-                orca.task(run, "Remote"),
-                on(orca_fixtures::Host::Federated("box")),
-            ),
-            "Hurry",
-            "Please",
-        );
-        orca.ask(
-            orca.start_with(
-                orca.task(run, "Paired"),
-                on(orca_fixtures::Host::Paired("box")),
-            ),
-            "May I?",
-            &[],
-        );
+        let remote = orca.worker_with(run, "Remote", on(Host::Federated("box")));
+        orca.guide(remote, "Hurry", "Please");
+        let paired = orca.worker_with(run, "Paired", on(Host::Paired("box")));
+        orca.ask(paired, "May I?", &[]);
         orca.gate(orca.task(run, "Gated"), "Go?", &["yes"]);
         orca.task_after(run, "Later", &[busy.task]);
     });
@@ -57,24 +36,17 @@ fn sample() -> Fixture {
 }
 
 fn finding_ids(source: &Source) -> BTreeSet<String> {
-    source
-        .snapshot()
-        .findings()
-        .iter()
-        .map(|finding| finding.id.clone())
-        .collect()
+    let snapshot = source.snapshot();
+    let findings = snapshot.findings();
+    findings.iter().map(|finding| finding.id.clone()).collect()
 }
 
 #[test]
 fn the_four_kinds_of_schema_notice_are_told_apart() {
     use NoticeKind::*;
     let kinds = |orca: &Fixture| {
-        open(orca)
-            .snapshot()
-            .notices
-            .iter()
-            .map(|notice| notice.kind)
-            .collect::<Vec<_>>()
+        let snapshot = open(orca).snapshot();
+        Vec::from_iter(snapshot.notices.iter().map(|notice| notice.kind))
     };
     assert_eq!(kinds(&sample()), []);
     assert_eq!(kinds(&Fixture::new(Era::Runs)), [OlderSchema]);
@@ -98,24 +70,22 @@ fn a_missing_column_is_named_with_the_feature_that_needs_it() {
     orca.remove_column("tasks", "deps");
     let expected =
         "Schema 51 should have tasks.deps, but this file does not. Not available: dependencies.";
-    assert_eq!(notices(&orca, NoticeKind::MissingColumn), [expected]);
+    assert_eq!(notices(&open(&orca), NoticeKind::MissingColumn), [expected]);
 }
 
 #[test]
 fn an_unknown_status_keeps_its_name_and_raises_no_finding() {
     let orca = Fixture::new(Era::Newest);
-    let worker = orca.start(orca.task(orca.run("Ship it"), "Task"));
+    let worker = orca.worker(orca.run("Ship it"), "Task");
     orca.sql("UPDATE tasks SET status = 'paused'; UPDATE dispatch_contexts SET status = 'napping'");
     let run = &detail(&orca, worker.task.run).run;
-    assert_eq!(
-        (
-            &run.tasks[0].status,
-            run.tasks[0].attempts[0].status.as_str()
-        ),
-        (&TaskStatus::from("paused"), "napping")
-    );
+    assert_eq!(run.tasks[0].status, TaskStatus::from("paused"));
+    assert_eq!(run.tasks[0].attempts[0].status.as_str(), "napping");
     assert_eq!(run.findings, []);
-    assert!(notices(&orca, NoticeKind::UnknownValue)[0].contains("“paused” in tasks.status"));
+    assert_has(
+        &notices(&open(&orca), NoticeKind::UnknownValue)[0],
+        "“paused” in tasks.status",
+    );
 }
 
 /// Whatever is dropped, either nothing shown changes or a notice names the loss; no task is lost;
@@ -132,14 +102,13 @@ fn dropping_any_column_or_table_costs_only_what_a_notice_names() {
     let mut faults = Vec::new();
     for (table, column) in tables.into_iter().chain(columns) {
         std::fs::write(orca.path(), &whole).unwrap();
-        let lost = match column.as_str() {
-            "" => format!("table {table}"),
-            _ => format!("{table}.{column}"),
+        let lost = if column.is_empty() {
+            orca.sql(&format!("DROP TABLE {table}"));
+            format!("table {table}")
+        } else {
+            orca.remove_column(&table, &column);
+            format!("{table}.{column}")
         };
-        match column.as_str() {
-            "" => orca.sql(&format!("DROP TABLE {table}")),
-            _ => orca.remove_column(&table, &column),
-        }
         let source = match Source::open_with(orca.path(), options(&orca)) {
             Err(Error::NoTaskTable { .. }) if lost == "table tasks" || lost == "tasks.id" => {
                 continue;
@@ -147,10 +116,8 @@ fn dropping_any_column_or_table_costs_only_what_a_notice_names() {
             opened => opened.unwrap(),
         };
         let snapshot = source.snapshot();
-        let is_named = snapshot
-            .notices
-            .iter()
-            .any(|notice| notice.kind == NoticeKind::MissingColumn && notice.text.contains(&lost));
+        let missing = notices(&source, NoticeKind::MissingColumn);
+        let is_named = missing.iter().any(|notice| notice.contains(&lost));
         let tasks: usize = snapshot.runs.iter().map(|run| run.task_count).sum();
         let made_up = &finding_ids(&source) - &findings;
         if tasks != 6 || !made_up.is_empty() || !is_named && everything_shown(&source) != shown {
@@ -206,7 +173,7 @@ fn a_bad_cell_degrades_alone_and_is_named() {
          UPDATE tasks SET id = NULL WHERE task_title = 'Gated'",
     );
     assert_eq!(
-        notices(&orca, NoticeKind::UnreadableData),
+        notices(&open(&orca), NoticeKind::UnreadableData),
         [
             "Some rows are left out, for want of a readable id: tasks.id.",
             "Some cells could not be read in full: messages.payload, tasks.created_at, tasks.deps, tasks.task_title.",
@@ -260,10 +227,8 @@ fn deep_json_and_a_cycle_of_parents_are_survived() {
     }
     orca.sql("UPDATE tasks SET parent_id = (SELECT id FROM tasks AS next WHERE next.rowid = tasks.rowid % 6 + 1)");
     let source = open(&orca);
-    let replay = source
-        .export(&source.snapshot().runs[0].id)
-        .unwrap()
-        .replay(options(&orca));
+    let archive = source.export(&every_id(&source)[0]).unwrap();
+    let replay = archive.replay(options(&orca));
     assert_eq!(every_detail(&replay)[0].run.tasks.len(), 6);
 }
 
@@ -287,18 +252,11 @@ fn no_secret_and_no_token_in_any_column_is_shown_exported_or_found() {
         for run in &source.snapshot().runs {
             shown += source.export(&run.id).unwrap().as_json();
         }
-        assert!(shown.contains("[capability redacted]"));
-        assert!(
-            !shown.contains(secret_part) && !shown.contains(SECRET),
-            "{shown}"
-        );
-        assert_eq!(
-            source
-                .search(&Search::new(&secret_part[..12]))
-                .unwrap()
-                .total,
-            0
-        );
+        assert_has(&shown, "[capability redacted]");
+        assert_lacks(&shown, secret_part);
+        assert_lacks(&shown, SECRET);
+        let found = source.search(&Search::new(&secret_part[..12])).unwrap();
+        assert_eq!(found.total, 0);
     }
 }
 
@@ -306,9 +264,7 @@ fn no_secret_and_no_token_in_any_column_is_shown_exported_or_found() {
 fn hostile_text_in_every_column_leaks_no_token() {
     for era in Era::ALL {
         let shown = everything_shown(&open(&scenarios::hostile_in(era)));
-        assert!(
-            shown.contains("[capability redacted]") && !shown.contains(CAPABILITY_TOKEN),
-            "{era:?}"
-        );
+        assert_has(&shown, "[capability redacted]");
+        assert_lacks(&shown, CAPABILITY_TOKEN);
     }
 }

@@ -53,15 +53,8 @@ fn each_way_of_choosing_outranks_the_one_before() {
     let chooses = |environment: &Environment, orca: &Fixture| {
         assert_eq!(discover(environment).unwrap(), orca.path());
         let listed = candidates(environment);
-        let chosen: Vec<_> = listed
-            .iter()
-            .filter(|candidate| candidate.chosen)
-            .map(|candidate| &candidate.path)
-            .collect();
-        assert_eq!(
-            (chosen, &*listed[0].path),
-            (vec![&orca.path().to_owned()], orca.path())
-        );
+        assert_eq!(listed[0].path, orca.path());
+        assert!(listed[0].chosen && listed[1..].iter().all(|other| !other.chosen));
     };
     let app = home.install(".config/orca", 5);
     chooses(&environment, &app);
@@ -88,10 +81,8 @@ fn each_way_of_choosing_outranks_the_one_before() {
 #[test]
 fn a_commit_that_is_only_in_the_log_counts_as_a_write_and_looking_changes_nothing() {
     let home = Home::new();
-    let (app, _dev) = (
-        home.install(".config/orca", 5),
-        home.install(".config/orca-dev", 1),
-    );
+    let app = home.install(".config/orca", 5);
+    let _dev = home.install(".config/orca-dev", 1);
     app.keep_wal();
     app.run("Ship it");
     let before = fingerprint(&home.path);
@@ -128,26 +119,17 @@ fn a_damaged_default_is_passed_over_and_listed_with_the_reason() {
         .with_variable("ORCA_USER_DATA_PATH", home.path.join("gone"));
     assert_eq!(discover(&environment).unwrap(), dev.path());
 
-    let listed = candidates(&environment);
-    let [chosen, refused] = listed
-        .iter()
-        .filter(|candidate| candidate.exists)
-        .collect::<Vec<_>>()[..]
-    else {
+    let mut listed = candidates(&environment);
+    listed.retain(|candidate| candidate.exists);
+    let [chosen, refused] = &listed[..] else {
         panic!("{listed:#?}");
     };
-    assert_eq!(
-        (chosen.origin, chosen.liveness, chosen.schema_version),
-        (Origin::DevBuild, Some(Liveness::Stopped), Some(29))
-    );
+    assert_eq!(chosen.origin, Origin::DevBuild);
+    assert_eq!(chosen.liveness, Some(Liveness::Stopped));
+    assert_eq!(chosen.schema_version, Some(29));
     assert_eq!(refused.liveness, Some(Liveness::Running));
-    assert!(
-        refused
-            .refused
-            .as_ref()
-            .unwrap()
-            .ends_with("is not a SQLite database")
-    );
+    let reason = refused.refused.as_ref().unwrap();
+    assert!(reason.ends_with("is not a SQLite database"));
 }
 
 #[test]
@@ -159,15 +141,9 @@ fn one_file_under_two_names_is_listed_once() {
     let environment = home
         .environment()
         .with_variable("ORCA_USER_DATA_PATH", orca.dir());
-    let existing = candidates(&environment)
-        .into_iter()
-        .filter(|candidate| candidate.exists);
-    assert_eq!(
-        existing
-            .map(|candidate| candidate.origin)
-            .collect::<Vec<_>>(),
-        [Origin::OrcaTerminal]
-    );
+    let mut listed = candidates(&environment);
+    listed.retain(|candidate| candidate.exists);
+    assert_eq!((listed.len(), listed[0].origin), (1, Origin::OrcaTerminal));
 }
 
 #[test]
@@ -180,11 +156,8 @@ fn a_named_path_that_fails_is_never_replaced() {
         home.environment().with_variable("ORCA_VIZ_DB", &absent),
     ] {
         assert!(matches!(discover(&environment), Err(Error::Missing { path }) if path == absent));
-        assert!(
-            candidates(&environment)
-                .iter()
-                .all(|candidate| !candidate.chosen)
-        );
+        let listed = candidates(&environment);
+        assert!(listed.iter().all(|candidate| !candidate.chosen));
     }
 }
 
@@ -217,11 +190,8 @@ fn each_unusable_file_is_refused_with_its_cause() {
         ("cut-in-last-page", &whole[..whole.len() - 1]),
     ] {
         fs::write(home.path.join(name), content).unwrap();
-        refusals.push(
-            refusal(&home.path.join(name))
-                .replace(char::is_numeric, "")
-                .replace("  ", " N "),
-        );
+        let refusal = refusal(&home.path.join(name));
+        refusals.push(refusal.replace(char::is_numeric, "").replace("  ", " N "));
     }
     for change in [
         "DROP TABLE tasks",

@@ -1,17 +1,17 @@
 //! Old heartbeats are counted instead of being held, and nothing that is shown tells the difference.
 
 use orca_fixtures::{Era, Fixture, Mail, Run};
-use orca_model::{RunId, Source};
+use orca_model::Source;
 use serde_json::{Value, json};
 
-use crate::support::options;
+use crate::support::{export, options, run_id};
 
 const ROUNDS: usize = 1_100;
 
 /// Two workers report in turn. One changes its phase. The other is rejected for a while, and some
 /// of its heartbeats name an attempt that does not exist.
 fn beat_for_hours(orca: &Fixture, run: Run) {
-    let [steady, troubled] = ["Build", "Test"].map(|title| orca.start(orca.task(run, title)));
+    let [steady, troubled] = ["Build", "Test"].map(|title| orca.worker(run, title));
     for round in 0..ROUNDS {
         orca.pass_seconds(10);
         orca.heartbeat_in(steady, ["reading", "writing"][round / 100 % 2]);
@@ -36,7 +36,7 @@ fn a_fresh_read_shows_the_same_as_one_that_saw_every_heartbeat_arrive() {
         orca.task(run, "Plan");
         let options = options(&orca).now(orca.now() + chrono::TimeDelta::hours(4));
         let open = || Source::open_with(orca.path(), options.clone()).unwrap();
-        let (witness, id) = (open(), RunId::from(&*run.id));
+        let (witness, id) = (open(), run_id(run));
         orca.batch(|| beat_for_hours(&orca, run));
 
         let detail = open().run(&id).unwrap();
@@ -57,9 +57,7 @@ fn an_archive_has_every_heartbeat() {
     let orca = Fixture::new(Era::Runs);
     let run = orca.run("Long");
     orca.batch(|| beat_for_hours(&orca, run));
-    let source = Source::open_with(orca.path(), options(&orca)).unwrap();
-    let archive = source.export(&RunId::from(&*run.id)).unwrap();
-    let archive: Value = serde_json::from_str(archive.as_json()).unwrap();
+    let archive: Value = serde_json::from_str(export(&orca, run).as_json()).unwrap();
     let messages = archive["records"]["messages"].as_array().unwrap();
     assert_eq!(messages.len(), 2 * ROUNDS);
 }
@@ -69,11 +67,11 @@ fn a_heartbeat_is_counted_without_rebuilding_the_conversation() {
     for era in [Era::Old, Era::Runs, Era::Newest] {
         let orca = Fixture::new(era);
         let run = orca.run("Long");
-        let worker = orca.start(orca.task(run, "Build"));
+        let worker = orca.worker(run, "Build");
         orca.heartbeat(worker);
         let options = options(&orca).now(orca.now() + chrono::TimeDelta::minutes(1));
         let open = || Source::open_with(orca.path(), options.clone()).unwrap();
-        let (source, id) = (open(), RunId::from(&*run.id));
+        let (source, id) = (open(), run_id(run));
         let _followed = source.follow(&id);
         source.refresh();
         let before = source.run(&id).unwrap();

@@ -3,18 +3,20 @@
 use std::path::Path;
 use std::time::Duration;
 
+use orca_fixtures::testing::{assert_has, wait_until};
 use orca_fixtures::{Era, Fixture, Run};
 use orca_model::Search;
 use orca_model::alerts::Alerts;
 use orca_model::present::Overview;
-use orca_model::{NoticeKind, RunId, Source, Sources};
+use orca_model::{NoticeKind, Source, Sources};
 
 use crate::support;
+use crate::support::{notices, run_id};
 
 fn finished_run(orca: &Fixture, objective: &str) -> Run {
     let run = orca.run(objective);
     for title in ["Paint the shed", "Oil the hinges"] {
-        let worker = orca.start(orca.task(run, title));
+        let worker = orca.worker(run, title);
         orca.pass_minutes(1);
         orca.status(worker, "Half way", "The walls are vermilion.");
         orca.succeed(worker);
@@ -24,16 +26,8 @@ fn finished_run(orca: &Fixture, objective: &str) -> Run {
     run
 }
 
-fn id(run: Run) -> RunId {
-    (*run.id).into()
-}
-
 fn save(orca: &Fixture, run: Run, history: &Path) {
-    support::open(orca)
-        .export(&id(run))
-        .unwrap()
-        .save_in(history)
-        .unwrap();
+    support::export(orca, run).save_in(history).unwrap();
 }
 
 fn open(orca: &Fixture, history: &Path) -> Source {
@@ -44,12 +38,8 @@ fn open(orca: &Fixture, history: &Path) -> Source {
 }
 
 fn listed(source: &Source) -> Vec<(String, bool)> {
-    source
-        .snapshot()
-        .runs
-        .iter()
-        .map(|run| (run.label.clone(), run.archived))
-        .collect()
+    let runs = &source.snapshot().runs;
+    Vec::from_iter(runs.iter().map(|run| (run.label.clone(), run.archived)))
 }
 
 #[test]
@@ -59,23 +49,20 @@ fn a_run_stays_whole_and_is_shown_once_at_every_step_of_its_pruning() {
     save(&orca, run, history.path());
     let followed = open(&orca, history.path());
     assert_eq!(listed(&followed), [("Old".to_owned(), false)]);
-    let whole = followed.run(&id(run)).unwrap();
+    let whole = followed.run(&run_id(run)).unwrap();
     for (step, _) in orca.prune_in_steps(run).enumerate() {
         followed.refresh();
         for source in [&followed, &open(&orca, history.path())] {
-            let shown = source.run(&id(run)).unwrap();
+            let shown = source.run(&run_id(run)).unwrap();
             assert_eq!(listed(source).len(), 1, "step {step}");
+            assert_eq!(shown.turns, whole.turns, "step {step}");
+            assert_eq!(shown.run.tasks, whole.run.tasks, "step {step}");
+            let hits = source.search(&Search::new("vermilion")).unwrap().hits;
+            assert_eq!(hits.len(), 2, "step {step}");
             assert_eq!(
-                (&shown.turns, &shown.run.tasks),
-                (&whole.turns, &whole.run.tasks),
-                "step {step}"
+                source.find_task(&whole.run.tasks[0].id).unwrap().0,
+                run_id(run)
             );
-            assert_eq!(
-                source.search(&Search::new("vermilion")).unwrap().hits.len(),
-                2,
-                "step {step}"
-            );
-            assert_eq!(source.find_task(&whole.run.tasks[0].id).unwrap().0, id(run));
         }
     }
     assert_eq!(listed(&followed), [("Old".to_owned(), true)]);
@@ -97,7 +84,7 @@ fn history_is_listed_and_searched_without_the_credentials_that_an_export_left_in
     const KEY: &str = "sk-ant-api03-Zx8Qp2Lm9Vt4Rb7Ns1Kd5Hw3";
     let (orca, history) = (Fixture::new(Era::Newest), tempfile::tempdir().unwrap());
     let run = finished_run(&orca, "Paint it vermilion");
-    let archive = support::open(&orca).export(&id(run)).unwrap();
+    let archive = support::export(&orca, run);
     let unmasked = archive
         .as_json()
         .replace("vermilion", &format!("vermilion {KEY}"));
@@ -115,34 +102,21 @@ fn history_is_listed_and_searched_without_the_credentials_that_an_export_left_in
 fn an_archived_run_needs_nobody_and_has_no_working_agent() {
     let (orca, history) = (Fixture::new(Era::Newest), tempfile::tempdir().unwrap());
     let run = orca.run("Stuck");
-    orca.start(orca.task(run, "Build"));
-    orca.gate(orca.task(run, "Deploy"), "Now?", &[]);
+    orca.worker(run, "Build");
+    orca.gated(run, "Deploy", "Now?");
     save(&orca, run, history.path());
     orca.prune(run);
     let mut alerts = Alerts::new(&support::open(&orca).snapshot());
     let source = open(&orca, history.path());
-    let _followed = source.follow(&id(run));
-    let (detail, snapshot) = (source.run(&id(run)).unwrap(), source.refresh());
+    let _followed = source.follow(&run_id(run));
+    let (detail, snapshot) = (source.run(&run_id(run)).unwrap(), source.refresh());
     let overview = Overview::new(&snapshot);
-    assert_eq!(
-        (
-            alerts.fresh(&snapshot).len(),
-            overview.totals.working,
-            overview.projects.len()
-        ),
-        (0, 0, 0)
-    );
+    assert_eq!(alerts.fresh(&snapshot).len(), 0);
+    assert_eq!(overview.totals.working, 0);
+    assert_eq!(overview.projects.len(), 0);
     assert_eq!(snapshot.runs[0].attention_count, 0);
-    assert_eq!(
-        Vec::from_iter(
-            detail
-                .run
-                .findings
-                .iter()
-                .map(|finding| finding.needs_person)
-        ),
-        [false]
-    );
+    let findings = &detail.run.findings;
+    assert!(findings.len() == 1 && !findings[0].needs_person);
 }
 
 #[test]
@@ -158,13 +132,9 @@ fn files_come_and_go_without_a_restart_and_a_bad_one_costs_only_itself() {
 
     let _watcher = source.watch(Duration::from_millis(10), drop);
     std::fs::rename(&aside, &history).unwrap();
-    support::eventually("the archive is listed", || listed(&source).len() == 1);
-    let notices = source.snapshot().notices.clone();
-    assert!(
-        notices
-            .iter()
-            .any(|notice| notice.kind == NoticeKind::Archive && notice.text.contains("broken.json"))
-    );
+    wait_until("the archive is listed", || listed(&source).len() == 1);
+    let notices = notices(&source, NoticeKind::Archive);
+    assert_has(&notices.concat(), "broken.json");
     std::fs::rename(&history, &aside).unwrap();
-    support::eventually("the archive has gone", || listed(&source).is_empty());
+    wait_until("the archive has gone", || listed(&source).is_empty());
 }

@@ -4,28 +4,19 @@ use std::fs;
 
 use orca_model::{Finding, Options, Platform, Source};
 
-use crate::corpus::{json_file, path};
+use crate::corpus::{changed_copy, json_file, path};
 use crate::rules::{arguments, assert_says, fixes};
 use crate::support;
 
 /// Applies a report to a copy of the database that its header names.
 fn findings_of_report(name: &str) -> Vec<Finding> {
-    let sql = fs::read_to_string(path(&format!("reports/{name}.sql"))).unwrap();
+    let sql = fs::read_to_string(path(format!("reports/{name}.sql"))).unwrap();
     let header = |key: &str| {
         sql.lines()
             .find_map(|line| line.strip_prefix(&format!("-- {key}: ")))
             .unwrap()
     };
-    let copy = tempfile::NamedTempFile::new().unwrap();
-    fs::write(&copy, fs::read(path(header("base"))).unwrap()).unwrap();
-    #[expect(
-        clippy::disallowed_methods,
-        reason = "this writes the copy, as Orca would"
-    )]
-    rusqlite::Connection::open(&copy)
-        .unwrap()
-        .execute_batch(&sql)
-        .unwrap();
+    let copy = changed_copy(header("base"), &sql);
     let options = Options::default().now(header("now").parse().unwrap());
     let source = Source::open_with(&copy, options.platform(Platform::Linux)).unwrap();
     source.snapshot().findings().into_iter().cloned().collect()
@@ -82,10 +73,8 @@ fn corpus_incidents_get_their_expected_answers() {
         let found = findings_of_report(report);
         assert_eq!(found[0].kind.name(), rule, "{report}");
         assert_says(&found[0], words);
-        assert!(
-            !found.iter().flat_map(fixes).any(|fix| fix == harmful),
-            "{report}"
-        );
+        let mut offered = found.iter().flat_map(fixes);
+        assert!(!offered.any(|fix| fix == harmful), "{report}");
     }
     let found = findings_of_report("rate-limit");
     let stopped = found

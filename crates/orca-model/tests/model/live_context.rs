@@ -4,6 +4,7 @@ use std::fs;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
+use orca_fixtures::testing::{PATIENCE, assert_lacks};
 use orca_fixtures::{Era, Fixture, Host, Start, Terminal, Worker};
 use orca_model::present::Totals;
 use orca_model::{ActivityState, Environment, LiveStatus, Options, Platform, Snapshot, Source};
@@ -22,7 +23,7 @@ fn running(era: Era) -> Fixture {
 }
 
 fn start(orca: &Fixture, start: Start) -> Worker {
-    orca.start_with(orca.task(orca.run("Ship it"), "Work"), start)
+    orca.worker_with(orca.run("Ship it"), "Work", start)
 }
 
 /// A pane as Orca's command line describes it.
@@ -43,6 +44,10 @@ impl Pane {
             state: "working",
         }
     }
+}
+
+fn in_state(state: &'static str, pane: Pane) -> Pane {
+    Pane { state, ..pane }
 }
 
 /// Makes the stand-in list these panes, all in one worktree and with an agent in each.
@@ -67,19 +72,11 @@ fn list(orca: &Fixture, panes: &[Pane]) {
         "repo": "harbor", "hostId": "local", "path": "/Users/dev/orca/workspaces/harbor/main",
         "branch": "refs/heads/main", "agents": agents.collect::<Value>(),
     });
-    let runtime = fs::read_to_string(orca.dir().join("orca-runtime.json")).unwrap();
-    let meta = json!({"runtimeId": serde_json::from_str::<Value>(&runtime).unwrap()["runtimeId"]});
-    for (command, rows) in [
-        ("worktree", json!([worktree])),
-        ("terminal", terminals.collect()),
-    ] {
-        let answer = json!({"ok": true, "_meta": meta, "result": {format!("{command}s"): rows}});
-        fs::write(
-            orca.dir().join(format!("{command}.sh")),
-            format!("echo '{answer}'"),
-        )
-        .unwrap();
-    }
+    orca.answer_command("worktree", json!({"worktrees": [worktree]}));
+    orca.answer_command(
+        "terminal",
+        json!({"terminals": terminals.collect::<Value>()}),
+    );
 }
 
 fn look(orca: &Fixture, panes: &[Pane]) -> Arc<Snapshot> {
@@ -87,64 +84,35 @@ fn look(orca: &Fixture, panes: &[Pane]) -> Arc<Snapshot> {
     let snapshot = Source::open(orca.path())
         .unwrap()
         .refresh_live_context(&environment());
-    assert_eq!(
-        snapshot.live.status,
-        LiveStatus::Available,
-        "{:?}",
-        snapshot.live.reason
-    );
+    let live = &snapshot.live;
+    assert_eq!(live.status, LiveStatus::Available, "{:?}", live.reason);
     snapshot
 }
 
 /// Whether the run's one agent has live context, and how many agents are in no run.
 fn joined(orca: &Fixture, pane: Pane) -> (bool, usize) {
     let snapshot = look(orca, &[pane]);
-    (
-        snapshot
-            .sessions
-            .iter()
-            .any(|session| session.is_worker() && session.state() == Some(ActivityState::Tool)),
-        Totals::of(&snapshot).in_no_run,
-    )
+    let mut workers = snapshot.sessions.iter().filter(|agent| agent.is_worker());
+    let has_context = workers.any(|worker| worker.state() == Some(ActivityState::Tool));
+    (has_context, Totals::of(&snapshot).in_no_run)
 }
 
 #[test]
 fn context_is_attached_only_on_an_exact_identity() {
     let orca = running(Era::Runs);
     let worker = start(&orca, Start::default());
-    let own = || Pane::of(worker.terminal);
-    let reissued = || Pane {
-        handle: Some("term_new".into()),
-        ..own()
-    };
-    let moved = format!("other-tab:{}", own().key.split_once(':').unwrap().1);
-    for (case, pane, expected) in [
-        ("the same terminal", own(), (true, 0)),
-        ("a reissued handle", reissued(), (true, 0)),
-        (
-            "a pane moved to another tab",
-            Pane {
-                key: moved,
-                ..reissued()
-            },
-            (true, 0),
-        ),
-        (
-            "another process in the pane",
-            Pane {
-                incarnation: "p:2".into(),
-                ..own()
-            },
-            (false, 1),
-        ),
-        (
-            "a neighbour in the worktree",
-            Pane::of(orca.terminal()),
-            (false, 1),
-        ),
-    ] {
-        assert_eq!(joined(&orca, pane), expected, "{case}");
-    }
+    let mut pane = Pane::of(worker.terminal);
+    assert_eq!(joined(&orca, pane.clone()), (true, 0), "the same terminal");
+    pane.handle = Some("term_new".into());
+    assert_eq!(joined(&orca, pane.clone()), (true, 0), "a reissued handle");
+    pane.key = format!("other-tab:{}", pane.key.split_once(':').unwrap().1);
+    assert_eq!(joined(&orca, pane), (true, 0), "moved to another tab");
+
+    let mut pane = Pane::of(worker.terminal);
+    pane.incarnation = "p:2".into();
+    assert_eq!(joined(&orca, pane), (false, 1), "another process in it");
+    let neighbour = Pane::of(orca.terminal());
+    assert_eq!(joined(&orca, neighbour), (false, 1), "in the same worktree");
 }
 
 #[test]
@@ -154,16 +122,7 @@ fn a_finished_workers_terminal_is_in_no_run_only_once_it_takes_up_other_work() {
     let worker = start(&orca, Start::default());
     orca.succeed(worker);
     let pane = Pane::of(worker.terminal);
-    assert_eq!(
-        joined(
-            &orca,
-            Pane {
-                state: "done",
-                ..pane.clone()
-            }
-        ),
-        (false, 0)
-    );
+    assert_eq!(joined(&orca, in_state("done", pane.clone())), (false, 0));
     assert_eq!(joined(&orca, pane), (false, 1));
 }
 
@@ -183,20 +142,10 @@ fn a_coordinator_or_a_worker_without_a_terminal_belongs_to_its_run() {
         (false, 0)
     );
 
-    let stored = Pane::of(worker.terminal);
-    let key = format!("{}:another-leaf", stored.key.split_once(':').unwrap().0);
-    assert_eq!(
-        joined(
-            &orca,
-            Pane {
-                handle: None,
-                key,
-                ..stored
-            }
-        )
-        .1,
-        0
-    );
+    let mut pane = Pane::of(worker.terminal);
+    pane.handle = None;
+    pane.key = format!("{}:another-leaf", pane.key.split_once(':').unwrap().0);
+    assert_eq!(joined(&orca, pane).1, 0);
 }
 
 #[test]
@@ -214,13 +163,7 @@ fn an_agent_at_a_prompt_needs_a_person() {
         look(&orca, std::slice::from_ref(&pane)).runs[0].attention_count,
         0
     );
-    let snapshot = look(
-        &orca,
-        &[Pane {
-            state: "blocked",
-            ..pane
-        }],
-    );
+    let snapshot = look(&orca, &[in_state("blocked", pane)]);
     assert_eq!(snapshot.runs[0].attention_count, 1);
     assert_eq!(
         snapshot.recent[0].agents[0].state,
@@ -246,10 +189,8 @@ fn a_failure_takes_away_the_context_and_nothing_else() {
         failed.live.reason.as_deref(),
         Some("`orca-ide worktree ps` failed (broken)")
     );
-    assert_eq!(
-        (&failed.recent, &failed.notices),
-        (&without.recent, &without.notices)
-    );
+    assert_eq!(failed.recent, without.recent);
+    assert_eq!(failed.notices, without.notices);
 }
 
 #[test]
@@ -275,8 +216,7 @@ fn a_watcher_brings_the_context_and_takes_it_away_when_dropped() {
     let _watcher = source.watch(Duration::from_millis(10), move |snapshot| {
         _ = sender.send(snapshot.live.status)
     });
-    let becomes =
-        |status| while statuses.recv_timeout(Duration::from_secs(120)).unwrap() != status {};
+    let becomes = |status| while statuses.recv_timeout(PATIENCE).unwrap() != status {};
 
     let live = source.watch_live_context(&environment());
     assert_ne!(source.snapshot().live.status, LiveStatus::Off);
@@ -291,8 +231,6 @@ fn plan_limits_are_all_that_is_taken_from_orcas_accounts() {
     list(&orca, &[]);
     let (source, now) = (Source::open(orca.path()).unwrap(), chrono::Utc::now());
     let millis = |minutes| (now + chrono::TimeDelta::minutes(minutes)).timestamp_millis();
-    let runtime = fs::read_to_string(orca.dir().join("orca-runtime.json")).unwrap();
-    let meta = json!({"runtimeId": serde_json::from_str::<Value>(&runtime).unwrap()["runtimeId"]});
     let mut forecasts = Vec::new();
     for (minute, percent) in [(-10, 60), (-5, 65), (0, 70)] {
         let session =
@@ -301,15 +239,12 @@ fn plan_limits_are_all_that_is_taken_from_orcas_accounts() {
         let limits = json!({"claude": {"session": session, "weekly": past, "updatedAt": millis(minute)}, "codex": null});
         let result =
             json!({"claude": {"accounts": [{"email": "dev@example.com"}]}, "rateLimits": limits});
-        let answer = json!({"ok": true, "_meta": meta, "result": result});
-        fs::write(orca.dir().join("account.sh"), format!("echo '{answer}'")).unwrap();
+        orca.answer_command("account", result);
         let snapshot = source.refresh_live_context(&environment());
-        assert!(!format!("{snapshot:?}").contains("example.com"));
+        assert_lacks(&format!("{snapshot:?}"), "example.com");
         let [limit] = snapshot.limits.clone().try_into().unwrap();
-        assert_eq!(
-            (&*limit.kind, limit.used_percent),
-            ("claude", f64::from(percent))
-        );
+        assert_eq!(limit.kind, "claude");
+        assert_eq!(limit.used_percent, f64::from(percent));
         forecasts.push(limit.full_at.map(|at| at.timestamp_millis()));
     }
     assert_eq!(forecasts, [None, None, Some(millis(30))]);

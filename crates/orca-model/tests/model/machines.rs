@@ -2,16 +2,18 @@
 
 use std::collections::HashSet;
 
+use orca_fixtures::testing::assert_lacks;
 use orca_fixtures::{Era, Fixture};
 use orca_model::Search;
 use orca_model::present::Totals;
 use orca_model::{Error, Options, Source, Sources};
 
+use crate::rules::command_lines;
 use crate::{corpus, support};
 
 fn with_a_gate() -> Fixture {
     let orca = Fixture::new(Era::Runs);
-    orca.gate(orca.task(orca.run("Ship it"), "Deploy"), "Now?", &[]);
+    orca.gated(orca.run("Ship it"), "Deploy", "Now?");
     orca
 }
 
@@ -30,39 +32,23 @@ fn equal_ids_on_two_machines_stay_apart() {
     let needs = snapshot.needs();
     let ids: HashSet<_> = needs.iter().map(|need| &need.id).collect();
     let machines: HashSet<_> = needs.iter().map(|need| need.machine.as_deref()).collect();
-    assert_eq!(
-        (ids.len(), machines),
-        (2, HashSet::from([None, Some("copy")]))
-    );
+    assert_eq!(ids.len(), 2);
+    assert_eq!(machines, HashSet::from([None, Some("copy")]));
     for need in &needs {
         let (run, task) = need.run_id.as_ref().zip(need.task_id.as_ref()).unwrap();
         assert_eq!(
             source.run(run).unwrap().run.summary.machine.as_deref(),
             need.machine.as_deref()
         );
-        assert!(
-            need.commands
-                .iter()
-                .all(|command| !command.line.contains("copy:"))
-        );
+        assert_lacks(&command_lines([*need]), "copy:");
         let name = need.machine.as_deref().unwrap_or("local");
         assert_eq!(source.find_task(&format!("{name}:{task}")).unwrap().0, *run);
-        assert_eq!(
-            snapshot
-                .find_run(&format!("{name}:{}", run.local()))
-                .unwrap()
-                .id,
-            *run
-        );
+        let found = snapshot.find_run(&format!("{name}:{}", run.local()));
+        assert_eq!(found.unwrap().id, *run);
     }
     let hits = source.search(&Search::new("Deploy")).unwrap().hits;
-    assert_eq!(
-        hits.iter()
-            .map(|hit| &hit.run_id)
-            .collect::<HashSet<_>>()
-            .len(),
-        2
-    );
+    let runs: HashSet<_> = hits.iter().map(|hit| &hit.run_id).collect();
+    assert_eq!(runs.len(), 2);
 }
 
 #[test]
@@ -94,20 +80,11 @@ fn two_machines_cannot_have_one_name() {
 #[test]
 #[ignore = "needs the corpus"]
 fn a_real_worker_on_another_server_is_counted_there_and_only_once_with_its_run() {
-    let directory = tempfile::tempdir().unwrap();
-    let rewound = |name: &str, sql: &str| {
-        let path = directory.path().join(name);
-        std::fs::write(&path, std::fs::read(corpus::path(name)).unwrap()).unwrap();
-        #[expect(clippy::disallowed_methods, reason = "it is the test's own copy")]
-        let copy = rusqlite::Connection::open(&path).unwrap();
-        copy.execute_batch(sql).unwrap();
-        path
-    };
-    let server = rewound(
+    let server = corpus::changed_copy(
         "v29-worker-host.db",
         "UPDATE remote_dispatch_attachments SET state = 'ready'",
     );
-    let home = rewound(
+    let home = corpus::changed_copy(
         "v29.db",
         "CREATE TEMP VIEW remote AS SELECT dispatch_id FROM federated_dispatches;
          UPDATE worker_dispatches SET state = 'ready' WHERE dispatch_id IN remote;

@@ -3,7 +3,7 @@
 use orca_fixtures::{Era, Fixture, Mail, NewTask, Report, Start, scenarios};
 use orca_model::{RunKind, TurnKind};
 
-use crate::support::{describe, detail, every_detail, open};
+use crate::support::{describe, detail, every_detail, new_run, open, run_id};
 
 #[test]
 fn before_runs() {
@@ -31,10 +31,7 @@ fn an_upgrade_changes_no_run_and_no_turn() {
         assert_eq!(before.run.summary.id, after.run.summary.id);
         assert_eq!(before.run.tasks, after.run.tasks);
         let turns = |turns: &[orca_model::Turn]| {
-            turns
-                .iter()
-                .map(|turn| (turn.id.clone(), turn.kind))
-                .collect::<Vec<_>>()
+            Vec::from_iter(turns.iter().map(|turn| (turn.id.clone(), turn.kind)))
         };
         assert_eq!(turns(&before.turns), turns(&after.turns));
     }
@@ -62,10 +59,8 @@ fn mail_that_fits_no_run_or_two_stays_unplaced() {
     ));
     orca.send(Mail::new("term_stranger", "term_other", "Neither"));
     let unplaced = open(&orca).run(&"run_unplaced".into()).unwrap();
-    assert_eq!(
-        (unplaced.run.summary.kind, unplaced.message_count),
-        (RunKind::Unplaced, 2)
-    );
+    assert_eq!(unplaced.run.summary.kind, RunKind::Unplaced);
+    assert_eq!(unplaced.message_count, 2);
 }
 
 #[test]
@@ -77,30 +72,21 @@ fn one_pane_is_one_agent_across_handles_and_tabs() {
     let moved = "UPDATE dispatch_contexts SET assignee_pane_key = 'moved' || substr(assignee_pane_key, instr(assignee_pane_key, ':')) WHERE id = ?";
     orca.sql_with(moved, &[&second.id]);
     let agents = &detail(&orca, run).run.agents;
-    assert_eq!(
-        (
-            agents.len(),
-            agents[0].handles.len(),
-            agents[0].task_ids.len()
-        ),
-        (1, 2, 2)
-    );
+    assert_eq!(agents.len(), 1);
+    assert_eq!(agents[0].handles.len(), 2);
+    assert_eq!(agents[0].task_ids.len(), 2);
 }
 
 #[test]
 fn a_slow_starter_does_not_rename_a_quicker_one() {
-    let orca = Fixture::new(Era::Runs);
-    let run = orca.run("Ship it");
+    let (orca, run) = new_run(Era::Runs);
     let slow = orca.begin_start(orca.task(run, "Slow"), Start::default());
     orca.pass_seconds(1);
-    orca.start(orca.task(run, "Quick"));
+    orca.worker(run, "Quick");
     let names = || {
-        detail(&orca, run)
-            .run
-            .tasks
-            .iter()
-            .map(|task| task.agent.as_deref().map(str::to_owned))
-            .collect::<Vec<_>>()
+        let tasks = &detail(&orca, run).run.tasks;
+        let names = tasks.iter().map(|task| task.agent.as_deref());
+        Vec::from_iter(names.map(|name| name.map(str::to_owned)))
     };
     assert_eq!(names(), [None, Some("A1".to_owned())]);
     orca.pass_seconds(30);
@@ -110,15 +96,10 @@ fn a_slow_starter_does_not_rename_a_quicker_one() {
 
 #[test]
 fn dependencies_may_dangle_repeat_and_go_round() {
-    let orca = Fixture::new(Era::Old);
-    let run = orca.run("Ship it");
+    let (orca, run) = new_run(Era::Old);
     let first = orca.task(run, "First");
-    let second = orca.task(
-        run,
-        NewTask::titled("Second")
-            .after(&[first, first])
-            .after_id("task_gone"),
-    );
+    let second = NewTask::titled("Second").after(&[first, first]);
+    let second = orca.task(run, second.after_id("task_gone"));
     orca.task_after(run, "Third", &[second]);
     orca.set_deps(first, &[second]);
     let tasks = &detail(&orca, run).run.tasks;
@@ -132,8 +113,7 @@ fn dependencies_may_dangle_repeat_and_go_round() {
 
 #[test]
 fn waves_part_only_after_more_than_six_hours() {
-    let orca = Fixture::new(Era::Runs);
-    let run = orca.run("Ship it");
+    let (orca, run) = new_run(Era::Runs);
     for pause in [0, 6 * 3600, 6 * 3600 + 1] {
         orca.pass_seconds(pause);
         orca.task(run, "Task");
@@ -149,43 +129,41 @@ fn waves_part_only_after_more_than_six_hours() {
 #[test]
 fn a_run_is_nested_only_under_an_attempt_that_was_in_hand() {
     let orca = Fixture::new(Era::Runs);
-    let worker = orca.start(orca.task(orca.run("Outer"), "Delegate"));
+    let worker = orca.worker(orca.run("Outer"), "Delegate");
     let inner = orca.run_from(worker.terminal, "Inner");
     orca.pass_minutes(1);
     orca.succeed(worker);
     orca.pass_minutes(1);
     let later = orca.run_from(worker.terminal, "Unrelated");
     let parent = detail(&orca, inner).run.summary.parent.clone().unwrap();
-    assert_eq!(
-        (parent.attempt_id.as_str(), parent.inferred),
-        (&*worker.id, true)
-    );
+    assert_eq!(parent.attempt_id.as_str(), &*worker.id);
+    assert!(parent.inferred);
     assert_eq!(detail(&orca, later).run.summary.parent, None);
 }
 
 #[test]
 fn what_happens_within_one_second_is_still_told_in_order() {
     for era in Era::ALL {
-        let orca = Fixture::new(era);
-        let run = orca.run("Ship it");
-        let first = orca.start(orca.task(run, "First"));
+        let (orca, run) = new_run(era);
+        let first = orca.worker(run, "First");
         orca.heartbeat(first);
         orca.reply(orca.ask(first, "Which?", &[]), "That");
         orca.heartbeat(first);
-        orca.report(
-            first,
-            orca_fixtures::Report::succeeded("Done").files(&["a.rs"]),
-        );
-        orca.start(orca.task(run, "Second"));
-        let kinds: Vec<_> = detail(&orca, run)
-            .turns
-            .iter()
-            .map(|turn| turn.kind)
-            .collect();
-        use TurnKind::*;
+        orca.report(first, Report::succeeded("Done").files(&["a.rs"]));
+        orca.worker(run, "Second");
+        let turns = &detail(&orca, run).turns;
+        let kinds: Vec<_> = turns.iter().map(|turn| turn.kind).collect();
+        use TurnKind::{Answer, Dispatch, Heartbeats, Question};
         assert_eq!(
             kinds,
-            [Dispatch, Heartbeats, Question, Answer, Report, Dispatch],
+            [
+                Dispatch,
+                Heartbeats,
+                Question,
+                Answer,
+                TurnKind::Report,
+                Dispatch
+            ],
             "{era:?}"
         );
     }
@@ -194,17 +172,15 @@ fn what_happens_within_one_second_is_still_told_in_order() {
 #[test]
 fn a_rejected_report_is_never_a_completion() {
     let orca = Fixture::new(Era::Runs);
-    let worker = orca.start(orca.task(orca.run("Ship it"), "Task"));
+    let worker = orca.worker(orca.run("Ship it"), "Task");
     orca.reject(
         orca.send_report(worker, &Report::succeeded("All green")),
         "stale_dispatch",
     );
     let detail = detail(&orca, worker.task.run);
     let turn = detail.turns.last().unwrap();
-    assert_eq!(
-        (turn.kind, turn.text.as_str()),
-        (TurnKind::Rejected, "All green")
-    );
+    assert_eq!(turn.kind, TurnKind::Rejected);
+    assert_eq!(turn.text.as_str(), "All green");
     assert_eq!(detail.text(&(*worker.task.id).into()).unwrap().report, None);
 }
 
@@ -229,19 +205,15 @@ fn a_run_shows_the_same_whether_or_not_its_texts_were_read() {
 
 #[test]
 fn saved_output_is_read_from_a_terminal_or_a_transcript() {
-    let orca = Fixture::new(Era::Runs);
-    let run = orca.run("Ship it");
-    let [tail, transcript] = ["Tail", "Transcript"].map(|title| orca.start(orca.task(run, title)));
+    let (orca, run) = new_run(Era::Runs);
+    let [tail, transcript] = ["Tail", "Transcript"].map(|title| orca.worker(run, title));
     orca.succeed(tail);
     orca.succeed(transcript);
     orca.release(tail, "$ cargo test\n\nok");
     orca.release_with_transcript(transcript, &[("user", "Fix it"), ("assistant", "Fixed")]);
     let output = |worker: orca_fixtures::Worker| {
-        open(&orca)
-            .saved_output(&(*run.id).into(), &(*worker.id).into())
-            .unwrap()
-            .unwrap()
-            .text
+        let saved = open(&orca).saved_output(&run_id(run), &(*worker.id).into());
+        saved.unwrap().unwrap().text
     };
     assert_eq!(output(tail), "$ cargo test\n\nok");
     assert_eq!(output(transcript), "[user]\nFix it\n\n[assistant]\nFixed");

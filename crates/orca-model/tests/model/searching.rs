@@ -1,21 +1,16 @@
 //! Looking for text in every run.
 
 use orca_fixtures::{Era, Fixture, NewTask, Report, scenarios};
-use orca_model::{Error, Options, Period, Search, SearchField, Source};
+use orca_model::{Error, Period, Search, SearchField, Source};
 
-use crate::support::open;
+use crate::support::{exported_and_replayed, new_run, open};
 
 fn hits(source: &Source, text: &str) -> Vec<String> {
     let results = source.search(&Search::new(text)).unwrap();
     assert_eq!(results.total, results.hits.len());
     let worded = results.hits.iter().map(|hit| {
-        format!(
-            "{}: {}[{}]{}",
-            hit.field.label(),
-            hit.before,
-            hit.matched,
-            hit.after
-        )
+        let field = hit.field.label();
+        format!("{field}: {}[{}]{}", hit.before, hit.matched, hit.after)
     });
     worded.collect()
 }
@@ -25,13 +20,12 @@ fn each_thing_that_a_person_would_see_is_one_hit_in_any_case() {
     for era in Era::ALL {
         let orca = Fixture::new(era);
         let run = orca.run("Ship the café");
-        let first = orca.start(orca.task(run, "Café menu"));
-        let second =
-            orca.start(orca.task(run, NewTask::titled("Other").spec("Paint\n\nthe CAFÉ door")));
+        let first = orca.worker(run, "Café menu");
+        let second = orca.worker(run, NewTask::titled("Other").spec("Paint\n\nthe CAFÉ door"));
         orca.heartbeat_in(first, "café");
         orca.broadcast(run, &[first, second], "Notice", "The café is shut");
         orca.report(first, Report::succeeded("Priced the café").subject("Done"));
-        orca.gate(orca.task(run, "Open"), "Open the café?", &[]);
+        orca.gated(run, "Open", "Open the café?");
         let mut expected = vec![
             "title: [Café] menu",
             "spec: Paint the [CAFÉ] door",
@@ -46,21 +40,17 @@ fn each_thing_that_a_person_would_see_is_one_hit_in_any_case() {
         }
         let source = open(&orca);
         assert_eq!(hits(&source, "cAFÉ"), expected, "{era:?}");
-        let replay = source
-            .export(&(*run.id).into())
-            .unwrap()
-            .replay(Options::default());
+        let replay = exported_and_replayed(&source, &(*run.id).into());
         assert_eq!(hits(&replay, "cAFÉ"), expected, "{era:?}");
     }
 }
 
 #[test]
 fn what_is_read_on_a_screen_is_found_however_it_is_stored() {
-    let orca = Fixture::new(Era::Runs);
-    let run = orca.run("Ship it");
+    let (orca, run) = new_run(Era::Runs);
     let spec = "Le Français can’t — “won’t”. Cafe\u{301} Straße…\n\n`TOKEN` is **not**\nset: see \
         [the guide](https://example.com/setup), and both `Cart`s. \x1b[31mRed\x1b[0m alert";
-    let worker = orca.start(orca.task(run, NewTask::titled("Plain `title`").spec(spec)));
+    let worker = orca.worker(run, NewTask::titled("Plain `title`").spec(spec));
     orca.ask(worker, "Which store?", &["say \"Valkey\"", "Postgres"]);
     orca.rejected_report(worker, "sender_not_assignee");
     orca.report(
@@ -75,10 +65,7 @@ fn what_is_read_on_a_screen_is_found_however_it_is_stored() {
     orca.update_task(orca.task(run, "By hand"), "completed", Some(json));
 
     let source = open(&orca);
-    let replay = source
-        .export(&(*run.id).into())
-        .unwrap()
-        .replay(Options::default());
+    let replay = exported_and_replayed(&source, &(*run.id).into());
     for (typed, field, shown) in [
         ("francais", "spec", "Français"),
         ("can't - \"won't\"", "spec", "can’t — “won’t”"),
@@ -111,8 +98,7 @@ fn what_is_read_on_a_screen_is_found_however_it_is_stored() {
 #[test]
 fn everything_is_found_by_its_id_or_part_of_it() {
     for era in Era::ALL {
-        let orca = Fixture::new(era);
-        let run = orca.run("Ship it");
+        let (orca, run) = new_run(era);
         let task = orca.task(run, "Menu");
         let worker = orca.start(task);
         let (beat, said) = (
@@ -126,10 +112,9 @@ fn everything_is_found_by_its_id_or_part_of_it() {
                 let hits = source.search(&Search::new(&typed)).unwrap().hits;
                 let hit = hits.first().unwrap_or_else(|| panic!("{era:?} {typed}"));
                 let whole = format!("{}{}{}", hit.before, hit.matched, hit.after);
-                assert_eq!(
-                    (hit.field, &*whole, hit.run_id.as_ref()),
-                    (SearchField::Id, id, Some(&run_id))
-                );
+                assert_eq!(hit.field, SearchField::Id);
+                assert_eq!(&*whole, id);
+                assert_eq!(hit.run_id.as_ref(), Some(&run_id));
                 assert_eq!(
                     hit.task_id.as_deref(),
                     (id != &*run_id).then_some(&*task.id)
@@ -163,13 +148,8 @@ fn a_search_can_be_narrowed_to_a_period_and_to_some_runs() {
         ["Old"]
     );
     let summaries = &source.snapshot().runs;
-    assert_eq!(
-        summaries
-            .iter()
-            .filter(|run| period.includes_run(run))
-            .count(),
-        1
-    );
+    let within = summaries.iter().filter(|run| period.includes_run(run));
+    assert_eq!(within.count(), 1);
 }
 
 #[test]
@@ -185,18 +165,10 @@ fn every_hit_leads_to_a_turn_or_a_task_of_its_run() {
         assert!(results.total > 20);
         for hit in results.hits {
             let detail = source.run(hit.run_id.as_ref().unwrap()).unwrap();
-            assert!(
-                hit.turn_id
-                    .as_ref()
-                    .is_none_or(|id| detail.turns.iter().any(|turn| turn.id == *id)),
-                "{hit:?}"
-            );
-            assert!(
-                hit.task_id
-                    .as_ref()
-                    .is_none_or(|id| detail.run.task(id).is_some()),
-                "{hit:?}"
-            );
+            let has_turn = |id| detail.turns.iter().any(|turn| &turn.id == id);
+            assert!(hit.turn_id.as_ref().is_none_or(has_turn), "{hit:?}");
+            let has_task = |id| detail.run.task(id).is_some();
+            assert!(hit.task_id.as_ref().is_none_or(has_task), "{hit:?}");
         }
     }
 }
@@ -237,13 +209,8 @@ fn the_text_is_only_ever_text() {
 fn a_task_is_found_by_a_prefix_or_the_candidates_are_listed() {
     let orca = scenarios::runs();
     let source = open(&orca);
-    let run = source
-        .all_runs()
-        .unwrap()
-        .into_iter()
-        .rfind(|run| !run.tasks.is_empty())
-        .unwrap();
-    let task = &run.tasks[0];
+    let runs = source.all_runs().unwrap();
+    let task = runs.iter().rev().find_map(|run| run.tasks.first()).unwrap();
     assert_eq!(
         source.find_task(&task.id["task_".len()..][..8]).unwrap(),
         (task.run_id.clone(), task.id.clone())

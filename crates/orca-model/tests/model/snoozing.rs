@@ -10,7 +10,7 @@ use orca_model::snooze::{SnoozeError, Snoozes};
 use orca_model::{NoticeKind, Source};
 use tempfile::TempDir;
 
-use crate::support::options;
+use crate::support::{notices, options};
 
 const HOUR: Option<Duration> = Some(Duration::from_hours(1));
 
@@ -45,10 +45,9 @@ fn a_snoozed_finding_is_listed_but_not_counted_by_every_source() {
     let run = (*run.id).into();
     for (source, snapshot) in [(&one, one.snapshot()), (&other, other.refresh())] {
         let totals = Totals::of(&snapshot);
-        assert_eq!(
-            (totals.needs_person, totals.blocked, totals.snoozed),
-            (0, 0, 1)
-        );
+        assert_eq!(totals.needs_person, 0);
+        assert_eq!(totals.blocked, 0);
+        assert_eq!(totals.snoozed, 1);
         let snoozed = &Overview::new(&snapshot).snoozed[0];
         assert_eq!(snoozed.snoozed_until, Some(orca.now() + HOUR.unwrap()));
         assert_eq!(snapshot.summary(&run).unwrap().attention, None);
@@ -95,7 +94,7 @@ fn a_finding_comes_back_when_more_waits_on_it() {
 fn only_a_snooze_without_an_end_is_ended_by_a_change() {
     for (duration, needed_later) in [(Some(Duration::from_hours(9)), 0), (None, 1)] {
         let (orca, home) = (Fixture::new(Era::Newest), TempDir::new().unwrap());
-        let worker = orca.start(orca.task(orca.run("Release"), "Build"));
+        let worker = orca.worker(orca.run("Release"), "Build");
         let fall_silent = || {
             orca.heartbeat(worker);
             orca.pass_minutes(20);
@@ -120,11 +119,10 @@ fn snoozes_that_are_made_at_once_are_all_kept() {
     });
     assert_eq!(Totals::of(&source.refresh()).snoozed, ids.len());
     #[cfg(unix)]
-    {
-        use std::os::unix::fs::PermissionsExt;
-        let file = fs::metadata(home.path().join("snoozes.json")).unwrap();
-        assert_eq!(file.permissions().mode() & 0o777, 0o600);
-    }
+    assert_eq!(
+        orca_fixtures::testing::mode(&home.path().join("snoozes.json")),
+        0o600
+    );
 }
 
 #[test]
@@ -138,12 +136,7 @@ fn a_file_that_cannot_be_read_hides_nothing_and_is_never_replaced() {
     ] {
         fs::write(&path, text).unwrap();
         let source = open(&orca, &home);
-        let notices = &source.snapshot().notices;
-        assert!(
-            notices
-                .iter()
-                .any(|notice| notice.kind == NoticeKind::UnreadableSnoozes)
-        );
+        assert!(!notices(&source, NoticeKind::UnreadableSnoozes).is_empty());
         assert!(source.snooze(&needed(&source)[0], None).is_err());
         assert_eq!(fs::read_to_string(&path).unwrap(), text);
     }

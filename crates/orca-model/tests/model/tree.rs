@@ -3,14 +3,10 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
+use crate::support::open;
 use insta::assert_snapshot;
 use orca_fixtures::{Era, Fixture, NewTask, Start, scenarios};
 use orca_model::present::{Filter, Relation, RowId, Tree, TreeRow};
-use orca_model::{Options, Source};
-
-fn open(orca: &Fixture) -> Source {
-    Source::open_with(orca.path(), Options::default().now(orca.now())).unwrap()
-}
 
 fn tree(orca: &Fixture, filter: &Filter) -> Tree {
     let source = open(orca);
@@ -53,19 +49,19 @@ fn what_needs_a_person_floats_with_its_parent_and_what_is_done_folds() {
     let orca = Fixture::new(Era::Runs);
     let run = orca.run("Ship");
     for title in ["Done 1", "Done 2"] {
-        orca.succeed(orca.start(orca.task(run, title)));
+        orca.succeed(orca.worker(run, title));
     }
-    orca.fail(orca.start(orca.task(run, "Failed")));
+    orca.fail(orca.worker(run, "Failed"));
     let group = orca.task(run, "Group");
     orca.task_after(run, "Pending", &[group]);
     orca.task(run, "Ready");
-    orca.start(orca.task(run, "Working"));
-    orca.start(orca.task(run, NewTask::titled("Calm child").parent(group)));
-    let asker = orca.start(orca.task(run, NewTask::titled("Asking child").parent(group)));
+    orca.worker(run, "Working");
+    orca.worker(run, NewTask::titled("Calm child").parent(group));
+    let asker = orca.worker(run, NewTask::titled("Asking child").parent(group));
     orca.ask(asker, "Which way?", &[]);
     orca.read_mail(run);
     orca.pass_minutes(3);
-    orca.start(orca.task(orca.run("Newer but calm"), "Only"));
+    orca.worker(orca.run("Newer but calm"), "Only");
     assert_snapshot!(outline(&tree(&orca, &Filter::default())), @r"
     Ship
       Group
@@ -86,9 +82,9 @@ fn what_needs_a_person_floats_with_its_parent_and_what_is_done_folds() {
 #[test]
 fn a_heartbeat_moves_nothing() {
     let orca = Fixture::new(Era::Runs);
-    let older = orca.start(orca.task(orca.run("Older"), "One"));
+    let older = orca.worker(orca.run("Older"), "One");
     orca.pass_minutes(1);
-    orca.start(orca.task(orca.run("Newer"), "Two"));
+    orca.worker(orca.run("Newer"), "Two");
     let before = outline(&tree(&orca, &Filter::default()));
     orca.pass_minutes(1);
     orca.heartbeat(older);
@@ -106,7 +102,7 @@ fn lineage_that_the_place_does_not_show_is_named() {
     let orca = Fixture::new(Era::Newest);
     let run = orca.run("Ship");
     let group = orca.task(run, "Group");
-    let lead = orca.start(orca.task(run, "Lead"));
+    let lead = orca.worker(run, "Lead");
     let both = orca.task(run, NewTask::titled("Both").parent(group));
     orca.start_with(both, Start::default().under(lead));
     let whole = tree(&orca, &Filter::default());
@@ -121,7 +117,7 @@ fn with_nothing_going_on_the_latest_run_starts_open() {
     for objective in ["Earlier", "Latest"] {
         orca.pass_minutes(1);
         let run = orca.run(objective);
-        orca.succeed(orca.start(orca.task(run, "Work")));
+        orca.succeed(orca.worker(run, "Work"));
         orca.read_mail(run);
     }
     let expected = "history (2)\n  Latest\n    Work\n  Earlier +\n    Work\n";
@@ -195,10 +191,7 @@ fn a_cycle_of_parents_and_a_deep_line_lose_no_task() {
 fn the_kept_row_shows_through_a_fold_without_its_siblings() {
     let tree = tree(&scenarios::runs(), &Filter::default());
     let visible = tree.visible(position(&tree, "Audit on Linux"), |row| row.folded);
-    let history = position(
-        &tree,
-        &name(&tree.rows()[tree.position(&RowId::History).unwrap()]),
-    );
+    let history = tree.position(&RowId::History).unwrap();
     let under = visible.into_iter().filter(|&at| at > history);
     let names: Vec<_> = under.map(|at| name(&tree.rows()[at])).collect();
     assert_eq!(
@@ -238,14 +231,11 @@ fn relations_reach_through_dependencies_and_into_nested_runs() {
 
 #[test]
 fn the_tree_leads_with_what_is_most_pressing() {
-    let snapshot = crate::support::open(&orca_fixtures::scenarios::stuck()).snapshot();
+    let snapshot = open(&scenarios::stuck()).snapshot();
     let tree = Tree::new(&snapshot, &[], &Filter::default());
     let mut runs_by_need = Vec::new();
-    for id in snapshot
-        .needs()
-        .iter()
-        .filter_map(|need| need.run_id.as_ref())
-    {
+    let needs = snapshot.needs();
+    for id in needs.iter().filter_map(|need| need.run_id.as_ref()) {
         if !runs_by_need.contains(&id) {
             runs_by_need.push(id);
         }

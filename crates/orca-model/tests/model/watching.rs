@@ -3,11 +3,12 @@
 use std::sync::mpsc;
 use std::time::Duration;
 
+use orca_fixtures::testing::{assert_has, wait_until};
 use orca_fixtures::{Era, Fixture, Worker, scenarios};
 use orca_model::{FindingKind, Liveness, NoticeKind, Options, RunId, Source, TaskStatus};
 use proptest::prelude::*;
 
-use crate::support::{eventually, every_detail, open};
+use crate::support::{every_detail, notices, open, run_id};
 use crate::writes::{Writer, config, long_history};
 
 const INTERVAL: Duration = Duration::from_millis(2);
@@ -22,11 +23,7 @@ fn read_without_sweeping(source: &Source) {
 }
 
 fn has_failed(source: &Source) -> bool {
-    source
-        .snapshot()
-        .notices
-        .iter()
-        .any(|notice| notice.kind == NoticeKind::ReadFailed)
+    !notices(source, NoticeKind::ReadFailed).is_empty()
 }
 
 proptest! {
@@ -43,8 +40,8 @@ proptest! {
             writer.apply(write, &mut || {});
         }
         let truth = fresh(&orca);
-        eventually("the snapshots agree", || source.snapshot() == truth.snapshot());
-        eventually("the followed run agrees", || source.run(&followed).ok() == truth.run(&followed).ok());
+        wait_until("the snapshots agree", || source.snapshot() == truth.snapshot());
+        wait_until("the followed run agrees", || source.run(&followed).ok() == truth.run(&followed).ok());
     }
 
     /// The slow sweep would hide a fault in the quick read that follows each commit.
@@ -68,13 +65,13 @@ proptest! {
 #[test]
 fn a_sweep_finds_an_edit_to_a_message_that_was_read_long_ago() {
     let orca = Fixture::new(Era::Old);
-    let worker = orca.start(orca.task(orca.run("Ship it"), "Task"));
+    let worker = orca.worker(orca.run("Ship it"), "Task");
     orca.batch(|| (0..70).for_each(|_| _ = orca.status(worker, "Note", "Going well")));
     orca.read_mail(worker.task.run);
-    let (source, id) = (fresh(&orca), RunId::from(&*worker.task.run.id));
+    let (source, id) = (fresh(&orca), run_id(worker.task.run));
     let _guards = (source.watch(INTERVAL, drop), source.follow(&id));
     orca.sql("UPDATE messages SET subject = 'Edited' WHERE sequence = 1");
-    eventually("the edit is shown", || {
+    wait_until("the edit is shown", || {
         let turns = &source.run(&id).unwrap().turns;
         turns
             .iter()
@@ -86,7 +83,7 @@ fn a_sweep_finds_an_edit_to_a_message_that_was_read_long_ago() {
 fn repeated_heartbeats_are_all_counted_and_all_archived() {
     for era in Era::ALL {
         let orca = Fixture::new(era);
-        let worker = orca.start(orca.task(orca.run("Ship it"), "Task"));
+        let worker = orca.worker(orca.run("Ship it"), "Task");
         let beat = |times, phase| {
             for _ in 0..times {
                 orca.pass_minutes(1);
@@ -96,7 +93,7 @@ fn repeated_heartbeats_are_all_counted_and_all_archived() {
         };
         beat(40, "reading");
         beat(40, "testing");
-        let (source, id) = (fresh(&orca), RunId::from(&*worker.task.run.id));
+        let (source, id) = (fresh(&orca), run_id(worker.task.run));
         let _follow = source.follow(&id);
         let shown = |source: &Source| {
             read_without_sweeping(source);
@@ -128,10 +125,10 @@ fn new_rows_wake_a_dormant_run_without_a_sweep() {
     ];
     for action in actions {
         let orca = Fixture::new(Era::Runs);
-        let worker = orca.start(orca.task(orca.run("Old"), "Task"));
+        let worker = orca.worker(orca.run("Old"), "Task");
         orca.succeed(worker);
         orca.pass_hours(100);
-        orca.start(orca.task(orca.run("New"), "Task"));
+        orca.worker(orca.run("New"), "Task");
         let source = fresh(&orca);
         assert_eq!(source.snapshot().recent.len(), 1);
         action(&orca, worker);
@@ -143,8 +140,7 @@ fn new_rows_wake_a_dormant_run_without_a_sweep() {
 #[test]
 fn a_change_names_the_runs_that_it_touched_and_no_other() {
     let orca = Fixture::new(Era::Runs);
-    let [busy, other] =
-        ["Busy", "Other"].map(|objective| orca.start(orca.task(orca.run(objective), "Task")));
+    let [busy, other] = ["Busy", "Other"].map(|objective| orca.worker(orca.run(objective), "Task"));
     let source = open(&orca);
     let before = source.snapshot();
     assert!(std::sync::Arc::ptr_eq(&before, &source.refresh()));
@@ -161,19 +157,14 @@ fn a_change_names_the_runs_that_it_touched_and_no_other() {
 #[test]
 fn a_watcher_speaks_at_the_start_and_on_a_commit_and_ends_when_dropped() {
     let orca = Fixture::new(Era::Runs);
-    let worker = orca.start(orca.task(orca.run("Ship it"), "Task"));
+    let worker = orca.worker(orca.run("Ship it"), "Task");
     orca.go_live();
     let (sender, snapshots) = mpsc::channel();
     let watcher = open(&orca).watch(INTERVAL, move |snapshot| _ = sender.send(snapshot));
-    assert_eq!(
-        snapshots.recv().unwrap().runs[0].count(&TaskStatus::Dispatched),
-        1
-    );
+    let next_count = |status| snapshots.recv().unwrap().runs[0].count(&status);
+    assert_eq!(next_count(TaskStatus::Dispatched), 1);
     orca.succeed(worker);
-    assert_eq!(
-        snapshots.recv().unwrap().runs[0].count(&TaskStatus::Completed),
-        1
-    );
+    assert_eq!(next_count(TaskStatus::Completed), 1);
     drop(watcher);
     assert!(snapshots.recv().is_err());
 }
@@ -193,7 +184,7 @@ fn a_file_that_vanishes_keeps_what_was_read_and_recovers_when_one_is_created() {
     assert_eq!(source.refresh().runs, before.runs);
     std::fs::copy(scenarios::old().path(), orca.path()).unwrap();
     let _watcher = source.watch(INTERVAL, drop);
-    eventually("the new file is shown", || {
+    wait_until("the new file is shown", || {
         source.snapshot() == fresh(&orca).snapshot()
     });
     assert!(!has_failed(&source));
@@ -203,7 +194,7 @@ fn a_file_that_vanishes_keeps_what_was_read_and_recovers_when_one_is_created() {
 fn a_replaced_file_is_read_afresh_although_its_ids_are_the_same() {
     let [orca, twin] = ["Before", "After"].map(|body| {
         let orca = Fixture::new(Era::Runs);
-        let worker = orca.start(orca.task(orca.run("Ship it"), "Task"));
+        let worker = orca.worker(orca.run("Ship it"), "Task");
         orca.batch(|| (0..100).for_each(|_| _ = orca.status(worker, "Note", body)));
         orca
     });
@@ -217,37 +208,25 @@ fn a_replaced_file_is_read_afresh_although_its_ids_are_the_same() {
 #[test]
 fn a_copy_does_not_age_and_a_running_orca_does() {
     let orca = Fixture::new(Era::Runs);
-    orca.start(orca.task(orca.run("Ship it"), "Task"));
+    orca.worker(orca.run("Ship it"), "Task");
     let source = fresh(&orca);
     let stopped = source.snapshot();
-    assert_eq!(
-        (
-            stopped.source().liveness,
-            stopped.now(),
-            stopped.runs[0].dormant
-        ),
-        (Liveness::Stopped, orca.now(), false)
-    );
+    assert_eq!(stopped.source().liveness, Liveness::Stopped);
+    assert_eq!(stopped.now(), orca.now());
+    assert!(!stopped.runs[0].dormant);
     assert_eq!(
         stopped.source().banner().unwrap(),
         "Orca isn't running; showing last-known state from 2026-08-20 09:00:00 UTC"
     );
     orca.mark_running();
     let running = source.refresh();
-    assert_eq!(
-        (
-            running.source().liveness,
-            running.source().as_of,
-            running.runs[0].dormant
-        ),
-        (Liveness::Running, None, true)
-    );
+    assert_eq!(running.source().liveness, Liveness::Running);
+    assert_eq!(running.source().as_of, None);
+    assert!(running.runs[0].dormant);
     orca.mark_stopped();
     let again = source.refresh();
-    assert_eq!(
-        (&again.source(), again.runs[0].dormant),
-        (&stopped.source(), false)
-    );
+    assert_eq!(again.source(), stopped.source());
+    assert!(!again.runs[0].dormant);
 }
 
 #[test]
@@ -263,12 +242,12 @@ fn one_absurd_time_does_not_make_every_other_run_dormant() {
 fn a_finding_appears_when_its_threshold_passes_without_any_write() {
     let orca = Fixture::new(Era::Runs);
     orca.set_now(chrono::Utc::now());
-    orca.start(orca.task(orca.run("Ship it"), "Task"));
+    orca.worker(orca.run("Ship it"), "Task");
     orca.mark_running();
     let options = Options::default().threshold(FindingKind::WorkerSilent, Duration::from_secs(2));
     let source = Source::open_with(orca.path(), options).unwrap();
     let _watcher = source.watch(INTERVAL, drop);
-    eventually("the worker is called silent", || {
+    wait_until("the worker is called silent", || {
         source.snapshot().findings().len() == 1
     });
 }
@@ -277,37 +256,23 @@ fn a_finding_appears_when_its_threshold_passes_without_any_write() {
 fn a_reset_is_claimed_only_on_evidence() {
     let history = |era, action: fn(&Fixture)| {
         let orca = Fixture::new(era);
-        orca.succeed(orca.start(orca.task(orca.run("Ship it"), "Task")));
+        orca.succeed(orca.worker(orca.run("Ship it"), "Task"));
         action(&orca);
-        let notices = fresh(&orca).snapshot().notices.clone();
-        notices
-            .into_iter()
-            .find(|notice| notice.kind == NoticeKind::MissingHistory)
-            .map(|notice| notice.text)
+        notices(&fresh(&orca), NoticeKind::MissingHistory)
     };
-    assert_eq!(history(Era::Runs, |_| {}), None);
-    assert!(
-        history(Era::Runs, Fixture::reset_tasks)
-            .unwrap()
-            .ends_with("looks like a reset.")
-    );
-    assert!(
-        history(Era::Runs, Fixture::reset_messages)
-            .unwrap()
-            .ends_with("looks like a reset.")
-    );
-    assert!(
-        history(Era::Newest, Fixture::reset_all)
-            .unwrap()
-            .contains("may delete a Run")
-    );
+    assert_eq!(history(Era::Runs, |_| {}), [""; 0]);
+    for reset in [Fixture::reset_tasks, Fixture::reset_messages] {
+        assert!(history(Era::Runs, reset)[0].ends_with("looks like a reset."));
+    }
+    let of_newest = history(Era::Newest, Fixture::reset_all);
+    assert_has(&of_newest[0], "may delete a Run");
 }
 
 #[test]
 fn a_run_in_brief_has_the_same_tasks_agents_and_questions() {
     for era in Era::ALL {
         let orca = Fixture::new(era);
-        let worker = orca.start(orca.task(orca.run("Old"), "Task"));
+        let worker = orca.worker(orca.run("Old"), "Task");
         for phase in ["reading", "reading", "testing", "testing"] {
             orca.pass_minutes(1);
             orca.heartbeat_in(worker, phase);
@@ -319,13 +284,11 @@ fn a_run_in_brief_has_the_same_tasks_agents_and_questions() {
         orca.pass_hours(30);
         orca.task(orca.run("New"), "Task");
 
-        let (source, ids) = (fresh(&orca), [RunId::from(&*worker.task.run.id)]);
+        let (source, ids) = (fresh(&orca), [run_id(worker.task.run)]);
         let brief = source.each_run_in_brief(&ids).next().unwrap().unwrap();
         let whole = source.run(&ids[0]).unwrap();
-        assert_eq!(
-            (&brief.run, &brief.questions),
-            (&whole.run, &whole.questions)
-        );
+        assert_eq!(brief.run, whole.run);
+        assert_eq!(brief.questions, whole.questions);
         assert_eq!(whole.message_count - brief.message_count, 5, "{era:?}");
     }
 }

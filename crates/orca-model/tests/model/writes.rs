@@ -45,7 +45,7 @@ pub(crate) struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     pub(crate) fn new(orca: &'a Fixture) -> Self {
-        let worker = orca.start(orca.task(orca.run("First"), "First"));
+        let worker = orca.worker(orca.run("First"), "First");
         let (questions, reports) = (vec![orca.ask(worker, "Which?", &["a", "b"])], Vec::new());
         Self {
             orca,

@@ -2,11 +2,11 @@
 
 use orca_fixtures::SECRET;
 use orca_fixtures::agents::{Program, Status};
+use orca_fixtures::testing::{assert_has, assert_lacks, wait_until};
 use orca_model::Sources;
-use orca_web::Config;
 
 use crate::home::{Home, page_of};
-use crate::support::{Viewer, between, options, wait_until};
+use crate::support::{Viewer, between, options};
 
 #[test]
 fn a_worker_shows_its_tool_context_and_cost_and_its_steps_arrive_live() {
@@ -27,14 +27,10 @@ fn a_worker_shows_its_tool_context_and_cost_and_its_steps_arrive_live() {
         (&page_of(&agent), "main"),
     ] {
         let text = viewer.get(path).text_in(part);
-        assert!(
-            text.contains("Bash npm test <cart>") && text.contains("50%"),
-            "{path}: {text}"
-        );
+        assert_has(&text, "Bash npm test <cart>");
+        assert_has(&text, "50%");
     }
-    wait_until("the cost", || {
-        viewer.get("/now").text().contains("today ~$")
-    });
+    wait_until("the cost", || viewer.text("/now").contains("today ~$"));
 
     for (path, command) in [(inspector, "git commit"), (page_of(&agent), "git push")] {
         let mut updates = viewer.updates(&path, "");
@@ -43,11 +39,8 @@ fn a_worker_shows_its_tool_context_and_cost_and_its_steps_arrive_live() {
         agent.call(command);
         // The steps come with the row that first names the command, and not some time after it.
         let update = updates.until("update", command).pop().unwrap().to_string();
-        assert!(
-            update.contains(&format!("<code>{command}</code></li>")),
-            "{update}"
-        );
-        assert!(!viewer.get(&path).body.contains("OUTPUT"));
+        assert_has(&update, &format!("<code>{command}</code></li>"));
+        assert_lacks(&viewer.get(&path).body, "OUTPUT");
     }
 }
 
@@ -66,8 +59,11 @@ fn an_agents_page_is_linked_from_its_row_and_finding_and_has_all_but_tools_outpu
     let viewer = home.serve();
 
     let (now, link) = (viewer.get("/"), format!(r#"href="{}""#, page_of(&agent)));
-    assert!(between(now.markup(), r#"class="finding"#, "</section>").contains(&link));
-    assert!(between(now.markup(), r#"class="row"#, ">").contains(&link));
+    assert_has(
+        between(now.markup(), r#"class="finding"#, "</section>"),
+        &link,
+    );
+    assert_has(between(now.markup(), r#"class="row"#, ">"), &link);
 
     let page = viewer.get(&page_of(&agent)[..18]);
     let text = page.text_in("main");
@@ -81,17 +77,17 @@ fn an_agents_page_is_linked_from_its_row_and_finding_and_has_all_but_tools_outpu
         "Check the contrast",
         "at least 1 file\nsrc/landing.css",
     ] {
-        assert!(text.contains(words), "{words} in {text}");
+        assert_has(&text, words);
     }
-    assert!(
-        page.markup()
-            .contains("<strong>ready</strong>.</p><ul><li>fast</li>")
+    assert_has(
+        page.markup(),
+        "<strong>ready</strong>.</p><ul><li>fast</li>",
     );
-    assert!(
-        page.markup()
-            .contains("<details open><summary><span class=\"badge\"")
+    assert_has(
+        page.markup(),
+        "<details open><summary><span class=\"badge\"",
     );
-    assert!(!page.body.contains(SECRET));
+    assert_lacks(&page.body, SECRET);
 }
 
 #[test]
@@ -104,14 +100,14 @@ fn an_agent_that_ended_long_ago_can_be_read_back_to_its_first_step() {
     agent.finish("Counted.");
     home.orca.pass_hours(72);
     let viewer = home.serve();
-    assert!(!viewer.get("/now").text().contains("Count to a hundred"));
+    assert_lacks(&viewer.text("/now"), "Count to a hundred");
 
     let page = viewer.get(&page_of(&agent));
     assert!(page.text().contains("number-99") && !page.text().contains("number-0"));
     let earlier = between(page.markup(), r#"earlier" href=""#, "\"");
     let whole = viewer.get(&format!("{}{earlier}", page_of(&agent))).text();
     assert_eq!(whole.matches("echo number-").count(), 100);
-    assert!(!whole.contains("Show earlier steps"));
+    assert_lacks(&whole, "Show earlier steps");
 
     let missing = viewer.get("/sessions/ffffffff");
     assert!(missing.status == 404 && missing.text().contains("No such agent"));
@@ -146,28 +142,21 @@ fn a_file_leads_to_the_tasks_that_edited_it() {
 
     let inspector = format!("/?task={}", first.task.id);
     wait_until("the edits", || {
-        viewer.get(&inspector).text().contains("at least 1 file")
+        viewer.text(&inspector).contains("at least 1 file")
     });
     let all = viewer.get("/changes").text_in("main");
-    assert!(
-        all.contains("mail.ts") && all.contains("At least 2 files"),
-        "{all}"
-    );
+    assert_has(&all, "mail.ts");
+    assert_has(&all, "At least 2 files");
 
     let inspector = viewer.get(&inspector);
     let link = between(inspector.markup(), r#"href="/changes?"#, "\"").replace("&amp;", "&");
     let page = viewer.get(&format!("/changes?{link}"));
-    assert!(!page.text_in("main").contains("mail.ts"));
+    assert_lacks(&page.text_in("main"), "mail.ts");
     for worker in [first, second] {
         let task = format!("/runs/{}?task={}", run.id, worker.task.id);
-        assert!(between(page.markup(), "<tbody", "</tbody>").contains(&task));
+        assert_has(between(page.markup(), "<tbody", "</tbody>"), &task);
     }
-    assert!(
-        viewer
-            .get("/changes?file=nothing.ts")
-            .text()
-            .contains("No edit was seen")
-    );
+    assert_has(&viewer.text("/changes?file=nothing.ts"), "No edit was seen");
     assert_eq!(viewer.get("/changes?run=nothing").status, 404);
 }
 
@@ -184,7 +173,7 @@ fn every_page_works_without_any_database() {
         .environment(home.environment());
     let source = Sources::new().await_discovery().open(options).unwrap();
     assert_eq!(source.snapshot().source().schema_version, None);
-    let viewer = Viewer::start(source, Config::default());
+    let viewer = Viewer::over(source);
 
     for (path, words) in [
         ("/", "Fix the footer"),
@@ -199,11 +188,7 @@ fn every_page_works_without_any_database() {
         let page = viewer.get(path);
         let text = page.text_in("main");
         assert!(page.status == 200 && text.contains(words), "{path}: {text}");
-        assert!(
-            !page.markup().contains("notice warn"),
-            "{path}: {}",
-            page.text()
-        );
+        assert_lacks(page.markup(), "notice warn");
     }
     assert_eq!(
         viewer.get("/api/sessions").json()["sessions"][0]["id"],

@@ -1,8 +1,9 @@
 //! JSON for other tools.
 
 use orca_fixtures::scenarios;
+use orca_fixtures::testing::assert_has;
 use orca_model::json;
-use serde_json::{json, to_value};
+use serde_json::json;
 
 use crate::home::Home;
 use crate::support::{Viewer, open};
@@ -14,27 +15,15 @@ fn the_documents_are_the_model_s() {
     let snapshot = source.snapshot();
     let id = orca.run_id("Ship the payments service");
     let detail = source.run(&id.as_str().into()).unwrap();
-    for (path, expected) in [
-        ("/api/runs".to_owned(), to_value(json::runs(&snapshot))),
-        (
-            format!("/api/runs/{id}"),
-            to_value(json::show(&snapshot, &detail)),
-        ),
-        (
-            format!("/api/runs/{}", &id.as_str()[..10]),
-            to_value(json::show(&snapshot, &detail)),
-        ),
-        (
-            "/api/attention".to_owned(),
-            to_value(json::attention(&snapshot, None)),
-        ),
-        (
-            format!("/api/attention?run={id}"),
-            to_value(json::attention(&snapshot, Some(&detail.run))),
-        ),
-    ] {
-        assert_eq!(viewer.get(&path).json(), expected.unwrap(), "{path}");
-    }
+    let served = |path: &str| viewer.get(path).json();
+    assert_eq!(served("/api/runs"), json!(json::runs(&snapshot)));
+    let shown = json!(json::show(&snapshot, &detail));
+    assert_eq!(served(&format!("/api/runs/{id}")), shown);
+    assert_eq!(served(&format!("/api/runs/{}", &id[..10])), shown);
+    let of_all = json::attention(&snapshot, None);
+    assert_eq!(served("/api/attention"), json!(of_all));
+    let of_run = json::attention(&snapshot, Some(&detail.run));
+    assert_eq!(served(&format!("/api/attention?run={id}")), json!(of_run));
 }
 
 #[test]
@@ -52,16 +41,9 @@ fn a_refusal_is_json_too() {
         ("/api/tasks", 404, "no such route"),
     ] {
         let answer = viewer.get(path);
-        assert_eq!(
-            (answer.status, &answer.json()["format"]),
-            (status, &json!(1)),
-            "{path}"
-        );
-        assert!(
-            answer.json()["error"].as_str().unwrap().contains(cause),
-            "{}",
-            answer.json()["error"]
-        );
+        assert_eq!(answer.status, status, "{path}");
+        assert_eq!(answer.json()["format"], 1, "{path}");
+        assert_has(answer.json()["error"].as_str().unwrap(), cause);
     }
 }
 
@@ -75,19 +57,13 @@ fn events_name_every_run_and_then_those_that_change() {
 
     let first = events.next("change");
     assert_eq!(first["all"], true);
-    assert!([quiet, busy].iter().all(|run| {
-        first["runs"]
-            .as_array()
-            .unwrap()
-            .contains(&json!(run.id.as_str()))
-    }));
+    let named = first["runs"].as_array().unwrap();
+    assert!(named.contains(&json!(quiet.id)) && named.contains(&json!(busy.id)));
 
     orca.task(busy, "Something new");
     let change = events.until("change", busy.id.as_str()).pop().unwrap();
-    assert_eq!(
-        (&change["all"], &change["runs"]),
-        (&json!(false), &json!([busy.id.as_str()]))
-    );
+    assert_eq!(change["all"], false);
+    assert_eq!(change["runs"], json!([busy.id]));
 }
 
 #[test]
@@ -104,26 +80,13 @@ fn sessions_and_usage_take_the_commands_flags() {
         values.sort();
         values
     };
-    assert_eq!(
-        values("/api/sessions", "sessions", "id"),
-        [agents[2].session()]
-    );
-    assert_eq!(
-        values("/api/sessions?since=7d", "sessions", "project"),
-        ["blog", "shop"]
-    );
-    assert_eq!(
-        values("/api/sessions?since=7d&project=blog", "sessions", "kind"),
-        ["codex"]
-    );
-    assert_eq!(
-        values("/api/usage?by=project", "rows", "key"),
-        ["archive", "blog", "shop"]
-    );
-    assert_eq!(
-        values("/api/usage?by=session&since=today", "rows", "key"),
-        [agents[2].session()]
-    );
+    let sessions = |query, key| values(&format!("/api/sessions{query}"), "sessions", key);
+    assert_eq!(sessions("", "id"), [agents[2].session()]);
+    assert_eq!(sessions("?since=7d", "project"), ["blog", "shop"]);
+    assert_eq!(sessions("?since=7d&project=blog", "kind"), ["codex"]);
+    let rows = |query| values(&format!("/api/usage{query}"), "rows", "key");
+    assert_eq!(rows("?by=project"), ["archive", "blog", "shop"]);
+    assert_eq!(rows("?by=session&since=today"), [agents[2].session()]);
     let total = &viewer.get("/api/usage?project=blog").json()["total"];
     assert_eq!(total["output"], agents[1].spent().output);
 }

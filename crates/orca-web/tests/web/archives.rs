@@ -3,31 +3,26 @@
 use std::fs;
 
 use orca_fixtures::agents::Status;
+use orca_fixtures::testing::{assert_has, assert_lacks};
 use orca_fixtures::{Fixture, scenarios};
 use orca_model::{Options, Source};
-use orca_web::{Config, export_html};
+use orca_web::export_html;
 use serde_json::Value;
 
 use crate::home::Home;
-use crate::support::{Viewer, between, options};
+use crate::support::{Viewer, between, options, payments};
 
 /// Clicks "Export archive" on the run of payments, and returns the file.
 pub(crate) fn download(orca: &Fixture) -> String {
     let viewer = Viewer::of(orca);
-    let page = viewer.get(&format!(
-        "/runs/{}",
-        orca.run_id("Ship the payments service")
-    ));
-    assert!(
-        page.text()
-            .contains("Export archive It still contains prompts and messages.")
+    let page = viewer.get(&payments(orca));
+    assert_has(
+        &page.text(),
+        "Export archive It still contains prompts and messages.",
     );
     let archive = viewer.get(between(page.markup(), r#"class="export"><a href=""#, "\""));
-    assert!(
-        archive
-            .header("content-disposition")
-            .starts_with("attachment; filename=")
-    );
+    let disposition = archive.header("content-disposition");
+    assert!(disposition.starts_with("attachment; filename="));
     archive.body
 }
 
@@ -35,22 +30,16 @@ pub(crate) fn replay(orca: &Fixture, archive: &str) -> Viewer {
     let directory = tempfile::tempdir().unwrap();
     let path = directory.path().join("run.json");
     fs::write(&path, archive).unwrap();
-    Viewer::start(
-        Source::open_archive(path, options(orca)).unwrap(),
-        Config::default(),
-    )
+    Viewer::over(Source::open_archive(path, options(orca)).unwrap())
 }
 
 #[test]
 fn a_replay_has_the_same_conversation_and_says_that_it_is_archived() {
     let orca = scenarios::runs();
-    let live = Viewer::of(&orca).get(&format!(
-        "/runs/{}",
-        orca.run_id("Ship the payments service")
-    ));
+    let live = Viewer::of(&orca).get(&payments(&orca));
     let replayed = replay(&orca, &download(&orca)).get("/");
     assert_eq!(replayed.text_in("aside"), live.text_in("aside"));
-    assert!(replayed.text().contains("This is archived"));
+    assert_has(&replayed.text(), "This is archived");
     assert_eq!(replayed.start()["delivery"], "replay");
 }
 
@@ -85,11 +74,8 @@ fn an_export_keeps_what_was_wrong_with_an_agent_and_none_of_its_words() {
     let archive = source.export(&run.id.as_str().into()).unwrap();
     let html = export_html(&archive, Options::default()).unwrap();
     let strip = between(&html, r#"<section class="strip""#, "</section>");
-    assert!(
-        findings
-            .iter()
-            .all(|finding| strip.contains(finding.kind.name())),
-        "{strip}"
-    );
-    assert!(!html.contains("only in the transcript"));
+    for finding in findings {
+        assert_has(strip, finding.kind.name());
+    }
+    assert_lacks(&html, "only in the transcript");
 }

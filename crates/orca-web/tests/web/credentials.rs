@@ -1,6 +1,7 @@
 //! Credentials in agents' commands and mail reach no page and no export.
 
 use orca_fixtures::Report;
+use orca_fixtures::testing::assert_has;
 use orca_model::Options;
 use orca_web::export_html;
 
@@ -31,7 +32,7 @@ fn credentials_are_masked_on_every_page_and_in_the_export() {
     agent.call(&format!("deploy {all}"));
     home.orca
         .ask(worker, &format!("Shall I use {all}?"), &[&all]);
-    let done = home.orca.start(home.orca.task(run, "Find the keys"));
+    let done = home.orca.worker(run, "Find the keys");
     home.orca
         .report(done, Report::succeeded(&format!("Found {all}")));
     let viewer = home.serve();
@@ -58,7 +59,7 @@ fn credentials_are_masked_on_every_page_and_in_the_export() {
     );
 
     for (_, secret) in CREDENTIALS {
-        let results = viewer.get(&format!("/search?q={secret}")).text();
-        assert!(results.contains("Nothing found"), "{results}");
+        let results = viewer.text(&format!("/search?q={secret}"));
+        assert_has(&results, "Nothing found");
     }
 }

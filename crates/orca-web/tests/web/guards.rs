@@ -1,6 +1,7 @@
 //! Who is answered, and what every answer carries.
 
 use orca_fixtures::scenarios;
+use orca_fixtures::testing::{assert_has, assert_lacks};
 use orca_web::{Config, Error, Server};
 
 use crate::support::{Viewer, open};
@@ -41,11 +42,7 @@ fn only_loopback_and_allowed_host_names_are_answered() {
     ] {
         for route in ["/", "/api/runs"] {
             let headers = [("host", host), BEARER];
-            assert_eq!(
-                viewer.request("GET", route, &headers).status,
-                status,
-                "{host}"
-            );
+            assert_eq!(viewer.status(route, &headers), status, "{host}");
         }
     }
 }
@@ -64,7 +61,7 @@ fn the_owner_needs_no_token_unless_a_proxy_may_stand_in_between() {
         (&proxied, ("host", "orca.example"), 401),
     ] {
         for route in ["/now", "/api/attention"] {
-            let status_with = |headers| viewer.request("GET", route, headers).status;
+            let status_with = |headers| viewer.status(route, headers);
             let headers = [header, BEARER];
             assert_eq!(status_with(&headers[..1]), status, "{header:?}");
             assert_eq!(status_with(&headers), 200, "{header:?}");
@@ -112,11 +109,8 @@ fn only_get_and_head_are_answered() {
     for route in ROUTES {
         for method in ["POST", "PUT", "DELETE", "OPTIONS"] {
             let answer = viewer.request(method, route, &[]);
-            assert_eq!(
-                (answer.status, answer.header("allow")),
-                (405, "GET, HEAD"),
-                "{method} {route}"
-            );
+            assert_eq!(answer.status, 405, "{method} {route}");
+            assert_eq!(answer.header("allow"), "GET, HEAD", "{method} {route}");
         }
     }
     let head = viewer.request("HEAD", "/", &[]);
@@ -129,17 +123,14 @@ fn every_answer_is_private_and_cannot_be_framed_or_sniffed() {
     let viewer = Viewer::of(&orca);
     for route in ROUTES {
         for host in ["localhost", "other.example"] {
-            let answer = viewer.request(
-                "HEAD",
-                route,
-                &[("host", host), ("origin", "http://other.example")],
-            );
+            let headers = [("host", host), ("origin", "http://other.example")];
+            let answer = viewer.request("HEAD", route, &headers);
             let policy = answer.header("content-security-policy");
             assert!(
                 policy.starts_with("default-src 'none'")
                     && policy.contains("frame-ancestors 'none'")
             );
-            assert!(!policy.contains("unsafe"), "{policy}");
+            assert_lacks(policy, "unsafe");
             assert_eq!(answer.header("x-content-type-options"), "nosniff");
             assert_eq!(answer.header("cache-control"), "no-store");
             assert_eq!(answer.header("access-control-allow-origin"), "");
@@ -153,19 +144,14 @@ fn a_token_is_needed_everywhere_and_becomes_a_cookie() {
     let viewer = Viewer::start(open(&orca), Config::default().token("open; sesame"));
     for route in ROUTES {
         assert_eq!(viewer.get(route).status, 401, "{route}");
-        assert_eq!(
-            viewer.get(&format!("{route}?token=open")).status,
-            401,
-            "{route}"
-        );
+        let guess = format!("{route}?token=open");
+        assert_eq!(viewer.get(&guess).status, 401, "{route}");
     }
     assert_eq!(viewer.printed, viewer.url("/?token=open%3B%20sesame"));
 
     let first = viewer.get("/now?wall=true&token=open%3B%20sesame");
-    assert_eq!(
-        (first.status, first.header("location")),
-        (303, "/now?wall=true")
-    );
+    assert_eq!(first.status, 303);
+    assert_eq!(first.header("location"), "/now?wall=true");
     let (cookie, attributes) = first.header("set-cookie").split_once(';').unwrap();
     assert!(attributes.contains("HttpOnly") && attributes.contains("SameSite"));
     for (header, status) in [
@@ -174,11 +160,7 @@ fn a_token_is_needed_everywhere_and_becomes_a_cookie() {
         (("authorization", "Bearer open; sesame"), 200),
         (("authorization", "Bearer open"), 401),
     ] {
-        assert_eq!(
-            viewer.request("GET", "/api/runs", &[header]).status,
-            status,
-            "{header:?}"
-        );
+        assert_eq!(viewer.status("/api/runs", &[header]), status, "{header:?}");
     }
 }
 
@@ -188,12 +170,9 @@ fn the_owner_is_given_no_cookie_which_other_ports_would_see() {
     let viewer = Viewer::start(open(&orca), Config::default().lasting_token("sesame"));
     let own = viewer.get("/now?token=sesame");
     assert_eq!((own.status, own.header("set-cookie")), (303, ""));
-    let forwarded = viewer.request(
-        "GET",
-        "/now?token=sesame",
-        &[("forwarded", "for=192.0.2.1")],
-    );
-    assert!(forwarded.header("set-cookie").contains("sesame"));
+    let by_proxy = [("forwarded", "for=192.0.2.1")];
+    let forwarded = viewer.request("GET", "/now?token=sesame", &by_proxy);
+    assert_has(forwarded.header("set-cookie"), "sesame");
 }
 
 #[test]
@@ -223,12 +202,7 @@ fn another_site_cannot_open_the_stream_of_a_page() {
         ("http://127.0.0.1:1", 403),
         ("null", 403),
     ] {
-        assert_eq!(
-            viewer
-                .request("HEAD", "/live", &[("origin", origin)])
-                .status,
-            status,
-            "{origin}"
-        );
+        let answer = viewer.request("HEAD", "/live", &[("origin", origin)]);
+        assert_eq!(answer.status, status, "{origin}");
     }
 }

@@ -3,7 +3,6 @@
 use orca_fixtures::agents::{Process, Program, Status, Transcript};
 use orca_fixtures::{Fixture, Run, Start, Worker, scenarios};
 use orca_model::{Environment, Platform, Source};
-use orca_web::Config;
 
 use crate::support::{Viewer, options};
 
@@ -61,7 +60,7 @@ impl Home {
     }
 
     pub(crate) fn serve(&self) -> Viewer {
-        Viewer::start(self.open(), Config::default())
+        Viewer::over(self.open())
     }
 }
 

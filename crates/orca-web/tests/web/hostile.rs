@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use orca_fixtures::agents::{Program, Status};
+use orca_fixtures::testing::assert_has;
 use orca_fixtures::{CAPABILITY_TOKEN, Era, SECRET, scenarios};
 use orca_model::ledger::Ledger;
 use orca_web::{Config, export_html};
@@ -12,11 +13,8 @@ use crate::support::{Viewer, between, open, options, query};
 
 /// Checks every tag of some markup. Text cannot hold `<`, so these are all that a browser will see.
 fn assert_inert(markup: &str, place: &str) {
-    for tag in markup
-        .split('<')
-        .skip(1)
-        .map(|rest| rest.split_once('>').unwrap().0)
-    {
+    for rest in markup.split('<').skip(1) {
+        let (tag, _) = rest.split_once('>').unwrap();
         let name = tag.split(' ').next().unwrap();
         assert!(
             !["script", "img", "iframe", "style", "template", "link"].contains(&name),
@@ -98,7 +96,7 @@ fn hostile_text_is_inert_in_every_export() {
 #[test]
 fn huge_and_deeply_nested_text_leaves_a_page_small() {
     let orca = scenarios::empty();
-    let worker = orca.start(orca.task(orca.run("Verbose"), "Dump everything"));
+    let worker = orca.worker(orca.run("Verbose"), "Dump everything");
     let huge = "word ".repeat(2_000_000);
     for body in [
         &huge,
@@ -110,13 +108,8 @@ fn huge_and_deeply_nested_text_leaves_a_page_small() {
         orca.status(worker, body, body);
     }
     orca.ask(worker, &huge, &[&huge]);
-    orca.report(
-        worker,
-        orca_fixtures::Report::failed(&huge)
-            .subject(&huge)
-            .files(&[&huge])
-            .path(&huge),
-    );
+    let report = orca_fixtures::Report::failed(&huge).subject(&huge);
+    orca.report(worker, report.files(&[&huge]).path(&huge));
     let viewer = Viewer::of(&orca);
     let run = format!("/runs/{}", worker.task.run.id);
     for path in [
@@ -126,13 +119,11 @@ fn huge_and_deeply_nested_text_leaves_a_page_small() {
         "/search?q=word".to_owned(),
     ] {
         let page = viewer.get(&path);
-        assert!(
-            page.status == 200 && page.body.len() < 2_000_000,
-            "{} bytes in {path}",
-            page.body.len()
-        );
+        assert_eq!(page.status, 200, "{path}");
+        let size = page.body.len();
+        assert!(size < 2_000_000, "{size} bytes in {path}");
     }
-    assert!(viewer.get(&run).markup().contains("too long to show"));
+    assert_has(viewer.get(&run).markup(), "too long to show");
 }
 
 #[test]

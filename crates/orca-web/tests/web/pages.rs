@@ -3,25 +3,20 @@
 use std::{env, fs};
 
 use insta::assert_snapshot;
+use orca_fixtures::testing::{assert_has, assert_lacks, files_in, wait_until};
 use orca_fixtures::{Fixture, Mail, NewTask, Report, Start, scenarios};
 use orca_model::Source;
 use orca_model::ledger::{Action, Ledger};
 use orca_web::Config;
 use regex::Regex;
 
-use crate::support::{Viewer, between, chatter, open, query, wait_until};
-
-fn payments(orca: &Fixture) -> String {
-    format!("/runs/{}", orca.run_id("Ship the payments service"))
-}
+use crate::support::{Viewer, between, chatter, open, payments, query};
 
 /// The words of a page, without the path of its database, which differs each time.
 fn whole(viewer: &Viewer, orca: &Fixture, path: &str) -> String {
-    let text = viewer.get(path).text();
-    text.replace(
-        &orca.path().canonicalize().unwrap().display().to_string(),
-        "[database]",
-    )
+    let database = orca.path().canonicalize().unwrap();
+    let text = viewer.text(path);
+    text.replace(database.to_str().unwrap(), "[database]")
 }
 
 #[test]
@@ -63,7 +58,7 @@ fn a_run_without_a_worker_says_so_before_the_next_run_begins() {
 fn the_first_page_is_now_unless_a_run_is_in_progress_or_the_link_selects_in_one() {
     let orca = scenarios::empty();
     let run = orca.run("Ship it");
-    let worker = orca.start(orca.task(run, "Build"));
+    let worker = orca.worker(run, "Build");
     let viewer = Viewer::of(&orca);
     let shown = |path: &str| viewer.get(path).start()["state"]["lasting"].clone();
     let run_page = format!("/runs/{}", run.id);
@@ -86,14 +81,14 @@ fn the_first_page_is_now_unless_a_run_is_in_progress_or_the_link_selects_in_one(
 fn one_line_texts_have_no_markdown() {
     let orca = scenarios::empty();
     let run = orca.run("# Ship **the cart**");
-    let worker = orca.start(orca.task(run, NewTask::untitled("## Port `__init__.py`\n\nSoon.")));
+    let worker = orca.worker(run, NewTask::untitled("## Port `__init__.py`\n\nSoon."));
     orca.status(worker, "Half of `cart` is **done**", "");
     orca.ask(
         worker,
         "Use **Postgres**, as in [the plan](https://example.org)?",
         &[],
     );
-    let done = orca.start(orca.task(run, "Lint"));
+    let done = orca.worker(run, "Lint");
     orca.report(
         done,
         Report::succeeded("## Summary\n\nAll **green** in `src`."),
@@ -107,7 +102,7 @@ fn one_line_texts_have_no_markdown() {
         ("/runs", "Ship the cart"),
         ("/search?q=half", "Half of cart is done"),
     ] {
-        let text = viewer.get(path).text();
+        let text = viewer.text(path);
         assert!(text.contains(words), "{path}: {text}");
         for mark in ["**", "`", "##", "]("] {
             assert!(!text.contains(mark), "{path}: {text}");
@@ -128,7 +123,7 @@ fn a_finding_opens_to_its_details_commands_and_evidence() {
         let commands = finding.commands.iter().map(|command| &command.line);
         let rows = finding.evidence.iter().map(|row| &row.id);
         for words in finding.details.iter().chain(commands).chain(rows) {
-            assert!(markup.contains(&maud::html! { (words) }.0), "{words}");
+            assert_has(&markup, &maud::html! { (words) }.0);
         }
     }
 }
@@ -154,11 +149,10 @@ fn the_task_table_is_filtered_sorted_and_paged() {
     let orca = scenarios::many_tasks(120);
     let viewer = Viewer::of(&orca);
     let last = viewer.get("/tasks?page=3&status=pending").text_in("main");
-    assert!(
-        last.contains("Page 3 of 3") && last.contains("Task 119") && !last.contains("Task 50 "),
-        "{last}"
-    );
-    assert!(viewer.get("/tasks?page=99").text().contains("Page 3 of 3"));
+    assert_has(&last, "Page 3 of 3");
+    assert_has(&last, "Task 119");
+    assert_lacks(&last, "Task 50 ");
+    assert_has(&viewer.text("/tasks?page=99"), "Page 3 of 3");
 }
 
 #[test]
@@ -169,21 +163,15 @@ fn the_agent_filter_shows_the_attempt_that_matched_and_tells_namesakes_apart() {
     let failed = viewer
         .get(&format!("/tasks?agent={run}/A2&status=failed"))
         .text_in("tbody");
-    assert!(
-        failed.contains("Card adapter") && failed.contains("A2") && !failed.contains("A4"),
-        "{failed}"
-    );
+    assert_has(&failed, "Card adapter");
+    assert_has(&failed, "A2");
+    assert_lacks(&failed, "A4");
 
     let namesakes = viewer.get("/tasks?agent=A1");
-    assert!(
-        namesakes
-            .text()
-            .contains("Several runs have an agent of this name")
-    );
-    assert!(
-        namesakes
-            .markup()
-            .contains(&query(&[("agent", &format!("{run}/A1"))]))
+    assert_has(&namesakes.text(), "Several runs have an agent of this name");
+    assert_has(
+        namesakes.markup(),
+        &query(&[("agent", &format!("{run}/A1"))]),
     );
 }
 
@@ -205,45 +193,28 @@ fn a_search_result_links_to_its_turn() {
     let orca = scenarios::runs();
     let viewer = Viewer::of(&orca);
     let results = viewer.get("/search?q=IN+THE+VAULT");
-    assert!(
-        results.markup().contains("<mark>In the vault</mark>"),
-        "{}",
-        results.text()
-    );
+    assert_has(results.markup(), "<mark>In the vault</mark>");
 
-    let link = between(results.markup(), r#"class="hit" href=""#, "\"").replace("&amp;", "&");
+    let link = results.link_after(r#"class="hit""#);
     let turn = between(&link, "turn=", "&mark=In+the+vault");
     let page = viewer.get(&link);
-    assert!(
-        between(
-            page.markup(),
-            &format!(r#"data-turn="?turn={turn}""#),
-            "</article>"
-        )
-        .contains("In the vault.")
-    );
-    assert!(
-        viewer
-            .get("/search?q=zzzz")
-            .text()
-            .contains("Nothing found")
-    );
+    let start = format!(r#"data-turn="?turn={turn}""#);
+    let article = between(page.markup(), &start, "</article>");
+    assert_has(article, "In the vault.");
+    assert_has(&viewer.text("/search?q=zzzz"), "Nothing found");
 }
 
 #[test]
 fn a_long_conversation_shows_its_end_and_can_reach_its_start() {
     let orca = scenarios::empty();
-    let worker = orca.start(orca.task(orca.run("Chatty"), "Talk"));
+    let worker = orca.worker(orca.run("Chatty"), "Talk");
     chatter(&orca, worker, 300);
     let viewer = Viewer::of(&orca);
 
     let mut page = viewer.get("/");
     assert!(page.text().contains("Number 299.") && !page.text().contains("Number 200."));
     while page.markup().contains("Show earlier") {
-        page = viewer.get(&format!(
-            "/{}",
-            between(page.markup(), r#"earlier" href=""#, "\"")
-        ));
+        page = viewer.get(&format!("/{}", page.link_after(r#"earlier" "#)));
     }
     assert_eq!(page.text().matches("Number ").count(), 300);
 }
@@ -252,7 +223,7 @@ fn a_long_conversation_shows_its_end_and_can_reach_its_start() {
 fn one_long_thread_shows_its_end_and_can_reach_its_start() {
     let orca = scenarios::empty();
     let run = orca.run("Chatty");
-    let workers = ["Talk", "Listen"].map(|title| orca.start(orca.task(run, title)));
+    let workers = ["Talk", "Listen"].map(|title| orca.worker(run, title));
     orca.batch(|| {
         for number in 0..700 {
             let worker = workers[usize::from(number == 3)];
@@ -265,7 +236,7 @@ fn one_long_thread_shows_its_end_and_can_reach_its_start() {
 
     for path in ["/", "/?agent=A1", &format!("/?task={}", workers[0].task.id)] {
         assert!((200..=300).contains(&shown(path)), "{path}");
-        assert!(viewer.get(path).text().contains("Number 699."), "{path}");
+        assert_has(&viewer.text(path), "Number 699.");
     }
     assert_eq!(shown("/?from=0"), 700);
     assert_eq!(shown("/?agent=A2"), 5);
@@ -287,22 +258,14 @@ fn every_empty_state_says_what_to_do() {
     assert!(says("/?view=chart", 400, "expected one of"));
 
     let run = orca.run("Not planned yet");
-    wait_until("a run with no tasks", || {
-        says(
-            &format!("/runs/{}", run.id),
-            200,
-            "Ask the run’s coordinator",
-        )
-    });
+    let (page, advice) = (format!("/runs/{}", run.id), "Ask the run’s coordinator");
+    wait_until("a run with no tasks", || says(&page, 200, advice));
     orca.task(run, "Planned");
     wait_until("a run that has not started", || {
         says("/?view=timeline", 200, "Nothing has started")
     });
-    assert!(says(
-        "/?task=task_gone",
-        200,
-        "This run has no task task_gone"
-    ));
+    let no_task = "This run has no task task_gone";
+    assert!(says("/?task=task_gone", 200, no_task));
 }
 
 #[test]
@@ -315,7 +278,7 @@ fn a_database_that_goes_away_leaves_its_last_state_and_a_warning() {
 
     fs::rename(orca.path(), &aside).unwrap();
     wait_until("the warning", warns);
-    assert!(viewer.get(&run).text().contains("Design the payment API"));
+    assert_has(&viewer.text(&run), "Design the payment API");
     fs::rename(&aside, orca.path()).unwrap();
     wait_until("the recovery", || !warns());
 }
@@ -329,7 +292,7 @@ fn graphs_too_large_to_untangle_are_still_drawn() {
     ] {
         let page = Viewer::of(&orca).get("/");
         assert_eq!(page.markup().matches(r#"<a class="node "#).count(), tasks);
-        assert!(page.markup().contains("drawn simply"));
+        assert_has(page.markup(), "drawn simply");
     }
 }
 
@@ -356,18 +319,15 @@ fn the_review_follows_the_ledger() {
     let criterion = Action::AddCriterion {
         text: "Reads a BOM".to_owned(),
     };
-    ledger
-        .task(Some(&source), task.id.as_str())
-        .unwrap()
-        .record("kim", criterion)
-        .unwrap();
+    let in_ledger = ledger.task(Some(&source), &task.id).unwrap();
+    in_ledger.record("kim", criterion).unwrap();
     updates.until("update", "Reads a BOM");
-    assert!(!Viewer::of(&orca).get("/").markup().contains("view=review"));
+    assert_lacks(Viewer::of(&orca).get("/").markup(), "view=review");
 }
 
 /// Fetches every view of every run and task. A fragment that stood twice could not be updated.
 fn visit_everything(source: Source) {
-    let viewer = Viewer::start(source.clone(), Config::default());
+    let viewer = Viewer::over(source.clone());
 
     let mut paths = [
         "/",
@@ -419,12 +379,8 @@ fn every_page_of_every_era_renders() {
 #[ignore = "needs ORCA_VIZ_CORPUS"]
 fn every_page_of_the_corpus_renders() {
     let corpus = env::var_os("ORCA_VIZ_CORPUS").expect("ORCA_VIZ_CORPUS names the corpus");
-    let files = fs::read_dir(corpus)
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    let databases: Vec<_> = files
-        .filter(|path| path.extension().is_some_and(|extension| extension == "db"))
-        .collect();
+    let mut databases = files_in(corpus.as_ref());
+    databases.retain(|path| path.extension() == Some("db".as_ref()));
     assert!(!databases.is_empty());
     for database in databases {
         visit_everything(Source::open(database).unwrap());

@@ -1,21 +1,17 @@
 //! The page's only write.
 
-use orca_fixtures::{Fixture, scenarios};
+use orca_fixtures::Fixture;
+use orca_fixtures::testing::assert_lacks;
 use orca_model::Source;
 use orca_model::snooze::Snoozes;
 use orca_web::Config;
 use serde_json::{Value, json};
 
-use crate::support::{Viewer, client, options};
+use crate::support::{Viewer, client, gated, options};
 
 /// A viewer of one gate, which can be snoozed.
 pub(crate) fn with_a_gate(config: Config) -> (Fixture, Source, Viewer) {
-    let orca = scenarios::empty();
-    orca.gate(
-        orca.task(orca.run("Decisions"), "Decide"),
-        "Which way?",
-        &[],
-    );
+    let orca = gated("Decisions");
     let options = options(&orca).snoozes(Snoozes::in_memory());
     let source = Source::open_with(orca.path(), options).unwrap();
     let viewer = Viewer::start(source.clone(), config);
@@ -69,5 +65,5 @@ fn a_snooze_that_cannot_be_made_changes_nothing() {
 
     let without_snoozes = Viewer::of(&orca);
     assert_eq!(post(&without_snoozes, &[], &json!({ "id": id })), 403);
-    assert!(!without_snoozes.get("/now").markup().contains("Snooze"));
+    assert_lacks(without_snoozes.get("/now").markup(), "Snooze");
 }

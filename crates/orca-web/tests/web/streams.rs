@@ -6,7 +6,6 @@ use std::net::TcpStream;
 use chrono::{TimeDelta, Utc};
 use orca_fixtures::{Fixture, Worker, scenarios};
 use orca_model::Source;
-use orca_web::Config;
 use serde_json::json;
 
 use crate::support::{Viewer, query};
@@ -42,10 +41,7 @@ fn a_heartbeat_costs_a_page_at_most_4_kb() {
     orca.mark_running();
     // The clock stands still, so that nothing but the heartbeats changes a page.
     let options = orca_model::Options::default().now(orca.now() + TimeDelta::minutes(1));
-    let viewer = Viewer::start(
-        Source::open_with(orca.path(), options).unwrap(),
-        Config::default(),
-    );
+    let viewer = Viewer::over(Source::open_with(orca.path(), options).unwrap());
 
     let task = format!("/?task={}", worker.task.id);
     let pages = [
@@ -82,7 +78,7 @@ fn a_heartbeat_costs_a_page_at_most_4_kb() {
 fn a_commit_to_another_run_sends_only_its_row_in_the_rail() {
     let orca = scenarios::empty();
     let open = orca.run("Open");
-    orca.start(orca.task(open, "Shown"));
+    orca.worker(open, "Shown");
     let other = orca.run("Other");
     orca.task(other, "First");
     let viewer = Viewer::of(&orca);
@@ -115,7 +111,7 @@ fn a_page_that_reconnects_misses_nothing() {
 fn a_hidden_tab_counts_every_need_and_announces_only_new_ones() {
     let orca = scenarios::empty();
     let run = orca.run("Decisions");
-    orca.gate(orca.task(run, "Old"), "Was here at the start?", &[]);
+    orca.gated(run, "Old", "Was here at the start?");
     let viewer = Viewer::of(&orca);
     let mut hidden_tab = viewer.events("/live");
     assert_eq!(
@@ -123,15 +119,10 @@ fn a_hidden_tab_counts_every_need_and_announces_only_new_ones() {
         json!({ "count": 1, "blocked": 1, "alerts": [] })
     );
 
-    let gate = orca.batch(|| orca.gate(orca.task(run, "New"), "Came later?", &[]));
+    let gate = orca.batch(|| orca.gated(run, "New", "Came later?"));
     let attention = hidden_tab.next("attention");
-    assert_eq!(
-        (
-            &attention["count"],
-            attention["alerts"].as_array().unwrap().len()
-        ),
-        (&json!(2), 1)
-    );
+    assert_eq!(attention["count"], 2);
+    assert_eq!(attention["alerts"].as_array().unwrap().len(), 1);
     assert_eq!(
         attention["alerts"][0]["link"],
         format!("/runs/{}?task={}", run.id, orca.task_id("New"))

@@ -4,18 +4,16 @@ use std::io::{BufRead, BufReader, Lines};
 use std::net::SocketAddr;
 use std::sync::LazyLock;
 use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use orca_fixtures::{Fixture, Worker};
+use orca_fixtures::testing::{PATIENCE, assert_has};
+use orca_fixtures::{Fixture, Worker, scenarios};
 use orca_model::{Options, Platform, Source};
 use orca_web::{Config, Server, Stopper};
 use regex::Regex;
 use serde_json::Value;
 use ureq::http::HeaderMap;
 use ureq::{Agent, BodyReader};
-
-/// How long to wait for something that should happen at once. Only a failing test waits this long.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(60);
 
 pub(crate) fn options(orca: &Fixture) -> Options {
     Options::default().now(orca.now()).platform(Platform::Linux)
@@ -34,12 +32,16 @@ pub(crate) fn chatter(orca: &Fixture, worker: Worker, count: usize) {
     });
 }
 
-pub(crate) fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + PATIENCE;
-    while !holds() {
-        assert!(Instant::now() < deadline, "waited in vain for {what}");
-        thread::sleep(Duration::from_millis(25));
-    }
+/// The page of the run of payments, in the scenario `runs`.
+pub(crate) fn payments(orca: &Fixture) -> String {
+    format!("/runs/{}", orca.run_id("Ship the payments service"))
+}
+
+/// A run in which "Decide" waits for an answer to "Which way?".
+pub(crate) fn gated(objective: &str) -> Fixture {
+    let orca = scenarios::empty();
+    orca.gated(orca.run(objective), "Decide", "Which way?");
+    orca
 }
 
 /// A running server, which stops when it is dropped.
@@ -59,7 +61,11 @@ pub(crate) struct Answer {
 
 impl Viewer {
     pub(crate) fn of(orca: &Fixture) -> Self {
-        Self::start(open(orca), Config::default())
+        Self::over(open(orca))
+    }
+
+    pub(crate) fn over(source: Source) -> Self {
+        Self::start(source, Config::default())
     }
 
     pub(crate) fn start(source: Source, config: Config) -> Self {
@@ -85,6 +91,16 @@ impl Viewer {
 
     pub(crate) fn get(&self, path: &str) -> Answer {
         self.request("GET", path, &[])
+    }
+
+    /// The status of a `GET` with these headers.
+    pub(crate) fn status(&self, path: &str, headers: &[(&str, &str)]) -> u16 {
+        self.request("GET", path, headers).status
+    }
+
+    /// The words of a page.
+    pub(crate) fn text(&self, path: &str) -> String {
+        self.get(path).text()
     }
 
     pub(crate) fn request(&self, method: &str, path: &str, headers: &[(&str, &str)]) -> Answer {
@@ -114,10 +130,8 @@ impl Viewer {
 
     /// The stream that the page at `path` opens, when it has this version.
     pub(crate) fn updates(&self, path: &str, version: &str) -> Events {
-        self.events(&format!(
-            "/live?{}",
-            query(&[("at", path), ("have", version)])
-        ))
+        let page = query(&[("at", path), ("have", version)]);
+        self.events(&format!("/live?{page}"))
     }
 }
 
@@ -134,10 +148,7 @@ pub(crate) fn client() -> Agent {
         .proxy(None)
         .http_status_as_error(false)
         .max_redirects(0);
-    config
-        .timeout_global(Some(2 * PATIENCE))
-        .build()
-        .new_agent()
+    config.timeout_global(Some(PATIENCE)).build().new_agent()
 }
 
 pub(crate) fn query(pairs: &[(&str, &str)]) -> String {
@@ -158,19 +169,13 @@ impl Answer {
 
     /// What the page tells its script.
     pub(crate) fn start(&self) -> Value {
-        serde_json::from_str(between(
-            &self.body,
-            r#"type="application/json">"#,
-            "</script>",
-        ))
-        .unwrap()
+        let json = between(&self.body, r#"type="application/json">"#, "</script>");
+        serde_json::from_str(json).unwrap()
     }
 
     pub(crate) fn version(&self) -> String {
-        self.start()["state"]["version"]
-            .as_str()
-            .unwrap()
-            .to_owned()
+        let state = &self.start()["state"];
+        state["version"].as_str().unwrap().to_owned()
     }
 
     /// The page without its script and styles.
@@ -184,18 +189,20 @@ impl Answer {
 
     /// The words of the first element with this tag.
     pub(crate) fn text_in(&self, tag: &str) -> String {
-        text_of(&format!(
-            "<{}",
-            between(self.markup(), &format!("<{tag}"), &format!("</{tag}>"))
-        ))
+        let element = between(self.markup(), &format!("<{tag}"), &format!("</{tag}>"));
+        text_of(&format!("<{element}"))
+    }
+
+    /// Where the first link leads that comes after this markup.
+    pub(crate) fn link_after(&self, start: &str) -> String {
+        let (_, rest) = self.markup().split_once(start).unwrap();
+        between(rest, r#"href=""#, "\"").replace("&amp;", "&")
     }
 }
 
 pub(crate) fn between<'a>(text: &'a str, start: &str, end: &str) -> &'a str {
-    let rest = text
-        .split_once(start)
-        .unwrap_or_else(|| panic!("no {start} in {text}"))
-        .1;
+    assert_has(text, start);
+    let (_, rest) = text.split_once(start).unwrap();
     rest.split_once(end).unwrap().0
 }
 

@@ -2,11 +2,11 @@
 
 use chrono::TimeDelta;
 use orca_fixtures::agents::{Program, Status, Transcript};
+use orca_fixtures::testing::{assert_has, wait_until};
 use orca_model::present::tokens;
 use regex::Regex;
 
 use crate::home::{Home, page_of};
-use crate::support::{Answer, between, wait_until};
 
 /// Agents that worked in `archive` ten days ago, in `blog` two days ago and in `shop` just now.
 pub(crate) fn three_days(home: &Home) -> [Transcript; 3] {
@@ -26,19 +26,7 @@ pub(crate) fn three_days(home: &Home) -> [Transcript; 3] {
 }
 
 fn total(agents: &[Transcript]) -> u64 {
-    let spent = agents.iter().map(Transcript::spent);
-    spent
-        .map(|spent| spent.input + spent.output + spent.cache_read + spent.cache_write)
-        .sum()
-}
-
-fn first_link(page: &Answer) -> String {
-    between(
-        between(page.markup(), "<tbody", "</tbody>"),
-        r#"href=""#,
-        "\"",
-    )
-    .replace("&amp;", "&")
+    agents.iter().map(|agent| agent.spent().tokens()).sum()
 }
 
 #[test]
@@ -55,33 +43,18 @@ fn each_period_sums_what_the_agents_were_served_and_has_a_bar_for_each_part() {
     ] {
         let page = viewer.get(&format!("/usage{query}"));
         let sum = page.text_in("tfoot");
-        assert!(
-            sum.contains(&format!(" {} ~$", tokens(total(counted)))),
-            "{query}: {sum}"
-        );
-        assert_eq!(
-            page.text_in("tbody").lines().count(),
-            counted.len(),
-            "{query}"
-        );
-        assert_eq!(
-            part.find_iter(page.markup()).count(),
-            counted.len(),
-            "{query}"
-        );
+        assert_has(&sum, &format!(" {} ~$", tokens(total(counted))));
+        let rows = page.text_in("tbody").lines().count();
+        let bars = part.find_iter(page.markup()).count();
+        assert_eq!([rows, bars], [counted.len(); 2], "{query}");
     }
-    assert!(
-        viewer
-            .get("/usage?until=2001-01-01")
-            .text()
-            .contains("Nothing was used here")
+    assert_has(
+        &viewer.text("/usage?until=2001-01-01"),
+        "Nothing was used here",
     );
     for query in ["by=colour", "since=soon"] {
-        assert_eq!(
-            viewer.get(&format!("/usage?{query}")).status,
-            400,
-            "{query}"
-        );
+        let page = viewer.get(&format!("/usage?{query}"));
+        assert_eq!(page.status, 400, "{query}");
     }
 }
 
@@ -90,12 +63,10 @@ fn a_row_leads_to_the_sessions_behind_it() {
     let home = Home::new();
     let [.., agent] = three_days(&home);
     let viewer = home.serve();
-    let link = first_link(&viewer.get("/usage?since=today"));
+    let link = viewer.get("/usage?since=today").link_after("<tbody");
     assert_eq!(link, "?by=session&project=shop");
-    assert_eq!(
-        first_link(&viewer.get(&format!("/usage{link}"))),
-        page_of(&agent)
-    );
+    let sessions = viewer.get(&format!("/usage{link}"));
+    assert_eq!(sessions.link_after("<tbody"), page_of(&agent));
 }
 
 #[test]
@@ -113,7 +84,7 @@ fn a_run_is_split_into_kept_work_and_failed_attempts() {
     let page = home.serve().get(&format!("/usage?run={}", run.id)).text();
     for (share, (_, agent)) in ["Kept work", "Failed attempts"].into_iter().zip(workers) {
         let words = format!("{share}\n{} tokens", tokens(total(&[agent])));
-        assert!(page.contains(&words), "{words} in {page}");
+        assert_has(&page, &words);
     }
 }
 
@@ -128,14 +99,14 @@ fn a_missing_price_says_why_and_a_plan_stands_on_top() {
     home.keep_alive(&agent, Status::Idle);
     let viewer = home.serve();
     for path in ["/now", "/usage"] {
-        wait_until("the count", || viewer.get(path).text().contains("no price"));
-        let text = viewer.get(path).text();
+        wait_until("the count", || viewer.text(path).contains("no price"));
+        let text = viewer.text(path);
         for words in [
             "codex · 5 hours 96%",
             "gpt-of-tomorrow",
             "orca-viz prices update",
         ] {
-            assert!(text.contains(words), "{words} in {text}");
+            assert_has(&text, words);
         }
     }
 }

@@ -15,35 +15,25 @@ fn usage(machine: &Machine, agent: &Agent) -> Usage {
 
 #[test]
 fn the_window_is_the_one_that_claude_compacts_against() {
+    let (opus, sonnet) = ("claude-opus-5-6", "claude-sonnet-4-6");
     let chosen = |id: &str| {
-        Some(
-            json!({"type": "attachment", "attachment": {"type": "model", "identity": {"modelId": id}}}),
-        )
+        let attachment = json!({"type": "model", "identity": {"modelId": id}});
+        Some(json!({"type": "attachment", "attachment": attachment}))
     };
     let raised =
         json!({"type": "system", "commandRun": {"command": "autocompact", "args": "600k"}});
-    let cases = [
-        ("claude-opus-5-6", None, 372_000, Some(400_000)),
-        ("claude-opus-5-6", Some(raised), 372_000, Some(600_000)),
-        ("claude-opus-5-6", None, 450_000, Some(1_000_000)),
+    let long = chosen("claude-sonnet-4-6[1m]");
+    for (model, line, context, window) in [
+        (opus, None, 372_000, Some(400_000)),
+        (opus, Some(raised), 372_000, Some(600_000)),
+        (opus, None, 450_000, Some(1_000_000)),
         ("claude-sonnet-5-6", None, 372_000, Some(1_000_000)),
-        (
-            "claude-sonnet-4-6",
-            chosen("claude-sonnet-4-6"),
-            186_000,
-            Some(200_000),
-        ),
-        (
-            "claude-sonnet-4-6",
-            chosen("claude-sonnet-4-6[1m]"),
-            186_000,
-            Some(1_000_000),
-        ),
-        ("claude-sonnet-4-6", None, 186_000, None),
-        ("claude-sonnet-4-6", None, 250_000, Some(1_000_000)),
+        (sonnet, chosen(sonnet), 186_000, Some(200_000)),
+        (sonnet, long, 186_000, Some(1_000_000)),
+        (sonnet, None, 186_000, None),
+        (sonnet, None, 250_000, Some(1_000_000)),
         ("claude-of-next-year", None, 186_000, None),
-    ];
-    for (model, line, context, window) in cases {
+    ] {
         let mut machine = Machine::new();
         let mut agent = machine.prompted(Program::Claude);
         line.into_iter()
@@ -52,18 +42,10 @@ fn the_window_is_the_one_that_claude_compacts_against() {
         agent.transcript.set_context(context);
         machine.call(&mut agent, "make");
         let usage = usage(&machine, &agent);
-        let expected = (Some(agent.transcript.context()), window);
-        assert_eq!(
-            (usage.context_tokens, usage.context_window),
-            expected,
-            "{model} at {context}"
-        );
+        assert_eq!(usage.context_tokens, Some(agent.transcript.context()));
+        assert_eq!(usage.context_window, window, "{model} at {context}");
         let is_high = window.is_some_and(|window| context * 10 > window * 8);
-        machine.check(if is_high {
-            &["(suspect context-high)"]
-        } else {
-            &[]
-        });
+        machine.check(is_high.then_some("(suspect context-high)").as_slice());
     }
 }
 
@@ -83,10 +65,8 @@ fn an_advisor_adds_to_the_tokens_and_not_to_the_context() {
     });
     machine.append(&agent, json!({"type": "assistant", "message": message}));
     let usage = usage(&machine, &agent);
-    assert_eq!(
-        (usage.context_tokens, usage.input),
-        (Some(203_000), 608_000)
-    );
+    assert_eq!(usage.context_tokens, Some(203_000));
+    assert_eq!(usage.input, 608_000);
     machine.check(&[]);
 }
 
@@ -101,11 +81,8 @@ fn a_context_is_unknown_between_a_compaction_and_the_next_response() {
             agent.compact();
         });
         let compacted = usage(&machine, &agent);
-        assert_eq!(
-            (compacted.context_tokens, compacted.compactions),
-            (None, 1),
-            "{program:?}"
-        );
+        assert_eq!(compacted.context_tokens, None, "{program:?}");
+        assert_eq!(compacted.compactions, 1, "{program:?}");
         machine.write(&mut agent, |agent| agent.run("make", ""));
         let later = usage(&machine, &agent);
         assert_eq!(
@@ -135,34 +112,14 @@ fn assert_costs(usage: &Usage, spent: Spent, prices: [f64; 4]) {
 
 #[test]
 fn the_default_models_have_their_list_prices() {
+    use Program::{Claude, Codex};
     // Half of Claude's cache writes here are for an hour, which costs more.
-    let cases = [
-        (
-            Program::Claude,
-            "claude-opus-5-6",
-            100_000,
-            [4.0, 20.0, 0.2, 6.5],
-        ),
-        (
-            Program::Claude,
-            "claude-sonnet-5-6",
-            100_000,
-            [2.0, 10.0, 0.1, 3.25],
-        ),
-        (
-            Program::Codex,
-            "gpt-6.3-astra",
-            100_000,
-            [8.0, 40.0, 0.4, 10.0],
-        ),
-        (
-            Program::Codex,
-            "gpt-6.3-astra",
-            280_000,
-            [16.0, 60.0, 0.8, 20.0],
-        ),
-    ];
-    for (program, model, context, prices) in cases {
+    for (program, model, context, prices) in [
+        (Claude, "claude-opus-5-6", 100_000, [4.0, 20.0, 0.2, 6.5]),
+        (Claude, "claude-sonnet-5-6", 100_000, [2.0, 10.0, 0.1, 3.25]),
+        (Codex, "gpt-6.3-astra", 100_000, [8.0, 40.0, 0.4, 10.0]),
+        (Codex, "gpt-6.3-astra", 280_000, [16.0, 60.0, 0.8, 20.0]),
+    ] {
         let mut machine = Machine::new();
         let mut agent = machine.prompted(program);
         agent.transcript.set_model(model);
@@ -192,23 +149,18 @@ fn a_new_model_has_no_cost_until_a_list_or_the_user_gives_its_prices() {
     };
     let spent = agent.transcript.spent() - before;
     let mut settings = ModelSettings::default();
-    [
-        settings.input,
-        settings.output,
-        settings.cache_read,
-        settings.cache_write,
-    ] = [Some(2.0); 4];
+    (settings.input, settings.output) = (Some(2.0), Some(2.0));
+    (settings.cache_read, settings.cache_write) = (Some(2.0), Some(2.0));
     let with_settings = machine.open_with(|options| options.model(MODEL, settings));
     assert_costs(&of_new_model(with_settings), spent, [2.0; 4]);
 
     // The tally holds tokens, so a later list applies to what it has counted.
-    let directory = machine.orca.dir().join(".local/share/orca-viz");
-    let with_tally = || machine.open_with(|options| options.tally_in(&directory));
-    assert_eq!(of_new_model(with_tally()).cost_usd, None);
+
+    assert_eq!(of_new_model(machine.open_with_tally()).cost_usd, None);
     std::fs::remove_file(agent.transcript.path()).unwrap();
     let prices = json!({"input_mtok": 3, "output_mtok": 3, "cache_read_mtok": 3, "cache_write_mtok": 3, "cache_write_1h_mtok": 3});
     let list = json!([{"id": "anthropic", "models": [{"id": MODEL, "prices": prices}]}]);
     let table = PriceTable::from_list(&list.to_string(), machine.orca.now().date_naive());
-    table.unwrap().save_in(&directory).unwrap();
-    assert_costs(&of_new_model(with_tally()), spent, [3.0; 4]);
+    table.unwrap().save_in(&machine.tally_directory()).unwrap();
+    assert_costs(&of_new_model(machine.open_with_tally()), spent, [3.0; 4]);
 }

@@ -4,10 +4,13 @@ use std::fs;
 use std::path::Path;
 
 use orca_model::present::Totals;
-use orca_model::{Environment, Options, Platform, Source, Sources};
+use orca_model::{Options, Source};
 use serde_json::{Value, json};
 
-use crate::corpus::{json_file, path};
+use super::open_without_orca;
+use super::usage::all_tokens;
+use crate::corpus::{json_file, list, path, text};
+use crate::support::{environment, kinds};
 
 fn copy_tree(from: &Path, to: &Path) {
     fs::create_dir_all(to).unwrap();
@@ -18,6 +21,10 @@ fn copy_tree(from: &Path, to: &Path) {
             file => fs::write(copy, fs::read(file).unwrap()).unwrap(),
         }
     }
+}
+
+fn as_of(time: &Value) -> Options {
+    Options::default().now(text(time).parse().unwrap())
 }
 
 #[track_caller]
@@ -48,20 +55,16 @@ fn each_worker_has_its_finding_and_its_tokens() {
         entries.replace("\"transcriptPath\":\"/home/dev", &moved),
     )
     .unwrap();
-    let options = Options::default()
-        .environment(Environment::new(Platform::Linux).with_home(home.path()))
-        .now(truth["as_of"].as_str().unwrap().parse().unwrap());
+    let options = as_of(&truth["as_of"]).environment(environment(home.path()));
     let snapshot = Source::open_with(&data, options).unwrap().count_usage(None);
 
-    let (run, workers) = (&snapshot.recent[0], truth["workers"].as_array().unwrap());
+    let (run, workers) = (&snapshot.recent[0], list(&truth["workers"]));
     assert_usage(
         &json!(run.coordinator_agent.as_ref().unwrap().usage),
         &truth["coordinator"],
     );
     for worker in workers {
-        let task = run
-            .task(&worker["task_id"].as_str().unwrap().into())
-            .unwrap();
+        let task = run.task(&text(&worker["task_id"]).into()).unwrap();
         assert_usage(&json!(task.attempt().unwrap().participation.usage), worker);
         let expected = match worker["truth"].as_str().unwrap() {
             "permission" => Some("permission-prompt"),
@@ -70,10 +73,7 @@ fn each_worker_has_its_finding_and_its_tokens() {
             "asking" => Some("question-unanswered"),
             _ => None,
         };
-        let raised: Vec<_> = run
-            .findings_of(&task.id)
-            .map(|finding| finding.kind.name())
-            .collect();
+        let raised = kinds(run.findings_of(&task.id));
         assert_eq!(raised, Vec::from_iter(expected), "{}", worker["name"]);
     }
     let working = workers
@@ -82,9 +82,9 @@ fn each_worker_has_its_finding_and_its_tokens() {
         .count();
     let totals = Totals::of(&snapshot);
     assert_eq!((totals.working, totals.in_no_run), (working, 0));
-    let findings = snapshot.findings();
-    let mut kinds = findings.iter().map(|finding| finding.kind.name());
-    assert!(kinds.all(|kind| !["same-file", "report-lost", "repeating"].contains(&kind)));
+    for kind in kinds(snapshot.findings()) {
+        assert!(!["same-file", "report-lost", "repeating"].contains(&kind));
+    }
 }
 
 #[test]
@@ -100,16 +100,11 @@ fn claude_and_codex_have_their_states_tokens_and_edits() {
     let cases = truth["scenarios"].as_array().unwrap();
     assert_eq!(cases.len(), 16);
     for case in cases {
-        let source = open_without_orca(
-            home.path(),
-            case["copied_at"].as_str().unwrap().parse().unwrap(),
-        );
+        let source = open_without_orca(home.path(), as_of(&case["copied_at"]));
         source.count_usage(None);
-        let session = source
-            .find_session(case["session_id"].as_str().unwrap())
-            .unwrap();
+        let session = source.find_session(text(&case["session_id"])).unwrap();
         let (name, usage) = (&case["name"], json!(session.usage));
-        let dispatches = case["dispatches"].as_array().unwrap();
+        let dispatches = list(&case["dispatches"]);
         for key in ["input", "output", "cache_read", "cache_write", "calls"] {
             let recorded = dispatches
                 .iter()
@@ -149,31 +144,16 @@ fn claude_and_codex_have_their_states_tokens_and_edits() {
 #[test]
 #[ignore = "needs the corpus"]
 fn transcripts_from_older_versions_have_their_tokens() {
-    for (name, place, tokens) in [
-        (
-            "claude_code.jsonl",
-            ".claude/projects/old/session.jsonl",
-            1_196_531,
-        ),
-        (
-            "codex.jsonl",
-            ".codex/archived_sessions/rollout-old.jsonl",
-            283_081,
-        ),
-    ] {
+    let tokens_of = |name, place| {
         let home = tempfile::tempdir().unwrap();
         let copy = home.path().join(place);
         fs::create_dir_all(copy.parent().unwrap()).unwrap();
         fs::copy(path("transcripts/older").join(name), copy).unwrap();
-        let source = open_without_orca(home.path(), chrono::Utc::now());
-        assert_eq!(super::usage::everything(&source).total.tokens(), tokens);
-    }
-}
-
-fn open_without_orca(home: &Path, now: orca_model::Timestamp) -> Source {
-    let environment = Environment::new(Platform::Linux).with_home(home);
-    let options = Options::default().environment(environment).now(now);
-    Sources::new().await_discovery().open(options).unwrap()
+        all_tokens(&open_without_orca(home.path(), Options::default()))
+    };
+    let claude = tokens_of("claude_code.jsonl", ".claude/projects/old/session.jsonl");
+    let codex = tokens_of("codex.jsonl", ".codex/archived_sessions/rollout-old.jsonl");
+    assert_eq!((claude, codex), (1_196_531, 283_081));
 }
 
 #[test]
@@ -198,7 +178,8 @@ fn grok_pi_and_opencode_have_their_states_tokens_and_edits() {
             fs::write(processes, json!(listed).to_string()).unwrap();
         }
         let as_of: orca_model::Timestamp = text("as_of").parse().unwrap();
-        let source = open_without_orca(home.path(), as_of + chrono::TimeDelta::seconds(15));
+        let options = Options::default().now(as_of + chrono::TimeDelta::seconds(15));
+        let source = open_without_orca(home.path(), options);
         source.count_usage(None);
         let session = source.find_session(text("session_id")).unwrap();
         let usage = json!(session.usage);
@@ -216,26 +197,17 @@ fn grok_pi_and_opencode_have_their_states_tokens_and_edits() {
         for (key, expected) in tokens.as_object().unwrap() {
             compare(key, usage[key].clone(), expected);
         }
-        compare(
-            "files",
-            json!(Vec::from_iter(session.work.files())),
-            &case["files_edited"],
-        );
+        let files = Vec::from_iter(session.work.files());
+        compare("files", json!(files), &case["files_edited"]);
         if case["state_knowable_from_files"] == true {
+            let tool = &session.activity.as_ref().unwrap().tool;
             compare("state", json!(session.state()), &case["state"]);
-            compare(
-                "tool",
-                json!(session.activity.as_ref().unwrap().tool),
-                &case["tool"],
-            );
+            compare("tool", json!(tool), &case["tool"]);
         }
         if case["state"] == "idle" {
+            let context = &case["context_tokens_without_output"];
             compare("model", usage["model"].clone(), &case["model"]);
-            compare(
-                "context",
-                usage["context_tokens"].clone(),
-                &case["context_tokens_without_output"],
-            );
+            compare("context", usage["context_tokens"].clone(), context);
         }
     }
     assert_eq!(mismatches, [""; 0]);

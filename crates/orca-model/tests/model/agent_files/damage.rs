@@ -2,24 +2,24 @@
 
 use std::fs;
 
-use orca_fixtures::agents::{Hook, Program, Transcript};
+use orca_fixtures::agents::{Hook, Program};
+use orca_fixtures::testing::assert_lacks;
 use orca_model::{ActivityState, Source};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use serde_json::json;
 
-use super::usage::everything;
+use super::usage::all_tokens;
 use super::{BOTH, Hooks, Machine, WORKTREE};
 
 const WITH_LINES: [Program; 4] = [Program::Claude, Program::Codex, Program::Grok, Program::Pi];
 
 /// The state of the one agent, and all the tokens, as a source that stays open has them.
 fn follow(source: &Source) -> (Option<ActivityState>, u64) {
-    let state = source
-        .refresh()
-        .sessions
-        .first()
-        .and_then(|session| session.state());
-    (state, everything(source).total.tokens())
+    let snapshot = source.refresh();
+    let session = snapshot.sessions.first();
+    let state = session.and_then(|session| session.state());
+    (state, all_tokens(source))
 }
 
 #[test]
@@ -99,12 +99,9 @@ fn a_hook_status_that_breaks_keeps_its_last_entries() {
 fn a_bad_entry_or_half_a_surrogate_pair_costs_only_itself() {
     let mut machine = Machine::with(Hooks::Json);
     let agent = machine.in_no_run(Program::Claude);
-    machine
-        .hooks
-        .report_with("tab:bad", &agent.transcript, Hook::Thinking, |entry| {
-            *entry = 7.into()
-        });
-    machine.report_amp("tab:leaf", Hook::InTool("echo HALF"), |_| {});
+    let hooks = &mut machine.hooks;
+    hooks.report_with("tab:bad", &agent.transcript, Hook::Thinking, json!(7));
+    machine.report_amp("tab:leaf", Hook::InTool("echo HALF"), json!({}));
     let text = fs::read_to_string(machine.hooks.path()).unwrap();
     fs::remove_file(machine.hooks.path()).unwrap();
     // A development build of Orca keeps the file here.
@@ -116,12 +113,8 @@ fn a_bad_entry_or_half_a_surrogate_pair_costs_only_itself() {
     )
     .unwrap();
     let doings = machine.doings();
-    assert!(
-        doings
-            .iter()
-            .any(|doing| doing.starts_with("Bash echo \u{fffd}")),
-        "{doings:?}"
-    );
+    let is_mended = |doing: &String| doing.starts_with("Bash echo \u{fffd}");
+    assert!(doings.iter().any(is_mended), "{doings:?}");
     assert!(doings.contains(&"Bash cargo test".to_owned()));
 }
 
@@ -143,25 +136,19 @@ fn a_path_from_orca_opens_only_what_has_a_transcripts_place_and_name() {
         "projects/../x.jsonl",
     ] {
         fs::write(home.join(name), &contents).unwrap();
-        machine
-            .hooks
-            .report_with(&agent.pane, &agent.transcript, Hook::Thinking, |entry| {
-                entry["providerSession"]["transcriptPath"] = home.join(name).to_str().into();
-            });
+        let changes = json!({"providerSession": {"transcriptPath": home.join(name)}});
+        machine.report(&agent, Hook::Thinking, changes);
         assert_nothing_was_read(&machine.open());
     }
 }
 
 #[track_caller]
 fn assert_nothing_was_read(source: &Source) {
-    let snapshot = source.refresh();
-    let details: Vec<_> = snapshot
-        .sessions
-        .iter()
-        .map(|session| source.session(session, 5).unwrap())
-        .collect();
-    assert!(!format!("{details:?}").contains("Private."));
-    assert_eq!(everything(source).total.tokens(), 0);
+    for session in &source.refresh().sessions {
+        let detail = source.session(session, 5).unwrap();
+        assert_lacks(&format!("{detail:?}"), "Private.");
+    }
+    assert_eq!(all_tokens(source), 0);
 }
 
 #[cfg(unix)]
@@ -186,17 +173,9 @@ fn links_and_fifos_are_not_read() {
         let (mut machine, elsewhere) = (Machine::with(Hooks::Json), tempfile::tempdir().unwrap());
         let terminal = machine.orca.terminal();
         let mut agent = machine.start(Program::Claude, terminal, WORKTREE);
-        machine.act(&mut agent, Hook::Thinking, |agent| {
-            agent.prompt("Fix the build")
-        });
-        let now = machine.orca.now();
-        let mut outside = Transcript::start(
-            Program::Claude,
-            elsewhere.path(),
-            WORKTREE,
-            &terminal.handle,
-            now,
-        );
+        machine.prompt(&mut agent, "Fix the build");
+        let mut outside =
+            machine.transcript_in(elsewhere.path(), Program::Claude, &terminal.handle);
         outside.prompt("Private.");
         outside.finish("Private.");
         let source = machine.open();

@@ -10,6 +10,7 @@ use orca_model::present::Overview;
 use orca_model::{Options, Source, UsageBy, UsageQuery};
 
 use super::usage::rows;
+use crate::support::kinds;
 
 /// Tells a test that is run again that it is the simulation.
 const SIMULATION_VARIABLE: &str = "ORCA_MODEL_DEMO_SIMULATION";
@@ -28,11 +29,7 @@ fn the_demo_opens_with_something_of_everything() {
     let snapshot = source.count_usage(None);
     assert_eq!(snapshot.notices, []);
 
-    let kinds: BTreeSet<_> = snapshot
-        .findings()
-        .iter()
-        .map(|finding| finding.kind.name())
-        .collect();
+    let kinds = BTreeSet::from_iter(kinds(snapshot.findings()));
     for kind in [
         "awaiting-reply",
         "context-high",
@@ -58,12 +55,9 @@ fn the_demo_opens_with_something_of_everything() {
         .unwrap();
     assert_eq!(source.session(refactorer, 0).unwrap().subagents.len(), 2);
     assert_eq!(refactorer.work.files().count(), 3);
-    let labels = |by| {
-        Vec::from_iter(
-            rows(&source, &UsageQuery::new(by))
-                .into_iter()
-                .map(|(label, _)| label),
-        )
+    let labels = |by| -> Vec<_> {
+        let rows = rows(&source, &UsageQuery::new(by));
+        rows.into_iter().map(|(label, _)| label).collect()
     };
     assert_eq!(
         labels(UsageBy::Model),

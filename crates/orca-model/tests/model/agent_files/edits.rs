@@ -1,6 +1,8 @@
 //! The files that agents changed, the checks that they ran, and two agents in one file.
 
+use orca_fixtures::Start;
 use orca_fixtures::agents::{Hook, Program, Transcript};
+use orca_fixtures::testing::{assert_has, assert_lacks};
 use orca_model::present::Changes;
 
 use super::{Agent, BOTH, EVERY_PROGRAM, Machine, WORKTREE};
@@ -32,7 +34,7 @@ fn an_edit_counts_if_it_succeeded_and_so_does_a_subagents() {
         let session = machine.session(&agent);
         let expected = ["/etc/hosts", "/src/shop/cart.py", "/src/shop/delegated.py"];
         assert_eq!(files(&session.work), expected, "{program:?}");
-        assert!(!format!("{session:?}").contains(orca_fixtures::SECRET));
+        assert_lacks(&format!("{session:?}"), orca_fixtures::SECRET);
     }
 }
 
@@ -49,22 +51,16 @@ fn a_check_has_its_runs_and_says_whether_the_last_failed_where_that_shows() {
             agent.run("ls", "");
         });
         let session = machine.session(&agent);
-        let checks = session.work.checks.iter();
-        let mut checks: Vec<_> = checks
-            .map(|check| {
-                (
-                    &*check.command,
-                    check.runs,
-                    check.failures,
-                    check.last_failed,
-                )
-            })
-            .collect();
+        let mut checks = Vec::new();
+        for check in &session.work.checks {
+            let counts = (check.runs, check.failures);
+            checks.push((&*check.command, counts, check.last_failed));
+        }
         checks.sort_unstable();
         let expected = [
-            ("cargo test", 2, 1, Some(false)),
-            ("npm lint", 1, 1, Some(true)),
-            ("pytest", 1, 0, None),
+            ("cargo test", (2, 1), Some(false)),
+            ("npm lint", (1, 1), Some(true)),
+            ("pytest", (1, 0), None),
         ];
         assert_eq!(checks, expected, "{program:?}");
     }
@@ -88,13 +84,9 @@ fn each_attempt_of_one_agent_has_its_own_files_and_a_file_leads_to_its_task() {
     machine.orca.succeed(first);
     machine.say(&mut agent, "Reported.");
     machine.orca.pass_minutes(1);
-    let task = machine.orca.task(machine.run, "Refunds");
-    let start = orca_fixtures::Start::default()
-        .follow_up_of(first)
-        .worktree("shop", WORKTREE);
-    let second = machine.orca.start_with(task, start);
+    let second = machine.hand_over("Refunds", Start::default().follow_up_of(first));
     machine.act(&mut agent, Hook::Thinking, |agent| {
-        agent.dispatch(&task.id, &second.id)
+        agent.dispatch(&second.task.id, &second.id)
     });
     edit(&mut machine, &mut agent, "refund.py");
 
@@ -107,17 +99,11 @@ fn each_attempt_of_one_agent_has_its_own_files_and_a_file_leads_to_its_task() {
         Vec::from_iter(of_tasks),
         [["/src/shop/receipt.py"], ["/src/shop/refund.py"]]
     );
-    let shown = format!(
-        "{:?}",
-        Changes::of_all(&snapshot)
-            .of_file("receipt.py")
-            .blocks(&snapshot)
-    );
-    assert!(
-        shown.contains("Receipts") && !shown.contains("Refunds"),
-        "{shown}"
-    );
-    assert!(shown.contains("at least"));
+    let changes = Changes::of_all(&snapshot).of_file("receipt.py");
+    let shown = format!("{:?}", changes.blocks(&snapshot));
+    assert_has(&shown, "Receipts");
+    assert_lacks(&shown, "Refunds");
+    assert_has(&shown, "at least");
 }
 
 fn edit(machine: &mut Machine, agent: &mut Agent, path: &str) {
@@ -142,9 +128,8 @@ fn two_agents_in_one_file_are_one_finding_that_names_both_and_the_order() {
     assert_eq!(fixes(finding), [""; 0]);
 
     edit(&mut machine, &mut first, "README.md");
-    let again = &machine.check(&["suspect same-file"])[0];
-    assert_says(
-        again,
+    let again = &machine.finds(
+        "suspect same-file",
         "A1 on “Receipts” edited README.md 2s after “Refunds” did",
     );
     assert_eq!(again.id, finding.id);
@@ -159,11 +144,7 @@ fn check(is_clash: bool, path: &str, second_cwd: &str, between: impl Fn(&mut Mac
     machine.write(&mut first, |agent| agent.edit(path));
     between(&mut machine, &mut first);
     machine.write(&mut second, |agent| agent.edit(path));
-    machine.check(if is_clash {
-        &["suspect same-file"]
-    } else {
-        &[]
-    });
+    machine.check(is_clash.then_some("suspect same-file").as_slice());
 }
 
 #[test]

@@ -1,10 +1,11 @@
 //! Whether an agent lives, and what is offered when it does not.
 
-use orca_fixtures::agents::{Hook, Program};
+use orca_fixtures::agents::Program;
+use orca_model::present::{AgentRow, Tone};
 use orca_model::{ExitCause, Risk};
 
 use super::{BOTH, Hooks, Machine};
-use crate::rules::{assert_says, fixes};
+use crate::rules::fixes;
 
 /// The programs that record their processes.
 const RECORDING: [Program; 3] = [Program::Claude, Program::Codex, Program::Grok];
@@ -23,8 +24,10 @@ fn an_agent_killed_in_a_turn_is_a_finding_and_one_that_quit_or_was_idle_is_not()
             quitter.quit();
             machine.orca.pass_seconds(15);
 
-            let finding = &machine.check(&["blocked worker-stopped"])[0];
-            assert_says(finding, "has exited in the middle of a turn");
+            let finding = &machine.finds(
+                "blocked worker-stopped",
+                "has exited in the middle of a turn",
+            );
             assert!(finding.is_about(&machine.session(&killed)));
             let resume = &finding.commands.last().unwrap().line;
             assert!(resume.contains("resume") && resume.ends_with(killed.transcript.session()));
@@ -35,11 +38,8 @@ fn an_agent_killed_in_a_turn_is_a_finding_and_one_that_quit_or_was_idle_is_not()
             ] {
                 let session = machine.session(&agent);
                 let exit = session.activity.as_ref().unwrap().exit.unwrap();
-                assert_eq!(
-                    (session.alive, exit.cause),
-                    (Some(false), cause),
-                    "{program:?} {hooks:?}"
-                );
+                assert_eq!(session.alive, Some(false), "{program:?} {hooks:?}");
+                assert_eq!(exit.cause, cause, "{program:?} {hooks:?}");
             }
         }
     }
@@ -53,8 +53,7 @@ fn a_worker_is_stopped_and_retried_only_if_its_exit_is_certain() {
             let (_, mut agent) = machine.worker(program, machine.run, "Do it");
             agent.kill();
             machine.orca.pass_seconds(15);
-            let finding = &machine.check(&["blocked worker-stopped"])[0];
-            assert_says(finding, "has exited without reporting");
+            let finding = &machine.finds("blocked worker-stopped", "has exited without reporting");
             assert_eq!(fixes(finding), ["worker-stop", "worker-start"]);
 
             // The record of its process is gone, and its transcript has no mark of an end.
@@ -62,17 +61,33 @@ fn a_worker_is_stopped_and_retried_only_if_its_exit_is_certain() {
             let (_, mut agent) = machine.worker(program, machine.run, "Do it");
             agent.process.take().unwrap().quit();
             machine.orca.pass_seconds(15);
-            let finding = &machine.check(&["suspect worker-stopped"])[0];
-            assert_says(finding, "seems to have exited");
+            let finding = &machine.finds("suspect worker-stopped", "seems to have exited");
             assert_eq!(fixes(finding), ["terminal switch"]);
-            assert!(
-                finding
-                    .commands
-                    .iter()
-                    .all(|command| command.risk != Risk::Destructive)
-            );
+            let mut risks = finding.commands.iter().map(|command| command.risk);
+            assert!(risks.all(|risk| risk != Risk::Destructive));
             assert_eq!(machine.session(&agent).alive, None);
         }
+    }
+}
+
+#[test]
+fn a_worker_that_exits_is_marked_as_quiet_unless_it_has_reported() {
+    for (has_reported, expected) in [
+        (true, ("idle", Tone::Muted)),
+        (false, ("quiet", Tone::Warning)),
+    ] {
+        let mut machine = Machine::new();
+        let (worker, mut agent) = machine.worker(Program::Claude, machine.run, "Do it");
+        if has_reported {
+            machine.orca.succeed(worker);
+        }
+        machine.finish(&mut agent, "That is all.");
+        agent.quit();
+        machine.orca.pass_seconds(15);
+        let session = machine.session(&agent);
+        assert!(session.has_exited());
+        let mark = AgentRow::alone(&machine.snapshot(), &session).mark();
+        assert_eq!((&*mark.text, mark.tone), expected);
     }
 }
 
@@ -98,8 +113,7 @@ fn agents_lost_in_one_crash_are_one_finding_and_their_rows_are_not_alive() {
         agents.extend(BOTH.map(|program| machine.worker(program, machine.run, "Do it").1));
         agents.iter_mut().for_each(super::Agent::kill);
         machine.orca.pass_minutes(3);
-        let finding = &machine.check(&["blocked worker-stopped"])[0];
-        assert_says(finding, "4 agents were lost together");
+        let finding = &machine.finds("blocked worker-stopped", "4 agents were lost together");
         assert!(
             fixes(finding).contains(&"run-use".to_owned()),
             "{finding:#?}"
@@ -130,7 +144,7 @@ fn a_session_that_was_resumed_after_a_kill_lives() {
         agent.kill();
         machine.orca.pass_minutes(1);
         agent.process = Some(orca_fixtures::agents::Process::start(&agent.transcript));
-        machine.act(&mut agent, Hook::Thinking, |agent| agent.prompt("Go on"));
+        machine.prompt(&mut agent, "Go on");
         machine.check(&[]);
         assert_eq!(machine.doings(), ["thinking"]);
     }
@@ -144,10 +158,8 @@ fn looking_at_codexs_lock_leaves_it_free() {
     machine.orca.pass_seconds(15);
     let source = machine.open();
     assert_eq!(source.refresh().sessions[0].alive, Some(false));
-    let name = format!(
-        ".codex/thread-writer-locks/{}.lock",
-        agent.transcript.session()
-    );
+    let session = agent.transcript.session();
+    let name = format!(".codex/thread-writer-locks/{session}.lock");
     let lock = std::fs::File::open(machine.orca.dir().join(name)).unwrap();
     lock.try_lock().unwrap();
     assert_eq!(source.refresh().sessions[0].alive, Some(true));

@@ -2,7 +2,8 @@
 
 use chrono::TimeDelta;
 use orca_fixtures::agents::{Hook, Program, Transcript};
-use orca_fixtures::{Era, Host, Presence, Start};
+use orca_fixtures::testing::{assert_lacks, wait_until};
+use orca_fixtures::{Era, Fixture, Host, Presence, Start, Worker};
 use orca_model::AgentState;
 use orca_model::alerts::Alerts;
 use orca_model::present::Overview;
@@ -22,8 +23,7 @@ fn a_prompt_is_raised_at_once_and_nothing_is_typed_into_it() {
         let (_, mut agent) = machine.worker(program, machine.run, "Do it");
         machine.check(&[]);
         machine.act(&mut agent, Hook::Permission("npm test"), |_| {});
-        let finding = &machine.check(&["blocked permission-prompt"])[0];
-        assert_says(finding, "npm test");
+        let finding = &machine.finds("blocked permission-prompt", "npm test");
         assert_eq!(fixes(finding), ["terminal switch"]);
         assert_eq!(state(&machine), AgentState::Waiting);
         let without = machine
@@ -41,8 +41,7 @@ fn a_turn_that_ends_without_a_report_is_raised_within_a_minute() {
         machine.finish(&mut agent, "All finished.");
         machine.check(&[]);
         machine.orca.pass_seconds(31);
-        let finding = &machine.check(&["blocked worker-stopped"])[0];
-        assert_says(finding, "Its last words: All finished.");
+        let finding = &machine.finds("blocked worker-stopped", "Its last words: All finished.");
         assert_eq!(fixes(finding), ["terminal send"]);
         assert_eq!(state(&machine), AgentState::Quiet);
     }
@@ -50,27 +49,22 @@ fn a_turn_that_ends_without_a_report_is_raised_within_a_minute() {
 
 #[test]
 fn an_idle_worker_that_reported_asked_or_escalated_has_not_stopped() {
-    type Action = fn(&Machine, orca_fixtures::Worker);
-    let cases: [(Action, &[&str]); 3] = [
-        (|machine, worker| _ = machine.orca.succeed(worker), &[]),
-        (
-            |machine, worker| _ = machine.orca.ask(worker, "Which?", &[]),
-            &["blocked question-unanswered"],
-        ),
-        (
-            |machine, worker| _ = machine.orca.escalate(worker, "Stuck", ""),
-            &["blocked escalation-open"],
-        ),
-    ];
-    for (action, expected) in cases {
+    let check = |expected, action: fn(&Fixture, Worker)| {
         let mut machine = Machine::new();
         let (worker, mut agent) = machine.worker(Program::Claude, machine.run, "Do it");
-        action(&machine, worker);
+        action(&machine.orca, worker);
         machine.finish(&mut agent, "Over to you.");
         machine.orca.pass_minutes(3);
         let findings = machine.check(expected);
-        assert!(!format!("{findings:?}").contains("without reporting"));
-    }
+        assert_lacks(&format!("{findings:?}"), "without reporting");
+    };
+    check(&[], |orca, worker| _ = orca.succeed(worker));
+    check(&["blocked question-unanswered"], |orca, worker| {
+        orca.ask(worker, "Which?", &[]);
+    });
+    check(&["blocked escalation-open"], |orca, worker| {
+        orca.escalate(worker, "Stuck", "");
+    });
 }
 
 #[test]
@@ -79,14 +73,12 @@ fn an_api_error_is_cured_by_a_prompt_and_an_exit_by_a_retry() {
         let mut machine = Machine::new();
         let (_, mut agent) = machine.worker(program, machine.run, "Do it");
         machine.act(&mut agent, Hook::Failed, Transcript::fail);
-        let finding = &machine.check(&["blocked worker-stopped"])[0];
-        assert_says(finding, "was stopped by an API error");
+        let finding = &machine.finds("blocked worker-stopped", "was stopped by an API error");
         assert_eq!(fixes(finding), ["terminal send"]);
 
         agent.kill();
         machine.orca.pass_seconds(15);
-        let finding = &machine.check(&["blocked worker-stopped"])[0];
-        assert_says(finding, "has exited");
+        let finding = &machine.finds("blocked worker-stopped", "has exited");
         assert_eq!(fixes(finding), ["worker-stop", "worker-start"]);
     }
 }
@@ -98,10 +90,7 @@ fn a_worker_that_dies_while_it_asks_needs_a_person_at_once() {
     machine.orca.ask(worker, "Which?", &[]);
     agent.kill();
     machine.orca.pass_seconds(15);
-    assert_says(
-        &machine.check(&["blocked question-unanswered"])[0],
-        "has exited",
-    );
+    machine.finds("blocked question-unanswered", "has exited");
     assert_eq!(state(&machine), AgentState::Quiet);
 }
 
@@ -143,8 +132,7 @@ fn a_moving_transcript_is_not_silence_and_a_long_tool_is_only_suspect() {
     let mut machine = Machine::new();
     let (_, mut agent) = machine.worker(Program::Claude, machine.run, "Do it");
     machine.orca.pass_minutes(11);
-    let finding = &machine.check(&["suspect worker-silent"])[0];
-    assert_says(finding, "Bash npm test");
+    let finding = &machine.finds("suspect worker-silent", "Bash npm test");
     assert_eq!(fixes(finding), ["terminal switch"]);
     assert_eq!(state(&machine), AgentState::Working);
     agent
@@ -166,8 +154,7 @@ fn a_worker_that_was_written_off_is_not_retried_while_it_works() {
             machine.hooks.remove(&agent.pane, machine.orca.now());
         }
         machine.orca.pass_seconds(20);
-        let finding = &machine.check(&["blocked failed-but-alive"])[0];
-        assert_says(finding, "Do not retry");
+        let finding = &machine.finds("blocked failed-but-alive", "Do not retry");
         assert!(!fixes(finding).contains(&"worker-start".to_owned()));
     }
 }
@@ -198,27 +185,28 @@ fn a_busy_an_idle_and_a_dead_coordinator_are_told_apart() {
     machine.orca.pass_minutes(1);
     machine.check(&[]);
     machine.orca.pass_minutes(5);
-    assert_says(
-        &machine.check(&["suspect coordinator-mail-unread"])[0],
+    machine.finds(
+        "suspect coordinator-mail-unread",
         "is busy, and has not read 1 report",
     );
 
     machine.finish(&mut coordinator, "Waiting.");
-    let finding = &machine.check(&["blocked coordinator-mail-unread"])[0];
-    assert_says(finding, "is idle, and has not read 1 report");
+    let finding = &machine.finds(
+        "blocked coordinator-mail-unread",
+        "is idle, and has not read 1 report",
+    );
     assert_eq!(fixes(finding), ["terminal send"]);
 
     coordinator.kill();
     machine.orca.pass_seconds(15);
-    let finding = &machine.check(&["blocked coordinator-mail-unread"])[0];
-    assert_says(finding, "has exited, and has not read 1 report");
+    let finding = &machine.finds(
+        "blocked coordinator-mail-unread",
+        "has exited, and has not read 1 report",
+    );
     assert!(fixes(finding).contains(&"run-use".to_owned()));
     assert!(!fixes(finding).contains(&"terminal send".to_owned()));
     machine.orca.read_mail(machine.run);
-    assert_says(
-        &machine.check(&["blocked worker-stopped"])[0],
-        "The coordinator has exited",
-    );
+    machine.finds("blocked worker-stopped", "The coordinator has exited");
 }
 
 #[test]
@@ -240,13 +228,8 @@ fn a_high_context_is_listed_and_alerts_only_if_asked_to() {
         .open_with(|options| options.model("a-new-model", model))
         .snapshot();
     assert_says(listed.findings()[0], "going by your settings");
-    assert_eq!(
-        (
-            Overview::new(&listed).warnings.len(),
-            alerts.fresh(&listed).len()
-        ),
-        (1, 0)
-    );
+    assert_eq!(Overview::new(&listed).warnings.len(), 1);
+    assert_eq!(alerts.fresh(&listed).len(), 0);
     let asked = machine.open_with(|options| options.model("a-new-model", model).alert_on_context());
     assert_eq!(alerts.fresh(&asked.snapshot()).len(), 1);
 }
@@ -254,10 +237,8 @@ fn a_high_context_is_listed_and_alerts_only_if_asked_to() {
 #[test]
 fn a_worker_on_another_host_has_no_activity_and_says_why() {
     let machine = Machine::of(Era::Newest, Hooks::Database);
-    let task = machine.orca.task(machine.run, "Do it");
-    machine
-        .orca
-        .start_with(task, Start::default().host(Host::Ssh("box")));
+    let remote = Start::default().host(Host::Ssh("box"));
+    machine.orca.worker_with(machine.run, "Do it", remote);
     let agent = machine.snapshot().recent[0].agents[0].clone();
     assert_eq!(agent.participation.activity(), None);
     assert_eq!(
@@ -276,10 +257,10 @@ fn a_watcher_sees_a_new_line_and_then_the_totals() {
     let _watcher = source.watch(std::time::Duration::from_millis(10), drop);
     agent.transcript.output("", 0);
     agent.transcript.finish("Done.");
-    crate::support::eventually("the turn ends", || {
+    wait_until("the turn ends", || {
         source.snapshot().sessions[0].is_at_rest()
     });
-    crate::support::eventually("both calls are counted", || {
+    wait_until("both calls are counted", || {
         shown().usage.unwrap().calls == 2
     });
     assert!(!shown().usage.unwrap().pending);

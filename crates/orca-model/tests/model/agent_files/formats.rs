@@ -7,9 +7,9 @@ use orca_fixtures::agents::{Hook, Program};
 use orca_model::ActivityState;
 use serde_json::{Value, json};
 
-use super::usage::everything;
+use super::usage::all_tokens;
 use super::{Agent, Hooks, Machine};
-use crate::rules::assert_says;
+use crate::support::change_database;
 
 /// Codex calls its `exec` tool with a script.
 fn exec(machine: &Machine, agent: &Agent, id: &str, script: &str) {
@@ -22,24 +22,17 @@ fn exec_returns(machine: &Machine, agent: &Agent, id: &str) {
     machine.append(agent, json!({"type": "response_item", "payload": output}));
 }
 
+const POLL: &str = "tools.write_stdin({session_id:7})";
+
 #[test]
 fn codex_polling_a_long_command_is_still_in_that_command() {
     let mut machine = Machine::with(Hooks::Absent);
     let agent = machine.prompted(Program::Codex);
-    exec(
-        &machine,
-        &agent,
-        "first",
-        r#"tools.exec_command({cmd:"orca orchestration check --wait"})"#,
-    );
+    let script = r#"tools.exec_command({cmd:"orca orchestration check --wait"})"#;
+    exec(&machine, &agent, "first", script);
     machine.orca.pass_seconds(30);
     exec_returns(&machine, &agent, "first");
-    exec(
-        &machine,
-        &agent,
-        "poll",
-        "tools.write_stdin({session_id:7})",
-    );
+    exec(&machine, &agent, "poll", POLL);
     assert_eq!(machine.doings(), ["waits for mail"]);
 }
 
@@ -53,17 +46,9 @@ fn a_call_of_codex_that_leaves_its_sandbox_and_does_not_return_waits_for_approva
     machine.orca.pass_seconds(30);
     machine.check(&[]);
     machine.orca.pass_seconds(10);
-    assert_says(
-        &machine.check(&["blocked permission-prompt"])[0],
-        "./build.sh",
-    );
+    machine.finds("blocked permission-prompt", "./build.sh");
     exec_returns(&machine, &agent, "first");
-    exec(
-        &machine,
-        &agent,
-        "poll",
-        "tools.write_stdin({session_id:7})",
-    );
+    exec(&machine, &agent, "poll", POLL);
     machine.orca.pass_seconds(40);
     machine.check(&[]);
 }
@@ -79,7 +64,7 @@ fn a_thread_of_codex_that_was_reverted_goes_on_in_another_file() {
     fs::rename(&path, path.with_file_name(format!("{stem}_second.jsonl"))).unwrap();
     before.append(&earlier_bytes);
     assert_eq!(machine.doings(), ["done: “Done.”"]);
-    assert_eq!(everything(&machine.open()).total.tokens(), agent.tokens());
+    assert_eq!(all_tokens(&machine.open()), agent.tokens());
 }
 
 #[test]
@@ -97,10 +82,8 @@ fn a_process_id_of_claudes_means_nothing_outside_its_own_table() {
     fs::write(path, record.to_string()).unwrap();
     machine.orca.pass_minutes(1);
     let session = machine.session(&agent);
-    assert_eq!(
-        (session.alive, session.state()),
-        (None, Some(ActivityState::Tool))
-    );
+    assert_eq!(session.alive, None);
+    assert_eq!(session.state(), Some(ActivityState::Tool));
 }
 
 #[test]
@@ -132,10 +115,7 @@ fn a_prompt_of_claudes_subagent_names_its_call() {
     subagent.call("rm -rf build");
     machine.orca.set_now(subagent.now());
     machine.act(&mut agent, Hook::Permission("rm -rf build"), |_| {});
-    assert_says(
-        &machine.check(&["blocked permission-prompt"])[0],
-        "Bash rm -rf build",
-    );
+    machine.finds("blocked permission-prompt", "Bash rm -rf build");
 }
 
 #[test]
@@ -164,21 +144,17 @@ fn a_long_session_of_opencode_is_read_to_its_end_and_then_from_there() {
         machine.write(&mut agent, |agent| {
             (0..210).for_each(|_| agent.finish("More."))
         });
-        let tally = tempfile::tempdir().unwrap();
-        let total = |machine: &Machine| {
-            everything(&machine.open_with(|options| options.tally_in(tally.path())))
-                .total
-                .tokens()
-        };
-        assert_eq!(total(&machine), agent.tokens());
+
+        assert_eq!(all_tokens(&machine.open_with_tally()), agent.tokens());
 
         // The loss of the rows that were read would show only if they were read again.
         change_database(
-            &agent,
+            agent.transcript.path(),
             "UPDATE message SET data = '{}'; UPDATE session_message SET data = '{}'",
         );
         machine.write(&mut agent, |agent| agent.finish("Done."));
-        assert_eq!(total(&machine), agent.tokens(), "{program:?}");
+        let total = all_tokens(&machine.open_with_tally());
+        assert_eq!(total, agent.tokens(), "{program:?}");
     }
 }
 
@@ -191,12 +167,7 @@ fn a_session_that_opencodes_upgrade_copied_is_counted_once() {
     new.finish(&mut after, "Done.");
     new.write(&mut after, |agent| agent.prompt("Go on"));
     new.say(&mut after, "Done again.");
-    let tally = tempfile::tempdir().unwrap();
-    let total = || {
-        everything(&old.open_with(|options| options.tally_in(tally.path())))
-            .total
-            .tokens()
-    };
+    let total = || all_tokens(&old.open_with_tally());
     assert_eq!(total(), before.tokens());
 
     let upgrade = format!(
@@ -204,15 +175,6 @@ fn a_session_that_opencodes_upgrade_copied_is_counted_once() {
          INSERT INTO session_message SELECT * FROM new.session_message",
         after.transcript.path().display()
     );
-    change_database(&before, &upgrade);
+    change_database(before.transcript.path(), &upgrade);
     assert_eq!(total(), after.tokens());
-}
-
-#[expect(
-    clippy::disallowed_methods,
-    reason = "the test writes what OpenCode would"
-)]
-fn change_database(agent: &Agent, sql: &str) {
-    let database = rusqlite::Connection::open(agent.transcript.path()).unwrap();
-    database.execute_batch(sql).unwrap();
 }

@@ -3,30 +3,24 @@
 use std::fs;
 
 use orca_fixtures::agents::{Hook, Program, Transcript};
+use orca_fixtures::testing::{assert_has, assert_lacks};
 use orca_model::present::{Scope, verdict};
 use orca_model::setup::DiagnosticState;
 use serde_json::{Value, json};
 
+use super::usage::everything;
 use super::{Hooks, Machine};
-use crate::rules::{assert_says, fixes};
+use crate::rules::fixes;
 
 impl Machine {
     /// Reports an agent of a kind whose files are not read.
-    pub(super) fn report_amp(&mut self, pane: &str, hook: Hook<'_>, edit: impl FnOnce(&mut Value)) {
-        let elsewhere = tempfile::tempdir().unwrap();
-        let agent = Transcript::start(
-            Program::Claude,
-            elsewhere.path(),
-            "/src/kiosk",
-            pane,
-            self.orca.now(),
-        );
-        self.hooks.report_with(pane, &agent, hook, |entry| {
-            entry["payload"]["agentType"] = "amp".into();
-            entry["payload"]["prompt"] = "Tidy the kiosk".into();
-            entry["providerSession"]["transcriptPath"].take();
-            edit(entry);
-        });
+    pub(super) fn report_amp(&mut self, pane: &str, hook: Hook<'_>, mut changes: Value) {
+        let (elsewhere, now) = (tempfile::tempdir().unwrap(), self.orca.now());
+        let agent = Transcript::start(Program::Claude, elsewhere.path(), "/src/kiosk", pane, now);
+        changes["payload"]["agentType"] = "amp".into();
+        changes["payload"]["prompt"] = "Tidy the kiosk".into();
+        changes["providerSession"]["transcriptPath"] = Value::Null;
+        self.hooks.report_with(pane, &agent, hook, changes);
         self.orca.set_now(agent.now());
     }
 
@@ -41,122 +35,74 @@ impl Machine {
     }
 }
 
+#[track_caller]
+fn check_doing(hook: Hook<'_>, changes: Value, expected: &str) {
+    for hooks in Hooks::PRESENT {
+        let mut machine = Machine::with(hooks);
+        machine.report_amp("tab:leaf", hook, changes.clone());
+        machine.orca.pass_minutes(2);
+        assert_eq!(machine.doings(), [expected], "{hooks:?}");
+        let (snapshot, is_asking) = (machine.snapshot(), expected.starts_with("asks"));
+        assert_eq!(snapshot.findings().len(), usize::from(is_asking));
+        let session = &snapshot.sessions[0];
+        assert_eq!((&*session.kind, &*session.title), ("amp", "Tidy the kiosk"));
+        assert_eq!(session.project.as_deref(), Some("kiosk"));
+    }
+}
+
 #[test]
 fn an_agent_known_only_from_its_hook_has_what_its_entry_says() {
+    let (in_tool, permission) = (Hook::InTool("make"), Hook::Permission("make"));
+    let doubt = "working, or at a prompt, which would look the same: Bash make";
+    check_doing(in_tool, json!({}), doubt);
+    check_doing(in_tool, json!({"agentPresence": {"ended": true}}), "exited");
+    check_doing(in_tool, json!({"paneSleep": {"at": 1}}), "asleep");
+    check_doing(permission, json!({}), "asks permission: Bash make");
+    let kept = json!({"providerSessionOnly": true});
+    check_doing(permission, kept, "seems to have exited");
+
     let question =
         json!({"questions": [{"question": "Which font?", "options": [{"label": "Serif"}]}]});
-    let doubt = "working, or at a prompt, which would look the same: Bash make";
-    let cases = [
-        (Hook::InTool("make"), json!({}), json!({}), doubt),
-        (
-            Hook::Permission("make"),
-            json!({}),
-            json!({}),
-            "asks permission: Bash make",
-        ),
-        (
-            Hook::Permission("{"),
-            json!({}),
-            json!({"interactivePrompt": question.to_string()}),
-            "asks: Which font?",
-        ),
-        (
-            Hook::Stopped("Tidy."),
-            json!({}),
-            json!({}),
-            "done: “Tidy.”",
-        ),
-        (
-            Hook::Stopped("ENOENT"),
-            json!({"hookEventName": "PostToolUseFailure"}),
-            json!({}),
-            "idle",
-        ),
-        (
-            Hook::Stopped("ENOENT"),
-            json!({}),
-            json!({"lastAssistantMessageIsToolOutput": true}),
-            "idle",
-        ),
-        (
-            Hook::Stopped("It runs."),
-            json!({}),
-            json!({"state": "working", "workingMode": "monitoring", "backgroundCommands": ["make pages"]}),
-            "waits for background work: make pages",
-        ),
-        (
-            Hook::Permission("make"),
-            json!({"providerSessionOnly": true}),
-            json!({}),
-            "seems to have exited",
-        ),
-        (
-            Hook::InTool("make"),
-            json!({"agentPresence": {"ended": true}}),
-            json!({}),
-            "exited",
-        ),
-        (
-            Hook::InTool("make"),
-            json!({"paneSleep": {"at": 1}}),
-            json!({}),
-            "asleep",
-        ),
-    ];
-    let extend = |object: &mut Value, members: &Value| {
-        object
-            .as_object_mut()
-            .unwrap()
-            .extend(members.as_object().unwrap().clone());
-    };
-    for hooks in Hooks::PRESENT {
-        for (hook, of_entry, of_payload, expected) in &cases {
-            let mut machine = Machine::with(hooks);
-            machine.report_amp("tab:leaf", *hook, |entry| {
-                extend(entry, of_entry);
-                extend(&mut entry["payload"], of_payload);
-            });
-            machine.orca.pass_minutes(2);
-            assert_eq!(machine.doings(), [*expected], "{hooks:?}");
-            let snapshot = machine.snapshot();
-            assert_eq!(
-                snapshot.findings().len(),
-                usize::from(expected.starts_with("asks"))
-            );
-            let session = &snapshot.sessions[0];
-            assert_eq!(
-                (&*session.kind, &*session.title, session.project.as_deref()),
-                ("amp", "Tidy the kiosk", Some("kiosk"))
-            );
-        }
+    let asking = json!({"payload": {"interactivePrompt": question.to_string()}});
+    check_doing(Hook::Permission("{"), asking, "asks: Which font?");
+
+    check_doing(Hook::Stopped("Tidy."), json!({}), "done: “Tidy.”");
+    for from_a_tool in [
+        json!({"hookEventName": "PostToolUseFailure"}),
+        json!({"payload": {"lastAssistantMessageIsToolOutput": true}}),
+    ] {
+        check_doing(Hook::Stopped("ENOENT"), from_a_tool, "idle");
     }
+    let monitoring = json!({"payload": {
+        "state": "working", "workingMode": "monitoring", "backgroundCommands": ["make pages"],
+    }});
+    let waiting = "waits for background work: make pages";
+    check_doing(Hook::Stopped("It runs."), monitoring, waiting);
 }
 
 #[test]
 fn an_exit_that_orca_saw_is_certain_unless_the_pane_has_had_an_agent_since() {
     for hooks in Hooks::PRESENT {
         let mut machine = Machine::with(hooks);
-        let worker = machine.orca.start(machine.orca.task(machine.run, "Do it"));
+        let worker = machine.orca.worker(machine.run, "Do it");
         let pane = worker.terminal.pane.unwrap();
-        machine.report_amp(&pane, Hook::InTool("make"), |_| {});
+        machine.report_amp(&pane, Hook::InTool("make"), json!({}));
         machine.orca.pass_seconds(5);
         machine.hooks.record_exit(&pane, machine.orca.now());
         let finding = &machine.check(&["blocked worker-stopped"])[0];
         assert_eq!(fixes(finding), ["worker-stop", "worker-start"]);
 
-        machine.report_amp(&pane, Hook::InTool("make"), |_| {});
+        machine.report_amp(&pane, Hook::InTool("make"), json!({}));
         machine.check(&[]);
     }
 }
 
 #[test]
 fn the_process_that_orca_recorded_tells_whether_any_kind_of_agent_lives() {
-    let platform = if cfg!(windows) {
-        "win32"
-    } else if cfg!(target_os = "macos") {
-        "darwin"
-    } else {
-        "linux"
+    let platform = match std::env::consts::OS {
+        "windows" => "win32",
+        "macos" => "darwin",
+        _ => "linux",
     };
     let (own, unused) = (std::process::id(), 2_000_000_000);
     for (pid, platform, alive) in [
@@ -166,9 +112,8 @@ fn the_process_that_orca_recorded_tells_whether_any_kind_of_agent_lives() {
     ] {
         let mut machine = Machine::new();
         machine.orca.set_now(chrono::Utc::now());
-        machine.report_amp("tab:leaf", Hook::InTool("make"), |entry| {
-            entry["agentPresence"] = json!({"process": {"pid": pid, "platform": platform}});
-        });
+        let changes = json!({"agentPresence": {"process": {"pid": pid, "platform": platform}}});
+        machine.report_amp("tab:leaf", Hook::InTool("make"), changes);
         machine.orca.pass_seconds(5);
         assert_eq!(machine.snapshot().sessions[0].alive, alive);
     }
@@ -176,24 +121,17 @@ fn the_process_that_orca_recorded_tells_whether_any_kind_of_agent_lives() {
 
 #[test]
 fn a_worker_that_sleeps_or_is_kept_for_resuming_is_opened_and_not_retried() {
-    for (member, expected, words) in [
-        ("paneSleep", "blocked worker-stopped", "was put to sleep"),
-        (
-            "providerSessionOnly",
-            "suspect worker-stopped",
-            "seems to have exited",
-        ),
-    ] {
+    let check = |changes, expected, words| {
         let mut machine = Machine::new();
-        let worker = machine.orca.start(machine.orca.task(machine.run, "Do it"));
+        let worker = machine.orca.worker(machine.run, "Do it");
         let pane = worker.terminal.pane.unwrap();
-        machine.report_amp(&pane, Hook::InTool("make"), |entry| {
-            entry[member] = true.into()
-        });
-        let finding = &machine.check(&[expected])[0];
-        assert_says(finding, words);
-        assert_eq!(fixes(finding), ["terminal switch"]);
-    }
+        machine.report_amp(&pane, Hook::InTool("make"), changes);
+        assert_eq!(fixes(&machine.finds(expected, words)), ["terminal switch"]);
+    };
+    let asleep = json!({"paneSleep": true});
+    check(asleep, "blocked worker-stopped", "was put to sleep");
+    let kept = json!({"providerSessionOnly": true});
+    check(kept, "suspect worker-stopped", "seems to have exited");
 }
 
 #[test]
@@ -203,12 +141,12 @@ fn of_a_file_and_a_database_the_one_with_the_later_report_is_read() {
         (Hooks::Database, Hooks::Json),
     ] {
         let mut machine = Machine::with(earlier);
-        machine.report_amp("tab:leaf", Hook::Permission("make"), |_| {});
+        machine.report_amp("tab:leaf", Hook::Permission("make"), json!({}));
         machine.hooks = match later {
             Hooks::Json => orca_fixtures::agents::HookFile::new(machine.orca.dir()),
             _ => orca_fixtures::agents::HookFile::database(machine.orca.dir()),
         };
-        machine.report_amp("tab:leaf", Hook::Stopped("Tidy."), |_| {});
+        machine.report_amp("tab:leaf", Hook::Stopped("Tidy."), json!({}));
         assert_eq!(machine.doings(), ["done: “Tidy.”"]);
     }
 }
@@ -232,21 +170,17 @@ fn reading_changes_no_file_of_orcas_or_of_an_agents() {
 fn a_hook_status_that_is_missing_or_makes_no_sense_is_a_notice() {
     let mut machine = Machine::with(Hooks::Absent);
     machine.in_no_run(Program::Claude);
-    assert!(machine.blind_spot().contains("its hook status is not in"));
+    assert_has(&machine.blind_spot(), "its hook status is not in");
 
     for hooks in Hooks::PRESENT {
         let mut machine = Machine::with(hooks);
         let agent = machine.in_no_run(Program::Claude);
         assert_eq!(machine.blind_spots(), [""; 0]);
-        machine
-            .hooks
-            .report_with(&agent.pane, &agent.transcript, Hook::Thinking, |entry| {
-                entry["payload"]["state"] = "a new word".into();
-            });
-        assert!(
-            machine
-                .blind_spot()
-                .contains("none of its entries can be understood")
+        let changes = json!({"payload": {"state": "a new word"}});
+        machine.report(&agent, Hook::Thinking, changes);
+        assert_has(
+            &machine.blind_spot(),
+            "none of its entries can be understood",
         );
         for content in [
             "",
@@ -254,10 +188,7 @@ fn a_hook_status_that_is_missing_or_makes_no_sense_is_a_notice() {
             "not a status at all, and longer than a header of SQLite's",
         ] {
             fs::write(machine.hooks.path(), content).unwrap();
-            assert!(
-                machine.blind_spot().contains("cannot be understood"),
-                "{hooks:?} {content}"
-            );
+            assert_has(&machine.blind_spot(), "cannot be understood");
             assert_eq!(machine.doings(), ["Bash cargo test"]);
         }
     }
@@ -273,11 +204,7 @@ fn a_transcript_that_has_stopped_making_sense_is_a_notice() {
         agent
             .transcript
             .append("{\"event\": \"of a new format\"}\n".repeat(3).as_bytes());
-        assert!(
-            machine
-                .blind_spot()
-                .contains("its last lines cannot be understood")
-        );
+        assert_has(&machine.blind_spot(), "its last lines cannot be understood");
     }
 }
 
@@ -286,7 +213,7 @@ fn doctor_says_what_was_found_where_and_no_word_of_an_agents() {
     let mut machine = Machine::new();
     let mut agent = machine.in_no_run(Program::Claude);
     machine.finish(&mut agent, "The private part is done.");
-    machine.report_amp("tab:leaf", Hook::InTool("make"), |_| {});
+    machine.report_amp("tab:leaf", Hook::InTool("make"), json!({}));
     let diagnostics = machine.open().doctor();
     let found = |subject: &str| {
         let own = diagnostics
@@ -298,9 +225,9 @@ fn doctor_says_what_was_found_where_and_no_word_of_an_agents() {
     assert_eq!(found("A home of claude"), Some("1 session, 1 running"));
     let all = format!("{diagnostics:?}");
     for kind in ["codex", "grok", "pi", "omp", "opencode"] {
-        assert!(all.contains(&format!("A home of {kind}")));
+        assert_has(&all, &format!("A home of {kind}"));
     }
-    assert!(all.contains("amp, known only from"));
+    assert_has(&all, "amp, known only from");
     for words in [
         "Fix the build",
         "private part",
@@ -308,7 +235,7 @@ fn doctor_says_what_was_found_where_and_no_word_of_an_agents() {
         "kiosk",
         orca_fixtures::SECRET,
     ] {
-        assert!(!all.contains(words), "{words}");
+        assert_lacks(&all, words);
     }
 }
 
@@ -316,9 +243,6 @@ fn doctor_says_what_was_found_where_and_no_word_of_an_agents() {
 fn a_total_names_the_kinds_that_it_leaves_out() {
     let mut machine = Machine::new();
     machine.in_no_run(Program::Grok);
-    machine.report_amp("tab:leaf", Hook::InTool("make"), |_| {});
-    assert_eq!(
-        super::usage::everything(&machine.open()).uncounted_kinds,
-        ["amp"]
-    );
+    machine.report_amp("tab:leaf", Hook::InTool("make"), json!({}));
+    assert_eq!(everything(&machine.open()).uncounted_kinds, ["amp"]);
 }

@@ -1,13 +1,14 @@
 //! Agents in no Run, and the rows of Now.
 
 use orca_fixtures::agents::{Hook, Program, Transcript};
+use orca_fixtures::testing::assert_lacks;
 use orca_fixtures::{Era, Fixture};
 use orca_model::present::{Overview, Totals};
-use orca_model::{
-    ActivityState, AgentStep, Environment, Options, Platform, Search, Source, Sources,
-};
+use orca_model::{ActivityState, AgentStep, Search, Source};
+use serde_json::json;
 
-use super::{BOTH, Hooks, Machine};
+use super::usage::all_tokens;
+use super::{BOTH, Hooks, Machine, open_without_orca, tokens};
 use crate::rules::{assert_says, fixes};
 
 fn rows(source: &Source) -> Vec<String> {
@@ -28,13 +29,11 @@ fn now_has_a_row_for_the_coordinator_each_worker_and_each_agent_in_no_run() {
     let (_, mut agent) = machine.worker(Program::Codex, machine.run, "Receipts");
     machine.finish(&mut agent, "All finished.");
     let source = machine.open();
-    let printed = serde_json::json!(source.snapshot().sessions).to_string();
+    let printed = json!(source.snapshot().sessions).to_string();
     let (_, leaf) = other.pane.split_once(':').unwrap();
-    assert!(
-        [leaf, orca_fixtures::SECRET, "dcap_", ".jsonl"]
-            .iter()
-            .all(|private| !printed.contains(private))
-    );
+    for private in [leaf, orca_fixtures::SECRET, "dcap_", ".jsonl"] {
+        assert_lacks(&printed, private);
+    }
     assert_eq!(
         rows(&source),
         [
@@ -56,11 +55,9 @@ fn an_agent_in_no_run_needs_a_person_at_a_prompt_an_error_or_a_limit() {
     let needs = |machine: &Machine| {
         let snapshot = machine.snapshot();
         let needs = snapshot.needs();
-        assert!(
-            needs
-                .iter()
-                .all(|need| need.run_id.is_none() && need.project.as_deref() == Some("shop"))
-        );
+        for need in &needs {
+            assert!(need.run_id.is_none() && need.project.as_deref() == Some("shop"));
+        }
         Vec::from_iter(needs.iter().map(|need| need.summary.clone()))
     };
     assert_eq!(needs(&machine), [""; 0]);
@@ -103,16 +100,10 @@ fn a_finding_opens_its_agents_terminal_or_else_says_where_it_runs() {
         &format!("orca-viz peek {}", agent.transcript.session()),
     );
 
-    let hook = Hook::Permission("cargo test");
-    machine
-        .hooks
-        .report_with(&agent.pane, &agent.transcript, hook, |entry| {
-            entry["terminalHandle"] = "term_1".into();
-        });
-    assert_eq!(
-        fixes(&machine.check(&["blocked permission-prompt"])[0]),
-        ["terminal switch"]
-    );
+    let changes = json!({"terminalHandle": "term_1"});
+    machine.report(&agent, Hook::Permission("cargo test"), changes);
+    let finding = &machine.check(&["blocked permission-prompt"])[0];
+    assert_eq!(fixes(finding), ["terminal switch"]);
 }
 
 #[test]
@@ -123,11 +114,7 @@ fn agents_are_listed_and_judged_without_any_orca() {
     machine.orca.pass_minutes(3);
     machine.orca.mark_stopped();
     std::fs::remove_file(machine.orca.path()).unwrap();
-    let environment = Environment::new(Platform::Linux).with_home(machine.orca.dir());
-    let options = Options::default()
-        .environment(environment)
-        .now(machine.orca.now());
-    let source = Sources::new().await_discovery().open(options).unwrap();
+    let source = open_without_orca(machine.orca.dir(), machine.options());
     assert_eq!(
         rows(&source),
         [
@@ -136,10 +123,7 @@ fn agents_are_listed_and_judged_without_any_orca() {
         ]
     );
     assert_eq!(source.snapshot().needs().len(), 1);
-    assert_eq!(
-        super::usage::everything(&source).total.tokens(),
-        agents[1].tokens()
-    );
+    assert_eq!(all_tokens(&source), agents[1].tokens());
 }
 
 #[test]
@@ -152,14 +136,9 @@ fn agents_that_began_in_the_same_minute_have_different_short_ids() {
         "01a2cbc7-b1b6-7000-8000-000000000002",
         "01a2cbc7-b1b6-7abc-8000-000000000003",
     ];
+    let name = path.file_name().unwrap().to_str().unwrap();
     for twin in ids {
-        let name = path
-            .file_name()
-            .unwrap()
-            .to_str()
-            .unwrap()
-            .replace(id, twin);
-        std::fs::copy(path, path.with_file_name(name)).unwrap();
+        std::fs::copy(path, path.with_file_name(name.replace(id, twin))).unwrap();
     }
     let source = machine.open();
     let sessions = source.sessions(None).unwrap();
@@ -197,11 +176,9 @@ fn an_agent_is_found_by_its_words_and_stays_readable_after_it_has_ended() {
         .find_session(&agent.transcript.session()[..8])
         .unwrap();
     let detail = source.session(&session, 10).unwrap();
-    assert_eq!(
-        (session.has_exited(), detail.message.as_deref()),
-        (true, Some("A flag was missing."))
-    );
-    assert_eq!(session.usage.as_ref().unwrap().tokens(), agent.tokens());
+    assert!(session.has_exited());
+    assert_eq!(detail.message.as_deref(), Some("A flag was missing."));
+    assert_eq!(tokens(&session.usage), agent.tokens());
 }
 
 #[test]
@@ -256,35 +233,21 @@ fn steps_follow_an_agent_and_outlast_its_release() {
         agent.call("another task's command");
     });
     assert_eq!(steps(&machine), latest);
-    assert!(!format!("{latest:?}").contains(orca_fixtures::SECRET));
+    assert_lacks(&format!("{latest:?}"), orca_fixtures::SECRET);
 }
 
 #[test]
 fn an_agent_on_an_ssh_host_has_its_state_from_the_hook_and_no_tokens() {
     let (mut machine, host) = (Machine::new(), tempfile::tempdir().unwrap());
-    let mut agent = Transcript::start(
-        Program::Claude,
-        host.path(),
-        "/src/shop",
-        "far",
-        machine.orca.now(),
-    );
+    let mut agent = machine.transcript_in(host.path(), Program::Claude, "far");
     agent.prompt("Fix the build");
     agent.call("make");
-    machine
-        .hooks
-        .report_with("tab:leaf", &agent, Hook::Permission("make"), |entry| {
-            entry["connectionId"] = "box".into();
-        });
+    let (hook, far) = (Hook::Permission("make"), json!({"connectionId": "box"}));
+    machine.hooks.report_with("tab:leaf", &agent, hook, far);
     let shown = &machine.open().count_usage(None).sessions[0];
-    assert_eq!(
-        (shown.state(), &shown.usage),
-        (Some(ActivityState::Permission), &None)
-    );
-    assert_says(
-        &machine.check(&["blocked permission-prompt"])[0],
-        "on ssh:box",
-    );
+    assert_eq!(shown.state(), Some(ActivityState::Permission));
+    assert_eq!(shown.usage, None);
+    machine.finds("blocked permission-prompt", "on ssh:box");
 }
 
 #[test]

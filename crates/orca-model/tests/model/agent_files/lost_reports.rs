@@ -1,22 +1,30 @@
 //! A report or a question that a worker sent, and that Orca never got.
 
-use orca_fixtures::Worker;
 use orca_fixtures::agents::{Hook, Program, Transcript};
+use orca_fixtures::testing::assert_lacks;
+use orca_fixtures::{Fixture, Worker};
 
 use super::{Agent, BOTH, EVERY_PROGRAM, Hooks, Machine};
 use crate::rules::{assert_says, fixes};
+use crate::support::kinds;
 
 const DONE: &str =
     "orca orchestration send --type worker_done --subject Done --body 'Receipts go out.'";
 const ASK: &str = "orca orchestration ask --question 'Which template?'";
-const UNREACHABLE: &str = "Could not connect to Orca";
+fn fails(agent: &mut Transcript) {
+    agent.error("Could not connect to Orca");
+}
+
+fn succeeds(agent: &mut Transcript) {
+    agent.output("", 0);
+}
 
 /// A worker runs `command`, which `ending` ends, and then it ends its turn.
 fn send(
     machine: &mut Machine,
     program: Program,
     command: &str,
-    ending: impl Fn(&mut Transcript),
+    ending: fn(&mut Transcript),
 ) -> (Worker, Agent) {
     let (worker, mut agent) = machine.worker(program, machine.run, "Receipts");
     machine.write(&mut agent, |agent| {
@@ -33,18 +41,15 @@ fn a_lost_report_shows_what_it_said_and_is_sent_again() {
     for hooks in Hooks::ALL {
         for program in EVERY_PROGRAM {
             let mut machine = Machine::with(hooks);
-            let _worker = send(&mut machine, program, DONE, |agent| {
-                agent.error(UNREACHABLE)
-            });
+            let _worker = send(&mut machine, program, DONE, fails);
             machine.orca.pass_seconds(45);
             machine.check(&[]);
             machine.orca.pass_seconds(20);
-            let finding = &machine.check(&["blocked report-lost"])[0];
-            assert_says(finding, "It said: Done Receipts go out.");
+            let finding = &machine.finds("blocked report-lost", "It said: Done Receipts go out.");
             assert_says(finding, "The command failed");
             assert_says(finding, "Send it again now, and do not redo the work.");
             assert_eq!(fixes(finding), ["terminal send"]);
-            assert!(!format!("{finding:?}").contains("without reporting"));
+            assert_lacks(&format!("{finding:?}"), "without reporting");
         }
     }
 }
@@ -52,22 +57,15 @@ fn a_lost_report_shows_what_it_said_and_is_sent_again() {
 #[test]
 fn a_report_is_lost_even_if_its_command_did_not_fail() {
     let mut machine = Machine::new();
-    let _worker = send(&mut machine, Program::Claude, DONE, |agent| {
-        agent.output("", 0)
-    });
+    let _worker = send(&mut machine, Program::Claude, DONE, succeeds);
     machine.orca.pass_minutes(2);
-    assert_says(
-        &machine.check(&["blocked report-lost"])[0],
-        "The command did not fail",
-    );
+    machine.finds("blocked report-lost", "The command did not fail");
 }
 
 #[test]
 fn no_retry_is_offered_even_after_the_worker_has_exited() {
     let mut machine = Machine::new();
-    let (worker, mut agent) = send(&mut machine, Program::Claude, DONE, |agent| {
-        agent.error(UNREACHABLE)
-    });
+    let (worker, mut agent) = send(&mut machine, Program::Claude, DONE, fails);
     agent.kill();
     machine.orca.pass_seconds(20);
     let offers_retry =
@@ -80,8 +78,7 @@ fn no_retry_is_offered_even_after_the_worker_has_exited() {
             machine.orca.read_mail(machine.run);
             machine.orca.pass_minutes(10);
         }
-        let finding = &machine.check(&["blocked report-lost"])[0];
-        assert_says(finding, "claude --resume");
+        let finding = &machine.finds("blocked report-lost", "claude --resume");
         assert!(!offers_retry(&machine));
         assert!(
             !fixes(finding).contains(&"terminal send".to_owned()),
@@ -94,59 +91,35 @@ fn no_retry_is_offered_even_after_the_worker_has_exited() {
 fn a_lost_question_is_asked_again_unless_the_worker_went_on() {
     for program in BOTH {
         let mut machine = Machine::new();
-        let (_, mut agent) = send(&mut machine, program, ASK, |agent| agent.error(UNREACHABLE));
+        let (_, mut agent) = send(&mut machine, program, ASK, fails);
         machine.orca.pass_minutes(2);
-        let finding = &machine.check(&["blocked report-lost"])[0];
-        assert_says(finding, "question on “Receipts” was lost");
+        let finding = &machine.finds("blocked report-lost", "question on “Receipts” was lost");
         assert_says(finding, "It said: Which template?");
-        machine.act(&mut agent, Hook::Thinking, |agent| {
-            agent.prompt("Use the plain one")
-        });
+        machine.prompt(&mut agent, "Use the plain one");
         machine.check(&[]);
     }
 }
 
 #[test]
 fn what_arrived_is_not_lost() {
-    type Arrival = fn(&Machine, Worker);
-    let cases: [(&str, Arrival, &[&str]); 4] = [
-        (
-            DONE,
-            |machine, worker| _ = machine.orca.succeed(worker),
-            &[],
-        ),
-        (
-            DONE,
-            |machine, worker| {
-                _ = machine
-                    .orca
-                    .rejected_report(worker, "dispatch_capability_invalid")
-            },
-            &["blocked report-rejected"],
-        ),
-        (
-            ASK,
-            |machine, worker| _ = machine.orca.ask(worker, "Which template?", &[]),
-            &["blocked question-unanswered"],
-        ),
-        (
-            DONE,
-            |machine, worker| {
-                machine.orca.succeed(worker);
-                machine.orca.reset_messages();
-            },
-            &[],
-        ),
-    ];
-    for (command, arrival, expected) in cases {
+    let check = |command, expected, arrival: fn(&Fixture, Worker)| {
         let mut machine = Machine::new();
-        let (worker, _agent) = send(&mut machine, Program::Claude, command, |agent| {
-            agent.output("", 0)
-        });
-        arrival(&machine, worker);
+        let (worker, _agent) = send(&mut machine, Program::Claude, command, succeeds);
+        arrival(&machine.orca, worker);
         machine.orca.pass_minutes(3);
         machine.check(expected);
-    }
+    };
+    check(DONE, &[], |orca, worker| _ = orca.succeed(worker));
+    check(DONE, &["blocked report-rejected"], |orca, worker| {
+        orca.rejected_report(worker, "dispatch_capability_invalid");
+    });
+    check(ASK, &["blocked question-unanswered"], |orca, worker| {
+        orca.ask(worker, "Which template?", &[]);
+    });
+    check(DONE, &[], |orca, worker| {
+        orca.succeed(worker);
+        orca.reset_messages();
+    });
 }
 
 #[test]
@@ -158,16 +131,12 @@ fn a_pruned_or_reset_database_has_lost_no_report() {
     ];
     for (number, removal) in cases.into_iter().enumerate() {
         let mut machine = Machine::new();
-        let (worker, _agent) = send(&mut machine, Program::Claude, ASK, |agent| {
-            agent.output("", 0)
-        });
+        let (worker, _agent) = send(&mut machine, Program::Claude, ASK, succeeds);
         machine.orca.ask(worker, "Which template?", &[]);
         removal(&machine);
         machine.orca.pass_minutes(3);
-        assert!(
-            !format!("{:?}", machine.snapshot().findings()).contains("ReportLost"),
-            "case {number}"
-        );
+        let kinds = kinds(machine.snapshot().findings());
+        assert!(!kinds.contains(&"report-lost"), "case {number}");
     }
 }
 

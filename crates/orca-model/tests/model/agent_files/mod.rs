@@ -24,12 +24,17 @@ mod ties;
 mod turns;
 mod usage;
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use orca_fixtures::agents::{Hook, HookFile, Process, Program, Status, Transcript};
 use orca_fixtures::{Era, Fixture, Run, Start, Terminal, Worker};
 use orca_model::present::AgentRow;
-use orca_model::{Environment, Finding, NoticeKind, Options, Platform, Session, Snapshot, Source};
+use orca_model::{Finding, NoticeKind, Options, Session, Snapshot, Source, Sources, Usage};
+use serde_json::{Value, json};
+
+use crate::rules::{assert_findings, assert_says, kind_in_words};
+use crate::support::{environment, notices, options};
 
 const WORKTREE: &str = "/src/shop";
 
@@ -123,10 +128,16 @@ impl Machine {
         }
     }
 
+    /// Orca gives a new task to an agent that is already there.
+    fn hand_over(&self, title: &str, start: Start) -> Worker {
+        self.orca
+            .worker_with(self.run, title, start.worktree("shop", WORKTREE))
+    }
+
     /// Orca starts a worker, whose agent has not been given its task yet.
     fn start_worker(&self, program: Program, run: Run, title: &str) -> (Worker, Agent) {
         let start = Start::agent(program.kind()).worktree("shop", WORKTREE);
-        let worker = self.orca.start_with(self.orca.task(run, title), start);
+        let worker = self.orca.worker_with(run, title, start);
         (worker, self.start(program, worker.terminal, WORKTREE))
     }
 
@@ -160,9 +171,7 @@ impl Machine {
 
     fn prompted_in(&mut self, program: Program, cwd: &str) -> Agent {
         let mut agent = self.start(program, self.orca.terminal(), cwd);
-        self.act(&mut agent, Hook::Thinking, |agent| {
-            agent.prompt("Fix the build")
-        });
+        self.prompt(&mut agent, "Fix the build");
         agent
     }
 
@@ -176,13 +185,14 @@ impl Machine {
     /// The agent acts, its process and its hook report, and the clock moves on to then.
     fn act(&mut self, agent: &mut Agent, hook: Hook<'_>, action: impl FnOnce(&mut Transcript)) {
         self.write(agent, action);
-        let status = match hook {
-            Hook::Thinking | Hook::InTool(_) | Hook::Editing(_) => Status::Busy,
-            Hook::Permission(_) => Status::Waiting,
-            Hook::Started | Hook::Stopped(_) | Hook::Failed => Status::Idle,
-        };
-        self.set_status(agent, status);
-        self.hooks.report(&agent.pane, &agent.transcript, hook);
+        self.set_status(agent, hook.status());
+        self.report(agent, hook, json!({}));
+    }
+
+    /// Only its hook reports, with these changes to the usual entry.
+    fn report(&mut self, agent: &Agent, hook: Hook<'_>, changes: Value) {
+        self.hooks
+            .report_with(&agent.pane, &agent.transcript, hook, changes);
     }
 
     /// The agent acts, and only its transcript shows that.
@@ -193,8 +203,8 @@ impl Machine {
     }
 
     /// Adds a line to a transcript, with the present time.
-    fn append(&self, agent: &Agent, mut line: serde_json::Value) {
-        line["timestamp"] = serde_json::json!(self.orca.now());
+    fn append(&self, agent: &Agent, mut line: Value) {
+        line["timestamp"] = json!(self.orca.now());
         agent.transcript.append(format!("{line}\n").as_bytes());
     }
 
@@ -202,6 +212,10 @@ impl Machine {
         if let Some(process) = &mut agent.process {
             process.set_status(status, self.orca.now());
         }
+    }
+
+    fn prompt(&mut self, agent: &mut Agent, text: &str) {
+        self.act(agent, Hook::Thinking, |agent| agent.prompt(text));
     }
 
     fn call(&mut self, agent: &mut Agent, command: &str) {
@@ -219,10 +233,7 @@ impl Machine {
     }
 
     fn options(&self) -> Options {
-        let environment = Environment::new(Platform::Linux).with_home(self.orca.dir());
-        Options::default()
-            .environment(environment)
-            .now(self.orca.now())
+        options(&self.orca).environment(environment(self.orca.dir()))
     }
 
     fn open(&self) -> Source {
@@ -233,15 +244,32 @@ impl Machine {
         Source::open_with(self.orca.path(), choose(self.options())).unwrap()
     }
 
+    /// It keeps its tally in the machine's home.
+    fn open_with_tally(&self) -> Source {
+        self.open_with(|options| options.tally_in(self.tally_directory()))
+    }
+
+    fn tally_directory(&self) -> PathBuf {
+        self.orca.dir().join(".local/share/orca-viz")
+    }
+
+    /// A transcript in any home, of which neither a process nor a hook tells.
+    fn transcript_in(&self, home: &Path, program: Program, name: &str) -> Transcript {
+        Transcript::start(program, home, WORKTREE, name, self.orca.now())
+    }
+
+    /// The tokens of the most recent run.
+    fn tokens_of_run(&self) -> u64 {
+        tokens(&self.open().count_usage(None).recent[0].usage)
+    }
+
     fn snapshot(&self) -> Arc<Snapshot> {
         self.open().snapshot()
     }
 
     /// The notices about what cannot be seen.
     fn blind_spots(&self) -> Vec<String> {
-        let notices = self.snapshot().notices.clone().into_iter();
-        let missing = notices.filter(|notice| notice.kind == NoticeKind::MissingEvidence);
-        missing.map(|notice| notice.text).collect()
+        notices(&self.open(), NoticeKind::MissingEvidence)
     }
 
     /// An agent as it is listed, with its tokens counted.
@@ -262,21 +290,29 @@ impl Machine {
         rows.map(|row| row.doing().to_string()).collect()
     }
 
-    /// `expected` has each finding as `blocked usage-limit`, in brackets if it raises no alert.
+    /// `expected` is as for [`assert_findings`].
     #[track_caller]
     fn check(&self, expected: &[&str]) -> Vec<Finding> {
         let findings: Vec<_> = self.snapshot().findings().into_iter().cloned().collect();
-        let worded: Vec<_> = findings.iter().map(kind_in_words).collect();
-        assert_eq!(worded, expected, "{findings:#?}");
+        assert_findings(&findings, expected);
         findings
+    }
+
+    /// There is one finding, which says these words.
+    #[track_caller]
+    fn finds(&self, expected: &str, words: &str) -> Finding {
+        let finding = self.check(&[expected]).remove(0);
+        assert_says(&finding, words);
+        finding
     }
 }
 
-fn kind_in_words(finding: &Finding) -> String {
-    let words = format!("{} {}", finding.severity.label(), finding.kind);
-    if finding.needs_person {
-        words
-    } else {
-        format!("({words})")
-    }
+/// A machine that has this home, and no Orca.
+fn open_without_orca(home: &Path, options: Options) -> Source {
+    let options = options.environment(environment(home));
+    Sources::new().await_discovery().open(options).unwrap()
+}
+
+fn tokens(usage: &Option<Usage>) -> u64 {
+    usage.as_ref().unwrap().tokens()
 }

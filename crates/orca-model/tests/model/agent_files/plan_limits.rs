@@ -6,7 +6,6 @@ use orca_model::alerts::Alerts;
 use orca_model::{PlanLimit, Timestamp};
 
 use super::{Agent, Machine};
-use crate::rules::assert_says;
 
 /// The agent gets a response every five minutes, each with the next of these percentages.
 fn read(machine: &Machine, agent: &mut Agent, percentages: &[f64], resets_at: Timestamp) {
@@ -46,25 +45,16 @@ fn a_forecast_needs_a_pace_and_a_finding_needs_that_to_matter() {
         let [limit, week] = &machine.snapshot().limits[..] else {
             panic!("there are two windows");
         };
-        assert_eq!(
-            (
-                Some(&limit.used_percent),
-                limit.as_of,
-                limit.resets_at,
-                week.used_percent
-            ),
-            (percentages.last(), now, Some(resets_at), 41.0)
-        );
+        assert_eq!(Some(&limit.used_percent), percentages.last());
+        assert_eq!(limit.as_of, now);
+        assert_eq!(limit.resets_at, Some(resets_at));
+        assert_eq!(week.used_percent, 41.0);
         assert_eq!(
             limit.full_at.map(|at| (at - now).num_minutes()),
             minutes,
             "{percentages:?}"
         );
-        machine.check(if is_finding {
-            &["suspect plan-limit"]
-        } else {
-            &[]
-        });
+        machine.check(is_finding.then_some("suspect plan-limit").as_slice());
     }
 }
 
@@ -81,8 +71,8 @@ fn a_window_is_one_finding_and_one_alert_however_many_agents_draw_on_it() {
         read(&machine, agent, &[92.0 + f64::from(step)], resets_at);
         alerted += alerts.fresh(&machine.snapshot()).len();
     }
-    assert_says(
-        &machine.check(&["suspect plan-limit"])[0],
+    machine.finds(
+        "suspect plan-limit",
         "has used 94% of its limit for 5 hours",
     );
     assert_eq!(alerted, 1);
@@ -114,23 +104,16 @@ fn two_accounts_are_not_mixed_into_one_forecast() {
     let [mut one, mut other] = [(); 2].map(|()| machine.prompted(Program::Codex));
     let resets_at = machine.orca.now() + TimeDelta::hours(3);
     read(&machine, &mut one, &[10.0, 10.0], resets_at);
-    read(
-        &machine,
-        &mut other,
-        &[70.0, 70.0],
-        resets_at + TimeDelta::hours(1),
-    );
+    let an_hour_later = resets_at + TimeDelta::hours(1);
+    read(&machine, &mut other, &[70.0, 70.0], an_hour_later);
     let shown = |machine| {
-        Vec::from_iter(
-            of_five_hours(machine)
-                .iter()
-                .map(|limit| (limit.used_percent, limit.full_at)),
-        )
+        let limits = of_five_hours(machine).into_iter();
+        Vec::from_iter(limits.map(|limit| (limit.used_percent, limit.full_at)))
     };
     assert_eq!(shown(&machine), [(10.0, None), (70.0, None)]);
 
     // An agent whose account is changed takes nothing of the old one with it.
-    read(&machine, &mut one, &[70.0], resets_at + TimeDelta::hours(1));
+    read(&machine, &mut one, &[70.0], an_hour_later);
     assert_eq!(shown(&machine), [(70.0, None)]);
 }
 

@@ -2,73 +2,52 @@
 
 use chrono::TimeDelta;
 use orca_fixtures::agents::{Hook, Program, Transcript};
+use orca_fixtures::testing::{assert_has, assert_lacks};
 use orca_model::present::cost_basis;
 use orca_model::{ActivityState, AgentStepKind, PromptKind, UsageBy, UsageQuery};
+use serde_json::json;
 
-use super::usage::{everything, rows};
-use super::{EVERY_PROGRAM, Hooks, Machine, WORKTREE};
-use crate::rules::assert_says;
+use super::usage::{all_tokens, everything, rows};
+use super::{EVERY_PROGRAM, Hooks, Machine, WORKTREE, tokens};
 
 const OPENCODE: [Program; 2] = [Program::OpenCode, Program::OldOpenCode];
 
-#[test]
-fn each_state_is_read_from_the_programs_own_files() {
-    type Story = fn(&mut Transcript);
-    let cases: [(Story, ActivityState, Option<&str>); 8] = [
-        (|_| {}, ActivityState::Thinking, None),
-        (
-            |agent| agent.call("make"),
-            ActivityState::Tool,
-            Some("make"),
-        ),
-        (|agent| agent.run("make", ""), ActivityState::Thinking, None),
-        (
-            |agent| agent.ask("Which?", &["This"]),
-            ActivityState::Permission,
-            Some("Which?"),
-        ),
-        (
-            |agent| agent.finish("Done."),
-            ActivityState::Idle,
-            Some("Done."),
-        ),
-        (Transcript::interrupt, ActivityState::Idle, None),
-        (
-            Transcript::fail,
-            ActivityState::ApiError,
-            Some("Overloaded"),
-        ),
-        (
-            |agent| agent.hit_limit(agent.now() + TimeDelta::hours(1)),
-            ActivityState::UsageLimit,
-            Some(""),
-        ),
-    ];
+/// `words` are the end of the activity's detail, if it is to have one.
+#[track_caller]
+fn check(state: ActivityState, words: Option<&str>, story: fn(&mut Transcript)) {
     for program in EVERY_PROGRAM {
-        for (story, state, words) in cases {
-            let mut machine = Machine::with(Hooks::Absent);
-            let mut agent = machine.prompted(program);
-            machine.write(&mut agent, story);
-            let activity = machine.session(&agent).activity.clone().unwrap();
-            assert_eq!(activity.state, state, "{program:?}");
-            let detail = activity.detail.as_deref();
-            assert_eq!(
-                detail.is_some(),
-                words.is_some(),
-                "{program:?} {activity:?}"
-            );
-            assert!(
-                detail
-                    .unwrap_or_default()
-                    .ends_with(words.unwrap_or_default()),
-                "{program:?} {detail:?}"
-            );
+        let mut machine = Machine::with(Hooks::Absent);
+        let mut agent = machine.prompted(program);
+        machine.write(&mut agent, story);
+        let activity = machine.session(&agent).activity.clone().unwrap();
+        assert_eq!(activity.state, state, "{program:?}");
+        match (&activity.detail, words) {
+            (Some(detail), Some(words)) => assert!(detail.ends_with(words), "{program:?} {detail}"),
+            (detail, words) => assert_eq!(detail.as_deref(), words, "{program:?}"),
         }
     }
 }
 
 #[test]
+fn each_state_is_read_from_the_programs_own_files() {
+    use ActivityState::*;
+    check(Thinking, None, |_| {});
+    check(Tool, Some("make"), |agent| agent.call("make"));
+    check(Thinking, None, |agent| agent.run("make", ""));
+    check(Permission, Some("Which?"), |agent| {
+        agent.ask("Which?", &["This"])
+    });
+    check(Idle, Some("Done."), |agent| agent.finish("Done."));
+    check(Idle, None, Transcript::interrupt);
+    check(ApiError, Some("Overloaded"), Transcript::fail);
+    check(UsageLimit, Some(""), |agent| {
+        agent.hit_limit(agent.now() + TimeDelta::hours(1))
+    });
+}
+
+#[test]
 fn a_session_has_its_title_its_words_and_its_steps_and_no_output() {
+    use AgentStepKind::{Said, Tool};
     for program in EVERY_PROGRAM {
         let mut machine = Machine::with(Hooks::Absent);
         let mut agent = machine.prompted(program);
@@ -80,20 +59,10 @@ fn a_session_has_its_title_its_words_and_its_steps_and_no_output() {
             agent.finish("It builds.\n\n- One flag was missing.");
         });
         let session = machine.session(&agent);
-        assert_eq!(
-            (
-                &*session.kind,
-                &*session.title,
-                session.project.as_deref(),
-                session.cwd.as_deref()
-            ),
-            (
-                program.kind(),
-                "Mend the linker flags",
-                Some("shop"),
-                Some(WORKTREE)
-            )
-        );
+        assert_eq!(&*session.kind, program.kind());
+        assert_eq!(session.title, "Mend the linker flags");
+        assert_eq!(session.project.as_deref(), Some("shop"));
+        assert_eq!(session.cwd.as_deref(), Some(WORKTREE));
         let detail = machine.open().session(&session, 10).unwrap();
         assert_eq!(detail.asked.as_deref(), Some("Fix the build"));
         assert_eq!(
@@ -101,24 +70,13 @@ fn a_session_has_its_title_its_words_and_its_steps_and_no_output() {
             Some("It builds.\n\n- One flag was missing.")
         );
         let kinds: Vec<_> = detail.steps.iter().map(|step| step.kind).collect();
-        assert_eq!(
-            kinds,
-            [
-                AgentStepKind::Tool,
-                AgentStepKind::Tool,
-                AgentStepKind::Said
-            ],
-            "{program:?}"
-        );
+        assert_eq!(kinds, [Tool, Tool, Said], "{program:?}");
         assert_eq!(
             detail.context.last().unwrap().1,
             agent.transcript.context(),
             "{program:?}"
         );
-        assert!(
-            !format!("{detail:?}").contains(orca_fixtures::SECRET),
-            "{program:?}"
-        );
+        assert_lacks(&format!("{detail:?}"), orca_fixtures::SECRET);
     }
 }
 
@@ -180,14 +138,9 @@ fn a_subagent_of_days_ago_is_still_part_of_its_parent() {
         machine.orca.pass_hours(72);
         machine.write(&mut agent, |agent| agent.prompt("Go on"));
         let session = machine.session(&agent);
-        assert_eq!(
-            (
-                session.usage.as_ref().unwrap().tokens(),
-                session.work.files().count()
-            ),
-            (agent.tokens() + subagent.spent().tokens(), 1),
-            "{program:?}"
-        );
+        let both = agent.tokens() + subagent.spent().tokens();
+        assert_eq!(tokens(&session.usage), both, "{program:?}");
+        assert_eq!(session.work.files().count(), 1, "{program:?}");
     }
 }
 
@@ -195,7 +148,7 @@ fn a_subagent_of_days_ago_is_still_part_of_its_parent() {
 fn groks_total_grows_during_a_turn_and_is_not_doubled_at_its_end() {
     let mut machine = Machine::new();
     let (_, mut agent) = machine.worker(Program::Grok, machine.run, "Do it");
-    let total = |machine: &Machine| everything(&machine.open()).total.tokens();
+    let total = |machine: &Machine| all_tokens(&machine.open());
     assert_eq!(total(&machine), agent.tokens());
     machine.finish(&mut agent, "Done.");
     assert_eq!(total(&machine), agent.tokens());
@@ -229,20 +182,14 @@ fn grok_at_a_prompt_is_that_whatever_its_hook_says() {
         let mut agent = machine.in_no_run(Program::Grok);
         machine.write(&mut agent, Transcript::await_permission);
         // It runs Claude's hooks too.
-        machine.hooks.report_with(
-            &agent.pane,
-            &agent.transcript,
-            Hook::InTool("cargo test"),
-            |entry| {
-                entry["payload"]["agentType"] = "claude".into();
-            },
+        let as_claude = json!({"payload": {"agentType": "claude"}});
+        machine.report(&agent, Hook::InTool("cargo test"), as_claude);
+        let finding = &machine.finds(
+            "blocked permission-prompt",
+            "run_terminal_command cargo test",
         );
-        let finding = &machine.check(&["blocked permission-prompt"])[0];
-        assert_says(finding, "run_terminal_command cargo test");
-        assert_eq!(
-            (finding.prompt, &*machine.session(&agent).kind),
-            (Some(PromptKind::Permission), "grok")
-        );
+        assert_eq!(finding.prompt, Some(PromptKind::Permission));
+        assert_eq!(machine.session(&agent).kind, "grok");
         machine.write(&mut agent, |agent| agent.output("", 0));
         machine.check(&[]);
     }
@@ -294,12 +241,8 @@ fn an_open_source_follows_each_program() {
         machine.finish(&mut agent, "Done.");
         source.refresh();
         let session = &source.count_usage(None).sessions[0];
-        let tokens = session.usage.as_ref().unwrap().tokens();
-        assert_eq!(
-            (session.is_at_rest(), tokens),
-            (true, agent.tokens()),
-            "{program:?}"
-        );
+        assert!(session.is_at_rest(), "{program:?}");
+        assert_eq!(tokens(&session.usage), agent.tokens(), "{program:?}");
     }
 }
 
@@ -309,6 +252,6 @@ fn a_database_of_opencode_that_cannot_be_read_is_a_notice_and_a_gap_in_the_total
     let agent = machine.in_no_run(Program::OpenCode);
     std::fs::write(agent.transcript.path(), "not a database ".repeat(100)).unwrap();
     let source = machine.open();
-    assert!(machine.blind_spots()[0].contains("opencode"));
+    assert_has(&machine.blind_spots()[0], "opencode");
     assert!(everything(&source).problems[0].starts_with("Nothing is counted in"));
 }

@@ -5,14 +5,15 @@ use std::time::Duration;
 use orca_fixtures::agents::{Hook, Program};
 use orca_fixtures::{Host, Start, Terminal};
 use orca_model::present::{Overview, Project, Scope};
-use orca_model::{ActivityState, FindingKind, RunId, Source, Sources, UsageBy, UsageQuery};
+use orca_model::{ActivityState, FindingKind, Source, Sources, UsageBy, UsageQuery};
 
 use super::usage::rows;
 use super::{Machine, WORKTREE};
+use crate::support::{kinds, run_id};
 
 fn open(machine: &Machine, more: impl FnOnce(Sources) -> Sources) -> Source {
     let sources = more(Sources::new().database(None, machine.orca.path()));
-    let tally = machine.orca.dir().join("orca-viz");
+    let tally = machine.tally_directory();
     let source = sources.open(machine.options().tally_in(tally)).unwrap();
     source.wait_for_machines(Duration::ZERO);
     source
@@ -31,13 +32,9 @@ fn a_run_is_summed_once_whichever_of_its_rows_transcripts_and_archive_are_left()
         let (worker, mut agent) = machine.worker(Program::Claude, machine.run, "Receipts");
         machine.orca.succeed(worker);
         machine.finish(&mut agent, "Reported.");
-        let (run, history) = (RunId::from(&*machine.run.id), tempfile::tempdir().unwrap());
-        machine
-            .open()
-            .export(&run)
-            .unwrap()
-            .save_in(history.path())
-            .unwrap();
+        let (run, history) = (run_id(machine.run), tempfile::tempdir().unwrap());
+        let archive = machine.open().export(&run).unwrap();
+        archive.save_in(history.path()).unwrap();
         if is_in_tally {
             by_run(&open(&machine, |sources| sources));
         }
@@ -87,14 +84,8 @@ fn two_databases_that_share_a_home_count_each_token_once() {
         rows(&source, &of_copy),
         [("Ship it".to_owned(), first.tokens())]
     );
-    assert_eq!(
-        rows(
-            &source,
-            &UsageQuery::new(UsageBy::Run).scope(Scope::default().machine("local"))
-        )
-        .len(),
-        3
-    );
+    let of_local = UsageQuery::new(UsageBy::Run).scope(Scope::default().machine("local"));
+    assert_eq!(rows(&source, &of_local).len(), 3);
 }
 
 #[test]
@@ -104,10 +95,9 @@ fn one_agent_that_two_databases_list_does_not_clash_with_itself() {
     machine.write(&mut agent, |agent| agent.edit("cart.py"));
     let copy = tempfile::tempdir().unwrap();
     std::fs::copy(machine.orca.path(), copy.path().join("orchestration.db")).unwrap();
-    let snapshot = open(&machine, |sources| {
-        sources.database(Some("copy"), copy.path())
-    })
-    .snapshot();
+    let with_copy = |sources: Sources| sources.database(Some("copy"), copy.path());
+    let snapshot = open(&machine, with_copy).snapshot();
+    assert!(!kinds(snapshot.findings()).contains(&"same-file"));
     assert!(
         snapshot
             .findings()
@@ -153,19 +143,8 @@ fn a_worker_on_another_server_is_one_agent_with_its_activity_and_tokens_from_the
         ActivityState::Permission
     );
     assert_eq!(rows_of_now[0].usage.unwrap().tokens(), agent.tokens());
-    let kinds = |source: &Source| {
-        Vec::from_iter(
-            source
-                .snapshot()
-                .findings()
-                .iter()
-                .map(|finding| finding.kind),
-        )
-    };
-    assert_eq!(
-        (kinds(&source), overview.totals.waiting),
-        (vec![FindingKind::PermissionPrompt], 1)
-    );
+    assert_eq!(kinds(snapshot.findings()), ["permission-prompt"]);
+    assert_eq!(overview.totals.waiting, 1);
     let attempt = rows_of_now[0].attempt().unwrap();
     let steps = source.session_of(attempt, 1).unwrap().unwrap().steps;
     assert_eq!(steps[0].text, "make");
@@ -179,5 +158,6 @@ fn a_worker_on_another_server_is_one_agent_with_its_activity_and_tokens_from_the
 
     home.orca.ask(worker, "Which?", &[]);
     server.orca.ask_home(worker.id, "Which?");
-    assert_eq!(kinds(&both(&home)), [FindingKind::QuestionUnanswered]);
+    let snapshot = both(&home).snapshot();
+    assert_eq!(kinds(snapshot.findings()), ["question-unanswered"]);
 }

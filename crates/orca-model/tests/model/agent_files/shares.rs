@@ -3,6 +3,7 @@
 use orca_fixtures::agents::{Hook, Program, TranscriptHistory};
 use orca_fixtures::{Start, Worker};
 use orca_model::{UsageBy, UsageQuery};
+use serde_json::json;
 
 use super::usage::rows;
 use super::{Agent, BOTH, EVERY_PROGRAM, Machine, WORKTREE};
@@ -20,19 +21,16 @@ fn check(machine: &Machine, expected: &[(&str, u64)]) {
     assert_eq!(rows, expected);
 }
 
-/// Hands a task to an agent that is already there, which does it.
-fn serve(machine: &mut Machine, agent: &mut Agent, start: Start, title: &str) -> Worker {
-    let task = machine.orca.task(machine.run, title);
-    let worker = machine
-        .orca
-        .start_with(task, start.worktree("shop", WORKTREE));
+/// Hands a task to an agent that is already there, which does it. Also gives its tokens so far.
+fn serve(machine: &mut Machine, agent: &mut Agent, start: Start, title: &str) -> (Worker, u64) {
+    let worker = machine.hand_over(title, start);
     machine.act(agent, Hook::Thinking, |agent| {
-        agent.dispatch(&task.id, &worker.id);
+        agent.dispatch(&worker.task.id, &worker.id);
         agent.run("make", "");
     });
     machine.orca.succeed(worker);
     machine.say(agent, "Reported.");
-    worker
+    (worker, agent.tokens())
 }
 
 #[test]
@@ -41,22 +39,12 @@ fn a_session_that_served_two_attempts_is_split_between_them() {
         let mut machine = Machine::new();
         let terminal = machine.orca.terminal();
         let mut agent = machine.start(program, terminal, WORKTREE);
-        machine.act(&mut agent, Hook::Thinking, |agent| agent.prompt("Hello"));
+        machine.prompt(&mut agent, "Hello");
         machine.say(&mut agent, "Hello.");
         let before = agent.tokens();
-        let first = serve(
-            &mut machine,
-            &mut agent,
-            Start::default().reusing(terminal),
-            "First",
-        );
-        let after_first = agent.tokens();
-        serve(
-            &mut machine,
-            &mut agent,
-            Start::default().follow_up_of(first),
-            "Second",
-        );
+        let mut serve = |start, title| serve(&mut machine, &mut agent, start, title);
+        let (first, after_first) = serve(Start::default().reusing(terminal), "First");
+        serve(Start::default().follow_up_of(first), "Second");
         let expected = [
             (IN_NO_RUN, before),
             ("First", after_first - before),
@@ -89,22 +77,15 @@ fn a_released_worker_is_found_days_later_with_its_subagents_and_compactions() {
         machine.orca.pass_hours(72);
         let query = UsageQuery::new(UsageBy::Run).run((*machine.run.id).into());
         let total = super::usage::report(&machine.open(), &query).total;
-        assert_eq!(
-            (total.tokens(), total.compactions),
-            (agent.tokens() + of_subagent, 1),
-            "{program:?}"
-        );
+        assert_eq!(total.tokens(), agent.tokens() + of_subagent, "{program:?}");
+        assert_eq!(total.compactions, 1, "{program:?}");
     }
 }
 
 #[test]
 fn the_forks_of_a_worker_add_to_its_attempt_only_what_is_new() {
-    for program in [
-        Program::Claude,
-        Program::Codex,
-        Program::OldCodex,
-        Program::Pi,
-    ] {
+    use Program::*;
+    for program in [Claude, Codex, OldCodex, Pi] {
         let mut machine = Machine::new();
         let (_, mut agent) = machine.worker(program, machine.run, "Do it");
         machine.finish(&mut agent, "Done.");
@@ -179,21 +160,13 @@ fn a_worker_that_coordinates_a_nested_run_is_counted_as_a_worker() {
 fn a_dispatch_that_is_typed_during_a_turn_counts_from_then() {
     let mut machine = Machine::new();
     let (first, mut agent) = machine.worker(Program::Claude, machine.run, "First");
-    let (of_first, task) = (agent.tokens(), machine.orca.task(machine.run, "Second"));
+    let of_first = agent.tokens();
     machine.orca.succeed(first);
     machine.orca.pass_seconds(1);
-    let start = Start::default()
-        .follow_up_of(first)
-        .worktree("shop", WORKTREE);
-    let prompt = format!(
-        "Report with --dispatch-id {}",
-        machine.orca.start_with(task, start).id
-    );
-    let queued = serde_json::json!({"type": "queued_command", "prompt": prompt});
-    machine.append(
-        &agent,
-        serde_json::json!({"type": "attachment", "attachment": queued}),
-    );
+    let second = machine.hand_over("Second", Start::default().follow_up_of(first));
+    let prompt = format!("Report with --dispatch-id {}", second.id);
+    let queued = json!({"type": "queued_command", "prompt": prompt});
+    machine.append(&agent, json!({"type": "attachment", "attachment": queued}));
     machine.finish(&mut agent, "Done.");
     check(
         &machine,
@@ -215,10 +188,8 @@ fn a_whole_history_is_counted_with_its_progress() {
         .open()
         .usage(&UsageQuery::new(UsageBy::Day), note)
         .unwrap();
-    assert_eq!(
-        (report.total.tokens(), report.total.calls),
-        (written.spent.tokens(), written.spent.calls)
-    );
+    assert_eq!(report.total.tokens(), written.spent.tokens());
+    assert_eq!(report.total.calls, written.spent.calls);
     let steps = steps.into_inner().unwrap();
     assert!(steps.len() > 1 && steps.is_sorted());
     assert!(steps.last().is_some_and(|(read, total)| read == total));

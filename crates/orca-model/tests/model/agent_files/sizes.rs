@@ -4,11 +4,11 @@ use std::fs;
 
 use chrono::TimeDelta;
 use orca_fixtures::agents::{Hook, Program};
-use orca_model::Usage;
+use orca_fixtures::testing::assert_has;
 use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 
-use super::usage::everything;
-use super::{BOTH, Machine};
+use super::usage::all_tokens;
+use super::{BOTH, Machine, tokens};
 
 #[test]
 fn long_transcripts_keep_their_ties_and_their_findings() {
@@ -22,7 +22,7 @@ fn long_transcripts_keep_their_ties_and_their_findings() {
     }
     machine.orca.pass_minutes(1);
     for finding in machine.check(&["blocked worker-stopped"; 6]) {
-        assert!(finding.summary.contains("ended its turn without reporting"));
+        assert_has(&finding.summary, "ended its turn without reporting");
     }
 }
 
@@ -30,7 +30,7 @@ fn long_transcripts_keep_their_ties_and_their_findings() {
 fn the_tokens_after_a_huge_prompt_do_not_go_to_a_run_that_has_finished() {
     let mut machine = Machine::new();
     let mut agent = machine.coordinator();
-    let worker = machine.orca.start(machine.orca.task(machine.run, "Do it"));
+    let worker = machine.orca.worker(machine.run, "Do it");
     machine.orca.succeed(worker);
     machine.finish(&mut agent, "It has shipped.");
     let of_run = agent.tokens();
@@ -43,19 +43,11 @@ fn the_tokens_after_a_huge_prompt_do_not_go_to_a_run_that_has_finished() {
         agent.run("ls", "");
     });
     let snapshot = machine.open().count_usage(None);
-    let tokens = |usage: &Option<Usage>| usage.as_ref().unwrap().tokens();
     let session = &snapshot.sessions[0];
-    assert!(
-        session
-            .last_prompt
-            .as_ref()
-            .unwrap()
-            .starts_with("What is in this picture?")
-    );
-    assert_eq!(
-        (tokens(&session.usage), tokens(&snapshot.recent[0].usage)),
-        (agent.tokens(), of_run)
-    );
+    let prompt = session.last_prompt.as_ref().unwrap();
+    assert!(prompt.starts_with("What is in this picture?"));
+    assert_eq!(tokens(&session.usage), agent.tokens());
+    assert_eq!(tokens(&snapshot.recent[0].usage), of_run);
 }
 
 #[test]
@@ -76,12 +68,7 @@ fn a_compressed_rollout_is_counted_and_only_once() {
     let mut machine = Machine::new();
     let mut agent = machine.in_no_run(Program::Codex);
     machine.finish(&mut agent, "Done.");
-    let tally = tempfile::tempdir().unwrap();
-    let total = || {
-        everything(&machine.open_with(|options| options.tally_in(tally.path())))
-            .total
-            .tokens()
-    };
+    let total = || all_tokens(&machine.open_with_tally());
     assert_eq!(total(), agent.tokens());
 
     let path = agent.transcript.path();
@@ -90,5 +77,5 @@ fn a_compressed_rollout_is_counted_and_only_once() {
     assert_eq!(total(), agent.tokens());
     fs::remove_file(path).unwrap();
     assert_eq!(total(), agent.tokens());
-    assert_eq!(everything(&machine.open()).total.tokens(), agent.tokens());
+    assert_eq!(all_tokens(&machine.open()), agent.tokens());
 }

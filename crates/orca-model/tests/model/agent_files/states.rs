@@ -1,7 +1,9 @@
 //! What an agent is doing, when its transcript, its process and its hook may disagree.
 
 use orca_fixtures::agents::{Hook, Program, Status, Transcript};
+use orca_fixtures::testing::{assert_has, assert_lacks};
 use orca_model::PromptKind;
+use serde_json::json;
 
 use super::{Agent, BOTH, Hooks, Machine, kind_in_words};
 use crate::rules::{assert_says, fixes};
@@ -31,7 +33,7 @@ fn check_with(
             let (mut told, snapshot) = (machine.doings(), machine.snapshot());
             told.extend(snapshot.findings().into_iter().map(kind_in_words));
             assert_eq!(told, expected, "{program:?} with {hooks:?}");
-            assert!(!format!("{snapshot:?}").contains(orca_fixtures::SECRET));
+            assert_lacks(&format!("{snapshot:?}"), orca_fixtures::SECRET);
         }
     }
 }
@@ -62,6 +64,19 @@ fn an_edit_names_its_file_from_the_agents_directory() {
 }
 
 #[test]
+fn a_patch_names_its_file_from_the_agents_directory() {
+    for (path, shown) in [
+        ("src/cart.rs", " src/cart.rs"),
+        ("/src/shop-2/a.rs", " /src/shop-2/a.rs"),
+    ] {
+        let mut machine = Machine::new();
+        let mut agent = machine.prompted(Program::Codex);
+        machine.write(&mut agent, |agent| agent.begin_edit(path));
+        assert_has(&machine.doings()[0], shown);
+    }
+}
+
+#[test]
 fn an_interruption_fires_no_hook_and_still_ends_the_turn() {
     check(&BOTH, &["idle"], |machine, agent| {
         machine.call(agent, "make");
@@ -82,9 +97,7 @@ fn a_compaction_by_hand_starts_no_turn() {
         machine.say(agent, "It builds.");
         machine.orca.pass_minutes(1);
         machine.write(agent, Transcript::compact);
-        machine
-            .hooks
-            .report(&agent.pane, &agent.transcript, Hook::Thinking);
+        machine.report(agent, Hook::Thinking, json!({}));
         machine.orca.pass_minutes(5);
     });
 }
@@ -97,12 +110,8 @@ fn the_end_of_a_subagent_is_not_the_end_of_its_parents_turn() {
             subagent.finish("Looks right.");
             agent.join(&subagent);
         });
-        let hook = Hook::Stopped("Looks right.");
-        machine
-            .hooks
-            .report_with(&agent.pane, &agent.transcript, hook, |entry| {
-                entry["hookEventName"] = "SubagentStop".into();
-            });
+        let changes = json!({"hookEventName": "SubagentStop"});
+        machine.report(agent, Hook::Stopped("Looks right."), changes);
     });
 }
 
@@ -178,19 +187,16 @@ fn a_shell_that_outlasts_its_turn_is_background_work_until_it_ends() {
         machine.orca.pass_minutes(40);
         shell
     };
+    let leave_running = |machine: &mut Machine, agent: &mut Agent| _ = start(machine, agent);
     check(
         CLAUDE,
         &["waits for background work: npm run dev"],
-        |machine, agent| {
-            start(machine, agent);
-        },
+        leave_running,
     );
     check(
         CODEX,
         &["waits for background work: 1 shell"],
-        |machine, agent| {
-            start(machine, agent);
-        },
+        leave_running,
     );
     check(&BOTH, &["done: “It has stopped.”"], |machine, agent| {
         let shell = start(machine, agent);
@@ -201,18 +207,12 @@ fn a_shell_that_outlasts_its_turn_is_background_work_until_it_ends() {
 
 #[test]
 fn a_workflow_that_outlasts_its_turn_is_background_work() {
-    check(
-        CLAUDE,
-        &["waits for background work: 1 workflow"],
-        |machine, agent| {
-            machine.say(agent, "It is running.");
-            let turn_end = serde_json::json!({
-                "type": "system", "subtype": "turn_duration",
-                "pendingWorkflowCount": 1,
-            });
-            machine.append(agent, turn_end);
-        },
-    );
+    let waiting = "waits for background work: 1 workflow";
+    check(CLAUDE, &[waiting], |machine, agent| {
+        machine.say(agent, "It is running.");
+        let end = json!({"type": "system", "subtype": "turn_duration", "pendingWorkflowCount": 1});
+        machine.append(agent, end);
+    });
 }
 
 #[test]
@@ -229,10 +229,7 @@ fn a_worker_in_the_background_is_only_suspect_and_only_after_ten_minutes() {
         machine.orca.pass_minutes(9);
         machine.check(&[]);
         machine.orca.pass_minutes(2);
-        assert_says(
-            &machine.check(&["suspect worker-stopped"])[0],
-            "Still running: npm run dev",
-        );
+        machine.finds("suspect worker-stopped", "Still running: npm run dev");
     }
 }
 
@@ -244,13 +241,10 @@ fn a_question_and_a_plan_are_told_apart_and_read_as_prose() {
     {
         let mut machine = Machine::with(hooks);
         let mut agent = machine.prompted(program);
-        machine.act(
-            &mut agent,
-            Hook::Permission(r#"{"questions":[{"#),
-            |agent| {
-                agent.ask("Which database?", &["Postgres", "SQLite"]);
-            },
-        );
+        let clipped = Hook::Permission(r#"{"questions":[{"#);
+        machine.act(&mut agent, clipped, |agent| {
+            agent.ask("Which database?", &["Postgres", "SQLite"]);
+        });
         let question = &machine.check(&["blocked permission-prompt"])[0];
         assert_eq!(question.prompt, Some(PromptKind::Question));
         assert_eq!(question.summary, "“Fix the build” asks: Which database?");
@@ -278,13 +272,10 @@ fn a_task_that_was_never_submitted_gets_enter_alone() {
         machine.act(&mut agent, Hook::Started, |_| {});
         machine.check(&[]);
         machine.orca.pass_minutes(1);
-        let finding = &machine.check(&["blocked worker-stopped"])[0];
-        assert_says(finding, "the task was never submitted");
+        let finding = &machine.finds("blocked worker-stopped", "the task was never submitted");
         assert_eq!(fixes(finding), ["terminal send"]);
         let line = &finding.commands.last().unwrap().line;
-        assert!(
-            line.contains("--enter") && !line.contains("--text"),
-            "{line}"
-        );
+        assert_has(line, "--enter");
+        assert_lacks(line, "--text");
     }
 }

@@ -1,30 +1,31 @@
 //! The tally, which must always equal a fresh count, and outlives the transcripts.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::{env, fs, io, thread};
 
 use chrono::TimeDelta;
 use orca_fixtures::agents::{Program, Transcript};
-use orca_model::{Environment, Options, Platform, Source, Sources, Timestamp, UsageBy, UsageQuery};
+use orca_fixtures::testing::{KillOnDrop, assert_has, files_in, lines};
+use orca_model::{Options, Source, Timestamp, UsageBy, UsageQuery};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use tempfile::TempDir;
 
-use super::usage::{everything, report, rows};
-use super::{EVERY_PROGRAM, Machine, WORKTREE};
+use super::usage::{all_tokens, everything, report, rows};
+use super::{EVERY_PROGRAM, Machine, WORKTREE, open_without_orca};
 
 /// Tells a test that is run again that it is one of the other processes, and in which home.
 const HOME_VARIABLE: &str = "ORCA_MODEL_TALLY_HOME";
 
 /// A machine without Orca.
 fn open(home: &Path, tally: Option<&Path>) -> Source {
-    let environment = Environment::new(Platform::Linux).with_home(home);
-    let options = Options::default().environment(environment);
-    let options = tally.into_iter().fold(options, Options::tally_in);
-    Sources::new().await_discovery().open(options).unwrap()
+    let options = tally
+        .into_iter()
+        .fold(Options::default(), Options::tally_in);
+    open_without_orca(home, options)
 }
 
 fn long_ago() -> Timestamp {
@@ -66,6 +67,10 @@ impl Home {
         (report.total.tokens(), report.problems)
     }
 
+    fn tokens_without_tally(&self) -> u64 {
+        all_tokens(&open(self.directory.path(), None))
+    }
+
     fn whole(&self) -> (u64, Vec<String>) {
         (self.agent.spent().tokens(), Vec::new())
     }
@@ -98,7 +103,7 @@ fn change() -> impl Strategy<Value = Change> {
 }
 
 /// Another process, which counts over and over with the same tally.
-struct Counter(Child);
+struct Counter(KillOnDrop);
 
 impl Counter {
     /// Returns once it has begun.
@@ -111,12 +116,9 @@ impl Counter {
             .stderr(Stdio::piped())
             .spawn()
             .unwrap();
-        let mut line = String::new();
-        BufReader::new(child.stderr.as_mut().unwrap())
-            .read_line(&mut line)
-            .unwrap();
-        assert_eq!(line, "counting\n");
-        Self(child)
+        let line = lines(child.stderr.as_mut().unwrap()).next();
+        assert_eq!(line.unwrap(), "counting");
+        Self(KillOnDrop(child))
     }
 
     fn serve(home: &Path) -> ! {
@@ -135,8 +137,7 @@ impl Counter {
 
 impl Drop for Counter {
     fn drop(&mut self) {
-        let has_crashed = self.0.try_wait().unwrap().is_some();
-        let _ = self.0.kill().and_then(|()| self.0.wait());
+        let has_crashed = self.0.0.try_wait().unwrap().is_some();
         assert!(
             !has_crashed || thread::panicking(),
             "another process crashed while counting"
@@ -255,23 +256,14 @@ fn totals_outlive_the_transcripts_and_the_tally_holds_none_of_their_words() {
         assert_eq!(home.total(), home.whole(), "{program:?}");
         let by_project = rows(&home.open(), &UsageQuery::new(UsageBy::Project));
         assert_eq!(by_project, [("shop".to_owned(), home.whole().0)]);
-        assert_eq!(
-            everything(&open(home.directory.path(), None))
-                .total
-                .tokens(),
-            0
-        );
+        assert_eq!(home.tokens_without_tally(), 0);
     }
 }
 
 #[test]
 fn a_fork_takes_no_tokens_from_a_parent_that_was_deleted() {
-    for program in [
-        Program::Claude,
-        Program::OldCodex,
-        Program::Grok,
-        Program::Pi,
-    ] {
+    use Program::*;
+    for program in [Claude, OldCodex, Grok, Pi] {
         let home = Home::new(program);
         let mut fork = home.agent.fork("fork");
         fork.prompt("Try another way");
@@ -294,31 +286,21 @@ fn a_response_that_grok_logs_before_its_transcript_has_it_is_not_lost() {
         file.set_modified(prompted_at.into()).unwrap();
     }
     let tally = tempfile::tempdir().unwrap();
-    everything(&open(machine.orca.dir(), Some(tally.path())));
+    let total = || all_tokens(&open(machine.orca.dir(), Some(tally.path())));
+    total();
     machine.write(&mut agent, |agent| agent.output("", 0));
-    assert_eq!(
-        everything(&open(machine.orca.dir(), Some(tally.path())))
-            .total
-            .tokens(),
-        agent.tokens()
-    );
+    assert_eq!(total(), agent.tokens());
 }
 
 #[test]
 fn what_a_watcher_saw_is_kept_when_the_transcript_goes() {
     let mut machine = Machine::new();
     let mut agent = machine.in_no_run(Program::Claude);
-    let tally = tempfile::tempdir().unwrap();
-    let with_tally =
-        |machine: &Machine| machine.open_with(|options| options.tally_in(tally.path()));
-    let watcher = with_tally(&machine);
+    let watcher = machine.open_with_tally();
     machine.finish(&mut agent, "Done.");
     watcher.refresh();
     fs::remove_file(agent.transcript.path()).unwrap();
-    assert_eq!(
-        everything(&with_tally(&machine)).total.tokens(),
-        agent.tokens()
-    );
+    assert_eq!(all_tokens(&machine.open_with_tally()), agent.tokens());
 }
 
 #[test]
@@ -327,32 +309,19 @@ fn a_transcript_that_is_in_the_tally_is_not_read_again() {
     home.total();
     // A change in the middle of the file would show only if that part were read.
     let text = fs::read_to_string(home.agent.path()).unwrap();
-    fs::write(
-        home.agent.path(),
-        text.replacen("\"input_tokens\"", "\"xxxxx_tokens\"", 2),
-    )
-    .unwrap();
+    let changed = text.replacen("\"input_tokens\"", "\"xxxxx_tokens\"", 2);
+    fs::write(home.agent.path(), changed).unwrap();
     home.agent.run("make", "");
     assert_eq!(home.total(), home.whole());
-    assert!(
-        everything(&open(home.directory.path(), None))
-            .total
-            .tokens()
-            < home.whole().0
-    );
+    assert!(home.tokens_without_tally() < home.whole().0);
 }
 
 #[cfg(unix)]
 #[test]
 fn the_tally_is_private() {
-    use std::os::unix::fs::PermissionsExt;
-
     let home = Home::new(Program::Claude);
     home.total();
-    assert_eq!(
-        home.tally().metadata().unwrap().permissions().mode() & 0o077,
-        0
-    );
+    assert_eq!(orca_fixtures::testing::mode(&home.tally()) & 0o077, 0);
 }
 
 #[test]
@@ -361,11 +330,8 @@ fn a_damaged_tally_is_set_aside_and_the_total_says_what_may_be_missing() {
         |bytes| bytes[..16].fill(b'x'),
         |bytes| bytes.truncate(5_000),
         |bytes| {
-            let model = bytes
-                .windows(8)
-                .position(|window| window == b"opus-5-6")
-                .unwrap();
-            bytes[model] = b'X';
+            let model = bytes.windows(8).position(|window| window == b"opus-5-6");
+            bytes[model.unwrap()] = b'X';
         },
     ];
     for (number, damage) in damages.into_iter().enumerate() {
@@ -377,17 +343,12 @@ fn a_damaged_tally_is_set_aside_and_the_total_says_what_may_be_missing() {
 
         for _ in 0..2 {
             let (tokens, problems) = home.total();
-            assert_eq!(
-                (tokens, problems.len()),
-                (home.whole().0, 1),
-                "damage {number}"
-            );
-            assert!(problems[0].contains("a damaged tally was set aside"));
+            assert_eq!(tokens, home.whole().0, "damage {number}");
+            assert_eq!(problems.len(), 1, "damage {number}");
+            assert_has(&problems[0], "a damaged tally was set aside");
         }
-        let files = fs::read_dir(home.tally_directory())
-            .unwrap()
-            .map(|entry| entry.unwrap().path());
-        let kept = files
+        let kept = files_in(&home.tally_directory())
+            .into_iter()
             .filter(|path| *path != home.tally())
             .map(|path| fs::read(path).unwrap());
         assert!(Vec::from_iter(kept) == [bytes], "damage {number}");
@@ -400,11 +361,8 @@ fn a_damaged_tally_is_set_aside_and_the_total_says_what_may_be_missing() {
 #[test]
 fn a_tally_of_version_1_opens_whole() {
     let home = tempfile::tempdir().unwrap();
-    fs::write(
-        home.path().join("tally.db"),
-        include_bytes!("../../samples/tally-v1.db"),
-    )
-    .unwrap();
+    let sample = include_bytes!("../../samples/tally-v1.db");
+    fs::write(home.path().join("tally.db"), sample).unwrap();
     let source = open(home.path(), Some(home.path()));
     let report = report(&source, &UsageQuery::new(UsageBy::Session));
     assert_eq!(report.problems, [""; 0]);
@@ -439,23 +397,20 @@ fn a_tally_of_a_newer_version_is_left_alone() {
     fs::write(home.tally(), &bytes).unwrap();
     let (tokens, problems) = home.total();
     assert_eq!(tokens, home.whole().0);
-    assert!(problems[0].contains("is from a newer orca-viz"));
+    assert_has(&problems[0], "is from a newer orca-viz");
     assert!(fs::read(home.tally()).unwrap() == bytes);
 }
 
 #[test]
 fn everything_works_where_no_tally_can_be_written() {
     let mut home = Home::new(Program::Claude);
-    fs::write(
-        home.tally_directory(),
-        "a file, where a directory is needed",
-    )
-    .unwrap();
+    let in_the_way = "a file, where a directory is needed";
+    fs::write(home.tally_directory(), in_the_way).unwrap();
     let source = home.open();
-    assert_eq!(everything(&source).total.tokens(), home.whole().0);
+    assert_eq!(all_tokens(&source), home.whole().0);
     home.agent.run("make", "");
     source.refresh();
-    assert_eq!(everything(&source).total.tokens(), home.whole().0);
+    assert_eq!(all_tokens(&source), home.whole().0);
     assert_eq!(home.total(), home.whole());
 }
 
@@ -465,6 +420,6 @@ fn the_demo_writes_no_tally() {
     let agent = machine.in_no_run(Program::Claude);
     let tally = tempfile::tempdir().unwrap();
     let source = machine.open_with(|options| options.demo().tally_in(tally.path()));
-    assert_eq!(everything(&source).total.tokens(), agent.tokens());
+    assert_eq!(all_tokens(&source), agent.tokens());
     assert_eq!(fs::read_dir(tally.path()).unwrap().count(), 0);
 }

@@ -1,12 +1,15 @@
 //! Which session is which worker or coordinator.
 
 use orca_fixtures::agents::{Hook, Process, Program};
+use orca_fixtures::testing::assert_lacks;
 use orca_fixtures::{Era, Start};
 use orca_model::Role;
+use orca_model::present::Overview;
 use serde_json::json;
 
 use super::{EVERY_PROGRAM, Hooks, Machine, WORKTREE};
 use crate::rules::assert_says;
+use crate::support::change_database;
 
 #[test]
 fn the_prompt_that_dispatched_a_worker_ties_it_to_its_attempt() {
@@ -20,8 +23,7 @@ fn the_prompt_that_dispatched_a_worker_ties_it_to_its_attempt() {
             (Some(Role::Worker), Some(&*worker.id), "Receipts"),
             "{program:?}"
         );
-        let run = &machine.open().count_usage(None).recent[0];
-        assert_eq!(run.usage.as_ref().unwrap().tokens(), agent.tokens());
+        assert_eq!(machine.tokens_of_run(), agent.tokens());
     }
 }
 
@@ -48,26 +50,19 @@ fn codexs_shared_server_reports_every_agent_under_one_pane() {
             agent.prompt("Render it");
             agent.call("./render.sh");
         });
-        let hook = Hook::Permission("./render.sh");
-        machine
-            .hooks
-            .report_with(&first_agent.pane, &outsider.transcript, hook, |entry| {
-                entry["worktreeId"] = format!("repo::{WORKTREE}").into();
-                entry["terminalHandle"] = first.terminal.handle.as_str().into();
-            });
+        outsider.pane.clone_from(&first_agent.pane);
+        let (worktree, handle) = (format!("repo::{WORKTREE}"), first.terminal.handle);
+        let changes = json!({"worktreeId": worktree, "terminalHandle": handle});
+        machine.report(&outsider, Hook::Permission("./render.sh"), changes);
         machine.orca.pass_seconds(20);
         let finding = &machine.check(&["blocked permission-prompt"])[0];
-        assert_eq!(
-            (finding.project.as_deref(), &finding.attempt_id),
-            (Some("video"), &None)
-        );
+        assert_eq!(finding.project.as_deref(), Some("video"));
+        assert_eq!(finding.attempt_id, None);
         assert_says(finding, "is the codex session that runs in /src/video");
-        assert!(!format!("{finding:?}").contains(&*first.terminal.handle));
+        assert_lacks(&format!("{finding:?}"), &first.terminal.handle);
         let session = machine.session(&first_agent);
-        assert_eq!(
-            (session.alive, session.attempt_id.as_deref()),
-            (Some(true), Some(&*first.id))
-        );
+        assert_eq!(session.alive, Some(true));
+        assert_eq!(session.attempt_id.as_deref(), Some(&*first.id));
     }
 }
 
@@ -91,16 +86,12 @@ fn a_coordinator_that_never_created_its_run_is_the_first_to_start_a_worker_in_it
             Some(Role::Coordinator),
             "{hooks:?}"
         );
-        let run = &machine.open().count_usage(None).recent[0];
-        assert_eq!(
-            run.usage.as_ref().unwrap().tokens(),
-            agent.tokens() + worker.tokens()
-        );
+        assert_eq!(machine.tokens_of_run(), agent.tokens() + worker.tokens());
     }
 }
 
 #[test]
-#[expect(clippy::disallowed_methods, reason = "the test writes what Orca would")]
+
 fn a_chat_is_found_from_orcas_record_and_lives_between_its_turns() {
     for name in ["agent-session-journal.db", "agent-session-domain.db"] {
         let mut machine = Machine::of(Era::Newest, Hooks::Database);
@@ -119,19 +110,16 @@ fn a_chat_is_found_from_orcas_record_and_lives_between_its_turns() {
             "provider": "claude", "accountHome": {"path": machine.orca.dir().join(".claude")},
             "providerHandleChain": [{"handle": {"nativeId": agent.transcript.session()}}],
         });
-        let journal = rusqlite::Connection::open(machine.orca.dir().join(name)).unwrap();
-        let create =
-            "CREATE TABLE agent_session_records AS SELECT ? AS session_id, ? AS record_json";
-        journal
-            .execute(create, [&*chat.session.unwrap(), &record.to_string()])
-            .unwrap();
-        drop(journal);
+        let session = chat.session.unwrap();
+        let create = format!(
+            "CREATE TABLE agent_session_records (session_id, record_json);
+             INSERT INTO agent_session_records VALUES ('{session}', '{record}')"
+        );
+        change_database(&machine.orca.dir().join(name), &create);
 
         let session = machine.session(&agent);
-        assert_eq!(
-            (session.role, session.run_id.as_deref()),
-            (Some(Role::Coordinator), Some(&*run.id))
-        );
+        assert_eq!(session.role, Some(Role::Coordinator));
+        assert_eq!(session.run_id.as_deref(), Some(&*run.id));
         assert!(session.is_at_rest());
         machine.check(&[]);
     }
@@ -157,20 +145,31 @@ fn a_worker_goes_on_in_the_session_that_follows_a_clear() {
         machine.session(&agent).attempt_id.as_deref(),
         Some(&*worker.id)
     );
-    let run = &machine.open().count_usage(None).recent[0];
-    assert_eq!(
-        run.usage.as_ref().unwrap().tokens(),
-        before + agent.tokens()
-    );
+    assert_eq!(machine.tokens_of_run(), before + agent.tokens());
+}
+
+#[test]
+fn the_session_that_a_clear_replaced_is_no_longer_live() {
+    let mut machine = Machine::new();
+    let mut agent = machine.prompted(Program::Claude);
+    machine.say(&mut agent, "Done.");
+    let replaced = agent.transcript.session().into();
+    agent.process.take().unwrap().quit();
+    agent.transcript = agent.transcript.clear("after the clear");
+    agent.process = Some(Process::start(&agent.transcript));
+    machine.call(&mut agent, "make");
+    machine.orca.pass_seconds(40);
+    let snapshot = machine.snapshot();
+    assert!(snapshot.session(None, &replaced).unwrap().has_exited());
+    let projects = Overview::new(&snapshot).projects;
+    let listed = projects[0].rows().map(|row| row.doing().to_string());
+    assert_eq!(Vec::from_iter(listed), ["Bash make"]);
 }
 
 #[test]
 fn a_dispatch_id_that_was_pasted_elsewhere_makes_no_worker() {
     let mut machine = Machine::new();
-    let start = Start::agent("claude").worktree("shop", WORKTREE);
-    let worker = machine
-        .orca
-        .start_with(machine.orca.task(machine.run, "Do it"), start);
+    let worker = machine.hand_over("Do it", Start::agent("claude"));
     for cwd in [WORKTREE, "/src/video"] {
         let mut agent = machine.prompted_in(Program::Claude, cwd);
         machine.act(&mut agent, Hook::Thinking, |agent| {

@@ -21,9 +21,7 @@ fn a_closing_question_is_quoted_and_alerts_after_two_minutes() {
             let finding = &machine.check(&["blocked awaiting-reply"])[0];
             assert_eq!(finding.summary, format!("“Fix the build” asks: {QUESTION}"));
             assert!(finding.is_about(&machine.session(&agent)));
-            machine.act(&mut agent, Hook::Thinking, |agent| {
-                agent.prompt("Deploy it")
-            });
+            machine.prompt(&mut agent, "Deploy it");
             machine.check(&[]);
         }
     }
@@ -68,12 +66,8 @@ fn an_agent_that_is_done_is_listed_with_its_result_and_alerts_only_if_asked_to()
     let asked = machine
         .open_with(|options| options.alert_on_done())
         .snapshot();
-    let fresh: Vec<_> = alerts
-        .fresh(&asked)
-        .into_iter()
-        .map(super::kind_in_words)
-        .collect();
-    assert_eq!(fresh, ["suspect agent-done"]);
+    let fresh = alerts.fresh(&asked).into_iter().map(super::kind_in_words);
+    assert_eq!(Vec::from_iter(fresh), ["suspect agent-done"]);
 
     agent.quit();
     let snapshot = machine.snapshot();
@@ -81,56 +75,35 @@ fn an_agent_that_is_done_is_listed_with_its_result_and_alerts_only_if_asked_to()
     assert!(finished[0].result.ends_with("It builds now."));
 }
 
+#[track_caller]
+fn check_wait(expected: WaitOutcome, story: fn(&mut Machine, &mut Agent)) {
+    let mut machine = Machine::new();
+    let mut bystander = machine.in_no_run(Program::Claude);
+    machine.act(&mut bystander, Hook::Permission("cargo test"), |_| {});
+    let mut agent = machine.prompted(Program::Claude);
+    let mut wait = Wait::default().session(machine.session(&agent));
+    story(&mut machine, &mut agent);
+    assert_eq!(wait.judge(&machine.snapshot()).unwrap().outcome, expected);
+    let is_at_rest = machine.session(&agent).is_at_rest();
+    assert_eq!(is_at_rest, expected == WaitOutcome::Idle);
+}
+
 #[test]
 fn a_wait_for_an_agent_ends_when_it_is_at_rest_needs_a_person_or_exits() {
-    type Story = fn(&mut Machine, &mut Agent);
-    let cases: [(Story, WaitOutcome); 6] = [
-        (
-            |machine, agent| machine.say(agent, "Done."),
-            WaitOutcome::Idle,
-        ),
-        (
-            |machine, agent| machine.call(agent, "make"),
-            WaitOutcome::TimedOut,
-        ),
-        (
-            |machine, agent| {
-                machine.write(agent, |agent| _ = agent.spawn("reviewer"));
-                machine.say(agent, "A review is under way.");
-            },
-            WaitOutcome::TimedOut,
-        ),
-        (
-            |machine, agent| {
-                machine.write(agent, |agent| _ = agent.start_shell("make"));
-                machine.say(agent, "It is building.");
-                machine.set_status(agent, Status::Shell);
-            },
-            WaitOutcome::TimedOut,
-        ),
-        (
-            |machine, agent| {
-                machine.act(agent, Hook::Permission("make"), |agent| agent.call("make"))
-            },
-            WaitOutcome::Attention,
-        ),
-        (|_, agent| agent.quit(), WaitOutcome::Exited),
-    ];
-    for (number, (story, expected)) in cases.into_iter().enumerate() {
-        let mut machine = Machine::new();
-        let mut bystander = machine.in_no_run(Program::Claude);
-        machine.act(&mut bystander, Hook::Permission("cargo test"), |_| {});
-        let mut agent = machine.prompted(Program::Claude);
-        let mut wait = Wait::default().session(machine.session(&agent));
-        story(&mut machine, &mut agent);
-        assert_eq!(
-            wait.judge(&machine.snapshot()).unwrap().outcome,
-            expected,
-            "case {number}"
-        );
-        assert_eq!(
-            machine.session(&agent).is_at_rest(),
-            expected == WaitOutcome::Idle
-        );
-    }
+    use WaitOutcome::*;
+    check_wait(Idle, |machine, agent| machine.say(agent, "Done."));
+    check_wait(TimedOut, |machine, agent| machine.call(agent, "make"));
+    check_wait(TimedOut, |machine, agent| {
+        machine.write(agent, |agent| _ = agent.spawn("reviewer"));
+        machine.say(agent, "A review is under way.");
+    });
+    check_wait(TimedOut, |machine, agent| {
+        machine.write(agent, |agent| _ = agent.start_shell("make"));
+        machine.say(agent, "It is building.");
+        machine.set_status(agent, Status::Shell);
+    });
+    check_wait(Attention, |machine, agent| {
+        machine.act(agent, Hook::Permission("make"), |agent| agent.call("make"));
+    });
+    check_wait(Exited, |_, agent| agent.quit());
 }

@@ -1,13 +1,19 @@
 //! Sums of tokens, live and in archives.
 
 use orca_fixtures::agents::Program;
+use orca_fixtures::testing::assert_lacks;
 use orca_model::present::Scope;
-use orca_model::{Options, RunId, Source, Usage, UsageBy, UsageQuery, UsageReport};
+use orca_model::{Source, UsageBy, UsageQuery, UsageReport};
 
-use super::Machine;
+use super::{Machine, tokens};
+use crate::support::{open_archive, run_id};
 
 pub(super) fn everything(source: &Source) -> UsageReport {
     report(source, &UsageQuery::new(UsageBy::Model))
+}
+
+pub(super) fn all_tokens(source: &Source) -> u64 {
+    everything(source).total.tokens()
 }
 
 pub(super) fn report(source: &Source, query: &UsageQuery) -> UsageReport {
@@ -26,25 +32,17 @@ fn every_grouping_has_the_same_total() {
     let mut machine = Machine::new();
     let (coordinator, other) = (machine.coordinator(), machine.in_no_run(Program::Claude));
     let (_, worker) = machine.worker(Program::Codex, machine.run, "Receipts");
-    let (source, run) = (machine.open(), RunId::from(&*machine.run.id));
+    let (source, run) = (machine.open(), run_id(machine.run));
     let in_run = coordinator.tokens() + worker.tokens();
     for &by in UsageBy::ALL {
         let query = UsageQuery::new(by.name().parse().unwrap());
-        let sum = |query: &UsageQuery| {
-            rows(&source, query)
-                .iter()
-                .map(|(_, tokens)| tokens)
-                .sum::<u64>()
+        let sum = |query: &UsageQuery| -> u64 {
+            rows(&source, query).iter().map(|(_, tokens)| tokens).sum()
         };
+        let of_project = |name| sum(&query.clone().scope(Scope::default().project(name)));
         assert_eq!(sum(&query), in_run + other.tokens(), "{by:?}");
-        assert_eq!(
-            sum(&query.clone().scope(Scope::default().project("Shop"))),
-            in_run + other.tokens()
-        );
-        assert_eq!(
-            sum(&query.clone().scope(Scope::default().project("atlas"))),
-            0
-        );
+        assert_eq!(of_project("Shop"), in_run + other.tokens());
+        assert_eq!(of_project("atlas"), 0);
         assert_eq!(sum(&query.clone().run(run.clone())), in_run);
         assert_eq!(sum(&query.since(machine.orca.now())), worker.tokens());
     }
@@ -57,11 +55,8 @@ fn every_grouping_has_the_same_total() {
         ]
     );
     let counted = source.count_usage(None);
-    assert_eq!(counted.recent[0].usage.as_ref().unwrap().tokens(), in_run);
-    assert_eq!(
-        machine.session(&other).usage.as_ref().unwrap().tokens(),
-        other.tokens()
-    );
+    assert_eq!(tokens(&counted.recent[0].usage), in_run);
+    assert_eq!(tokens(&machine.session(&other).usage), other.tokens());
 }
 
 #[test]
@@ -85,33 +80,23 @@ fn an_archive_keeps_the_figures_for_good_and_no_word_of_a_transcript() {
     let coordinator = machine.coordinator();
     let (worker, mut agent) = machine.worker(Program::Claude, machine.run, "Receipts");
     machine.call(&mut agent, "private-command");
-    let (run, saved) = (RunId::from(&*machine.run.id), tempfile::tempdir().unwrap());
+    let (run, saved) = (run_id(machine.run), tempfile::tempdir().unwrap());
     let archive = machine.open().export(&run).unwrap();
-    assert!(
-        !archive.as_json().contains("private-command") && !archive.as_json().contains(".jsonl")
-    );
+    assert_lacks(archive.as_json(), "private-command");
+    assert_lacks(archive.as_json(), ".jsonl");
     archive.save_in(saved.path()).unwrap();
 
     std::fs::remove_file(agent.transcript.path()).unwrap();
     machine.orca.succeed(worker);
-    machine
-        .open()
-        .export(&run)
-        .unwrap()
-        .save_in(saved.path())
-        .unwrap();
-    let replay = Source::open_archive(saved.path(), Options::default()).unwrap();
+    let later = machine.open().export(&run).unwrap();
+    later.save_in(saved.path()).unwrap();
+    let replay = open_archive(saved.path());
     let shown = replay.run(&run).unwrap().run.clone();
-    let attempt = &shown.tasks[0].attempts[0];
-    assert_eq!(
-        (
-            attempt.participation.usage.as_ref().map(Usage::tokens),
-            attempt.participation.activity()
-        ),
-        (Some(agent.tokens()), None)
-    );
+    let participation = &shown.tasks[0].attempts[0].participation;
+    assert_eq!(tokens(&participation.usage), agent.tokens());
+    assert_eq!(participation.activity(), None);
     let all = agent.tokens() + coordinator.tokens();
-    assert_eq!(shown.usage.as_ref().unwrap().tokens(), all);
+    assert_eq!(tokens(&shown.usage), all);
     assert_eq!(
         rows(&replay, &UsageQuery::new(UsageBy::Run)),
         [("Ship it".to_owned(), all)]

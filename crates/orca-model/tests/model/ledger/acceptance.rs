@@ -1,11 +1,13 @@
 //! What it takes to accept a task, and what undoes an acceptance.
 
 use orca_fixtures::CAPABILITY_TOKEN;
+use orca_fixtures::testing::{assert_has, assert_lacks};
 use orca_model::ledger::EntryState::{
     Accepted, AwaitingReview, ChecksFailed, Dropped, OnHold, Unverifiable,
 };
 
 use super::*;
+use crate::support::run_id;
 
 fn outdated(entry: Entry) -> Option<String> {
     assert_eq!(entry.human_accepted, entry.state == Accepted);
@@ -21,10 +23,10 @@ fn acceptance_is_refused_until_every_criterion_is_met_and_a_check_passed_on_this
     let mut refusals = Vec::new();
     let mut try_to_accept = || refusals.push(refusal(desk.record(task, ACCEPT)));
 
-    desk.record(task, criterion("Has a test")).unwrap();
-    desk.record(task, criterion("Reads well")).unwrap();
+    desk.add(task, criterion("Has a test"));
+    desk.add(task, criterion("Reads well"));
     try_to_accept();
-    desk.record(task, attest(&[2], None)).unwrap();
+    desk.add(task, attest(&[2], None));
     desk.check(task, &[1], "test -f test.rs").unwrap();
     try_to_accept();
     cart.write("test.rs", "one");
@@ -32,8 +34,7 @@ fn acceptance_is_refused_until_every_criterion_is_met_and_a_check_passed_on_this
     cart.write("test.rs", "two");
     try_to_accept();
     desk.check(task, &[1], "test -f test.rs").unwrap();
-    desk.record(task, Action::ResetCriterion { number: 2 })
-        .unwrap();
+    desk.add(task, Action::ResetCriterion { number: 2 });
     try_to_accept();
     insta::assert_snapshot!(refusals.join("\n"), @r#"
     Criterion 1 is not met: Has a test; Criterion 2 is not met: Reads well; No check has been run
@@ -42,8 +43,8 @@ fn acceptance_is_refused_until_every_criterion_is_met_and_a_check_passed_on_this
     Criterion 2 is not met: Reads well
     "#);
 
-    desk.record(task, attest(&[2], None)).unwrap();
-    desk.record(task, ACCEPT).unwrap();
+    desk.add(task, attest(&[2], None));
+    desk.add(task, ACCEPT);
     insta::assert_snapshot!(desk.shown(), @r#"
     local /code/cart (cart)
       Cart totals: accepted
@@ -82,7 +83,7 @@ fn any_change_to_the_content_outdates_an_acceptance() {
         let tree = desk.worktree(&format!("case-{number}"));
         let task = desk.finished("Work", tree.write("draft", "first text"));
         desk.check(task, &[], "true").unwrap();
-        desk.record(task, ACCEPT).unwrap();
+        desk.add(task, ACCEPT);
         change(&tree);
         let entry = desk.entry(task);
         assert_eq!(entry.state, AwaitingReview, "case {number}");
@@ -100,7 +101,7 @@ fn staging_ignored_files_and_a_merge_leave_an_acceptance_standing() {
         cart.commit(".gitignore", "*.log").write("draft", "text"),
     );
     desk.check(task, &[], "echo ok >check.log").unwrap();
-    desk.record(task, ACCEPT).unwrap();
+    desk.add(task, ACCEPT);
     cart.git("add draft")
         .write("draft", "text")
         .write("other.log", "");
@@ -112,9 +113,9 @@ fn staging_ignored_files_and_a_merge_leave_an_acceptance_standing() {
 fn accepted(desk: &Desk, name: &str, prepare: fn(&Tree) -> &Tree) -> (Task, Tree) {
     let tree = desk.worktree(name);
     let task = desk.finished(name, prepare(tree.commit(name, "work")));
-    desk.record(task, criterion("Works")).unwrap();
+    desk.add(task, criterion("Works"));
     desk.check(task, &[1], "true").unwrap();
-    assert!(desk.record(task, ACCEPT).unwrap().is_folded());
+    assert!(desk.add(task, ACCEPT).is_folded());
     (task, tree)
 }
 
@@ -147,7 +148,7 @@ fn with_nothing_to_compare_an_acceptance_is_unverifiable_until_the_work_is_attes
     let desk = Desk::new();
     let (task, tree) = accepted(&desk, "cart", |tree| tree);
     tree.commit("unreviewed", "more");
-    let archive = desk.source().export(&desk.run.id.as_str().into()).unwrap();
+    let archive = desk.source().export(&run_id(desk.run)).unwrap();
     let replay = archive.replay(orca_model::Options::default());
     let replayed = desk.ledger.review(&replay, archive.run_id());
     assert_eq!(replayed.summary(), "1 unverifiable");
@@ -171,10 +172,13 @@ fn with_nothing_to_compare_an_acceptance_is_unverifiable_until_the_work_is_attes
         $ orca-viz ledger attest TASK --diff COMMIT
     ");
 
-    desk.record(task, attest(&[], Some("main"))).unwrap();
-    assert!(refusal(desk.record(task, ACCEPT)).contains("cannot be compared now"));
-    desk.record(task, attest(&[1], None)).unwrap();
-    assert_eq!(desk.record(task, ACCEPT).unwrap().state, Accepted);
+    desk.add(task, attest(&[], Some("main")));
+    assert_has(
+        &refusal(desk.record(task, ACCEPT)),
+        "cannot be compared now",
+    );
+    desk.add(task, attest(&[1], None));
+    assert_eq!(desk.add(task, ACCEPT).state, Accepted);
 }
 
 #[test]
@@ -188,14 +192,14 @@ fn a_later_criterion_failed_check_or_attempt_outdates_an_acceptance_until_it_is_
             desk.check(task, criteria, "true").unwrap().state,
             AwaitingReview
         );
-        assert_eq!(desk.record(task, ACCEPT).unwrap().state, Accepted);
+        assert_eq!(desk.add(task, ACCEPT).state, Accepted);
     };
     earn(&[]);
     let entry = desk.check(task, &[], "kill -9 $$").unwrap();
     assert_eq!(entry.state, ChecksFailed);
     assert_eq!(outdated(entry).as_deref(), Some("a later check failed"));
     earn(&[]);
-    let entry = desk.record(task, criterion("Is fast")).unwrap();
+    let entry = desk.add(task, criterion("Is fast"));
     assert_eq!(outdated(entry).as_deref(), Some("a criterion was added"));
     earn(&[1]);
     desk.orca.start_with(
@@ -257,11 +261,7 @@ fn a_check_keeps_a_reference_to_the_content_and_never_the_content() {
       }
     }
     "#);
-    assert!(
-        !fs::read_to_string(desk.ledger.path())
-            .unwrap()
-            .contains("PRIVATE")
-    );
+    assert_lacks(&fs::read_to_string(desk.ledger.path()).unwrap(), "PRIVATE");
 }
 
 #[test]
@@ -282,7 +282,10 @@ fn a_check_that_could_not_be_recorded_is_not_run() {
         .find(task)
         .check("kim", &[], &mut Command::new("./absent"));
     assert!(refusal(absent).starts_with("`./absent` could not be started"));
-    assert!(refusal(desk.record(task, attest(&[], Some("abc")))).contains("on this machine"));
+    assert_has(
+        &refusal(desk.record(task, attest(&[], Some("abc")))),
+        "on this machine",
+    );
     assert!(!desk.ledger.path().exists());
 }
 
@@ -290,12 +293,11 @@ fn a_check_that_could_not_be_recorded_is_not_run() {
 fn remote_work_is_accepted_on_an_attestation_that_is_labelled_as_one() {
     let desk = Desk::new();
     let task = desk.finished_remotely("Receipts");
-    desk.record(task, criterion("Prints")).unwrap();
-    desk.record(task, attest(&[1], None)).unwrap();
+    desk.add(task, criterion("Prints"));
+    desk.add(task, attest(&[1], None));
     assert!(refusal(desk.record(task, ACCEPT)).ends_with("an attestation with a diff reference"));
-    desk.record(task, attest(&[], Some("main..4f2a9c1")))
-        .unwrap();
-    desk.record(task, ACCEPT).unwrap();
+    desk.add(task, attest(&[], Some("main..4f2a9c1")));
+    desk.add(task, ACCEPT);
     insta::assert_snapshot!(desk.shown(), @r"
     ssh:box /srv/shop (no branch)
       Receipts: accepted
@@ -307,9 +309,7 @@ fn remote_work_is_accepted_on_an_attestation_that_is_labelled_as_one() {
         Accepted: by kim, on an attestation, not a check
     ");
 
-    let entry = desk
-        .record(task, attest(&[], Some("main..77e0b3d")))
-        .unwrap();
+    let entry = desk.add(task, attest(&[], Some("main..77e0b3d")));
     assert_eq!(
         outdated(entry).as_deref(),
         Some("other work has been attested")
@@ -325,6 +325,8 @@ fn hold_resume_drop_and_reopen_follow_the_state_machine() {
 
     let desk = Desk::new();
     let task = desk.finished_remotely("Receipts");
+    let (too_long, bare) = (note(&"x".repeat(10_001)), attest(&[], None));
+    let reset = Action::ResetCriterion { number: 0 };
     let mut recorded = 0;
     for (action, expected) in [
         (RESUME, Err("it is not on hold")),
@@ -343,18 +345,12 @@ fn hold_resume_drop_and_reopen_follow_the_state_machine() {
         (DROP, Err("it was accepted, and must be reopened first")),
         (REOPEN, Ok(AwaitingReview)),
         (note(" \n"), Err("the text is empty")),
+        (too_long, Err("the text is longer than 10000 characters")),
         (
-            note(&"x".repeat(10_001)),
-            Err("the text is longer than 10000 characters"),
-        ),
-        (
-            attest(&[], None),
+            bare,
             Err("an attestation needs a criterion or a diff reference"),
         ),
-        (
-            Action::ResetCriterion { number: 0 },
-            Err("it has no criterion 0"),
-        ),
+        (reset, Err("it has no criterion 0")),
     ] {
         let outcome = desk.record(task, action);
         match expected {
@@ -371,16 +367,12 @@ fn hold_resume_drop_and_reopen_follow_the_state_machine() {
 fn an_attested_acceptance_says_so_and_ends_when_its_branch_gains_a_commit() {
     let desk = Desk::new();
     let task = desk.finished("cart", desk.worktree("cart").commit("cart", "work"));
-    desk.record(task, note("Seen while it had a worktree"))
-        .unwrap();
-    let head = Tree(desk.code.join("cart"))
-        .command()
-        .args(["rev-parse", "HEAD"])
-        .output();
-    let commit = String::from_utf8(head.unwrap().stdout).unwrap();
+    desk.add(task, note("Seen while it had a worktree"));
+    let head = Tree(desk.code.join("cart")).try_git("rev-parse HEAD");
+    let commit = String::from_utf8(head.stdout).unwrap();
     desk.shop().git("worktree remove ../cart");
     desk.record(task, attest(&[], Some(commit.trim()))).unwrap();
-    let entry = desk.record(task, ACCEPT).unwrap();
+    let entry = desk.add(task, ACCEPT);
     assert!(entry.is_folded());
     assert_eq!(entry.label().text, "accepted on an attestation");
 
@@ -390,6 +382,6 @@ fn an_attested_acceptance_says_so_and_ends_when_its_branch_gains_a_commit() {
         .git("switch main");
     let entry = desk.entry(task);
     assert!(!entry.human_accepted && !entry.is_folded());
-    assert!(outdated(entry).unwrap().contains("commit"));
-    assert!(refusal(desk.record(task, ACCEPT)).contains("a commit after"));
+    assert_has(&outdated(entry).unwrap(), "commit");
+    assert_has(&refusal(desk.record(task, ACCEPT)), "a commit after");
 }

@@ -4,9 +4,9 @@ use orca_fixtures::Report;
 use orca_fixtures::agents::{Program, Transcript};
 use orca_model::ledger::DiscrepancyKind::{self, *};
 use orca_model::ledger::EntryState;
-use orca_model::{Environment, Options, Platform};
 
 use super::*;
+use crate::support::{environment, options};
 
 impl Desk {
     /// A task whose worker does some work in `tree`, and then reports these files.
@@ -30,22 +30,16 @@ impl Desk {
     }
 
     fn entry_with_transcripts(&self, task: Task) -> Entry {
-        let environment = Environment::new(Platform::Linux).with_home(self.orca.dir());
-        let options = Options::default()
-            .environment(environment)
-            .now(self.orca.now());
+        let options = options(&self.orca).environment(environment(self.orca.dir()));
         let source = Source::open_with(self.orca.path(), options).unwrap();
-        self.ledger
-            .task(Some(&source), &task.id)
-            .unwrap()
-            .entry()
-            .unwrap()
+        let task = self.ledger.task(Some(&source), &task.id).unwrap();
+        task.entry().unwrap()
     }
 }
 
 /// Git shows a change to `cart.rs`, and to nothing else.
 #[track_caller]
-fn check(work: fn(&mut Transcript), reported: &[&str], expected: &[DiscrepancyKind]) {
+fn check(reported: &[&str], expected: &[DiscrepancyKind], work: fn(&mut Transcript)) {
     for program in [Program::Claude, Program::Codex] {
         let desk = Desk::new();
         let tree = desk.worktree("cart");
@@ -66,68 +60,46 @@ fn edit_and_test(agent: &mut Transcript) {
 #[test]
 #[ignore = "needs git"]
 fn a_report_that_fits_has_none() {
-    check(edit_and_test, &["cart.rs"], &[]);
-    check(edit_and_test, &["./cart.rs"], &[]);
+    check(&["cart.rs"], &[], edit_and_test);
+    check(&["./cart.rs"], &[], edit_and_test);
     // A report without a list leaves nothing out of one.
-    check(edit_and_test, &[], &[]);
-    check(
-        |agent| agent.run("sed -i s/a/b/ cart.rs", ""),
-        &["cart.rs"],
-        &[],
-    );
-    check(|agent| agent.edit("notes.md"), &["notes.md"], &[]);
+    check(&[], &[], edit_and_test);
+    check(&["cart.rs"], &[], |agent| {
+        agent.run("sed -i s/a/b/ cart.rs", "")
+    });
+    check(&["notes.md"], &[], |agent| agent.edit("notes.md"));
 }
 
 #[test]
 #[ignore = "needs git"]
 fn the_list_of_files_is_set_against_the_edits_and_git() {
-    check(edit_and_test, &["cart.rs", "tax.rs"], &[UneditedFile]);
-    check(
-        |agent| {
-            agent.edit("tax.rs");
-            edit_and_test(agent);
-        },
-        &["cart.rs"],
-        &[UnreportedFile],
-    );
-    check(
-        |agent| {
-            agent.edit("../shop/README");
-            edit_and_test(agent);
-        },
-        &["cart.rs"],
-        &[OutsideWorktree],
-    );
+    check(&["cart.rs", "tax.rs"], &[UneditedFile], edit_and_test);
+    check(&["cart.rs"], &[UnreportedFile], |agent| {
+        agent.edit("tax.rs");
+        edit_and_test(agent);
+    });
+    check(&["cart.rs"], &[OutsideWorktree], |agent| {
+        agent.edit("../shop/README");
+        edit_and_test(agent);
+    });
 }
 
 #[test]
 #[ignore = "needs git"]
 fn only_the_last_test_counts_and_only_after_the_last_edit() {
-    check(|agent| agent.edit("cart.rs"), &["cart.rs"], &[Untested]);
-    check(
-        |agent| {
-            edit_and_test(agent);
-            agent.edit("cart.rs");
-        },
-        &["cart.rs"],
-        &[Untested],
-    );
-    check(
-        |agent| {
-            edit_and_test(agent);
-            agent.run_failing("cargo test", "1 failed");
-        },
-        &["cart.rs"],
-        &[FailedTest],
-    );
-    check(
-        |agent| {
-            agent.run_failing("cargo test", "1 failed");
-            edit_and_test(agent);
-        },
-        &["cart.rs"],
-        &[],
-    );
+    check(&["cart.rs"], &[Untested], |agent| agent.edit("cart.rs"));
+    check(&["cart.rs"], &[Untested], |agent| {
+        edit_and_test(agent);
+        agent.edit("cart.rs");
+    });
+    check(&["cart.rs"], &[FailedTest], |agent| {
+        edit_and_test(agent);
+        agent.run_failing("cargo test", "1 failed");
+    });
+    check(&["cart.rs"], &[], |agent| {
+        agent.run_failing("cargo test", "1 failed");
+        edit_and_test(agent);
+    });
 }
 
 #[test]

@@ -5,6 +5,7 @@ use orca_model::Options;
 use orca_model::ledger::{EntryState, GitState};
 
 use super::*;
+use crate::support::run_id;
 
 #[test]
 #[ignore = "needs git"]
@@ -75,7 +76,7 @@ fn an_uncommitted_diff_is_counted_beside_the_agents_word() {
     let task =
         NewTask::titled("Cart totals").spec("# Cart totals\n\nSum the cart\nin minor units.");
     let start = Start::default().worktree("shop", cart.0.to_str().unwrap());
-    let worker = desk.orca.start_with(desk.orca.task(desk.run, task), start);
+    let worker = desk.orca.worker_with(desk.run, task, start);
     desk.orca.report(
         worker,
         Report::succeeded("All committed.").files(&["new.rs"]),
@@ -98,7 +99,7 @@ fn a_failed_check_outweighs_a_reported_success() {
     let desk = Desk::new();
     let cart = desk.worktree("cart");
     let task = desk.finished("Cart totals", cart.commit("cart.rs", "fn cart() {}"));
-    desk.record(task, criterion("Has a test")).unwrap();
+    desk.add(task, criterion("Has a test"));
     let entry = desk.check(task, &[1], "test -f cart_test.rs").unwrap();
     assert!(entry.agent_complete && !entry.human_accepted);
     insta::assert_snapshot!(desk.shown(), @r#"
@@ -197,7 +198,7 @@ fn a_removed_worktree_needs_an_attestation_unless_it_was_accepted_first() {
         desk.check(task, &[], "true").unwrap();
         task
     });
-    desk.record(accepted, ACCEPT).unwrap();
+    desk.add(accepted, ACCEPT);
     desk.shop()
         .git("worktree remove ../accepted")
         .git("worktree remove ../checked");
@@ -224,15 +225,8 @@ fn a_removed_worktree_needs_an_attestation_unless_it_was_accepted_first() {
         refusal(desk.check(checked, &[], "true")),
         "the worktree is gone from this machine"
     );
-    desk.record(checked, attest(&[], Some("main..checked")))
-        .unwrap();
-    assert!(
-        desk.record(checked, ACCEPT)
-            .unwrap()
-            .acceptance
-            .unwrap()
-            .attested
-    );
+    desk.add(checked, attest(&[], Some("main..checked")));
+    assert!(desk.add(checked, ACCEPT).acceptance.unwrap().attested);
 }
 
 #[test]
@@ -277,7 +271,7 @@ fn a_person_can_say_where_the_work_is_only_if_orca_did_not() {
     desk.orca.succeed(worker);
     assert_eq!(desk.entry(worker.task).git, GitState::NoWorktree);
     assert!(refusal(desk.record(worker.task, locate(&desk.code))).ends_with("of a Git worktree"));
-    let entry = desk.record(worker.task, locate(&cart.0)).unwrap();
+    let entry = desk.add(worker.task, locate(&cart.0));
     assert_eq!(entry.branch.as_deref(), Some("cart"));
 
     let remote = desk.finished_remotely("Remote");
@@ -292,7 +286,7 @@ fn a_person_can_say_where_the_work_is_only_if_orca_did_not() {
 fn the_paths_of_an_archive_or_the_demo_are_not_read_and_nothing_is_recorded_for_them() {
     let desk = Desk::new();
     let task = desk.finished("Cart totals", &desk.worktree("cart"));
-    let archive = desk.source().export(&desk.run.id.as_str().into()).unwrap();
+    let archive = desk.source().export(&run_id(desk.run)).unwrap();
     let demo = Source::open_with(desk.orca.path(), Options::default().demo()).unwrap();
     for (source, git, reason) in [
         (

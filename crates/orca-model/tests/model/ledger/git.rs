@@ -2,6 +2,7 @@
 
 use std::os::unix::fs::{PermissionsExt, symlink};
 
+use orca_fixtures::testing::assert_has;
 use orca_model::ledger::GitState;
 
 use super::*;
@@ -21,11 +22,8 @@ fn the_base_is_the_workers_then_the_remotes_then_main_or_master() {
         let change = "UPDATE worker_dispatches SET start_options = json_set(start_options, '$.baseBranch', ?)";
         desk.orca.sql_with(change, &[asked]);
         let diff = desk.entry(task).git.checkout().unwrap().diff.clone();
-        format!(
-            "{} {}",
-            diff.commits_ahead.unwrap_or(0),
-            diff.base.unwrap_or_default()
-        )
+        let ahead = diff.commits_ahead.unwrap_or(0);
+        format!("{ahead} {}", diff.base.unwrap_or_default())
     };
     assert_eq!(base_given("release"), "1 release");
     for unusable in [
@@ -53,10 +51,7 @@ fn the_base_is_the_workers_then_the_remotes_then_main_or_master() {
 fn a_stale_index_is_not_refreshed() {
     let desk = Desk::new();
     let cart = desk.worktree("cart");
-    let readme = fs::File::options()
-        .write(true)
-        .open(cart.0.join("README"))
-        .unwrap();
+    let readme = fs::File::open(cart.0.join("README")).unwrap();
     readme.set_modified(std::time::UNIX_EPOCH).unwrap();
     assert_eq!(
         git_of(&desk, &cart),
@@ -128,7 +123,7 @@ fn no_program_that_a_repository_or_its_submodule_names_is_run() {
     assert_eq!(git, "merged into main; 3 uncommitted files (3 modified)");
     assert!(!witness.exists());
 
-    cart.command().arg("status").output().unwrap();
+    cart.try_git("status");
     assert!(witness.exists(), "plain Git would have run it");
 }
 
@@ -142,7 +137,7 @@ fn a_filter_that_cannot_be_switched_off_stops_the_reading_and_the_acceptance() {
     );
     let reason = "filter.a=b.clean cannot be switched off";
     assert_eq!(desk.entry(task).git, GitState::Unreadable(reason.into()));
-    assert!(refusal(desk.record(task, ACCEPT)).contains(reason));
+    assert_has(&refusal(desk.record(task, ACCEPT)), reason);
 }
 
 #[test]
@@ -156,13 +151,8 @@ fn a_change_inside_a_submodule_or_a_nested_repository_counts() {
     nested.init().commit("a", "one");
     let task = desk.finished("Work", &cart);
     for (tree, content) in [(&submodule, "two"), (&submodule, "six"), (&nested, "two")] {
-        assert!(
-            desk.check(task, &[], "true")
-                .unwrap()
-                .verification
-                .unwrap()
-                .current
-        );
+        let checked = desk.check(task, &[], "true").unwrap();
+        assert!(checked.verification.unwrap().current);
         tree.write("a", content);
         assert!(!desk.entry(task).verification.unwrap().current);
     }
@@ -177,11 +167,7 @@ fn unusual_trees_are_described_for_what_they_are() {
     let conflicted = desk.worktree("conflicted");
     conflicted.commit("README", "theirs");
     desk.shop().commit("README", "ours");
-    conflicted
-        .command()
-        .args(["merge", "main"])
-        .output()
-        .unwrap();
+    conflicted.try_git("merge main");
     let detached = desk.worktree("detached");
     detached.git("checkout --detach").commit("a", "");
     let broken = desk.worktree("broken");

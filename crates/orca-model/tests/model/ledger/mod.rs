@@ -10,12 +10,14 @@ mod watching;
 use std::fmt::Write as _;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 
 use orca_fixtures::{Era, Fixture, Host, Run, Start, Task, Worker, fingerprint};
 use orca_model::Source;
 use orca_model::ledger::{Action, Attestation, Entry, Ledger, LedgerError, LedgerTask, Review};
 use tempfile::TempDir;
+
+use crate::support::run_id;
 
 /// An Orca with one run, a ledger that does not exist yet, and room for repositories.
 struct Desk {
@@ -62,7 +64,7 @@ impl Desk {
         let start = Start::default()
             .host(host)
             .worktree("shop", path.to_str().unwrap());
-        self.orca.start_with(self.orca.task(self.run, title), start)
+        self.orca.worker_with(self.run, title, start)
     }
 
     /// A task that its agent reports as done, in a worktree on this machine.
@@ -96,15 +98,18 @@ impl Desk {
             .check("kim", criteria, Command::new("sh").args(["-c", script]))
     }
 
+    /// Records something that must not be refused.
+    #[track_caller]
+    fn add(&self, task: Task, action: Action) -> Entry {
+        self.record(task, action).unwrap()
+    }
+
     fn entry(&self, task: Task) -> Entry {
         self.untouched(|| self.find(task).entry().unwrap())
     }
 
     fn review(&self) -> Review {
-        self.untouched(|| {
-            self.ledger
-                .review(&self.source(), &self.run.id.as_str().into())
-        })
+        self.untouched(|| self.ledger.review(&self.source(), &run_id(self.run)))
     }
 
     /// Fails if `action` changes so much as a time in any repository or in Orca's directory.
@@ -120,14 +125,9 @@ impl Desk {
     fn shown(&self) -> String {
         let mut text = String::new();
         for place in self.review().places() {
+            let (host, worktree) = (place.host_label(), place.worktree_label());
             let branch = place.branch.unwrap_or("no branch");
-            writeln!(
-                text,
-                "{} {} ({branch})",
-                place.host_label(),
-                place.worktree_label()
-            )
-            .unwrap();
+            writeln!(text, "{host} {worktree} ({branch})").unwrap();
             for entry in place.entries {
                 writeln!(text, "  {}: {}", entry.title, entry.state.label()).unwrap();
                 for fact in entry.facts() {
@@ -155,16 +155,12 @@ impl Tree {
     }
 
     fn git(&self, words: &str) -> &Self {
-        let output = self
-            .command()
-            .args(words.split(' '))
-            .output()
-            .expect("git is installed");
+        let output = self.try_git(words);
         assert!(output.status.success(), "git {words}: {output:?}");
         self
     }
 
-    fn command(&self) -> Command {
+    fn try_git(&self, words: &str) -> Output {
         let mut git = Command::new("git");
         git.current_dir(&self.0)
             .env_clear()
@@ -177,7 +173,9 @@ impl Tree {
         }
         // Housekeeping would go on in the background while the repository is being hashed.
         git.args(["-c", "maintenance.auto=false", "-c", "gc.auto=0"]);
-        git
+        git.args(words.split(' '))
+            .output()
+            .expect("git is installed")
     }
 
     fn write(&self, name: &str, content: &str) -> &Self {

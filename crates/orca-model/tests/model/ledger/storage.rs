@@ -1,24 +1,21 @@
 //! The ledger's file: what it outlives, what it refuses, and moving it.
 
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 use std::thread;
 
-use orca_model::ledger::{EntryState, Imported};
+use orca_fixtures::testing::{assert_has, mode};
+use orca_model::ledger::EntryState;
 use serde_json::Value;
 
 use super::*;
+use crate::support::run_id;
 
 /// Written by version 1, with every kind of event. It must stay readable, so never edit it.
 const VERSION_1: &str = include_str!("../../samples/ledger-v1.json");
 
 fn import(ledger: &Ledger, text: impl AsRef<[u8]>) -> Result<(usize, usize, usize), LedgerError> {
-    let Imported {
-        added,
-        extended,
-        unchanged,
-        ..
-    } = ledger.import(Path::new("in.json"), text.as_ref())?;
-    Ok((added, extended, unchanged))
+    let imported = ledger.import(Path::new("in.json"), text.as_ref())?;
+    Ok((imported.added, imported.extended, imported.unchanged))
 }
 
 fn tasks_in(envelope: &str) -> Value {
@@ -34,29 +31,23 @@ fn the_first_command_creates_a_private_file_with_its_actor_and_time() {
     let desk = Desk::new();
     let task = desk.finished_remotely("Receipts");
     let started = chrono::Utc::now() - chrono::TimeDelta::seconds(1);
-    let event = desk
-        .record(task, note("Looks right"))
-        .unwrap()
-        .events
-        .remove(0);
+    let event = desk.add(task, note("Looks right")).events.remove(0);
     assert_eq!(event.actor, "kim");
     assert!((started..=chrono::Utc::now()).contains(&event.at));
-    let mode = |path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
-    assert_eq!(
-        (mode(desk.ledger.path()), mode(home(&desk))),
-        (0o600, 0o700)
-    );
+
+    assert_eq!(mode(desk.ledger.path()), 0o600);
+    assert_eq!(mode(home(&desk)), 0o700);
 }
 
 #[test]
 fn evidence_outlives_the_run_and_the_database() {
     let desk = Desk::new();
     let task = desk.finished_remotely("Receipts");
-    desk.record(task, attest(&[], Some("4f2a9c1"))).unwrap();
+    desk.add(task, attest(&[], Some("4f2a9c1")));
     for () in desk.orca.prune_in_steps(desk.run).map(drop) {
         assert_eq!(desk.review().entries[0].events.len(), 1);
     }
-    desk.record(task, ACCEPT).unwrap();
+    desk.add(task, ACCEPT);
     insta::assert_snapshot!(desk.shown(), @r"
     ssh:box /srv/shop (no branch)
       Receipts: accepted
@@ -79,10 +70,10 @@ fn evidence_outlives_the_run_and_the_database() {
 fn an_acceptance_stands_at_every_step_of_orcas_pruning() {
     let desk = Desk::new();
     let task = desk.finished_remotely("Receipts");
-    desk.record(task, attest(&[], Some("4f2a9c1"))).unwrap();
-    desk.record(task, ACCEPT).unwrap();
+    desk.add(task, attest(&[], Some("4f2a9c1")));
+    desk.add(task, ACCEPT);
     for () in desk.orca.prune_in_steps(desk.run).map(drop) {
-        let entry = desk.record(task, note("Still here")).unwrap();
+        let entry = desk.add(task, note("Still here"));
         assert_eq!(entry.state, EntryState::Accepted);
         assert_eq!(entry.worktree.as_deref(), Some("/srv/shop"));
     }
@@ -112,15 +103,8 @@ fn a_ledger_behind_a_link_stays_there() {
     import(&elsewhere.ledger, VERSION_1).unwrap();
     fs::create_dir(home(&desk)).unwrap();
     symlink(elsewhere.ledger.path(), desk.ledger.path()).unwrap();
-    desk.record(desk.finished_remotely("Receipts"), note("Through the link"))
-        .unwrap();
-    assert!(
-        elsewhere
-            .ledger
-            .export()
-            .unwrap()
-            .contains("Through the link")
-    );
+    desk.add(desk.finished_remotely("Receipts"), note("Through the link"));
+    assert_has(&elsewhere.ledger.export().unwrap(), "Through the link");
 }
 
 #[test]
@@ -247,26 +231,23 @@ fn an_import_continues_a_history_and_refuses_whole_where_two_have_parted() {
 fn an_export_has_the_stand_ins_of_an_archive_and_still_imports() {
     let desk = Desk::new();
     let start = Start::default().chat();
-    let worker = desk
-        .orca
-        .start_with(desk.orca.task(desk.run, "Chat"), start);
+    let worker = desk.orca.worker_with(desk.run, "Chat", start);
     let (handle, pane) = (worker.terminal.handle, desk.run.coordinator.pane.unwrap());
     let leaf = pane.split_once(':').unwrap().1;
     let report = orca_fixtures::Report::succeeded(&format!("I am {handle}, beside {leaf}"));
     desk.orca.report(worker, report);
     let link = "https://ci.example/0b7e6f0c-52a1-4b0e-9d53-1f6c2a7d9e41";
-    desk.record(
+    desk.add(
         worker.task,
         note(&format!("Ask {handle} in {pane}; see {link}")),
-    )
-    .unwrap();
+    );
 
     let export = desk.ledger.export().unwrap();
     assert!(!export.contains(&*handle) && !export.contains(leaf) && export.contains(link));
     let value: serde_json::Value = serde_json::from_str(&export).unwrap();
     let summary = value["tasks"][0]["task"]["report"]["summary"].as_str();
-    let archive = desk.source().export(&desk.run.id.as_str().into()).unwrap();
-    assert!(archive.as_json().contains(summary.unwrap()));
+    let archive = desk.source().export(&run_id(desk.run)).unwrap();
+    assert_has(archive.as_json(), summary.unwrap());
 
     let import = |ledger: &Ledger, text: &str| ledger.import(Path::new("export"), text.as_bytes());
     assert_eq!(import(&desk.ledger, &export).unwrap().unchanged, 1);

@@ -1,13 +1,12 @@
 //! A review that is kept up to date.
 
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
 
+use orca_fixtures::testing::PATIENCE;
 use orca_model::ledger::EntryState;
 
 use super::*;
-
-const PATIENCE: Duration = Duration::from_secs(120);
+use crate::support::run_id;
 
 #[test]
 #[ignore = "needs git"]
@@ -17,7 +16,7 @@ fn a_watcher_follows_the_database_the_ledger_and_the_worktree_until_it_is_droppe
     let worker = desk.start("Cart totals", Host::Local, &cart.0);
     let source = desk.source();
     let (sender, reviews) = mpsc::channel();
-    let run = desk.run.id.as_str().into();
+    let run = run_id(desk.run);
     let watcher = desk
         .ledger
         .watch(&source, &run, move |review| _ = sender.send(review));
@@ -29,7 +28,7 @@ fn a_watcher_follows_the_database_the_ledger_and_the_worktree_until_it_is_droppe
     source.refresh();
     becomes(EntryState::AwaitingReview);
     desk.check(worker.task, &[], "true").unwrap();
-    desk.record(worker.task, ACCEPT).unwrap();
+    desk.add(worker.task, ACCEPT);
     becomes(EntryState::Accepted);
     cart.write("README", "edited");
     becomes(EntryState::AwaitingReview);

@@ -1,11 +1,12 @@
 use orca_fixtures::{Era, Mail, Presence};
 
-use super::{assert_says, check, wait, worker};
+use super::{QUESTION, assert_says, check, wait, worker};
+use crate::support::{kinds, notices};
 
 #[test]
 fn a_question_blocks_in_every_era_until_it_is_answered() {
     for era in Era::ALL {
-        check(era, &["blocked question-unanswered"], |orca, run| {
+        check(era, QUESTION, |orca, run| {
             orca.ask(worker(orca, run), "Which?", &[]);
             wait(orca, run, 30);
         });
@@ -20,19 +21,16 @@ fn a_question_blocks_in_every_era_until_it_is_answered() {
 
 #[test]
 fn a_question_that_was_only_just_asked_is_listed_without_an_alert() {
-    check(
-        Era::Runs,
-        &["(blocked question-unanswered)"],
-        |orca, run| {
-            orca.ask(worker(orca, run), "Which?", &[]);
-            wait(orca, run, 1);
-        },
-    );
+    let quiet = ["(blocked question-unanswered)"];
+    check(Era::Runs, &quiet, |orca, run| {
+        orca.ask(worker(orca, run), "Which?", &[]);
+        wait(orca, run, 1);
+    });
 }
 
 #[test]
 fn sending_mail_does_not_answer_a_question() {
-    let found = check(Era::Runs, &["blocked question-unanswered"], |orca, run| {
+    let found = check(Era::Runs, QUESTION, |orca, run| {
         let question = orca.ask(worker(orca, run), "Which?", &[]);
         orca.guide(question.worker, "That one", "");
         wait(orca, run, 3);
@@ -56,30 +54,22 @@ fn a_question_of_an_ended_attempt_or_a_closed_one_blocks_nobody() {
 
 #[test]
 fn in_a_newer_orca_a_finished_worker_can_still_ask() {
-    check(
-        Era::Newest,
-        &["blocked question-unanswered"],
-        |orca, run| {
-            let worker = worker(orca, run);
-            orca.succeed(worker);
-            orca.ask(worker, "Anything else?", &[]);
-            wait(orca, run, 3);
-        },
-    );
+    check(Era::Newest, QUESTION, |orca, run| {
+        let worker = worker(orca, run);
+        orca.succeed(worker);
+        orca.ask(worker, "Anything else?", &[]);
+        wait(orca, run, 3);
+    });
 }
 
 #[test]
 fn each_question_of_one_worker_is_a_finding() {
-    check(
-        Era::Newest,
-        &["blocked question-unanswered"; 2],
-        |orca, run| {
-            let worker = worker(orca, run);
-            orca.ask(worker, "Which?", &[]);
-            orca.ask(worker, "And when?", &[]);
-            wait(orca, run, 3);
-        },
-    );
+    check(Era::Newest, &QUESTION.repeat(2), |orca, run| {
+        let worker = worker(orca, run);
+        orca.ask(worker, "Which?", &[]);
+        orca.ask(worker, "And when?", &[]);
+        wait(orca, run, 3);
+    });
 }
 
 #[test]
@@ -89,7 +79,7 @@ fn a_gate_blocks_in_every_era_until_it_is_resolved() {
             orca.gate(orca.task(run, "Deploy"), "Now?", &["yes", "no"]);
         });
         check(era, &[], |orca, run| {
-            orca.resolve(orca.gate(orca.task(run, "Deploy"), "Now?", &[]), "yes")
+            orca.resolve(orca.gated(run, "Deploy", "Now?"), "yes")
         });
     }
 }
@@ -97,18 +87,11 @@ fn a_gate_blocks_in_every_era_until_it_is_resolved() {
 #[test]
 fn a_gate_on_an_ended_task_is_no_finding_and_an_early_one_is_suspect() {
     check(Era::Runs, &[], |orca, run| {
-        orca.update_task(
-            orca.gate(orca.task(run, "Deploy"), "Now?", &[]).task,
-            "completed",
-            None,
-        );
+        orca.update_task(orca.gated(run, "Deploy", "Now?").task, "completed", None);
     });
     let found = check(Era::Runs, &["suspect gate-pending"], |orca, run| {
-        orca.gate(
-            orca.task_after(run, "Deploy", &[worker(orca, run).task]),
-            "Now?",
-            &[],
-        );
+        let deploy = orca.task_after(run, "Deploy", &[worker(orca, run).task]);
+        orca.gate(deploy, "Now?", &[]);
     });
     assert_says(&found[0], "ready regardless");
 }
@@ -198,16 +181,12 @@ fn the_host_of_a_remote_worker_sees_its_question_and_its_backlog() {
     orca.ack_relay(asker);
     orca.relay(cut_off, "to_home", "worker_done", "Done");
     orca.pass_minutes(6);
-    let snapshot = crate::support::open(&orca).snapshot();
+    let source = crate::support::open(&orca);
+    let snapshot = source.snapshot();
     let found = snapshot.findings();
-    assert_eq!(
-        found
-            .iter()
-            .map(|finding| finding.kind.name())
-            .collect::<Vec<_>>(),
-        ["question-unanswered", "relay-backlog"]
-    );
     assert_says(found[0], "musl or glibc?");
+    assert_eq!(kinds(found), ["question-unanswered", "relay-backlog"]);
+    assert!(!notices(&source, orca_model::NoticeKind::WorkerHost).is_empty());
     assert!(
         snapshot
             .notices

@@ -1,8 +1,13 @@
-use orca_fixtures::{Era, Fixture, Run, Start};
-use orca_model::{Environment, Platform, Risk, Source};
+use orca_fixtures::testing::{assert_has, assert_lacks};
+use orca_fixtures::{Era, Fixture, Run, Start, scenarios};
+use orca_model::{Options, Platform, Risk, Source};
 
-use super::{arguments, assert_says, check, findings, findings_with, fixes, wait, worker};
+use super::{
+    QUESTION, arguments, assert_says, check, command_lines, findings, findings_with, fixes, wait,
+    worker,
+};
 use crate::support;
+use crate::support::new_run;
 
 const HOSTILE: [&str; 4] = [
     "it's \"done\"; rm -rf ~ #",
@@ -51,108 +56,63 @@ fn a_hostile_option_stays_one_argument() {
 #[test]
 fn a_command_is_one_line_with_nothing_that_a_terminal_obeys() {
     let found = findings(Era::Runs, |orca, run| {
-        orca.gate(
-            orca.task(run, "Deploy"),
-            "Go?",
-            &["one\nreboot\r\u{1b}[201~\ttwo"],
-        );
+        let option = "one\nreboot\r\u{1b}[201~\ttwo";
+        orca.gate(orca.task(run, "Deploy"), "Go?", &[option]);
     });
-    assert!(
-        found[0].commands[1]
-            .line
-            .contains("--resolution 'one reboot two' --from"),
-        "{found:#?}"
-    );
+    let line = &found[0].commands[1].line;
+    assert_has(line, "--resolution 'one reboot two' --from");
 }
 
 #[test]
 fn each_platform_gets_its_own_program_and_quoting() {
-    for (platform, start, body) in [
-        (
-            Platform::Linux,
-            "orca-ide orchestration reply",
-            r#"--body "it's""#,
-        ),
-        (
-            Platform::MacOs,
-            "orca orchestration reply",
-            r#"--body "it's""#,
-        ),
-        (
-            Platform::Windows,
-            "orca orchestration reply",
-            "--body 'it''s'",
-        ),
-    ] {
+    let check = |platform, program: &str, body| {
         let ask = |orca: &Fixture, run| _ = orca.ask(worker(orca, run), "Whose?", &["it's"]);
-        let line = &findings_with(Era::Runs, |options| options.platform(platform), ask)[0].commands
-            [1]
-        .line;
-        assert!(line.starts_with(start) && line.contains(body), "{line}");
-    }
+        let found = findings_with(Era::Runs, |options| options.platform(platform), ask);
+        let line = &found[0].commands[1].line;
+        assert_eq!(line.split_once(" orchestration reply").unwrap().0, program);
+        assert_has(line, body);
+    };
+    check(Platform::Linux, "orca-ide", r#"--body "it's""#);
+    check(Platform::MacOs, "orca", r#"--body "it's""#);
+    check(Platform::Windows, "orca", "--body 'it''s'");
 }
 
 #[test]
 fn before_runs_no_command_names_one() {
-    let snapshot = support::open(&orca_fixtures::scenarios::old())
-        .all_runs()
-        .unwrap();
-    let commands: Vec<_> = snapshot
-        .iter()
-        .flat_map(|run| &run.findings)
-        .flat_map(|finding| &finding.commands)
-        .collect();
+    let runs = support::open(&scenarios::old()).all_runs().unwrap();
+    let commands = command_lines(runs.iter().flat_map(|run| &run.findings));
     assert!(!commands.is_empty());
-    assert!(
-        commands
-            .iter()
-            .all(|command| !command.line.contains("--run") && !command.line.contains(" worker-")),
-        "{commands:#?}"
-    );
+    assert_lacks(&commands, "--run");
+    assert_lacks(&commands, " worker-");
 }
 
 #[test]
 fn every_finding_reads_well() {
-    let snapshot = support::open(&orca_fixtures::scenarios::stuck()).snapshot();
+    let snapshot = support::open(&scenarios::stuck()).snapshot();
     let mut text = Vec::new();
-    for finding in snapshot
-        .recent
-        .iter()
-        .filter(|run| run.findings.len() == 1)
-        .flat_map(|run| &run.findings)
-    {
-        text.push(format!(
-            "\n{} {}: {}",
-            finding.severity.label(),
-            finding.kind,
-            finding.summary
-        ));
+    for run in &snapshot.recent {
+        let [finding] = &run.findings[..] else {
+            continue;
+        };
+        let (severity, kind) = (finding.severity.label(), finding.kind);
+        text.push(format!("\n{severity} {kind}: {}", finding.summary));
         text.extend(finding.details.iter().map(|detail| format!("  {detail}")));
-        text.extend(
-            finding
-                .evidence
-                .iter()
-                .map(|row| format!("  [{}] {}", row.table, row.text)),
-        );
-        text.extend(finding.commands.iter().map(|command| {
-            let warning = command
-                .warning
-                .iter()
-                .map(|warning| format!("\n    ! {warning}"));
-            let (purpose, warning) = (command.purpose.label(), String::from_iter(warning));
-            format!(
-                "  {purpose} ({:?}): {}{warning}\n    {}",
-                command.risk, command.note, command.line
-            )
-        }));
+        for row in &finding.evidence {
+            text.push(format!("  [{}] {}", row.table, row.text));
+        }
+        for command in &finding.commands {
+            let (purpose, risk) = (command.purpose.label(), command.risk);
+            text.push(format!("  {purpose} ({risk:?}): {}", command.note));
+            text.extend(command.warning.iter().map(|words| format!("    ! {words}")));
+            text.push(format!("    {}", command.line));
+        }
     }
     insta::assert_snapshot!(text.join("\n"));
 }
 
 #[test]
 fn a_terminal_that_a_finished_worker_left_open_is_counted_and_not_raised() {
-    let orca = Fixture::new(Era::Newest);
-    let run = orca.run("Ship it");
+    let (orca, run) = new_run(Era::Newest);
     let [left, released, retained] = [(); 3].map(|()| worker(&orca, run));
     for worker in [left, released, retained] {
         orca.succeed(worker);
@@ -165,18 +125,12 @@ fn a_terminal_that_a_finished_worker_left_open_is_counted_and_not_raised() {
     orca.succeed(worker(&orca, run));
     orca.sql("UPDATE worker_terminal_resources SET auto_release_at = created_at WHERE rowid = 5");
     let run = &support::detail(&orca, run).run;
-    let lines: Vec<_> = run
-        .leftover_terminals
-        .iter()
-        .map(|command| command.line.clone())
-        .collect();
-    assert_eq!(
-        lines,
-        [format!(
-            "orca-ide orchestration worker-release --dispatch {}",
-            left.id
-        )]
+    let lines = run.leftover_terminals.iter().map(|command| &*command.line);
+    let release = format!(
+        "orca-ide orchestration worker-release --dispatch {}",
+        left.id
     );
+    assert_eq!(Vec::from_iter(lines), [release]);
     assert_eq!(run.findings, []);
 }
 
@@ -186,7 +140,7 @@ fn gate(orca: &Fixture, run: Run) {
 
 #[test]
 fn every_command_names_its_sender_and_only_a_harmless_one_is_quick() {
-    let snapshot = support::open(&orca_fixtures::scenarios::stuck()).snapshot();
+    let snapshot = support::open(&scenarios::stuck()).snapshot();
     for finding in snapshot.findings() {
         for command in &finding.commands {
             let words = arguments(command);
@@ -214,23 +168,15 @@ fn every_command_names_its_sender_and_only_a_harmless_one_is_quick() {
 fn a_chat_coordinator_is_named_by_its_variable_too() {
     let story = |orca: &Fixture, run| gate(orca, orca.bind(run, orca.chat()));
     let line = &findings(Era::Newest, story)[0].commands[1].line;
-    let session = line
-        .strip_prefix("ORCA_AGENT_SESSION_ID=")
-        .unwrap()
-        .split(' ')
-        .next()
-        .unwrap();
+    let variable = line.split(' ').next().unwrap();
+    let session = variable.strip_prefix("ORCA_AGENT_SESSION_ID=").unwrap();
     assert!(
         line.ends_with(&format!("--from orca_session_id:{session}")),
         "{line}"
     );
 
-    let on_windows = findings_with(
-        Era::Newest,
-        |options| options.platform(Platform::Windows),
-        story,
-    );
-    let line = &on_windows[0].commands[1].line;
+    let on_windows = |options: Options| options.platform(Platform::Windows);
+    let line = &findings_with(Era::Newest, on_windows, story)[0].commands[1].line;
     assert!(line.starts_with(&format!(
         "$env:ORCA_AGENT_SESSION_ID='{session}'; orca orch"
     )));
@@ -245,20 +191,7 @@ fn a_chat_coordinator_is_named_by_its_variable_too() {
 fn a_command_reaches_the_orca_that_owns_the_database() {
     let home = tempfile::tempdir().unwrap();
     let home = home.path().canonicalize().unwrap();
-    let plain = Environment::new(Platform::Linux).with_home(&home);
-    for (directory, environment, expected) in [
-        (".config/orca", plain.clone(), "orca-ide"),
-        (
-            ".config/orca-dev",
-            plain.clone(),
-            "ORCA_USER_DATA_PATH=~/.config/orca-dev orca-dev",
-        ),
-        (
-            "my data",
-            plain.with_variable("ORCA_CLI_COMMAND", "mine"),
-            "ORCA_USER_DATA_PATH='~/my data' mine",
-        ),
-    ] {
+    let program = |directory, environment| {
         std::fs::create_dir_all(home.join(directory)).unwrap();
         let orca = Fixture::create_in(&home.join(directory), Era::Runs, chrono::Utc::now());
         gate(&orca, orca.run("Ship it"));
@@ -267,8 +200,18 @@ fn a_command_reaches_the_orca_that_owns_the_database() {
         let line = snapshot.findings()[0].commands[0]
             .line
             .replace(home.to_str().unwrap(), "~");
-        assert_eq!(line.split_once(" orchestration").unwrap().0, expected);
-    }
+        line.split_once(" orchestration").unwrap().0.to_owned()
+    };
+    let plain = || support::environment(&home);
+    assert_eq!(program(".config/orca", plain()), "orca-ide");
+    assert_eq!(
+        program(".config/orca-dev", plain()),
+        "ORCA_USER_DATA_PATH=~/.config/orca-dev orca-dev"
+    );
+    assert_eq!(
+        program("my data", plain().with_variable("ORCA_CLI_COMMAND", "mine")),
+        "ORCA_USER_DATA_PATH='~/my data' mine"
+    );
 }
 
 #[test]
@@ -309,16 +252,12 @@ fn mail_for_a_worker_comes_with_a_nudge() {
 
 #[test]
 fn nothing_is_typed_at_a_prompt_which_can_be_refused_instead() {
-    let found = check(
-        Era::Newest,
-        &["blocked question-unanswered"],
-        |orca, run| {
-            let worker = worker(orca, run);
-            orca.ask(worker, "Which?", &[]);
-            orca.ask_permission(worker, "rm -r build");
-            wait(orca, run, 3);
-        },
-    );
+    let found = check(Era::Newest, QUESTION, |orca, run| {
+        let worker = worker(orca, run);
+        orca.ask(worker, "Which?", &[]);
+        orca.ask_permission(worker, "rm -r build");
+        wait(orca, run, 3);
+    });
     assert_eq!(fixes(&found[0]), ["reply", "terminal switch", "deny"]);
 }
 
@@ -326,7 +265,7 @@ fn nothing_is_typed_at_a_prompt_which_can_be_refused_instead() {
 fn the_list_of_waiting_tasks_is_bounded_and_the_count_is_not() {
     let found = findings(Era::Runs, |orca, run| {
         let gated: Vec<_> = (0..30)
-            .map(|_| orca.gate(orca.task(run, "Gated"), "Go?", &[]).task)
+            .map(|_| orca.gated(run, "Gated", "Go?").task)
             .collect();
         let join = orca.task_after(run, "Join", &gated);
         (0..1100).for_each(|_| _ = orca.task_after(run, "Later", &[join]));

@@ -1,7 +1,8 @@
 use orca_fixtures::{Era, Fixture, NewTask, Run};
 
-use super::{assert_says, check, wait, worker};
+use super::{UNREAD, assert_says, check, wait, worker};
 use crate::support;
+use crate::support::new_run;
 
 /// A report that nobody has read, with work left behind it.
 fn unread_report(orca: &Fixture, run: Run) {
@@ -34,45 +35,28 @@ fn unread_heartbeats_and_progress_notes_do_not_matter() {
 
 #[test]
 fn unread_mail_is_only_suspect_while_workers_are_active_or_work_has_been_created_since() {
-    check(
-        Era::Runs,
-        &["suspect coordinator-mail-unread"],
-        |orca, run| {
-            worker(orca, run);
-            unread_report(orca, run);
-            orca.pass_minutes(6);
-        },
-    );
-    check(
-        Era::Runs,
-        &["suspect coordinator-mail-unread"],
-        |orca, run| {
-            unread_report(orca, run);
-            orca.pass_minutes(6);
-            orca.task(run, "Something new");
-        },
-    );
+    check(Era::Runs, UNREAD, |orca, run| {
+        worker(orca, run);
+        unread_report(orca, run);
+        orca.pass_minutes(6);
+    });
+    check(Era::Runs, UNREAD, |orca, run| {
+        unread_report(orca, run);
+        orca.pass_minutes(6);
+        orca.task(run, "Something new");
+    });
 }
 
 #[test]
 fn mail_to_an_earlier_coordinators_terminal_counts_too() {
-    check(
-        Era::Runs,
-        &["blocked coordinator-mail-unread"],
-        |orca, run| {
-            unread_report(orca, run);
-            orca.sql_with(
-                "UPDATE messages SET to_handle = ?",
-                &[&run.coordinator.handle],
-            );
-            orca.bind(run, orca.terminal());
-            orca.sql_with(
-                "UPDATE messages SET to_handle = ?",
-                &[&run.coordinator.handle],
-            );
-            orca.pass_minutes(6);
-        },
-    );
+    let expected = ["blocked coordinator-mail-unread"];
+    check(Era::Runs, &expected, |orca, run| {
+        unread_report(orca, run);
+        orca.bind(run, orca.terminal());
+        let readdress = "UPDATE messages SET to_handle = ?";
+        orca.sql_with(readdress, &[&run.coordinator.handle]);
+        orca.pass_minutes(6);
+    });
 }
 
 #[test]
@@ -152,10 +136,8 @@ fn a_run_that_is_empty_finished_rebound_or_led_by_a_chat_is_not_unbound() {
         orca.unbind(run);
     });
     check(Era::Runs, &[], |orca, run| {
-        worker(
-            orca,
-            orca.bind(orca.bind(run, orca.terminal()), orca.terminal()),
-        );
+        let rebound = orca.bind(run, orca.terminal());
+        worker(orca, orca.bind(rebound, orca.terminal()));
     });
     check(Era::Newest, &[], |orca, run| {
         worker(orca, orca.bind(run, orca.chat()));
@@ -164,20 +146,16 @@ fn a_run_that_is_empty_finished_rebound_or_led_by_a_chat_is_not_unbound() {
 
 #[test]
 fn a_chat_from_an_earlier_binding_no_longer_coordinates() {
-    check(
-        Era::Newest,
-        &["suspect coordinator-unbound"],
-        |orca, run| {
-            worker(orca, orca.bind(run, orca.chat()));
-            orca.sql("UPDATE runs SET consumer_generation = consumer_generation + 1");
-        },
-    );
+    let expected = ["suspect coordinator-unbound"];
+    check(Era::Newest, &expected, |orca, run| {
+        worker(orca, orca.bind(run, orca.chat()));
+        orca.sql("UPDATE runs SET consumer_generation = consumer_generation + 1");
+    });
 }
 
 #[test]
 fn adopted_work_with_an_old_worker_needs_a_legacy_takeover() {
-    let orca = Fixture::new(Era::Old);
-    let run = orca.run("Ship it");
+    let (orca, run) = new_run(Era::Old);
     worker(&orca, run);
     orca.migrate(Era::Runs);
     let adopted = orca.adopted_run_id().unwrap();
@@ -209,7 +187,7 @@ fn a_queue_behind_a_worker_and_a_task_that_only_groups_others_are_not_idle() {
     });
     check(Era::Runs, &[], |orca, run| {
         let group = orca.task(run, "Group");
-        orca.succeed(orca.start(orca.task(run, NewTask::titled("Member").parent(group))));
+        orca.succeed(orca.worker(run, NewTask::titled("Member").parent(group)));
         wait(orca, run, 11);
     });
 }

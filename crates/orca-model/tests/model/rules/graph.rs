@@ -1,6 +1,7 @@
-use orca_fixtures::{Era, NewTask, Start};
+use orca_fixtures::testing::assert_lacks;
+use orca_fixtures::{Era, Fixture, NewTask, Start};
 
-use super::{assert_says, check, wait, worker};
+use super::{assert_says, check, command_lines, wait, worker};
 
 #[test]
 fn a_crash_is_dropped_after_five_minutes_in_every_era() {
@@ -10,12 +11,7 @@ fn a_crash_is_dropped_after_five_minutes_in_every_era() {
                 orca.crash(worker(orca, run));
                 wait(orca, run, minutes);
             });
-            assert!(
-                found
-                    .iter()
-                    .flat_map(|finding| &finding.commands)
-                    .all(|command| !command.line.contains("--retry-of"))
-            );
+            assert_lacks(&command_lines(&found), "--retry-of");
         }
     }
 }
@@ -56,11 +52,7 @@ fn a_reported_failure_or_a_retry_is_not_dropped_and_a_deliberate_stop_raises_no_
         wait(orca, run, 6);
         orca.start(first.task);
     });
-    for end in [
-        orca_fixtures::Fixture::stop,
-        orca_fixtures::Fixture::abandon,
-        orca_fixtures::Fixture::close_terminal,
-    ] {
+    for end in [Fixture::stop, Fixture::abandon, Fixture::close_terminal] {
         check(Era::Runs, &["(suspect attempt-dropped)"], |orca, run| {
             end(orca, worker(orca, run));
             wait(orca, run, 6);
@@ -103,11 +95,8 @@ fn a_dependency_that_is_being_retried_or_is_in_another_run_is_not_dead() {
         orca.start(worker.task);
     });
     check(Era::Old, &[], |orca, run| {
-        orca.task_after(
-            run,
-            "Announce it",
-            &[worker(orca, orca.run("Elsewhere")).task],
-        );
+        let elsewhere = worker(orca, orca.run("Elsewhere"));
+        orca.task_after(run, "Announce it", &[elsewhere.task]);
     });
 }
 
@@ -156,7 +145,7 @@ fn a_blocked_task_with_a_worker_and_one_on_a_paired_server_are_no_mismatch() {
     });
     check(Era::Newest, &[], |orca, run| {
         let paired = Start::default().host(orca_fixtures::Host::Paired("build-box"));
-        orca.start_with(orca.task(run, "Build"), paired);
+        orca.worker_with(run, "Build", paired);
         orca.pass_minutes(30);
     });
 }

@@ -2,15 +2,13 @@
 
 use orca_fixtures::{Era, Fixture, Mail, Run};
 
-use super::{assert_says, check, fixes, wait, worker};
+use super::{UNREAD, assert_says, check, fixes, wait, worker};
 use crate::support;
-
-const UNREAD: [&str; 1] = ["suspect coordinator-mail-unread"];
+use crate::support::new_run;
 
 #[test]
 fn mail_in_a_finished_run_that_its_coordinator_left_is_found_and_marked() {
-    let orca = Fixture::new(Era::Runs);
-    let run = orca.run("Ship it");
+    let (orca, run) = new_run(Era::Runs);
     let worker = worker(&orca, run);
     orca.run_from(run.coordinator, "Something else");
     orca.ask(worker, "Which?", &[]);
@@ -41,7 +39,7 @@ fn mail_that_was_fetched_or_typed_in_has_been_seen() {
         (Era::Runs, fenced as fn(&Fixture, Run), &[][..]),
         (Era::Old, typed_in, &[]),
         // With Runs, that time records only a nudge.
-        (Era::Runs, typed_in, &UNREAD),
+        (Era::Runs, typed_in, UNREAD),
     ] {
         check(era, expected, |orca, run| {
             orca.succeed(worker(orca, run));
@@ -53,7 +51,7 @@ fn mail_that_was_fetched_or_typed_in_has_been_seen() {
 
 #[test]
 fn any_mail_in_a_run_without_tasks_counts_and_the_coordinator_is_prompted() {
-    let found = check(Era::Runs, &UNREAD, |orca, run| {
+    let found = check(Era::Runs, UNREAD, |orca, run| {
         orca.send(Mail::new(&orca.terminal().handle, &run.mailbox(), "Review this").in_run(run));
         orca.pass_minutes(6);
     });
@@ -62,12 +60,9 @@ fn any_mail_in_a_run_without_tasks_counts_and_the_coordinator_is_prompted() {
 
 #[test]
 fn a_report_in_a_mailbox_that_nobody_checks_is_found() {
-    let found = check(Era::Newest, &UNREAD, |orca, run| {
+    let found = check(Era::Newest, UNREAD, |orca, run| {
         let lead = worker(orca, run);
-        let helper = orca.start_with(
-            orca.task(run, "Help"),
-            orca_fixtures::Start::default().under(lead),
-        );
+        let helper = orca.worker_with(run, "Help", orca_fixtures::Start::default().under(lead));
         orca.succeed(lead);
         orca.read_mail(run);
         orca.succeed(helper);

@@ -11,14 +11,19 @@ mod rejections;
 mod starts;
 mod workers;
 
+use orca_fixtures::testing::assert_has;
 use orca_fixtures::{Era, Fixture, Run, Worker};
 use orca_model::FindingKind::{self, ContextHigh, MachineUnreachable, OrcaStopped, UsageLimit};
 use orca_model::{Finding, Options};
 
 use crate::support;
+use crate::support::{kinds, new_run};
+
+const QUESTION: &[&str] = &["blocked question-unanswered"];
+const UNREAD: &[&str] = &["suspect coordinator-mail-unread"];
 
 fn worker(orca: &Fixture, run: Run) -> Worker {
-    orca.start(orca.task(run, "Do the work"))
+    orca.worker(run, "Do the work")
 }
 
 /// Lets time pass for a healthy coordinator, who reads its mail.
@@ -32,8 +37,7 @@ fn findings_with(
     choose: impl FnOnce(Options) -> Options,
     story: impl FnOnce(&Fixture, Run),
 ) -> Vec<Finding> {
-    let orca = Fixture::new(era);
-    let run = orca.run("Ship it");
+    let (orca, run) = new_run(era);
     orca.batch(|| story(&orca, run));
     let source =
         orca_model::Source::open_with(orca.path(), choose(support::options(&orca))).unwrap();
@@ -44,31 +48,43 @@ fn findings(era: Era, story: impl FnOnce(&Fixture, Run)) -> Vec<Finding> {
     findings_with(era, |options| options, story)
 }
 
-/// `expected` has each finding as `blocked gate-pending`, in brackets if it raises no alert.
+/// `expected` is as for [`assert_findings`].
 #[track_caller]
 fn check(era: Era, expected: &[&str], story: impl FnOnce(&Fixture, Run)) -> Vec<Finding> {
     let findings = findings(era, story);
-    let worded = findings.iter().map(|finding| {
-        match format!("{} {}", finding.severity.label(), finding.kind) {
-            words if finding.needs_person => words,
-            words => format!("({words})"),
-        }
-    });
-    assert_eq!(worded.collect::<Vec<_>>(), expected, "{findings:#?}");
+    assert_findings(&findings, expected);
     findings
+}
+
+/// `expected` has each finding as `blocked gate-pending`, in brackets if it raises no alert.
+#[track_caller]
+pub(crate) fn assert_findings(findings: &[Finding], expected: &[&str]) {
+    let worded: Vec<_> = findings.iter().map(kind_in_words).collect();
+    assert_eq!(worded, expected, "{findings:#?}");
+}
+
+pub(crate) fn kind_in_words(finding: &Finding) -> String {
+    let words = format!("{} {}", finding.severity.label(), finding.kind);
+    if finding.needs_person {
+        words
+    } else {
+        format!("({words})")
+    }
+}
+
+/// The line of every command that is offered.
+pub(crate) fn command_lines<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
+    let commands = findings.into_iter().flat_map(|finding| &finding.commands);
+    commands
+        .map(|command| command.line.clone() + "\n")
+        .collect()
 }
 
 #[track_caller]
 pub(crate) fn assert_says(finding: &Finding, words: &str) {
-    let lines = finding.commands.iter().map(|command| &command.line);
-    let mut said = [&finding.summary]
-        .into_iter()
-        .chain(&finding.details)
-        .chain(lines);
-    assert!(
-        said.any(|text| text.contains(words)),
-        "no “{words}” in {finding:#?}"
-    );
+    let (details, commands) = (finding.details.join("\n"), command_lines([finding]));
+    let said = format!("{}\n{details}\n{commands}", finding.summary);
+    assert_has(&said, words);
 }
 
 /// The verb of each fix, in order: `worker-start`, or `terminal send`.
@@ -100,26 +116,19 @@ fn a_threshold_can_be_set_and_a_rule_switched_off() {
     };
     let strict =
         |options: Options| options.threshold(WorkerSilent, std::time::Duration::from_mins(4));
+    let switched_off = |options| strict(options).without_rule(WorkerSilent);
     assert_eq!(findings(Era::Runs, silent_for_five_minutes), []);
-    assert_eq!(
-        findings_with(Era::Runs, strict, silent_for_five_minutes)[0].kind,
-        WorkerSilent
-    );
-    assert_eq!(
-        findings_with(
-            Era::Runs,
-            |options| strict(options).without_rule(WorkerSilent),
-            silent_for_five_minutes
-        ),
-        []
-    );
+    let found = findings_with(Era::Runs, strict, silent_for_five_minutes);
+    assert_eq!(found[0].kind, WorkerSilent);
+    let found = findings_with(Era::Runs, switched_off, silent_for_five_minutes);
+    assert_eq!(found, []);
 }
 
 #[test]
 fn a_blocked_run_counts_for_a_week_unless_a_time_is_given_and_a_suspect_one_for_a_day() {
     let gated_for = |hours| {
         move |orca: &Fixture, run| {
-            orca.gate(orca.task(run, "Deploy"), "Now?", &[]);
+            orca.gated(run, "Deploy", "Now?");
             orca.pass_hours(hours);
         }
     };
@@ -135,10 +144,9 @@ fn a_blocked_run_counts_for_a_week_unless_a_time_is_given_and_a_suspect_one_for_
     let orca = Fixture::new(Era::Runs);
     gated_for(72)(&orca, orca.run("Ship it"));
     let totals = orca_model::present::Totals::of(&support::open(&orca).snapshot());
-    assert_eq!(
-        (totals.runs, totals.blocked, totals.dormant_runs),
-        (1, 1, 0)
-    );
+    assert_eq!(totals.runs, 1);
+    assert_eq!(totals.blocked, 1);
+    assert_eq!(totals.dormant_runs, 0);
 }
 
 #[test]
@@ -185,21 +193,10 @@ fn each_run_of_the_stuck_scenario_raises_the_rule_that_it_is_named_after() {
         .iter()
         .filter(|kind| !others.contains(kind))
     {
-        let run = snapshot
-            .recent
-            .iter()
-            .find(|run| run.summary.label == kind.name())
-            .unwrap();
-        assert_eq!(
-            run.findings
-                .iter()
-                .map(|finding| finding.kind)
-                .collect::<Vec<_>>(),
-            [*kind]
-        );
-        assert!(
-            !run.findings[0].evidence.is_empty() && !run.findings[0].commands.is_empty(),
-            "{kind}"
-        );
+        let mut runs = snapshot.recent.iter();
+        let run = runs.find(|run| run.summary.label == kind.name()).unwrap();
+        assert_eq!(kinds(&run.findings), [kind.name()]);
+        assert!(!run.findings[0].evidence.is_empty(), "{kind}");
+        assert!(!run.findings[0].commands.is_empty(), "{kind}");
     }
 }

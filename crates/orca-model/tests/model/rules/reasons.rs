@@ -5,24 +5,17 @@ use orca_model::AgentState;
 
 use super::worker;
 use crate::support;
+use crate::support::new_run;
 
 #[test]
 fn the_reason_names_the_worst_root_cause_however_far_upstream() {
-    let orca = Fixture::new(Era::Runs);
-    let run = orca.run("Ship it");
-    let (busy, asking) = (
-        orca.start(orca.task(run, "Busy")),
-        orca.start(orca.task(run, "Asking")),
-    );
+    let (orca, run) = new_run(Era::Runs);
+    let (busy, asking) = (orca.worker(run, "Busy"), orca.worker(run, "Asking"));
     orca.ask(asking, "Which?", &[]);
     let middle = orca.task_after(run, "Middle", &[asking.task]);
     orca.task_after(run, "Last", &[busy.task, middle]);
-    let reasons: Vec<_> = support::detail(&orca, run)
-        .run
-        .tasks
-        .iter()
-        .map(|task| task.why.clone().unwrap())
-        .collect();
+    let tasks = &support::detail(&orca, run).run.tasks;
+    let reasons: Vec<_> = tasks.iter().map(|task| task.why.clone().unwrap()).collect();
     assert_eq!(
         reasons,
         [
@@ -36,109 +29,61 @@ fn the_reason_names_the_worst_root_cause_however_far_upstream() {
 
 #[test]
 fn the_end_of_a_very_long_chain_still_has_its_reason() {
-    let runs = support::open(&orca_fixtures::scenarios::chain(10_000))
-        .all_runs()
-        .unwrap();
-    assert!(
-        runs[0]
-            .tasks
-            .iter()
-            .all(|task| task.why.is_some() != task.status.is_finished())
-    );
+    let source = support::open(&orca_fixtures::scenarios::chain(10_000));
+    for task in &source.all_runs().unwrap()[0].tasks {
+        assert_ne!(task.why.is_some(), task.status.is_finished());
+    }
 }
 
 #[test]
 fn an_agents_state_follows_the_evidence_and_lost_contact_is_unknown() {
     use AgentState::*;
-    type Case = (Era, fn(&Fixture, Worker), AgentState, &'static str);
-    let cases: [Case; 11] = [
-        (
-            Era::Runs,
-            |orca, worker| _ = orca.heartbeat(worker),
-            Working,
-            "dispatch_contexts.last_heartbeat_at",
-        ),
-        (
-            Era::Runs,
-            |orca, worker| _ = orca.ask(worker, "Which?", &[]),
-            Waiting,
-            "messages.created_at",
-        ),
-        (
-            Era::Runs,
-            |orca, _| orca.pass_minutes(10),
-            Quiet,
-            "dispatch_contexts.dispatched_at",
-        ),
-        (
-            Era::Runs,
-            |orca, worker| _ = orca.succeed(worker),
-            Done,
-            "dispatch_contexts.completed_at",
-        ),
-        (
-            Era::Runs,
-            |orca, worker| _ = orca.fail(worker),
-            Failed,
-            "dispatch_contexts.completed_at",
-        ),
-        (
-            Era::Runs,
-            |orca, worker| orca.abandon(worker),
-            Unknown,
-            "dispatch_contexts.completed_at",
-        ),
-        (
-            Era::Runs,
-            |orca, worker| orca.lose_stop(worker),
-            Unknown,
-            "dispatch_contexts.dispatched_at",
-        ),
-        (
-            Era::Runs,
-            |orca, worker| _ = orca.rejected_report(worker, "stale_dispatch"),
-            Unknown,
-            "messages.created_at",
-        ),
-        (
-            Era::Old,
-            |orca, worker| _ = orca.gate(worker.task, "Go on?", &[]),
-            Unknown,
-            "dispatch_contexts.completed_at",
-        ),
-        (
-            Era::Newest,
-            |orca, worker| orca.presence(worker, Presence::Gone),
-            Unknown,
-            "worker_presence.updated_at",
-        ),
-        (
-            Era::Newest,
-            |orca, worker| orca.presence(worker, Presence::Prompt),
-            Waiting,
-            "worker_presence.updated_at",
-        ),
-    ];
-    for (number, (era, action, state, source)) in cases.into_iter().enumerate() {
-        let orca = Fixture::new(era);
-        let worker = worker(&orca, orca.run("Ship it"));
-        orca.pass_minutes(1);
-        action(&orca, worker);
-        let agent = support::detail(&orca, worker.task.run).run.agents[0].clone();
-        assert_eq!(
-            (agent.state, agent.observed.unwrap().source),
-            (state, source),
-            "case {number}"
-        );
-    }
+    const HEARTBEAT: &str = "dispatch_contexts.last_heartbeat_at";
+    const START: &str = "dispatch_contexts.dispatched_at";
+    const END: &str = "dispatch_contexts.completed_at";
+    const MAIL: &str = "messages.created_at";
+    const PRESENCE: &str = "worker_presence.updated_at";
+
+    let after = |action| state_after(Era::Runs, action);
+    assert_eq!(
+        after(|orca, worker| _ = orca.heartbeat(worker)),
+        (Working, HEARTBEAT)
+    );
+    assert_eq!(
+        after(|orca, worker| _ = orca.ask(worker, "Which?", &[])),
+        (Waiting, MAIL)
+    );
+    assert_eq!(after(|orca, _| orca.pass_minutes(10)), (Quiet, START));
+    assert_eq!(after(|orca, worker| _ = orca.succeed(worker)), (Done, END));
+    assert_eq!(after(|orca, worker| _ = orca.fail(worker)), (Failed, END));
+    assert_eq!(after(Fixture::abandon), (Unknown, END));
+    assert_eq!(after(Fixture::lose_stop), (Unknown, START));
+    let reject = |orca: &Fixture, worker| _ = orca.rejected_report(worker, "stale_dispatch");
+    assert_eq!(after(reject), (Unknown, MAIL));
+    let gate = |orca: &Fixture, worker: Worker| _ = orca.gate(worker.task, "Go on?", &[]);
+    assert_eq!(state_after(Era::Old, gate), (Unknown, END));
+    let vanish = |orca: &Fixture, worker| orca.presence(worker, Presence::Gone);
+    assert_eq!(state_after(Era::Newest, vanish), (Unknown, PRESENCE));
+    let prompt = |orca: &Fixture, worker| orca.presence(worker, Presence::Prompt);
+    assert_eq!(state_after(Era::Newest, prompt), (Waiting, PRESENCE));
+}
+
+/// A worker's state, and the column that it was last seen in.
+fn state_after(era: Era, action: fn(&Fixture, Worker)) -> (AgentState, &'static str) {
+    let (orca, run) = new_run(era);
+    let worker = worker(&orca, run);
+    orca.pass_minutes(1);
+    action(&orca, worker);
+    let agent = &support::detail(&orca, run).run.agents[0];
+    (agent.state, agent.observed.unwrap().source)
 }
 
 #[test]
 fn a_remote_worker_that_cannot_be_reached_is_unknown() {
-    let orca = Fixture::new(Era::Runs);
-    let run = orca.run("Ship it");
-    let worker = orca.start_with(
-        orca.task(run, "Build"),
+    let (orca, run) = new_run(Era::Runs);
+    let worker = orca.worker_with(
+        run,
+        "Build",
         Start::default().host(Host::Federated("build-box")),
     );
     orca.guide(worker, "Use musl", "");

@@ -1,10 +1,12 @@
 //! Rejected mail is evidence, whatever the statuses say.
 
+use orca_fixtures::testing::assert_lacks;
 use orca_fixtures::{Era, Fixture, Mail, Report, Run, Start, Worker};
 use orca_model::AgentState;
 
 use super::{assert_says, check, fixes, wait, worker};
 use crate::support;
+use crate::support::new_run;
 
 const CODE: &str = "dispatch_capability_invalid";
 
@@ -57,8 +59,7 @@ fn a_rejected_failure_is_retried_and_never_completed() {
 
 #[test]
 fn a_worker_whose_heartbeats_are_rejected_is_alive_and_not_plainly_working() {
-    let orca = Fixture::new(Era::Runs);
-    let run = orca.run("Ship it");
+    let (orca, run) = new_run(Era::Runs);
     let muted = worker(&orca, run);
     rejected_heartbeat(&orca, muted);
     let shown = &support::detail(&orca, run).run;
@@ -164,12 +165,6 @@ fn a_report_that_orca_did_not_act_on_is_not_silence() {
             "has reported on “Do the work”, but the task is still open",
         );
         assert_says(&found[0], status);
-        assert!(
-            found[0]
-                .details
-                .iter()
-                .all(|detail| !detail.contains("Also")),
-            "{found:#?}"
-        );
+        assert_lacks(&found[0].details.join("\n"), "Also");
     }
 }

@@ -1,10 +1,12 @@
 //! A failed start has a stage and a history, and a retry repeats what was asked for.
 
 use orca_fixtures::{Era, Fixture, Start, Task, Worker};
+use orca_model::present::{TurnLog, TurnUpdate};
 use orca_model::{AgentState, Risk};
 
 use super::{assert_says, check, findings, fixes, wait, worker};
 use crate::support;
+use crate::support::new_run;
 
 fn fail_start(orca: &Fixture, task: Task, stage: &str) -> Worker {
     let worker = orca.begin_start(task, Start::agent("codex").model("gpt-5.5"));
@@ -79,7 +81,7 @@ fn a_retry_beside_an_agent_that_may_still_run_is_destructive() {
 #[test]
 fn the_answer_to_a_gate_is_shown_where_its_task_is_offered_a_worker() {
     let found = check(Era::Runs, &["suspect run-idle"], |orca, run| {
-        orca.resolve(orca.gate(orca.task(run, "Deploy"), "Now?", &[]), "no");
+        orca.resolve(orca.gated(run, "Deploy", "Now?"), "no");
         wait(orca, run, 11);
     });
     assert_says(&found[0], "was answered “no”");
@@ -89,8 +91,7 @@ fn the_answer_to_a_gate_is_shown_where_its_task_is_offered_a_worker() {
 
 #[test]
 fn an_unconfirmed_start_gets_a_look_and_enter_until_the_worker_is_heard_from() {
-    let orca = Fixture::new(Era::Runs);
-    let run = orca.run("Ship it");
+    let (orca, run) = new_run(Era::Runs);
     let worker = worker(&orca, run);
     orca.lose_start(worker);
     orca.sql(
@@ -121,20 +122,13 @@ fn a_start_that_is_held_at_a_screen_says_so_and_is_not_offered_a_stop() {
 
 #[test]
 fn a_start_under_way_is_not_said_to_have_reached_nobody() {
-    let orca = Fixture::new(Era::Runs);
-    let run = orca.run("Ship it");
+    let (orca, run) = new_run(Era::Runs);
     let worker = orca.begin_start(orca.task(run, "Build"), Start::default());
     let dispatch = || support::detail(&orca, run).turns[0].clone();
-    let mut log = orca_model::present::TurnLog::default();
+    let mut log = TurnLog::default();
     assert_eq!(dispatch().notes, [""; 0]);
-    assert_eq!(
-        log.update(&dispatch()),
-        Some(orca_model::present::TurnUpdate::New)
-    );
+    assert_eq!(log.update(&dispatch()), Some(TurnUpdate::New));
     orca.finish_start(worker);
-    assert_eq!(
-        log.update(&dispatch()),
-        Some(orca_model::present::TurnUpdate::Readdressed)
-    );
+    assert_eq!(log.update(&dispatch()), Some(TurnUpdate::Readdressed));
     assert_eq!(log.update(&dispatch()), None);
 }

@@ -1,9 +1,7 @@
-use orca_fixtures::{Era, Fixture, Host, Presence, Run, Start, Worker};
+use orca_fixtures::testing::assert_lacks;
+use orca_fixtures::{Era, Fixture, Host, Mail, Presence, Run, Start, Worker};
 
-use super::{assert_says, check, wait, worker};
-
-/// What a worker does next, and the findings that are left after it.
-type Sequel = (fn(&Fixture, Worker), &'static [&'static str]);
+use super::{QUESTION, assert_says, check, command_lines, wait, worker};
 
 fn starting(orca: &Fixture, run: Run) -> Worker {
     orca.begin_start(orca.task(run, "Do the work"), Start::default())
@@ -51,11 +49,8 @@ fn a_strangers_report_is_only_suspect_while_the_assignee_sends_heartbeats() {
 #[test]
 fn a_subject_that_looks_rejected_is_not() {
     check(Era::Runs, &[], |orca, run| {
-        orca.send(orca_fixtures::Mail::from_worker(
-            worker(orca, run),
-            "worker_done",
-            "Rejected worker_done: no",
-        ));
+        let subject = "Rejected worker_done: no";
+        orca.send(Mail::from_worker(worker(orca, run), "worker_done", subject));
     });
 }
 
@@ -159,7 +154,7 @@ fn an_unknown_start_or_stop_blocks_at_once() {
         orca.lose_stop(worker(orca, run))
     });
     assert_says(&found[0], "worker-abandon --dispatch");
-    assert!(!format!("{found:?}").contains("stop_outcome_unknown"));
+    assert_lacks(&format!("{found:?}"), "stop_outcome_unknown");
 }
 
 #[test]
@@ -173,12 +168,7 @@ fn a_start_or_stop_blocks_five_minutes_after_its_time_limit() {
             orca.begin_stop(worker(orca, run));
             orca.pass_minutes(minutes);
         });
-        assert!(
-            found
-                .iter()
-                .flat_map(|finding| &finding.commands)
-                .all(|command| !command.line.contains("abandon"))
-        );
+        assert_lacks(&command_lines(&found), "abandon");
     }
 }
 
@@ -192,54 +182,43 @@ fn a_long_setup_script_is_only_suspect() {
 
 #[test]
 fn guidance_is_suspect_while_it_goes_unread() {
-    let afterwards: [Sequel; 4] = [
-        (|_, _| {}, &["suspect guidance-unread"]),
-        (|orca, worker| orca.read_guidance(worker), &[]),
-        (|orca, worker| _ = orca.succeed(worker), &[]),
-        (
-            |orca, worker| {
-                let fetch = "INSERT INTO deliveries (id, run_id, mailbox_handle, message_ids, status, created_at)
-                    SELECT 'delivery_1', run_id, to_handle, json_array(id), 'outstanding', created_at
-                    FROM messages WHERE to_handle = ?";
-                orca.sql_with(fetch, &[&worker.mailbox()]);
-            },
-            &[],
-        ),
-    ];
-    for (action, expected) in afterwards {
+    let after = |expected, action: fn(&Fixture, Worker)| {
         check(Era::Newest, expected, |orca, run| {
             let worker = worker(orca, run);
             orca.guide(worker, "Change of plan", "");
             action(orca, worker);
             wait(orca, run, 11);
         });
-    }
+    };
+    after(&["suspect guidance-unread"], |_, _| {});
+    after(&[], Fixture::read_guidance);
+    after(&[], |orca, worker| _ = orca.succeed(worker));
+    after(&[], |orca, worker| {
+        let fetch = "
+            INSERT INTO deliveries (id, run_id, mailbox_handle, message_ids, status, created_at)
+            SELECT 'delivery_1', run_id, to_handle, json_array(id), 'outstanding', created_at
+            FROM messages WHERE to_handle = ?";
+        orca.sql_with(fetch, &[&worker.mailbox()]);
+    });
 }
 
 #[test]
 fn a_relay_backlog_is_suspect_until_it_is_acknowledged_or_the_attempt_ends() {
-    let afterwards: [Sequel; 3] = [
-        (|_, _| {}, &["suspect relay-backlog"]),
-        (|orca, worker| orca.ack_relay(worker.id), &[]),
-        (
-            |orca, worker| orca.update_task(worker.task, "completed", None),
-            &[],
-        ),
-    ];
-    for (action, expected) in afterwards {
-        let found = check(Era::Runs, expected, |orca, run| {
-            let worker = orca.start_with(
-                orca.task(run, "Build"),
-                Start::default().host(Host::Federated("build-box")),
-            );
+    let after = |expected, action: fn(&Fixture, Worker)| {
+        check(Era::Runs, expected, |orca, run| {
+            let remote = Start::default().host(Host::Federated("build-box"));
+            let worker = orca.worker_with(run, "Build", remote);
             orca.guide(worker, "Use musl", "");
             action(orca, worker);
             orca.pass_minutes(6);
-        });
-        found
-            .iter()
-            .for_each(|finding| assert_says(finding, "build-box"));
-    }
+        })
+    };
+    let found = after(&["suspect relay-backlog"], |_, _| {});
+    assert_says(&found[0], "build-box");
+    after(&[], |orca, worker| orca.ack_relay(worker.id));
+    after(&[], |orca, worker| {
+        orca.update_task(worker.task, "completed", None)
+    });
 }
 
 #[test]
@@ -255,29 +234,18 @@ fn a_worker_that_stopped_without_reporting_blocks() {
 
 #[test]
 fn a_stop_does_not_count_once_the_worker_goes_on_or_while_it_waits_for_others() {
-    let afterwards: [Sequel; 4] = [
-        (|orca, worker| _ = orca.succeed(worker), &[]),
-        (|orca, worker| orca.presence(worker, Presence::Working), &[]),
-        (
-            |orca, worker| _ = orca.ask(worker, "Which?", &[]),
-            &["blocked question-unanswered"],
-        ),
-        (
-            |orca, worker| {
-                _ = orca.start_with(
-                    orca.task(worker.task.run, "Help"),
-                    Start::default().under(worker),
-                )
-            },
-            &[],
-        ),
-    ];
-    for (action, expected) in afterwards {
+    let after = |expected, action: fn(&Fixture, Worker)| {
         check(Era::Newest, expected, |orca, run| {
             let worker = worker(orca, run);
             orca.stop_report(worker, "finished", "");
             action(orca, worker);
             wait(orca, run, 3);
         });
-    }
+    };
+    after(&[], |orca, worker| _ = orca.succeed(worker));
+    after(&[], |orca, worker| orca.presence(worker, Presence::Working));
+    after(QUESTION, |orca, worker| _ = orca.ask(worker, "Which?", &[]));
+    after(&[], |orca, worker| {
+        orca.worker_with(worker.task.run, "Help", Start::default().under(worker));
+    });
 }

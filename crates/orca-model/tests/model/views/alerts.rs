@@ -3,6 +3,7 @@ use orca_model::alerts::{Alert, Alerts};
 use orca_model::present::Overview;
 
 use super::open;
+use crate::support::new_run;
 
 fn fresh(alerts: &mut Alerts, orca: &Fixture) -> Vec<String> {
     let snapshot = open(orca).snapshot();
@@ -15,14 +16,13 @@ fn fresh(alerts: &mut Alerts, orca: &Fixture) -> Vec<String> {
 
 #[test]
 fn each_new_finding_alerts_once_and_nothing_else_does() {
-    let orca = Fixture::new(Era::Runs);
-    let run = orca.run("Ship it");
-    let worker = orca.start(orca.task(run, "Build"));
-    orca.gate(orca.task(run, "Known"), "Go?", &[]);
+    let (orca, run) = new_run(Era::Runs);
+    let worker = orca.worker(run, "Build");
+    orca.gated(run, "Known", "Go?");
     let mut alerts = Alerts::new(&open(&orca).snapshot());
 
     orca.heartbeat(worker);
-    orca.succeed(orca.start(orca.task(run, "Progress")));
+    orca.succeed(orca.worker(run, "Progress"));
     orca.ask(worker, "Which region?", &[]);
     orca.read_mail(run);
     assert_eq!(
@@ -39,14 +39,13 @@ fn each_new_finding_alerts_once_and_nothing_else_does() {
 
 #[test]
 fn a_run_that_wakes_alerts_only_for_what_is_new() {
-    let orca = Fixture::new(Era::Runs);
-    let run = orca.run("Ship it");
-    orca.gate(orca.task(run, "Known"), "Go?", &[]);
+    let (orca, run) = new_run(Era::Runs);
+    orca.gated(run, "Known", "Go?");
     orca.pass_hours(200);
     let mut alerts = Alerts::new(&open(&orca).snapshot());
 
     orca.pass_minutes(1);
-    orca.gate(orca.task(run, "New"), "Go?", &[]);
+    orca.gated(run, "New", "Go?");
     assert_eq!(fresh(&mut alerts, &orca), ["gate-pending: New"]);
 }
 
@@ -57,17 +56,14 @@ fn changes(alerts: &mut Alerts, orca: &Fixture) -> Vec<&'static str> {
         Alert::Returned(_) => "returned",
         _ => "resolved",
     };
-    alerts
-        .changes(&open(orca).snapshot())
-        .iter()
-        .map(word)
-        .collect()
+    let snapshot = open(orca).snapshot();
+    alerts.changes(&snapshot).iter().map(word).collect()
 }
 
 #[test]
 fn each_prompt_on_one_attempt_alerts() {
     let orca = Fixture::new(Era::Newest);
-    let worker = orca.start(orca.task(orca.run("Ship it"), "Build"));
+    let worker = orca.worker(orca.run("Ship it"), "Build");
     let mut alerts = Alerts::new(&open(&orca).snapshot());
     for sees_the_answer in [true, false, true] {
         let prompt = orca.ask_permission(worker, "make");
@@ -81,9 +77,8 @@ fn each_prompt_on_one_attempt_alerts() {
 
 #[test]
 fn a_finding_alerts_when_it_gets_worse_or_comes_back_but_not_when_it_flaps() {
-    let orca = Fixture::new(Era::Runs);
-    let run = orca.run("Ship it");
-    let first = orca.start(orca.task(run, "Build"));
+    let (orca, run) = new_run(Era::Runs);
+    let first = orca.worker(run, "Build");
     let mut alerts = Alerts::new(&open(&orca).snapshot());
     orca.gate(orca.task_after(run, "Deploy", &[first.task]), "Go?", &[]);
     assert_eq!(changes(&mut alerts, &orca), ["raised"]);
@@ -101,11 +96,7 @@ fn a_finding_alerts_when_it_gets_worse_or_comes_back_but_not_when_it_flaps() {
 #[test]
 fn a_new_question_is_listed_uncounted_with_its_project_and_task() {
     let orca = Fixture::new(Era::Runs);
-    orca.ask(
-        orca.start(orca.task(orca.run("Ship it"), "Build")),
-        "Which?",
-        &[],
-    );
+    orca.ask(orca.worker(orca.run("Ship it"), "Build"), "Which?", &[]);
     let snapshot = open(&orca).snapshot();
     let overview = Overview::new(&snapshot);
     assert_eq!((overview.totals.needs_person, overview.needs.len()), (0, 0));

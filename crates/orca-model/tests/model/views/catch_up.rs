@@ -10,10 +10,7 @@ fn two_projects() -> Fixture {
     let orca = Fixture::new(Era::Newest);
     let start = |run, title, project| {
         orca.pass_minutes(1);
-        orca.start_with(
-            orca.task(run, title),
-            Start::default().worktree(project, title),
-        )
+        orca.worker_with(run, title, Start::default().worktree(project, title))
     };
     let (checkout, maps) = (orca.run("Checkout"), orca.run("Maps"));
     orca.fail(start(checkout, "Refunds", "shop"));
@@ -64,12 +61,9 @@ fn a_project_keeps_only_its_part_of_a_run_that_spans_two() {
             Vec::from_iter(overview.finished.iter().map(|finished| finished.title)),
             finished
         );
-        assert!(
-            overview
-                .projects
-                .iter()
-                .all(|project| project.name.unwrap().eq_ignore_ascii_case(name))
-        );
+        for project in &overview.projects {
+            assert!(project.name.unwrap().eq_ignore_ascii_case(name));
+        }
     }
 }
 

@@ -1,8 +1,5 @@
 //! The views' numbers on files that Orca wrote, against the same numbers worked out in plain SQL.
 
-use std::path::{Path, PathBuf};
-use std::{env, fs};
-
 use orca_model::present::{CriticalPath, Filter, Statistics, Tally, TaskTable, Timeline};
 use orca_model::{Options, Source};
 use rusqlite::OptionalExtension;
@@ -23,25 +20,12 @@ const RETRIES_AND_FAILURES: &str = "
 #[test]
 #[ignore = "needs ORCA_VIZ_CORPUS"]
 fn sums_agree_with_sql_and_the_facts() {
-    let corpus = PathBuf::from(env::var_os("ORCA_VIZ_CORPUS").expect("ORCA_VIZ_CORPUS is set"));
-    let mut checked = 0;
-    for path in fs::read_dir(&corpus)
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-    {
-        if path.to_string_lossy().ends_with(".facts.json") {
-            let facts: Value = serde_json::from_str(&fs::read_to_string(path).unwrap()).unwrap();
-            check(&corpus.join(facts["file"].as_str().unwrap()), &facts);
-            checked += 1;
-        }
-    }
-    assert!(checked > 0, "{} holds no facts", corpus.display());
+    crate::corpus::every_file().iter().for_each(check);
 }
 
-fn check(original: &Path, facts: &Value) {
-    let directory = tempfile::tempdir().unwrap();
-    let copy = directory.path().join("orchestration.db");
-    fs::write(&copy, fs::read(original).unwrap()).unwrap();
+fn check(facts: &Value) {
+    let file = facts["file"].as_str().unwrap();
+    let copy = crate::corpus::changed_copy(file, "");
     let as_of = facts["as_of"].as_str().unwrap();
     let now = as_of.parse().unwrap();
 
@@ -59,20 +43,15 @@ fn check(original: &Path, facts: &Value) {
         CriticalPath::new(&detail, now).inspect(|path| assert_adds_up(path, &detail));
     }
     assert_tables_agree(&statistics);
-    let sum = |of: fn(&Tally) -> i64| {
-        statistics
-            .kinds
-            .iter()
-            .map(|kind| of(&kind.tally))
-            .sum::<i64>()
-    };
+    let tallies = || statistics.kinds.iter().map(|kind| &kind.tally);
+    let count = |of: fn(&Tally) -> usize| tallies().map(of).sum::<usize>();
 
     #[expect(
         clippy::disallowed_methods,
         reason = "the check must not share the model's reader"
     )]
     let sql = rusqlite::Connection::open(&copy).unwrap();
-    let file = original.display();
+
     let mut seconds = 0;
     for attempt in runs
         .iter()
@@ -96,33 +75,16 @@ fn check(original: &Path, facts: &Value) {
     let states = groups.flat_map(|run| run["questions"].as_object().unwrap().values());
     let questions: usize = states.map(|list| list.as_array().unwrap().len()).sum();
 
-    assert_eq!(
-        (
-            sum(|tally| tally.retries as i64),
-            sum(
-                |tally| (tally.failures + tally.stopped + tally.failed_starts + tally.rejected)
-                    as i64
-            )
-        ),
-        counts,
-        "{file}"
-    );
-    assert_eq!(
-        facts["totals"]["attempts"],
-        sum(|tally| tally.attempts as i64),
-        "{file}"
-    );
-    assert_eq!(facts["totals"]["attempts"], bars, "{file}");
-    assert_eq!(
-        sum(|tally| tally.seconds + tally.open_seconds),
-        seconds,
-        "{file}"
-    );
-    assert_eq!(
-        sum(|tally| tally.questions as i64),
-        questions as i64,
-        "{file}"
-    );
+    let retries = count(|tally| tally.retries);
+    let failures =
+        count(|tally| tally.failures + tally.stopped + tally.failed_starts + tally.rejected);
+    assert_eq!((retries as i64, failures as i64), counts, "{file}");
+    let attempts = &facts["totals"]["attempts"];
+    assert_eq!(attempts, count(|tally| tally.attempts), "{file}");
+    assert_eq!(attempts, bars, "{file}");
+    let timed = tallies().map(|tally| tally.seconds + tally.open_seconds);
+    assert_eq!(timed.sum::<i64>(), seconds, "{file}");
+    assert_eq!(count(|tally| tally.questions), questions, "{file}");
     assert_eq!(
         facts["totals"]["tasks"],
         TaskTable::new(&runs, &Filter::default(), now).total,

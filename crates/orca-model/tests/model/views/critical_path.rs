@@ -4,14 +4,16 @@ use orca_model::RunDetail;
 use orca_model::present::CriticalPath;
 
 use super::{latest, open};
+use crate::support::{every_detail, new_run};
 
 fn describe(orca: &Fixture) -> String {
     let path = CriticalPath::new(&latest(orca), orca.now()).unwrap();
     let mut text = format!("{}\n", path.span.label());
     for step in &path.steps {
-        for it in &step.segments {
-            let (minutes, phase) = (it.span.seconds / 60, it.phase.label());
-            text += &format!("{} {minutes}m {phase}: {}\n", step.title, it.span.caption());
+        for segment in &step.segments {
+            let (span, phase) = (&segment.span, segment.phase.label());
+            let minutes = span.seconds / 60;
+            text += &format!("{} {minutes}m {phase}: {}\n", step.title, span.caption());
         }
     }
     text
@@ -33,22 +35,14 @@ pub(super) fn assert_adds_up(path: &CriticalPath, detail: &RunDetail) {
     );
     for pair in path.steps.windows(2) {
         assert_eq!(pair[0].span.to, pair[1].span.from, "{label}");
-        assert!(
-            detail
-                .run
-                .task(&pair[1].task_id)
-                .unwrap()
-                .deps
-                .contains(&pair[0].task_id),
-            "{label}"
-        );
+        let deps = &detail.run.task(&pair[1].task_id).unwrap().deps;
+        assert!(deps.contains(&pair[0].task_id), "{label}");
     }
 }
 
 #[test]
 fn it_takes_the_slower_branch_and_splits_each_step() {
-    let orca = Fixture::new(Era::Runs);
-    let run = orca.run("Ship it");
+    let (orca, run) = new_run(Era::Runs);
     let (slow, quick) = (orca.task(run, "Slow"), orca.task(run, "Quick"));
     let join = orca.task_after(run, "Join", &[slow, quick]);
     orca.pass_minutes(1);
@@ -79,8 +73,7 @@ fn it_takes_the_slower_branch_and_splits_each_step() {
 
 #[test]
 fn an_open_gate_counts_up_to_now() {
-    let orca = Fixture::new(Era::Runs);
-    let run = orca.run("Ship it");
+    let (orca, run) = new_run(Era::Runs);
     let build = orca.task(run, "Build");
     let deploy = orca.task_after(run, "Deploy", &[build]);
     complete(&orca, build, 2);
@@ -95,8 +88,7 @@ fn an_open_gate_counts_up_to_now() {
 
 #[test]
 fn a_ready_task_that_nobody_starts_counts_up_to_now() {
-    let orca = Fixture::new(Era::Runs);
-    let run = orca.run("Ship it");
+    let (orca, run) = new_run(Era::Runs);
     let build = orca.task(run, "Build");
     orca.task_after(run, "Deploy", &[build]);
     complete(&orca, build, 2);
@@ -126,8 +118,7 @@ fn time_that_the_records_do_not_explain_is_called_that() {
 
 #[test]
 fn a_task_cannot_wait_before_it_exists() {
-    let orca = Fixture::new(Era::Runs);
-    let run = orca.run("Ship it");
+    let (orca, run) = new_run(Era::Runs);
     let build = orca.task(run, "Build");
     complete(&orca, build, 2);
     orca.pass_hours(3);
@@ -184,9 +175,7 @@ fn it_adds_up_in_every_untidy_run() {
         scenarios::stuck(),
         scenarios::hostile(),
     ] {
-        let source = open(&orca);
-        for run in &source.snapshot().runs {
-            let detail = source.run(&run.id).unwrap();
+        for detail in every_detail(&open(&orca)) {
             if let Some(path) = CriticalPath::new(&detail, orca.now()) {
                 assert_adds_up(&path, &detail);
                 paths += 1;

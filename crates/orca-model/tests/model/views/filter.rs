@@ -7,7 +7,7 @@ fn shop() -> Fixture {
     let orca = Fixture::new(Era::Runs);
     orca.run("Plan the checkout");
     let search = orca.run("Search");
-    orca.succeed(orca.start_with(orca.task(search, "Index the cart"), Start::agent("codex")));
+    orca.succeed(orca.worker_with(search, "Index the cart", Start::agent("codex")));
     orca.read_mail(search);
     orca.pass_minutes(1);
 
@@ -19,11 +19,8 @@ fn shop() -> Fixture {
     let second = orca.start_with(cart, Start::agent("claude"));
     orca.pass_seconds(1);
     orca.reply(orca.ask(second, "Keep the old name?", &[]), "No");
-    orca.fail(orca.start_with(
-        orca.task(checkout, "Überweisung [EU]"),
-        Start::agent("gemini"),
-    ));
-    orca.gate(orca.task(checkout, "Roll out"), "Today?", &[]);
+    orca.fail(orca.worker_with(checkout, "Überweisung [EU]", Start::agent("gemini")));
+    orca.gated(checkout, "Roll out", "Today?");
     orca.read_mail(checkout);
     orca
 }
@@ -32,12 +29,8 @@ fn shop() -> Fixture {
 fn each_condition_narrows_the_tasks() {
     let orca = shop();
     let runs = open(&orca).all_runs().unwrap();
-    let (cart, transfer, roll_out, index) = (
-        "Split src/cart.rs",
-        "Überweisung [EU]",
-        "Roll out",
-        "Index the cart",
-    );
+    let (cart, transfer) = ("Split src/cart.rs", "Überweisung [EU]");
+    let (roll_out, index) = ("Roll out", "Index the cart");
     let any = Filter::default;
     for (filter, expected) in [
         (any(), vec![cart, transfer, roll_out, index]),
@@ -91,11 +84,8 @@ fn an_agent_keeps_its_own_half_of_the_conversation_with_the_answers() {
     let detail = latest(&shop());
     let labels = |filter: Filter| {
         let threads = filter.threads(&detail);
-        threads
-            .iter()
-            .flat_map(Thread::turns)
-            .map(|turn| turn.label())
-            .collect::<Vec<_>>()
+        let turns = threads.iter().flat_map(Thread::turns);
+        Vec::from_iter(turns.map(|turn| turn.label()))
     };
     assert_eq!(
         labels(Filter::default().agent("A2")),

@@ -14,12 +14,9 @@ mod timeline;
 use std::sync::Arc;
 
 use orca_fixtures::Fixture;
-use orca_model::{Options, RunDetail, Source};
+use orca_model::RunDetail;
 
-/// The fixture as it stands, judged at the time on its own clock.
-fn open(orca: &Fixture) -> Source {
-    Source::open_with(orca.path(), Options::default().now(orca.now())).unwrap()
-}
+use crate::support::open;
 
 /// The most recently active run.
 fn latest(orca: &Fixture) -> Arc<RunDetail> {

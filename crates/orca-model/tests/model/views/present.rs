@@ -1,3 +1,4 @@
+use orca_fixtures::testing::assert_has;
 use orca_fixtures::{Era, Fixture, Start};
 use orca_model::alerts::{Outbox, Wait, WaitError, WaitOutcome};
 use orca_model::present::{Label, RunList, TaskResult, TaskScreen, Tone, TurnView};
@@ -8,7 +9,7 @@ use super::{latest, open};
 #[test]
 fn a_rejected_report_only_claims_its_outcome() {
     let orca = Fixture::new(Era::Runs);
-    let worker = orca.start(orca.task(orca.run("Ship"), "Build"));
+    let worker = orca.worker(orca.run("Ship"), "Build");
     orca.rejected_report(worker, "sender_not_assignee");
     let detail = latest(&orca);
     let turn = detail
@@ -21,7 +22,7 @@ fn a_rejected_report_only_claims_its_outcome() {
         view.outcome,
         Some(Label::new("claimed: succeeded", Tone::Muted))
     );
-    assert!(view.rejection.unwrap().text.contains("sender_not_assignee"));
+    assert_has(&view.rejection.unwrap().text, "sender_not_assignee");
     assert_eq!(TaskResult::of(&detail, &detail.run.tasks[0]), None);
 }
 
@@ -38,11 +39,8 @@ fn a_result_stands_only_while_the_task_ended_as_it_says() {
         orca.force_status(task, status);
         let detail = latest(&orca);
         let result = TaskResult::of(&detail, &detail.run.tasks[0]).unwrap();
-        assert_eq!(
-            (result.heading, result.outcome.unwrap().tone),
-            (heading, tone),
-            "{status}"
-        );
+        assert_eq!(result.heading, heading, "{status}");
+        assert_eq!(result.outcome.unwrap().tone, tone, "{status}");
     }
 }
 
@@ -86,7 +84,7 @@ fn current_runs_keep_their_order_whichever_was_active_last() {
     let [older, _, done] = ["Older", "Newer", "Done"].map(|name| {
         orca.pass_seconds(5);
         let run = orca.run(name);
-        (run, orca.start(orca.task(run, "Build")))
+        (run, orca.worker(run, "Build"))
     });
     orca.succeed(done.1);
     orca.read_mail(done.0);
@@ -105,9 +103,9 @@ fn current_runs_keep_their_order_whichever_was_active_last() {
 fn a_wait_ends_for_what_it_was_asked_to() {
     let orca = Fixture::new(Era::Runs);
     let [stuck, calm] = ["Stuck", "Calm"].map(|name| orca.run(name));
-    orca.gate(orca.task(stuck, "Roll out"), "Today?", &[]);
+    orca.gated(stuck, "Roll out", "Today?");
     orca.pass_minutes(5);
-    let worker = orca.start(orca.task(calm, "Build"));
+    let worker = orca.worker(calm, "Build");
     let on = |run: orca_fixtures::Run| Wait::default().run(RunId::from(run.id.as_str()));
     let judge = |mut wait: Wait| wait.judge(&open(&orca).snapshot()).map(|end| end.outcome);
 

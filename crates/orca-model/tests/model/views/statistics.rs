@@ -5,6 +5,7 @@ use orca_model::present::{Filter, Statistics, Tally};
 use orca_model::{Archive, Error};
 
 use super::{latest, open};
+use crate::support::{every_id, new_run};
 
 fn line(tally: &Tally) -> String {
     let Tally {
@@ -37,8 +38,7 @@ fn describe(statistics: &Statistics) -> String {
 }
 
 fn a_retry_and_a_question() -> Fixture {
-    let orca = Fixture::new(Era::Runs);
-    let run = orca.run("Ship it");
+    let (orca, run) = new_run(Era::Runs);
     let (build, test) = (orca.task(run, "Build"), orca.task(run, "Test"));
     let opus = || Start::agent("claude").model("opus");
     let first = orca.start_with(build, Start::agent("codex"));
@@ -77,15 +77,15 @@ pub(super) fn assert_tables_agree(statistics: &Statistics) {
         }
         totals
     }
-    let Statistics {
-        agents,
-        kinds,
-        no_agent,
-        ..
-    } = statistics;
+    let (agents, kinds) = (&statistics.agents, &statistics.kinds);
     assert_eq!(
         totals(kinds.iter().map(|kind| &kind.tally)),
-        totals(agents.iter().map(|row| &row.tally).chain(no_agent))
+        totals(
+            agents
+                .iter()
+                .map(|row| &row.tally)
+                .chain(&statistics.no_agent)
+        )
     );
     assert_eq!(
         kinds.iter().map(|kind| kind.agents).sum::<usize>(),
@@ -95,8 +95,7 @@ pub(super) fn assert_tables_agree(statistics: &Statistics) {
 
 #[test]
 fn what_was_not_the_agents_doing_is_counted_apart() {
-    let orca = Fixture::new(Era::Runs);
-    let run = orca.run("Ship it");
+    let (orca, run) = new_run(Era::Runs);
     let opus = || Start::agent("claude").model("opus");
     let task = orca.task(run, "Build");
     let start = || orca.start_with(task, opus());
@@ -117,13 +116,11 @@ fn what_was_not_the_agents_doing_is_counted_apart() {
     let [kind] = &statistics.kinds[..] else {
         panic!("{:?}", statistics.kinds);
     };
-    let it = kind.tally;
+    let tally = kind.tally;
+    assert_eq!((tally.failures, tally.stopped), (2, 3));
+    assert_eq!((tally.failed_starts, tally.rejected), (1, 1));
     assert_eq!(
-        [it.failures, it.stopped, it.failed_starts, it.rejected],
-        [2, 3, 1, 1]
-    );
-    assert_eq!(
-        it.apart_label().unwrap(),
+        tally.apart_label().unwrap(),
         "3 stopped, 1 failed start, 1 rejected report"
     );
     assert_eq!(statistics.no_agent.unwrap().failed_starts, 1);
@@ -151,12 +148,7 @@ fn runs_that_are_read_together_are_the_same_as_when_read_alone() {
         orca.task(orca.run(&format!("Run {number}")), "Work");
     }
     let source = open(&orca);
-    let mut ids: Vec<_> = source
-        .snapshot()
-        .runs
-        .iter()
-        .map(|run| run.id.clone())
-        .collect();
+    let mut ids = every_id(&source);
     ids.insert(1, "run_gone".into());
 
     let details: Vec<_> = source.each_run(&ids).map(Result::ok).collect();

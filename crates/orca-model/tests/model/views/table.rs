@@ -66,10 +66,9 @@ fn pages_cover_the_rows_once() {
     for (number, expected) in [(1, "bA"), (2, "c"), (3, ""), (usize::MAX, "")] {
         let table = TaskTable::new(&runs, &Filter::default(), orca.now());
         let page = table.page(number.try_into().unwrap(), 2.try_into().unwrap());
-        assert_eq!(
-            (titles(&page).as_str(), page.total, page.pages),
-            (expected, 3, 2)
-        );
+        assert_eq!(titles(&page).as_str(), expected);
+        assert_eq!(page.total, 3);
+        assert_eq!(page.pages, 2);
     }
 }
 
@@ -89,18 +88,14 @@ fn the_agent_filter_shows_the_attempt_that_it_matched() {
     orca.crash(orca.start_with(retried, Start::agent("claude").model("claude-opus-4")));
     orca.succeed(orca.start_with(retried, Start::agent("codex").model("meta/llama1")));
     orca.pass_minutes(1);
-    orca.start(orca.task(orca.run("Atlas"), "Other"));
+    orca.worker(orca.run("Atlas"), "Other");
     let runs = open(&orca).all_runs().unwrap();
     let table = |filter: Filter| TaskTable::new(&runs, &filter, orca.now());
     let rows = |filter| {
         let row = |row: &orca_model::present::TaskRow<'_>| {
             let note = row.attempt_note().map(|note| format!(" ({note})"));
-            format!(
-                "{} {}{}",
-                row.title,
-                row.agent.unwrap(),
-                note.unwrap_or_default()
-            )
+            let (agent, note) = (row.agent.unwrap(), note.unwrap_or_default());
+            format!("{} {agent}{note}", row.title)
         };
         Vec::from_iter(table(filter).rows.iter().map(row)).join(", ")
     };

@@ -3,6 +3,7 @@ use orca_model::Timestamp;
 use orca_model::present::Timeline;
 
 use super::latest;
+use crate::support::new_run;
 
 /// Each lane, with its times in minutes from the start.
 fn describe(orca: &Fixture) -> String {
@@ -14,35 +15,21 @@ fn describe(orca: &Fixture) -> String {
             let end = bar.span.map_or("?".into(), |span| {
                 format!("{}{}", minute(span.to.at), if span.open { ">" } else { "" })
             });
-            format!(
-                "{}#{} {}-{end} in row {}",
-                bar.title,
-                bar.number,
-                minute(bar.start),
-                bar.row
-            )
+            let (title, start) = (&bar.title, minute(bar.start));
+            format!("{title}#{} {start}-{end} in row {}", bar.number, bar.row)
         });
-        let marks = lane
-            .marks
-            .iter()
-            .map(|mark| format!("{} at {}", mark.kind.label(), minute(mark.at)));
-        text += &format!(
-            "{}: {}\n",
-            lane.label,
-            bars.chain(marks).collect::<Vec<_>>().join(", ")
-        );
+        let marks = lane.marks.iter();
+        let marks = marks.map(|mark| format!("{} at {}", mark.kind.label(), minute(mark.at)));
+        let parts: Vec<_> = bars.chain(marks).collect();
+        text += &format!("{}: {}\n", lane.label, parts.join(", "));
     }
-    timeline
-        .scale
-        .gaps
-        .iter()
-        .fold(text, |text, gap| format!("{text}{}\n", gap.caption()))
+    text.extend(timeline.scale.gaps.iter().map(|gap| gap.caption() + "\n"));
+    text
 }
 
 #[test]
 fn lanes_hold_attempts_and_questions_and_a_night_is_squeezed() {
-    let orca = Fixture::new(Era::Runs);
-    let run = orca.run("Ship it");
+    let (orca, run) = new_run(Era::Runs);
     let (build, deploy) = (orca.task(run, "Build"), orca.task(run, "Deploy"));
     let first = orca.start(build);
     orca.pass_minutes(2);
@@ -69,12 +56,8 @@ fn lanes_hold_attempts_and_questions_and_a_night_is_squeezed() {
 
 #[test]
 fn a_wait_reaches_to_now_although_no_attempt_is_active() {
-    let orca = Fixture::new(Era::Runs);
-    let run = orca.run("Ship it");
-    let (worker, deploy) = (
-        orca.start(orca.task(run, "Build")),
-        orca.task(run, "Deploy"),
-    );
+    let (orca, run) = new_run(Era::Runs);
+    let (worker, deploy) = (orca.worker(run, "Build"), orca.task(run, "Deploy"));
     orca.pass_minutes(5);
     orca.succeed(worker);
     orca.pass_hours(2);
@@ -85,17 +68,14 @@ fn a_wait_reaches_to_now_although_no_attempt_is_active() {
     assert!(describe(&orca).ends_with("2h 00m idle\n1d 19h waiting\n"));
     let timeline = Timeline::new(&latest(&orca), orca.now()).unwrap();
     let wait = timeline.lanes[0].marks[0].open_wait.unwrap();
-    assert_eq!(
-        (&*wait.label(), timeline.scale.end),
-        ("1d 19h so far", orca.now())
-    );
+    assert_eq!(wait.label(), "1d 19h so far");
+    assert_eq!(timeline.scale.end, orca.now());
 }
 
 #[test]
 fn a_run_ends_with_its_work_and_not_when_its_coordinator_moves_on() {
-    let orca = Fixture::new(Era::Runs);
-    let run = orca.run("Ship it");
-    let worker = orca.start(orca.task(run, "Build"));
+    let (orca, run) = new_run(Era::Runs);
+    let worker = orca.worker(run, "Build");
     orca.pass_minutes(18);
     orca.succeed(worker);
     orca.pass_hours(4);
@@ -119,11 +99,10 @@ fn an_end_that_was_not_recorded_is_not_drawn() {
 
 #[test]
 fn a_span_names_the_column_that_it_starts_from() {
-    let orca = Fixture::new(Era::Newest);
-    let run = orca.run("Ship it");
+    let (orca, run) = new_run(Era::Newest);
     orca.dispatch(orca.task(run, "Here"));
     let elsewhere = Start::default().host(Host::Paired("build-box"));
-    orca.start_with(orca.task(run, "There"), elsewhere);
+    orca.worker_with(run, "There", elsewhere);
     let detail = latest(&orca);
     let spans = detail.run.tasks.iter().map(|task| task.span(orca.now()));
     assert_eq!(

@@ -17,12 +17,9 @@ fn open_now(viewer: &Viewer) -> Browser {
 #[test]
 #[ignore = "needs Chromium"]
 fn a_placeholder_is_asked_for_and_its_value_stays_one_argument() {
+    use std::process::Command;
     let orca = Fixture::new(Era::Runs);
-    orca.ask(
-        orca.start(orca.task(orca.run("Ship"), "Build")),
-        "Which?",
-        &["this"],
-    );
+    orca.ask(orca.worker(orca.run("Ship"), "Build"), "Which?", &["this"]);
     let viewer = Viewer::of(&orca);
     let browser = open_now(&viewer);
     browser.click(".finding > button");
@@ -35,14 +32,9 @@ fn a_placeholder_is_asked_for_and_its_value_stays_one_argument() {
     browser.press(&format!("{answer}{ENTER}"));
     browser.wait_for("copied.length === 1");
     let line = browser.value("copied[0]");
-    let script = line
-        .as_str()
-        .unwrap()
-        .replacen("orca-ide", r"printf '%s\n'", 1);
-    let output = std::process::Command::new("sh")
-        .args(["-c", &script])
-        .output()
-        .unwrap();
+    let line = line.as_str().unwrap();
+    let script = line.replacen("orca-ide", r"printf '%s\n'", 1);
+    let output = Command::new("sh").args(["-c", &script]).output().unwrap();
     let arguments = String::from_utf8(output.stdout).unwrap();
     assert_eq!(arguments.lines().nth(4), Some(&*format!("--body={answer}")));
 }
@@ -68,11 +60,7 @@ fn a_destructive_command_shows_its_warning_and_waits_for_it_to_be_confirmed() {
 #[ignore = "needs Chromium"]
 fn a_typed_answer_shows_in_its_line_and_stays_there_as_commands_are_added() {
     let orca = Fixture::new(Era::Runs);
-    let question = orca.ask(
-        orca.start(orca.task(orca.run("Ship"), "Build")),
-        "Which?",
-        &["this"],
-    );
+    let question = orca.ask(orca.worker(orca.run("Ship"), "Build"), "Which?", &["this"]);
     let viewer = Viewer::of(&orca);
     let browser = open_now(&viewer);
     browser.click(".finding summary");

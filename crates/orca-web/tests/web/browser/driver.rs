@@ -1,22 +1,20 @@
-//! Chromium, driven through chromedriver.
+//! The WebDriver protocol, and Chromium driven through it.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 
-use fantoccini::actions::{
-    InputSource, KeyAction, KeyActions, MOUSE_BUTTON_LEFT, MouseActions, PointerAction,
-};
-use fantoccini::{Client, ClientBuilder, Locator};
-use hyper_util::client::legacy::connect::HttpConnector;
+use orca_fixtures::Fixture;
+use orca_fixtures::testing::{KillOnDrop, lines, wait_until};
 use serde_json::{Value, json};
-use tokio::runtime::{self, Runtime};
 
-use crate::support::{client, wait_until};
+use crate::support::{Viewer, client};
 
 /// Several browsers at once would starve a small machine.
-pub(super) static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+pub(super) fn take_turn() -> MutexGuard<'static, ()> {
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// Scripts can use `$` for the first match of a selector, and `$$` for them all.
 /// `painted` tells whether the middle of an element or a range is on screen with nothing over it,
@@ -31,55 +29,67 @@ pub(super) const PRELUDE: &str = "
     const shows = (selector, words) =>
         $$(selector).some((match) => painted(match) && match.textContent.includes(words));";
 
+/// Starts a program that ends with the test.
+pub(super) fn start(command: &mut Command) -> KillOnDrop {
+    let child = command.stderr(Stdio::null()).spawn();
+    KillOnDrop(child.unwrap_or_else(|error| panic!("{command:?} is needed: {error}")))
+}
+
+/// A WebDriver session, by its URL. Dropping it closes the browser.
+pub(super) struct Session(String);
+
+impl Session {
+    pub(super) fn start(port: &str, capabilities: Value) -> Self {
+        let driver = format!("http://127.0.0.1:{port}/session");
+        let session = post(&driver, json!({ "capabilities": capabilities }));
+        Self(format!(
+            "{driver}/{}",
+            session["sessionId"].as_str().unwrap()
+        ))
+    }
+
+    #[track_caller]
+    pub(super) fn send(&self, command: &str, body: Value) -> Value {
+        post(&format!("{}/{command}", self.0), body)
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        let _ = client().delete(&self.0).call();
+    }
+}
+
+#[track_caller]
+fn post(url: &str, body: Value) -> Value {
+    let mut response = client().post(url).send(body.to_string()).unwrap();
+    let mut answer: Value = serde_json::from_reader(response.body_mut().as_reader()).unwrap();
+    assert_eq!(response.status(), 200, "{body}: {answer}");
+    answer["value"].take()
+}
+
 pub(super) struct Browser {
-    runtime: Runtime,
-    client: Client,
-    session: String,
-    _driver: Process,
+    session: Session,
+    _driver: KillOnDrop,
     _turn: MutexGuard<'static, ()>,
 }
 
-/// A program that ends with the test.
-pub(super) struct Process(Child);
-
-impl Process {
-    pub(super) fn start(command: &mut Command) -> Self {
-        let child = command.stderr(Stdio::null()).spawn();
-        Self(child.unwrap_or_else(|error| panic!("{command:?} is needed: {error}")))
-    }
-
-    /// What it prints, if that was piped.
-    pub(super) fn lines(&mut self) -> impl Iterator<Item = String> + use<> {
-        BufReader::new(self.0.stdout.take().unwrap())
-            .lines()
-            .map_while(Result::ok)
-    }
-}
-
-fn start_chromedriver() -> (Process, String) {
-    let mut driver = Process::start(
-        Command::new("chromedriver")
-            .arg("--port=0")
-            .stdout(Stdio::piped()),
-    );
-    let mut lines = driver.lines();
-    let port =
-        lines.find_map(|line| Some(line.split_once("successfully on port ")?.1.replace('.', "")));
-    thread::spawn(|| lines.count());
-    (driver, format!("http://127.0.0.1:{}", port.unwrap()))
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
+/// Serves a fixture, and opens one of its pages.
+pub(super) fn visit(orca: &Fixture, path: &str) -> (Viewer, Browser) {
+    let viewer = Viewer::of(orca);
+    let browser = Browser::open(&viewer.url(path));
+    (viewer, browser)
 }
 
 impl Browser {
     pub(super) fn open(url: &str) -> Self {
-        let turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
-        let (driver, address) = start_chromedriver();
+        let turn = take_turn();
+        let mut command = Command::new("chromedriver");
+        let mut driver = start(command.arg("--port=0").stdout(Stdio::piped()));
+        let mut printed = lines(driver.0.stdout.take().unwrap());
+        let port = printed
+            .find_map(|line| Some(line.split_once("successfully on port ")?.1.replace('.', "")));
+        thread::spawn(|| printed.count());
         let arguments = [
             "--headless",
             // The sandbox cannot start as root or in most containers.
@@ -94,24 +104,8 @@ impl Browser {
             "goog:chromeOptions": { "args": arguments },
             "goog:loggingPrefs": { "browser": "SEVERE", "performance": "ALL" },
         });
-        let runtime = runtime::Builder::new_current_thread()
-            .enable_all()
-            .build()
-            .unwrap();
-        let (client, session) = runtime.block_on(async {
-            let mut builder = ClientBuilder::new(HttpConnector::new());
-            let client = builder
-                .capabilities(capabilities.as_object().unwrap().clone())
-                .connect(&address)
-                .await
-                .unwrap();
-            let session = client.session_id().await.unwrap().unwrap();
-            (client, format!("{address}/session/{session}"))
-        });
         let browser = Self {
-            runtime,
-            client,
-            session,
+            session: Session::start(&port.unwrap(), json!({ "alwaysMatch": capabilities })),
             _driver: driver,
             _turn: turn,
         };
@@ -139,7 +133,7 @@ impl Browser {
     }
 
     pub(super) fn go(&self, url: &str) {
-        self.runtime.block_on(self.client.goto(url)).unwrap();
+        self.session.send("url", json!({ "url": url }));
         // Chromium drops the keys that come before a page's first frame.
         self.value(
             "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))",
@@ -147,11 +141,11 @@ impl Browser {
     }
 
     pub(super) fn back(&self) {
-        self.runtime.block_on(self.client.back()).unwrap();
+        self.session.send("back", json!({}));
     }
 
     pub(super) fn reload(&self) {
-        self.runtime.block_on(self.client.refresh()).unwrap();
+        self.session.send("refresh", json!({}));
     }
 
     /// The colours in a screenshot at these points, which are an expression for `[[x, y], …]`.
@@ -171,28 +165,22 @@ impl Browser {
 
     /// Opens a tab in front of the others or in a window of its own, and goes on in that.
     pub(super) fn new_tab(&self, url: &str, own_window: bool) {
-        let tab = self
-            .runtime
-            .block_on(self.client.new_window(!own_window))
-            .unwrap();
-        self.runtime
-            .block_on(self.client.switch_to_window(tab.handle))
-            .unwrap();
+        let kind = if own_window { "window" } else { "tab" };
+        let tab = self.session.send("window/new", json!({ "type": kind }));
+        self.session
+            .send("window", json!({ "handle": tab["handle"] }));
         self.go(url);
     }
 
     /// Clicks as a person does, so the element must be visible and not covered.
+    #[track_caller]
     pub(super) fn click(&self, selector: &str) {
-        let click = async {
-            self.client
-                .find(Locator::Css(selector))
-                .await?
-                .click()
-                .await
-        };
-        self.runtime
-            .block_on(click)
-            .unwrap_or_else(|error| panic!("{selector}: {error}"));
+        let search = json!({ "using": "css selector", "value": selector });
+        let found = self.session.send("element", search);
+        let id = found["element-6066-11e4-a52e-4f735466cecf"]
+            .as_str()
+            .unwrap();
+        self.session.send(&format!("element/{id}/click"), json!({}));
     }
 
     /// Clicks whatever is at a point, which is an expression for `[x, y]`.
@@ -206,70 +194,51 @@ impl Browser {
         }
     }
 
-    pub(super) fn drag(&self, selector: &str, x: f64, y: f64) {
+    pub(super) fn drag(&self, selector: &str, x: i32, y: i32) {
         // Moving to an element would scroll it first.
-        let frame = self.value(&format!("$({selector:?}).getBoundingClientRect().toJSON()"));
-        let middle = |a: &str, b: &str| {
-            frame[a]
-                .as_f64()
-                .unwrap()
-                .midpoint(frame[b].as_f64().unwrap())
-                .round()
-        };
-        let step = || PointerAction::MoveBy {
-            duration: None,
-            x: x / 2.0,
-            y: y / 2.0,
-        };
-        let drag = MouseActions::new("mouse".to_owned())
-            .then(PointerAction::MoveTo {
-                duration: None,
-                x: middle("left", "right"),
-                y: middle("top", "bottom"),
-            })
-            .then(PointerAction::Down {
-                button: MOUSE_BUTTON_LEFT,
-            })
-            .then(step())
-            .then(step())
-            .then(PointerAction::Up {
-                button: MOUSE_BUTTON_LEFT,
-            });
-        self.runtime
-            .block_on(self.client.perform_actions(drag))
-            .unwrap();
+        let middle = self.value(&format!(
+            "((box) => [box.x + box.width / 2, box.y + box.height / 2].map(Math.round))
+            ($({selector:?}).getBoundingClientRect())"
+        ));
+        let step = json!({ "type": "pointerMove", "origin": "pointer", "x": x / 2, "y": y / 2 });
+        let actions = json!([
+            { "type": "pointerMove", "x": middle[0], "y": middle[1] },
+            { "type": "pointerDown", "button": 0 },
+            step,
+            step,
+            { "type": "pointerUp", "button": 0 },
+        ]);
+        self.perform("pointer", actions);
     }
 
     pub(super) fn press(&self, keys: &str) {
-        let strokes = keys
-            .chars()
-            .flat_map(|value| [KeyAction::Down { value }, KeyAction::Up { value }]);
-        let keyboard = strokes.fold(KeyActions::new("keyboard".to_owned()), InputSource::then);
-        self.runtime
-            .block_on(self.client.perform_actions(keyboard))
-            .unwrap();
+        let strokes = |key| ["keyDown", "keyUp"].map(|kind| json!({ "type": kind, "value": key }));
+        self.perform("key", keys.chars().flat_map(strokes).collect());
+    }
+
+    fn perform(&self, device: &str, actions: Value) {
+        let source = json!({ "type": device, "id": device, "actions": actions });
+        self.session.send("actions", json!({ "actions": [source] }));
     }
 
     pub(super) fn value(&self, expression: &str) -> Value {
         let script = format!("{PRELUDE} return ({expression});");
-        self.runtime
-            .block_on(self.client.execute(&script, Vec::new()))
-            .unwrap_or_else(|error| panic!("{expression}: {error}"))
+        self.session
+            .send("execute/sync", json!({ "script": script, "args": [] }))
+    }
+
+    fn holds(&self, condition: &str) -> bool {
+        self.value(&format!("Boolean({condition})")) == true
     }
 
     #[track_caller]
     pub(super) fn check(&self, condition: &str) {
-        assert_eq!(
-            self.value(&format!("Boolean({condition})")),
-            true,
-            "{condition}"
-        );
+        assert!(self.holds(condition), "{condition}");
     }
 
+    #[track_caller]
     pub(super) fn wait_for(&self, condition: &str) {
-        wait_until(condition, || {
-            self.value(&format!("Boolean({condition})")) == true
-        });
+        wait_until(condition, || self.holds(condition));
     }
 
     pub(super) fn wait_for_text(&self, selector: &str, text: &str) {
@@ -278,26 +247,20 @@ impl Browser {
 
     /// Sends a command of the DevTools protocol.
     pub(super) fn devtools(&self, command: &str, parameters: Value) -> Value {
-        self.post(
-            "goog/cdp/execute",
-            &json!({ "cmd": command, "params": parameters }),
-        )
+        let call = json!({ "cmd": command, "params": parameters });
+        self.session.send("goog/cdp/execute", call)
     }
 
     /// The URLs that were requested since the last call. A `data:` URL goes nowhere.
     pub(super) fn requests(&self) -> Vec<String> {
-        let events = self
-            .log("performance")
-            .into_iter()
-            .map(|line| serde_json::from_str::<Value>(&line).unwrap());
-        let requests =
-            events.filter(|event| event["message"]["method"] == "Network.requestWillBeSent");
-        let urls = requests.map(|event| {
-            event["message"]["params"]["request"]["url"]
-                .as_str()
-                .unwrap()
-                .to_owned()
-        });
+        let url_in = |line: &String| {
+            let event = &serde_json::from_str::<Value>(line).unwrap()["message"];
+            let url = &event["params"]["request"]["url"];
+            (event["method"] == "Network.requestWillBeSent")
+                .then(|| url.as_str().unwrap().to_owned())
+        };
+        let log = self.log("performance");
+        let urls = log.iter().filter_map(url_in);
         urls.filter(|url| !url.starts_with("data:")).collect()
     }
 
@@ -307,40 +270,19 @@ impl Browser {
     }
 
     fn log(&self, kind: &str) -> Vec<String> {
-        let entries = self.post("se/log", &json!({ "type": kind }));
-        entries
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|entry| entry["message"].as_str().unwrap().to_owned())
-            .collect()
-    }
-
-    /// A command that is chromedriver's own, and so unknown to the client.
-    fn post(&self, command: &str, body: &Value) -> Value {
-        let mut response = client()
-            .post(format!("{}/{command}", self.session))
-            .send(body.to_string())
-            .unwrap();
-        let mut answer: Value = serde_json::from_reader(response.body_mut().as_reader()).unwrap();
-        assert_eq!(response.status(), 200, "{answer}");
-        answer["value"].take()
+        let entries = self.session.send("se/log", json!({ "type": kind }));
+        let text = |entry: &Value| entry["message"].as_str().unwrap().to_owned();
+        entries.as_array().unwrap().iter().map(text).collect()
     }
 }
 
 impl Drop for Browser {
     /// Every test also checks that no script failed.
     fn drop(&mut self) {
-        let (url, errors) = (
-            self.runtime.block_on(self.client.current_url()),
-            self.errors(),
-        );
-        let _ = self.runtime.block_on(self.client.clone().close());
+        let errors = self.errors();
         if thread::panicking() {
-            eprintln!(
-                "at {:?}, with {errors:?} in the console",
-                url.map(String::from)
-            );
+            let url = self.value("location.href");
+            eprintln!("at {url}, with {errors:?} in the console");
         } else {
             assert_eq!(errors, [""; 0]);
         }

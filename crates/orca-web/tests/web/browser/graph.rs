@@ -2,7 +2,7 @@
 
 use orca_fixtures::{Task, scenarios};
 
-use super::{Browser, TAB, node};
+use super::{Browser, TAB, node, visit};
 use crate::support::Viewer;
 
 /// An expression for a point in each task's node where nothing is written.
@@ -28,8 +28,7 @@ fn a_selected_task_lights_exactly_what_it_waits_on_and_what_waits_on_it() {
     for task in [left, right, end] {
         orca.gate(task, "Go on?", &[]);
     }
-    let viewer = Viewer::of(&orca);
-    let browser = Browser::open(&viewer.url("/"));
+    let (_viewer, browser) = visit(&orca, "/");
     let fills = fills(&[start, left, right, end, apart]);
     let undimmed = browser.colours_at(&fills);
     for (selected, expected) in [
@@ -59,8 +58,7 @@ fn a_selected_agent_does_not_change_what_lineage_and_the_critical_path_light() {
     orca.pass_minutes(5);
     orca.succeed(worker);
     orca.start(end);
-    let viewer = Viewer::of(&orca);
-    let browser = Browser::open(&viewer.url("/"));
+    let (viewer, browser) = visit(&orca, "/");
     let fills = fills(&[apart, start, end]);
     let undimmed = browser.colours_at(&fills);
     let lit = || {
@@ -83,7 +81,7 @@ fn a_selected_agent_does_not_change_what_lineage_and_the_critical_path_light() {
 fn four_columns_open_whole_on_a_laptop_and_labels_stay_in_their_pills() {
     let orca = scenarios::chain(4);
     orca.pass_seconds(60);
-    orca.gate(orca.task(orca.run("Asked"), "Decide"), "Which?", &[]);
+    orca.gated(orca.run("Asked"), "Decide", "Which?");
     let viewer = Viewer::of(&orca);
     let browser = Browser::sized(1440, 900);
     browser.go(&viewer.url("/"));
@@ -101,8 +99,7 @@ fn four_columns_open_whole_on_a_laptop_and_labels_stay_in_their_pills() {
 #[ignore = "needs Chromium"]
 fn a_large_graph_opens_readable_and_can_be_dragged_and_fitted() {
     let orca = scenarios::many_tasks(200);
-    let viewer = Viewer::of(&orca);
-    let browser = Browser::open(&viewer.url("/"));
+    let (_viewer, browser) = visit(&orca, "/");
     let started = node(orca.task_id("Task 0"));
     let in_view = format!(
         "$({started:?}).getBoundingClientRect().bottom < $('.controls').getBoundingClientRect().top && painted($({started:?}))"
@@ -113,7 +110,7 @@ fn a_large_graph_opens_readable_and_can_be_dragged_and_fitted() {
     browser.wait_for("painted($('.minimap'))");
 
     let left = browser.value("$('.viewport').scrollLeft");
-    browser.drag(&started, -100.0, 0.0);
+    browser.drag(&started, -100, 0);
     let moved = browser.value(&format!(
         "[$('.viewport').scrollLeft - {left}, location.search]"
     ));
@@ -131,8 +128,7 @@ fn new_tasks_leave_the_selected_one_where_it_is_and_focus_is_never_covered() {
     let run = orca.run("Growing");
     let add = |count| orca.batch(|| Vec::from_iter((0..count).map(|_| orca.task(run, "Work"))));
     let tasks = add(150);
-    let viewer = Viewer::of(&orca);
-    let browser = Browser::open(&viewer.url(&format!("/?task={}", tasks[80].id)));
+    let (_viewer, browser) = visit(&orca, &format!("/?task={}", tasks[80].id));
     let corner = "(({ x, y }) => [x, y].map(Math.round))($('.node[data-ui-selected]').getBoundingClientRect())";
     let before = browser.value(corner);
     orca.batch(|| {

@@ -4,20 +4,15 @@ use orca_fixtures::{Host, Start, scenarios};
 use orca_model::ledger::Ledger;
 use orca_web::Config;
 
-use super::Browser;
+use super::{Browser, visit};
 use crate::support::{Viewer, chatter, open};
 
 #[test]
 #[ignore = "needs Chromium"]
 fn back_and_reload_return_to_the_place_in_a_conversation() {
     let orca = scenarios::empty();
-    chatter(
-        &orca,
-        orca.start(orca.task(orca.run("Chatty"), "Talk")),
-        150,
-    );
-    let viewer = Viewer::of(&orca);
-    let browser = Browser::open(&viewer.url("/"));
+    chatter(&orca, orca.worker(orca.run("Chatty"), "Talk"), 150);
+    let (_viewer, browser) = visit(&orca, "/");
     browser.press("p");
     browser.click(".earlier");
     browser.wait_for("$$('.turn').length > 80");
@@ -40,9 +35,8 @@ fn back_and_reload_return_to_the_place_in_a_conversation() {
 #[ignore = "needs Chromium"]
 fn back_returns_to_the_place_in_search_results() {
     let orca = scenarios::empty();
-    chatter(&orca, orca.start(orca.task(orca.run("Chatty"), "Talk")), 80);
-    let viewer = Viewer::of(&orca);
-    let browser = Browser::open(&viewer.url("/search?q=number"));
+    chatter(&orca, orca.worker(orca.run("Chatty"), "Talk"), 80);
+    let (_viewer, browser) = visit(&orca, "/search?q=number");
     browser.click(".hit:nth-child(60)");
     browser.wait_for("painted($('[data-ui-found]'))");
     browser.back();

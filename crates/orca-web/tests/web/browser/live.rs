@@ -1,20 +1,20 @@
 //! Commits arriving while a page is open.
 
+use orca_fixtures::testing::{assert_has, wait_until};
 use orca_fixtures::{Fixture, Host, NewTask, Start, Worker, scenarios};
 use orca_model::ledger::{Action, Attestation, Ledger};
 use orca_web::Config;
 use serde_json::json;
 
-use super::Browser;
-use crate::support::{Viewer, chatter, open, wait_until};
+use super::{Browser, visit};
+use crate::support::{Viewer, chatter, open};
 
 /// A run with a graph and a conversation that are both too large to be seen at once.
 fn busy_run(orca: &Fixture) -> Worker {
     orca.batch(|| {
         let run = orca.run("Busy");
-        let worker =
-            orca.start(orca.task(run, NewTask::titled("Talk").spec(&"A line.\n".repeat(30))));
-        orca.gate(orca.task(run, "Decide"), "Which way?", &[]);
+        let worker = orca.worker(run, NewTask::titled("Talk").spec(&"A line.\n".repeat(30)));
+        orca.gated(run, "Decide", "Which way?");
         for number in 0..98 {
             orca.task(run, &*format!("Task {number}"));
         }
@@ -29,8 +29,7 @@ fn a_commit_arrives_and_takes_nothing_from_the_reader() {
     let orca = scenarios::empty();
     orca.go_live();
     let worker = busy_run(&orca);
-    let viewer = Viewer::of(&orca);
-    let browser = Browser::open(&viewer.url("/"));
+    let (_viewer, browser) = visit(&orca, "/");
 
     orca.status(worker, "Note", "Followed at the bottom.");
     browser.wait_for_text("#dock", "Followed at the bottom.");
@@ -67,8 +66,7 @@ fn a_commit_arrives_and_takes_nothing_from_the_reader() {
 #[ignore = "needs Chromium"]
 fn a_patched_page_equals_a_fresh_one() {
     let orca = scenarios::empty();
-    let viewer = Viewer::of(&orca);
-    let browser = Browser::open(&viewer.url("/?view=graph"));
+    let (_viewer, browser) = visit(&orca, "/?view=graph");
     browser.wait_for_text("main", "No runs yet");
 
     let run = orca.run("First");
@@ -144,7 +142,7 @@ fn a_page_stays_live_where_no_websocket_gets_through() {
 fn a_finding_that_is_being_read_stays_in_sight() {
     let orca = scenarios::empty();
     let run = orca.run("Decisions");
-    orca.gate(orca.task(run, "First"), "Being read?", &[]);
+    orca.gated(run, "First", "Being read?");
     let viewer = Viewer::of(&orca);
     let browser = Browser::open("about:blank");
     for (page, total) in [("/", 11), ("/now", 21)] {
@@ -169,8 +167,7 @@ fn a_finding_that_is_being_read_stays_in_sight() {
 fn a_lost_connection_is_shown_and_mends_itself() {
     let orca = scenarios::empty();
     let run = orca.run("Interrupted");
-    let viewer = Viewer::of(&orca);
-    let browser = Browser::open(&viewer.url(&format!("/runs/{}", run.id)));
+    let (viewer, browser) = visit(&orca, &format!("/runs/{}", run.id));
     let address = viewer.address;
 
     drop(viewer);
@@ -188,10 +185,9 @@ fn a_lost_connection_is_shown_and_mends_itself() {
 fn notifications_are_opt_in_and_only_for_what_is_new() {
     let orca = scenarios::empty();
     let run = orca.run("Decisions");
-    let gate = |question: &str| orca.batch(|| orca.gate(orca.task(run, question), question, &[]));
+    let gate = |question: &str| orca.batch(|| orca.gated(run, question, question));
     gate("There at the start?");
-    let viewer = Viewer::of(&orca);
-    let browser = Browser::open(&viewer.url("/"));
+    let (_viewer, browser) = visit(&orca, "/");
     browser.devtools(
         "Browser.grantPermissions",
         json!({ "permissions": ["notifications"] }),
@@ -229,24 +225,16 @@ fn twelve_windows_and_tabs_over_plain_http_all_keep_their_count() {
     orca.gate(task, "Which way?", &[]);
     wait_until("the count in every tab", || {
         let targets = browser.devtools("Target.getTargets", json!({}));
-        let titles = targets["targetInfos"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .filter_map(|tab| tab["title"].as_str());
-        titles
-            .filter(|title| title.starts_with("(1) Many tabs"))
-            .count()
-            == TABS
+        let tabs = targets["targetInfos"].as_array().unwrap().iter();
+        let titles = tabs.filter_map(|tab| tab["title"].as_str());
+        let counting = titles.filter(|title| title.starts_with("(1) Many tabs"));
+        counting.count() == TABS
     });
     browser.wait_for("painted($('.node .flag'))");
     // Over plain HTTP, the browser only notes that it ignores this header.
-    assert!(
-        browser
-            .errors()
-            .iter()
-            .all(|error| error.contains("Cross-Origin-Opener-Policy"))
-    );
+    for error in browser.errors() {
+        assert_has(&error, "Cross-Origin-Opener-Policy");
+    }
 }
 
 #[test]

@@ -17,7 +17,7 @@ mod using;
 
 use orca_fixtures::{Fixture, Id};
 
-use self::driver::Browser;
+use self::driver::{Browser, visit};
 
 const ESCAPE: &str = "\u{e00c}";
 const TAB: &str = "\u{e004}";

@@ -3,18 +3,18 @@
 use std::collections::BTreeSet;
 
 use orca_fixtures::scenarios;
+use orca_fixtures::testing::wait_until;
 use orca_web::Config;
 
-use super::{Browser, ENTER};
+use super::{Browser, ENTER, visit};
 use crate::snoozing::with_a_gate;
-use crate::support::{Viewer, wait_until};
+use crate::support::Viewer;
 
 #[test]
 #[ignore = "needs Chromium"]
 fn rows_fill_the_width_in_columns_and_a_chosen_project_stays_chosen() {
     let orca = scenarios::control_room();
-    let viewer = Viewer::of(&orca);
-    let browser = Browser::open(&viewer.url("/now"));
+    let (_viewer, browser) = visit(&orca, "/now");
     let fills =
         "$$('.project').every((project) => project.offsetWidth > 0.9 * $('#main').offsetWidth)";
     browser.check(fills);
@@ -112,13 +112,8 @@ fn an_opened_question_is_shown_whole() {
         "{}\n\nSo: **left** or right?",
         "There is much to weigh here. ".repeat(30)
     );
-    orca.ask(
-        orca.start(orca.task(orca.run("Ship"), "Build")),
-        &question,
-        &[],
-    );
-    let viewer = Viewer::of(&orca);
-    let browser = Browser::open(&viewer.url("/now"));
+    orca.ask(orca.worker(orca.run("Ship"), "Build"), &question, &[]);
+    let (_viewer, browser) = visit(&orca, "/now");
     browser.click(".finding summary");
     browser.check(
         "$$('.finding p').some((line) => line.innerText === 'So: left or right?' && painted(line))",

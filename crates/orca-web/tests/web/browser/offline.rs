@@ -9,17 +9,14 @@ use tempfile::TempDir;
 
 use super::{Browser, explore_payments};
 use crate::archives::{download, replay};
-use crate::support::{Viewer, chatter, open, options};
+use crate::support::{Viewer, chatter, open, options, query};
 
 /// Saves a run as HTML, and returns the file's URL.
 pub(super) fn export(orca: &Fixture, run: &RunId) -> (TempDir, String) {
     let directory = tempfile::tempdir().unwrap();
     let path = directory.path().join("run.html");
-    fs::write(
-        &path,
-        export_html(&open(orca).export(run).unwrap(), options(orca)).unwrap(),
-    )
-    .unwrap();
+    let html = export_html(&open(orca).export(run).unwrap(), options(orca));
+    fs::write(&path, html.unwrap()).unwrap();
     (directory, format!("file://{}", path.display()))
 }
 
@@ -27,10 +24,8 @@ pub(super) fn export(orca: &Fixture, run: &RunId) -> (TempDir, String) {
 #[ignore = "needs Chromium"]
 fn an_export_works_from_disk_and_makes_no_request() {
     let orca = scenarios::runs();
-    let (_directory, url) = export(
-        &orca,
-        &orca.run_id("Ship the payments service").as_str().into(),
-    );
+    let run = orca.run_id("Ship the payments service");
+    let (_directory, url) = export(&orca, &run.as_str().into());
     let browser = Browser::open(&url);
     explore_payments(&browser, &orca);
     browser.check("!$('a[href^=\"/\"], form')");
@@ -40,10 +35,8 @@ fn an_export_works_from_disk_and_makes_no_request() {
         browser.value("$$('#help kbd').filter(painted).map((key) => key.innerText).join('')");
     assert_eq!(keys, "jkEnteraAEsc123+-f.pdGst?");
 
-    browser.go(&format!(
-        "{url}?view=timeline&task={}",
-        orca.task_id("Card adapter")
-    ));
+    let task = orca.task_id("Card adapter");
+    browser.go(&format!("{url}?view=timeline&task={task}"));
     browser.check("$('.timeline') && $('#dock').textContent.includes('Attempt 2')");
 }
 
@@ -62,7 +55,7 @@ fn a_replay_makes_no_request_after_the_first() {
 fn an_export_holds_the_whole_of_a_long_conversation() {
     let orca = scenarios::empty();
     let run = orca.run("Chatty");
-    let worker = orca.start(orca.task(run, "Talk"));
+    let worker = orca.worker(run, "Talk");
     chatter(&orca, worker, 200);
     let (_directory, url) = export(&orca, &run.id.as_str().into());
     let browser = Browser::open(&url);
@@ -82,17 +75,10 @@ fn hostile_text_runs_nothing_and_loads_nothing() {
     let orca = scenarios::hostile();
     let viewer = Viewer::of(&orca);
     let browser = Browser::open("about:blank");
-    for run in open(&orca)
-        .all_runs()
-        .unwrap()
-        .iter()
-        .filter(|run| !run.tasks.is_empty())
-    {
+    let runs = open(&orca).all_runs().unwrap();
+    for run in runs.iter().filter(|run| !run.tasks.is_empty()) {
         let (_directory, file) = export(&orca, &run.summary.id);
-        let served = viewer.url(&format!(
-            "/?{}",
-            crate::support::query(&[("run", &run.summary.id)])
-        ));
+        let served = viewer.url(&format!("/?{}", query(&[("run", &run.summary.id)])));
         for url in [file, served] {
             browser.go(&url);
             browser.press("j");

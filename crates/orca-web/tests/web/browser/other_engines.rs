@@ -2,16 +2,16 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::process::{Command, Stdio};
-use std::sync::PoisonError;
 
 use orca_fixtures::scenarios;
+use orca_fixtures::testing::{eventually, free_port, lines, wait_until};
 use serde_json::{Value, json};
 
-use super::driver::{ONE_AT_A_TIME, PRELUDE, Process};
+use super::driver::{PRELUDE, Session, start, take_turn};
 use super::offline::export;
-use crate::support::{Viewer, client, wait_until};
+use crate::support::Viewer;
 
 #[derive(Clone, Copy)]
 enum Step {
@@ -56,14 +56,14 @@ fn visit(mut send: impl FnMut(Step, Value) -> Value) {
 #[test]
 #[ignore = "needs Firefox"]
 fn firefox_shows_the_live_page_and_an_export() {
-    let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+    let _turn = take_turn();
     let profile = tempfile::tempdir().unwrap();
     // Without names or a proxy, it can reach only the test's own server.
     let preferences = r#"user_pref("marionette.port", 0);
         user_pref("network.dns.disabled", true);
         user_pref("network.proxy.type", 0);"#;
     fs::write(profile.path().join("user.js"), preferences).unwrap();
-    let _firefox = Process::start(
+    let _firefox = start(
         Command::new("firefox-esr")
             .args([
                 "--headless",
@@ -75,15 +75,9 @@ fn firefox_shows_the_live_page_and_an_export() {
             .env("HOME", profile.path())
             .stdout(Stdio::null()),
     );
-    let port = || {
-        fs::read_to_string(profile.path().join("MarionetteActivePort"))
-            .ok()?
-            .trim()
-            .parse::<u16>()
-            .ok()
-    };
-    wait_until("Firefox", || port().is_some());
-    let mut link = BufReader::new(TcpStream::connect(("127.0.0.1", port().unwrap())).unwrap());
+    let announced = profile.path().join("MarionetteActivePort");
+    let port: u16 = eventually(|| fs::read_to_string(&announced).ok()?.trim().parse().ok());
+    let mut link = BufReader::new(TcpStream::connect(("127.0.0.1", port)).unwrap());
 
     // Each message is its length, a colon and JSON. The first is a greeting.
     let receive = |link: &mut BufReader<TcpStream>| -> Value {
@@ -109,44 +103,26 @@ fn firefox_shows_the_live_page_and_an_export() {
 #[test]
 #[ignore = "needs WebKitWebDriver and Xvfb"]
 fn webkit_shows_the_live_page_and_an_export() {
-    let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+    let _turn = take_turn();
     let arguments = ["-displayfd", "1", "-screen", "0", "1440x900x24"];
-    let mut screen = Process::start(Command::new("Xvfb").args(arguments).stdout(Stdio::piped()));
-    let display = screen.lines().next().unwrap();
-    let address = TcpListener::bind("127.0.0.1:0")
-        .unwrap()
-        .local_addr()
-        .unwrap();
+    let mut screen = start(Command::new("Xvfb").args(arguments).stdout(Stdio::piped()));
+    let display = lines(screen.0.stdout.take().unwrap()).next().unwrap();
+    let port = free_port();
     let home = tempfile::tempdir().unwrap();
-    let _driver = Process::start(
+    let _driver = start(
         Command::new("WebKitWebDriver")
-            .arg(format!("--port={}", address.port()))
+            .arg(format!("--port={port}"))
             .env_clear()
             .env("DISPLAY", format!(":{display}"))
             .env("HOME", home.path())
             .stdout(Stdio::null()),
     );
-    wait_until("WebKitWebDriver", || TcpStream::connect(address).is_ok());
+    eventually(|| TcpStream::connect(("127.0.0.1", port)).ok());
 
-    let post = |path: &str, body: Value| {
-        let request = client().post(format!("http://{address}/session{path}"));
-        let mut response = request.send(body.to_string()).unwrap();
-        let mut answer: Value = serde_json::from_reader(response.body_mut().as_reader()).unwrap();
-        assert_eq!(response.status(), 200, "{body}: {answer}");
-        answer["value"].take()
-    };
-    let session = post("", json!({ "capabilities": {} }));
-    let session = session["sessionId"].as_str().unwrap();
-    post(
-        &format!("/{session}/window/rect"),
-        json!({ "width": 1440, "height": 900 }),
-    );
+    let session = Session::start(&port.to_string(), json!({}));
+    session.send("window/rect", json!({ "width": 1440, "height": 900 }));
     visit(|step, body| match step {
-        Step::Navigate => post(&format!("/{session}/url"), body),
-        Step::Execute => post(&format!("/{session}/execute/sync"), body),
+        Step::Navigate => session.send("url", body),
+        Step::Execute => session.send("execute/sync", body),
     });
-    client()
-        .delete(format!("http://{address}/session/{session}"))
-        .call()
-        .unwrap();
 }

@@ -3,7 +3,6 @@
 use orca_fixtures::scenarios;
 use orca_model::snooze::Snoozes;
 use orca_model::{Source, Sources};
-use orca_web::Config;
 
 use super::{Browser, ENTER, TAB};
 use crate::support::{Viewer, options};
@@ -45,7 +44,7 @@ fn every_page_fits_and_the_graph_keeps_most_of_the_screen() {
     let orca = scenarios::newest();
     let run = orca.run(&"A long objective that takes several lines on a phone. ".repeat(3));
     for _ in 0..5 {
-        orca.ask(orca.start(orca.task(run, "Decide")), "Which way?", &[]);
+        orca.ask(orca.worker(run, "Decide"), "Which way?", &[]);
     }
     let (viewer, browser) = (Viewer::of(&orca), phone());
     for page in ["/now", "/tasks", "/?view=timeline", "/"] {
@@ -82,7 +81,7 @@ fn a_double_tap_on_snooze_leaves_the_next_finding_alone() {
         orca.gate(orca.task(run, format!("Task {number}")), "Which way?", &[]);
     }
     let source = Source::open_with(orca.path(), options(&orca).snoozes(Snoozes::in_memory()));
-    let (viewer, browser) = (Viewer::start(source.unwrap(), Config::default()), phone());
+    let (viewer, browser) = (Viewer::over(source.unwrap()), phone());
     // However slow this machine is, the second tap is soon enough.
     browser.prepare("AbortSignal.timeout = () => new AbortController().signal");
     browser.go(&viewer.url("/now"));
@@ -109,7 +108,7 @@ fn the_header_has_room_for_every_machines_state() {
     let sources = machines.fold(Sources::new(), |all, (name, orca)| {
         all.database(name, orca.path())
     });
-    let viewer = Viewer::start(sources.open(options(&orcas[0])).unwrap(), Config::default());
+    let viewer = Viewer::over(sources.open(options(&orcas[0])).unwrap());
     let browser = phone();
     browser.go(&viewer.url("/now"));
     browser.check("$$('.source small').length === 3 && $$('.source small').every(painted)");

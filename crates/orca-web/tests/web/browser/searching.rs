@@ -2,7 +2,7 @@
 
 use orca_fixtures::{NewTask, Report, Start, scenarios};
 
-use super::{Browser, ENTER};
+use super::{Browser, ENTER, visit};
 use crate::home::Home;
 use crate::support::{Viewer, query};
 
@@ -12,7 +12,7 @@ fn a_hit_lands_on_its_phrase_wherever_that_is() {
     let orca = scenarios::empty();
     let filler = "A line of no interest.\n\n".repeat(250);
     let spec = format!("{filler}Mind the (blue) gap.");
-    let worker = orca.start(orca.task(orca.run("Long"), NewTask::titled("Talk").spec(&spec)));
+    let worker = orca.worker(orca.run("Long"), NewTask::titled("Talk").spec(&spec));
     for (subject, body) in [
         (
             "Note",
@@ -61,8 +61,7 @@ fn a_hit_lands_on_its_phrase_wherever_that_is() {
 #[ignore = "needs Chromium"]
 fn searching_again_looks_again_and_a_miss_names_the_filter() {
     let orca = scenarios::control_room();
-    let viewer = Viewer::of(&orca);
-    let browser = Browser::open(&viewer.url("/now"));
+    let (_viewer, browser) = visit(&orca, "/now");
     let search = || browser.press(&format!("/zeppelin{ENTER}"));
     search();
     browser.wait_for("shows('.empty h2', 'Nothing found')");
@@ -86,12 +85,9 @@ fn the_task_table_keeps_its_filters_and_matches_what_a_person_would_type() {
     agent.set_model("claude-opus-4-5-20251101");
     agent.run("ls", "");
     let orca = &home.orca;
-    let first = orca.start(orca.task(run, "Übersetzen"));
+    let first = orca.worker(run, "Übersetzen");
     orca.succeed(first);
-    orca.start_with(
-        orca.task(run, "Proofread"),
-        Start::default().follow_up_of(first),
-    );
+    orca.worker_with(run, "Proofread", Start::default().follow_up_of(first));
     let viewer = home.serve();
     let browser = Browser::open(&viewer.url("/now"));
     browser.wait_for("shows('.row .model', 'opus-4-5')");

@@ -17,7 +17,7 @@ fn laptop(viewer: &Viewer, path: &str) -> Browser {
 fn a_question_a_prompt_and_a_new_finding_are_never_behind_show_all() {
     let orca = Fixture::new(Era::Newest);
     let run = orca.run("Troubled");
-    let start = |title: &str| orca.start(orca.task(run, title));
+    let start = |title: &str| orca.worker(run, title);
     let reject = |worker| orca.rejected_report(worker, "dispatch_capability_invalid");
     let [asking, prompting, late] = ["Asks", "Prompts", "Comes late"].map(start);
     // Each of these holds up a task, and so ranks above the others.
@@ -45,10 +45,8 @@ fn the_rail_has_every_active_agent_and_scrolls_to_the_open_one() {
     let mut home = Home::new();
     let run = home.orca.run("Crowded");
     for number in 0..2 {
-        home.orca.succeed(
-            home.orca
-                .start(home.orca.task(run, format!("Done {number}"))),
-        );
+        home.orca
+            .succeed(home.orca.worker(run, format!("Done {number}")));
     }
     for number in 0..16 {
         home.worker(run, &format!("Task {number}")).1.call("make");
@@ -70,7 +68,7 @@ fn the_table_of_agents_keeps_its_last_column() {
     home.worker(run, "Card form").1.call("make");
     let start = Start::agent("claude").model("claude-sonnet-4-5-20250929");
     home.orca
-        .stop(home.orca.start_with(home.orca.task(run, "Receipts"), start));
+        .stop(home.orca.worker_with(run, "Receipts", start));
     home.orca.pass_hours(3);
     let viewer = home.serve();
     let browser = laptop(&viewer, "/?view=agents");
@@ -83,12 +81,12 @@ fn the_table_of_agents_keeps_its_last_column() {
 fn a_title_before_its_bar_keeps_its_first_letters_and_each_duration_says_what_it_measures() {
     let orca = scenarios::empty();
     let run = orca.run("Late");
-    let early = orca.start(orca.task(run, "Early"));
+    let early = orca.worker(run, "Early");
     for _ in 0..20 {
         orca.pass_minutes(3);
         orca.heartbeat(early);
     }
-    orca.start(orca.task(run, "A title that is far too long for the room. ".repeat(4)));
+    orca.worker(run, "A title that is far too long for the room. ".repeat(4));
     orca.pass_minutes(1);
     let viewer = Viewer::of(&orca);
     let browser = laptop(&viewer, "/?view=timeline");
@@ -108,9 +106,9 @@ fn a_title_before_its_bar_keeps_its_first_letters_and_each_duration_says_what_it
 fn a_late_answer_comes_to_a_reader_who_is_at_the_bottom() {
     let orca = scenarios::empty();
     let run = orca.run("Chatty");
-    let worker = orca.start(orca.task(run, "Talk"));
+    let worker = orca.worker(run, "Talk");
     let question = orca.ask(worker, "Tabs or spaces?", &[]);
-    let gate = orca.gate(orca.task(run, "Decide"), "Which way?", &[]);
+    let gate = orca.gated(run, "Decide", "Which way?");
     orca.pass_minutes(1);
     chatter(&orca, worker, 100);
     orca.pass_minutes(1);
@@ -129,9 +127,9 @@ fn a_late_answer_comes_to_a_reader_who_is_at_the_bottom() {
 fn heartbeats_show_both_their_times_and_a_broadcast_names_every_agent() {
     let orca = scenarios::empty();
     let strangers = orca.run("Elsewhere");
-    let mut workers = Vec::from_iter((0..3).map(|_| orca.start(orca.task(strangers, "Other"))));
+    let mut workers = Vec::from_iter((0..3).map(|_| orca.worker(strangers, "Other")));
     let run = orca.run("Many");
-    workers.extend((0..7).map(|_| orca.start(orca.task(run, "Listen"))));
+    workers.extend((0..7).map(|_| orca.worker(run, "Listen")));
     for _ in 0..3 {
         orca.pass_minutes(5);
         orca.heartbeat(workers[3]);

@@ -4,21 +4,16 @@ use chrono::{TimeDelta, Utc};
 use orca_fixtures::scenarios;
 use orca_model::present::{format_age, format_duration};
 use orca_model::{Options, Source};
-use orca_web::Config;
 use serde_json::json;
 
-use super::{Browser, ENTER, ESCAPE, explore_payments, node};
-use crate::support::{Viewer, open};
+use super::{Browser, ENTER, ESCAPE, explore_payments, node, visit};
+use crate::support::{Viewer, open, payments};
 
 #[test]
 #[ignore = "needs Chromium"]
 fn an_agent_a_task_and_each_view_can_be_opened() {
     let orca = scenarios::runs();
-    let viewer = Viewer::of(&orca);
-    let browser = Browser::open(&viewer.url(&format!(
-        "/runs/{}",
-        orca.run_id("Ship the payments service")
-    )));
+    let (_viewer, browser) = visit(&orca, &payments(&orca));
     explore_payments(&browser, &orca);
 
     // The URL holds it all.
@@ -30,8 +25,7 @@ fn an_agent_a_task_and_each_view_can_be_opened() {
 #[ignore = "needs Chromium"]
 fn the_keyboard_reaches_every_page() {
     let orca = scenarios::runs();
-    let viewer = Viewer::of(&orca);
-    let browser = Browser::open(&viewer.url("/"));
+    let (_viewer, browser) = visit(&orca, "/");
     browser.check("location.pathname.startsWith('/runs/run_')");
 
     browser.press("?");
@@ -61,14 +55,13 @@ fn the_keyboard_reaches_every_page() {
 #[ignore = "needs Chromium"]
 fn the_theme_the_dock_and_dismissed_notices_are_remembered() {
     let orca = scenarios::old();
-    let viewer = Viewer::of(&orca);
-    let browser = Browser::open(&viewer.url("/"));
+    let (viewer, browser) = visit(&orca, "/");
     let look = "[getComputedStyle(document.body).backgroundColor,
         $('#dock').offsetWidth, $('.notice').offsetHeight]";
     let before = browser.value(look);
 
     browser.press("t");
-    browser.drag("#grip", -100.0, 0.0);
+    browser.drag("#grip", -100, 0);
     browser.click(".notice button");
     let after = browser.value(look);
     assert!(
@@ -86,13 +79,11 @@ fn twenty_findings_stay_compact_and_their_commands_can_be_copied() {
     let run = orca.run("Undecided");
     orca.batch(|| {
         for number in 0..20 {
-            let task = orca.task(run, &*format!("Task {number}"));
-            let worker = orca.start(task);
+            let worker = orca.worker(run, format!("Task {number}"));
             orca.rejected_report(worker, "dispatch_capability_invalid");
         }
     });
-    let viewer = Viewer::of(&orca);
-    let browser = Browser::open(&viewer.url("/"));
+    let (_viewer, browser) = visit(&orca, "/");
     browser.check("$$('.strip .finding').length === 20 && $('.strip').offsetHeight < 140");
     browser
         .check("$$('.node .flag').length === 20 && $('.rail .open .count').textContent === '20'");
@@ -152,8 +143,7 @@ fn enter_after_j_goes_into_the_task_that_is_selected() {
 #[ignore = "needs Chromium"]
 fn an_export_that_fails_says_why() {
     let orca = scenarios::runs();
-    let viewer = Viewer::of(&orca);
-    let browser = Browser::open(&viewer.url("/"));
+    let (_viewer, browser) = visit(&orca, "/");
     std::fs::remove_file(orca.path()).unwrap();
     browser.wait_for("painted($('.notice.warn'))");
     // The message fades, so it is held where it starts.
@@ -169,8 +159,7 @@ fn an_export_that_fails_says_why() {
 #[ignore = "needs Chromium"]
 fn source_captions_are_behind_one_switch() {
     let orca = scenarios::runs();
-    let viewer = Viewer::of(&orca);
-    let browser = Browser::open(&viewer.url("/"));
+    let (_viewer, browser) = visit(&orca, "/");
     let shown = "$$('.turn footer').filter((footer) => footer.offsetHeight).length";
     browser.check(&format!("$('.turn') && {shown} === 0"));
     browser.press("s");
@@ -182,8 +171,7 @@ fn source_captions_are_behind_one_switch() {
 #[ignore = "needs Chromium"]
 fn a_typed_filter_and_a_clicked_column_both_apply() {
     let orca = scenarios::runs();
-    let viewer = Viewer::of(&orca);
-    let browser = Browser::open(&viewer.url("/tasks"));
+    let (_viewer, browser) = visit(&orca, "/tasks");
     let titles = "$$('tbody td:first-child').map((cell) => cell.innerText)";
     let all = browser.value(titles);
     browser.click("[name=pattern]");
@@ -206,15 +194,14 @@ fn the_timeline_names_each_day_and_its_marks_cover_no_title() {
     let orca = scenarios::empty();
     let run = orca.run("Overnight");
     for title in ["The first day’s long piece of work", "The next day’s work"] {
-        let worker = orca.start(orca.task(run, title));
+        let worker = orca.worker(run, title);
         orca.pass_seconds(600);
         orca.reply(orca.ask(worker, "Which?", &[]), "That.");
         orca.pass_seconds(3000);
         orca.succeed(worker);
         orca.pass_seconds(86_400);
     }
-    let viewer = Viewer::of(&orca);
-    let browser = Browser::open(&viewer.url("/?view=timeline"));
+    let (_viewer, browser) = visit(&orca, "/?view=timeline");
     browser
         .check("new Set($$('.axis .day').filter(painted).map((day) => day.textContent)).size >= 2");
     browser.check("$$('.mark circle').length === 4 && $$('.mark g').every(painted)");
@@ -258,6 +245,6 @@ fn an_old_archive_in_a_directory_is_listed_as_old_even_while_it_is_open() {
     let archive = open(&orca).export(&(*run.id).into()).unwrap();
     archive.save_in(&directory).unwrap();
     let source = Source::open_archive(&directory, Options::default()).unwrap();
-    let viewer = Viewer::start(source, Config::default());
+    let viewer = Viewer::over(source);
     Browser::open(&viewer.url("/")).wait_for_text("li.open .facts time", "120d");
 }
