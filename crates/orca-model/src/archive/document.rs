@@ -20,7 +20,7 @@ pub(super) const MAX_BYTES: u64 = MAX_MIB << 20;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[cfg_attr(feature = "schema", schemars(title = "orca-viz run archive"))]
-pub(crate) struct Document {
+pub(crate) struct ArchiveDocument {
     pub(crate) provenance: Provenance,
     pub(crate) run: RunHead,
     #[serde(default, rename = "surroundings")]
@@ -61,7 +61,7 @@ pub(crate) struct ExportedFrom {
     pub(crate) features: Vec<String>,
 }
 
-impl Document {
+impl ArchiveDocument {
     /// Its text as a file has it, unless that takes more than `limit` bytes. Escapes can make a text
     /// six times as long, so it stops there.
     pub(super) fn to_json(&self, limit: usize) -> Option<String> {

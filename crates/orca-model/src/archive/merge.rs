@@ -5,13 +5,13 @@ use std::sync::Arc;
 use chrono::Utc;
 use foldhash::{HashMap, HashSet};
 
-use super::document::{Document, Provenance, TOOL, VERSION};
+use super::document::{ArchiveDocument, Provenance, TOOL, VERSION};
 use super::parse::number_messages;
 use crate::data::DeliveryStatus;
 use crate::orca::records::{OutputRow, Rows};
 
 /// Every row that either has, in its newer version. Both must already be masked.
-pub(super) fn merge(saved: &Document, incoming: &Document) -> Document {
+pub(super) fn merge(saved: &ArchiveDocument, incoming: &ArchiveDocument) -> ArchiveDocument {
     let (older, newer) = if is_older(incoming, saved) {
         (incoming, saved)
     } else {
@@ -36,7 +36,7 @@ pub(super) fn merge(saved: &Document, incoming: &Document) -> Document {
         .last_activity()
         .map_or(newer.as_of(), |last| last.min(older.as_of()))
         .max(newer.as_of());
-    Document {
+    ArchiveDocument {
         provenance: Provenance {
             version: VERSION,
             as_of: Some(as_of).filter(|as_of| *as_of != exported_at),
@@ -51,7 +51,7 @@ pub(super) fn merge(saved: &Document, incoming: &Document) -> Document {
 
 /// Orca's rows have no version, so the archives are compared as a whole. The time of the export
 /// alone will not do: a backup of the database can be exported today.
-fn is_older(incoming: &Document, saved: &Document) -> bool {
+fn is_older(incoming: &ArchiveDocument, saved: &ArchiveDocument) -> bool {
     match (ends_before(incoming, saved), ends_before(saved, incoming)) {
         (true, false) => true,
         (false, true) => false,
@@ -64,7 +64,7 @@ fn is_older(incoming: &Document, saved: &Document) -> bool {
 }
 
 /// Whether `other` records something that happened after all that `one` can know of.
-fn ends_before(one: &Document, other: &Document) -> bool {
+fn ends_before(one: &ArchiveDocument, other: &ArchiveDocument) -> bool {
     other
         .last_activity()
         .is_some_and(|last| one.as_of() < last.min(other.as_of()))

@@ -20,7 +20,7 @@ use std::sync::Arc;
 use chrono::SubsecRound;
 use sha2::{Digest, Sha256};
 
-pub(crate) use self::document::Document;
+pub(crate) use self::document::ArchiveDocument;
 use self::document::{MAX_BYTES, MAX_MIB, Provenance};
 pub use self::save::{SaveOutcome, Saved, save_file};
 pub(crate) use self::skim::Skimmed;
@@ -50,7 +50,7 @@ pub struct Archive(Arc<Parsed>);
 struct Parsed {
     json: String,
     run_id: RunId,
-    document: Document,
+    document: ArchiveDocument,
     notices: Vec<Notice>,
     /// Whether its file has credentials that were masked as it was read.
     was_masked: bool,
@@ -65,7 +65,7 @@ impl Archive {
         exported_at: Timestamp,
     ) -> Result<Self, Error> {
         let to_millis = exported_at.trunc_subsecs(3);
-        let document = Document {
+        let document = ArchiveDocument {
             provenance: Provenance {
                 as_of: source.as_of.filter(|as_of| *as_of != exported_at),
                 ..Provenance::new(to_millis, source.schema_version, features)
@@ -85,7 +85,7 @@ impl Archive {
         Ok(())
     }
 
-    fn of_masked(document: &Document) -> Result<Self, Error> {
+    fn of_masked(document: &ArchiveDocument) -> Result<Self, Error> {
         // Reading it back means that nothing is ever saved that would not open.
         let parsed = parse::parse(json_of(document)?, false);
         let parsed = parsed.map_err(|fault| invalid(&document.run.id, fault))?;
@@ -139,14 +139,14 @@ impl Archive {
     /// The JSON Schema of the format that this version writes.
     #[cfg(feature = "schema")]
     pub fn json_schema() -> String {
-        format!("{:#}\n", schemars::schema_for!(Document).as_value())
+        format!("{:#}\n", schemars::schema_for!(ArchiveDocument).as_value())
     }
 
     pub(crate) fn notices(&self) -> &[Notice] {
         &self.0.notices
     }
 
-    pub(crate) fn document(&self) -> &Document {
+    pub(crate) fn document(&self) -> &ArchiveDocument {
         &self.0.document
     }
 
@@ -160,18 +160,18 @@ impl Archive {
     }
 }
 
-fn json_of(document: &Document) -> Result<String, Error> {
+fn json_of(document: &ArchiveDocument) -> Result<String, Error> {
     let json = document.to_json(MAX_BYTES as usize);
     json.ok_or_else(|| too_large(&document.run.id))
 }
 
 /// The same with stand-ins for its credentials. Doing this twice would change the stand-ins.
-fn mask(document: &Document) -> Result<Document, Error> {
+fn mask(document: &ArchiveDocument) -> Result<ArchiveDocument, Error> {
     let failed = |error| invalid(&document.run.id, error);
     // Through text both ways, so that no row's code is compiled a second time for a `Value`.
     let mut value = serde_json::from_str(&json_of(document)?).map_err(failed)?;
     stand_in::replace_credentials(&mut value);
-    Ok(Document {
+    Ok(ArchiveDocument {
         provenance: document.provenance.clone(),
         ..serde_json::from_str(&value.to_string()).map_err(failed)?
     })

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::document::{Document, Provenance};
+use super::document::{ArchiveDocument, Provenance};
 use crate::data::{
     AttemptId, GateStatus, MessageId, QuestionId, RunId, RunKind, TaskId, TaskStatus, ThreadStatus,
     Timestamp,
@@ -76,7 +76,7 @@ node_object!(Message {
     thread_id: Raw, payload: Value, created_at: Raw
 });
 
-pub(super) fn convert(json: &str) -> serde_json::Result<Document> {
+pub(super) fn convert(json: &str) -> serde_json::Result<ArchiveDocument> {
     let file: File = serde_json::from_str(json)?;
     let header = &file.provenance;
     let schema_version = header.source.as_ref().and_then(|from| from.schema_version);
@@ -106,7 +106,7 @@ pub(super) fn convert(json: &str) -> serde_json::Result<Document> {
     } else {
         RunKind::Unattributed
     };
-    Ok(Document {
+    Ok(ArchiveDocument {
         provenance: Provenance {
             version: 1,
             tool: header.tool.or_default(),

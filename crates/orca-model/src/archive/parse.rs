@@ -7,7 +7,7 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::document::{Document, FORMAT, MAX_BYTES, MAX_MIB, VERSION};
+use super::document::{ArchiveDocument, FORMAT, MAX_BYTES, MAX_MIB, VERSION};
 use super::{Parsed, node, unknown};
 use crate::data::{Error, Notice, NoticeKind};
 use crate::orca::records::Rows;
@@ -156,7 +156,7 @@ fn version_of(json: &str) -> Result<u64, Fault> {
     version.ok_or_else(|| "its `provenance.version` is not a whole number from 1 up".into())
 }
 
-fn read_current(json: &str, version: u64) -> Result<(Document, Option<Notice>), Fault> {
+fn read_current(json: &str, version: u64) -> Result<(ArchiveDocument, Option<Notice>), Fault> {
     let document = serde_json::from_str(json).map_err(|error| Fault {
         newer: version > VERSION,
         ..error.into()
@@ -177,7 +177,7 @@ fn read_current(json: &str, version: u64) -> Result<(Document, Option<Notice>), 
 }
 
 /// Every row must say which it is, and every attempt must have its task.
-fn check_core(document: &Document) -> Result<(), String> {
+fn check_core(document: &ArchiveDocument) -> Result<(), String> {
     let (attempts, tasks) = (&document.records.attempts, &document.records.tasks);
     distinct("run", vec![&document.run.id])?;
     distinct("attempts", attempts.iter().map(|row| &*row.id).collect())?;

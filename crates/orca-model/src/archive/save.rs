@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::document::{Document, VERSION};
+use super::document::{ArchiveDocument, VERSION};
 use super::merge::merge;
 use super::{Archive, mask, parse};
 use crate::data::{Error, NoticeKind, RunId};
@@ -180,7 +180,7 @@ impl Archive {
     }
 
     /// The Node orca-viz wrote no stand-ins.
-    fn masked_document(&self) -> Result<Cow<'_, Document>, Error> {
+    fn masked_document(&self) -> Result<Cow<'_, ArchiveDocument>, Error> {
         let document = &self.0.document;
         if document.provenance.version >= VERSION {
             return Ok(Cow::Borrowed(document));

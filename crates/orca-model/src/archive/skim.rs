@@ -10,13 +10,13 @@ use std::sync::Arc;
 use memchr::memmem;
 use serde_json::value::RawValue;
 
-use super::document::{Document, FORMAT, VERSION};
+use super::document::{ArchiveDocument, FORMAT, VERSION};
 use super::parse;
 use crate::data::Error;
 use crate::text::redact_json;
 
 pub(crate) struct Skimmed {
-    pub(crate) document: Document,
+    pub(crate) document: ArchiveDocument,
     /// How many rows were cut out.
     pub(crate) passed_over: usize,
 }
@@ -63,7 +63,7 @@ impl Skimmed {
         let (before, outputs, after) = split_at_list(&json, r#""saved_outputs":"#)?;
         let json = [before, "[]", after].concat();
 
-        let mut document: Document = serde_json::from_str(&redact_json(&json)).ok()?;
+        let mut document: ArchiveDocument = serde_json::from_str(&redact_json(&json)).ok()?;
         let (provenance, rows) = (&document.provenance, &mut document.records);
         let is_current = provenance.format == FORMAT && provenance.version == VERSION;
         if !is_current || document.run.id.is_empty() || rows.messages.len() != kept.len() {

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::document::Document;
+use super::document::ArchiveDocument;
 use crate::system::json::Json;
 use crate::text::excerpt;
 
@@ -14,7 +14,7 @@ const NAMED: usize = 6;
 const LEFT_OUT_IF_EMPTY: [&str; 5] = ["machine", "repeats", "sessions", "state", "usage"];
 
 /// The first few, each as its path: `records.tasks.progress`. `document` was decoded from `json`.
-pub(super) fn fields(json: &str, document: &Document) -> BTreeSet<String> {
+pub(super) fn fields(json: &str, document: &ArchiveDocument) -> BTreeSet<String> {
     let understood = document.to_json(usize::MAX).unwrap_or_default();
     let mut unknown = BTreeSet::new();
     compare(Json::new(json), Json::new(&understood), "", &mut unknown);

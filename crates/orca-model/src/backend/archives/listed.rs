@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::archive::{Archive, Document, Skimmed};
+use crate::archive::{Archive, ArchiveDocument, Skimmed};
 use crate::backend::links::RunLinks;
 use crate::backend::search::Query;
 use crate::data::{Error, Notice, NoticeKind, RunId, RunParent, Timestamp};
@@ -54,7 +54,7 @@ impl Listed {
     }
 
     /// `passed_over` is the number of rows that the document lacks.
-    fn new(document: Document, passed_over: usize, stored: Stored) -> Self {
+    fn new(document: ArchiveDocument, passed_over: usize, stored: Stored) -> Self {
         let (id, as_of) = (document.run_id(), document.as_of());
         let records = RunRecords::of_rows(document.run, document.records);
         let provenance = document.provenance;

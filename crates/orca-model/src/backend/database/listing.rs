@@ -95,7 +95,7 @@ impl<'a> Listing<'a> {
     }
 
     /// `note` is given each status with its number of rows, and picks the table's range of rowids.
-    fn count_by_status<T: Table, S: Field>(
+    fn count_by_status<T: Table, S: RowField>(
         &mut self,
         note: impl Fn(&mut Entry, S, usize) -> &mut RowidRange,
     ) -> rusqlite::Result<()> {

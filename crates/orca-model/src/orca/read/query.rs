@@ -25,7 +25,12 @@ pub(crate) const IN_LIST: &str = "IN (SELECT value FROM json_each(?1))";
 
 /// The parameter for [`IN_LIST`].
 pub(crate) fn list(values: impl IntoIterator<Item = impl Serialize>) -> String {
-    serde_json::to_string(&Vec::from_iter(values)).unwrap_or_default()
+    // Collecting would compile far more code for each of the many kinds of iterator.
+    let mut all = Vec::new();
+    for value in values {
+        all.push(value);
+    }
+    serde_json::to_string(&all).unwrap_or_default()
 }
 
 /// Where a column is in a row that has not been decoded. The rowid comes first.

@@ -26,14 +26,14 @@ pub(crate) trait Cell: Sized {
 }
 
 /// A field of a row: a [`Cell`], or an optional one where NULL is allowed.
-pub(crate) trait Field: Sized {
+pub(crate) trait RowField: Sized {
     /// Gives the value, or what stands in for it, and whether the cell was as it should be.
     fn decode(value: ValueRef<'_>) -> (Self, bool);
 
     fn unknown_value(&self) -> Option<&str>;
 }
 
-impl<T: Cell> Field for Option<T> {
+impl<T: Cell> RowField for Option<T> {
     fn decode(value: ValueRef<'_>) -> (Self, bool) {
         let Some((text, intact)) = text_of(value, T::READS_BLOBS) else {
             return (None, value == ValueRef::Null);
@@ -62,7 +62,7 @@ fn text_of(value: ValueRef<'_>, reads_blobs: bool) -> Option<(Cow<'_, str>, bool
     }
 }
 
-impl<T: Cell + Default> Field for T {
+impl<T: Cell + Default> RowField for T {
     fn decode(value: ValueRef<'_>) -> (Self, bool) {
         match Option::<T>::decode(value) {
             (Some(cell), sound) => (cell, sound),

@@ -9,16 +9,11 @@ use super::Identified;
 /// Every row of either list, with a row that both have taken from `newer`. The order of both lists
 /// is kept. Where that leaves a choice, rows that only `older` has come first.
 pub(super) fn merge_rows<T: Identified>(older: &[Arc<T>], newer: &[Arc<T>]) -> Vec<Arc<T>> {
-    let identities = |rows: &[Arc<T>]| rows.iter().map(|row| row.identity()).collect();
-    let row_at = |position| {
-        Arc::clone(
-            older
-                .get(position)
-                .unwrap_or_else(|| &newer[position - older.len()]),
-        )
-    };
-    let order = merged_order(identities(older), identities(newer));
-    order.into_iter().map(row_at).collect()
+    let rows = [older, newer].concat();
+    let mut identities: Vec<_> = rows.iter().map(|row| row.identity()).collect();
+    let of_newer = identities.split_off(older.len());
+    let order = merged_order(identities, of_newer).into_iter();
+    order.map(|position| Arc::clone(&rows[position])).collect()
 }
 
 /// The rows to take, by their positions in `older` followed by `newer`.

@@ -19,7 +19,7 @@ mod saved_output;
 mod table;
 mod tables;
 
-pub(crate) use cell::{Cell, Field};
+pub(crate) use cell::{Cell, RowField};
 pub(crate) use fault::{DataFault, DataFaults};
 pub(crate) use feature::{Feature, Features};
 
@@ -30,5 +30,5 @@ pub(crate) use rows::RowsPatch;
 pub(crate) use rows::{Rows, RunTable, TableVisitor};
 pub(crate) use run::{RunHead, RunRecords};
 pub(crate) use run_times::{QuietLimits, RunTimes};
-pub(crate) use table::{Column, Declared, Identified, Owned, Owner, RowVersion, Table, table};
+pub(crate) use table::{Declared, Identified, Owned, Owner, RowVersion, Table, TableColumn, table};
 pub(crate) use tables::*;

@@ -17,12 +17,12 @@ pub(crate) struct ListPatch<T> {
 impl<T: Table + Clone + Eq> ListPatch<T> {
     /// Gives `None` if the lists are equal.
     pub(super) fn between(earlier: &[Arc<T>], later: &[Arc<T>]) -> Option<Self> {
-        let rows: Vec<_> = later
-            .iter()
-            .enumerate()
-            .filter(|(position, row)| earlier.get(*position) != Some(row))
-            .map(|(position, row)| (position, row.rowid(), row.flaws(), Arc::clone(row)))
-            .collect();
+        let mut rows = Vec::new();
+        for (position, row) in later.iter().enumerate() {
+            if earlier.get(position) != Some(row) {
+                rows.push((position, row.rowid(), row.flaws(), Arc::clone(row)));
+            }
+        }
         let length = later.len();
         (!rows.is_empty() || length != earlier.len()).then_some(Self { length, rows })
     }

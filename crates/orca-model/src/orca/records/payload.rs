@@ -6,7 +6,7 @@ use rusqlite::types::ValueRef;
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::{Cell, Field};
+use super::{Cell, RowField};
 use crate::data::sharing::shared;
 use crate::data::{AttemptId, Outcome, Rejection, TaskId};
 use crate::system::json::Json;
@@ -149,7 +149,7 @@ impl Approval {
     }
 }
 
-impl Field for Payload {
+impl RowField for Payload {
     fn decode(value: ValueRef<'_>) -> (Self, bool) {
         let (raw, intact) = Option::<String>::decode(value);
         let (payload, sound) = raw.map_or((Self::default(), true), Self::read);

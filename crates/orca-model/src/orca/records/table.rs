@@ -12,7 +12,7 @@ pub(crate) trait Table: Sized {
     const NAME: &'static str;
     /// In the order that [`decode`](Self::decode) expects them: after the rowid, and before one
     /// number for the lengths of the long texts.
-    const COLUMNS: &'static [Column];
+    const COLUMNS: &'static [TableColumn];
     /// The columns without which a row means nothing.
     const KEYS: &'static [&'static str];
     /// Which rows are read at all, as SQL.
@@ -42,20 +42,20 @@ pub(crate) trait Table: Sized {
     fn restore(&mut self, rowid: i64, flaws: u32);
 
     /// Reports each unreadable cell and each unknown value.
-    fn faults(&self, report: &mut dyn FnMut(&Column, DataFault));
+    fn faults(&self, report: &mut dyn FnMut(&TableColumn, DataFault));
 }
 
 /// The constants of a [`Table`] as a value, so that what needs only them is compiled once.
 pub(crate) struct Declared {
     pub(crate) name: &'static str,
-    pub(crate) columns: &'static [Column],
+    pub(crate) columns: &'static [TableColumn],
     pub(crate) keys: &'static [&'static str],
     pub(crate) filter: &'static str,
 }
 
 impl Declared {
     /// The columns that have a bit in a row's [flaws](Table::flaws).
-    pub(crate) fn flawed_columns(&self, flaws: u32) -> impl Iterator<Item = &'static Column> {
+    pub(crate) fn flawed_columns(&self, flaws: u32) -> impl Iterator<Item = &'static TableColumn> {
         let columns = if flaws == 0 { &[] } else { self.columns };
         let numbered = columns.iter().zip(0..);
         numbered.filter_map(move |(column, bit)| (flaws >> bit & 1 == 1).then_some(column))
@@ -66,7 +66,7 @@ impl Declared {
         &self,
         flaws: u32,
         unknown: &[Option<&str>],
-        report: &mut dyn FnMut(&Column, DataFault),
+        report: &mut dyn FnMut(&TableColumn, DataFault),
     ) {
         for column in self.flawed_columns(flaws) {
             report(column, DataFault::UnreadableCell(self.name, column.name));
@@ -131,7 +131,7 @@ pub(crate) enum Owner {
 
 /// One column that is read.
 #[derive(Debug)]
-pub(crate) struct Column {
+pub(crate) struct TableColumn {
     pub(crate) name: &'static str,
     /// What is lost without it.
     pub(crate) feature: Feature,
@@ -174,7 +174,7 @@ macro_rules! table {
 
         impl $crate::orca::records::Table for $row {
             const NAME: &'static str = $name;
-            const COLUMNS: &'static [$crate::orca::records::Column] = &[$($crate::orca::records::Column {
+            const COLUMNS: &'static [$crate::orca::records::TableColumn] = &[$($crate::orca::records::TableColumn {
                 name: [$($column,)? stringify!($field)][0],
                 feature: $crate::orca::records::Feature::$feature,
                 brief: [$(Some($brief),)? None][0],
@@ -190,7 +190,7 @@ macro_rules! table {
                     if Self::COLUMNS[index].brief.is_none() {
                         version.add(cell);
                     }
-                    let ($field, sound) = $crate::orca::records::Field::decode(cell);
+                    let ($field, sound) = $crate::orca::records::RowField::decode(cell);
                     flaws |= u32::from(!sound) << index;
                     index += 1;
                 )*
@@ -223,9 +223,9 @@ macro_rules! table {
 
             fn faults(
                 &self,
-                report: &mut dyn FnMut(&$crate::orca::records::Column, $crate::orca::records::DataFault),
+                report: &mut dyn FnMut(&$crate::orca::records::TableColumn, $crate::orca::records::DataFault),
             ) {
-                let unknown = [$($crate::orca::records::Field::unknown_value(&self.$field)),*];
+                let unknown = [$($crate::orca::records::RowField::unknown_value(&self.$field)),*];
                 Self::DECLARED.faults(self.flaws, &unknown, report);
             }
         }
