@@ -20,12 +20,14 @@ fn markdown() {
     assert_snapshot!(exported(&orca, "Ship the payments service", "markdown"));
 }
 
-/// History is listed without its messages, so damage to one shows only when a command reads them.
+/// History is listed with only its last message, so damage to another shows once it is read whole.
 #[test]
 fn an_archive_that_proves_damaged_late_is_named_once() {
     let orca = Fixture::new(Era::Runs);
     let old = orca.run("Old");
-    orca.succeed(orca.start(orca.task(old, "Paint")));
+    let worker = orca.start(orca.task(old, "Paint"));
+    orca.heartbeat(worker);
+    orca.succeed(worker);
     let user = User::of(&orca);
     user.run("export --all --out kept").succeeded();
     orca.batch(|| orca.prune(old));
