@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use super::digest::History;
 use super::program::{PROGRAMS, ProcessPresence, Program, Transcript};
 use super::scan::{Scan, read_start};
+use crate::data::order::Order;
 use crate::system::Environment;
 use crate::system::files::{self, Watched};
 
@@ -162,7 +163,7 @@ impl Home {
                 )
             }
         };
-        listed.sort_unstable_by_key(|(.., stamp)| std::cmp::Reverse(stamp.modified_ns));
+        listed.order_by(|(.., stamp)| std::cmp::Reverse(stamp.modified_ns));
 
         let entries = listed.into_iter().map(|listed| {
             let transcript = Transcript::new(program, listed);

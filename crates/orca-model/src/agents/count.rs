@@ -1,16 +1,18 @@
 //! Counting every response once, for the session and the owner that it served.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use chrono::{Local, NaiveDateTime, NaiveTime, Timelike};
+use foldhash::{HashMap, HashSet};
 
 use super::digest::{Counted, History};
 use super::event::ResponseKind;
-use super::prices::{Priced, Prices};
+use super::prices::Prices;
 use super::program::ContextFacts;
 use super::scan::Scan;
+use crate::data::order::Order;
 use crate::data::{Dollars, Timestamp, Usage, WindowSource, Work};
 use crate::system::fingerprint;
 
@@ -95,11 +97,14 @@ impl Account {
     }
 }
 
-/// Keyed by the place of a principal's scan, and by the owner that `owner_at` gives for a scan at
-/// a time. There is no account for an owner that was served nothing.
+/// Whom a session works for from each time on, in order. The first begins at the earliest time.
+pub(crate) type Owners<Owner> = Vec<(Timestamp, Owner)>;
+
+/// Keyed by the place of a principal's scan, and by its owner. There is no account for an owner that
+/// was served nothing.
 pub(super) fn count<Owner: Copy + Ord>(
     scans: &[Arc<Scan>],
-    owner_at: impl Fn(usize, Timestamp) -> Owner,
+    owners_of: impl Fn(usize) -> Owners<Owner>,
     prices: &Prices,
     span: &Span,
 ) -> BTreeMap<(usize, Owner), Account> {
@@ -108,49 +113,41 @@ pub(super) fn count<Owner: Copy + Ord>(
         .map(|scan| (scan.id(), scan.history()))
         .collect();
     let kin = kinship(&histories);
-    let copies = copies(scans, &kin);
+    let originals = Originals::among(scans, &kin);
     let mut accounts = BTreeMap::<_, Account>::new();
-    let (mut compacted, mut edited) = (HashSet::new(), HashSet::new());
+    let (mut compacted, mut edited) = (HashSet::default(), HashSet::default());
+    let counted_ms = first_milli(span.times.start)..first_milli(span.times.end);
 
     let mut oldest_first: Vec<_> = (0..scans.len()).collect();
-    oldest_first.sort_by_key(|&index| kin[index].generation);
+    oldest_first.order_by(|&index| kin[index].generation);
     for index in oldest_first {
-        let (
-            scan,
-            Kinship {
-                principal, family, ..
-            },
-        ) = (&scans[index], kin[index]);
-        let key_at = |time| (principal, owner_at(index, time));
-        let origin = &scan.history().origin;
+        let (scan, family) = (&scans[index], kin[index].family);
+        let (origin, owners) = (&scan.history().origin, owners_of(index));
+        // There can be a million responses, so their times are compared as they are stored.
+        let starts: Vec<_> = owners.iter().map(|(from, _)| first_milli(*from)).collect();
+        let key_at = |at_ms: i64| {
+            let begun = starts.partition_point(|&from| from <= at_ms);
+            (kin[index].principal, owners[begun.saturating_sub(1)].1)
+        };
 
-        let responses = scan.digest.counted().zip(0..).filter(|(response, place)| {
-            !origin.is_counted_by_parent
-                && !copies.contains(&(index, *place))
-                && span.times.contains(&response.at())
-        });
-        let keyed = responses.map(|(response, _)| {
-            let slot = (response.at_ms.div_euclid(QUARTER_HOUR_MS), response.model);
-            ((key_at(response.at()), slot), response)
-        });
-        for run in keyed
-            .collect::<Vec<_>>()
-            .chunk_by(|one, next| one.0 == next.0)
-        {
-            let responses = run.iter().map(|(_, response)| *response);
-            let account = accounts.entry(run[0].0.0).or_default();
-            account.add(scan, responses, prices, span.by_hour);
+        let mut responses = originals.of(index);
+        responses.retain(|response| counted_ms.contains(&response.at_ms));
+        let slot = |response: &Counted| {
+            let quarter = response.at_ms.div_euclid(QUARTER_HOUR_MS);
+            let owner = starts.partition_point(|&from| from <= response.at_ms);
+            (quarter, owner, response.model)
+        };
+        for alike in responses.chunk_by(|one, next| slot(one) == slot(next)) {
+            let account = accounts.entry(key_at(alike[0].at_ms)).or_default();
+            account.add(scan, alike, prices, span.by_hour);
         }
 
         // A fork copies its parent's lines with their times.
-        let compactions = scan
-            .digest
-            .compactions
-            .iter()
-            .filter(|_| !origin.is_subagent);
-        for &at in compactions.filter(|at| span.times.contains(at)) {
-            if compacted.insert((family, at))
-                && let Some(account) = accounts.get_mut(&key_at(at))
+        for at in &scan.digest.compactions {
+            if !origin.is_subagent
+                && span.times.contains(at)
+                && compacted.insert((family, *at))
+                && let Some(account) = accounts.get_mut(&key_at(at.timestamp_millis()))
             {
                 account.context.compactions += 1;
             }
@@ -158,7 +155,8 @@ pub(super) fn count<Owner: Copy + Ord>(
         for (began, work) in &scan.digest.work {
             if span.times.contains(began) && (origin.is_subagent || edited.insert((family, *began)))
             {
-                accounts.entry(key_at(*began)).or_default().work.add(work);
+                let key = key_at(first_milli(*began));
+                accounts.entry(key).or_default().work.add(work);
             }
         }
     }
@@ -170,66 +168,70 @@ pub(super) fn count<Owner: Copy + Ord>(
     accounts
 }
 
-/// The responses that another is a fuller copy of, or else the original of, each by its scan and
-/// its place among that scan's.
-fn copies(
-    scans: &[Arc<Scan>],
-    kin: &[Kinship<'_>],
-) -> HashSet<(usize, u32), foldhash::fast::RandomState> {
-    let mut all = Vec::with_capacity(scans.iter().map(|scan| scan.digest.responses.len()).sum());
-    for ((index, scan), kin) in (0_u32..).zip(scans).zip(kin) {
-        if scan.history().origin.is_counted_by_parent {
-            continue;
-        }
-        let family = fingerprint(&[kin.family]);
-        all.extend(scan.digest.counted().zip(0_u32..).map(|(response, place)| {
-            let salt = if response.kind == ResponseKind::KeyedByFamily {
-                family
-            } else {
-                0
-            };
-            (
-                u64::from_be_bytes(response.key) ^ salt,
-                response.tokens.total(),
-                index,
-                place,
-            )
-        }));
-    }
-    all.sort_unstable_by_key(|(key, ..)| *key);
+/// The first whole millisecond that is not before a time.
+fn first_milli(time: Timestamp) -> i64 {
+    time.timestamp_millis() + i64::from(!time.timestamp_subsec_nanos().is_multiple_of(1_000_000))
+}
 
-    let mut copies = HashSet::default();
-    for same in all
-        .chunk_by_mut(|one, next| one.0 == next.0)
-        .filter(|same| same.len() > 1)
-    {
-        same.sort_unstable_by_key(|&(_, tokens, index, place)| {
-            (
-                Reverse(tokens),
-                kin[index as usize].generation,
-                index,
-                place,
-            )
-        });
-        copies.extend(
-            same[1..]
-                .iter()
-                .map(|&(.., index, place)| (index as usize, place)),
-        );
+/// Tells which of the copies of a response is counted: the fullest, or else the original.
+struct Originals<'a> {
+    scans: &'a [Arc<Scan>],
+    kin: &'a [Kinship<'a>],
+    /// For each response that has copies, the scan of the one that counts, and its place there.
+    chosen: HashMap<u64, (usize, usize)>,
+}
+
+impl<'a> Originals<'a> {
+    fn among(scans: &'a [Arc<Scan>], kin: &'a [Kinship<'a>]) -> Self {
+        let chosen = HashMap::default();
+        let mut originals = Self { scans, kin, chosen };
+        let total = scans.iter().map(|scan| scan.digest.responses.len()).sum();
+        let mut seen = HashSet::with_capacity_and_hasher(total, Default::default());
+        let keys = (0..scans.len()).flat_map(|index| originals.keyed(index).map(|(key, _)| key));
+        let repeated: HashSet<u64> = keys.filter(|key| !seen.insert(*key)).collect();
+
+        let mut best = HashMap::default();
+        for index in (0..scans.len()).filter(|_| !repeated.is_empty()) {
+            for (place, (key, response)) in originals.keyed(index).enumerate() {
+                if repeated.contains(&key) {
+                    let fullness = Reverse(response.tokens.total());
+                    let rank = (fullness, kin[index].generation, (index, place));
+                    let known = best.entry(key).or_insert(rank);
+                    *known = rank.min(*known);
+                }
+            }
+        }
+        let chosen = best.into_iter().map(|(key, (.., place))| (key, place));
+        originals.chosen.extend(chosen);
+        originals
     }
-    copies
+
+    /// A scan's responses, each with a key that only its copies have too.
+    fn keyed(&self, index: usize) -> impl Iterator<Item = (u64, &'a Counted)> + use<'a> {
+        let (scan, family) = (&self.scans[index], fingerprint(&[self.kin[index].family]));
+        let is_counted = !scan.history().origin.is_counted_by_parent;
+        let responses = scan.digest.counted().take_while(move |_| is_counted);
+        responses.map(move |response| {
+            let is_salted = response.kind == ResponseKind::KeyedByFamily;
+            let salt = if is_salted { family } else { 0 };
+            (u64::from_be_bytes(response.key) ^ salt, response)
+        })
+    }
+
+    /// The responses that count for a scan.
+    fn of(&self, index: usize) -> Vec<&'a Counted> {
+        let own = self.keyed(index).enumerate().filter(|(place, (key, _))| {
+            let chosen = self.chosen.get(key);
+            chosen.is_none_or(|chosen| *chosen == (index, *place))
+        });
+        own.map(|(_, (_, response))| response).collect()
+    }
 }
 
 impl Account {
     /// The responses are of one model, and within one quarter of an hour.
-    fn add<'a>(
-        &mut self,
-        scan: &Scan,
-        responses: impl Iterator<Item = &'a Counted> + Clone,
-        prices: &Prices,
-        by_hour: bool,
-    ) {
-        let Some((first, last)) = responses.clone().next().zip(responses.clone().last()) else {
+    fn add(&mut self, scan: &Scan, responses: &[&Counted], prices: &Prices, by_hour: bool) {
+        let Some((first, last)) = responses.first().zip(responses.last()) else {
             return;
         };
         let (earliest, latest) = self.times.unwrap_or((first.at(), last.at()));
@@ -240,31 +242,34 @@ impl Account {
         let period = local.date_naive().and_time(hour.unwrap_or_default());
         let model = scan.digest.model_of(first).unwrap_or(UNKNOWN_MODEL);
         let usage = self.periods.entry((period, model.to_owned())).or_default();
-        let priced = prices.of(model);
-        responses.for_each(|response| add_response(usage, response, model, &priced));
+        add_responses(usage, responses, model, prices);
     }
 }
 
 /// Each response is priced alone, because the price can depend on the size of its input.
-fn add_response(usage: &mut Usage, response: &Counted, model: &str, priced: &Priced) {
-    let tokens = response.tokens;
-    usage.input += u64::from(tokens.input);
-    usage.output += u64::from(tokens.output);
-    usage.cache_read += u64::from(tokens.cache_read);
-    usage.cache_write += u64::from(tokens.cache_write);
-    usage.calls += u64::from(response.calls());
+fn add_responses(usage: &mut Usage, responses: &[&Counted], model: &str, prices: &Prices) {
+    let (priced, mut lacks_price) = (prices.of(model), false);
+    for response in responses {
+        let tokens = response.tokens;
+        usage.input += u64::from(tokens.input);
+        usage.output += u64::from(tokens.output);
+        usage.cache_read += u64::from(tokens.cache_read);
+        usage.cache_write += u64::from(tokens.cache_write);
+        usage.calls += u64::from(response.calls());
 
-    let recorded = response.recorded_cost();
-    let cost = recorded.or_else(|| priced.cost(tokens, response.calls()));
-    usage.cost_usd = Dollars::sum(usage.cost_usd, cost);
-    usage.recorded_cost_usd = Dollars::sum(usage.recorded_cost_usd, recorded);
+        let recorded = response.recorded_cost();
+        let cost = recorded.or_else(|| priced.cost(tokens, response.calls()));
+        usage.cost_usd = Dollars::sum(usage.cost_usd, cost);
+        usage.recorded_cost_usd = Dollars::sum(usage.recorded_cost_usd, recorded);
+        lacks_price |= cost.is_none();
+    }
     let note = |models: &mut Vec<String>| {
         if !models.iter().any(|known| known == model) {
             models.push(model.to_owned());
         }
     };
     note(&mut usage.models);
-    if cost.is_none() {
+    if lacks_price {
         note(&mut usage.unpriced_models);
     }
 }
@@ -273,13 +278,11 @@ impl Scan {
     /// What this transcript alone has used from a time on.
     pub(super) fn usage_since(&self, since: Timestamp, prices: &Prices) -> Usage {
         let mut usage = Usage::default();
-        let responses = self
-            .digest
-            .counted()
-            .filter(|response| response.at() >= since);
-        for response in responses {
-            let model = self.digest.model_of(response).unwrap_or(UNKNOWN_MODEL);
-            add_response(&mut usage, response, model, &prices.of(model));
+        let mut responses: Vec<_> = self.digest.counted().collect();
+        responses.retain(|response| response.at_ms >= first_milli(since));
+        for alike in responses.chunk_by(|one, next| one.model == next.model) {
+            let model = self.digest.model_of(alike[0]).unwrap_or(UNKNOWN_MODEL);
+            add_responses(&mut usage, alike, model, prices);
         }
         usage
     }
@@ -287,11 +290,9 @@ impl Scan {
     /// Sets the fields of `usage` that describe the context, as it was at a time.
     pub(super) fn write_context(&self, at: Timestamp, prices: &Prices, usage: &mut Usage) {
         let (digest, progress) = (&self.digest, self.progress());
-        let earlier = digest
-            .responses
-            .iter()
-            .rev()
-            .filter(|response| response.at() <= at);
+        let at_ms = at.timestamp_millis();
+        let newest_first = digest.responses.iter().rev();
+        let earlier = newest_first.filter(|response| response.at_ms <= at_ms);
         let mut own = earlier
             .clone()
             .filter(|response| response.context > 0)
@@ -311,9 +312,9 @@ impl Scan {
         usage.model = digest.model_of(named).map(str::to_owned);
 
         let model = digest.model_of(named).unwrap_or(UNKNOWN_MODEL);
-        let under_this_window = own.take_while(|response| {
-            response.model == named.model && Some(response.at()) >= progress.window_stated_at
-        });
+        let stated_ms = progress.window_stated_at.map_or(i64::MIN, first_milli);
+        let under_this_window =
+            own.take_while(|response| response.model == named.model && response.at_ms >= stated_ms);
         let peak = under_this_window.map(|response| response.context).max();
         let priced = prices.of(model);
         let window = self.transcript.program.window(&ContextFacts {

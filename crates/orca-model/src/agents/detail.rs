@@ -9,6 +9,7 @@ use super::observed::Observed;
 use super::progress::TurnState;
 use super::scan::Scan;
 use super::transcribed::Transcribed;
+use crate::data::order::Order;
 use crate::data::{ActivityState, Session, SessionDetail, Subagent, Timestamp};
 
 /// More points than this cannot be told apart on a chart.
@@ -46,7 +47,7 @@ impl AgentFiles {
         let mut subagents: Vec<_> = subagents
             .map(|one| self.subagent(one, session.has_exited()))
             .collect();
-        subagents.sort_by_key(|subagent| subagent.started_at);
+        subagents.order_by(|subagent| subagent.started_at);
         SessionDetail {
             asked: scan
                 .progress()

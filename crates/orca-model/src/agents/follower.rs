@@ -64,7 +64,7 @@ impl Follower {
 
         let mut earlier = std::mem::take(&mut self.scans);
         while !next.is_empty() {
-            let mut wanted: BTreeMap<_, _> = next.drain(..).map(|one| (one.key(), one)).collect();
+            let mut wanted: HashMap<_, _> = next.drain(..).map(|one| (one.key(), one)).collect();
             for (key, transcript) in wanted.clone() {
                 let companions = match earlier.get(&key) {
                     Some(scan) if !thorough && !may_gain_companions(scan, &transcript) => {

@@ -49,7 +49,7 @@ use chrono::{NaiveDate, TimeDelta};
 use parking_lot::Mutex;
 
 use self::catalog::{Catalog, Homes};
-pub(crate) use self::count::{Account, Kinship, Span, kinship};
+pub(crate) use self::count::{Account, Kinship, Owners, Span, kinship};
 pub(crate) use self::digest::History;
 pub(crate) use self::event::{LimitReading, questions};
 pub(crate) use self::follower::Follower;
@@ -60,7 +60,7 @@ pub(crate) use self::report::PaneReport;
 pub(crate) use self::scan::Scan;
 pub(crate) use self::selection::{OnProgress, Selection, SessionPlace};
 pub(crate) use self::texts::{detail, whole};
-use crate::data::{ModelSettings, Timestamp};
+use crate::data::ModelSettings;
 use crate::store::tally::Tally;
 use crate::system::Environment;
 use crate::system::files::Stamp;
@@ -159,15 +159,14 @@ impl AgentFiles {
         self.prices().table.date()
     }
 
-    /// Keyed by the place of a session's own scan, and by whoever `owner_at` gives for a scan at a
-    /// time.
+    /// Keyed by the place of a session's own scan, and by whoever it worked for.
     pub(crate) fn count<Owner: Copy + Ord>(
         &self,
         scans: &[Arc<Scan>],
-        owner_at: impl Fn(usize, Timestamp) -> Owner,
+        owners_of: impl Fn(usize) -> Owners<Owner>,
         span: &Span,
     ) -> BTreeMap<(usize, Owner), Account> {
-        count::count(scans, owner_at, &self.prices(), span)
+        count::count(scans, owners_of, &self.prices(), span)
     }
 
     /// A sentence for each reason why a sum over every session may lack some.

@@ -36,7 +36,7 @@ pub struct PriceTable {
     pub(super) models: BTreeMap<String, Model>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Model {
     /// Its largest input.
     pub(super) window: Option<u64>,
@@ -154,46 +154,54 @@ pub(super) struct Prices {
 }
 
 /// All that is known of one model.
-#[derive(Clone, Copy)]
 pub(super) struct Priced {
-    listed: Option<Model>,
-    own: ModelSettings,
+    /// Its listed window, with the user's own prices in place of the listed ones.
+    model: Model,
+    own_window: Option<u64>,
 }
 
 impl Prices {
-    pub(super) fn of(&self, model: &str) -> Priced {
-        Priced {
-            listed: self.table.find(model).copied(),
-            own: self.settings.get(model).copied().unwrap_or_default(),
-        }
-    }
-}
-
-impl Priced {
-    pub(super) fn largest_input(&self) -> Option<u64> {
-        self.listed?.window
-    }
-
-    pub(super) fn own_window(&self) -> Option<u64> {
-        self.own.context_window.filter(|&window| window > 0)
-    }
-
-    /// `None` unless there is a price for each kind of token that was used.
-    pub(super) fn cost(&self, tokens: Tokens, calls: u32) -> Option<Dollars> {
-        let average_input = tokens.prompt() / u64::from(calls.max(1));
-        let listed = self.listed.map(|model| match model.long {
-            Some((threshold, rates)) if average_input > threshold => rates,
-            _ => model.prices,
-        });
-        let own = self.own;
+    pub(super) fn of(&self, name: &str) -> Priced {
+        let own = self.settings.get(name).copied().unwrap_or_default();
         let for_an_hour = own.cache_write_1h.or(own.cache_write);
-        let own = [
+        let own_rates = [
             own.input,
             own.output,
             own.cache_read,
             own.cache_write,
             for_an_hour,
         ];
+        let overlaid = |listed: Rates| std::array::from_fn(|kind| own_rates[kind].or(listed[kind]));
+        let listed = self.table.find(name).copied().unwrap_or_default();
+        Priced {
+            model: Model {
+                window: listed.window,
+                prices: overlaid(listed.prices),
+                long: listed
+                    .long
+                    .map(|(threshold, rates)| (threshold, overlaid(rates))),
+            },
+            own_window: own.context_window.filter(|&window| window > 0),
+        }
+    }
+}
+
+impl Priced {
+    pub(super) fn largest_input(&self) -> Option<u64> {
+        self.model.window
+    }
+
+    pub(super) fn own_window(&self) -> Option<u64> {
+        self.own_window
+    }
+
+    /// `None` unless there is a price for each kind of token that was used.
+    pub(super) fn cost(&self, tokens: Tokens, calls: u32) -> Option<Dollars> {
+        let average_input = || tokens.prompt() / u64::from(calls.max(1));
+        let rates = match &self.model.long {
+            Some((threshold, rates)) if average_input() > *threshold => rates,
+            _ => &self.model.prices,
+        };
         let counts = [
             tokens.input,
             tokens.output,
@@ -201,11 +209,10 @@ impl Priced {
             tokens.cache_write.saturating_sub(tokens.cache_write_1h),
             tokens.cache_write_1h,
         ];
-
         let mut millionths = 0.0;
-        for ((count, own), listed) in counts.into_iter().zip(own).zip(listed.unwrap_or_default()) {
+        for (&count, &rate) in counts.iter().zip(rates) {
             if count > 0 {
-                millionths += f64::from(count) * own.or(listed)?;
+                millionths += f64::from(count) * rate?;
             }
         }
         Some(Dollars::from_f64(millionths / 1e6))

@@ -168,7 +168,7 @@ impl Transcript {
 
     /// Names it among all transcripts. One file can hold many sessions.
     pub(super) fn key(&self) -> String {
-        format!("{}\n{}", self.path.display(), self.id)
+        [&*self.path.to_string_lossy(), &self.id].join("\n")
     }
 }
 

@@ -46,18 +46,18 @@ pub(crate) struct Scan {
 }
 
 impl Scan {
-    /// Reads what the tally lacks.
-    pub(super) fn of(transcript: Transcript, tally: &Tally) -> Self {
-        let saved = tally.get(&transcript.key()).and_then(Self::from_row);
-        let is_current = saved
-            .as_ref()
-            .is_some_and(|scan| scan.transcript.stamp == transcript.stamp);
+    /// What the tally has under each key, of a transcript that need not exist any more.
+    pub(super) fn saved(keys: &[String], tally: &Tally) -> Vec<Option<Self>> {
+        let rows = tally.get(keys).into_iter();
+        rows.map(|row| Self::from_row(row?)).collect()
+    }
+
+    /// Reads what the tally lacks, and puts that there.
+    pub(super) fn completed(saved: Option<Self>, transcript: &Transcript, tally: &Tally) -> Self {
         let mut scan = saved.unwrap_or_else(|| Self::unread(transcript.clone()));
-        if !is_current {
-            scan.read(transcript);
-            if !scan.can_be_saved_later() {
-                scan.save(tally);
-            }
+        scan.read(transcript.clone());
+        if !scan.can_be_saved_later() {
+            scan.save(tally);
         }
         scan
     }
@@ -71,8 +71,7 @@ impl Scan {
             && Utc::now() - stamp.modified() < IN_USE
     }
 
-    /// What the tally has of a transcript, which need not exist any more.
-    pub(super) fn from_row(Row { heading, figures }: Row) -> Option<Self> {
+    fn from_row(Row { heading, figures }: Row) -> Option<Self> {
         let program = PROGRAMS
             .iter()
             .find(|program| program.name() == heading.kind)?;

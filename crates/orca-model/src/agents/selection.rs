@@ -13,10 +13,16 @@ use super::digest::History;
 use super::program::Transcript;
 use super::scan::{CLOCK_TOLERANCE, Scan};
 use crate::data::Timestamp;
-use crate::system::in_parallel;
+use crate::data::order::Order;
+use crate::store::tally::Heading;
+use crate::system::files::Stamp;
+use crate::system::{fingerprint, in_parallel};
 
 /// How many transcripts are scanned between two writes to the tally.
 const BATCH: usize = 512;
+
+/// How many rows of the tally one thread reads at a time.
+const ROWS: usize = 64;
 
 /// Is given the bytes that have been read and the bytes that there are to read, from any thread.
 pub(crate) type OnProgress<'a> = &'a (dyn Fn(u64, u64) + Sync);
@@ -127,7 +133,8 @@ impl AgentFiles {
             next.retain(|transcript| !scans.contains_key(&transcript.key()));
         }
         let mut deleted = self.deleted(selection, &homes, &scans);
-        while let Some((key, scan)) = deleted.pop() {
+        while let Some(scan) = deleted.pop().map(Arc::new) {
+            let key = scan.transcript.key();
             // A place selects a subagent by itself, and an id selects only its parent.
             if scans.insert(key, Arc::clone(&scan)).is_none() && selection.places.is_empty() {
                 deleted.extend(self.stored_subagents(&scan));
@@ -138,29 +145,43 @@ impl AgentFiles {
 
     pub(super) fn scan_each(
         &self,
-        mut transcripts: Vec<Transcript>,
+        transcripts: Vec<Transcript>,
         progress: OnProgress<'_>,
     ) -> Vec<Arc<Scan>> {
-        // A large file that came last would leave the other threads idle.
-        transcripts.sort_by_key(|transcript| Reverse(transcript.stamp.len));
-        let total_bytes = transcripts
-            .iter()
-            .map(|transcript| transcript.stamp.len)
-            .sum();
-        let read_bytes = Mutex::new(0);
-        let scan = |transcript: &Transcript| {
-            let scan = Arc::new(Scan::of(transcript.clone(), &self.tally));
-            let mut read_bytes = read_bytes.lock();
-            *read_bytes += transcript.stamp.len;
-            progress(*read_bytes, total_bytes);
-            scan
-        };
-        let batches = transcripts.chunks(BATCH).flat_map(|batch| {
-            let scans = in_parallel(batch, scan);
-            self.tally.flush();
-            scans
+        let groups: Vec<_> = transcripts.chunks(ROWS).collect();
+        let saved = in_parallel(&groups, |group| {
+            let keys: Vec<_> = group.iter().map(Transcript::key).collect();
+            Scan::saved(&keys, &self.tally)
         });
-        batches.collect()
+        let (mut scans, mut outdated) = (Vec::new(), Vec::new());
+        for (transcript, saved) in transcripts.iter().zip(saved.into_iter().flatten()) {
+            match saved {
+                Some(scan) if scan.transcript.stamp == transcript.stamp => scans.push(scan),
+                saved => outdated.push((transcript, Mutex::new(saved))),
+            }
+        }
+
+        // A large file that came last would leave the other threads idle.
+        outdated.order_by(|(transcript, _)| Reverse(transcript.stamp.len));
+        let lengths = outdated.iter().map(|(transcript, _)| transcript.stamp.len);
+        let (total_bytes, read_bytes) = (lengths.sum(), Mutex::new(0));
+        for batch in outdated.chunks(BATCH) {
+            scans.extend(in_parallel(batch, |(transcript, saved)| {
+                let scan = Scan::completed(saved.lock().take(), transcript, &self.tally);
+                let mut read_bytes = read_bytes.lock();
+                *read_bytes += transcript.stamp.len;
+                progress(*read_bytes, total_bytes);
+                scan
+            }));
+            self.tally.flush();
+        }
+        scans.into_iter().map(Arc::new).collect()
+    }
+
+    /// What the tally has under these headings.
+    fn stored(&self, headings: Vec<Heading>) -> impl Iterator<Item = Scan> {
+        let keys = headings.into_iter().map(|heading| heading.key);
+        keys.filter_map(|key| Scan::saved(&[key], &self.tally).pop()?)
     }
 
     fn deleted(
@@ -168,13 +189,14 @@ impl AgentFiles {
         selection: &Selection,
         homes: &Homes,
         existing: &BTreeMap<String, Arc<Scan>>,
-    ) -> Vec<(String, Arc<Scan>)> {
+    ) -> Vec<Scan> {
         let lacks_named = selection.ids.iter().any(|id| homes.find(id).is_none());
         let since = selection.places.iter().map(SessionPlace::earliest).min();
         let Some(since) = since.or(lacks_named.then_some(Timestamp::MIN_UTC)) else {
             return Vec::new();
         };
         let mut headings = self.tally.headings_since(since.timestamp_millis());
+        headings.retain(|heading| !existing.contains_key(&heading.key));
         headings.retain(|heading| {
             let (path, id) = heading.key.rsplit_once('\n').unwrap_or_default();
             let is_listed = homes
@@ -182,23 +204,21 @@ impl AgentFiles {
                 .is_some_and(|entry| entry.transcript.path == Path::new(path));
             let is_named = selection.ids.iter().any(|named| id.starts_with(named));
             // A session that shares its file with others can go while the file stays.
-            !existing.contains_key(&heading.key)
-                && !is_listed
+            !is_listed
                 && (is_named || !selection.places.is_empty())
                 && (heading.stamp.len == 0 || !Path::new(path).exists())
         });
-        let scans = headings.into_iter().filter_map(|heading| {
-            let scan = Scan::from_row(self.tally.get(&heading.key)?)?;
-            let seen_at = scan.history().seen_at?;
+        let is_wanted = |scan: &Scan| {
             let mut places = selection.places.iter();
-            let is_wanted = selection.places.is_empty()
-                || places.any(|place| place.may_include(seen_at, || scan.history()));
-            is_wanted.then(|| (heading.key, Arc::new(scan)))
-        });
-        scans.collect()
+            scan.history().seen_at.is_some_and(|seen_at| {
+                selection.places.is_empty()
+                    || places.any(|place| place.may_include(seen_at, || scan.history()))
+            })
+        };
+        self.stored(headings).filter(is_wanted).collect()
     }
 
-    fn stored_subagents(&self, parent: &Scan) -> Vec<(String, Arc<Scan>)> {
+    fn stored_subagents(&self, parent: &Scan) -> Vec<Scan> {
         let Some(written) = parent.subagents_written() else {
             return Vec::new();
         };
@@ -206,12 +226,8 @@ impl AgentFiles {
         headings.retain(|heading| {
             heading.kind == parent.transcript.kind() && written.contains(&heading.stamp.modified())
         });
-        let scans = headings.into_iter().filter_map(|heading| {
-            let scan = Scan::from_row(self.tally.get(&heading.key)?)?;
-            let is_own = scan.history().origin.is_subagent_of(parent.id());
-            is_own.then(|| (heading.key, Arc::new(scan)))
-        });
-        scans.collect()
+        let is_own = |scan: &Scan| scan.history().origin.is_subagent_of(parent.id());
+        self.stored(headings).filter(is_own).collect()
     }
 
     /// Counts what the tally lacks of every transcript, before its program can delete it. It keeps
@@ -220,29 +236,25 @@ impl AgentFiles {
         if self.tally.path().is_none() {
             return;
         }
+        // The keys of many thousand transcripts would take megabytes.
+        let mark = |key: String, stamp: Stamp| (fingerprint(&[key]), stamp.modified_ns);
         let headings = self.tally.headings_since(i64::MIN).into_iter();
         let known: HashSet<_> = headings
-            .map(|heading| {
-                (
-                    crate::system::fingerprint(&[heading.key]),
-                    heading.stamp.modified_ns,
-                )
-            })
+            .map(|heading| mark(heading.key, heading.stamp))
             .collect();
         let homes = self.homes(false);
-        let lacking = homes
-            .written_since(i64::MIN)
-            .map(|entry| &entry.transcript)
-            .filter(|one| {
-                !known.contains(&(
-                    crate::system::fingerprint(&[one.key()]),
-                    one.stamp.modified_ns,
-                ))
-            });
+        let all = homes.written_since(i64::MIN).map(|entry| &entry.transcript);
+        let lacking = all.filter(|one| !known.contains(&mark(one.key(), one.stamp)));
         for batch in lacking.collect::<Vec<_>>().chunks(BATCH) {
-            for &transcript in batch.iter().take_while(|_| is_wanted()) {
-                for transcript in transcript.companions().chain([transcript.clone()]) {
-                    Scan::of(transcript, &self.tally);
+            for &session in batch.iter().take_while(|_| is_wanted()) {
+                for transcript in session.companions().chain([session.clone()]) {
+                    match Scan::saved(&[transcript.key()], &self.tally)
+                        .pop()
+                        .flatten()
+                    {
+                        Some(scan) if scan.transcript.stamp == transcript.stamp => {}
+                        saved => drop(Scan::completed(saved, &transcript, &self.tally)),
+                    }
                 }
             }
             self.tally.flush();

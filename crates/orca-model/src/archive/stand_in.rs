@@ -9,6 +9,7 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 
 use super::hex_digest;
+use crate::data::order::Order;
 use crate::text::{UUID, pattern};
 
 /// A chat worker's handle, or one id or two joined by a colon.
@@ -38,7 +39,7 @@ pub(super) fn replace_credentials(document: &mut Value) {
         .iter()
         .filter(|key| key.len() >= SHORTEST_KEY && !UUID.is_match(key))
         .collect();
-    odd_keys.sort_by_key(|key| (std::cmp::Reverse(key.len()), *key));
+    odd_keys.order_by(|key| (std::cmp::Reverse(key.len()), *key));
 
     each_string(document, "", &mut |name, text| {
         if is_pane_key(name) {

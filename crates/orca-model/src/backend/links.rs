@@ -9,13 +9,15 @@ use crate::data::{RunId, RunKind, RunParent, TaskId, TaskStatus, Timestamp};
 use crate::orca::records::{AttemptRow, RunRecords};
 use crate::reconstruct::{OrcaInstance, RunRelations, label};
 
+pub(super) type TaskStatuses = BTreeMap<TaskId, TaskStatus>;
+
 /// The rows that link one run to another.
 #[derive(Clone, Debug, Default)]
 pub(super) struct RunLinks {
     /// The attempts whose worker may coordinate a Run.
     delegating: Vec<Arc<AttemptRow>>,
     /// For each loaded run, the tasks of other runs that it depends on.
-    pub(super) statuses: BTreeMap<RunId, BTreeMap<TaskId, TaskStatus>>,
+    pub(super) statuses: HashMap<RunId, TaskStatuses>,
 }
 
 impl RunLinks {

@@ -1,5 +1,6 @@
 //! Finding a run or a task from the part of its id that a person typed.
 
+use super::order::Order;
 use super::{DEFAULT_MACHINE, Error, Finding, RunId, RunState, RunSummary, Snapshot};
 
 impl Snapshot {
@@ -28,7 +29,7 @@ impl Snapshot {
                 .iter()
                 .filter_map(|run| Some((run.orca_id.as_ref().filter(|id| **id != run.id)?, run)))
                 .collect();
-            shared.sort_by_key(|(id, run)| {
+            shared.order_by(|(id, run)| {
                 (*id, run.attention.is_none(), run.state != RunState::Open)
             });
             shared.dedup_by_key(|(id, _)| *id);

@@ -13,6 +13,7 @@ mod finding;
 mod id;
 pub(crate) mod lookup;
 mod notice;
+pub(crate) mod order;
 mod period;
 mod place;
 mod question;

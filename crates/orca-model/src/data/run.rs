@@ -6,6 +6,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashMapExt};
 use serde::{Deserialize, Serialize};
 
+use super::order::Order;
 use super::{
     Agent, AgentName, AttemptId, Command, Finding, Handle, Notice, Outcome, Participation,
     Question, QuestionId, RunId, Severity, Task, TaskId, TaskStatus, TaskText, Thread, Timestamp,
@@ -179,7 +180,7 @@ impl Run {
     /// The agents in the order to list them: those with an attempt in hand first.
     pub fn cast(&self) -> Vec<&Agent> {
         let mut cast: Vec<_> = self.agents.iter().collect();
-        cast.sort_by_key(|agent| !agent.active);
+        cast.order_by(|agent| !agent.active);
         cast
     }
 
@@ -252,7 +253,7 @@ pub struct RunDetail {
     /// Its questions and gates, oldest first.
     pub questions: SharedList<Question>,
     /// The conversation, oldest first.
-    pub turns: SharedList<Turn>,
+    pub turns: SharedList<Arc<Turn>>,
     /// How many messages it has, counting every heartbeat and each copy of a broadcast.
     pub message_count: usize,
     /// What a reader should know about this run, beyond the snapshot's notices.

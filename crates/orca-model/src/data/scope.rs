@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::order::Order;
 use super::{Agent, DEFAULT_MACHINE, Run, RunDetail, Session, Snapshot};
 
 /// The part of the work that a person wants to see. The default is all of it.
@@ -76,7 +77,7 @@ impl Scope {
             names.extend(session.project.as_deref());
         }
         let mut names = Vec::from_iter(names);
-        names.sort_by_cached_key(|name| name.to_lowercase());
+        names.order_by(|name| name.to_lowercase());
         names
     }
 

@@ -7,6 +7,7 @@ use chrono::Utc;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
+use super::order::Order;
 use super::{
     DEFAULT_MACHINE, Finding, LiveContext, Liveness, Notice, PlanLimit, Run, RunId, RunKind,
     RunState, RunSummary, Session, SessionId, SourceInfo, Timestamp, Usage,
@@ -170,7 +171,7 @@ impl Snapshot {
             .of_runs()
             .filter(|finding| !joined.contains(&finding.id));
         let mut findings: Vec<_> = of_runs.chain(others).collect();
-        findings.sort_by_cached_key(|finding| finding.rank());
+        findings.order_by(|finding| finding.rank());
         let mut seen = HashSet::new();
         findings.retain(|finding| !self.is_known_at_home(finding) && seen.insert(&finding.id));
         findings

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::order::Order;
 use super::{Dollars, Timestamp};
 
 /// The files that an agent edited and the checks that it ran. Edits made through a shell cannot be
@@ -82,7 +83,7 @@ impl Work {
             Some(known) => known.add(check),
             None => self.checks.push(check.clone()),
         }
-        self.checks.sort_by_key(|check| check.last_at);
+        self.checks.order_by(|check| check.last_at);
     }
 }
 

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use super::context::RuleContext;
 use crate::data::FindingKind::{self, *};
+use crate::data::order::Order;
 use crate::data::{AttemptId, Finding, Severity, TaskId};
 
 const FOR_AN_ATTEMPT: &[FindingKind] = &[
@@ -86,7 +87,7 @@ pub(super) fn resolve(cx: &RuleContext<'_>, conditions: Vec<Finding>) -> Vec<Fin
 
 fn one_for_each_topic(mut conditions: Vec<Finding>) -> Vec<Finding> {
     // What raises no alert must not hide what does.
-    conditions.sort_by_cached_key(|condition| match precedence_of(condition) {
+    conditions.order_by(|condition| match precedence_of(condition) {
         Some((Topic::StrandedBy(_), _)) | None => (true, usize::MAX),
         Some((_, order)) => (
             !condition.needs_person && condition.kind != QuestionUnanswered,
@@ -190,7 +191,7 @@ impl Finding {
         self.snoozed &= other.snoozed;
         add_new(&mut self.details, other.details);
         add_new(&mut self.commands, other.commands);
-        self.commands.sort_by_key(|command| command.purpose);
+        self.commands.order_by(|command| command.purpose);
         add_new(&mut self.waiting, other.waiting);
         self.waiting_count = self
             .waiting_count

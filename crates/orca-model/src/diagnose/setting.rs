@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use chrono::TimeDelta;
 
+use crate::data::order::Order;
 use crate::data::{Finding, FindingKind, Snooze, Timestamp, time};
 use crate::options::Options;
 use crate::reconstruct::OrcaInstance;
@@ -55,6 +56,6 @@ impl Setting<'_> {
                     (false, true, snooze.until);
             }
         }
-        findings.sort_by_cached_key(Finding::rank);
+        findings.order_by(Finding::rank);
     }
 }

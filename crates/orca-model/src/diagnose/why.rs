@@ -3,6 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 
 use super::context::{RuleContext, quote, quote_prose, title};
+use crate::data::order::Order;
 use crate::data::{
     AttemptId, AttemptStatus, Finding, FindingKind, Severity, TaskId, TaskStatus, WorkerState,
 };
@@ -54,7 +55,7 @@ pub(super) fn of_each_task(cx: &RuleContext<'_>, conditions: &[Finding]) -> Vec<
             roots.extend(outside.filter_map(|dep| outside_root(cx, dep, task.position)));
         }
     }
-    roots.sort_by_key(|root| root.holdup);
+    roots.order_by(|root| root.holdup);
     for root in &roots {
         explain_downstream(cx, root, &mut reasons);
     }

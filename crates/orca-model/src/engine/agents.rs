@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::run_cache::RunCache;
+use crate::data::order::Order;
 use crate::data::{
     ActivityState, Finding, LiveStatus, Liveness, PlanLimit, Session, Snapshot, Timestamp,
 };
@@ -68,7 +69,7 @@ pub(super) fn add_agents(snapshot: &mut Snapshot, caches: &[&RunCache]) -> Vec<O
     snapshot.sessions = shown.into_iter().flatten().collect();
     snapshot
         .sessions
-        .sort_by_cached_key(|session| (session.started_at, session.full_id()));
+        .order_by(|session| (session.started_at, session.full_id()));
     tell_apart(&mut snapshot.sessions);
     join_with_runs(snapshot);
     deadlines
@@ -110,7 +111,7 @@ fn shown_sessions(caches: &[&RunCache]) -> Vec<Vec<Arc<Session>>> {
 /// Lengthens each short id until no other session's id starts with it.
 pub(crate) fn tell_apart(sessions: &mut [Arc<Session>]) {
     let mut ids: Vec<_> = sessions.iter().map(|session| session.id.clone()).collect();
-    ids.sort();
+    ids.order_by(|id| id.clone());
     for session in sessions {
         let (id, first) = (
             &session.id,

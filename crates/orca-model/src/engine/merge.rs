@@ -1,7 +1,6 @@
 //! One snapshot of all the feeds.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use chrono::TimeDelta;
@@ -9,6 +8,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::feed::Feed;
 use super::run_cache::{CachedRun, RunCache};
+use crate::data::order::Order;
 use crate::data::{
     AttemptId, LiveContext, Liveness, Notice, Participation, Revisions, RunId, RunState, Snapshot,
 };
@@ -28,7 +28,7 @@ pub(super) struct Merged {
 }
 
 /// The workers that each machine runs for another's Orca.
-pub(super) type HostedWorkers = BTreeMap<AttemptId, HostedWorker>;
+pub(super) type HostedWorkers = HashMap<AttemptId, HostedWorker>;
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct HostedWorker {
@@ -144,7 +144,7 @@ fn shown_runs<'a>(caches: &[&'a RunCache]) -> Vec<(usize, &'a CachedRun)> {
         drop_twins(&mut live, &mut archived);
     }
     live.append(&mut archived);
-    live.sort_unstable_by_key(|(_, run)| {
+    live.order_by(|(_, run)| {
         let run = &*run.judgement.summary;
         (Reverse((run.last_activity_at, run.started_at)), &run.id)
     });
@@ -207,7 +207,7 @@ fn add_notices(snapshot: &mut Snapshot, cache: &RunCache, faults: &DataFaults) {
 }
 
 fn hosted_workers(caches: &[&RunCache]) -> HostedWorkers {
-    let mut workers = HostedWorkers::new();
+    let mut workers = HostedWorkers::default();
     for cache in caches.iter().filter(|cache| cache.status.info.reachable) {
         let hosts = cache.runs.values().map(|run| &run.input.records);
         for host in hosts.filter(|run| !run.rows.hosted_workers.is_empty()) {

@@ -11,7 +11,7 @@ mod merge;
 mod run_cache;
 mod source;
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -32,7 +32,7 @@ struct Engine {
     pub(crate) options: Options,
     pub(crate) snoozer: Snoozer,
     /// How many handles follow each run.
-    followers: Mutex<BTreeMap<RunId, usize>>,
+    followers: Mutex<HashMap<RunId, usize>>,
     counts_usage: AtomicBool,
     /// Held while a snapshot is made, so that an older one cannot replace a newer.
     publishing: Mutex<()>,

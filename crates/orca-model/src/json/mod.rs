@@ -19,6 +19,7 @@ use serde_json::{Value, json};
 use self::agents::agent;
 pub use self::agents::{need, needs, session};
 use crate::alerts::Verdict;
+use crate::data::order::Order;
 use crate::data::{
     Command, Finding, Handle, Notice, Question, Run, RunDetail, RunId, RunSummary, Session,
     Snapshot, SourceInfo, Task, TaskText, Timestamp, Turn, Usage, Wave,
@@ -68,7 +69,7 @@ fn with_notices<'a, T>(snapshot: &'a Snapshot, more: &'a [Notice], body: T) -> D
     let notices = snapshot.notices.iter().chain(more).collect();
     // Someone who only views other machines has no Orca here, and means one of those by `source`.
     let mut sources = Vec::from_iter(&snapshot.sources);
-    sources.sort_by_key(|source| source.path.is_none() && source.machine.is_none());
+    sources.order_by(|source| source.path.is_none() && source.machine.is_none());
     Document {
         format: FORMAT,
         source: sources.first().copied(),
@@ -140,7 +141,7 @@ pub fn show<'a>(snapshot: &'a Snapshot, detail: &'a RunDetail) -> impl Serialize
         findings: &'a [Finding],
         leftover_terminals: &'a [Command],
         questions: &'a [Question],
-        turns: &'a [Turn],
+        turns: &'a [Arc<Turn>],
     }
     let run = &detail.run;
     let show = Show {
@@ -168,7 +169,7 @@ pub fn task<'a>(snapshot: &'a Snapshot, detail: &'a RunDetail, task: &'a Task) -
         task: WholeTask<'a>,
         findings: Vec<&'a Finding>,
         questions: Vec<&'a Question>,
-        turns: Vec<&'a Turn>,
+        turns: Vec<&'a Arc<Turn>>,
     }
     let id = Some(&task.id);
     let (questions, turns) = (detail.questions.iter(), detail.turns.iter());

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::block::note;
 use super::{Block, Column, EDITS_CAVEAT, Link, Table, Text, Tone};
+use crate::data::order::Order;
 use crate::data::{
     Participation, Run, RunId, Session, SessionId, Snapshot, Task, TaskId, Timestamp,
 };
@@ -130,7 +131,7 @@ impl<'a> Changes<'a> {
                 *known = (known.0 + 1, edit);
             }
             let mut editors: Vec<_> = editors.into_values().collect();
-            editors.sort_by_key(|(_, last)| last.at);
+            editors.order_by(|(_, last)| last.at);
             let tone = if editors.len() > 1 {
                 Tone::Warning
             } else {

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::span::{Span, present};
+use crate::data::order::Order;
 use crate::data::{
     AgentName, Attempt, Observation, Question, QuestionKind, Run, RunDetail, Task, TaskId,
     TaskStatus, Timestamp,
@@ -200,7 +201,7 @@ fn timed_tasks(detail: &RunDetail, now: Timestamp) -> Vec<Timed<'_>> {
         })
     });
     let mut timed: Vec<_> = timed.collect();
-    timed.sort_by_key(|timed| second(timed.end));
+    timed.order_by(|timed| second(timed.end));
     timed
 }
 
@@ -325,7 +326,7 @@ fn segments(covers: &[(Phase, Span)], step: Span) -> Vec<Segment> {
         .flat_map(|&(phase, span)| [(span.from, phase, 1), (span.to, phase, -1)])
         .filter(|&(cut, ..)| second(cut) < second(step.to))
         .collect();
-    cuts.sort_by_key(|&(cut, ..)| second(cut));
+    cuts.order_by(|&(cut, ..)| second(cut));
     cuts.push((step.to, Phase::Unrecorded, 0));
 
     let mut segments: Vec<Segment> = Vec::new();

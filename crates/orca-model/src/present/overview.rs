@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::catch_up::{FinishedTask, finished_since};
 use super::projects::{Project, projects};
+use crate::data::order::Order;
 use crate::data::{
     AgentState, Finding, FindingKind, Run, RunKind, RunState, RunSummary, Session, Severity,
     Snapshot, Timestamp, Tone,
@@ -101,7 +102,7 @@ impl<'a> Overview<'a> {
             .iter()
             .flat_map(|run| finished_since(run, since))
             .collect();
-        finished.sort_by_key(|task| Reverse(task.finished_at));
+        finished.order_by(|task| Reverse(task.finished_at));
         let rowless = sessions
             .iter()
             .filter(|session| asked.is_some() || session.has_exited());
@@ -109,7 +110,7 @@ impl<'a> Overview<'a> {
         finished_agents.retain(|agent| {
             agent.finished_at >= lately(snapshot.agents_now_on(agent.session.machine.as_deref()))
         });
-        finished_agents.sort_by_key(|agent| Reverse(agent.finished_at));
+        finished_agents.order_by(|agent| Reverse(agent.finished_at));
         let findings = snapshot.findings();
         let those = |is_kept: &dyn Fn(&&Finding) -> bool| {
             Vec::from_iter(findings.iter().copied().filter(is_kept))

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use crate::data::order::Order;
 use crate::data::{RunKind, RunState, RunSummary, Snapshot};
 
 /// Every run once, with its depth. A nested Run follows the run that started it.
@@ -21,7 +22,7 @@ impl<'a> RunList<'a> {
         let nested = snapshot.nested_runs();
         let (mut current, earlier): (Vec<_>, Vec<_>) =
             families(&nested).partition(|family| family.iter().any(|(_, run)| is_current(run)));
-        current.sort_by_key(|family| {
+        current.order_by(|family| {
             family.first().map(|(_, run)| {
                 let (unplaced, empty) = (run.kind == RunKind::Unplaced, run.task_count == 0);
                 (unplaced, empty, Reverse(run.started_at), &run.id)

@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::span::Span;
 use crate::data::Observation;
+use crate::data::order::Order;
 use crate::data::time::{Timestamp, format_duration};
 
 /// A stretch with no attempt in progress is squeezed when it is longer than this.
@@ -65,7 +66,7 @@ impl Gap {
 impl Scale {
     /// Fits an axis to events, each with the change it makes to the number of attempts in progress.
     pub(super) fn new(mut events: Vec<(Observation, i64)>) -> Option<Self> {
-        events.sort_by_key(|(event, _)| event.at);
+        events.order_by(|(event, _)| event.at);
         let (start, end) = (events.first()?.0.at, events.last()?.0.at);
 
         let mut gaps = Vec::new();
@@ -102,7 +103,7 @@ impl Scale {
 
     /// Marks the gaps that lie within one of these waits.
     pub(super) fn with_waits(mut self, mut waits: Vec<Span>) -> Self {
-        waits.sort_by_key(|wait| wait.from.at);
+        waits.order_by(|wait| wait.from.at);
         let (mut waits, mut waiting_until) = (waits.into_iter().peekable(), None);
         for gap in &mut self.gaps {
             while let Some(wait) = waits.next_if(|wait| wait.from.at <= gap.span.from.at) {

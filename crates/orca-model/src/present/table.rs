@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::filter::Filter;
 use super::span::Span;
+use crate::data::order::Order;
 use crate::data::{
     AgentName, AttemptStatus, FindingKind, Run, RunId, Task, TaskId, TaskStatus, Timestamp,
 };
@@ -169,9 +170,9 @@ fn sort<'a, K: Ord>(
     value: impl Fn(&TaskRow<'a>) -> Option<K>,
 ) {
     if descending {
-        rows.sort_by_cached_key(|row| Reverse(value(row)));
+        rows.order_by(|row| Reverse(value(row)));
     } else {
-        rows.sort_by_cached_key(|row| Reverse(value(row).map(Reverse)));
+        rows.order_by(|row| Reverse(value(row).map(Reverse)));
     }
 }
 

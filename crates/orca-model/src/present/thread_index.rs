@@ -1,9 +1,14 @@
 //! A conversation in pieces of bounded size, looked up by task or by agent.
 
-use std::collections::HashMap;
+use std::cell::OnceCell;
 use std::hash::Hash;
+use std::ptr;
+use std::sync::Arc;
 
-use crate::data::{AgentName, RunDetail, TaskId, Thread};
+use foldhash::HashMap;
+
+use crate::data::order::Order;
+use crate::data::{AgentName, RunDetail, TaskId, Thread, Turn};
 
 /// Any number of messages can share a thread, so a longer one is continued in another.
 const MAX_TURNS: usize = 5;
@@ -22,19 +27,18 @@ const MAX_TURNS: usize = 5;
 #[derive(Debug)]
 pub struct ThreadIndex<'a> {
     threads: Vec<Thread<'a>>,
-    by_task: HashMap<&'a TaskId, Vec<usize>>,
-    by_agent: HashMap<&'a AgentName, Vec<usize>>,
+    /// Most screens ask for neither of these.
+    by_task: OnceCell<HashMap<TaskId, Vec<usize>>>,
+    by_agent: OnceCell<HashMap<AgentName, Vec<usize>>>,
 }
 
 impl<'a> ThreadIndex<'a> {
     /// Indexes a run's conversation.
     pub fn new(detail: &'a RunDetail) -> Self {
         // A thread stands where its latest turn does, so that a late answer comes into view.
-        let places: HashMap<_, usize> = detail.turns.iter().map(|turn| &turn.id).zip(0..).collect();
+        let places: HashMap<_, usize> = detail.turns.iter().map(Arc::as_ptr).zip(0..).collect();
         let mut whole = detail.threads();
-        whole.sort_by_cached_key(|thread| {
-            thread.turns().last().and_then(|turn| places.get(&turn.id))
-        });
+        whole.order_by(|thread| places.get(&ptr::from_ref(thread.turns().last()?)));
 
         let mut threads = Vec::new();
         for mut thread in whole {
@@ -48,17 +52,10 @@ impl<'a> ThreadIndex<'a> {
                 replies: replies.to_vec(),
             }));
         }
-        let (mut by_task, mut by_agent) = (HashMap::new(), HashMap::new());
-        for (position, thread) in threads.iter().enumerate() {
-            for turn in thread.turns() {
-                add(&mut by_task, &turn.task_id, position);
-                add(&mut by_agent, turn.agents(), position);
-            }
-        }
         Self {
             threads,
-            by_task,
-            by_agent,
+            by_task: OnceCell::new(),
+            by_agent: OnceCell::new(),
         }
     }
 
@@ -69,29 +66,37 @@ impl<'a> ThreadIndex<'a> {
 
     /// The threads in which something is said about this task.
     pub fn of_task(&self, id: &TaskId) -> Vec<&Thread<'a>> {
-        self.at(self.by_task.get(id))
+        let by_task = self
+            .by_task
+            .get_or_init(|| self.by(|turn| turn.task_id.clone()));
+        self.at(by_task.get(id))
     }
 
     /// The threads in which this agent sent or received something.
     pub fn of_agent(&self, name: &AgentName) -> Vec<&Thread<'a>> {
-        self.at(self.by_agent.get(name))
+        let by_agent = self
+            .by_agent
+            .get_or_init(|| self.by(|turn| turn.agents().cloned()));
+        self.at(by_agent.get(name))
     }
 
     fn at(&self, positions: Option<&Vec<usize>>) -> Vec<&Thread<'a>> {
         let positions = positions.into_iter().flatten();
         positions.map(|&position| &self.threads[position]).collect()
     }
-}
-
-fn add<K: Eq + Hash>(
-    index: &mut HashMap<K, Vec<usize>>,
-    keys: impl IntoIterator<Item = K>,
-    position: usize,
-) {
-    for key in keys {
-        let positions = index.entry(key).or_default();
-        if positions.last() != Some(&position) {
-            positions.push(position);
+    fn by<Keys: IntoIterator<Item: Eq + Hash>>(
+        &self,
+        keys_of: impl Fn(&'a Turn) -> Keys,
+    ) -> HashMap<Keys::Item, Vec<usize>> {
+        let mut index = HashMap::<_, Vec<_>>::default();
+        for (position, thread) in self.threads.iter().enumerate() {
+            for key in thread.turns().flat_map(&keys_of) {
+                let positions = index.entry(key).or_default();
+                if positions.last() != Some(&position) {
+                    positions.push(position);
+                }
+            }
         }
+        index
     }
 }

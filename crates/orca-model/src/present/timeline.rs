@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::critical_path::stands_idle;
 use super::scale::Scale;
 use super::span::{Span, present};
+use crate::data::order::Order;
 use crate::data::{
     AgentName, AttemptId, AttemptStatus, Observation, Question, QuestionId, QuestionKind, Run,
     RunDetail, TaskId, TaskStatus, Timestamp,
@@ -240,8 +241,8 @@ fn arrange(owner: Owner<'_>, mut lane: Lane) -> Lane {
         Owner::Agent(_, name) => (name.to_string(), Some(name.clone())),
         Owner::Nobody => ("no agent".to_owned(), None),
     };
-    lane.marks.sort_by_key(|mark| mark.at);
-    lane.bars.sort_by_key(|bar| bar.start);
+    lane.marks.order_by(|mark| mark.at);
+    lane.bars.order_by(|bar| bar.start);
 
     let mut row_ends = BinaryHeap::new();
     for bar in &mut lane.bars {

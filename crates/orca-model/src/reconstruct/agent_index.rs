@@ -3,6 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::AttemptFacts;
+use crate::data::order::Order;
 use crate::data::{AgentName, AttemptStatus, Handle, MessageType, Timestamp};
 use crate::orca::records::RunRecords;
 
@@ -45,7 +46,7 @@ impl<'a> AgentIndex<'a> {
             coordinators: HashSet::default(),
         };
         let mut in_order: Vec<_> = attempts.iter_mut().collect();
-        in_order.sort_by_key(|attempt| got_agent_at(attempt));
+        in_order.order_by(|attempt| got_agent_at(attempt));
         for attempt in in_order {
             let row = attempt.row;
             let identities = [

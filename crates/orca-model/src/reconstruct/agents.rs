@@ -47,7 +47,7 @@ fn agent(
         kind: newest_first().find_map(|attempt| tasks::agent_kind(attempt)),
         requested_model: newest_first().find_map(|attempt| attempt.start_options()?.model.clone()),
         host: newest_first().find_map(|attempt| tasks::host(attempt)),
-        worktree: newest_first().find_map(|attempt| tasks::worktree(attempt)),
+        worktree: newest_first().find_map(|attempt| attempt.worktree.clone()),
         started_by: facts
             .starter_of(attempts.first()?)
             .and_then(AttemptFacts::agent_name),

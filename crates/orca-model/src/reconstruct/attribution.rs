@@ -17,7 +17,8 @@ use std::path::Path;
 use chrono::TimeDelta;
 
 use super::participant::{Participant, ParticipantId};
-use crate::agents::{History, Kinship, kinship};
+use crate::agents::{History, Kinship, Owners, kinship};
+use crate::data::order::Order;
 use crate::data::{PaneId, Timestamp};
 
 /// What is known of one session.
@@ -96,6 +97,22 @@ impl<'a> Attribution<'a> {
         }
     }
 
+    /// Who is charged for a session from each time on.
+    pub(crate) fn owners(&self, session: usize) -> Owners<Option<&'a ParticipantId>> {
+        let principal = self.kin[session].principal;
+        let claims = self.attempts[principal]
+            .iter()
+            .chain(&self.coordinators[principal]);
+        let mut times: Vec<_> = claims.map(|(from, _)| *from).collect();
+        times.push(Timestamp::MIN_UTC);
+        times.order_by(|from| *from);
+        let owner_at = |from| Some(&self.participant_at(session, from)?.key);
+        times
+            .into_iter()
+            .map(|from| (from, owner_at(from)))
+            .collect()
+    }
+
     fn claims_at(&self, session: usize, time: Timestamp) -> [Option<Claim<'a>>; 2] {
         let principal = self.kin[session].principal;
         [&self.attempts[principal], &self.coordinators[principal]].map(|claims| {
@@ -128,7 +145,7 @@ impl<'a> Attribution<'a> {
                 }
             }
         }
-        claimed.sort_by_key(|(rank, ..)| *rank);
+        claimed.order_by(|(rank, ..)| *rank);
         let claimed = claimed.into_iter();
         claimed
             .map(|(_, participant, index)| (&participant.key, (participant, index)))
@@ -254,7 +271,7 @@ impl<'a> Ties<'a> {
                 claims.push((attempt.begin, Some(attempt)));
             }
         }
-        claims.sort_by_key(|(from, _)| *from);
+        claims.order_by(|(from, _)| *from);
         claims
     }
 
@@ -280,7 +297,7 @@ impl<'a> Ties<'a> {
                 bindings.push((run.begin + TimeDelta::milliseconds(999), Some(run)));
             }
         }
-        bindings.sort_by_key(|(at, _)| *at);
+        bindings.order_by(|(at, _)| *at);
         bindings.dedup();
 
         let prompts = || histories().flat_map(|history| &history.prompts).copied();

@@ -1,12 +1,11 @@
 //! The conversation: turns from every source, merged and put in order.
 
-use std::collections::BTreeMap;
-
 use chrono::TimeDelta;
 use foldhash::{HashMap, HashSet};
 
 use super::mail::party;
 use super::{MessageFacts, QuestionFacts, RunFacts, StoredResult, turns};
+use crate::data::order::Order;
 use crate::data::{MessageType, QuestionKind, Timestamp, Turn, TurnKind};
 use crate::orca::records::MessageRow;
 
@@ -110,7 +109,7 @@ pub(super) fn turns(facts: &RunFacts<'_>, results: &[Option<StoredResult>]) -> V
         .iter()
         .filter_map(|item| turns::relayed(facts, item));
     placed.extend(relayed.map(|turn| (Place::new(turn.at, Step::Message), turn)));
-    placed.sort_by_cached_key(|(place, _)| *place);
+    placed.order_by(|(place, _)| *place);
     placed.into_iter().map(|(_, turn)| turn).collect()
 }
 
@@ -158,8 +157,7 @@ fn from_messages(
 
     let mut placed: Vec<(Place, Turn)> =
         Vec::with_capacity(facts.messages.len() + facts.attempts.len());
-    let mut heartbeats: BTreeMap<Result<usize, &str>, (Place, Vec<&MessageFacts<'_>>)> =
-        BTreeMap::new();
+    let mut heartbeats = HashMap::<_, (Place, Vec<&MessageFacts<'_>>)>::default();
     let mut previous: Option<&MessageRow> = None;
     for ((position, message), &place) in facts.messages.iter().enumerate().zip(places) {
         let (row, asked) = (message.row, questions.get(&position));

@@ -1,6 +1,5 @@
 //! One run's rows, joined up: which attempts a task had, who had them, and what they said.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use chrono::TimeDelta;
@@ -69,6 +68,7 @@ pub(crate) struct AttemptFacts<'a> {
     pub(crate) presence: Option<&'a PresenceRow>,
     pub(crate) evidence: Option<&'a Arc<Participation>>,
     pub(crate) has_saved_output: bool,
+    pub(super) worktree: Option<Worktree>,
     /// The messages about it, whoever sent them.
     pub(super) messages: Vec<usize>,
     /// The messages to its worker.
@@ -103,7 +103,7 @@ impl<'a> AttemptFacts<'a> {
     }
 
     pub(crate) fn project(&self) -> Option<String> {
-        Worktree::from_id(self.worktree_id()?).project
+        self.worktree.as_ref()?.project.clone()
     }
 
     pub(crate) fn worker_state(&self) -> Option<&'a WorkerState> {
@@ -301,20 +301,16 @@ impl<'a> RunFacts<'a> {
 
     /// The project that most of the attempts are in.
     pub(crate) fn project(&self) -> Option<String> {
-        let mut by_worktree: BTreeMap<&str, usize> = BTreeMap::new();
-        for id in self.attempts.iter().filter_map(AttemptFacts::worktree_id) {
-            *by_worktree.entry(id).or_default() += 1;
+        let mut counts = HashMap::<_, usize>::default();
+        let worktrees = self.attempts.iter().flat_map(|attempt| &attempt.worktree);
+        for project in worktrees.flat_map(|worktree| &worktree.project) {
+            *counts.entry(project).or_default() += 1;
         }
-        let mut counts: BTreeMap<String, usize> = BTreeMap::new();
-        for (id, count) in by_worktree {
-            if let Some(project) = Worktree::from_id(id).project {
-                *counts.entry(project).or_default() += count;
-            }
-        }
-        counts
+        let commonest = counts
             .into_iter()
-            .max_by_key(|(_, count)| *count)
-            .map(|(project, _)| project)
+            .map(|(project, count)| (count, project))
+            .max();
+        commonest.map(|(_, project)| project.clone())
     }
 
     /// The latest message of a type that an attempt's worker sent and Orca accepted.
@@ -425,7 +421,7 @@ fn attempts_of<'a>(
         .enumerate()
         .map(|(position, (row, task))| {
             let id = row.id.as_str();
-            AttemptFacts {
+            let mut attempt = AttemptFacts {
                 position,
                 row,
                 task,
@@ -436,9 +432,12 @@ fn attempts_of<'a>(
                 presence: presence.get(id).copied(),
                 evidence: relations.evidence.attempts.get(id),
                 has_saved_output: outputs.contains_key(id),
+                worktree: None,
                 messages: Vec::new(),
                 received: Vec::new(),
-            }
+            };
+            attempt.worktree = attempt.worktree_id().map(Worktree::from_id);
+            attempt
         })
         .collect()
 }

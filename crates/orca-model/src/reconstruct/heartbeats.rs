@@ -1,6 +1,5 @@
 //! Keeping a conversation when all that has arrived is heartbeats, which most commits are.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{RunFacts, turns};
@@ -26,7 +25,7 @@ pub(crate) fn detail_with_new_heartbeats(
             .attempt
             .filter(|_| row.kind == MessageType::Heartbeat && row.flaws == 0)
     });
-    let senders: BTreeSet<usize> = senders.collect::<Option<_>>()?;
+    let senders: foldhash::HashSet<usize> = senders.collect::<Option<_>>()?;
 
     let mut turns = detail.turns.to_vec();
     for attempt in senders {
@@ -37,7 +36,7 @@ pub(crate) fn detail_with_new_heartbeats(
             .collect();
         let counted = turns::heartbeats(facts, &beats)?;
         let turn = turns.iter_mut().rfind(|turn| turn.id == counted.id)?;
-        *turn = counted;
+        *turn = Arc::new(counted);
     }
     Some(RunDetail {
         run: Arc::clone(run),
@@ -49,7 +48,7 @@ pub(crate) fn detail_with_new_heartbeats(
 }
 
 /// Orca also notes the time of a heartbeat in its attempt's row.
-fn has_only_gained_mail(earlier: &RunRecords, later: &RunRecords) -> bool {
+pub(crate) fn has_only_gained_mail(earlier: &RunRecords, later: &RunRecords) -> bool {
     let (before, after) = (&earlier.rows, &later.rows);
     let is_same_attempt = |(before, after): (&Arc<AttemptRow>, &Arc<AttemptRow>)| {
         before == after

@@ -7,6 +7,7 @@
 use chrono::TimeDelta;
 
 use crate::agents::LimitReading;
+use crate::data::order::Order;
 use crate::data::{PlanLimit, Timestamp};
 
 /// Readings of one window give its end to within this.
@@ -43,7 +44,7 @@ pub(crate) fn plan_limits<'a>(
         }
     }
     let limits = windows.into_iter().filter_map(|(kind, mut readings)| {
-        readings.sort_by_key(|reading| reading.at);
+        readings.order_by(|reading| reading.at);
         readings.dedup();
         let last = readings.last()?;
         Some(PlanLimit {
@@ -58,7 +59,7 @@ pub(crate) fn plan_limits<'a>(
     });
     let holds = |limit: &PlanLimit| now < limit.resets_at.unwrap_or(limit.as_of + limit.window());
     let mut limits: Vec<_> = limits.filter(holds).collect();
-    limits.sort_by_key(|limit| (limit.kind.clone(), limit.window_minutes, limit.resets_at));
+    limits.order_by(|limit| (limit.kind.clone(), limit.window_minutes, limit.resets_at));
     limits
 }
 

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use super::{MessageFacts, RunFacts, TaskFacts};
+use crate::data::order::Order;
 use crate::data::{GateStatus, MessageType, Question, QuestionKind, QuestionState, ThreadStatus};
 use crate::orca::records::{Feature, GateRow, MessageRow, ThreadRow};
 
@@ -72,7 +73,7 @@ pub(super) fn gather(facts: &RunFacts<'_>) -> Vec<QuestionFacts> {
         .iter()
         .filter(|thread| threads.contains_key(thread.message_id.as_str()));
     all.extend(without_message.map(|thread| from_mail(facts, None, Some(thread), &[])));
-    all.sort_by_key(|asked| asked.question.asked_at);
+    all.order_by(|asked| asked.question.asked_at);
     all
 }
 

@@ -146,7 +146,7 @@ pub(crate) fn detail(facts: &RunFacts<'_>, run: Arc<Run>, faults: &DataFaults) -
             .map(|run| run.objective.clone()),
         questions: Vec::from_iter(facts.questions.iter().map(|asked| asked.question.clone()))
             .into(),
-        turns: turns.into(),
+        turns: Vec::from_iter(turns.into_iter().map(Arc::new)).into(),
         message_count: rows.messages.iter().map(|message| message.count()).sum(),
         notices: fault::notices(faults),
         as_of: None,

@@ -1,7 +1,7 @@
 //! What agents used and did, in the forms that are stored and sent: by agent for an archive, and
 //! flat for sums.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use chrono::{NaiveDate, NaiveDateTime};
@@ -130,7 +130,7 @@ impl UsageEntries {
             .rev()
             .flat_map(|run| run.participants.iter().map(move |one| (run, one)));
         let in_runs = participants.filter(|(_, participant)| !participant.is_hosted());
-        let known: BTreeMap<_, _> = in_runs.map(|(run, one)| (&one.key, (run, one))).collect();
+        let known: HashMap<_, _> = in_runs.map(|(run, one)| (&one.key, (run, one))).collect();
         for entry in &mut merged.entries {
             if let Some((run, participant)) = entry.agent.as_ref().and_then(|key| known.get(key)) {
                 entry.assign(participant);
@@ -145,8 +145,7 @@ impl UsageEntries {
 fn without_doubles(parts: Vec<UsageEntries>, is_from_a_time: bool) -> Vec<UsageEntry> {
     let all = parts.iter().flat_map(|part| &part.entries);
     let unnamed = all.filter(|entry| entry.session.is_none());
-    let undivided: Vec<_> = unnamed.map(|entry| entry.agent.clone()).collect();
-    let undivided = std::collections::BTreeSet::from_iter(undivided);
+    let undivided: HashSet<_> = unnamed.map(|entry| entry.agent.clone()).collect();
     let rank = |entries: &Vec<UsageEntry>| {
         let tokens = entries.iter().map(|entry| entry.usage.tokens());
         // An archive cannot be cut within a day.
@@ -231,17 +230,15 @@ impl RunUsage {
 
     /// What the rules and the screens are to know of the run's agents.
     pub(crate) fn evidence(&self, machine: Option<&str>) -> RunEvidence {
-        let attempts = self
-            .attempts
-            .iter()
-            .map(|(id, agent)| (id.clone(), Arc::new(agent.evidence(machine))));
-        RunEvidence {
-            coordinator: self
-                .coordinator
-                .as_ref()
-                .map(|agent| Arc::new(agent.evidence(machine))),
-            attempts: attempts.collect(),
+        let of = |agent: &AgentUsage| Arc::new(agent.evidence(machine));
+        let mut evidence = RunEvidence {
+            coordinator: self.coordinator.as_ref().map(of),
+            ..RunEvidence::default()
+        };
+        for (id, agent) in &self.attempts {
+            evidence.attempts.insert(id.clone(), of(agent));
         }
+        evidence
     }
 }
 
@@ -370,10 +367,12 @@ impl AgentUsage {
             .state
             .as_ref()
             .map(|state| state.session(usage.clone(), self.project.clone(), machine));
-        let worked = self
-            .sessions
-            .iter()
-            .filter(|(_, session)| !session.work.is_empty());
+        let mut work_by_session = BTreeMap::new();
+        for (id, session) in &self.sessions {
+            if !session.work.is_empty() {
+                work_by_session.insert(id.clone(), session.work.clone());
+            }
+        }
         Participation {
             session_id: self.last_session().cloned(),
             is_present: session.is_some(),
@@ -381,9 +380,7 @@ impl AgentUsage {
             session: session.map(Arc::new),
             project: self.project.clone(),
             usage,
-            work_by_session: worked
-                .map(|(id, session)| (id.clone(), session.work.clone()))
-                .collect(),
+            work_by_session,
             ..Participation::default()
         }
     }

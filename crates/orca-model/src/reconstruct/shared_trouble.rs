@@ -1,10 +1,11 @@
 //! What several of one machine's agents have in common: a usage limit, a crash, or a file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use chrono::TimeDelta;
 
+use crate::data::order::Order;
 use crate::data::{
     Activity, ActivityState, Clash, ExitCause, Role, Session, SharedStop, Timestamp,
     agents_own_folder,
@@ -56,7 +57,7 @@ fn in_state(sessions: &[Session], state: ActivityState) -> Vec<(usize, &Activity
 /// An agent that was not told when its limit ends is taken to share that of its program.
 fn limits(sessions: &[Session]) -> Vec<Group> {
     let mut stopped = in_state(sessions, ActivityState::UsageLimit);
-    stopped.sort_by_key(|(_, activity)| (activity.resets_at.is_none(), activity.resets_at));
+    stopped.order_by(|(_, activity)| (activity.resets_at.is_none(), activity.resets_at));
     let mut limits: Vec<(&str, Option<Timestamp>, Vec<usize>)> = Vec::new();
     for (place, activity) in stopped {
         let kind = sessions[place].kind.as_str();
@@ -94,7 +95,7 @@ fn crashes(sessions: &[Session]) -> Vec<Group> {
             .exit
             .is_some_and(|exit| exit.cause == ExitCause::Lost && was_needed(exit.in_turn))
     });
-    lost.sort_by_key(|(_, activity)| activity.since);
+    lost.order_by(|(_, activity)| activity.since);
     let living = sessions
         .iter()
         .filter(|session| session.alive == Some(true));
@@ -118,7 +119,7 @@ fn crashes(sessions: &[Session]) -> Vec<Group> {
 
 /// One for each pair of agents, with the place of the one that edited last.
 fn clashes(sessions: &[Session]) -> Vec<(usize, Clash)> {
-    let mut edits = BTreeMap::<_, Vec<_>>::new();
+    let mut edits = HashMap::<_, Vec<_>>::new();
     for (place, session) in sessions
         .iter()
         .enumerate()
@@ -133,7 +134,7 @@ fn clashes(sessions: &[Session]) -> Vec<(usize, Clash)> {
     }
     let mut met = Vec::new();
     for (path, mut edits) in edits {
-        edits.sort_unstable();
+        edits.order_by(|edit| *edit);
         // A fork has a copy of each of its parent's edits.
         let originals = edits
             .chunk_by(|one, next| one.0 == next.0)
@@ -147,7 +148,7 @@ fn clashes(sessions: &[Session]) -> Vec<(usize, Clash)> {
             }
         }
     }
-    met.sort_unstable();
+    met.order_by(|meeting| *meeting);
     let mut pairs = BTreeMap::<_, (usize, Clash)>::new();
     for (at, first_at, path, first, second) in met {
         let pair = (first.min(second), first.max(second));

@@ -1,7 +1,7 @@
 //! Tasks and attempts as front-ends show them.
 
 use super::{AttemptFacts, RunFacts, TaskFacts, report};
-use crate::data::{Attempt, Host, MessageType, Task, Worktree};
+use crate::data::{Attempt, Host, MessageType, Task};
 
 pub(super) fn task(run: &RunFacts<'_>, facts: &TaskFacts<'_>, why: Option<String>) -> Task {
     let (row, graph) = (facts.row, &run.graph);
@@ -54,7 +54,7 @@ fn attempt<'a>(run: &RunFacts<'a>, facts: &AttemptFacts<'a>, number: usize) -> A
         agent_kind: agent_kind(facts),
         requested_model: options.and_then(|options| options.model.clone()),
         host: host(facts),
-        worktree: worktree(facts),
+        worktree: facts.worktree.clone(),
         base_branch: options.and_then(|options| options.base_branch.clone()),
         worker_state: facts.worker_state().cloned(),
         stage: facts.worker.and_then(|worker| worker.stage.clone()),
@@ -115,8 +115,4 @@ pub(super) fn host(facts: &AttemptFacts<'_>) -> Option<Host> {
         .as_ref()
         .or_else(|| facts.terminal?.host_scope.as_ref());
     server.map(Host::Server).or_else(|| Some(scope?.0.clone()))
-}
-
-pub(super) fn worktree(facts: &AttemptFacts<'_>) -> Option<Worktree> {
-    facts.worktree_id().map(Worktree::from_id)
 }

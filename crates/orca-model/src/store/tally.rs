@@ -80,24 +80,27 @@ impl Tally {
         self.path.as_deref()
     }
 
-    pub(crate) fn get(&self, key: &str) -> Option<Row> {
+    /// The row for each key, where there is one.
+    pub(crate) fn get(&self, keys: &[String]) -> Vec<Option<Row>> {
         let mut state = self.state.lock();
-        if let Some(row) = state.unwritten.get(key) {
-            return Some(row.clone());
-        }
-        let sql = "SELECT key, kind, length, modified_ns, last_ms, figures, checksum \
-            FROM transcripts WHERE key = ?1";
-        let read = |db: &mut Connection| {
-            let row = |row: &rusqlite::Row<'_>| Ok((heading(row)?, row.get(5)?, row.get(6)?));
-            db.prepare_cached(sql)?.query_one([key], row).optional()
-        };
-        let (heading, figures, stored): (_, Vec<u8>, i64) = self.with_file(&mut state, read)??;
+        let stored = self.with_file(&mut state, |db| read(db, keys));
+        let mut stored = stored.unwrap_or_default().into_iter();
+        let rows = keys.iter().map(|key| {
+            let stored = stored.next().flatten();
+            let unwritten = state.unwritten.get(key).map(|row| (row.clone(), None));
+            unwritten.or(stored.map(|(row, checksum)| (row, Some(checksum))))
+        });
+        let rows: Vec<_> = rows.collect();
         drop(state);
-        if checksum(&figures) != stored {
-            self.set_aside(&mut self.state.lock());
-            return None;
-        }
-        Some(Row { heading, figures })
+
+        let checked = |(row, stored): (Row, Option<i64>)| {
+            let is_damaged = stored.is_some_and(|stored| stored != checksum(&row.figures));
+            if is_damaged {
+                self.set_aside(&mut self.state.lock());
+            }
+            (!is_damaged).then_some(row)
+        };
+        rows.into_iter().map(|row| checked(row?)).collect()
     }
 
     /// The transcripts with anything at or after a time.
@@ -214,6 +217,23 @@ fn open(path: &Path) -> rusqlite::Result<Option<Connection>> {
         connection.execute_batch(&create)?;
     }
     Ok((version <= VERSION).then_some(connection))
+}
+
+/// Each row with its checksum. One transaction for all spares each a lock on the file.
+fn read(db: &mut Connection, keys: &[String]) -> rusqlite::Result<Vec<Option<(Row, i64)>>> {
+    let transaction = db.transaction()?;
+    let mut select = transaction.prepare_cached(
+        "SELECT key, kind, length, modified_ns, last_ms, figures, checksum
+        FROM transcripts WHERE key = ?1",
+    )?;
+    let row = |row: &rusqlite::Row<'_>| {
+        let (heading, figures) = (heading(row)?, row.get(5)?);
+        Ok((Row { heading, figures }, row.get(6)?))
+    };
+    let rows = keys
+        .iter()
+        .map(|key| select.query_one([key], row).optional());
+    rows.collect()
 }
 
 fn write<'a>(db: &mut Connection, rows: impl Iterator<Item = &'a Row>) -> rusqlite::Result<()> {

@@ -1,6 +1,6 @@
 //! The parts of the user's environment that decide where things are.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -24,7 +24,7 @@ use crate::data::Platform;
 pub struct Environment {
     platform: Platform,
     home: Option<PathBuf>,
-    variables: BTreeMap<String, OsString>,
+    variables: HashMap<String, OsString>,
     database: Option<PathBuf>,
     /// Absent once the home or a variable is substituted, which the system's answer would ignore.
     system_directories: Option<UserDirectories>,
@@ -80,7 +80,7 @@ impl Environment {
         Self {
             platform,
             home: None,
-            variables: BTreeMap::new(),
+            variables: HashMap::new(),
             database: None,
             system_directories: None,
         }

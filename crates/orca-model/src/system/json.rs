@@ -41,13 +41,31 @@ impl<'a> Json<'a> {
 
     /// As [`fields`](Self::fields), but `None` for anything other than a well-formed object.
     pub(crate) fn try_fields<const N: usize>(self, names: [&str; N]) -> Option<[Self; N]> {
-        let mut fields = [Self::default(); N];
-        let is_whole = self.each_member(|key, value| {
-            if let Some(index) = names.iter().position(|name| name.as_bytes() == key) {
-                fields[index] = value;
-            }
-        });
-        is_whole.then_some(fields)
+        let mut found = [Self::default(); N];
+        self.pick(Picker::new(&names, &mut found)).then_some(found)
+    }
+
+    /// As [`fields`](Self::fields), and in the same pass the `inner` members of the first that is
+    /// named. If that one is an object, it reads as an empty one.
+    pub(crate) fn fields_and_inner<const N: usize, const M: usize>(
+        self,
+        names: [&str; N],
+        inner: [&str; M],
+    ) -> ([Self; N], [Self; M]) {
+        let (mut found, mut found_inside) = ([Self::default(); N], [Self::default(); M]);
+        let picker = Picker {
+            inner: Some((&inner, &mut found_inside)),
+            ..Picker::new(&names, &mut found)
+        };
+        if self.pick(picker) {
+            return (found, found_inside);
+        }
+        (self.fields(names), [Self::default(); M])
+    }
+
+    fn pick(self, picker: Picker<'_, 'a>) -> bool {
+        let mut deserializer = serde_json::Deserializer::from_str(self.0);
+        self.is_object() && picker.deserialize(&mut deserializer).is_ok()
     }
 
     pub(crate) fn get(self, name: &str) -> Self {
@@ -57,7 +75,7 @@ impl<'a> Json<'a> {
     /// The members of an object.
     pub(crate) fn members(self) -> Vec<(String, Self)> {
         let mut members = Vec::new();
-        self.each_member(|key, value| members.push((decode(key), value)));
+        self.each_member(&mut |key, value| members.push((decode(key), value)));
         members
     }
 
@@ -100,8 +118,9 @@ impl<'a> Json<'a> {
 
     /// A string that is not empty.
     pub(crate) fn text(self) -> Option<String> {
-        if self.word().is_empty() {
-            return None;
+        let word = self.word();
+        if !word.contains('\\') {
+            return (!word.is_empty()).then(|| redact(word).into_owned());
         }
         let mut deserializer = serde_json::Deserializer::from_str(self.0);
         Some(decode(&Bytes.deserialize(&mut deserializer).ok()?))
@@ -150,7 +169,7 @@ impl<'a> Json<'a> {
     }
 
     /// Visits each member of an object, and says whether it is well formed.
-    pub(crate) fn each_member(self, visit: impl FnMut(&[u8], Self)) -> bool {
+    pub(crate) fn each_member(self, visit: &mut dyn FnMut(&[u8], Self)) -> bool {
         let mut deserializer = serde_json::Deserializer::from_str(self.0);
         self.is_object() && deserializer.deserialize_map(Members(visit)).is_ok()
     }
@@ -199,9 +218,34 @@ fn decode(bytes: &[u8]) -> String {
     redact(&utf8(bytes)).into_owned()
 }
 
-struct Members<F>(F);
+/// Puts each member of an object that has one of the names at that name's place.
+struct Picker<'p, 'a> {
+    names: &'p [&'p str],
+    found: &'p mut [Json<'a>],
+    /// The same for the members of the first that is named.
+    inner: Option<(&'p [&'p str], &'p mut [Json<'a>])>,
+}
 
-impl<'a, F: FnMut(&[u8], Json<'a>)> Visitor<'a> for Members<F> {
+impl<'p, 'a> Picker<'p, 'a> {
+    fn new(names: &'p [&'p str], found: &'p mut [Json<'a>]) -> Self {
+        let inner = None;
+        Self {
+            names,
+            found,
+            inner,
+        }
+    }
+}
+
+impl<'a> DeserializeSeed<'a> for Picker<'_, 'a> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_map(self)
+    }
+}
+
+impl<'a> Visitor<'a> for Picker<'_, 'a> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -209,6 +253,31 @@ impl<'a, F: FnMut(&[u8], Json<'a>)> Visitor<'a> for Members<F> {
     }
 
     fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<(), A::Error> {
+        while let Some(key) = map.next_key_seed(Bytes)? {
+            let place = self.names.iter().position(|name| *name.as_bytes() == *key);
+            match (place, &mut self.inner) {
+                (Some(0), Some((names, found))) => {
+                    map.next_value_seed(Picker::new(names, found))?;
+                    self.found[0] = Json("{}");
+                }
+                (Some(place), _) => self.found[place] = Json(map.next_value::<&RawValue>()?.get()),
+                (None, _) => drop(map.next_value::<IgnoredAny>()?),
+            }
+        }
+        Ok(())
+    }
+}
+
+struct Members<'v, 'a>(&'v mut dyn FnMut(&[u8], Json<'a>));
+
+impl<'a> Visitor<'a> for Members<'_, 'a> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<(), A::Error> {
         while let Some(key) = map.next_key_seed(Bytes)? {
             self.0(&key, Json(map.next_value::<&RawValue>()?.get()));
         }

@@ -1,9 +1,10 @@
 //! Mapping items on several threads.
 
 use std::num::NonZero;
-use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
+
+use parking_lot::Mutex;
 
 /// Each thread may hold a whole file or run in memory.
 const MOST_THREADS: usize = 8;
@@ -14,35 +15,39 @@ pub(crate) fn in_parallel<T: Sync, U: Send>(items: &[T], map: impl Fn(&T) -> U +
         0 | 1 => 1,
         _ => thread::available_parallelism().map_or(1, NonZero::get),
     };
-    on_threads(cores.min(MOST_THREADS), items, map)
+    on_threads(cores.min(MOST_THREADS), items, &map)
 }
 
 /// Maps each item on a thread of its own, and keeps their order. This is for work that waits.
 pub(crate) fn side_by_side<T: Sync, U: Send>(items: &[T], map: impl Fn(&T) -> U + Sync) -> Vec<U> {
-    on_threads(items.len(), items, map)
+    on_threads(items.len(), items, &map)
 }
 
 fn on_threads<T: Sync, U: Send>(
     threads: usize,
     items: &[T],
-    map: impl Fn(&T) -> U + Sync,
+    map: &(dyn Fn(&T) -> U + Sync),
 ) -> Vec<U> {
-    let next = AtomicUsize::new(0);
-    let work = || {
-        let positions = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        let mapped = positions.map_while(|position| Some((position, map(items.get(position)?))));
-        mapped.collect::<Vec<_>>()
-    };
-    let mut mapped = thread::scope(|scope| {
-        let others: Vec<_> = (1..threads.min(items.len()))
-            .map(|_| scope.spawn(work))
-            .collect();
-        let mut mapped = work();
-        for thread in others {
-            mapped.extend(thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
-        }
-        mapped
+    let results: Vec<_> = items.iter().map(|_| Mutex::new(None)).collect();
+    share_out(threads, items.len(), &|position| {
+        *results[position].lock() = Some(map(&items[position]));
     });
-    mapped.sort_unstable_by_key(|(position, _)| *position);
-    mapped.into_iter().map(|(_, item)| item).collect()
+    results.into_iter().filter_map(Mutex::into_inner).collect()
+}
+
+/// Gives each position up to `count` to whichever thread is free, of which the caller's is one.
+fn share_out(threads: usize, count: usize, work: &(dyn Fn(usize) + Sync)) {
+    let next = AtomicUsize::new(0);
+    let take_turns = || {
+        let positions = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        positions
+            .take_while(|&position| position < count)
+            .for_each(work);
+    };
+    thread::scope(|scope| {
+        for _ in 1..threads.min(count) {
+            scope.spawn(take_turns);
+        }
+        take_turns();
+    });
 }

@@ -34,29 +34,43 @@ pub(crate) fn unmarked(text: &str) -> Cow<'_, str> {
     static MARKED: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
             r"(?mx) ^\x20*```\w*$ | ^\x20*(?:\#{1,6}|>)\x20
-                | ^\|[-:|\x20]+\|$ | ^\|(?<row>.*)\|$
-                | `(?<code>[^`\n]+)`
-                | (?<before>^|[\s(\x22“]) (?:
-                    \*\*(?<strong>[^\s*/](?:[^*\n]*[^\s*/])?)\*\*
-                    | \*(?<stressed>\pL[^*\n]*[\pL.!?])\*\B
-                    | \[(?<label>[^\[\]\n]+)\]\([^\s()]+\)
+                | ^\|.*\|$
+                | `[^`\n]+`
+                | (?:^|[\s(\x22“]) (?:
+                    \*\*[^\s*/](?:[^*\n]*[^\s*/])?\*\*
+                    | \*\pL[^*\n]*[\pL.!?]\*(?-u:\B)
+                    | \[[^\[\]\n]+\]\([^\s()]+\)
                 )",
         )
     });
     // Most titles have no mark, and then the pattern need not even be built.
-    if !text.contains(['`', '*', '#', '>', '|', '[']) {
+    if !text.bytes().any(|byte| b"`*#>|[".contains(&byte)) {
         return Cow::Borrowed(text);
     }
-    MARKED.replace_all(text, |found: &Captures<'_>| {
-        if let Some(row) = found.name("row") {
-            let cells = row.as_str().split('|').map(str::trim);
-            let cells = Vec::from_iter(cells.filter(|cell| !cell.is_empty()).map(unmarked));
-            return cells.join(", ") + ";";
+    MARKED.replace_all(text, |found: &Captures<'_>| within_marks(&found[0]))
+}
+
+/// What is left of one match. Capturing its parts would take several times as long as finding it.
+fn within_marks(marked: &str) -> String {
+    if marked.starts_with('|') {
+        if marked.chars().all(|letter| "-:| ".contains(letter)) {
+            return String::new();
         }
-        let part = |name| found.name(name).map_or("", |part| part.as_str());
-        let inside = [part("strong"), part("stressed"), part("label")].concat();
-        [part("before"), part("code"), &unmarked(&inside)].concat()
-    })
+        let cells = marked.split('|').map(str::trim);
+        let cells = Vec::from_iter(cells.filter(|cell| !cell.is_empty()).map(unmarked));
+        return cells.join(", ") + ";";
+    }
+    if marked.starts_with('`') && !marked.starts_with("```") {
+        return marked.trim_matches('`').to_owned();
+    }
+    // A fence, and the mark of a heading or a quotation, hold nothing.
+    let Some(start) = marked.find(['*', '[']) else {
+        return String::new();
+    };
+    let (before, rest) = marked.split_at(start);
+    let link = rest.strip_prefix('[').and_then(|link| link.split_once(']'));
+    let inside = link.map_or(rest.trim_matches('*'), |(label, _)| label);
+    [before, &unmarked(inside)].concat()
 }
 
 #[cfg(test)]

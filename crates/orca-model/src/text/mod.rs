@@ -67,11 +67,20 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 /// assert_eq!(orca_model::excerpt("Fix the\n  flaky test", 12), "Fix the fla…");
 /// ```
 pub fn excerpt(text: &str, limit: usize) -> String {
-    // The rest of a very long body cannot reach the excerpt.
+    let (head, is_whole) = head_of(text, limit);
+    one_line(&printable(head), limit, is_whole)
+}
+
+/// As much of a text as can reach an excerpt, and whether that is all of it.
+fn head_of(text: &str, limit: usize) -> (&str, bool) {
     let text = text.trim_start();
-    let head = &text[..text.floor_char_boundary(limit.saturating_mul(4).saturating_add(1024))];
-    let (mut line, mut length) = (String::new(), 0);
-    for word in printable(head).split_whitespace() {
+    let end = text.floor_char_boundary(limit.saturating_mul(4).saturating_add(1024));
+    (&text[..end], end == text.len())
+}
+
+fn one_line(text: &str, limit: usize, is_whole: bool) -> String {
+    let (mut line, mut length) = (String::with_capacity(text.len().min(limit)), 0);
+    for word in text.split_whitespace() {
         if length > limit {
             break;
         } else if length > 0 {
@@ -81,19 +90,23 @@ pub fn excerpt(text: &str, limit: usize) -> String {
         line.push_str(word);
         length += word.chars().count();
     }
-    if length <= limit && head.len() == text.len() {
+    if length <= limit && is_whole {
         return line;
     }
-    let kept: String = line.chars().take(limit.saturating_sub(1)).collect();
+    let cut = line.char_indices().nth(limit.saturating_sub(1));
+    let kept = cut.map_or(&*line, |(end, _)| &line[..end]);
     format!("{}…", kept.trim_end())
 }
 
 /// An [`excerpt`] of prose, without Markdown's marks. It is not for commands or paths.
 pub(crate) fn prose_excerpt(markdown: &str, limit: usize) -> String {
-    let text = markdown.trim_start();
-    let head = &text[..text.floor_char_boundary(limit.saturating_mul(4).saturating_add(1024))];
-    let rest = if head.len() < text.len() { "…" } else { "" };
-    excerpt(&format!("{}{rest}", unmarked(&printable(head))), limit)
+    let (head, is_whole) = head_of(markdown, limit);
+    let shown = printable(head);
+    match unmarked(&shown) {
+        Cow::Borrowed(plain) => one_line(plain, limit, is_whole),
+        // Taking out a mark can join the halves of a token that it had split.
+        Cow::Owned(plain) => one_line(&redact(&plain), limit, is_whole),
+    }
 }
 
 /// What a result or a last message comes to, in one line and without Markdown's marks.

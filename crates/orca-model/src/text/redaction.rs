@@ -55,6 +55,9 @@ impl fmt::Debug for RawText {
 /// Masks credentials, whole or clipped. Agents paste them into mail and commands, and Orca stores
 /// those as they come.
 pub(crate) fn redact(text: &str) -> Cow<'_, str> {
+    if !secrets::has_hint(text) {
+        return Cow::Borrowed(text);
+    }
     let without_tokens = redact_capabilities(text);
     match secrets::mask(&without_tokens) {
         Cow::Owned(masked) => Cow::Owned(masked),
@@ -113,26 +116,17 @@ fn is_ordinary_name(before: &str, suffix: &str, after: &str) -> bool {
 /// Redacts each string of a JSON text as it reads once decoded, since an escape can hide a token.
 /// Everything else stays as it was written, and the text is borrowed if nothing was masked.
 pub(crate) fn redact_json(json: &str) -> Cow<'_, str> {
-    // `\u006_` and `\u007_` can spell the letters of `dcap`.
-    static TOKEN_HINT: LazyLock<Regex> = LazyLock::new(|| pattern(r"dcap|\\u00[67]"));
-    let finders: [fn(&str) -> Option<usize>; 2] = [
-        |text| Some(TOKEN_HINT.find(text)?.start()),
-        secrets::first_hint,
-    ];
     // An archive is megabytes with a few hints, so only the strings that have one are looked at.
-    let mut next_hints = finders.map(|find| find(json));
+    let mut next_hint = secrets::first_hint(json);
     let (mut redacted, mut copied, mut key) = (String::new(), 0, None::<Range<usize>>);
     for place in string_literals(json) {
-        if next_hints == [None, None] && key.is_none() {
+        if next_hint.is_none() && key.is_none() {
             break;
         }
         let literal = &json[place.clone()];
-        let mut has_hint = false;
-        for (next, find) in next_hints.iter_mut().zip(finders) {
-            if next.is_some_and(|at| at < place.end) {
-                has_hint = true;
-                *next = find(&json[place.end..]).map(|at| place.end + at);
-            }
+        let has_hint = next_hint.is_some_and(|at| at < place.end);
+        if has_hint {
+            next_hint = secrets::first_hint(&json[place.end..]).map(|at| place.end + at);
         }
         let is_secret = key.take().is_some_and(|key| {
             json[key.end..place.start].trim() == ":"

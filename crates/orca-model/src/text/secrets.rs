@@ -10,9 +10,11 @@ use std::ops::Range;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use aho_corasick::{AhoCorasick, MatchKind};
 use regex::Regex;
 
 use super::pattern;
+use crate::data::order::Order;
 
 pub(super) const MASK: &str = "[secret redacted]";
 
@@ -27,27 +29,39 @@ pub fn show_secrets() {
     ARE_SHOWN.store(true, Ordering::Relaxed);
 }
 
-pub(super) fn may_hold_secret(text: &str) -> bool {
+pub(super) fn has_hint(text: &str) -> bool {
     !is_id_or_time(text) && first_hint(text).is_some()
 }
 
 /// Most of a database's cells are one or the other.
 fn is_id_or_time(text: &str) -> bool {
-    let prefixes = ["task_", "ctx_", "msg_", "run_", "term_"];
-    let rest = prefixes.iter().find_map(|prefix| text.strip_prefix(prefix));
-    let is_digit = |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f' | b'-' | b':' | b' ');
-    rest.unwrap_or(text).bytes().all(is_digit)
+    const LONGEST: usize = 100;
+    if text.len() > LONGEST {
+        return false;
+    }
+    let digits = match text.split_once('_') {
+        Some(("task" | "ctx" | "msg" | "run" | "term" | "run:run" | "dispatch:ctx", rest)) => rest,
+        _ => text,
+    };
+    // Without an early exit, the compiler tests many bytes at once.
+    let is_digit = |byte| matches!(byte, b'0'..=b':' | b'a'..=b'f' | b'-' | b' ');
+    digits.bytes().fold(true, |all, byte| all & is_digit(byte))
 }
 
-/// Where the first word is that every secret has in it or before it. Nearly all text has none, and
-/// they are found far faster than the patterns below.
+/// Where the first word is that every secret or capability token has in it or before it. Nearly all
+/// text has none, and they are found far faster than the patterns below. In JSON, `\u006_` and
+/// `\u007_` can spell the letters of one.
 pub(super) fn first_hint(text: &str) -> Option<usize> {
-    static HINT: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            "://|eyJ|sk-|xai-|AKIA|ASIA|ghp_|gho_|ghu_|ghs_|ghr_|_pat_|glpat-|xox|xapp-|AIza|ya29|k_live|k_test|\
-             whsec_|npm_|pypi-|hf_|dop_v1|oken|OKEN|ecret|ECRET|assw|assp|PASS|wd=|PWD|-key|_key|ikey|Key|KEY|\
-             redential|REDENTIAL|uthorization|earer |curl ",
-        )
+    const HINTS: &str = "://|eyJ|sk-|xai-|AKIA|ASIA|ghp_|gho_|ghu_|ghs_|ghr_|_pat_|glpat-|xox|xapp-|\
+        AIza|ya29|k_live|k_test|whsec_|npm_|pypi-|hf_|dop_v1|oken|OKEN|ecret|ECRET|assw|assp|PASS|wd=|PWD|\
+        -key|_key|ikey|Key|KEY|redential|REDENTIAL|uthorization|earer |curl |dcap|\\u006|\\u007";
+    #[expect(clippy::expect_used, reason = "the words are constants")]
+    static HINT: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        let mut builder = AhoCorasick::builder();
+        let words = builder
+            .match_kind(MatchKind::LeftmostFirst)
+            .build(HINTS.split('|'));
+        words.expect("few enough words")
     });
     // Orca's rows and commands are full of these two.
     let is_orcas_word = |end| {
@@ -55,21 +69,19 @@ pub(super) fn first_hint(text: &str) -> Option<usize> {
             .iter()
             .any(|word| text[..end].ends_with(word))
     };
-    let hint = HINT
-        .find_iter(text)
-        .find(|hint| !is_orcas_word(hint.end()))?;
-    (!ARE_SHOWN.load(Ordering::Relaxed)).then(|| hint.start())
+    let mut hints = HINT.find_iter(text);
+    Some(hints.find(|hint| !is_orcas_word(hint.end()))?.start())
 }
 
 pub(super) fn mask(text: &str) -> Cow<'_, str> {
-    if !may_hold_secret(text) {
+    if ARE_SHOWN.load(Ordering::Relaxed) {
         return Cow::Borrowed(text);
     }
     let mut secrets = [shaped_keys(text), logins(text), named_values(text)].concat();
     if secrets.is_empty() {
         return Cow::Borrowed(text);
     }
-    secrets.sort_by_key(|secret| secret.start);
+    secrets.order_by(|secret| secret.start);
     let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
     for secret in secrets {
         if secret.start >= done {
@@ -211,7 +223,8 @@ pub(super) fn is_secret_member(name: &str, value: &str) -> bool {
         &name[name.ceil_char_boundary(name.len().saturating_sub(JUDGED))..],
         &value[..value.floor_char_boundary(JUDGED)]
     );
-    may_hold_secret(name)
+    !ARE_SHOWN.load(Ordering::Relaxed)
+        && has_hint(name)
         && named_values(&line)
             .iter()
             .any(|secret| line[..secret.start].ends_with(": \"") && secret.start <= name.len() + 3)

@@ -38,14 +38,14 @@ impl Parser for ClaudeParser {
         let text = utf8(line);
         let line = Json::new(&text);
         #[rustfmt::skip]
-        let [
-            kind, timestamp, message, request, uuid, attachment, cwd, session, first_session,
+        let ([
+            message, kind, timestamp, request, uuid, attachment, cwd, session, first_session,
             is_sidechain, is_meta, is_summary, is_error, mode,
-        ] = line.fields([
-            "type", "timestamp", "message", "requestId", "uuid", "attachment", "cwd", "sessionId",
+        ], parts @ [content, ..]) = line.fields_and_inner([
+            "message", "type", "timestamp", "requestId", "uuid", "attachment", "cwd", "sessionId",
             "session_id", "isSidechain", "isMeta", "isCompactSummary", "isApiErrorMessage",
             "permissionMode",
-        ]);
+        ], ["content", "id", "model", "usage", "stop_reason"]);
         if mode.is_present() {
             record.events.extend(approvals(mode));
         }
@@ -63,12 +63,12 @@ impl Parser for ClaudeParser {
         let is_own = !is_sidechain.is_true() || self.origin.is_subagent;
         match kind.word() {
             "assistant" if is_error.is_true() && is_own => {
-                record.events.push(Event::TurnEnded(error(line, message)));
+                record.events.push(Event::TurnEnded(error(line, content)));
             }
             "assistant" if !is_error.is_true() => {
                 self.has_answered = true;
                 let ids = [uuid, request];
-                answer(message, ids, is_own, file.wanted, &mut record.events);
+                answer(parts, ids, is_own, file.wanted, &mut record.events);
             }
             "user" if !message.is_object() => record.events.push(Event::Unreadable),
             "user"
@@ -77,7 +77,7 @@ impl Parser for ClaudeParser {
                     && !is_summary.is_true()
                     && !results(text.as_bytes(), record) =>
             {
-                typed(text_of(message.get("content")), &mut record.events);
+                typed(text_of(content), &mut record.events);
             }
             "system" if is_own => system(line, &mut record.events),
             "attachment" => self.attachment(attachment, uuid, is_own, &mut record.events),
@@ -166,14 +166,12 @@ fn approvals(mode: Json<'_>) -> Option<Event> {
 }
 
 fn answer(
-    message: Json<'_>,
+    [content, id, model, usage, stop_reason]: [Json<'_>; 5],
     [uuid, request]: [Json<'_>; 2],
     is_own: bool,
     wanted: Wanted,
     events: &mut Vec<Event>,
 ) {
-    let [id, model, usage, content, stop_reason] =
-        message.fields(["id", "model", "usage", "content", "stop_reason"]);
     if !usage.is_object() || !content.is_present() {
         events.push(Event::Unreadable);
     }
@@ -219,24 +217,18 @@ fn answer(
 
 /// The counts of a response, and its passes.
 fn tokens(usage: Json<'_>) -> (Tokens, Json<'_>) {
-    let [
-        input,
-        output,
-        cache_read,
-        cache_write,
-        by_lifetime,
-        iterations,
-    ] = usage.fields([
+    let names = [
+        "cache_creation",
+        "iterations",
         "input_tokens",
         "output_tokens",
         "cache_read_input_tokens",
         "cache_creation_input_tokens",
-        "cache_creation",
-        "iterations",
-    ]);
-    let mut tokens = Tokens::of([input, output, cache_read, cache_write]);
-    let for_an_hour = by_lifetime.get("ephemeral_1h_input_tokens").number();
-    tokens.cache_write_1h = for_an_hour.unwrap_or(0).min(tokens.cache_write);
+    ];
+    let ([_, iterations, counts @ ..], [for_an_hour]) =
+        usage.fields_and_inner(names, ["ephemeral_1h_input_tokens"]);
+    let mut tokens = Tokens::of(counts);
+    tokens.cache_write_1h = for_an_hour.number().unwrap_or(0).min(tokens.cache_write);
     (tokens, iterations)
 }
 
@@ -396,9 +388,9 @@ fn window_in(text: &str) -> Option<u64> {
     })
 }
 
-fn error(line: Json<'_>, message: Json<'_>) -> Ending {
+fn error(line: Json<'_>, content: Json<'_>) -> Ending {
     let [kind, quota] = line.fields(["error", "quotaLimits"]);
-    let text = text_of(message.get("content"));
+    let text = text_of(content);
     // Older versions name no kind, and the oldest end the text with `|<epoch seconds>`.
     let is_limit = match kind.word() {
         "" => text.contains("limit reached") || text.contains("hit your"),

@@ -43,14 +43,13 @@ impl Parser for CodexParser {
             record.at = search!(line, "timestamp").time();
             return record.events.push(returned(line));
         }
+        let text = utf8(line);
         if finder!("\"item_completed\"").find(head).is_some() {
             record.at = search!(line, "timestamp").time();
-            return record.events.extend(completed(line));
+            return record.events.extend(completed(&text));
         }
 
-        let text = utf8(line);
-        let line = Json::new(&text);
-        let [kind, timestamp, payload] = line.fields(["type", "timestamp", "payload"]);
+        let [kind, timestamp, payload] = Json::new(&text).fields(["type", "timestamp", "payload"]);
         record.at = timestamp.time();
         let events = &mut record.events;
         match kind.word() {
@@ -174,9 +173,12 @@ impl CodexParser {
             }
             "task_complete" => events.push(Event::TurnEnded(self.ending(error))),
             "turn_aborted" => events.push(Event::TurnEnded(Ending::Interrupted)),
-            "exec_command_end" => events.extend(ran(payload, "call_id")),
+            "exec_command_end" => {
+                let names = ["call_id", "process_id", "command", "exit_code", "status"];
+                events.extend(ran(payload.fields(names)));
+            }
             "patch_apply_end" => events.push(patched(payload, "call_id")),
-            "item_completed" => events.extend(completed(payload.raw().as_bytes())),
+            "item_completed" => events.extend(completed(payload.raw())),
             "" => events.push(Event::Unreadable),
             _ => {}
         }
@@ -331,12 +333,18 @@ fn returned(line: &[u8]) -> Event {
 }
 
 /// An item that was finished, which may be part of what a script did.
-fn completed(line: &[u8]) -> Vec<Event> {
-    let item = search!(line, "item");
-    let [kind, change, thread, text] = item.fields(["type", "kind", "agent_thread_id", "text"]);
+fn completed(line: &str) -> Vec<Event> {
+    // An item can hold a command's whole output, so no pass is spent on finding where it ends.
+    let (_, rest) = line.split_once("\"item\":").unwrap_or_default();
+    let item = Json::new(rest);
+    #[rustfmt::skip]
+    let [kind, change, thread, text, execution @ ..] = item.fields([
+        "type", "kind", "agent_thread_id", "text",
+        "id", "process_id", "command", "exit_code", "status",
+    ]);
     let thread = || fingerprint(&[thread.word()]);
     vec![match (kind.word(), change.word()) {
-        ("CommandExecution", _) => return ran(item, "id").into(),
+        ("CommandExecution", _) => return ran(execution).into(),
         ("FileChange", _) => patched(item, "id"),
         ("Plan", _) => Event::Asks(Prompt {
             kind: PromptKind::Plan,
@@ -354,9 +362,7 @@ fn completed(line: &[u8]) -> Vec<Event> {
     }]
 }
 
-fn ran(item: Json<'_>, id: &str) -> [Event; 2] {
-    let [id, process, command, code, status] =
-        item.fields([id, "process_id", "command", "exit_code", "status"]);
+fn ran([id, process, command, code, status]: [Json<'_>; 5]) -> [Event; 2] {
     let did = Event::Did {
         call: fingerprint(&[id.word()]),
         action: Action::Shell(command_line(command)),

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use crate::archive::{Archive, ArchiveDocument, Skimmed};
 use crate::backend::links::RunLinks;
 use crate::backend::search::Query;
+use crate::data::order::Order;
 use crate::data::{Error, Notice, NoticeKind, RunId, RunParent, Timestamp};
 use crate::orca::records::{Feature, Features, Rows, RunRecords};
 use crate::reconstruct::{RunAgents, RunRelations};
@@ -150,7 +151,7 @@ pub(super) fn drop_renamed(runs: &mut BTreeMap<RunId, Arc<Listed>>) {
     }
     let mut covered = Vec::new();
     for mut archives in namesakes.into_values() {
-        archives.sort_by_key(|archive| (archive.summary.row_count, archive.exported_at));
+        archives.order_by(|archive| (archive.summary.row_count, archive.exported_at));
         while let Some(fullest) = archives.pop() {
             let lesser = archives.extract_if(.., |other| fullest.has_the_tasks_of(other));
             covered.extend(lesser.map(|archive| archive.id.clone()));

@@ -38,7 +38,7 @@ impl Contents {
 
         // Without a deletion, only the first tasks and messages bear on that notice.
         let may_change_history = !rows.tasks.is_empty()
-            || self.sizes.of::<MessageRow>().count <= missing_history::OLDEST_MESSAGES;
+            || self.sizes.of(MessageRow::NAME).count <= missing_history::OLDEST_MESSAGES;
 
         let mut inserter = RowInserter {
             contents: &mut self,

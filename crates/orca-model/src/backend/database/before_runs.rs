@@ -1,7 +1,6 @@
 //! Runs for the rows that no Run describes: one for each terminal that created tasks, and one for
 //! the mail that fits no other. Before Orca had Runs, that is every row.
 
-use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use foldhash::{HashMap, HashSet};
@@ -26,7 +25,7 @@ pub(super) struct RowsWithoutRun {
     /// Whether the tables have no `run_id` at all.
     pub(super) are_all_rows: bool,
     /// The Runs that only hold such rows, with their own rows.
-    pub(super) containers: BTreeMap<RunId, Option<Arc<RunRow>>>,
+    pub(super) containers: HashMap<RunId, Option<Arc<RunRow>>>,
     mail: HashMap<RunId, AssignedMail>,
     threads: Threads,
 }
@@ -51,7 +50,7 @@ impl RowsWithoutRun {
     /// Takes the containers out of a listing of Orca's Runs.
     pub(super) fn among(
         reader: &Reader<'_>,
-        listed: &mut BTreeMap<RunId, RunRecords>,
+        listed: &mut HashMap<RunId, RunRecords>,
     ) -> rusqlite::Result<Self> {
         let is_legacy = |run: &&RunRecords| run.head.own_row().is_some_and(|row| row.legacy);
         let adopted = reader.all::<AdoptionRow>()?;
@@ -66,7 +65,7 @@ impl RowsWithoutRun {
             )
             .chain([PLACEHOLDER.into()])
             .collect();
-        let mut containers = BTreeMap::new();
+        let mut containers = HashMap::default();
         for id in ids {
             let row = listed.remove(&id).and_then(|run| run.head.orca_run);
             containers.entry(id).or_insert(row);

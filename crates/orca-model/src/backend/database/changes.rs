@@ -96,39 +96,75 @@ impl Finder<'_> {
         Ok(())
     }
 
-    /// The held rows that may have been edited: each one's run, rowid and version.
-    fn rows_to_compare<T: RunTable>(&self, changed: &Rows) -> Vec<(&RunId, i64, u64)> {
-        let last = self.earlier.of::<T>().last_rowid.unwrap_or_default();
-        let changed_owners: HashSet<&str> = match T::OWNER {
-            Owner::Task => changed.tasks.iter().map(|task| task.id.as_str()).collect(),
-            Owner::Attempt => changed
-                .attempts
-                .iter()
-                .map(|attempt| attempt.id.as_str())
-                .collect(),
-            Owner::Run | Owner::Elsewhere => HashSet::default(),
-        };
-        let is_unsettled = |run: &RunRecords, row: &T| match T::NAME {
-            // A coordinator can reopen any task.
-            TaskRow::NAME => run.is_loaded,
-            MessageRow::NAME => row.rowid() > last.saturating_sub(UNSETTLED_MESSAGES),
-            _ if self.followed.contains(&run.head.id) => true,
-            _ => row.owner_id().is_some_and(|id| changed_owners.contains(id)),
-        };
-        let runs = self.contents.runs.iter();
-        runs.flat_map(|run| T::of(&run.rows).iter().map(move |row| (run, row)))
-            // What was folded in from a paired server has no row in this table.
-            .filter(|(run, row)| row.version() != 0 && (row.is_open() || is_unsettled(run, row)))
-            .map(|(run, row)| (&run.head.id, row.rowid(), row.version()))
-            .collect()
+    fn rows_to_compare<T: RunTable>(&self, changed: &Rows) -> Vec<HeldRow<'_>> {
+        let last = self.earlier.of(T::NAME).last_rowid.unwrap_or_default();
+        let changed_owners = ids_of(T::OWNER, changed);
+        let mut held = Vec::new();
+        for run in self.contents.runs.iter() {
+            let rows = T::of(&run.rows);
+            let is_followed = !rows.is_empty() && self.followed.contains(&run.head.id);
+            let is_unsettled = |row: &T| match T::NAME {
+                // A coordinator can reopen any task.
+                TaskRow::NAME => run.is_loaded,
+                MessageRow::NAME => row.rowid() > last.saturating_sub(UNSETTLED_MESSAGES),
+                _ => is_followed || row.owner_id().is_some_and(|id| changed_owners.contains(id)),
+            };
+            for row in rows {
+                // What was folded in from a paired server has no row in this table.
+                if row.version() != 0 && (row.is_open() || is_unsettled(row)) {
+                    held.push((&run.head.id, row.rowid(), row.version()));
+                }
+            }
+        }
+        held
     }
 
-    /// How many rows are past a rowid, whether or not they are of a kind that is read.
-    fn count_after<T: Table>(&self, rowid: i64) -> rusqlite::Result<i64> {
-        let sql = format!("SELECT count(*) FROM {} WHERE rowid > ?1", T::NAME);
-        self.reader
-            .connection
-            .query_one(&sql, [rowid], |row| row.get(0))
+    /// The rowids of each run's rows that were edited or have gone. `None` if other rows have gone.
+    fn outdated(
+        &self,
+        table: &str,
+        held: &[HeldRow<'_>],
+        versions: &HashMap<i64, u64>,
+    ) -> rusqlite::Result<Option<HashMap<RunId, HashSet<i64>>>> {
+        let mut outdated: HashMap<RunId, HashSet<i64>> = HashMap::default();
+        let mut gone = HashSet::default();
+        for &(run, rowid, version) in held {
+            if versions.get(&rowid) != Some(&version) {
+                outdated.entry(run.clone()).or_default().insert(rowid);
+                gone.extend(Some(rowid).filter(|rowid| !versions.contains_key(rowid)));
+            }
+        }
+
+        let (before, after) = (self.earlier.of(table), self.contents.sizes.of(table));
+        let mut added = 0;
+        if after.last_rowid > before.last_rowid {
+            // Some rows are of a kind that is not read, so they are counted here.
+            let sql = format!("SELECT count(*) FROM {table} WHERE rowid > ?1");
+            let last = before.last_rowid.unwrap_or(i64::MIN);
+            added = self
+                .reader
+                .connection
+                .query_one(&sql, [last], |row| row.get(0))?;
+        }
+        // Other rows hang from a task or an attempt, and go with it.
+        let is_owner = [TaskRow::NAME, AttemptRow::NAME].contains(&table);
+        let explained = if is_owner { 0 } else { gone.len() as i64 };
+        Ok((after.count + explained == before.count + added).then_some(outdated))
+    }
+}
+
+/// A row that may have been edited: its run, its rowid and its version.
+type HeldRow<'a> = (&'a RunId, i64, u64);
+
+fn ids_of(owner: Owner, rows: &Rows) -> HashSet<&str> {
+    match owner {
+        Owner::Task => rows.tasks.iter().map(|task| task.id.as_str()).collect(),
+        Owner::Attempt => rows
+            .attempts
+            .iter()
+            .map(|attempt| attempt.id.as_str())
+            .collect(),
+        Owner::Run | Owner::Elsewhere => HashSet::default(),
     }
 }
 
@@ -138,55 +174,37 @@ impl TableVisitor for Finder<'_> {
             return Ok(());
         };
         let held = self.rows_to_compare::<T>(&changes.rows);
-        let versions = if held.is_empty() {
-            HashMap::default()
-        } else {
-            let rowids = list(held.iter().map(|(_, rowid, _)| rowid));
-            self.reader
-                .versions::<T>(&format!("rowid {IN_LIST}"), [rowids])?
-        };
-        let mut outdated: HashMap<RunId, HashSet<i64>> = HashMap::default();
-        let mut gone = HashSet::default();
-        for (run, rowid, version) in held {
-            if versions.get(&rowid) != Some(&version) {
-                outdated.entry(run.clone()).or_default().insert(rowid);
-                gone.extend(Some(rowid).filter(|rowid| !versions.contains_key(rowid)));
-            }
+        let mut versions = HashMap::default();
+        if !held.is_empty() {
+            let condition = format!("rowid {IN_LIST}");
+            versions = self.reader.versions::<T>(&condition, [rowids_of(&held)])?;
         }
-
-        let (before, after) = (self.earlier.of::<T>(), self.contents.sizes.of::<T>());
-        let last = before.last_rowid.unwrap_or(i64::MIN);
-        let has_new_rows = after.last_rowid > before.last_rowid;
-        let added = if has_new_rows {
-            self.count_after::<T>(last)?
-        } else {
-            0
-        };
-        // Other rows hang from a task or an attempt, and go with it.
-        let is_owner = [TaskRow::NAME, AttemptRow::NAME].contains(&T::NAME);
-        let explained = if is_owner { 0 } else { gone.len() as i64 };
-        if after.count + explained != before.count + added {
+        let Some(outdated) = self.outdated(T::NAME, &held, &versions)? else {
             return Ok(());
-        }
+        };
 
-        let edited: Vec<_> = outdated.values().flatten().copied().collect();
         let rows = T::of_mut(&mut changes.rows);
+        let edited: Vec<_> = outdated.values().flatten().copied().collect();
         *rows = self.reader.by_rowid(extent_of::<T>(), &edited)?;
-        if has_new_rows {
+        let last = self.earlier.of(T::NAME).last_rowid;
+        if self.contents.sizes.of(T::NAME).last_rowid > last {
+            let last = last.unwrap_or(i64::MIN);
             rows.extend(self.reader.select(extent_of::<T>(), "rowid > ?1", [last])?);
         }
-        for (id, rowids) in outdated {
-            if let Some(run) = self.contents.runs.get_mut(&id) {
+        for (id, rowids) in &outdated {
+            if let Some(run) = self.contents.runs.get_mut(id) {
                 T::of_mut(&mut run.rows).retain(|row| !rowids.contains(&row.rowid()));
             }
-            if T::NAME == MessageRow::NAME {
-                rowids
-                    .iter()
-                    .for_each(|rowid| self.contents.without_run.unassign(&id, *rowid));
+            for rowid in rowids.iter().filter(|_| T::NAME == MessageRow::NAME) {
+                self.contents.without_run.unassign(id, *rowid);
             }
-            changes.runs.insert(id);
+            changes.runs.insert(id.clone());
         }
         self.changes = Some(changes);
         Ok(())
     }
+}
+
+fn rowids_of(rows: &[HeldRow<'_>]) -> String {
+    list(rows.iter().map(|(_, rowid, _)| rowid))
 }

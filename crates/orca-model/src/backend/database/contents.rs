@@ -1,10 +1,11 @@
 //! What is held of a database: a summary of every run, and all the rows of those that are active
 //! or followed.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use chrono::Utc;
+use foldhash::HashMap;
 
 use super::before_runs::{self, RowsWithoutRun, UNPLACED};
 use super::held_runs::HeldRuns;
@@ -13,8 +14,9 @@ use super::load::{Mail, RunSelection};
 use super::missing_history;
 use super::table_sizes::TableSizes;
 use crate::backend::Interest;
-use crate::backend::links::RunLinks;
-use crate::data::{Notice, NoticeKind, RunId, RunKind, TaskId, TaskStatus, Timestamp};
+use crate::backend::links::{RunLinks, TaskStatuses};
+use crate::data::order::Order;
+use crate::data::{Notice, NoticeKind, RunId, RunKind, Timestamp};
 use crate::orca::read::{Extent, IN_LIST, Reader, Schema, list};
 use crate::orca::records::*;
 
@@ -123,9 +125,9 @@ impl Contents {
         &self,
         reader: &Reader<'_>,
         ids: &BTreeSet<RunId>,
-    ) -> rusqlite::Result<BTreeMap<RunId, RunRecords>> {
+    ) -> rusqlite::Result<HashMap<RunId, RunRecords>> {
         if ids.is_empty() {
-            return Ok(BTreeMap::new());
+            return Ok(HashMap::default());
         }
         Listing::new(reader, Some(list(ids))).summaries(&self.interest)
     }
@@ -165,7 +167,7 @@ impl Contents {
         attempts.retain(|attempt| !attempt.status.is_active());
         let held = runs.clone().flat_map(|run| &run.rows.attempts);
         attempts.extend(held.filter(|attempt| attempt.status.is_active()).cloned());
-        attempts.sort_by_key(|attempt| attempt.rowid);
+        attempts.order_by(|attempt| attempt.rowid);
         self.links.set_delegating(attempts, runs);
         Ok(())
     }
@@ -198,14 +200,15 @@ impl Contents {
 pub(super) fn outside_statuses<'a>(
     reader: &Reader<'_>,
     runs: impl Iterator<Item = &'a RunRecords>,
-) -> rusqlite::Result<BTreeMap<RunId, BTreeMap<TaskId, TaskStatus>>> {
-    let mut statuses = BTreeMap::new();
+) -> rusqlite::Result<HashMap<RunId, TaskStatuses>> {
+    let mut statuses = HashMap::default();
     for run in runs {
         let deps: Vec<_> = run.outside_deps().collect();
         if !deps.is_empty() {
-            let tasks = reader.tasks(deps)?.into_iter();
-            let of_each = tasks.map(|task| (task.id.clone(), task.status.clone()));
-            statuses.insert(run.head.id.clone(), of_each.collect());
+            let of_each: &mut TaskStatuses = statuses.entry(run.head.id.clone()).or_default();
+            for task in reader.tasks(deps)? {
+                of_each.insert(task.id.clone(), task.status.clone());
+            }
         }
     }
     Ok(statuses)

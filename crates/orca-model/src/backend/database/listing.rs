@@ -1,6 +1,5 @@
 //! A summary of each of Orca's Runs, from its indexes and the newest row of each kind.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use chrono::{TimeDelta, Utc};
@@ -57,7 +56,7 @@ impl<'a> Listing<'a> {
     pub(super) fn summaries(
         &mut self,
         interest: &Interest,
-    ) -> rusqlite::Result<BTreeMap<RunId, RunRecords>> {
+    ) -> rusqlite::Result<HashMap<RunId, RunRecords>> {
         for row in self.select::<RunRow>("id", "1")? {
             let entry = self.runs.entry(row.id.clone()).or_default();
             entry.row = Some(row);

@@ -31,6 +31,7 @@ pub(super) enum Mail {
     Counted,
     /// Of each sender's heartbeats and status messages that have been read, only the last.
     Brief,
+    /// None, nor any other long text.
     None,
 }
 
@@ -142,8 +143,12 @@ impl Loader<'_> {
             }
             (Owner::Elsewhere, _) => return Ok(Vec::new()),
         };
+        let extent = match self.mail {
+            Mail::None => Extent::Brief,
+            _ => extent_of::<T>(),
+        };
         self.reader
-            .select(extent_of::<T>(), &format!("{column} {IN_LIST}"), [values])
+            .select(extent, &format!("{column} {IN_LIST}"), [values])
     }
 
     fn messages(&self) -> rusqlite::Result<Vec<Arc<MessageRow>>> {

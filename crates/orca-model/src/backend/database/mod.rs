@@ -31,6 +31,7 @@ use super::delta::{Delta, Reported, RunInput};
 use super::{Interest, Sweep, TaskTitle};
 use crate::archive::Archive;
 use crate::backend::search::{Search, SearchResults};
+use crate::data::order::Order;
 use crate::data::{AttemptId, Error, Liveness, Notice, RunId, SavedOutput, SourceInfo, Timestamp};
 use crate::options::Options;
 use crate::orca::discovery;
@@ -224,7 +225,7 @@ impl Database {
     pub(super) fn runs_at(&self, mut times: Vec<Timestamp>) -> Vec<RunId> {
         // A run's times are whole seconds, and those of its first and last rows.
         const SLACK: TimeDelta = TimeDelta::minutes(5);
-        times.sort_unstable();
+        times.order_by(|at| *at);
         let state = self.state.lock();
         let runs = state
             .tail
@@ -284,8 +285,8 @@ impl Database {
     ) -> Result<Vec<RunInput>, Error> {
         let loaded = self.each_run(ids, |reader, contents, summary| {
             let run = read(reader, contents, summary)?;
-            let statuses = outside_statuses(reader, [&run].into_iter())?.pop_first();
-            Ok((run, statuses.unwrap_or_default().1))
+            let statuses = outside_statuses(reader, [&run].into_iter())?.remove(&run.head.id);
+            Ok((run, statuses.unwrap_or_default()))
         })?;
         let state = self.state.lock();
         let inputs = loaded.into_iter().filter_map(|(records, outside_tasks)| {
@@ -427,6 +428,9 @@ impl Database {
 
     pub(super) fn agents(&self, ids: &[RunId]) -> Result<Vec<RunAgents>, Error> {
         self.each_run(ids, |reader, contents, run| {
+            if run.is_loaded {
+                return Ok(RunAgents::of(run));
+            }
             let rows = contents.selection(run).read(reader, Mail::None)?;
             Ok(RunAgents::of(&run.loaded_with(rows)))
         })

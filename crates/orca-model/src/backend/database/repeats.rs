@@ -9,6 +9,7 @@ use foldhash::{HashMap, HashSet};
 use rusqlite::Row;
 use rusqlite::types::ValueRef;
 
+use crate::data::order::Order;
 use crate::orca::read::{Extent, Reader, position_of};
 use crate::orca::records::{AttemptRow, MessageRow, RowVersion};
 
@@ -41,7 +42,7 @@ pub(super) fn counting_heartbeats(
 
     let (mut ends, mut between) = (Vec::new(), HashMap::default());
     for rowids in groups.values_mut() {
-        rowids.sort_unstable();
+        rowids.order_by(|rowid| *rowid);
         if let [first, middle @ .., last] = rowids.as_slice() {
             ends.extend([*first, *last]);
             between.insert(*last, middle);
@@ -63,7 +64,7 @@ pub(super) fn counting_heartbeats(
         messages.push(message);
     }
     messages.extend(reader.by_rowid(Extent::Whole, &needed)?);
-    messages.sort_by_key(|message| message.rowid);
+    messages.order_by(|message| message.rowid);
     Ok(messages)
 }
 

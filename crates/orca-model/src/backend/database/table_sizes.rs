@@ -36,8 +36,8 @@ impl TableSizes {
         Ok(counter.sizes)
     }
 
-    pub(super) fn of<T: Table>(&self) -> TableSize {
-        self.sizes.get(T::NAME).copied().unwrap_or_default()
+    pub(super) fn of(&self, table: &str) -> TableSize {
+        self.sizes.get(table).copied().unwrap_or_default()
     }
 
     /// Whether all that differs from an earlier moment can be followed row by row.
@@ -53,11 +53,16 @@ struct Counter<'a> {
 
 impl TableVisitor for Counter<'_> {
     fn visit<T: RunTable>(&mut self) -> rusqlite::Result<()> {
-        let (table, schema) = (T::NAME, &self.reader.schema);
-        if !schema.can_read::<T>() {
-            return Ok(());
+        if self.reader.schema.can_read::<T>() {
+            self.count(T::NAME)?;
         }
-        if !schema.has_column(table, "rowid") {
+        Ok(())
+    }
+}
+
+impl Counter<'_> {
+    fn count(&mut self, table: &'static str) -> rusqlite::Result<()> {
+        if !self.reader.schema.has_column(table, "rowid") {
             self.sizes.lacks_rowids = true;
             return Ok(());
         }

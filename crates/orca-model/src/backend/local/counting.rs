@@ -60,8 +60,8 @@ impl Counter {
             .iter()
             .map(|participant| (&participant.key, participant))
             .collect();
-        let owner_at = |scan, time| Some(&attribution.participant_at(scan, time)?.key);
-        let accounts = self.files.count(scans, owner_at, span).into_iter();
+        let owners_of = |scan| attribution.owners(scan);
+        let accounts = self.files.count(scans, owners_of, span).into_iter();
         accounts
             .map(|((scan, owner), account)| (&*scans[scan], owner.map(|key| by_key[key]), account))
             .collect()
@@ -196,7 +196,7 @@ impl Counter {
 
     /// The transcripts that may have served any of these. There is one place for each worktree.
     pub(super) fn selection_for(&self, participants: &[Participant]) -> Selection {
-        let mut places = BTreeMap::<_, SessionPlace>::new();
+        let mut places = HashMap::<_, SessionPlace>::new();
         let mut ids = Vec::new();
         let in_panes: HashMap<_, _> = self
             .sightings

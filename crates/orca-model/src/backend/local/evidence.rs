@@ -1,6 +1,6 @@
 //! Making one machine's evidence from all that its monitor has read.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::monitor::Monitor;
@@ -44,9 +44,10 @@ impl Monitor {
             .collect();
         find_shared_trouble(&mut sessions);
 
-        let uncounted = sessions
-            .iter()
-            .filter(|session| !AgentFiles::reads(&session.kind));
+        let mut uncounted_kinds: Vec<_> = sessions.iter().map(|one| one.kind.clone()).collect();
+        uncounted_kinds.retain(|kind| !AgentFiles::reads(kind));
+        uncounted_kinds.sort();
+        uncounted_kinds.dedup();
         let scans = self.follower.scans();
         let readings = scans
             .iter()
@@ -55,11 +56,7 @@ impl Monitor {
         let of_cli = self.cli_readings.iter();
         let of_cli = of_cli.map(|((kind, _), readings)| (kind.as_str(), readings.as_slice()));
         let mut evidence = MachineEvidence {
-            uncounted_kinds: Vec::from_iter(
-                uncounted
-                    .map(|session| session.kind.clone())
-                    .collect::<BTreeSet<_>>(),
-            ),
+            uncounted_kinds,
             limits: plan_limits(readings.chain(of_cli), now),
             today: self
                 .counts

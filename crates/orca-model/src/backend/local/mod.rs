@@ -179,7 +179,7 @@ impl Backend for Local {
         delta.removed.iter().for_each(|id| monitor.remove_run(id));
         for run in &delta.runs {
             if run.records.is_loaded {
-                monitor.set_run(RunAgents::of(&run.records));
+                monitor.set_run(&run.records);
             } else {
                 monitor.remove_run(&run.id);
             }

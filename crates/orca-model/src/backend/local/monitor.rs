@@ -17,7 +17,10 @@ use crate::orca::chats::Chats;
 use crate::orca::discovery;
 use crate::orca::hooks::HookStatus;
 use crate::orca::liveness::Runtime;
-use crate::reconstruct::{MachineEvidence, Participant, ParticipantId, RunAgents};
+use crate::orca::records::RunRecords;
+use crate::reconstruct::{
+    MachineEvidence, Participant, ParticipantId, RunAgents, has_only_gained_mail,
+};
 use crate::system::Environment;
 
 /// How often the followed transcripts are looked at, and how often the homes and the processes.
@@ -51,6 +54,8 @@ pub(super) struct Monitor {
     pub(super) cli_readings: BTreeMap<(String, u32), Vec<LimitReading>>,
     pub(super) follower: Follower,
     pub(super) runs: BTreeMap<RunId, RunAgents>,
+    /// What each of those was made from.
+    records: HashMap<RunId, Arc<RunRecords>>,
     /// Those of all the runs, with what is known of them outside the database.
     pub(super) participants: Arc<Vec<Participant>>,
     has_new_participants: bool,
@@ -101,6 +106,7 @@ impl Monitor {
             cli_readings: BTreeMap::new(),
             follower: Follower::default(),
             runs: BTreeMap::new(),
+            records: HashMap::new(),
             participants: Arc::default(),
             has_new_participants: false,
             searched: HashSet::new(),
@@ -116,7 +122,14 @@ impl Monitor {
     }
 
     /// Adds a run or replaces it. A change that touches no agent, such as a heartbeat, ends here.
-    pub(super) fn set_run(&mut self, run: RunAgents) {
+    pub(super) fn set_run(&mut self, records: &Arc<RunRecords>) {
+        let earlier = self
+            .records
+            .insert(records.head.id.clone(), Arc::clone(records));
+        if earlier.is_some_and(|earlier| has_only_gained_mail(&earlier, records)) {
+            return;
+        }
+        let run = RunAgents::of(records);
         if self.runs.get(&run.id) != Some(&run) {
             self.has_new_participants = true;
             self.runs.insert(run.id.clone(), run);
@@ -124,6 +137,7 @@ impl Monitor {
     }
 
     pub(super) fn remove_run(&mut self, id: &RunId) {
+        self.records.remove(id);
         self.has_new_participants |= self.runs.remove(id).is_some();
     }
 

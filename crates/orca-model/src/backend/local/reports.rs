@@ -9,6 +9,7 @@ use std::path::Path;
 use super::seating::Seating;
 use crate::agents::{AgentFiles, Observed, PaneReport};
 use crate::data::PaneId;
+use crate::data::order::Order;
 use crate::reconstruct::Participant;
 
 /// One report for each pane, from the hook status and from Orca's command line.
@@ -16,9 +17,8 @@ pub(super) fn by_pane<'a>(
     hooks: impl Iterator<Item = &'a PaneReport>,
     cli: &[PaneReport],
 ) -> Vec<PaneReport> {
-    let mut reports: BTreeMap<_, _> = hooks
-        .map(|report| (report.pane.clone(), report.clone()))
-        .collect();
+    let mut reports = BTreeMap::new();
+    reports.extend(hooks.map(|report| (report.pane.clone(), report.clone())));
     for listed in cli.iter().cloned() {
         let merged = match reports.remove(&listed.pane) {
             Some(saved) => PaneReport {
@@ -54,7 +54,7 @@ pub(super) fn attach(
     participants: &[Participant],
 ) {
     // A session that was resumed in another pane has an entry in both.
-    reports.sort_by_key(|report| (report.exit.is_none(), report.received_at()));
+    reports.order_by(|report| (report.exit.is_none(), report.received_at()));
     let (named, nameless): (Vec<_>, Vec<_>) = reports
         .into_iter()
         .partition(|report| report.session.is_some());

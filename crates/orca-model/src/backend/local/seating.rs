@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use chrono::TimeDelta;
 
 use crate::agents::{History, LOST_FOR, Observed};
+use crate::data::order::Order;
 use crate::data::{ExitCause, Liveness, PaneId, Role, Session, Timestamp};
 use crate::orca::liveness::Runtime;
 use crate::reconstruct::{Attribution, KnownSession, Participant, ParticipantId};
@@ -105,7 +106,7 @@ impl<'a> Seating<'a> {
         }
         let mut seats: Vec<_> = self.seats.values().copied().collect();
         // Of a session's seats, the one that is given last stays.
-        seats.sort_by_key(|(participant, _)| {
+        seats.order_by(|(participant, _)| {
             (
                 participant.end.is_none(),
                 participant.is_attempt(),

@@ -9,6 +9,7 @@ use encoding_rs::Encoding;
 use memchr::memmem::Finder;
 use regex::{Captures, Regex, bytes};
 
+use crate::data::order::Order;
 use crate::text::fold::fold_char;
 use crate::text::pattern;
 
@@ -39,7 +40,7 @@ impl Prefilter {
             phrase.split_whitespace().collect()
         };
         words.retain(|word| !word.is_empty());
-        words.sort_by_key(|word| Reverse(word.len()));
+        words.order_by(|word| Reverse(word.len()));
         Self {
             words: words.into_iter().filter_map(pattern_of).collect(),
         }

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use serde::{Deserialize, Serialize};
 
 use super::request::Search;
+use crate::data::order::Order;
 use crate::data::{AttemptId, RunId, SessionId, TaskId, Timestamp, TurnId};
 
 /// What a search found.
@@ -114,7 +115,7 @@ impl SearchResults {
             all.hits.extend(part.hits);
         }
         all.hits
-            .sort_by_key(|hit| (search.rank(hit.field), Reverse(hit.at)));
+            .order_by(|hit| (search.rank(hit.field), Reverse(hit.at)));
         all.hits.truncate(search.limit.unwrap_or(usize::MAX));
         all
     }

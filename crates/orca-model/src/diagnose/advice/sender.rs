@@ -2,6 +2,7 @@
 //! sends it in the name of whichever terminal comes first.
 
 use super::line::CommandDraft;
+use crate::data::order::Order;
 use crate::data::{Command, ExitCause, Handle, RunKind, Session};
 use crate::diagnose::context::RuleContext;
 use crate::orca::records::Feature;
@@ -105,7 +106,7 @@ impl RuleContext<'_> {
             commands.insert(0, take_over);
             commands.push(list);
         }
-        commands.sort_by_key(|command| command.purpose);
+        commands.order_by(|command| command.purpose);
         let mut seen = foldhash::HashSet::default();
         commands.retain(|command| seen.insert(command.line.clone()));
     }

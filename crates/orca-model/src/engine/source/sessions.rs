@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Source;
 use crate::backend::{LISTED_FOR, SessionQuery, SessionRequest};
 use crate::data::lookup::{self, Choice};
+use crate::data::order::Order;
 use crate::data::{
     Attempt, DEFAULT_MACHINE, Diagnostic, DiagnosticState, Error, Session, SessionDetail, Timestamp,
 };
@@ -31,7 +32,7 @@ impl Source {
             let mut earlier = self.ask_each(&SessionQuery::Since(since))?;
             earlier.retain(|session| !listed.contains(&session.id));
             sessions.append(&mut earlier);
-            sessions.sort_by_cached_key(|session| (session.started_at, session.id.clone()));
+            sessions.order_by(|session| (session.started_at, session.id.clone()));
             sessions.dedup_by(|one, other| one.id == other.id);
             tell_apart(&mut sessions);
         }

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use crate::agents::PriceTable;
 use crate::data::Period;
+use crate::data::order::Order;
 use crate::data::{RunId, Scope, Snapshot, TaskId, Timestamp, Usage};
 use crate::reconstruct::{ParticipantId, UsageEntries, UsageEntry};
 
@@ -254,7 +255,7 @@ impl UsageReport {
         }
         let mut grouped: Vec<_> = grouped.into_values().collect();
         if query.by != UsageBy::Day {
-            grouped.sort_by_key(|(row, _)| Reverse(row.usage.tokens()));
+            grouped.order_by(|(row, _)| Reverse(row.usage.tokens()));
         }
         let (mut rows, mut bars) = (Vec::new(), BTreeMap::<_, BTreeMap<_, _>>::new());
         for (place, (row, periods)) in grouped.into_iter().enumerate() {

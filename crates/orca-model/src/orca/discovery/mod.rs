@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use self::places::places;
+use crate::data::order::Order;
 use crate::data::{Candidate, Error, Liveness, Origin};
 use crate::orca::liveness;
 use crate::orca::read::DatabaseFile;
@@ -53,7 +54,7 @@ pub fn candidates(environment: &Environment) -> Vec<Candidate> {
             seen.extend(token);
         }
     }
-    candidates.sort_by_key(|candidate| {
+    candidates.order_by(|candidate| {
         (
             candidate.origin.rank(),
             candidate.refused.is_some(),

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use rusqlite::Connection;
 
 use self::entry::HookEntry;
+use crate::data::order::Order;
 use crate::agents::PaneReport;
 use crate::data::{Error, PaneId, PaneKey, Timestamp};
 use crate::system::files::{self, Stamp};
@@ -207,7 +208,7 @@ fn understood((entries, exits): Texts) -> Result<BTreeMap<PaneId, HookEntry>, St
         return Err("none of its entries can be understood".to_owned());
     }
     // A pane that was moved is there under both of its tabs, and the later entry is the one to keep.
-    entries.sort_by_key(|entry| entry.report.received_at());
+    entries.order_by(|entry| entry.report.received_at());
     let mut by_pane = BTreeMap::new();
     for entry in entries {
         by_pane.insert(entry.report.pane.clone(), entry);

@@ -8,6 +8,7 @@ use rusqlite::{Connection, Params, Row};
 use serde::Serialize;
 
 use super::schema::Schema;
+use crate::data::order::Order;
 use crate::data::{AttemptId, TaskId};
 use crate::orca::records::{
     DataFault, DataFaults, Declared, OutputRow, RowVersion, Table, TaskRow,
@@ -157,7 +158,7 @@ impl<'a> Reader<'a> {
         self.each(extent, &format!("({condition})"), parameters, |row: T| {
             rows.push(Arc::new(row))
         })?;
-        rows.sort_by_key(|row| row.rowid());
+        rows.order_by(|row| row.rowid());
         Ok(rows)
     }
 

@@ -54,7 +54,7 @@ impl Payload {
         let raw = shared(&redact_json(&raw));
         let (mut task, mut attempt, mut has_details) = (Json::default(), Json::default(), false);
         let json = Json::new(&raw);
-        let is_object = json.each_member(|key, value| match key {
+        let is_object = json.each_member(&mut |key, value| match key {
             b"taskId" => task = value,
             b"dispatchId" => attempt = value,
             b"phase" => {}

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::forest::{Forest, Node};
 use super::row::{RowId, TreeRow, coordinating_task};
+use crate::data::order::Order;
 use crate::data::{
     AttemptId, Finding, Run, RunId, RunState, RunSummary, Snapshot, Task, TaskId, Timestamp,
 };
@@ -45,7 +46,7 @@ impl Builder<'_> {
     fn order<'s>(&self, snapshot: &'s Snapshot) -> (Vec<&'s RunSummary>, Vec<&'s RunSummary>) {
         let list = RunList::new(snapshot);
         let mut families: Vec<_> = families(&list.current).collect();
-        families.sort_by_cached_key(|family| {
+        families.order_by(|family| {
             let runs = family.iter().filter_map(|(_, run)| self.runs.get(&run.id));
             let firsts =
                 runs.filter_map(|run| run.findings.first().filter(|finding| finding.needs_person));
