@@ -9,8 +9,6 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::sharing;
-
 macro_rules! id_types {
     ($($(#[$doc:meta])* $vis:vis $name:ident;)*) => {$(
         $(#[$doc])*
@@ -50,15 +48,9 @@ macro_rules! text_traits {
             }
         }
 
-        impl From<Arc<str>> for $name {
-            fn from(text: Arc<str>) -> Self {
-                Self::new(text)
-            }
-        }
-
         impl<'de> Deserialize<'de> for $name {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                sharing::deserialize(deserializer).map(Self::new)
+                Arc::deserialize(deserializer).map(Self::new)
             }
         }
 

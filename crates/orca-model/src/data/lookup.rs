@@ -29,9 +29,8 @@ impl Snapshot {
                 .iter()
                 .filter_map(|run| Some((run.orca_id.as_ref().filter(|id| **id != run.id)?, run)))
                 .collect();
-            shared.order_by(|(id, run)| {
-                (*id, run.attention.is_none(), run.state != RunState::Open)
-            });
+            shared
+                .order_by(|(id, run)| (*id, run.attention.is_none(), run.state != RunState::Open));
             shared.dedup_by_key(|(id, _)| *id);
             let shared = shared.into_iter().map(|(id, run)| candidate(id, run));
             on_any_machine("run", text, shared.collect())

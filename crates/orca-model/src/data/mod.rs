@@ -20,7 +20,6 @@ mod question;
 mod run;
 mod scope;
 mod session;
-pub(crate) mod sharing;
 mod sighting;
 mod snapshot;
 mod snooze;

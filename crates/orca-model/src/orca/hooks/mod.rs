@@ -12,8 +12,8 @@ use std::path::{Path, PathBuf};
 use rusqlite::Connection;
 
 use self::entry::HookEntry;
-use crate::data::order::Order;
 use crate::agents::PaneReport;
+use crate::data::order::Order;
 use crate::data::{Error, PaneId, PaneKey, Timestamp};
 use crate::system::files::{self, Stamp};
 use crate::system::json::{Json, utf8};

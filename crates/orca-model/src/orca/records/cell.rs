@@ -19,6 +19,11 @@ pub(crate) trait Cell: Sized {
 
     fn parse(text: &str) -> Option<Self>;
 
+    /// Whether it holds text from the cell, which can hold a credential.
+    fn keeps_text(&self) -> bool {
+        true
+    }
+
     /// The raw name of a status or type that this version does not know.
     fn unknown(&self) -> Option<&str> {
         None
@@ -38,7 +43,12 @@ impl<T: Cell> RowField for Option<T> {
         let Some((text, intact)) = text_of(value, T::READS_BLOBS) else {
             return (None, value == ValueRef::Null);
         };
-        let cell = T::parse(&redact(&text));
+        let mut cell = T::parse(&text);
+        if cell.as_ref().is_some_and(T::keeps_text)
+            && let Cow::Owned(redacted) = redact(&text)
+        {
+            cell = T::parse(&redacted);
+        }
         let sound = intact && (cell.is_some() || text.is_empty());
         (cell, sound)
     }
@@ -99,6 +109,10 @@ impl Cell for Timestamp {
     fn parse(text: &str) -> Option<Self> {
         time::parse(text)
     }
+
+    fn keeps_text(&self) -> bool {
+        false
+    }
 }
 
 /// A JSON array of strings.
@@ -128,6 +142,10 @@ macro_rules! vocabulary_cells {
         impl Cell for $vocabulary {
             fn parse(text: &str) -> Option<Self> {
                 (!text.is_empty()).then(|| text.into())
+            }
+
+            fn keeps_text(&self) -> bool {
+                matches!(self, Self::Other(_))
             }
 
             fn unknown(&self) -> Option<&str> {

@@ -1,13 +1,13 @@
 //! A message's payload: the text as stored, and what can be understood of it.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use rusqlite::types::ValueRef;
 
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::{Cell, RowField};
-use crate::data::sharing::shared;
+
 use crate::data::{AttemptId, Outcome, Rejection, TaskId};
 use crate::system::json::Json;
 use crate::text::redact_json;
@@ -16,7 +16,7 @@ use crate::text::redact_json;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(from = "Option<String>")]
 pub(crate) struct Payload {
-    raw: Option<Arc<str>>,
+    raw: Option<Box<str>>,
     /// Any id here may name something that is gone.
     pub(crate) task_id: Option<TaskId>,
     pub(crate) attempt_id: Option<AttemptId>,
@@ -51,7 +51,7 @@ pub(crate) struct Approval {
 impl Payload {
     /// Gives the payload, and false if the text looks like JSON but is not.
     fn read(raw: String) -> (Self, bool) {
-        let raw = shared(&redact_json(&raw));
+        let raw = Box::<str>::from(redact_json(&raw));
         let (mut task, mut attempt, mut has_details) = (Json::default(), Json::default(), false);
         let json = Json::new(&raw);
         let is_object = json.each_member(&mut |key, value| match key {
@@ -62,7 +62,7 @@ impl Payload {
         });
         let sound = is_object || !raw.starts_with('{');
         let details = has_details.then(|| Details::of(json));
-        let id = |id: Json<'_>| id.text().filter(|_| is_object).as_deref().map(shared);
+        let id = |id: Json<'_>| id.text().filter(|_| is_object);
         let payload = Self {
             task_id: id(task).map(TaskId::from),
             attempt_id: id(attempt).map(AttemptId::from),
