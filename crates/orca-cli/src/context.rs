@@ -45,7 +45,11 @@ pub(crate) struct Context {
 impl Context {
     /// For a command that answers from what it first reads, and so waits for every machine.
     pub(crate) fn open(args: &GlobalArgs, awaits: Awaits) -> Result<Self> {
-        let mut context = Self::open_view(args, awaits)?;
+        Self::open_with(args, args.options(), awaits)
+    }
+
+    pub(crate) fn open_with(args: &GlobalArgs, options: Options, awaits: Awaits) -> Result<Self> {
+        let mut context = Self::start(args, options, awaits)?;
         let whole = context.source.wait_for_machines(args.source.remote_wait);
         if let Some(project) = context.scope.chosen_project() {
             context.older = context.source.all_runs()?;
@@ -59,8 +63,11 @@ impl Context {
 
     /// For a view, which starts at once and takes in other machines as they answer.
     pub(crate) fn open_view(args: &GlobalArgs, awaits: Awaits) -> Result<Self> {
+        Self::start(args, args.options(), awaits)
+    }
+
+    fn start(args: &GlobalArgs, mut options: Options, awaits: Awaits) -> Result<Self> {
         let environment = args.source.environment();
-        let mut options = args.options();
         let demo = args.source.demo.then(demo::start).transpose()?;
         let is_live = demo.is_none() && args.source.archive.is_none();
         let data_directory = environment.data_directory().filter(|_| is_live);

@@ -32,6 +32,7 @@ pub struct Options {
     pub(crate) environment: Option<Environment>,
     pub(crate) snoozes: Option<Snoozes>,
     pub(crate) reads_agent_files: bool,
+    pub(crate) skips_mail: bool,
     pub(crate) alerts_on_context: bool,
     pub(crate) alerts_on_done: bool,
     pub(crate) tally_directory: Option<PathBuf>,
@@ -50,6 +51,7 @@ impl Default for Options {
             environment: None,
             snoozes: None,
             reads_agent_files: true,
+            skips_mail: false,
             alerts_on_context: false,
             alerts_on_done: false,
             tally_directory: None,
@@ -120,6 +122,15 @@ impl Options {
     #[must_use]
     pub fn without_agent_files(mut self) -> Self {
         self.reads_agent_files = false;
+        self
+    }
+
+    /// Opens a source without the messages and texts of its active Runs, which is most of the work.
+    /// That is for a program that only sums [usage](crate::Source::usage): the findings and
+    /// conversations of such a source cannot be relied on.
+    #[must_use]
+    pub fn only_for_usage(mut self) -> Self {
+        self.skips_mail = true;
         self
     }
 

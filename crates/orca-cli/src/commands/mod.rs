@@ -173,7 +173,11 @@ impl Query {
             Tasks(_) | Agents(_) | Timeline(_) | Export(_) => Awaits::Nothing,
             _ => Awaits::Discovery,
         };
-        let mut context = Context::open(global, awaits)?;
+        let options = match self {
+            Self::Usage(_) => global.options().only_for_usage(),
+            _ => global.options(),
+        };
+        let mut context = Context::open_with(global, options, awaits)?;
         if !matches!(self, Self::Usage(_)) {
             context.read_live_context();
         }

@@ -1,9 +1,10 @@
 //! Every transcript in every home, listed again only when a file has come or gone.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf, Prefix};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
+
+use foldhash::{HashMap, HashSet};
 
 use super::digest::History;
 use super::program::{PROGRAMS, ProcessPresence, Program, Transcript};
@@ -79,7 +80,7 @@ impl Catalog {
 
     /// Lists the homes that need it or, if it is `thorough`, all of them.
     pub(super) fn refresh(&mut self, thorough: bool) -> Homes {
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let existing = self.places().filter_map(|(program, path)| {
             let path = dunce::canonicalize(path).ok()?;
             seen.insert((program.name(), path.clone()))
@@ -254,7 +255,7 @@ impl Homes {
     /// The transcripts that were written to at or after a time. A file that is linked into two
     /// homes is given once.
     pub(super) fn written_since(&self, since_ns: i64) -> impl Iterator<Item = &CatalogEntry> {
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let recent = self.0.iter().flat_map(move |home| {
             let entries = home.entries.iter();
             entries.take_while(move |entry| entry.transcript.stamp.modified_ns >= since_ns)

@@ -1,78 +1,40 @@
 //! Counting every response once, for the session and the owner that it served.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use chrono::{Local, NaiveDateTime, NaiveTime, Timelike};
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
-use super::digest::{Counted, History};
-use super::event::ResponseKind;
+use super::digest::Counted;
+use super::kinship::{Kinship, Originals, kinship};
 use super::prices::Prices;
 use super::program::ContextFacts;
 use super::scan::Scan;
 use crate::data::order::Order;
 use crate::data::{Dollars, Timestamp, Usage, WindowSource, Work};
-use crate::system::fingerprint;
+use crate::system::in_parallel;
 
 /// Stands for a model that a transcript does not name.
 const UNKNOWN_MODEL: &str = "unknown";
 
-/// No real chain of forks is this long, but a file can name its own descendant as its parent.
-const MOST_GENERATIONS: usize = 256;
-
 /// Every time zone is a whole number of these from UTC.
 const QUARTER_HOUR_MS: i64 = 15 * 60_000;
-
-/// How one session stands to the others in a list, which are named by their places in it.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Kinship<'a> {
-    /// Itself or, for a subagent, the agent that started it.
-    pub(crate) principal: usize,
-    /// The id of its earliest ancestor, whose file may be gone.
-    pub(crate) family: &'a str,
-    /// How many ancestors it has. Of two copies of a line, the original has fewer.
-    generation: usize,
-}
-
-/// Takes each session's id and history.
-pub(crate) fn kinship<'a>(sessions: &[(&'a str, &'a History)]) -> Vec<Kinship<'a>> {
-    let by_id: HashMap<_, _> = sessions.iter().map(|(id, _)| *id).zip(0..).collect();
-    let origin = |index: usize| &sessions[index].1.origin;
-    let of = |index: usize| {
-        let parent = |&index: &usize| by_id.get(origin(index).parent.as_deref()?).copied();
-        let line: Vec<_> = std::iter::successors(Some(index), parent)
-            .take(MOST_GENERATIONS)
-            .collect();
-        let oldest = line.last().copied().unwrap_or(index);
-        let principal = line
-            .iter()
-            .copied()
-            .find(|&member| !origin(member).is_subagent);
-        Kinship {
-            principal: principal.unwrap_or(index),
-            family: origin(oldest)
-                .parent
-                .as_deref()
-                .unwrap_or(sessions[oldest].0),
-            generation: line.len(),
-        }
-    };
-    (0..sessions.len()).map(of).collect()
-}
 
 /// Which responses are counted, and how finely.
 #[derive(Clone, Debug)]
 pub(crate) struct Span {
     pub(crate) times: std::ops::Range<Timestamp>,
     pub(crate) by_hour: bool,
+    /// Whether each account is given the context of its last response.
+    pub(crate) with_context: bool,
 }
 
 impl Span {
     pub(crate) const ALWAYS: Self = Self {
         times: Timestamp::MIN_UTC..Timestamp::MAX_UTC,
         by_hour: false,
+        with_context: true,
     };
 }
 
@@ -102,7 +64,7 @@ pub(crate) type Owners<Owner> = Vec<(Timestamp, Owner)>;
 
 /// Keyed by the place of a principal's scan, and by its owner. There is no account for an owner that
 /// was served nothing.
-pub(super) fn count<Owner: Copy + Ord>(
+pub(super) fn count<Owner: Copy + Ord + Sync>(
     scans: &[Arc<Scan>],
     owners_of: impl Fn(usize) -> Owners<Owner>,
     prices: &Prices,
@@ -114,135 +76,137 @@ pub(super) fn count<Owner: Copy + Ord>(
         .collect();
     let kin = kinship(&histories);
     let originals = Originals::among(scans, &kin);
+    let mut oldest_first: Vec<_> = (0..scans.len())
+        .map(|index| (index, owners_of(index)))
+        .collect();
+    oldest_first.order_by(|(index, _)| kin[*index].generation);
+    let stretches = in_parallel(&oldest_first, |(index, owners)| {
+        let changes: Vec<_> = owners.iter().map(|(from, _)| first_milli(*from)).collect();
+        Stretch::all(
+            &scans[*index],
+            &originals.of(*index),
+            &changes,
+            prices,
+            span,
+        )
+    });
+
     let mut accounts = BTreeMap::<_, Account>::new();
     let (mut compacted, mut edited) = (HashSet::default(), HashSet::default());
-    let counted_ms = first_milli(span.times.start)..first_milli(span.times.end);
-
-    let mut oldest_first: Vec<_> = (0..scans.len()).collect();
-    oldest_first.order_by(|&index| kin[index].generation);
-    for index in oldest_first {
-        let (scan, family) = (&scans[index], kin[index].family);
-        let (origin, owners) = (&scan.history().origin, owners_of(index));
-        // There can be a million responses, so their times are compared as they are stored.
-        let starts: Vec<_> = owners.iter().map(|(from, _)| first_milli(*from)).collect();
-        let key_at = |at_ms: i64| {
-            let begun = starts.partition_point(|&from| from <= at_ms);
-            (kin[index].principal, owners[begun.saturating_sub(1)].1)
+    for ((index, owners), stretches) in oldest_first.into_iter().zip(stretches) {
+        let (digest, origin) = (&scans[index].digest, &scans[index].history().origin);
+        let Kinship {
+            principal, family, ..
+        } = kin[index];
+        let key_at = |time: Timestamp| {
+            let begun = owners.partition_point(|(from, _)| *from <= time);
+            (principal, owners[begun.saturating_sub(1)].1)
         };
-
-        let mut responses = originals.of(index);
-        responses.retain(|response| counted_ms.contains(&response.at_ms));
-        let slot = |response: &Counted| {
-            let quarter = response.at_ms.div_euclid(QUARTER_HOUR_MS);
-            let owner = starts.partition_point(|&from| from <= response.at_ms);
-            (quarter, owner, response.model)
-        };
-        for alike in responses.chunk_by(|one, next| slot(one) == slot(next)) {
-            let account = accounts.entry(key_at(alike[0].at_ms)).or_default();
-            account.add(scan, alike, prices, span.by_hour);
+        for stretch in stretches {
+            accounts
+                .entry(key_at(stretch.first))
+                .or_default()
+                .add(stretch);
         }
-
         // A fork copies its parent's lines with their times.
-        for at in &scan.digest.compactions {
+        for &at in &digest.compactions {
             if !origin.is_subagent
-                && span.times.contains(at)
-                && compacted.insert((family, *at))
-                && let Some(account) = accounts.get_mut(&key_at(at.timestamp_millis()))
+                && span.times.contains(&at)
+                && compacted.insert((family, at))
+                && let Some(account) = accounts.get_mut(&key_at(at))
             {
                 account.context.compactions += 1;
             }
         }
-        for (began, work) in &scan.digest.work {
+        for (began, work) in &digest.work {
             if span.times.contains(began) && (origin.is_subagent || edited.insert((family, *began)))
             {
-                let key = key_at(first_milli(*began));
-                accounts.entry(key).or_default().work.add(work);
+                accounts.entry(key_at(*began)).or_default().work.add(work);
             }
         }
     }
 
-    for (&(principal, _), account) in &mut accounts {
-        let until = account.times.map_or(Timestamp::MIN_UTC, |(_, last)| last);
-        scans[principal].write_context(until, prices, &mut account.context);
+    if span.with_context {
+        for (&(principal, _), account) in &mut accounts {
+            let until = account.times.map_or(Timestamp::MIN_UTC, |(_, last)| last);
+            scans[principal].write_context(until, prices, &mut account.context);
+        }
     }
     accounts
 }
 
-/// The first whole millisecond that is not before a time.
+/// The first whole millisecond that is not before a time. There can be a million responses, so
+/// their times are compared as they are stored.
 fn first_milli(time: Timestamp) -> i64 {
     time.timestamp_millis() + i64::from(!time.timestamp_subsec_nanos().is_multiple_of(1_000_000))
 }
 
-/// Tells which of the copies of a response is counted: the fullest, or else the original.
-struct Originals<'a> {
-    scans: &'a [Arc<Scan>],
-    kin: &'a [Kinship<'a>],
-    /// For each response that has copies, the scan of the one that counts, and its place there.
-    chosen: HashMap<u64, (usize, usize)>,
+/// The sum of responses in a row that are of one model and one owner, within a quarter of an hour.
+struct Stretch {
+    first: Timestamp,
+    last: Timestamp,
+    /// The local day or hour.
+    period: NaiveDateTime,
+    model: String,
+    usage: Usage,
 }
 
-impl<'a> Originals<'a> {
-    fn among(scans: &'a [Arc<Scan>], kin: &'a [Kinship<'a>]) -> Self {
-        let chosen = HashMap::default();
-        let mut originals = Self { scans, kin, chosen };
-        let total = scans.iter().map(|scan| scan.digest.responses.len()).sum();
-        let mut seen = HashSet::with_capacity_and_hasher(total, Default::default());
-        let keys = (0..scans.len()).flat_map(|index| originals.keyed(index).map(|(key, _)| key));
-        let repeated: HashSet<u64> = keys.filter(|key| !seen.insert(*key)).collect();
-
-        let mut best = HashMap::default();
-        for index in (0..scans.len()).filter(|_| !repeated.is_empty()) {
-            for (place, (key, response)) in originals.keyed(index).enumerate() {
-                if repeated.contains(&key) {
-                    let fullness = Reverse(response.tokens.total());
-                    let rank = (fullness, kin[index].generation, (index, place));
-                    let known = best.entry(key).or_insert(rank);
-                    *known = rank.min(*known);
-                }
+impl Stretch {
+    /// `changes` are the milliseconds at which the owner can change, in order.
+    fn all(
+        scan: &Scan,
+        mut responses: &[&Counted],
+        changes: &[i64],
+        prices: &Prices,
+        span: &Span,
+    ) -> Vec<Self> {
+        let counted = first_milli(span.times.start)..first_milli(span.times.end);
+        let mut stretches = Vec::new();
+        while let [first, rest @ ..] = responses {
+            if !counted.contains(&first.at_ms) {
+                responses = rest;
+                continue;
             }
+            let quarter = first.at_ms - first.at_ms.rem_euclid(QUARTER_HOUR_MS);
+            let (before, after) =
+                changes.split_at(changes.partition_point(|&at| at <= first.at_ms));
+            let from = quarter
+                .max(counted.start)
+                .max(before.last().copied().unwrap_or(i64::MIN));
+            let until = (quarter + QUARTER_HOUR_MS)
+                .min(counted.end)
+                .min(after.first().copied().unwrap_or(i64::MAX));
+            let is_alike =
+                |next: &&&Counted| next.model == first.model && (from..until).contains(&next.at_ms);
+            let (alike, later) = responses.split_at(1 + rest.iter().take_while(is_alike).count());
+
+            let local = first.at().with_timezone(&Local);
+            let hour = NaiveTime::from_hms_opt(local.hour(), 0, 0).filter(|_| span.by_hour);
+            let (model, mut usage) = (
+                scan.digest.model_of(first).unwrap_or(UNKNOWN_MODEL),
+                Usage::default(),
+            );
+            add_responses(&mut usage, alike, model, prices);
+            stretches.push(Self {
+                first: first.at(),
+                last: alike[alike.len() - 1].at(),
+                period: local.date_naive().and_time(hour.unwrap_or_default()),
+                model: model.to_owned(),
+                usage,
+            });
+            responses = later;
         }
-        let chosen = best.into_iter().map(|(key, (.., place))| (key, place));
-        originals.chosen.extend(chosen);
-        originals
-    }
-
-    /// A scan's responses, each with a key that only its copies have too.
-    fn keyed(&self, index: usize) -> impl Iterator<Item = (u64, &'a Counted)> + use<'a> {
-        let (scan, family) = (&self.scans[index], fingerprint(&[self.kin[index].family]));
-        let is_counted = !scan.history().origin.is_counted_by_parent;
-        let responses = scan.digest.counted().take_while(move |_| is_counted);
-        responses.map(move |response| {
-            let is_salted = response.kind == ResponseKind::KeyedByFamily;
-            let salt = if is_salted { family } else { 0 };
-            (u64::from_be_bytes(response.key) ^ salt, response)
-        })
-    }
-
-    /// The responses that count for a scan.
-    fn of(&self, index: usize) -> Vec<&'a Counted> {
-        let own = self.keyed(index).enumerate().filter(|(place, (key, _))| {
-            let chosen = self.chosen.get(key);
-            chosen.is_none_or(|chosen| *chosen == (index, *place))
-        });
-        own.map(|(_, (_, response))| response).collect()
+        stretches
     }
 }
 
 impl Account {
-    /// The responses are of one model, and within one quarter of an hour.
-    fn add(&mut self, scan: &Scan, responses: &[&Counted], prices: &Prices, by_hour: bool) {
-        let Some((first, last)) = responses.first().zip(responses.last()) else {
-            return;
-        };
-        let (earliest, latest) = self.times.unwrap_or((first.at(), last.at()));
-        self.times = Some((earliest.min(first.at()), latest.max(last.at())));
-
-        let local = first.at().with_timezone(&Local);
-        let hour = NaiveTime::from_hms_opt(local.hour(), 0, 0).filter(|_| by_hour);
-        let period = local.date_naive().and_time(hour.unwrap_or_default());
-        let model = scan.digest.model_of(first).unwrap_or(UNKNOWN_MODEL);
-        let usage = self.periods.entry((period, model.to_owned())).or_default();
-        add_responses(usage, responses, model, prices);
+    fn add(&mut self, stretch: Stretch) {
+        let (earliest, latest) = self.times.unwrap_or((stretch.first, stretch.last));
+        self.times = Some((earliest.min(stretch.first), latest.max(stretch.last)));
+        let sum = self.periods.entry((stretch.period, stretch.model));
+        sum.and_modify(|sum| sum.add(&stretch.usage))
+            .or_insert(stretch.usage);
     }
 }
 

@@ -1,11 +1,13 @@
 //! Keeping up with the agents that may be running, at a cost that follows what changed.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
+
 use super::catalog::{Homes, Processes};
-use super::count::kinship;
+use super::kinship::kinship;
 use super::observed::Observed;
 use super::program::{ProcessPresence, Transcript};
 use super::scan::Scan;
@@ -207,7 +209,7 @@ pub(super) fn with_subagents(scans: &[Arc<Scan>]) -> Vec<(&Arc<Scan>, Vec<&Arc<S
         .iter()
         .map(|scan| (scan.id(), scan.history()))
         .collect();
-    let mut subagents = HashMap::<_, Vec<_>>::new();
+    let mut subagents = HashMap::<_, Vec<_>>::default();
     let mut sessions = BTreeMap::<_, &Arc<Scan>>::new();
     for (scan, kin) in scans.iter().zip(kinship(&histories)) {
         if scan.history().origin.is_subagent || scan.id().contains('/') {

@@ -25,6 +25,7 @@ mod event;
 mod exit;
 mod follower;
 mod grok;
+mod kinship;
 mod lines;
 mod observed;
 mod opencode;
@@ -49,10 +50,11 @@ use chrono::{NaiveDate, TimeDelta};
 use parking_lot::Mutex;
 
 use self::catalog::{Catalog, Homes};
-pub(crate) use self::count::{Account, Kinship, Owners, Span, kinship};
+pub(crate) use self::count::{Account, Owners, Span};
 pub(crate) use self::digest::History;
 pub(crate) use self::event::{LimitReading, questions};
 pub(crate) use self::follower::Follower;
+pub(crate) use self::kinship::{Kinship, kinship};
 pub(crate) use self::observed::Observed;
 pub use self::prices::PriceTable;
 use self::prices::Prices;
@@ -121,6 +123,11 @@ impl AgentFiles {
         self.catalog.lock().admit_home(kind, home);
     }
 
+    /// How many homes there are. It lists any that has not been listed.
+    pub(crate) fn home_count(&self) -> usize {
+        self.homes(false).0.len()
+    }
+
     fn homes(&self, thorough: bool) -> Homes {
         self.catalog.lock().refresh(thorough)
     }
@@ -160,7 +167,7 @@ impl AgentFiles {
     }
 
     /// Keyed by the place of a session's own scan, and by whoever it worked for.
-    pub(crate) fn count<Owner: Copy + Ord>(
+    pub(crate) fn count<Owner: Copy + Ord + Sync>(
         &self,
         scans: &[Arc<Scan>],
         owners_of: impl Fn(usize) -> Owners<Owner>,

@@ -1,10 +1,11 @@
 //! Choosing the transcripts that can concern some work, and scanning those.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
 
 use super::AgentFiles;

@@ -108,6 +108,8 @@ pub(crate) struct Interest {
     /// Whether tokens are to be counted in the background.
     pub(crate) counts_usage: bool,
     pub(crate) reads_agent_files: bool,
+    /// Whether Runs are loaded only for who took part in them.
+    pub(crate) skips_mail: bool,
     /// False only for a viewer on another machine that is too old to be sent sessions.
     pub(crate) knows_sessions: bool,
 }

@@ -184,6 +184,7 @@ pub(crate) fn first_interest(options: &Options) -> Interest {
         now: options.now,
         quiet: options.quiet_limits(),
         reads_agent_files: options.reads_agent_files,
+        skips_mail: options.skips_mail,
         knows_sessions: true,
         ..Interest::default()
     }

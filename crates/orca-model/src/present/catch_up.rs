@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::span::Span;
 use super::{Overview, TaskResult};
+use crate::data::order::Order;
 use crate::data::{
     AgentName, Error, Run, RunDetail, RunId, Scope, Session, Snapshot, Task, TaskId, TaskStatus,
     Timestamp, Usage,
@@ -119,7 +120,7 @@ impl Overview<'_> {
     /// What [finished](Self::finished), by project and run, with failures first at each level.
     pub fn catch_up(&self) -> Vec<FinishedRun<'_>> {
         let mut tasks = Vec::from_iter(&self.finished);
-        tasks.sort_by_key(|task| *task.status != TaskStatus::Failed);
+        tasks.order_by(|task| *task.status != TaskStatus::Failed);
         // Each project, and each run within it, stands where its first task does.
         let (mut projects, mut runs) = (HashMap::new(), HashMap::new());
         for (place, task) in tasks.iter().enumerate() {
@@ -128,7 +129,7 @@ impl Overview<'_> {
         }
         let place =
             |task: &FinishedTask<'_>| (projects[&task.project], runs[&(task.project, task.run_id)]);
-        tasks.sort_by_key(|task| place(task));
+        tasks.order_by(|task| place(task));
         let groups = tasks.chunk_by(|one, next| place(one) == place(next));
         let runs = groups.map(|tasks| FinishedRun {
             project: tasks[0].project,

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{AgentRow, Table, Text, context, cost};
+use crate::data::order::Order;
 use crate::data::{DEFAULT_MACHINE, Run, RunState, Snapshot, Usage};
 use crate::present::{Column, Value};
 
@@ -106,7 +107,7 @@ impl<'a> Project<'a> {
 pub(super) fn projects(snapshot: &Snapshot) -> Vec<Project<'_>> {
     // By start rather than by activity, which would shuffle the agents at every heartbeat.
     let mut runs: Vec<&Run> = snapshot.current_runs().collect();
-    runs.sort_by_key(|run| (run.summary.started_at, &run.summary.id));
+    runs.order_by(|run| (run.summary.started_at, &run.summary.id));
     let (mut projects, mut workers) = (BTreeMap::<_, Project<'_>>::new(), Vec::new());
     for run in runs {
         let coordinator = AgentRow::coordinator(snapshot, run);
@@ -151,9 +152,7 @@ pub(super) fn projects(snapshot: &Snapshot) -> Vec<Project<'_>> {
         project.today = Usage::sum(own.map(|used| &used.usage));
     }
     let mut projects: Vec<_> = projects.into_values().collect();
-    projects.sort_by_cached_key(|project| {
-        (project.name.is_none(), project.name.map(str::to_lowercase))
-    });
+    projects.order_by(|project| (project.name.is_none(), project.name.map(str::to_lowercase)));
     projects
 }
 

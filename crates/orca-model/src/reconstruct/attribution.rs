@@ -11,10 +11,10 @@
 //! - A subagent works for whoever has its parent.
 //! - Whatever is left is the session's own.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use chrono::TimeDelta;
+use foldhash::HashMap;
 
 use super::participant::{Participant, ParticipantId};
 use crate::agents::{History, Kinship, Owners, kinship};
@@ -49,7 +49,7 @@ impl<'a> Attribution<'a> {
             .map(|session| (session.id, session.history))
             .collect();
         let kin = kinship(&histories);
-        let mut families = HashMap::<_, Vec<_>>::new();
+        let mut families = HashMap::<_, Vec<_>>::default();
         for (index, kin) in kin
             .iter()
             .enumerate()
@@ -169,8 +169,10 @@ impl<'a> Ties<'a> {
         kin: &[Kinship<'_>],
         participants: &'a [Participant],
     ) -> Self {
-        let (mut by_session, mut by_pane) =
-            (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+        let (mut by_session, mut by_pane) = (
+            HashMap::<_, Vec<_>>::default(),
+            HashMap::<_, Vec<_>>::default(),
+        );
         for participant in participants {
             for id in &participant.sessions {
                 by_session.entry(id.as_str()).or_default().push(participant);
@@ -180,7 +182,7 @@ impl<'a> Ties<'a> {
             }
         }
         // The sessions whose own transcripts show them to be each participant.
-        let mut holders = HashMap::<_, Vec<_>>::new();
+        let mut holders = HashMap::<_, Vec<_>>::default();
         for (index, session) in sessions
             .iter()
             .enumerate()
@@ -231,7 +233,7 @@ impl<'a> Ties<'a> {
         });
         let named = named.collect();
 
-        let mut makers = HashMap::new();
+        let mut makers = HashMap::default();
         for (index, session) in sessions.iter().enumerate() {
             for (at, run) in &session.history.worker_starts {
                 let key = ParticipantId::Coordinator(run.clone());

@@ -21,7 +21,7 @@ pub(crate) mod sqlite;
 use sha2::{Digest, Sha256};
 
 pub use self::environment::Environment;
-pub(crate) use self::parallel::{in_parallel, side_by_side};
+pub(crate) use self::parallel::{both, in_parallel, side_by_side};
 
 pub(crate) fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()

@@ -1,6 +1,7 @@
 //! Mapping items on several threads.
 
 use std::num::NonZero;
+use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
@@ -21,6 +22,20 @@ pub(crate) fn in_parallel<T: Sync, U: Send>(items: &[T], map: impl Fn(&T) -> U +
 /// Maps each item on a thread of its own, and keeps their order. This is for work that waits.
 pub(crate) fn side_by_side<T: Sync, U: Send>(items: &[T], map: impl Fn(&T) -> U + Sync) -> Vec<U> {
     on_threads(items.len(), items, &map)
+}
+
+/// Does two things at once, the first on the caller's thread.
+pub(crate) fn both<T, U: Send>(
+    one: impl FnOnce() -> T,
+    other: impl FnOnce() -> U + Send,
+) -> (T, U) {
+    thread::scope(|scope| {
+        let other = scope.spawn(other);
+        (
+            one(),
+            other.join().unwrap_or_else(|panic| resume_unwind(panic)),
+        )
+    })
 }
 
 fn on_threads<T: Sync, U: Send>(

@@ -104,8 +104,13 @@ impl Contents {
         for run in self.wrongly_held(interest, is_stopped) {
             let is_inferred = self.runs.inferred(&run.head.id).is_some();
             if !run.is_loaded {
-                self.runs
-                    .put(self.load(reader, &run, Mail::Counted)?, is_inferred);
+                // An inferred run has no index to take its times from, and so needs its mail.
+                let mail = if interest.skips_mail && !is_inferred {
+                    Mail::None
+                } else {
+                    Mail::Counted
+                };
+                self.runs.put(self.load(reader, &run, mail)?, is_inferred);
             } else if is_inferred {
                 self.runs.put(before_runs::unloaded(reader, &run)?, true);
             } else {

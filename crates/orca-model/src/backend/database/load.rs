@@ -31,9 +31,20 @@ pub(super) enum Mail {
     Counted,
     /// Of each sender's heartbeats and status messages that have been read, only the last.
     Brief,
-    /// None, nor any other long text.
+    /// None, nor any other long text: only what tells who took part.
     None,
 }
+
+const OF_PARTICIPANTS: [&str; 8] = [
+    CoordinatorRow::NAME,
+    TaskRow::NAME,
+    AttemptRow::NAME,
+    GateRow::NAME,
+    WorkerRow::NAME,
+    TerminalRow::NAME,
+    FederationRow::NAME,
+    HostedWorkerRow::NAME,
+];
 
 impl RunSelection<'_> {
     pub(super) fn read(&self, reader: &Reader<'_>, mail: Mail) -> rusqlite::Result<Rows> {
@@ -111,7 +122,7 @@ impl TableVisitor for Loader<'_> {
     fn visit<T: RunTable>(&mut self) -> rusqlite::Result<()> {
         if T::NAME == MessageRow::NAME {
             self.rows.messages = self.messages()?;
-        } else {
+        } else if !matches!(self.mail, Mail::None) || OF_PARTICIPANTS.contains(&T::NAME) {
             *T::of_mut(&mut self.rows) = self.select()?;
         }
         if T::NAME == ThreadRow::NAME {

@@ -77,17 +77,20 @@ struct State {
 }
 
 impl Database {
-    /// Opens a database, or the `orchestration.db` in a directory, and reads it.
-    pub(crate) fn open(path: &Path, options: &Options, interest: &Interest) -> Result<Self, Error> {
-        let database = Self::unread(&sqlite::locate(path)?, options);
-        let mut state = database.state.lock();
-        database.observe_orca(&mut state, Sweep::Now);
+    /// Finds a database, or the `orchestration.db` in a directory, and reads nothing yet.
+    pub(crate) fn at(path: &Path, options: &Options) -> Result<Self, Error> {
+        Ok(Self::unread(&sqlite::locate(path)?, options))
+    }
+
+    /// Reads it for the first time. A later failure is only a notice.
+    pub(super) fn read(&self, interest: &Interest) -> Result<(), Error> {
+        let state = &mut *self.state.lock();
+        self.observe_orca(state, Sweep::Now);
         let is_stopped = state.is_stopped();
         state
             .tail
-            .read(database.file(), interest, is_stopped, Sweep::Now)?;
-        drop(state);
-        Ok(database)
+            .read(self.file(), interest, is_stopped, Sweep::Now)?;
+        Ok(())
     }
 
     fn unread(path: &Path, options: &Options) -> Self {

@@ -1,16 +1,18 @@
 //! Counting tokens and edits for sessions and for the participants that they served.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use chrono::{Local, NaiveTime, TimeDelta};
+use foldhash::HashMap;
 
 use crate::agents::{Account, AgentFiles, OnProgress, Scan, Selection, SessionPlace, Span};
 use crate::backend::UsageRequest;
-use crate::data::{PaneId, Timestamp, Usage, UsedToday, Worktree};
+use crate::data::{Error, PaneId, Timestamp, Usage, UsedToday, Worktree};
 use crate::reconstruct::{
     AgentUsage, Attribution, KnownSession, Participant, ParticipantId, UsageEntries, UsageEntry,
 };
+use crate::system::both;
 
 /// All that counting needs of the agents as they are now, so that it can go on without a lock.
 #[derive(Clone)]
@@ -84,6 +86,7 @@ impl Counter {
         let span = Span {
             times: midnight..midnight + TimeDelta::days(1),
             by_hour: false,
+            with_context: false,
         };
         let mut today = BTreeMap::<_, Usage>::new();
         for (scan, owner, account) in self.shares(&scans, participants, &span) {
@@ -131,31 +134,51 @@ impl Counter {
         counts
     }
 
-    pub(super) fn entries(
+    /// The transcripts that a request is about, and the participants that `read` gives.
+    pub(super) fn scan_for(
         &self,
-        participants: &[Participant],
         request: &UsageRequest,
         progress: OnProgress<'_>,
-    ) -> UsageEntries {
-        let (from, until) = (
-            request.since.unwrap_or(Timestamp::MIN_UTC),
-            request.until.unwrap_or(Timestamp::MAX_UTC),
-        );
-        let selection = if request.with_others {
-            Selection {
-                places: vec![SessionPlace::anywhere_since(from)],
-                ids: Vec::new(),
-            }
-        } else {
-            self.selection_for(participants)
+        read: impl FnOnce() -> Result<Vec<Participant>, Error> + Send,
+    ) -> Result<(Vec<Arc<Scan>>, Vec<Participant>), Error> {
+        if !request.with_others {
+            let participants = read()?;
+            let foreign = request.foreign.iter().map(Participant::from);
+            let all: Vec<_> = participants.iter().cloned().chain(foreign).collect();
+            let scans = self
+                .files
+                .scan(&self.selection_for(&all), &self.held, progress);
+            return Ok((scans, participants));
+        }
+        let from = request.since.unwrap_or(Timestamp::MIN_UTC);
+        let selection = Selection {
+            places: vec![SessionPlace::anywhere_since(from)],
+            ids: Vec::new(),
         };
-        let scans = self.files.scan(&selection, &self.held, progress);
+        let homes = self.files.home_count();
+        let (mut scans, participants) =
+            both(|| self.files.scan(&selection, &self.held, progress), read);
+        // A participant can lead to a home that was not known.
+        if self.files.home_count() > homes {
+            scans = self.files.scan(&selection, &scans, progress);
+        }
+        Ok((scans, participants?))
+    }
+
+    pub(super) fn entries(
+        &self,
+        scans: &[Arc<Scan>],
+        participants: &[Participant],
+        request: &UsageRequest,
+    ) -> UsageEntries {
+        let from = request.since.unwrap_or(Timestamp::MIN_UTC);
         let span = Span {
-            times: from..until,
+            times: from..request.until.unwrap_or(Timestamp::MAX_UTC),
             by_hour: request.by_hour,
+            with_context: false,
         };
         let mut entries = Vec::new();
-        for (scan, owner, account) in self.shares(&scans, participants, &span) {
+        for (scan, owner, account) in self.shares(scans, participants, &span) {
             if owner.is_none() && !request.with_others {
                 continue;
             }
@@ -196,7 +219,7 @@ impl Counter {
 
     /// The transcripts that may have served any of these. There is one place for each worktree.
     pub(super) fn selection_for(&self, participants: &[Participant]) -> Selection {
-        let mut places = HashMap::<_, SessionPlace>::new();
+        let mut places = HashMap::<_, SessionPlace>::default();
         let mut ids = Vec::new();
         let in_panes: HashMap<_, _> = self
             .sightings

@@ -14,11 +14,11 @@ mod reports;
 mod seating;
 
 use std::sync::Arc;
+use std::thread;
 
 use chrono::Utc;
 use parking_lot::FairMutex;
 
-use self::counting::Counter;
 #[cfg(feature = "live-context")]
 pub(crate) use self::monitor::CliAnswer;
 use self::monitor::Monitor;
@@ -75,6 +75,20 @@ impl Local {
         }
     }
 
+    /// Reads the database for the first time.
+    pub(crate) fn read(self, interest: &Interest) -> Result<Self, Error> {
+        self.database.read(interest)?;
+        Ok(self)
+    }
+
+    /// Starts to list the agents' homes, so that it goes on while the database is being read.
+    pub(crate) fn listing_homes(self) -> Self {
+        if let Some(files) = self.state.lock().monitor.files.clone() {
+            thread::spawn(move || files.home_count());
+        }
+        self
+    }
+
     #[cfg(feature = "live-context")]
     pub(crate) fn database_path(&self) -> &std::path::Path {
         self.database.path()
@@ -108,14 +122,14 @@ impl Local {
         }
     }
 
-    /// What counting needs, and these runs' participants with all that is known of them.
-    fn counter_for(&self, runs: &[RunAgents]) -> Option<(Counter, Vec<Participant>)> {
+    /// These runs' participants, with all that is known of them.
+    fn participants_of(&self, runs: &[RunAgents]) -> Vec<Participant> {
         let mut participants: Vec<_> = runs
             .iter()
             .flat_map(|run| run.participants.iter().cloned())
             .collect();
         let monitor = &self.state.lock().monitor;
-        let counter = monitor.counter()?;
+
         let mut chats = Chats::new(&monitor.orca_data);
         chats.refresh(
             participants
@@ -125,13 +139,15 @@ impl Local {
                 .collect(),
         );
         monitor.complete(&mut participants, &chats);
-        Some((counter, participants))
+        participants
     }
 
     /// Gives runs that are about to be archived what their agents have used, and are doing.
     fn add_agents(&self, runs: &mut [RunInput]) {
         let agents: Vec<_> = runs.iter().map(|run| RunAgents::of(&run.records)).collect();
-        let counted = self.counter_for(&agents).map(|(counter, participants)| {
+        let counter = self.state.lock().monitor.counter();
+        let counted = counter.map(|counter| {
+            let participants = self.participants_of(&agents);
             counter.counts_of(
                 &counter.scan(&counter.selection_for(&participants)),
                 &participants,
@@ -255,14 +271,15 @@ impl Backend for Local {
         request: &UsageRequest,
         progress: OnProgress<'_>,
     ) -> Result<UsageEntries, Error> {
-        let runs = self.database.agents(&request.runs)?;
-        let Some((counter, mut participants)) = self.counter_for(&runs) else {
+        let Some(counter) = self.state.lock().monitor.counter() else {
             let problems = vec!["Agents' own files are not read on this machine".to_owned()];
             return Ok(UsageEntries {
                 problems,
                 ..UsageEntries::default()
             });
         };
+        let participants = || Ok(self.participants_of(&self.database.agents(&request.runs)?));
+        let (scans, mut participants) = counter.scan_for(request, progress, participants)?;
         let is_in_period =
             |one: &&Participant| one.end.is_none_or(|end| Some(end) >= request.since);
         let kinds = participants
@@ -286,7 +303,7 @@ impl Backend for Local {
         participants.extend(request.foreign.iter().map(Participant::from));
         Ok(UsageEntries {
             uncounted_kinds: uncounted,
-            ..counter.entries(&participants, request, progress)
+            ..counter.entries(&scans, &participants, request)
         })
     }
 

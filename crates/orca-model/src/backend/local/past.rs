@@ -98,10 +98,7 @@ impl Local {
         let runs = self
             .database
             .agents(&self.database.runs_at(ties.collect()))?;
-        let participants = self
-            .counter_for(&runs)
-            .map(|(_, participants)| participants)
-            .unwrap_or_default();
+        let participants = self.participants_of(&runs);
         let (observed, now) = (counter.files.observe(scans), self.state.lock().now());
         let counts = counter.counts_of(scans, &participants);
         let mut sessions = Seating::new(&observed, &participants).sessions(&observed, now);

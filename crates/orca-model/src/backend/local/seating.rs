@@ -1,9 +1,9 @@
 //! Putting sessions in their places in Runs, and choosing those to list.
 
-use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use chrono::TimeDelta;
+use foldhash::HashMap;
 
 use crate::agents::{History, LOST_FOR, Observed};
 use crate::data::order::Order;

@@ -170,15 +170,14 @@ impl Sources {
                 .collect(),
         )?;
 
-        let awaited =
-            discovered.map(|environment| (None, Database::awaiting(environment, &options)));
+        let awaited = discovered.map(|environment| (None, awaiting(environment, &options)));
         let named = names
             .into_iter()
             .zip(&self.databases)
             .map(|(name, (_, path))| (name, self.open_database(path, &options)));
         let (mut feeds, mut locals) = (Vec::new(), Vec::new());
-        for (name, database) in awaited.into_iter().chain(named) {
-            let local = Arc::new(Local::new(database?, &options));
+        for (name, local) in awaited.into_iter().chain(named) {
+            let local = Arc::new(local?);
             feeds.push(Feed::of_machine(name, local.clone(), &options));
             locals.push(local);
         }
@@ -204,10 +203,11 @@ impl Sources {
         Ok(Source::new(feeds, locals, options))
     }
 
-    fn open_database(&self, path: &Path, options: &Options) -> Result<Database, Error> {
-        match Database::open(path, options, &first_interest(options)) {
+    fn open_database(&self, path: &Path, options: &Options) -> Result<Local, Error> {
+        let local = Database::at(path, options).map(|database| Local::new(database, options));
+        match local.and_then(|local| local.listing_homes().read(&first_interest(options))) {
             Err(Error::Missing { .. } | Error::Empty { .. }) if self.waits_for_database => {
-                Database::awaiting(
+                awaiting(
                     &Environment::new(options.platform).with_database(path),
                     options,
                 )
@@ -238,6 +238,10 @@ impl Sources {
         }
         names
     }
+}
+
+fn awaiting(environment: &Environment, options: &Options) -> Result<Local, Error> {
+    Ok(Local::new(Database::awaiting(environment, options)?, options).listing_homes())
 }
 
 fn check_names(names: Vec<&str>) -> Result<(), Error> {
@@ -271,18 +275,13 @@ pub fn serve_remote(
     input: impl std::io::BufRead,
     output: impl std::io::Write + Send + 'static,
 ) -> Result<(), Error> {
-    let database = match (database, &options.environment) {
-        (Some(path), _) => Database::open(path, &options, &first_interest(&options))?,
-        (None, Some(environment)) => Database::awaiting(environment, &options)?,
+    let local = |database| Local::new(database, &options);
+    let local = match (database, &options.environment) {
+        (Some(path), _) => local(Database::at(path, &options)?).read(&first_interest(&options))?,
+        (None, Some(environment)) => local(Database::awaiting(environment, &options)?),
         (None, None) => return Err(Error::NothingFound { looked: Vec::new() }),
     };
-    crate::backend::serve(
-        Local::new(database, &options),
-        options.platform,
-        input,
-        output,
-    )
-    .map_err(|error| Error::Remote {
+    crate::backend::serve(local, options.platform, input, output).map_err(|error| Error::Remote {
         machine: "the viewer".to_owned(),
         reason: error.to_string(),
     })

@@ -1,10 +1,11 @@
 //! Tokens and cost, summed by attempt, task, run, session, project, model or day.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use chrono::{Local, NaiveDate, NaiveDateTime};
+use foldhash::HashMap;
 use serde::Serialize;
 
 use crate::agents::PriceTable;

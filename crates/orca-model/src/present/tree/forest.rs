@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
+use crate::data::order::Order;
 use crate::data::{Finding, Run, Task, TaskStatus};
 
 /// Tasks nest this deep and no deeper. The rest stay at this level and name their parent.
@@ -53,7 +54,7 @@ impl<'a> Forest<'a> {
         let urgencies: Vec<_> = nodes.iter().map(|node| node.urgency).collect();
         let families = nodes.iter_mut().map(|node| &mut node.children);
         for siblings in families.chain([&mut roots]) {
-            siblings.sort_by_key(|&index| (urgencies[index], index));
+            siblings.order_by(|&index| (urgencies[index], index));
         }
         Self { nodes, roots }
     }
