@@ -1,25 +1,23 @@
 //! Counting every response once, for the session and the owner that it served.
 
+use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use chrono::{Local, NaiveDateTime, NaiveTime, Timelike};
+use chrono::{DateTime, Local, NaiveDateTime, NaiveTime, Timelike};
 use foldhash::HashSet;
 
-use super::digest::Counted;
-use super::kinship::{Kinship, Originals, kinship};
+use super::responses::Sum;
+use super::kinship::{Kinship, copies, kinship};
 use super::prices::Prices;
 use super::program::ContextFacts;
 use super::scan::Scan;
 use crate::data::order::Order;
 use crate::data::{Dollars, Timestamp, Usage, WindowSource, Work};
-use crate::system::in_parallel;
 
 /// Stands for a model that a transcript does not name.
 const UNKNOWN_MODEL: &str = "unknown";
-
-/// Every time zone is a whole number of these from UTC.
-const QUARTER_HOUR_MS: i64 = 15 * 60_000;
 
 /// Which responses are counted, and how finely.
 #[derive(Clone, Debug)]
@@ -64,7 +62,7 @@ pub(crate) type Owners<Owner> = Vec<(Timestamp, Owner)>;
 
 /// Keyed by the place of a principal's scan, and by its owner. There is no account for an owner that
 /// was served nothing.
-pub(super) fn count<Owner: Copy + Ord + Sync>(
+pub(super) fn count<Owner: Copy + Ord>(
     scans: &[Arc<Scan>],
     owners_of: impl Fn(usize) -> Owners<Owner>,
     prices: &Prices,
@@ -75,39 +73,31 @@ pub(super) fn count<Owner: Copy + Ord + Sync>(
         .map(|scan| (scan.id(), scan.history()))
         .collect();
     let kin = kinship(&histories);
-    let originals = Originals::among(scans, &kin);
-    let mut oldest_first: Vec<_> = (0..scans.len())
-        .map(|index| (index, owners_of(index)))
-        .collect();
-    oldest_first.order_by(|(index, _)| kin[*index].generation);
-    let stretches = in_parallel(&oldest_first, |(index, owners)| {
-        let changes: Vec<_> = owners.iter().map(|(from, _)| first_milli(*from)).collect();
-        Stretch::all(
-            &scans[*index],
-            &originals.of(*index),
-            &changes,
-            prices,
-            span,
-        )
-    });
-
+    let copies = copies(scans, &kin);
     let mut accounts = BTreeMap::<_, Account>::new();
     let (mut compacted, mut edited) = (HashSet::default(), HashSet::default());
-    for ((index, owners), stretches) in oldest_first.into_iter().zip(stretches) {
-        let (digest, origin) = (&scans[index].digest, &scans[index].history().origin);
-        let Kinship {
-            principal, family, ..
-        } = kin[index];
+
+    let mut oldest_first: Vec<_> = (0..scans.len()).collect();
+    oldest_first.order_by(|&index| kin[index].generation);
+    for index in oldest_first {
+        let (scan, owners) = (&scans[index], owners_of(index));
+        let (digest, origin) = (&scan.digest, &scan.history().origin);
+        let Kinship { principal, family, .. } = kin[index];
         let key_at = |time: Timestamp| {
             let begun = owners.partition_point(|(from, _)| *from <= time);
             (principal, owners[begun.saturating_sub(1)].1)
         };
-        for stretch in stretches {
-            accounts
-                .entry(key_at(stretch.first))
-                .or_default()
-                .add(stretch);
+
+        let changes = owners.iter().map(|(from, _)| *from);
+        let cuts: Vec<_> = changes.chain([span.times.start, span.times.end]).collect();
+        for sum in scan.sums(&cuts, &copies[index], prices) {
+            let first = time_of(sum.first_ms);
+            if !origin.is_counted_by_parent && span.times.contains(&first) {
+                let account = accounts.entry(key_at(first)).or_default();
+                account.add(scan, &sum, prices, span.by_hour);
+            }
         }
+
         // A fork copies its parent's lines with their times.
         for &at in &digest.compactions {
             if !origin.is_subagent
@@ -135,118 +125,82 @@ pub(super) fn count<Owner: Copy + Ord + Sync>(
     accounts
 }
 
-/// The first whole millisecond that is not before a time. There can be a million responses, so
-/// their times are compared as they are stored.
-fn first_milli(time: Timestamp) -> i64 {
-    time.timestamp_millis() + i64::from(!time.timestamp_subsec_nanos().is_multiple_of(1_000_000))
-}
-
-/// The sum of responses in a row that are of one model and one owner, within a quarter of an hour.
-struct Stretch {
-    first: Timestamp,
-    last: Timestamp,
-    /// The local day or hour.
-    period: NaiveDateTime,
-    model: String,
-    usage: Usage,
-}
-
-impl Stretch {
-    /// `changes` are the milliseconds at which the owner can change, in order.
-    fn all(
-        scan: &Scan,
-        mut responses: &[&Counted],
-        changes: &[i64],
-        prices: &Prices,
-        span: &Span,
-    ) -> Vec<Self> {
-        let counted = first_milli(span.times.start)..first_milli(span.times.end);
-        let mut stretches = Vec::new();
-        while let [first, rest @ ..] = responses {
-            if !counted.contains(&first.at_ms) {
-                responses = rest;
-                continue;
-            }
-            let quarter = first.at_ms - first.at_ms.rem_euclid(QUARTER_HOUR_MS);
-            let (before, after) =
-                changes.split_at(changes.partition_point(|&at| at <= first.at_ms));
-            let from = quarter
-                .max(counted.start)
-                .max(before.last().copied().unwrap_or(i64::MIN));
-            let until = (quarter + QUARTER_HOUR_MS)
-                .min(counted.end)
-                .min(after.first().copied().unwrap_or(i64::MAX));
-            let is_alike =
-                |next: &&&Counted| next.model == first.model && (from..until).contains(&next.at_ms);
-            let (alike, later) = responses.split_at(1 + rest.iter().take_while(is_alike).count());
-
-            let local = first.at().with_timezone(&Local);
-            let hour = NaiveTime::from_hms_opt(local.hour(), 0, 0).filter(|_| span.by_hour);
-            let (model, mut usage) = (
-                scan.digest.model_of(first).unwrap_or(UNKNOWN_MODEL),
-                Usage::default(),
-            );
-            add_responses(&mut usage, alike, model, prices);
-            stretches.push(Self {
-                first: first.at(),
-                last: alike[alike.len() - 1].at(),
-                period: local.date_naive().and_time(hour.unwrap_or_default()),
-                model: model.to_owned(),
-                usage,
-            });
-            responses = later;
-        }
-        stretches
-    }
+fn time_of(millis: i64) -> Timestamp {
+    DateTime::from_timestamp_millis(millis).unwrap_or_default()
 }
 
 impl Account {
-    fn add(&mut self, stretch: Stretch) {
-        let (earliest, latest) = self.times.unwrap_or((stretch.first, stretch.last));
-        self.times = Some((earliest.min(stretch.first), latest.max(stretch.last)));
-        let sum = self.periods.entry((stretch.period, stretch.model));
-        sum.and_modify(|sum| sum.add(&stretch.usage))
-            .or_insert(stretch.usage);
+    fn add(&mut self, scan: &Scan, sum: &Sum, prices: &Prices, by_hour: bool) {
+        let (first, last) = (time_of(sum.first_ms), time_of(sum.last_ms));
+        let (earliest, latest) = self.times.unwrap_or((first, last));
+        self.times = Some((earliest.min(first), latest.max(last)));
+
+        let local = first.with_timezone(&Local);
+        let hour = NaiveTime::from_hms_opt(local.hour(), 0, 0).filter(|_| by_hour);
+        let period = local.date_naive().and_time(hour.unwrap_or_default());
+        let model = scan.model(sum.model);
+        let usage = self.periods.entry((period, model.to_owned())).or_default();
+        add_sum(usage, sum, model, prices);
     }
 }
 
-/// Each response is priced alone, because the price can depend on the size of its input.
-fn add_responses(usage: &mut Usage, responses: &[&Counted], model: &str, prices: &Prices) {
-    let (priced, mut lacks_price) = (prices.of(model), false);
-    for response in responses {
-        let tokens = response.tokens;
-        usage.input += u64::from(tokens.input);
-        usage.output += u64::from(tokens.output);
-        usage.cache_read += u64::from(tokens.cache_read);
-        usage.cache_write += u64::from(tokens.cache_write);
-        usage.calls += u64::from(response.calls());
+fn add_sum(usage: &mut Usage, sum: &Sum, model: &str, prices: &Prices) {
+    let [input, output, cache_read, briefly, for_an_hour] = sum.tokens;
+    usage.input += input;
+    usage.output += output;
+    usage.cache_read += cache_read;
+    usage.cache_write += briefly + for_an_hour;
+    usage.calls += sum.calls;
 
-        let recorded = response.recorded_cost();
-        let cost = recorded.or_else(|| priced.cost(tokens, response.calls()));
-        usage.cost_usd = Dollars::sum(usage.cost_usd, cost);
-        usage.recorded_cost_usd = Dollars::sum(usage.recorded_cost_usd, recorded);
-        lacks_price |= cost.is_none();
-    }
+    let recorded = (sum.cost > 0).then_some(Dollars::from_billionths(sum.cost));
+    let cost = recorded.or_else(|| prices.of(model).cost(sum.tokens, sum.largest_input));
+    usage.cost_usd = Dollars::sum(usage.cost_usd, cost);
+    usage.recorded_cost_usd = Dollars::sum(usage.recorded_cost_usd, recorded);
     let note = |models: &mut Vec<String>| {
         if !models.iter().any(|known| known == model) {
             models.push(model.to_owned());
         }
     };
     note(&mut usage.models);
-    if lacks_price {
+    if cost.is_none() {
         note(&mut usage.unpriced_models);
     }
 }
 
 impl Scan {
+    fn model(&self, index: u8) -> &str {
+        self.digest.model(index).unwrap_or(UNKNOWN_MODEL)
+    }
+
+    /// Its responses but the `copies`, as sums that each have one price and reach across none of the
+    /// `cuts`. A stored sum that is not such is given response by response.
+    fn sums(&self, cuts: &[Timestamp], copies: &HashSet<usize>, prices: &Prices) -> Vec<Cow<'_, Sum>> {
+        let counted = LazyCell::new(|| self.digest.responses.counted());
+        let (mut sums, mut places) = (Vec::new(), 0..0);
+        for sum in &self.digest.responses.sums {
+            places = places.end..places.end + sum.marks.len();
+            let (first, last) = (time_of(sum.first_ms), time_of(sum.last_ms));
+            let is_whole = !cuts.iter().any(|&cut| first < cut && cut <= last)
+                && (copies.is_empty() || !places.clone().any(|place| copies.contains(&place)))
+                && prices.of(self.model(sum.model)).is_uniform(sum.tokens, sum.largest_input);
+            if is_whole {
+                sums.push(Cow::Borrowed(sum));
+                continue;
+            }
+            let own = places.clone().filter(|place| !copies.contains(place));
+            let responses = own.filter_map(|place| counted.get(place));
+            sums.extend(responses.map(|response| Cow::Owned(Sum::of(&[response]))));
+        }
+        sums
+    }
+
     /// What this transcript alone has used from a time on.
     pub(super) fn usage_since(&self, since: Timestamp, prices: &Prices) -> Usage {
         let mut usage = Usage::default();
-        let mut responses: Vec<_> = self.digest.counted().collect();
-        responses.retain(|response| response.at_ms >= first_milli(since));
-        for alike in responses.chunk_by(|one, next| one.model == next.model) {
-            let model = self.digest.model_of(alike[0]).unwrap_or(UNKNOWN_MODEL);
-            add_responses(&mut usage, alike, model, prices);
+        for sum in self.sums(&[since], &HashSet::default(), prices) {
+            if time_of(sum.first_ms) >= since {
+                add_sum(&mut usage, &sum, self.model(sum.model), prices);
+            }
         }
         usage
     }
@@ -255,7 +209,7 @@ impl Scan {
     pub(super) fn write_context(&self, at: Timestamp, prices: &Prices, usage: &mut Usage) {
         let (digest, progress) = (&self.digest, self.progress());
         let at_ms = at.timestamp_millis();
-        let newest_first = digest.responses.iter().rev();
+        let newest_first = digest.responses.all().iter().rev();
         let earlier = newest_first.filter(|response| response.at_ms <= at_ms);
         let mut own = earlier
             .clone()
@@ -267,16 +221,16 @@ impl Scan {
             return;
         };
 
-        let is_latest = earlier.clone().count() == digest.responses.len();
+        let is_latest = earlier.clone().count() == digest.responses.all().len();
         let was_compacted = digest.compactions.iter().any(|&compacted| {
             last.is_some_and(|last| last.at() <= compacted) && (is_latest || compacted <= at)
         });
         let tokens = last.map(|last| last.context).or(progress.stated_context);
         usage.context_tokens = tokens.filter(|_| !was_compacted).map(u64::from);
-        usage.model = digest.model_of(named).map(str::to_owned);
+        usage.model = digest.model(named.model).map(str::to_owned);
 
-        let model = digest.model_of(named).unwrap_or(UNKNOWN_MODEL);
-        let stated_ms = progress.window_stated_at.map_or(i64::MIN, first_milli);
+        let model = self.model(named.model);
+        let stated_ms = progress.window_stated_at.map_or(i64::MIN, |at| at.timestamp_millis());
         let under_this_window =
             own.take_while(|response| response.model == named.model && response.at_ms >= stated_ms);
         let peak = under_this_window.map(|response| response.context).max();

@@ -10,34 +10,30 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 
-use chrono::DateTime;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::commands::CommandLine;
 use super::event::{
-    Action, Call, CallOutcome, Event, LimitReading, Record, Response, ResponseKind, SessionOrigin,
-    Tokens,
+    Action, Call, CallOutcome, Event, LimitReading, Record, Response, SessionOrigin,
 };
 use super::program::Cursor;
 use super::progress::{Deed, OpenCall, Progress};
+use super::responses::{Counted, Responses};
 use crate::data::{AttemptId, CheckRun, Dollars, RunId, Timestamp, Work};
 use crate::system::fingerprint;
 use crate::system::json::utf8;
 use crate::text::pattern;
 
-/// The lines of one response are close together, though not always neighbours.
-const REPEAT_DISTANCE: usize = 4;
-
 /// Enough to tell the present pace.
 const MOST_READINGS: usize = 64;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Digest {
     pub(super) cursor: Cursor,
     pub(super) history: History,
     pub(super) progress: Progress,
-    pub(super) responses: Vec<Counted>,
+    pub(super) responses: Responses,
     pub(super) models: Vec<String>,
     pub(super) compactions: Vec<Timestamp>,
     /// The last readings of its plan's limits that differ from the one before.
@@ -66,38 +62,6 @@ pub(crate) struct History {
     pub(crate) worker_starts: Vec<(Timestamp, RunId)>,
     /// When it first started a subagent.
     pub(crate) delegated_at: Option<Timestamp>,
-}
-
-/// A [`Response`], made small because there can be a million.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Counted {
-    pub(super) key: [u8; 8],
-    pub(super) at_ms: i64,
-    pub(super) tokens: Tokens,
-    /// Zero for a call on the side.
-    pub(super) context: u32,
-    /// What the program says that it cost, in billionths of a dollar, or zero.
-    cost: u64,
-    /// An index into [`Digest::models`], or past its end if the model is not named.
-    pub(super) model: u8,
-    pub(super) kind: ResponseKind,
-}
-
-impl Counted {
-    pub(super) fn at(&self) -> Timestamp {
-        DateTime::from_timestamp_millis(self.at_ms).unwrap_or_default()
-    }
-
-    pub(super) fn recorded_cost(&self) -> Option<Dollars> {
-        (self.cost > 0).then_some(Dollars::from_billionths(self.cost))
-    }
-
-    pub(super) fn calls(&self) -> u32 {
-        match self.kind {
-            ResponseKind::TurnSum { calls, .. } => calls,
-            _ => 1,
-        }
-    }
 }
 
 impl Digest {
@@ -167,15 +131,7 @@ impl Digest {
             model: self.model_index(response.model),
             kind: response.kind,
         };
-        let mut recent = self.responses.iter_mut().rev().take(REPEAT_DISTANCE);
-        match recent.find(|known| known.key == counted.key) {
-            // Earlier lines of a response may have been written before its output was counted.
-            Some(known) if counted.tokens.total() > known.tokens.total() => {
-                (known.tokens, known.context) = (counted.tokens, counted.context);
-            }
-            Some(_) => {}
-            None => self.responses.push(counted),
-        }
+        self.responses.add(counted);
     }
 
     fn model_index(&mut self, model: Option<String>) -> u8 {
@@ -190,28 +146,8 @@ impl Digest {
         u8::try_from(index).unwrap_or(u8::MAX)
     }
 
-    pub(super) fn model_of(&self, response: &Counted) -> Option<&str> {
-        self.models
-            .get(usize::from(response.model))
-            .map(String::as_str)
-    }
-
-    /// Its responses, without the interim ones whose turn has been summed since.
-    pub(super) fn counted(&self) -> impl Iterator<Item = &Counted> {
-        let summed = self.responses.iter().filter_map(|sum| match sum.kind {
-            ResponseKind::TurnSum { lasted_ms, .. } => {
-                Some((sum.at_ms - i64::from(lasted_ms), sum.at_ms))
-            }
-            _ => None,
-        });
-        let summed: Vec<_> = summed.collect();
-        self.responses.iter().filter(move |response| {
-            let is_summed = || {
-                let turn = summed.get(summed.partition_point(|(_, end)| *end < response.at_ms));
-                turn.is_some_and(|(start, _)| *start <= response.at_ms)
-            };
-            response.kind != ResponseKind::Interim || !is_summed()
-        })
+    pub(super) fn model(&self, index: u8) -> Option<&str> {
+        self.models.get(usize::from(index)).map(String::as_str)
     }
 
     fn add_reading(&mut self, reading: LimitReading) {

@@ -7,10 +7,11 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::digest::{Counted, History};
+use super::digest::History;
+use super::responses::Sum;
 use super::event::ResponseKind;
 use super::scan::Scan;
-use crate::system::{fingerprint, in_parallel};
+use crate::system::fingerprint;
 
 /// No real chain of forks is this long, but a file can name its own descendant as its parent.
 const MOST_GENERATIONS: usize = 256;
@@ -52,90 +53,42 @@ pub(crate) fn kinship<'a>(sessions: &[(&'a str, &'a History)]) -> Vec<Kinship<'a
     (0..sessions.len()).map(of).collect()
 }
 
-/// Tells which of the copies of a response is counted: the fullest, or else the original.
-pub(super) struct Originals<'a> {
-    scans: &'a [Arc<Scan>],
-    kin: &'a [Kinship<'a>],
-    /// What makes the keys of each scan's family unique.
-    salts: Vec<u64>,
-    /// For each key that several responses have, the first of their ranks.
-    best: HashMap<u64, Rank>,
-}
-
-/// A response's tokens, its session's generation and place, and its own place there.
-type Rank = (Reverse<u64>, usize, usize, usize);
-
-impl<'a> Originals<'a> {
-    pub(super) fn among(scans: &'a [Arc<Scan>], kin: &'a [Kinship<'a>]) -> Self {
-        let originals = Self {
-            scans,
-            kin,
-            salts: kin.iter().map(|kin| fingerprint(&[kin.family])).collect(),
-
-            best: HashMap::default(),
-        };
-        // Keys are hashes, so each half of them can be searched alone.
-        let halves = in_parallel(&[0, 1], |&half| originals.repeated_keys(half));
-        let repeated = HashSet::from_iter(halves.concat());
-
-        let mut best = HashMap::default();
-        for index in (0..scans.len()).filter(|_| !repeated.is_empty()) {
-            for (place, response) in originals.all_of(index).enumerate() {
-                let key = originals.key(index, response);
-                if repeated.contains(&key) {
-                    let rank = originals.rank(index, place, response);
-                    let known = best.entry(key).or_insert(rank);
-                    *known = rank.min(*known);
-                }
+/// For each scan, the places of the counted responses that another is a fuller copy of, or else the
+/// original of.
+pub(super) fn copies(scans: &[Arc<Scan>], kin: &[Kinship<'_>]) -> Vec<HashSet<usize>> {
+    let sums_of = |index: usize| {
+        let is_counted = !scans[index].history().origin.is_counted_by_parent;
+        scans[index].digest.responses.sums.iter().filter(move |_| is_counted)
+    };
+    let all = || (0..scans.len()).flat_map(sums_of);
+    let (mut seen, mut repeated) = (HashSet::default(), HashSet::default());
+    seen.reserve(all().map(|sum| sum.marks.len()).sum());
+    for sum in all() {
+        for &mark in &sum.marks {
+            if !seen.insert(u32::from_ne_bytes(mark)) {
+                repeated.insert(mark);
             }
         }
-        Self { best, ..originals }
     }
 
-    fn repeated_keys(&self, half: u64) -> Vec<u64> {
-        let lengths = self.scans.iter().map(|scan| scan.digest.responses.len());
-        let (mut seen, mut repeated) = (HashSet::default(), Vec::new());
-        seen.reserve(lengths.sum::<usize>() / 2);
-        for index in 0..self.scans.len() {
-            for response in self.all_of(index) {
-                let key = self.key(index, response);
-                if key % 2 == half && !seen.insert(key) {
-                    repeated.push(key);
-                }
+    let mut copies = vec![HashSet::default(); scans.len()];
+    let mut best = HashMap::default();
+    let may_have_copies = |sum: &Sum| sum.marks.iter().any(|mark| repeated.contains(mark));
+    for index in (0..scans.len()).filter(|&index| sums_of(index).any(may_have_copies)) {
+        let family = fingerprint(&[kin[index].family]);
+        for (place, response) in scans[index].digest.responses.counted().into_iter().enumerate() {
+            if !repeated.contains(&response.mark()) {
+                continue;
+            }
+            let family = (response.kind == ResponseKind::KeyedByFamily).then_some(family);
+            let rank = (Reverse(response.tokens.total()), kin[index].generation, index, place);
+            let known = best.entry((response.key, family)).or_insert(rank);
+            if *known != rank {
+                let (.., index, place) = rank.max(*known);
+                copies[index].insert(place);
+                *known = rank.min(*known);
             }
         }
-        repeated
     }
-
-    fn all_of(&self, index: usize) -> impl Iterator<Item = &'a Counted> + use<'a> {
-        let scan = &self.scans[index];
-        let is_counted = !scan.history().origin.is_counted_by_parent;
-        scan.digest.counted().take_while(move |_| is_counted)
-    }
-
-    fn key(&self, index: usize, response: &Counted) -> u64 {
-        let is_salted = response.kind == ResponseKind::KeyedByFamily;
-        u64::from_be_bytes(response.key) ^ if is_salted { self.salts[index] } else { 0 }
-    }
-
-    fn rank(&self, index: usize, place: usize, response: &Counted) -> Rank {
-        (
-            Reverse(response.tokens.total()),
-            self.kin[index].generation,
-            index,
-            place,
-        )
-    }
-
-    /// The responses that count for a scan.
-    pub(super) fn of(&self, index: usize) -> Vec<&'a Counted> {
-        let mut own = Vec::with_capacity(self.scans[index].digest.responses.len());
-        for (place, response) in self.all_of(index).enumerate() {
-            let best = self.best.get(&self.key(index, response));
-            if best.is_none_or(|best| *best == self.rank(index, place, response)) {
-                own.push(response);
-            }
-        }
-        own
-    }
+    copies
 }

@@ -35,6 +35,7 @@ mod prices;
 mod program;
 mod progress;
 mod report;
+mod responses;
 mod scan;
 mod selection;
 mod state;
@@ -167,7 +168,7 @@ impl AgentFiles {
     }
 
     /// Keyed by the place of a session's own scan, and by whoever it worked for.
-    pub(crate) fn count<Owner: Copy + Ord + Sync>(
+    pub(crate) fn count<Owner: Copy + Ord>(
         &self,
         scans: &[Arc<Scan>],
         owners_of: impl Fn(usize) -> Owners<Owner>,

@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
-use super::event::Tokens;
+
 use crate::data::{Dollars, ModelSettings};
 use crate::system::{atomic_file, files};
 
@@ -195,24 +195,24 @@ impl Priced {
         self.own_window
     }
 
+    /// Whether calls with these tokens between them, and none with a larger input, all have a price
+    /// and the same one. Without any price that is so too.
+    pub(super) fn is_uniform(&self, tokens: [u64; 5], largest_input: u64) -> bool {
+        let is_long = self.model.long.is_some_and(|(threshold, _)| largest_input > threshold);
+        let is_unpriced = self.model.prices == [None; 5];
+        !is_long && (is_unpriced || self.cost(tokens, largest_input).is_some())
+    }
+
     /// `None` unless there is a price for each kind of token that was used.
-    pub(super) fn cost(&self, tokens: Tokens, calls: u32) -> Option<Dollars> {
-        let average_input = || tokens.prompt() / u64::from(calls.max(1));
-        let rates = match &self.model.long {
-            Some((threshold, rates)) if average_input() > *threshold => rates,
-            _ => &self.model.prices,
+    pub(super) fn cost(&self, tokens: [u64; 5], input: u64) -> Option<Dollars> {
+        let rates = match self.model.long {
+            Some((threshold, rates)) if input > threshold => rates,
+            _ => self.model.prices,
         };
-        let counts = [
-            tokens.input,
-            tokens.output,
-            tokens.cache_read,
-            tokens.cache_write.saturating_sub(tokens.cache_write_1h),
-            tokens.cache_write_1h,
-        ];
         let mut millionths = 0.0;
-        for (&count, &rate) in counts.iter().zip(rates) {
+        for (count, rate) in tokens.into_iter().zip(rates) {
             if count > 0 {
-                millionths += f64::from(count) * rate?;
+                millionths += count as f64 * rate?;
             }
         }
         Some(Dollars::from_f64(millionths / 1e6))

@@ -71,14 +71,17 @@ impl Scan {
             && Utc::now() - stamp.modified() < IN_USE
     }
 
-    fn from_row(Row { heading, figures }: Row) -> Option<Self> {
+    fn from_row(Row { heading, mut figures }: Row) -> Option<Self> {
         let program = PROGRAMS
             .iter()
             .find(|program| program.name() == heading.kind)?;
         let (path, id) = heading.key.rsplit_once('\n')?;
         let transcript = Transcript::new(*program, (id.to_owned(), path.into(), heading.stamp));
+        let (mut digest, responses): (Digest, _) = postcard::take_from_bytes(&figures).ok()?;
+        figures.drain(..figures.len() - responses.len());
+        digest.responses.set_stored(figures);
         Some(Self {
-            digest: postcard::from_bytes(&figures).ok()?,
+            digest,
             saved_bytes: heading.stamp.len,
             ..Self::unread(transcript)
         })
@@ -144,7 +147,7 @@ impl Scan {
         let program = self.transcript.program;
         let outcome = program.read(&self.transcript, &mut cursor, Wanted::Figures, &mut visit);
         digest.cursor = cursor;
-        digest.responses.shrink_to_fit();
+        digest.responses.sum_up();
 
         digest.provisional = (!provisional.is_empty()).then(|| {
             let mut latest = Digest {
@@ -161,7 +164,8 @@ impl Scan {
     }
 
     fn save(&mut self, tally: &Tally) {
-        let figures = postcard::to_stdvec(&self.digest).ok();
+        let figures = postcard::to_stdvec(&self.digest);
+        let figures = figures.and_then(|start| self.digest.responses.to_stored(start)).ok();
         let Some(figures) = figures.filter(|_| self.failure.is_none()) else {
             return;
         };

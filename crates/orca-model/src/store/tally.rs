@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
 
 use crate::system::files::{self, Stamp};
-use crate::system::{atomic_file, fingerprint};
+use crate::system::atomic_file;
 
 const FILE_NAME: &str = "tally.db";
 const SET_ASIDE_PREFIX: &str = "tally.damaged-";
@@ -29,6 +29,9 @@ const SCHEMA: &str = "
     );
     CREATE INDEX IF NOT EXISTS transcripts_by_time
         ON transcripts (last_ms, key, kind, length, modified_ns);";
+
+/// Most rows then fit in one page, and several come with one read.
+const PAGE_BYTES: usize = 32 << 10;
 
 /// Another process writes for a few milliseconds at a time.
 const LOCK_WAIT: Duration = Duration::from_secs(2);
@@ -213,7 +216,7 @@ fn open(path: &Path) -> rusqlite::Result<Option<Connection>> {
     connection.busy_timeout(LOCK_WAIT)?;
     let version: i64 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
     if version == 0 {
-        let create = format!("BEGIN IMMEDIATE; {SCHEMA} PRAGMA user_version = {VERSION}; COMMIT;");
+        let create = format!("PRAGMA page_size = {PAGE_BYTES}; BEGIN IMMEDIATE; {SCHEMA} PRAGMA user_version = {VERSION}; COMMIT;");
         connection.execute_batch(&create)?;
     }
     Ok((version <= VERSION).then_some(connection))
@@ -269,5 +272,5 @@ fn heading(row: &rusqlite::Row<'_>) -> rusqlite::Result<Heading> {
 
 /// SQLite does not notice damage inside a value.
 fn checksum(figures: &[u8]) -> i64 {
-    fingerprint(&[figures]).cast_signed()
+    crc32fast::hash(figures).into()
 }
