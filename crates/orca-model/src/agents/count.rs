@@ -8,10 +8,10 @@ use std::sync::Arc;
 use chrono::{DateTime, Local, NaiveDateTime, NaiveTime, Timelike};
 use foldhash::HashSet;
 
-use super::responses::Sum;
 use super::kinship::{Kinship, copies, kinship};
 use super::prices::Prices;
 use super::program::ContextFacts;
+use super::responses::Sum;
 use super::scan::Scan;
 use crate::data::order::Order;
 use crate::data::{Dollars, Timestamp, Usage, WindowSource, Work};
@@ -82,7 +82,9 @@ pub(super) fn count<Owner: Copy + Ord>(
     for index in oldest_first {
         let (scan, owners) = (&scans[index], owners_of(index));
         let (digest, origin) = (&scan.digest, &scan.history().origin);
-        let Kinship { principal, family, .. } = kin[index];
+        let Kinship {
+            principal, family, ..
+        } = kin[index];
         let key_at = |time: Timestamp| {
             let begun = owners.partition_point(|(from, _)| *from <= time);
             (principal, owners[begun.saturating_sub(1)].1)
@@ -174,7 +176,12 @@ impl Scan {
 
     /// Its responses but the `copies`, as sums that each have one price and reach across none of the
     /// `cuts`. A stored sum that is not such is given response by response.
-    fn sums(&self, cuts: &[Timestamp], copies: &HashSet<usize>, prices: &Prices) -> Vec<Cow<'_, Sum>> {
+    fn sums(
+        &self,
+        cuts: &[Timestamp],
+        copies: &HashSet<usize>,
+        prices: &Prices,
+    ) -> Vec<Cow<'_, Sum>> {
         let counted = LazyCell::new(|| self.digest.responses.counted());
         let (mut sums, mut places) = (Vec::new(), 0..0);
         for sum in &self.digest.responses.sums {
@@ -182,7 +189,9 @@ impl Scan {
             let (first, last) = (time_of(sum.first_ms), time_of(sum.last_ms));
             let is_whole = !cuts.iter().any(|&cut| first < cut && cut <= last)
                 && (copies.is_empty() || !places.clone().any(|place| copies.contains(&place)))
-                && prices.of(self.model(sum.model)).is_uniform(sum.tokens, sum.largest_input);
+                && prices
+                    .of(self.model(sum.model))
+                    .is_uniform(sum.tokens, sum.largest_input);
             if is_whole {
                 sums.push(Cow::Borrowed(sum));
                 continue;
@@ -230,7 +239,9 @@ impl Scan {
         usage.model = digest.model(named.model).map(str::to_owned);
 
         let model = self.model(named.model);
-        let stated_ms = progress.window_stated_at.map_or(i64::MIN, |at| at.timestamp_millis());
+        let stated_ms = progress
+            .window_stated_at
+            .map_or(i64::MIN, |at| at.timestamp_millis());
         let under_this_window =
             own.take_while(|response| response.model == named.model && response.at_ms >= stated_ms);
         let peak = under_this_window.map(|response| response.context).max();

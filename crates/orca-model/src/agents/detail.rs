@@ -87,7 +87,8 @@ impl AgentFiles {
 fn context_over_time(scan: &Scan) -> Vec<(Timestamp, u64)> {
     let own: Vec<_> = scan
         .digest
-        .responses.all()
+        .responses
+        .all()
         .iter()
         .filter(|response| response.context > 0)
         .collect();

@@ -8,10 +8,10 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::digest::History;
-use super::responses::Sum;
 use super::event::ResponseKind;
+
 use super::scan::Scan;
-use crate::system::fingerprint;
+use crate::system::{fingerprint, in_parallel};
 
 /// No real chain of forks is this long, but a file can name its own descendant as its parent.
 const MOST_GENERATIONS: usize = 256;
@@ -58,30 +58,53 @@ pub(crate) fn kinship<'a>(sessions: &[(&'a str, &'a History)]) -> Vec<Kinship<'a
 pub(super) fn copies(scans: &[Arc<Scan>], kin: &[Kinship<'_>]) -> Vec<HashSet<usize>> {
     let sums_of = |index: usize| {
         let is_counted = !scans[index].history().origin.is_counted_by_parent;
-        scans[index].digest.responses.sums.iter().filter(move |_| is_counted)
+        scans[index]
+            .digest
+            .responses
+            .sums
+            .iter()
+            .filter(move |_| is_counted)
     };
-    let all = || (0..scans.len()).flat_map(sums_of);
-    let (mut seen, mut repeated) = (HashSet::default(), HashSet::default());
-    seen.reserve(all().map(|sum| sum.marks.len()).sum());
-    for sum in all() {
-        for &mark in &sum.marks {
-            if !seen.insert(u32::from_ne_bytes(mark)) {
-                repeated.insert(mark);
+    // Marks are random, so each half of them can be gone through alone.
+    let halves = in_parallel(&[0, 1], |&half| {
+        let (mut holders, mut met) = (HashMap::default(), Vec::new());
+        let marks = (0..scans.len()).flat_map(sums_of).map(|sum| sum.marks.len());
+        holders.reserve(marks.sum::<usize>() / 2);
+        for index in 0..scans.len() {
+            for sum in sums_of(index) {
+                for &mark in sum.marks.iter().filter(|mark| mark[0] % 2 == half) {
+                    if let Some(other) = holders.insert(u32::from_ne_bytes(mark), index as u32) {
+                        met.push((mark, [other as usize, index]));
+                    }
+                }
             }
         }
-    }
+        met
+    });
+    let repeated: HashSet<_> = halves.iter().flatten().map(|(mark, _)| *mark).collect();
+    let suspects: HashSet<_> = halves.iter().flatten().flat_map(|(_, scans)| *scans).collect();
 
     let mut copies = vec![HashSet::default(); scans.len()];
     let mut best = HashMap::default();
-    let may_have_copies = |sum: &Sum| sum.marks.iter().any(|mark| repeated.contains(mark));
-    for index in (0..scans.len()).filter(|&index| sums_of(index).any(may_have_copies)) {
+    for index in suspects {
         let family = fingerprint(&[kin[index].family]);
-        for (place, response) in scans[index].digest.responses.counted().into_iter().enumerate() {
+        for (place, response) in scans[index]
+            .digest
+            .responses
+            .counted()
+            .into_iter()
+            .enumerate()
+        {
             if !repeated.contains(&response.mark()) {
                 continue;
             }
             let family = (response.kind == ResponseKind::KeyedByFamily).then_some(family);
-            let rank = (Reverse(response.tokens.total()), kin[index].generation, index, place);
+            let rank = (
+                Reverse(response.tokens.total()),
+                kin[index].generation,
+                index,
+                place,
+            );
             let known = best.entry((response.key, family)).or_insert(rank);
             if *known != rank {
                 let (.., index, place) = rank.max(*known);

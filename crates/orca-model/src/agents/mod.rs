@@ -75,6 +75,8 @@ pub(crate) const LOST_FOR: TimeDelta = TimeDelta::hours(24);
 pub(crate) struct AgentFiles {
     catalog: Mutex<Catalog>,
     tally: Tally,
+    /// What has been [preloaded](Self::preload) for the first scan, which takes it.
+    preloaded: Mutex<Option<Vec<Scan>>>,
     /// Where fetched prices are, and the user's own.
     price_directory: Option<PathBuf>,
     model_settings: HashMap<String, ModelSettings>,
@@ -102,6 +104,7 @@ impl AgentFiles {
         Self {
             catalog: Mutex::new(Catalog::new(environment, orca_data)),
             tally: Tally::new(tally_directory),
+            preloaded: Mutex::new(Some(Vec::new())),
             price_directory: environment.data_directory(),
             model_settings,
             prices: Mutex::default(),

@@ -11,7 +11,6 @@ use std::sync::LazyLock;
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
-
 use crate::data::{Dollars, ModelSettings};
 use crate::system::{atomic_file, files};
 
@@ -198,7 +197,10 @@ impl Priced {
     /// Whether calls with these tokens between them, and none with a larger input, all have a price
     /// and the same one. Without any price that is so too.
     pub(super) fn is_uniform(&self, tokens: [u64; 5], largest_input: u64) -> bool {
-        let is_long = self.model.long.is_some_and(|(threshold, _)| largest_input > threshold);
+        let is_long = self
+            .model
+            .long
+            .is_some_and(|(threshold, _)| largest_input > threshold);
         let is_unpriced = self.model.prices == [None; 5];
         !is_long && (is_unpriced || self.cost(tokens, largest_input).is_some())
     }

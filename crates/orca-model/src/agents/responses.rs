@@ -48,7 +48,7 @@ impl Counted {
     }
 
     pub(super) fn mark(&self) -> [u8; 4] {
-        std::array::from_fn(|index| self.key[index])
+        std::array::from_fn(|index| self.key[4 + index])
     }
 }
 
@@ -65,7 +65,7 @@ pub(super) struct Sum {
     pub(super) largest_input: u64,
     /// The sum of their costs, if the program recorded those.
     pub(super) cost: u64,
-    /// The start of each one's key, which is enough to rule out that it has a copy.
+    /// The end of each one's key, which is enough to rule out that it has a copy.
     pub(super) marks: Vec<[u8; 4]>,
 }
 
@@ -81,9 +81,18 @@ impl Sum {
             cost: 0,
             marks: responses.iter().map(|response| response.mark()).collect(),
         };
-        for Counted { tokens, kind, cost, .. } in responses {
+        for Counted {
+            tokens, kind, cost, ..
+        } in responses
+        {
             let briefly = tokens.cache_write.saturating_sub(tokens.cache_write_1h);
-            let counts = [tokens.input, tokens.output, tokens.cache_read, briefly, tokens.cache_write - briefly];
+            let counts = [
+                tokens.input,
+                tokens.output,
+                tokens.cache_read,
+                briefly,
+                tokens.cache_write - briefly,
+            ];
             for (total, count) in sum.tokens.iter_mut().zip(counts) {
                 *total += u64::from(count);
             }
@@ -133,13 +142,20 @@ impl Responses {
     }
 
     pub(super) fn sum_up(&mut self) {
-        let kind = |one: &Counted| (one.at_ms.div_euclid(QUARTER_HOUR_MS), one.model, one.cost > 0);
-        let is_alike = |one: &&Counted, next: &&Counted| one.at_ms <= next.at_ms && kind(one) == kind(next);
+        let kind = |one: &Counted| {
+            (
+                one.at_ms.div_euclid(QUARTER_HOUR_MS),
+                one.model,
+                one.cost > 0,
+            )
+        };
+        let is_alike =
+            |one: &&Counted, next: &&Counted| one.at_ms <= next.at_ms && kind(one) == kind(next);
         self.sums = self.counted().chunk_by(is_alike).map(Sum::of).collect();
         self.stored = Vec::new();
         if let Some(all) = self.decoded.get_mut() {
- all.shrink_to_fit();
-}
+            all.shrink_to_fit();
+        }
     }
 
     /// All but the interim ones whose turn has been summed since.

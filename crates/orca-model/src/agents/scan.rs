@@ -71,7 +71,12 @@ impl Scan {
             && Utc::now() - stamp.modified() < IN_USE
     }
 
-    fn from_row(Row { heading, mut figures }: Row) -> Option<Self> {
+    fn from_row(
+        Row {
+            heading,
+            mut figures,
+        }: Row,
+    ) -> Option<Self> {
         let program = PROGRAMS
             .iter()
             .find(|program| program.name() == heading.kind)?;
@@ -165,7 +170,9 @@ impl Scan {
 
     fn save(&mut self, tally: &Tally) {
         let figures = postcard::to_stdvec(&self.digest);
-        let figures = figures.and_then(|start| self.digest.responses.to_stored(start)).ok();
+        let figures = figures
+            .and_then(|start| self.digest.responses.to_stored(start))
+            .ok();
         let Some(figures) = figures.filter(|_| self.failure.is_none()) else {
             return;
         };

@@ -112,10 +112,13 @@ impl AgentFiles {
         progress: OnProgress<'_>,
     ) -> Vec<Arc<Scan>> {
         let homes = self.homes(held.is_empty());
-        let held: HashMap<_, _> = held
-            .iter()
-            .map(|scan| (scan.transcript.key(), scan))
-            .collect();
+        let preloaded = self.preloaded.lock().take().into_iter().flatten();
+        let is_current = |scan: &Scan| {
+            let listed = homes.find(scan.id()).map(|entry| &entry.transcript);
+            listed.is_some_and(|listed| (&listed.path, listed.stamp) == (&scan.transcript.path, scan.transcript.stamp))
+        };
+        let ready = preloaded.filter(is_current).map(Arc::new).chain(held.iter().cloned());
+        let mut held: HashMap<_, _> = ready.map(|scan| (scan.transcript.key(), scan)).collect();
         let mut scans = BTreeMap::new();
         let entries = selection.entries(&homes).into_iter();
         let mut next: Vec<_> = entries.map(|entry| entry.transcript.clone()).collect();
@@ -126,7 +129,8 @@ impl AgentFiles {
             let mut wanted: HashMap<_, _> =
                 keyed.filter(|(key, _)| !scans.contains_key(key)).collect();
             let is_held = wanted.extract_if(|key, _| held.contains_key(key));
-            let mut found: Vec<_> = is_held.map(|(key, _)| Arc::clone(held[&key])).collect();
+            let keys: Vec<_> = is_held.map(|(key, _)| key).collect();
+            let mut found: Vec<_> = keys.iter().filter_map(|key| held.remove(key)).collect();
             found.extend(self.scan_each(wanted.into_values().collect(), progress));
 
             next.extend(found.iter().flat_map(|scan| homes.relatives(scan)));
@@ -142,6 +146,19 @@ impl AgentFiles {
             }
         }
         scans.into_values().collect()
+    }
+
+    /// Reads the tally, the newest first, until the first [`scan`](Self::scan) begins.
+    pub(crate) fn preload(&self) {
+        let homes = self.homes(false);
+        let keys: Vec<_> = homes.written_since(i64::MIN).map(|entry| entry.transcript.key()).collect();
+        for keys in keys.chunks(ROWS) {
+            let saved = Scan::saved(keys, &self.tally);
+            match &mut *self.preloaded.lock() {
+                Some(preloaded) => preloaded.extend(saved.into_iter().flatten()),
+                None => return,
+            }
+        }
     }
 
     pub(super) fn scan_each(

@@ -14,8 +14,8 @@ use chrono::Utc;
 use parking_lot::Mutex;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
 
-use crate::system::files::{self, Stamp};
 use crate::system::atomic_file;
+use crate::system::files::{self, Stamp};
 
 const FILE_NAME: &str = "tally.db";
 const SET_ASIDE_PREFIX: &str = "tally.damaged-";
@@ -216,7 +216,9 @@ fn open(path: &Path) -> rusqlite::Result<Option<Connection>> {
     connection.busy_timeout(LOCK_WAIT)?;
     let version: i64 = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
     if version == 0 {
-        let create = format!("PRAGMA page_size = {PAGE_BYTES}; BEGIN IMMEDIATE; {SCHEMA} PRAGMA user_version = {VERSION}; COMMIT;");
+        let create = format!(
+            "PRAGMA page_size = {PAGE_BYTES}; BEGIN IMMEDIATE; {SCHEMA} PRAGMA user_version = {VERSION}; COMMIT;"
+        );
         connection.execute_batch(&create)?;
     }
     Ok((version <= VERSION).then_some(connection))

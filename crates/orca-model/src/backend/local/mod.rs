@@ -81,10 +81,15 @@ impl Local {
         Ok(self)
     }
 
-    /// Starts to list the agents' homes, so that it goes on while the database is being read.
+    /// Starts to list the agents' homes, so that it goes on while the database is being read. If it
+    /// is opened for usage, the tally follows.
     pub(crate) fn listing_homes(self) -> Self {
         if let Some(files) = self.state.lock().monitor.files.clone() {
-            thread::spawn(move || files.home_count());
+            if self.options.skips_mail {
+                thread::spawn(move || files.preload());
+            } else {
+                thread::spawn(move || files.home_count());
+            }
         }
         self
     }
@@ -301,9 +306,12 @@ impl Backend for Local {
             );
         }
         participants.extend(request.foreign.iter().map(Participant::from));
+        let entries = counter.entries(&scans, &participants, request);
+        // Freeing thousands of these is a tenth of the time, and nobody need wait for it.
+        thread::spawn(move || drop((scans, participants)));
         Ok(UsageEntries {
             uncounted_kinds: uncounted,
-            ..counter.entries(&scans, &participants, request)
+            ..entries
         })
     }
 

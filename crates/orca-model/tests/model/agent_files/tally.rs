@@ -423,3 +423,47 @@ fn the_demo_writes_no_tally() {
     assert_eq!(all_tokens(&source), agent.tokens());
     assert_eq!(fs::read_dir(tally.path()).unwrap().count(), 0);
 }
+#[test]
+fn write_sample() {
+    let home = tempfile::tempdir().unwrap();
+    for (program, number) in EVERY_PROGRAM.into_iter().zip(0..) {
+        let mut agent = Transcript::start(
+            program,
+            home.path(),
+            WORKTREE,
+            &format!("sample {number}"),
+            long_ago(),
+        );
+        agent.set_plan_use(41.0, long_ago() + TimeDelta::hours(2));
+        agent.dispatch("task_1", &format!("ctx_{number}"));
+        agent.title("Sample");
+        agent.create_run(&format!("run_00000000000{number}"));
+        let mut subagent = agent.spawn(&format!("subagent {number}"));
+        subagent.edit("tax.py");
+        subagent.finish("Done.");
+        agent.join(&subagent);
+        agent.edit("cart.py");
+        agent.compact();
+        agent.run_failing(
+            "orca orchestration send --type worker_done --subject Done",
+            "",
+        );
+        agent.finish("Done.");
+        agent.prompt("Go on");
+        if number < 2 {
+            agent.start_shell("npm run dev");
+        }
+        agent.run_failing("cargo test", "");
+        let spent = agent.spent() + subagent.spent();
+        agent.call("cargo clippy");
+        println!(
+            "SAMPLE {program:?} {spent:?} or {:?}",
+            agent.spent() + subagent.spent()
+        );
+    }
+    everything(&open(home.path(), Some(home.path())));
+    fs::copy(home.path().join("tally.db"), "/tmp/agents-sample.db").unwrap();
+    println!("HOME {}", home.path().display());
+    panic!("written");
+}
+
