@@ -68,7 +68,9 @@ pub(super) fn copies(scans: &[Arc<Scan>], kin: &[Kinship<'_>]) -> Vec<HashSet<us
     // Marks are random, so each half of them can be gone through alone.
     let halves = in_parallel(&[0, 1], |&half| {
         let (mut holders, mut met) = (HashMap::default(), Vec::new());
-        let marks = (0..scans.len()).flat_map(sums_of).map(|sum| sum.marks.len());
+        let marks = (0..scans.len())
+            .flat_map(sums_of)
+            .map(|sum| sum.marks.len());
         holders.reserve(marks.sum::<usize>() / 2);
         for index in 0..scans.len() {
             for sum in sums_of(index) {
@@ -82,7 +84,11 @@ pub(super) fn copies(scans: &[Arc<Scan>], kin: &[Kinship<'_>]) -> Vec<HashSet<us
         met
     });
     let repeated: HashSet<_> = halves.iter().flatten().map(|(mark, _)| *mark).collect();
-    let suspects: HashSet<_> = halves.iter().flatten().flat_map(|(_, scans)| *scans).collect();
+    let suspects: HashSet<_> = halves
+        .iter()
+        .flatten()
+        .flat_map(|(_, scans)| *scans)
+        .collect();
 
     let mut copies = vec![HashSet::default(); scans.len()];
     let mut best = HashMap::default();

@@ -115,9 +115,14 @@ impl AgentFiles {
         let preloaded = self.preloaded.lock().take().into_iter().flatten();
         let is_current = |scan: &Scan| {
             let listed = homes.find(scan.id()).map(|entry| &entry.transcript);
-            listed.is_some_and(|listed| (&listed.path, listed.stamp) == (&scan.transcript.path, scan.transcript.stamp))
+            listed.is_some_and(|listed| {
+                (&listed.path, listed.stamp) == (&scan.transcript.path, scan.transcript.stamp)
+            })
         };
-        let ready = preloaded.filter(is_current).map(Arc::new).chain(held.iter().cloned());
+        let ready = preloaded
+            .filter(is_current)
+            .map(Arc::new)
+            .chain(held.iter().cloned());
         let mut held: HashMap<_, _> = ready.map(|scan| (scan.transcript.key(), scan)).collect();
         let mut scans = BTreeMap::new();
         let entries = selection.entries(&homes).into_iter();
@@ -151,7 +156,10 @@ impl AgentFiles {
     /// Reads the tally, the newest first, until the first [`scan`](Self::scan) begins.
     pub(crate) fn preload(&self) {
         let homes = self.homes(false);
-        let keys: Vec<_> = homes.written_since(i64::MIN).map(|entry| entry.transcript.key()).collect();
+        let keys: Vec<_> = homes
+            .written_since(i64::MIN)
+            .map(|entry| entry.transcript.key())
+            .collect();
         for keys in keys.chunks(ROWS) {
             let saved = Scan::saved(keys, &self.tally);
             match &mut *self.preloaded.lock() {

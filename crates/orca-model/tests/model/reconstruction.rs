@@ -1,5 +1,7 @@
 //! Runs, agents, graphs and conversations, rebuilt from rows.
 
+use std::sync::Arc;
+
 use orca_fixtures::{Era, Fixture, Mail, NewTask, Report, Start, scenarios};
 use orca_model::{RunKind, TurnKind};
 
@@ -30,7 +32,7 @@ fn an_upgrade_changes_no_run_and_no_turn() {
     for (before, after) in before.iter().zip(&after) {
         assert_eq!(before.run.summary.id, after.run.summary.id);
         assert_eq!(before.run.tasks, after.run.tasks);
-        let turns = |turns: &[orca_model::Turn]| {
+        let turns = |turns: &[Arc<orca_model::Turn>]| {
             Vec::from_iter(turns.iter().map(|turn| (turn.id.clone(), turn.kind)))
         };
         assert_eq!(turns(&before.turns), turns(&after.turns));

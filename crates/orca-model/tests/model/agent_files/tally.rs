@@ -466,4 +466,3 @@ fn write_sample() {
     println!("HOME {}", home.path().display());
     panic!("written");
 }
-
