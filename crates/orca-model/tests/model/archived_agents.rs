@@ -91,7 +91,10 @@ fn a_machine_that_is_renamed_has_its_runs_and_tokens_once() {
 fn an_archive_with_a_bad_message_costs_only_itself() {
     let (orca, history) = (Fixture::new(Era::Runs), tempfile::tempdir().unwrap());
     let old = orca.run("Old");
-    orca.status(start(&orca, old, "Paint the shed").0, "Paint", "It is dry.");
+    let (worker, _) = start(&orca, old, "Paint the shed");
+    orca.status(worker, "Paint", "It is wet.");
+    // A listing decodes the last message, so the damage to the first is found only later.
+    orca.status(worker, "Paint", "It is dry.");
     export(&orca, None, history.path());
     orca.prune(old);
     orca.task(orca.run("New"), "Paint the gate");
