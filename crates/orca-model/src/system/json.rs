@@ -8,10 +8,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use chrono::DateTime;
-use serde::de::{
-    Deserialize, DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, Visitor,
-};
-use serde_json::value::RawValue;
+use serde::de::{Deserializer, Error, IgnoredAny, Visitor};
 
 use crate::data::{Timestamp, time};
 use crate::text::{excerpt, redact, redact_json};
@@ -31,7 +28,8 @@ impl<'a> Json<'a> {
     /// Text that is one well-formed object and nothing else.
     pub(crate) fn object(text: &'a str) -> Option<Self> {
         let json = Self::new(text);
-        (json.is_object() && serde_json::from_str::<IgnoredAny>(json.0).is_ok()).then_some(json)
+        let (object, rest) = first_value(json.0)?;
+        (object.is_object() && rest.is_empty()).then_some(object)
     }
 
     /// The named members of an object, in one pass. All are absent unless it is well formed.
@@ -42,30 +40,20 @@ impl<'a> Json<'a> {
     /// As [`fields`](Self::fields), but `None` for anything other than a well-formed object.
     pub(crate) fn try_fields<const N: usize>(self, names: [&str; N]) -> Option<[Self; N]> {
         let mut found = [Self::default(); N];
-        self.pick(Picker::new(&names, &mut found)).then_some(found)
+        pick(self.0, (&names, &mut found), None).map(|_| found)
     }
 
     /// As [`fields`](Self::fields), and in the same pass the `inner` members of the first that is
-    /// named. If that one is an object, it reads as an empty one.
+    /// named.
     pub(crate) fn fields_and_inner<const N: usize, const M: usize>(
         self,
         names: [&str; N],
         inner: [&str; M],
     ) -> ([Self; N], [Self; M]) {
-        let (mut found, mut found_inside) = ([Self::default(); N], [Self::default(); M]);
-        let picker = Picker {
-            inner: Some((&inner, &mut found_inside)),
-            ..Picker::new(&names, &mut found)
-        };
-        if self.pick(picker) {
-            return (found, found_inside);
-        }
-        (self.fields(names), [Self::default(); M])
-    }
-
-    fn pick(self, picker: Picker<'_, 'a>) -> bool {
-        let mut deserializer = serde_json::Deserializer::from_str(self.0);
-        self.is_object() && picker.deserialize(&mut deserializer).is_ok()
+        let absent = ([Self::default(); N], [Self::default(); M]);
+        let (mut found, mut inside) = absent;
+        let picked = pick(self.0, (&names, &mut found), Some((&inner, &mut inside)));
+        picked.map_or(absent, |_| (found, inside))
     }
 
     pub(crate) fn get(self, name: &str) -> Self {
@@ -75,16 +63,30 @@ impl<'a> Json<'a> {
     /// The members of an object.
     pub(crate) fn members(self) -> Vec<(String, Self)> {
         let mut members = Vec::new();
-        self.each_member(&mut |key, value| members.push((decode(key), value)));
+        self.each_member(&mut |key, value| members.push((key.text().unwrap_or_default(), value)));
         members
     }
 
-    /// The items of an array.
+    /// Visits each key of an object with its value, and says whether it is well formed.
+    pub(crate) fn each_member(self, visit: &mut dyn FnMut(Self, Self)) -> bool {
+        let visited = each_part(self.0, ["{", "}"], |member| {
+            let (key, rest) = key_of(member)?;
+            let (value, rest) = first_value(rest)?;
+            visit(key, value);
+            Some(rest)
+        });
+        visited.is_some()
+    }
+
+    /// The items of a well-formed array.
     pub(crate) fn items(self) -> impl Iterator<Item = Self> {
-        let is_array = self.0.starts_with('[') && self.0 != "[]";
-        let items = is_array.then(|| serde_json::from_str::<Vec<&RawValue>>(self.0).ok());
-        let items = items.flatten().into_iter().flatten();
-        items.map(|item| Self(item.get()))
+        let mut items = Vec::new();
+        let visited = each_part(self.0, ["[", "]"], |text| {
+            let (item, rest) = first_value(text)?;
+            items.push(item);
+            Some(rest)
+        });
+        visited.map_or(Vec::new(), |_| items).into_iter()
     }
 
     pub(crate) fn is_object(self) -> bool {
@@ -119,11 +121,11 @@ impl<'a> Json<'a> {
     /// A string that is not empty.
     pub(crate) fn text(self) -> Option<String> {
         let word = self.word();
-        if !word.contains('\\') {
+        if memchr::memchr2(b'\\', b'"', word.as_bytes()).is_none() {
             return (!word.is_empty()).then(|| redact(word).into_owned());
         }
-        let mut deserializer = serde_json::Deserializer::from_str(self.0);
-        Some(decode(&Bytes.deserialize(&mut deserializer).ok()?))
+        let mut deserializer = serde_json::Deserializer::from_slice(self.0.as_bytes());
+        deserializer.deserialize_bytes(Lossy).ok()
     }
 
     /// The strings in an array.
@@ -168,23 +170,84 @@ impl<'a> Json<'a> {
         DateTime::from_timestamp_millis(millis as i64).filter(|_| is_plausible)
     }
 
-    /// Visits each member of an object, and says whether it is well formed.
-    pub(crate) fn each_member(self, visit: &mut dyn FnMut(&[u8], Self)) -> bool {
-        let mut deserializer = serde_json::Deserializer::from_str(self.0);
-        self.is_object() && deserializer.deserialize_map(Members(visit)).is_ok()
-    }
-
     /// The value of the first member at any depth whose key `key` finds, quotes included. This is
     /// many times faster than parsing. Text in a string cannot pass for a key, because its quotes
     /// are escaped.
     pub(crate) fn search(bytes: &'a [u8], key: &memchr::memmem::Finder<'_>) -> Self {
         let value = key.find_iter(bytes).find_map(|start| {
             let rest = bytes[start + key.needle().len()..].trim_ascii_start();
-            let mut deserializer = serde_json::Deserializer::from_slice(rest.strip_prefix(b":")?);
-            <&RawValue>::deserialize(&mut deserializer).ok()
+            let rest = rest.strip_prefix(b":")?.trim_ascii_start();
+            str::from_utf8(&rest[..length_of_value(rest)?]).ok()
         });
-        Self(value.map_or("", RawValue::get))
+        Self(value.unwrap_or_default())
     }
+}
+
+/// A `RawValue` would tell this too, but scans its text a second time.
+fn length_of_value(bytes: &[u8]) -> Option<usize> {
+    let mut values = serde_json::Deserializer::from_slice(bytes).into_iter::<IgnoredAny>();
+    values.next()?.ok().map(|_| values.byte_offset())
+}
+
+/// The value that a text starts with, and what follows it.
+fn first_value(text: &str) -> Option<(Json<'_>, &str)> {
+    let (value, rest) = text.split_at_checked(length_of_value(text.as_bytes())?)?;
+    Some((Json(value), rest))
+}
+
+/// A member's key, and the text from its value on.
+fn key_of(member: &str) -> Option<(Json<'_>, &str)> {
+    let (key, rest) = first_value(member).filter(|_| member.starts_with('"'))?;
+    Some((
+        key,
+        rest.trim_ascii_start()
+            .strip_prefix(':')?
+            .trim_ascii_start(),
+    ))
+}
+
+/// Goes through the object or array that a text starts with, and gives what follows it. `take` is
+/// given the text from each member or item on, and likewise gives what follows that.
+fn each_part<'a>(
+    text: &'a str,
+    [open, close]: [&str; 2],
+    mut take: impl FnMut(&'a str) -> Option<&'a str>,
+) -> Option<&'a str> {
+    let mut rest = text.strip_prefix(open)?.trim_ascii_start();
+    if let Some(after) = rest.strip_prefix(close) {
+        return Some(after);
+    }
+    loop {
+        rest = take(rest)?.trim_ascii_start();
+        match rest.strip_prefix(',') {
+            Some(next) => rest = next.trim_ascii_start(),
+            None => return rest.strip_prefix(close),
+        }
+    }
+}
+
+/// The names of some members, and a place for the value of each.
+type Wanted<'w, 'a> = (&'w [&'w str], &'w mut [Json<'a>]);
+
+/// Fills in the members of the object that a text starts with, and gives what follows it.
+fn pick<'a>(
+    text: &'a str,
+    (names, found): Wanted<'_, 'a>,
+    mut inner: Option<Wanted<'_, 'a>>,
+) -> Option<&'a str> {
+    each_part(text, ["{", "}"], |member| {
+        let (key, value) = key_of(member)?;
+        let (key, is_object) = (key.word(), value.starts_with('{'));
+        let place = names.iter().position(|name| *name == key);
+        let rest = match inner.take_if(|_| place == Some(0) && is_object) {
+            Some(inner) => pick(value, inner, None)?,
+            None => first_value(value)?.1,
+        };
+        if let Some(place) = place {
+            found[place] = Json(&value[..value.len() - rest.len()]);
+        }
+        Some(rest)
+    })
 }
 
 /// A finder for a string literal, which is built once.
@@ -214,101 +277,18 @@ pub(crate) fn utf8(bytes: &[u8]) -> Cow<'_, str> {
     str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
-fn decode(bytes: &[u8]) -> String {
-    redact(&utf8(bytes)).into_owned()
-}
+/// Reads a string with U+FFFD for what is no character. JavaScript clips text between the halves of
+/// a surrogate pair, and such a string cannot be read as a `String`.
+struct Lossy;
 
-/// Puts each member of an object that has one of the names at that name's place.
-struct Picker<'p, 'a> {
-    names: &'p [&'p str],
-    found: &'p mut [Json<'a>],
-    /// The same for the members of the first that is named.
-    inner: Option<(&'p [&'p str], &'p mut [Json<'a>])>,
-}
-
-impl<'p, 'a> Picker<'p, 'a> {
-    fn new(names: &'p [&'p str], found: &'p mut [Json<'a>]) -> Self {
-        let inner = None;
-        Self {
-            names,
-            found,
-            inner,
-        }
-    }
-}
-
-impl<'a> DeserializeSeed<'a> for Picker<'_, 'a> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<(), D::Error> {
-        deserializer.deserialize_map(self)
-    }
-}
-
-impl<'a> Visitor<'a> for Picker<'_, 'a> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<(), A::Error> {
-        while let Some(key) = map.next_key_seed(Bytes)? {
-            let place = self.names.iter().position(|name| *name.as_bytes() == *key);
-            match (place, &mut self.inner) {
-                (Some(0), Some((names, found))) => {
-                    map.next_value_seed(Picker::new(names, found))?;
-                    self.found[0] = Json("{}");
-                }
-                (Some(place), _) => self.found[place] = Json(map.next_value::<&RawValue>()?.get()),
-                (None, _) => drop(map.next_value::<IgnoredAny>()?),
-            }
-        }
-        Ok(())
-    }
-}
-
-struct Members<'v, 'a>(&'v mut dyn FnMut(&[u8], Json<'a>));
-
-impl<'a> Visitor<'a> for Members<'_, 'a> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<(), A::Error> {
-        while let Some(key) = map.next_key_seed(Bytes)? {
-            self.0(&key, Json(map.next_value::<&RawValue>()?.get()));
-        }
-        Ok(())
-    }
-}
-
-/// Reads a string as bytes. JavaScript clips text between the halves of a surrogate pair, and such
-/// a string cannot be read as a `String`.
-struct Bytes;
-
-impl<'a> DeserializeSeed<'a> for Bytes {
-    type Value = Cow<'a, [u8]>;
-
-    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
-        deserializer.deserialize_bytes(self)
-    }
-}
-
-impl<'a> Visitor<'a> for Bytes {
-    type Value = Cow<'a, [u8]>;
+impl Visitor<'_> for Lossy {
+    type Value = String;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a string")
     }
 
-    fn visit_borrowed_bytes<E: Error>(self, bytes: &'a [u8]) -> Result<Self::Value, E> {
-        Ok(Cow::Borrowed(bytes))
-    }
-
-    fn visit_bytes<E: Error>(self, bytes: &[u8]) -> Result<Self::Value, E> {
-        Ok(Cow::Owned(bytes.to_owned()))
+    fn visit_bytes<E: Error>(self, bytes: &[u8]) -> Result<String, E> {
+        Ok(redact(&utf8(bytes)).into_owned())
     }
 }

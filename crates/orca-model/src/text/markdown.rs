@@ -33,18 +33,19 @@ pub(crate) fn rendered(markdown: &str) -> String {
 pub(crate) fn unmarked(text: &str) -> Cow<'_, str> {
     static MARKED: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r"(?mx) ^\x20*```\w*$ | ^\x20*(?:\#{1,6}|>)\x20
+            r"(?mx) ^\x20*```[[:word:]]*$ | ^\x20*(?:\#{1,6}|>)\x20
                 | ^\|.*\|$
                 | `[^`\n]+`
                 | (?:^|[\s(\x22“]) (?:
                     \*\*[^\s*/](?:[^*\n]*[^\s*/])?\*\*
-                    | \*\pL[^*\n]*[\pL.!?]\*(?-u:\B)
+                    | \*[[:alpha:][:^ascii:]][^*\n]*[[:alpha:][:^ascii:].!?]\*(?-u:\B)
                     | \[[^\[\]\n]+\]\([^\s()]+\)
                 )",
         )
     });
     // Most titles have no mark, and then the pattern need not even be built.
-    if !text.bytes().any(|byte| b"`*#>|[".contains(&byte)) {
+    let is_mark = |byte| matches!(byte, b'`' | b'*' | b'#' | b'>' | b'|' | b'[');
+    if !text.bytes().any(is_mark) {
         return Cow::Borrowed(text);
     }
     MARKED.replace_all(text, |found: &Captures<'_>| within_marks(&found[0]))

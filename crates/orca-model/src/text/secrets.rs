@@ -39,8 +39,9 @@ fn is_id_or_time(text: &str) -> bool {
     if text.len() > LONGEST {
         return false;
     }
-    let digits = match text.split_once('_') {
-        Some(("task" | "ctx" | "msg" | "run" | "term" | "run:run" | "dispatch:ctx", rest)) => rest,
+    let start = text.bytes().position(|byte| byte == b'_');
+    let digits = match text.split_at(start.map_or(0, |start| start + 1)) {
+        ("task_" | "ctx_" | "msg_" | "run_" | "term_" | "run:run_" | "dispatch:ctx_", rest) => rest,
         _ => text,
     };
     // Without an early exit, the compiler tests many bytes at once.

@@ -54,10 +54,10 @@ impl Payload {
         let raw = Box::<str>::from(redact_json(&raw));
         let (mut task, mut attempt, mut has_details) = (Json::default(), Json::default(), false);
         let json = Json::new(&raw);
-        let is_object = json.each_member(&mut |key, value| match key {
-            b"taskId" => task = value,
-            b"dispatchId" => attempt = value,
-            b"phase" => {}
+        let is_object = json.each_member(&mut |key, value| match key.word() {
+            "taskId" => task = value,
+            "dispatchId" => attempt = value,
+            "phase" => {}
             _ => has_details = true,
         });
         let sound = is_object || !raw.starts_with('{');
