@@ -8,11 +8,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use memchr::memmem;
-use serde_json::value::RawValue;
 
 use super::document::{ArchiveDocument, FORMAT, VERSION};
 use super::parse;
 use crate::data::Error;
+use crate::system::json::Json;
 use crate::text::redact_json;
 
 pub(crate) struct Skimmed {
@@ -55,7 +55,7 @@ impl Skimmed {
     fn of_current(bytes: &[u8], keeps: &dyn Fn(&str, bool) -> bool) -> Option<Self> {
         let json = parse::decode(bytes).ok()?;
         let (before, messages, after) = split_at_list(&json, r#""messages":"#)?;
-        let numbered = messages.iter().map(|message| message.get()).zip(1..);
+        let numbered = messages.iter().map(|message| message.raw()).zip(1..);
         let (kept, numbers): (Vec<_>, Vec<_>) = numbered
             .filter(|&(message, number)| keeps(message, number == messages.len()))
             .unzip();
@@ -81,9 +81,8 @@ impl Skimmed {
 
 /// The items of the list that follows `key`, with the text on either side of it. Text in a string
 /// cannot pass for the key, because its quotes are escaped.
-fn split_at_list<'a>(json: &'a str, key: &str) -> Option<(&'a str, Vec<&'a RawValue>, &'a str)> {
+fn split_at_list<'a>(json: &'a str, key: &str) -> Option<(&'a str, Vec<Json<'a>>, &'a str)> {
     let (before, rest) = json.split_at(memmem::find(json.as_bytes(), key.as_bytes())? + key.len());
-    let mut values = serde_json::Deserializer::from_str(rest).into_iter();
-    let items = values.next()?.ok()?;
-    Some((before, items, &rest[values.byte_offset()..]))
+    let (items, after) = Json::new(rest).split_items()?;
+    Some((before, items, after))
 }

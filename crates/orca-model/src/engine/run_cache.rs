@@ -152,9 +152,11 @@ impl RunCache {
             let judgement = match earlier.as_ref().filter(|held| held.input == input) {
                 Some(earlier) => judge.judgement_again(&input, &earlier.judgement),
                 None if is_shown => {
+                    let detail = earlier.as_ref().and_then(CachedRun::kept_detail);
                     let shown = earlier
                         .as_ref()
-                        .and_then(|held| Some((&held.input, held.judgement.detail.as_deref()?)));
+                        .map(|held| &held.input)
+                        .zip(detail.as_deref());
                     judge.judgement(&input, Purpose::Screen(shown))
                 }
                 None => judge.judgement(&input, Purpose::List),
@@ -197,12 +199,9 @@ impl RunCache {
 
     pub(super) fn held_detail(&mut self, id: &RunId) -> Option<Arc<RunDetail>> {
         let cached = self.runs.get(id)?;
-        let kept = cached
-            .judgement
-            .detail
-            .clone()
-            .or_else(|| cached.detail.upgrade());
-        let detail = kept.or_else(|| self.judge().detail(&cached.input))?;
+        let detail = cached
+            .kept_detail()
+            .or_else(|| self.judge().detail(&cached.input))?;
         self.remember_detail(&detail);
         Some(detail)
     }
@@ -223,6 +222,10 @@ impl RunCache {
 }
 
 impl CachedRun {
+    fn kept_detail(&self) -> Option<Arc<RunDetail>> {
+        let followed = self.judgement.detail.clone();
+        followed.or_else(|| self.detail.upgrade())
+    }
     /// Keeps whatever is the same as before, so that a front-end can tell that by its address.
     fn after(earlier: Option<Self>, input: RunInput, mut judgement: Judgement) -> Self {
         static LAST_REVISION: AtomicU64 = AtomicU64::new(0);

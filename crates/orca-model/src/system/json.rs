@@ -69,7 +69,7 @@ impl<'a> Json<'a> {
 
     /// Visits each key of an object with its value, and says whether it is well formed.
     pub(crate) fn each_member(self, visit: &mut dyn FnMut(Self, Self)) -> bool {
-        let visited = each_part(self.0, ["{", "}"], |member| {
+        let visited = each_part(self.0, *b"{}", |member| {
             let (key, rest) = key_of(member)?;
             let (value, rest) = first_value(rest)?;
             visit(key, value);
@@ -80,13 +80,18 @@ impl<'a> Json<'a> {
 
     /// The items of a well-formed array.
     pub(crate) fn items(self) -> impl Iterator<Item = Self> {
+        self.split_items().unwrap_or_default().0.into_iter()
+    }
+
+    /// The items of the array that it starts with, and the text that follows that.
+    pub(crate) fn split_items(self) -> Option<(Vec<Self>, &'a str)> {
         let mut items = Vec::new();
-        let visited = each_part(self.0, ["[", "]"], |text| {
+        let after = each_part(self.0, *b"[]", |text| {
             let (item, rest) = first_value(text)?;
             items.push(item);
             Some(rest)
-        });
-        visited.map_or(Vec::new(), |_| items).into_iter()
+        })?;
+        Some((items, after))
     }
 
     pub(crate) fn is_object(self) -> bool {
@@ -185,6 +190,13 @@ impl<'a> Json<'a> {
 
 /// A `RawValue` would tell this too, but scans its text a second time.
 fn length_of_value(bytes: &[u8]) -> Option<usize> {
+    // Every key and most values are short strings without an escape.
+    if let [b'"', inside @ ..] = bytes
+        && let Some(end) = memchr::memchr2(b'"', b'\\', inside)
+        && inside[end] == b'"'
+    {
+        return Some(end + 2);
+    }
     let mut values = serde_json::Deserializer::from_slice(bytes).into_iter::<IgnoredAny>();
     values.next()?.ok().map(|_| values.byte_offset())
 }
@@ -198,30 +210,31 @@ fn first_value(text: &str) -> Option<(Json<'_>, &str)> {
 /// A member's key, and the text from its value on.
 fn key_of(member: &str) -> Option<(Json<'_>, &str)> {
     let (key, rest) = first_value(member).filter(|_| member.starts_with('"'))?;
-    Some((
-        key,
-        rest.trim_ascii_start()
-            .strip_prefix(':')?
-            .trim_ascii_start(),
-    ))
+    Some((key, after(b':', rest.trim_ascii_start())?))
+}
+
+/// What follows a mark that a text starts with, and any space after that.
+fn after(mark: u8, text: &str) -> Option<&str> {
+    let rest = text.get(1..).filter(|_| text.as_bytes()[0] == mark)?;
+    Some(rest.trim_ascii_start())
 }
 
 /// Goes through the object or array that a text starts with, and gives what follows it. `take` is
 /// given the text from each member or item on, and likewise gives what follows that.
 fn each_part<'a>(
     text: &'a str,
-    [open, close]: [&str; 2],
+    [open, close]: [u8; 2],
     mut take: impl FnMut(&'a str) -> Option<&'a str>,
 ) -> Option<&'a str> {
-    let mut rest = text.strip_prefix(open)?.trim_ascii_start();
-    if let Some(after) = rest.strip_prefix(close) {
-        return Some(after);
+    let mut rest = after(open, text)?;
+    if let Some(rest) = after(close, rest) {
+        return Some(rest);
     }
     loop {
         rest = take(rest)?.trim_ascii_start();
-        match rest.strip_prefix(',') {
-            Some(next) => rest = next.trim_ascii_start(),
-            None => return rest.strip_prefix(close),
+        match after(b',', rest) {
+            Some(next) => rest = next,
+            None => return after(close, rest),
         }
     }
 }
@@ -235,7 +248,7 @@ fn pick<'a>(
     (names, found): Wanted<'_, 'a>,
     mut inner: Option<Wanted<'_, 'a>>,
 ) -> Option<&'a str> {
-    each_part(text, ["{", "}"], |member| {
+    each_part(text, *b"{}", |member| {
         let (key, value) = key_of(member)?;
         let (key, is_object) = (key.word(), value.starts_with('{'));
         let place = names.iter().position(|name| *name == key);
@@ -244,7 +257,7 @@ fn pick<'a>(
             None => first_value(value)?.1,
         };
         if let Some(place) = place {
-            found[place] = Json(&value[..value.len() - rest.len()]);
+            found[place] = Json(value[..value.len() - rest.len()].trim_ascii_end());
         }
         Some(rest)
     })
@@ -290,5 +303,43 @@ impl Visitor<'_> for Lossy {
 
     fn visit_bytes<E: Error>(self, bytes: &[u8]) -> Result<String, E> {
         Ok(redact(&utf8(bytes)).into_owned())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn members_are_found_however_they_are_spaced_and_nested() {
+        let text = r#" { "skipped" : [ {"a": "}"} , "\"" ] , "in" : { "a" : 1 , "b":{} } , "a" : "\ud800é" } "#;
+        let ([inner, outer, absent], [a, b]) =
+            Json::new(text).fields_and_inner(["in", "a", "b"], ["a", "b"]);
+        assert_eq!(inner.raw(), r#"{ "a" : 1 , "b":{} }"#);
+        assert!(outer.text().unwrap().ends_with("\u{fffd}é"));
+        assert_eq!([absent, a, b].map(Json::raw), ["", "1", "{}"]);
+        let items = Json::new(text).get("skipped").items().map(Json::raw);
+        assert_eq!(Vec::from_iter(items), [r#"{"a": "}"}"#, r#""\"""#]);
+    }
+
+    #[test]
+    fn nothing_is_found_in_an_object_that_is_cut_off_or_malformed() {
+        let whole = r#"{"in":{"a":"é"},"a":[1,true],"b":"\\"}"#;
+        let cut = (0..whole.len()).filter_map(|end| whole.get(..end));
+        for text in cut.chain([
+            r#"{"a":1,}"#,
+            r#"{"a" 1}"#,
+            r#"{"a":1 "b":2}"#,
+            "{1:2}",
+            "[]",
+        ]) {
+            let (found, inside) = Json::new(text).fields_and_inner(["in", "a"], ["a"]);
+            assert!(
+                !found.iter().chain(&inside).any(|value| value.is_present()),
+                "{text}"
+            );
+            assert!(Json::object(text).is_none(), "{text}");
+        }
+        assert!(Json::object(whole).is_some());
     }
 }

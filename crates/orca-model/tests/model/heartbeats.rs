@@ -72,8 +72,8 @@ fn a_heartbeat_is_counted_without_rebuilding_the_conversation() {
         let options = options(&orca).now(orca.now() + chrono::TimeDelta::minutes(1));
         let open = || Source::open_with(orca.path(), options.clone()).unwrap();
         let (source, id) = (open(), run_id(run));
+        // A page asks for the run at once, before any read has taken note that it is followed.
         let _followed = source.follow(&id);
-        source.refresh();
         let before = source.run(&id).unwrap();
 
         orca.pass_seconds(10);

@@ -3,7 +3,6 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 
 use super::Cell;
 use crate::data::Host;
@@ -115,9 +114,9 @@ pub(crate) struct Residue(pub(crate) Vec<String>);
 
 impl Cell for Residue {
     fn parse(text: &str) -> Option<Self> {
-        let resources: Vec<&RawValue> = serde_json::from_str(text).ok()?;
+        let (resources, _) = Json::new(text).split_items()?;
         let named = resources.iter().map(|resource| {
-            let fields = Json::new(resource.get()).fields(["kind", "id"]);
+            let fields = resource.fields(["kind", "id"]);
             fields.map(Json::display).join(" ").trim().to_owned()
         });
         Some(Self(named.collect()))

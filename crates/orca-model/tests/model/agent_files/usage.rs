@@ -1,11 +1,12 @@
 //! Sums of tokens, live and in archives.
 
-use orca_fixtures::agents::Program;
+use chrono::TimeDelta;
+use orca_fixtures::agents::{Program, Transcript};
 use orca_fixtures::testing::assert_lacks;
 use orca_model::present::Scope;
 use orca_model::{Source, UsageBy, UsageQuery, UsageReport};
 
-use super::{Machine, tokens};
+use super::{Machine, WORKTREE, tokens};
 use crate::support::{open_archive, run_id};
 
 pub(super) fn everything(source: &Source) -> UsageReport {
@@ -101,4 +102,62 @@ fn an_archive_keeps_the_figures_for_good_and_no_word_of_a_transcript() {
         rows(&replay, &UsageQuery::new(UsageBy::Run)),
         [("Ship it".to_owned(), all)]
     );
+}
+
+/// The tally sums each quarter of an hour, and neither a period nor a price may follow those sums.
+#[test]
+fn a_period_and_a_price_are_exact_to_the_response() {
+    let machine = Machine::new();
+    let (home, start) = (machine.orca.dir(), machine.orca.now());
+    let mut agent = Transcript::start(Program::Claude, home, WORKTREE, "priced", start);
+    agent.set_model("claude-sonnet-4-5");
+    agent.prompt("Go");
+    let mut calls = Vec::new();
+    // The second has the higher price of a long input.
+    for context in [1_000, 300_000, 2_000] {
+        let (since, before) = (agent.now() + TimeDelta::seconds(1), agent.spent().tokens());
+        agent.set_now(since);
+        agent.set_context(context);
+        agent.run("ls", "");
+        calls.push((since, agent.spent().tokens() - before));
+    }
+    everything(&machine.open_with_tally());
+
+    let source = machine.open_with_tally();
+    let since = |time| report(&source, &UsageQuery::new(UsageBy::Model).since(time)).total;
+    let mut left = agent.spent().tokens();
+    for &(time, tokens) in &calls {
+        assert_eq!(since(time).tokens(), left);
+        left -= tokens;
+    }
+    let dollars = |call: usize| since(calls[call].0).cost_usd.unwrap().as_f64();
+    let (first, long) = (dollars(0) - dollars(1), dollars(1) - dollars(2));
+    // At the usual price it would cost ten cents to read, and the first call under three.
+    assert!(first > 0.0 && first < 0.03 && long > 0.18, "{first} {long}");
+    assert_eq!(
+        everything(&source).total.cost_usd,
+        since(calls[0].0).cost_usd
+    );
+}
+
+#[test]
+fn a_source_that_is_only_for_usage_has_the_same_sums() {
+    let mut machine = Machine::new();
+    let mut coordinator = machine.coordinator();
+    let _worker = machine.worker(Program::Codex, machine.run, "Receipts");
+    let mut ended = machine.in_no_run(Program::Claude);
+    ended.quit();
+    everything(&machine.open_with_tally());
+    // The tally is behind on one that is followed, and on one that is not.
+    machine.finish(&mut coordinator, "Done.");
+    ended.transcript.prompt("Once more");
+    ended.transcript.finish("Done.");
+    machine.orca.pass_hours(2);
+
+    let directory = machine.tally_directory();
+    let quick = machine.open_with(|options| options.tally_in(directory).only_for_usage());
+    for &by in UsageBy::ALL {
+        let query = UsageQuery::new(by);
+        assert_eq!(report(&quick, &query), report(&machine.open(), &query));
+    }
 }
