@@ -6,7 +6,14 @@ use std::fmt::Write as _;
 /// Spells as `\uXXXX` the characters that JSON allows in a string but a terminal obeys: DEL, the
 /// C1 controls and the marks that reorder text. A JSON reader gets the same values either way.
 pub(crate) fn escape_controls(json: &str) -> Cow<'_, str> {
-    if !json.contains(is_terminal_control) {
+    // Looking at bytes is several times faster than decoding megabytes of ASCII.
+    let starts_control = |(at, byte): (usize, u8)| {
+        !matches!(byte, b' '..=b'~')
+            && json
+                .get(at..)
+                .is_some_and(|rest| rest.starts_with(is_terminal_control))
+    };
+    if !json.bytes().enumerate().any(starts_control) {
         return Cow::Borrowed(json);
     }
     let mut escaped = String::with_capacity(json.len());

@@ -10,6 +10,7 @@ use super::task_summary::TaskSummary;
 use super::worktrees::Worktrees;
 use crate::data::{Error, RunDetail, RunId};
 use crate::engine::Source;
+use crate::system::in_parallel;
 use crate::text::excerpt;
 
 /// Reviews as much as can be read, and says in [`Review::problem`] what could not.
@@ -65,7 +66,7 @@ impl<'a> Reviewer<'a> {
         let read_from = ReadFrom::of(source, summary);
         let mut deleted = self.recalled(&summary.id);
         deleted.retain(|task| run.task(&task.summary.task_id).is_none());
-        let in_orca = run.tasks.iter().map(|task| TaskSummary::of(detail, task));
+        let in_orca = in_parallel(&run.tasks, |task| TaskSummary::of(detail, task)).into_iter();
         let in_orca = in_orca.map(|task| RecordedTask::new(task, read_from, self.records));
         let tasks = in_orca.chain(deleted).collect();
         self.assemble(&summary.id, &summary.label, tasks)

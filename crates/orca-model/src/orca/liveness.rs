@@ -7,11 +7,10 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use chrono::DateTime;
-use serde::Deserialize;
 
 use crate::data::{Liveness, Platform, Timestamp};
+use crate::system::json::{Json, utf8};
 use crate::system::running::Process;
-use crate::text::RawText;
 
 const RUNTIME_FILE: &str = "orca-runtime.json";
 
@@ -67,22 +66,14 @@ pub(crate) fn observe(database: &Path) -> Runtime {
     }
 }
 
-/// The fields we need. The file also holds `authToken`, a secret, which is never deserialised.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
+/// The fields we need. The file also holds `authToken`, a secret, which is never decoded.
 struct RuntimeFile {
     pid: i32,
     /// Milliseconds since the epoch, stamped shortly after the process began.
     started_at: Option<i64>,
     runtime_id: Option<String>,
-    transports: Option<Vec<Transport>>,
-    /// What older versions wrote instead of `transports`.
-    transport: Option<Transport>,
-}
-
-#[derive(Deserialize)]
-struct Transport {
-    kind: Option<String>,
+    /// The kind of each way to reach it.
+    transports: Vec<String>,
 }
 
 impl RuntimeFile {
@@ -97,8 +88,25 @@ impl RuntimeFile {
         });
         match bytes {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            bytes => Ok(Some(RawText::from(bytes?).json()?)),
+            bytes => Ok(Some(
+                Self::parse(&utf8(&bytes?)).ok_or(io::ErrorKind::InvalidData)?,
+            )),
         }
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        // Older versions wrote one `transport`.
+        let names = ["pid", "startedAt", "runtimeId", "transports", "transport"];
+        let [pid, started_at, id, transports, transport] = Json::object(text)?.fields(names);
+        let transports = transports.items().chain([transport]);
+        Some(Self {
+            pid: pid.number()?,
+            started_at: started_at.number(),
+            runtime_id: id.text(),
+            transports: transports
+                .filter_map(|way| way.get("kind").text())
+                .collect(),
+        })
     }
 
     /// Whether the pid belongs to a process table other than ours: that of another operating
@@ -108,8 +116,7 @@ impl RuntimeFile {
             Platform::Windows => "unix",
             Platform::Linux | Platform::MacOs => "named-pipe",
         };
-        let mut transports = self.transports.iter().flatten().chain(&self.transport);
-        transports.any(|transport| transport.kind.as_deref() == Some(foreign_kind))
+        self.transports.iter().any(|kind| kind == foreign_kind)
             || directory.ancestors().any(|path| path.ends_with(".var/app"))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::num::NonZero;
 use std::panic::resume_unwind;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
@@ -12,11 +13,10 @@ const MOST_THREADS: usize = 8;
 
 /// Maps items on every core, and keeps their order. This is for work that computes.
 pub(crate) fn in_parallel<T: Sync, U: Send>(items: &[T], map: impl Fn(&T) -> U + Sync) -> Vec<U> {
-    let cores = match items.len() {
-        0 | 1 => 1,
-        _ => thread::available_parallelism().map_or(1, NonZero::get),
-    };
-    on_threads(cores.min(MOST_THREADS), items, &map)
+    // On Linux, asking reads several files.
+    static CORES: LazyLock<usize> =
+        LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
+    on_threads(MOST_THREADS.min(*CORES), items, &map)
 }
 
 /// Maps each item on a thread of its own, and keeps their order. This is for work that waits.

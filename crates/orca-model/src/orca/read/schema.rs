@@ -1,8 +1,9 @@
 //! What a database's columns can supply. They are the fact; its version number is only a claim.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
 use rusqlite::Connection;
 
 use crate::data::{Notice, NoticeKind};
@@ -43,7 +44,7 @@ pub(crate) struct Schema {
     pub(crate) version: i64,
     pub(crate) features: Arc<Features>,
     /// The columns of each declared table that exists, with `rowid` if it has one.
-    tables: HashMap<&'static str, BTreeSet<String>>,
+    tables: HashMap<&'static str, HashSet<String>>,
 }
 
 impl Schema {
@@ -57,7 +58,7 @@ impl Schema {
             let names = names.query_map([table.name], |row| {
                 Ok(String::from_utf8_lossy(row.get_ref(0)?.as_bytes()?).into_owned())
             })?;
-            let mut columns = names.collect::<Result<BTreeSet<_>, _>>()?;
+            let mut columns = names.collect::<Result<HashSet<_>, _>>()?;
             if columns.is_empty() {
                 continue;
             }
