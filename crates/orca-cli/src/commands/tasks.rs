@@ -74,7 +74,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
     if context.json {
         return context.print_json(&tasks, out);
     } else if args.csv {
-        out.document(&report::csv(&tasks))?;
+        out.document(&report::csv(&tasks)?)?;
     } else if !tasks.rows.is_empty() {
         let ids = (runs.len() > 1).then(|| ShortIds::new(snapshot, out));
         let now_on = |machine: Option<&str>| snapshot.now_on(machine);

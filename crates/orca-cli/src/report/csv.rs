@@ -1,6 +1,8 @@
 //! The task table as CSV.
 
+use anyhow::Result;
 use chrono::SecondsFormat;
+use csv::Writer;
 use orca_model::present::{TaskRow, TaskTable};
 use orca_model::{Timestamp, printable};
 
@@ -30,22 +32,13 @@ const COLUMNS: [Column; 18] = [
     ("machine", |row| text(row.machine?)),
 ];
 
-pub(crate) fn csv(table: &TaskTable<'_>) -> String {
-    let mut lines = vec![COLUMNS.map(|(name, _)| name).join(",")];
+pub(crate) fn csv(table: &TaskTable<'_>) -> Result<String> {
+    let mut writer = Writer::from_writer(Vec::new());
+    writer.write_record(COLUMNS.map(|(name, _)| name))?;
     for row in &table.rows {
-        let cells = COLUMNS.map(|(_, cell)| quoted(cell(row).unwrap_or_default()));
-        lines.push(cells.join(","));
+        writer.write_record(COLUMNS.map(|(_, cell)| cell(row).unwrap_or_default()))?;
     }
-    lines.join("\n")
-}
-
-/// No cell has a line break, so only these two characters call for quotes.
-fn quoted(cell: String) -> String {
-    if cell.contains([',', '"']) {
-        format!("\"{}\"", cell.replace('"', "\"\""))
-    } else {
-        cell
-    }
+    Ok(String::from_utf8(writer.into_inner()?)?)
 }
 
 fn time(at: Timestamp) -> String {

@@ -211,7 +211,7 @@ mod tests {
                 json!({"pid": 4, "transports": [{"kind": "websocket"}, {"kind": kind}]}),
                 json!({"pid": 4, "transport": {"kind": kind}}),
             ] {
-                let file: RuntimeFile = serde_json::from_value(content).unwrap();
+                let file = RuntimeFile::parse(&content.to_string()).unwrap();
                 let foreign = file.is_foreign(platform, Path::new(directory));
                 assert_eq!(foreign, expected, "{kind} on {platform:?} in {directory}");
             }
