@@ -10,7 +10,7 @@
 //! 3. The [follower] keeps the scans of the agents that may be running up to date, and reads the
 //!    few [texts] that a screen needs.
 //! 4. [`state`] weighs that against the agent's process and Orca's report, and gives a session.
-//! 5. [`count`] prices each response once, for whoever the caller says that it served.
+//! 5. [`count`] prices each of the [responses] once, for whoever the caller says that it served.
 //!
 //! Every file is private and untrusted. No credential is opened, and a tool's output is never kept.
 

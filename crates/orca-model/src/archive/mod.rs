@@ -12,7 +12,6 @@ mod parse;
 mod save;
 mod skim;
 pub(crate) mod stand_in;
-mod unknown;
 
 use std::path::Path;
 use std::sync::Arc;

@@ -1,14 +1,14 @@
 //! Reading an archive of any version, or saying what is wrong with it and where.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::document::{ArchiveDocument, FORMAT, MAX_BYTES, MAX_MIB, VERSION};
-use super::{Parsed, node, unknown};
+use super::{Parsed, node};
 use crate::data::{Error, Notice, NoticeKind};
 use crate::orca::records::Rows;
 use crate::system::json::Json;
@@ -16,6 +16,9 @@ use crate::text::{excerpt, redact_json};
 
 /// The format itself needs 6 levels. The Node orca-viz also nests whatever a payload nests.
 const MAX_NESTING: usize = 100;
+
+/// How many of the fields that are not understood a notice names.
+const NAMED: usize = 6;
 
 pub(super) struct Fault {
     pub(super) reason: String,
@@ -157,11 +160,23 @@ fn version_of(json: &str) -> Result<u64, Fault> {
 }
 
 fn read_current(json: &str, version: u64) -> Result<(ArchiveDocument, Option<Notice>), Fault> {
-    let document = serde_json::from_str(json).map_err(|error| Fault {
+    let mut unknown = BTreeSet::new();
+    let note = |path: serde_ignored::Path<'_>| {
+        let path = path.to_string();
+        let is_name = |step: &&str| *step != "?" && step.parse::<usize>().is_err();
+        if unknown.len() < NAMED {
+            let names = Vec::from_iter(path.split('.').filter(is_name));
+            unknown.insert(excerpt(&names.join("."), 60));
+        }
+    };
+    let mut deserializer = serde_json::Deserializer::from_str(json);
+    let document = serde_ignored::deserialize(&mut deserializer, note);
+    let whole = document.and_then(|document| deserializer.end().map(|()| document));
+    let document = whole.map_err(|error| Fault {
         newer: version > VERSION,
         ..error.into()
     })?;
-    let unknown = Vec::from_iter(unknown::fields(json, &document));
+    let unknown = Vec::from_iter(unknown);
     let mut text = match version {
         VERSION if unknown.is_empty() => return Ok((document, None)),
         VERSION => "This archive has fields that this orca-viz does not know.".to_owned(),

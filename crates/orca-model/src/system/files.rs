@@ -1,14 +1,17 @@
 //! Opening and listing files that someone else controls, without following links or blocking.
 
+use std::cmp::Reverse;
 use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::SystemTime;
 
 use chrono::DateTime;
 use serde::{Deserialize, Serialize};
 
 use crate::data::Timestamp;
+use crate::data::order::Order;
 
 /// Differs from an earlier stamp if the file was written in between.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -109,7 +112,15 @@ pub(crate) fn list(
 
 /// The directories that a listing went through, to tell cheaply whether a file has come or gone.
 #[derive(Debug, Default)]
-pub(crate) struct Watched(Vec<(PathBuf, Option<Stamp>)>);
+pub(crate) struct Watched {
+    directories: Vec<(PathBuf, Option<Stamp>)>,
+    /// How often they have been looked at.
+    looks: AtomicUsize,
+}
+
+/// Years of work leave a thousand directories, and looking at each every second would be most of
+/// what an idle server does. So one look takes this many of the newest, and as many others in turn.
+const LOOKED_AT: usize = 100;
 
 impl Watched {
     /// As [`list`], and watches each directory on the way. People move folders to other disks, so
@@ -152,15 +163,26 @@ impl Watched {
                 }
             }
         }
+        // One that does not exist yet counts as the newest.
+        self.directories
+            .order_by(|(_, stamp)| stamp.map(|stamp| Reverse(stamp.modified_ns)));
         found
     }
 
     pub(crate) fn add(&mut self, path: &Path) {
-        self.0.push((path.to_owned(), Stamp::of_target(path)));
+        self.directories
+            .push((path.to_owned(), Stamp::of_target(path)));
     }
 
     pub(crate) fn has_changed(&self) -> bool {
-        let mut watched = self.0.iter();
+        let (newest, older) = self
+            .directories
+            .split_at(self.directories.len().min(LOOKED_AT));
+        let turn =
+            self.looks.fetch_add(1, Ordering::Relaxed) % older.len().div_ceil(LOOKED_AT).max(1);
+        let mut watched = newest
+            .iter()
+            .chain(older.iter().skip(turn * LOOKED_AT).take(LOOKED_AT));
         watched.any(|(path, stamp)| Stamp::of_target(path) != *stamp)
     }
 }
@@ -189,4 +211,31 @@ pub(crate) fn name(path: &Path) -> &str {
 
 fn entries(directory: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
     fs::read_dir(directory).into_iter().flatten().flatten()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_file_is_seen_at_once_in_a_recent_directory_and_in_turn_in_any() {
+        const DIRECTORIES: usize = 4 * LOOKED_AT;
+        let home = tempfile::tempdir().unwrap();
+        for number in 0..DIRECTORIES {
+            fs::create_dir(home.path().join(number.to_string())).unwrap();
+        }
+        for (place, looks) in [
+            (0, 1),
+            (LOOKED_AT, 1),
+            (DIRECTORIES - 1, 3),
+            (DIRECTORIES, 4),
+        ] {
+            let mut watched = Watched::default();
+            watched.list(home.path(), 1, |_| true);
+            assert!(!(0..4).any(|_| watched.has_changed()));
+            // A clock can be too coarse to date a new file later, so the stamp is made old instead.
+            watched.directories[place].1 = Some(Stamp::default());
+            assert_eq!((1..9).find(|_| watched.has_changed()), Some(looks));
+        }
+    }
 }

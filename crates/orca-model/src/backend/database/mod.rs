@@ -269,10 +269,11 @@ impl Database {
     fn each_run<T>(
         &self,
         ids: &[RunId],
+        at_once: usize,
         read: impl Fn(&Reader<'_>, &Contents, &RunRecords) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>, Error> {
         let mut all = Vec::new();
-        for batch in ids.chunks(BATCH) {
+        for batch in ids.chunks(at_once) {
             all.extend(self.query(|reader, contents| {
                 let runs = batch.iter().filter_map(|id| contents.runs.get(id));
                 Result::<Vec<_>, _>::from_iter(runs.map(|run| read(reader, contents, run)))
@@ -286,7 +287,7 @@ impl Database {
         ids: &[RunId],
         read: impl Fn(&Reader<'_>, &Contents, &RunRecords) -> rusqlite::Result<RunRecords>,
     ) -> Result<Vec<RunInput>, Error> {
-        let loaded = self.each_run(ids, |reader, contents, summary| {
+        let loaded = self.each_run(ids, BATCH, |reader, contents, summary| {
             let run = read(reader, contents, summary)?;
             let statuses = outside_statuses(reader, [&run].into_iter())?.remove(&run.head.id);
             Ok((run, statuses.unwrap_or_default()))
@@ -379,7 +380,7 @@ impl Database {
     }
 
     pub(super) fn load_for_export(&self, ids: &[RunId]) -> Result<Vec<RunInput>, Error> {
-        let sizes = self.each_run(ids, |reader, contents, run| {
+        let sizes = self.each_run(ids, BATCH, |reader, contents, run| {
             let bytes = contents.selection(run).text_bytes(reader)?;
             Ok(Archive::check_size(&run.head.id, bytes))
         })?;
@@ -430,7 +431,8 @@ impl Database {
     }
 
     pub(super) fn agents(&self, ids: &[RunId]) -> Result<Vec<RunAgents>, Error> {
-        self.each_run(ids, |reader, contents, run| {
+        // Without its mail and texts, a run takes a quarter of the time.
+        self.each_run(ids, 4 * BATCH, |reader, contents, run| {
             if run.is_loaded {
                 return Ok(RunAgents::of(run));
             }
