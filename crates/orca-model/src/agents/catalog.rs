@@ -19,7 +19,7 @@ const MOST_NAMED_HOMES: usize = 64;
 /// Listing may take one part in this many of the time: when a directory has changed, and otherwise.
 /// The latter finds an old transcript that has begun to grow, if nothing else names it.
 const CHANGED_SHARE: u32 = 20;
-const UNCHANGED_SHARE: u32 = 1000;
+const UNCHANGED_SHARE: u32 = 2000;
 const SHORTEST_PAUSE: Duration = Duration::from_secs(2);
 
 pub(super) struct Catalog {

@@ -1,7 +1,7 @@
 //! Sorting, with one copy of the algorithm.
 //!
 //! The standard library compiles its sort afresh for every call, and seventy copies of it were a
-//! tenth of this crate's build. Here only the positions are sorted, and they always have one type.
+//! tenth of this crate's code. Here only the positions are sorted, and they always have one type.
 
 use std::cmp::Ordering;
 

@@ -120,7 +120,7 @@ pub(crate) struct Watched {
 
 /// Years of work leave a thousand directories, and looking at each every second would be most of
 /// what an idle server does. So one look takes this many of the newest, and as many others in turn.
-const LOOKED_AT: usize = 100;
+const LOOKED_AT: usize = 50;
 
 impl Watched {
     /// As [`list`], and watches each directory on the way. People move folders to other disks, so

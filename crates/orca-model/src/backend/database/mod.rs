@@ -431,7 +431,7 @@ impl Database {
     }
 
     pub(super) fn agents(&self, ids: &[RunId]) -> Result<Vec<RunAgents>, Error> {
-        // Without its mail and texts, a run takes a quarter of the time.
+        // Without its mail and texts, a run is read several times as fast.
         self.each_run(ids, 4 * BATCH, |reader, contents, run| {
             if run.is_loaded {
                 return Ok(RunAgents::of(run));

@@ -307,7 +307,7 @@ impl Backend for Local {
         }
         participants.extend(request.foreign.iter().map(Participant::from));
         let entries = counter.entries(&scans, &participants, request);
-        // Freeing thousands of these is a tenth of the time, and nobody need wait for it.
+        // Freeing thousands of these takes milliseconds, and nobody need wait for it.
         thread::spawn(move || drop((scans, participants)));
         Ok(UsageEntries {
             uncounted_kinds: uncounted,
