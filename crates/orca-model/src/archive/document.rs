@@ -1,5 +1,5 @@
 //! Version 2 of the archive format. Whatever is added here must be optional, so that every archive
-//! ever written still opens. A field that is not always written is named in [`unknown`](super::unknown).
+//! ever written still opens.
 
 use serde::{Deserialize, Serialize};
 use std::io::{self, Write};

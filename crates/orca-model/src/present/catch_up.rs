@@ -42,7 +42,7 @@ pub struct FinishedTask<'a> {
     pub duration: Option<Span>,
     /// What all its attempts used, once that has been [counted](crate::Source::count_usage).
     pub usage: Option<Usage>,
-    /// One line of its result, once [`ResultLines`](super::ResultLines) has filled it in.
+    /// One line of its result, once [`ResultLines`] has filled it in.
     pub result: Option<String>,
 }
 

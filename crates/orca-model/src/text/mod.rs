@@ -7,6 +7,8 @@
 pub(crate) mod fold;
 mod markdown;
 mod question;
+#[cfg(feature = "process")]
+mod raw;
 mod redaction;
 mod secrets;
 
@@ -17,7 +19,9 @@ use regex::Regex;
 
 pub(crate) use self::markdown::{rendered, unmarked};
 pub(crate) use self::question::closing_question;
-pub(crate) use self::redaction::{RawText, is_redacted, redact, redact_json};
+#[cfg(feature = "process")]
+pub(crate) use self::raw::RawText;
+pub(crate) use self::redaction::{is_redacted, redact, redact_json};
 pub use self::secrets::show_secrets;
 
 /// Compiles a pattern that is written in this crate's source.

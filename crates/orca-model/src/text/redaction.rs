@@ -1,56 +1,18 @@
 //! Removing Orca's capability tokens, and [other credentials](super::secrets), from text that comes from outside this program.
 //!
-//! Whatever is read from a file or another program is held as [`RawText`], which can only be read
-//! with its tokens removed. Cells of the database go through [`redact`] as they are decoded.
+//! Cells of the database and strings of agents' files go through [`redact`] as they are decoded.
+//! What another program prints is held as a `RawText`, which can only be read with its tokens removed.
 
 use std::borrow::Cow;
-use std::fmt;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use memchr::{memchr, memchr2};
 use regex::{Captures, Regex};
-use serde::de::DeserializeOwned;
 
 use super::{pattern, secrets};
 
 const REPLACEMENT: &str = "[capability redacted]";
-
-/// Bytes from a file or another program, which may hold capability tokens.
-pub(crate) struct RawText(Vec<u8>);
-
-impl RawText {
-    /// The text without its tokens. Bytes that are not UTF-8 become U+FFFD.
-    #[cfg(feature = "process")]
-    pub(crate) fn text(&self) -> String {
-        redact(&String::from_utf8_lossy(&self.0)).into_owned()
-    }
-
-    /// Parses it as JSON. Every string is redacted first, so neither a field of `T` nor the error
-    /// can hold a token.
-    pub(crate) fn json<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
-        serde_json::from_str(&redact_json(&String::from_utf8_lossy(&self.0)))
-    }
-
-    /// The bytes as they came, for names that must be exact, such as those of files to open. They
-    /// must be redacted before they are shown or stored.
-    #[cfg(feature = "ledger")]
-    pub(crate) fn into_unredacted(self) -> Vec<u8> {
-        self.0
-    }
-}
-
-impl From<Vec<u8>> for RawText {
-    fn from(bytes: Vec<u8>) -> Self {
-        Self(bytes)
-    }
-}
-
-impl fmt::Debug for RawText {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "RawText({} bytes)", self.0.len())
-    }
-}
 
 /// Masks credentials, whole or clipped. Agents paste them into mail and commands, and Orca stores
 /// those as they come.
@@ -236,12 +198,5 @@ mod tests {
                 r#"{{ "\u0061": ["{REPLACEMENT}", "say \"{REPLACEMENT}", 1.50, "\ud800 {REPLACEMENT}"] }}"#
             )
         );
-    }
-
-    #[test]
-    fn an_error_about_json_quotes_no_token() {
-        let raw = RawText::from(format!(r#""dcap_{SECRET}""#).into_bytes());
-        let error = raw.json::<u32>().unwrap_err().to_string();
-        assert!(error.contains(REPLACEMENT), "{error}");
     }
 }
