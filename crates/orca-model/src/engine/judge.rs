@@ -10,8 +10,8 @@ use crate::backend::{RunInput, Status};
 use crate::data::{Run, RunDetail, RunId, RunSummary, Snooze, Timestamp};
 use crate::diagnose::{Setting, diagnose};
 use crate::options::Options;
-use crate::orca::records::DataFaults;
-use crate::reconstruct::{self, MachineEvidence, RunEvidence, RunFacts, RunRelations};
+use crate::orca::records::{DataFaults, RunRecords};
+use crate::reconstruct::{self, KeptFacts, MachineEvidence, RunEvidence, RunFacts, RunRelations};
 
 /// What all the runs of one feed are judged by.
 pub(super) struct Judge {
@@ -34,29 +34,34 @@ pub(super) struct Judgement {
     pub(super) faults: DataFaults,
     /// When the passing of time can next change any of this.
     pub(super) expires_at: Option<Timestamp>,
+    pub(super) facts: KeptFacts,
 }
 
 /// What a run is judged for.
-#[derive(Clone, Copy)]
-pub(super) enum Purpose<'a> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
     List,
-    /// Its texts and conversation are wanted too. It may have been on the screen before.
-    Screen(Option<(&'a RunInput, &'a RunDetail)>),
+    /// Its texts and conversation are wanted too.
+    Screen,
 }
 
-impl Purpose<'_> {
-    fn is_list(self) -> bool {
-        matches!(self, Self::List)
-    }
+/// What still holds of a run that has gained nothing but heartbeats since it was last judged.
+#[derive(Default)]
+pub(super) struct Reusable {
+    pub(super) facts: KeptFacts,
+    /// With the records that it was made from.
+    pub(super) detail: Option<(Arc<RunDetail>, Arc<RunRecords>)>,
 }
 
 impl Judge {
     pub(super) fn run(&self, input: &RunInput) -> Option<Arc<Run>> {
-        self.judgement(input, Purpose::List).run
+        self.judgement(input, Purpose::List, Reusable::default())
+            .run
     }
 
     pub(super) fn detail(&self, input: &RunInput) -> Option<Arc<RunDetail>> {
-        self.judgement(input, Purpose::Screen(None)).detail
+        self.judgement(input, Purpose::Screen, Reusable::default())
+            .detail
     }
 
     pub(super) fn id_of(&self, input: &RunInput) -> RunId {
@@ -88,7 +93,12 @@ impl Judge {
         evidence
     }
 
-    pub(super) fn judgement(&self, input: &RunInput, purpose: Purpose<'_>) -> Judgement {
+    pub(super) fn judgement(
+        &self,
+        input: &RunInput,
+        purpose: Purpose,
+        reusable: Reusable,
+    ) -> Judgement {
         let (records, archive) = (&*input.records, input.archive.as_deref());
         let now = archive.map_or(self.now, |archive| {
             self.options.now.unwrap_or(archive.as_of)
@@ -108,12 +118,13 @@ impl Judge {
             evidence: Arc::clone(&relations.evidence),
             faults: records.summary_faults(),
             expires_at: None,
+            facts: KeptFacts::default(),
         };
         if !records.is_loaded {
             return judgement;
         }
 
-        let facts = RunFacts::new(records, &relations, &input.features);
+        let facts = RunFacts::new(records, &relations, &input.features, reusable.facts);
         let snoozes = if archive.is_some() {
             &[][..]
         } else {
@@ -143,21 +154,21 @@ impl Judge {
         run.tasks
             .iter_mut()
             .for_each(|task| task.run_id = run.summary.id.clone());
-        if let Some(archive) = archive.filter(|archive| archive.is_one_of_many && purpose.is_list())
+        if let Some(archive) =
+            archive.filter(|archive| archive.is_one_of_many && purpose == Purpose::List)
         {
             let attempts = run.tasks.iter_mut().flat_map(|task| &mut task.attempts);
             attempts.for_each(|attempt| attempt.known_until = Some(archive.as_of));
         }
         let run = Arc::new(run);
 
-        if let Purpose::Screen(earlier) = purpose {
-            let earlier = earlier.filter(|(earlier, detail)| {
-                earlier.features == input.features
-                    && detail.run.summary.dormant == run.summary.dormant
-            });
-            let kept = earlier.and_then(|(earlier, detail)| {
-                reconstruct::detail_with_new_heartbeats(&facts, &run, &earlier.records, detail)
-            });
+        if purpose == Purpose::Screen {
+            let kept = reusable
+                .detail
+                .filter(|(detail, _)| detail.run.summary.dormant == run.summary.dormant)
+                .and_then(|(detail, earlier)| {
+                    reconstruct::detail_with_new_heartbeats(&facts, &run, &earlier, &detail)
+                });
             let mut detail = kept.unwrap_or_else(|| {
                 let unsaid = &(&in_cells | &in_texts) - &judgement.faults;
                 reconstruct::detail(&facts, Arc::clone(&run), &unsaid)
@@ -168,6 +179,7 @@ impl Judge {
             }
             judgement.detail = Some(Arc::new(detail));
         }
+        judgement.facts = facts.into_kept();
         judgement.summary = Arc::new(run.summary.clone());
         judgement.run = Some(run);
         judgement
@@ -187,27 +199,13 @@ impl Judge {
         }
     }
 
-    /// For new evidence or a later time. Neither changes the conversation, so that is kept.
-    pub(super) fn judgement_again(&self, input: &RunInput, earlier: &Judgement) -> Judgement {
-        let mut judgement = self.judgement(input, Purpose::List);
-        if let Some((detail, run)) = earlier.detail.as_ref().zip(judgement.run.as_ref()) {
-            let mut detail = Arc::clone(detail);
-            if detail.run != *run {
-                Arc::make_mut(&mut detail).run = Arc::clone(run);
-            }
-            judgement.detail =
-                Some(detail).filter(|detail| detail.run.summary.dormant == earlier.summary.dormant);
-        }
-        judgement
-    }
-
     /// A past archive needs nobody. Opened in a replay, it still shows what was needed at the time.
-    fn options_for(&self, input: &RunInput, purpose: Purpose<'_>) -> Cow<'_, Options> {
+    fn options_for(&self, input: &RunInput, purpose: Purpose) -> Cow<'_, Options> {
         let is_past = input
             .archive
             .as_ref()
             .is_some_and(|archive| archive.is_past);
-        if is_past && (purpose.is_list() || input.relations.orca.is_history) {
+        if is_past && (purpose == Purpose::List || input.relations.orca.is_history) {
             Cow::Owned(Options::clone(&self.options).dormant_after(Duration::ZERO))
         } else {
             Cow::Borrowed(&self.options)

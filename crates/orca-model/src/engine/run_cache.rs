@@ -7,12 +7,12 @@ use std::sync::{Arc, Weak};
 
 use foldhash::HashMap;
 
-use super::judge::{Judge, Judgement, Purpose};
+use super::judge::{Judge, Judgement, Purpose, Reusable};
 use super::merge::HostedWorkers;
 use crate::backend::{Delta, RunInput, Status};
 use crate::data::{Liveness, Run, RunDetail, RunId, Snooze, SourceInfo, Timestamp};
 use crate::options::Options;
-use crate::reconstruct::MachineEvidence;
+use crate::reconstruct::{MachineEvidence, has_only_gained_heartbeats};
 
 #[derive(Debug)]
 pub(super) struct RunCache {
@@ -147,20 +147,15 @@ impl RunCache {
             .chain(delta.runs)
             .map(|input| (judge.id_of(&input), input));
         for (id, input) in inputs.collect::<HashMap<_, _>>() {
-            let earlier = self.runs.remove(&id);
+            let mut earlier = self.runs.remove(&id);
             let is_shown = self.followed.contains(&id) && input.archive.is_none();
-            let judgement = match earlier.as_ref().filter(|held| held.input == input) {
-                Some(earlier) => judge.judgement_again(&input, &earlier.judgement),
-                None if is_shown => {
-                    let detail = earlier.as_ref().and_then(CachedRun::kept_detail);
-                    let shown = earlier
-                        .as_ref()
-                        .map(|held| &held.input)
-                        .zip(detail.as_deref());
-                    judge.judgement(&input, Purpose::Screen(shown))
-                }
-                None => judge.judgement(&input, Purpose::List),
+            let purpose = if is_shown {
+                Purpose::Screen
+            } else {
+                Purpose::List
             };
+            let reusable = earlier.as_mut().and_then(|held| held.reusable_for(&input));
+            let judgement = judge.judgement(&input, purpose, reusable.unwrap_or_default());
             let run = CachedRun::after(earlier, input, judgement);
             self.runs.insert(id, run);
         }
@@ -226,6 +221,18 @@ impl CachedRun {
         let followed = self.judgement.detail.clone();
         followed.or_else(|| self.detail.upgrade())
     }
+    fn reusable_for(&mut self, input: &RunInput) -> Option<Reusable> {
+        let records = &self.input.records;
+        let holds = self.input.features == input.features
+            && has_only_gained_heartbeats(records, &input.records);
+        holds.then(|| Reusable {
+            facts: std::mem::take(&mut self.judgement.facts),
+            detail: self
+                .kept_detail()
+                .zip(Some(Arc::clone(&self.input.records))),
+        })
+    }
+
     /// Keeps whatever is the same as before, so that a front-end can tell that by its address.
     fn after(earlier: Option<Self>, input: RunInput, mut judgement: Judgement) -> Self {
         static LAST_REVISION: AtomicU64 = AtomicU64::new(0);

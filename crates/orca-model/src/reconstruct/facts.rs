@@ -7,6 +7,7 @@ use foldhash::HashMap;
 
 use super::agent_index::AgentIndex;
 use super::graph::Graph;
+use super::mail::MessageLinks;
 use super::{MessageFacts, QuestionFacts, RunRelations, mail, questions};
 use crate::data::{
     Activity, AgentName, GateStatus, Handle, MessageType, Observation, Participation, Presence,
@@ -30,6 +31,14 @@ pub(crate) struct RunFacts<'a> {
     pub(super) agents: AgentIndex<'a>,
     task_positions: HashMap<&'a str, usize>,
     attempt_positions: HashMap<&'a str, usize>,
+}
+
+/// The facts that take longest to work out. They hold for as long as a run's records have
+/// [only gained heartbeats](super::has_only_gained_heartbeats).
+#[derive(Debug, Default)]
+pub(crate) struct KeptFacts {
+    titles: Vec<String>,
+    links: Vec<MessageLinks>,
 }
 
 pub(crate) struct TaskFacts<'a> {
@@ -163,8 +172,10 @@ impl<'a> RunFacts<'a> {
         records: &'a RunRecords,
         relations: &'a RunRelations,
         features: &'a Features,
+        kept: KeptFacts,
     ) -> Self {
         let rows = &records.rows;
+        let mut titles = kept.titles.into_iter();
         let task_positions: HashMap<_, _> = rows
             .tasks
             .iter()
@@ -178,7 +189,7 @@ impl<'a> RunFacts<'a> {
             .map(|(position, row)| TaskFacts {
                 position,
                 row,
-                title: row.title(),
+                title: titles.next().unwrap_or_else(|| row.title()),
                 attempts: Vec::new(),
                 gates: Vec::new(),
             })
@@ -208,9 +219,16 @@ impl<'a> RunFacts<'a> {
             messages: Vec::new(),
             questions: Vec::new(),
         };
-        mail::link(&mut facts);
+        mail::link(&mut facts, &kept.links);
         facts.questions = questions::gather(&facts);
         facts
+    }
+
+    pub(crate) fn into_kept(self) -> KeptFacts {
+        KeptFacts {
+            titles: self.tasks.into_iter().map(|task| task.title).collect(),
+            links: self.messages.iter().map(|message| message.links).collect(),
+        }
     }
 
     pub(crate) fn has(&self, feature: Feature) -> bool {

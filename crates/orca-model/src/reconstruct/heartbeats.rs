@@ -1,4 +1,4 @@
-//! Keeping a conversation when all that has arrived is heartbeats, which most commits are.
+//! Keeping a conversation when nothing has arrived but heartbeats, which most commits are.
 
 use std::sync::Arc;
 
@@ -6,8 +6,8 @@ use super::{RunFacts, turns};
 use crate::data::{MessageType, Run, RunDetail};
 use crate::orca::records::{AttemptRow, MessageRow, RunRecords, Table};
 
-/// The detail that was made from `earlier`, with the new heartbeats counted in. `None` if anything
-/// else has changed, or if an attempt has sent its first and so needs a turn of its own.
+/// The detail that was made from `earlier`, to which the records have only gained heartbeats, with
+/// those counted in. `None` if a question has changed, or if a heartbeat needs a turn of its own.
 pub(crate) fn detail_with_new_heartbeats(
     facts: &RunFacts<'_>,
     run: &Arc<Run>,
@@ -15,16 +15,11 @@ pub(crate) fn detail_with_new_heartbeats(
     detail: &RunDetail,
 ) -> Option<RunDetail> {
     let questions = facts.questions.iter().map(|asked| &asked.question);
-    if !has_only_gained_mail(earlier, facts.records) || !questions.eq(&detail.questions) {
+    if !questions.eq(&detail.questions) {
         return None;
     }
     let new = &facts.messages[earlier.rows.messages.len()..];
-    let senders = new.iter().map(|message| {
-        let row = message.row;
-        message
-            .attempt
-            .filter(|_| row.kind == MessageType::Heartbeat && row.flaws == 0)
-    });
+    let senders = new.iter().map(|message| message.attempt);
     let senders: foldhash::HashSet<usize> = senders.collect::<Option<_>>()?;
 
     let mut turns = detail.turns.to_vec();
@@ -47,6 +42,13 @@ pub(crate) fn detail_with_new_heartbeats(
     })
 }
 
+/// Also true of records that have gained nothing.
+pub(crate) fn has_only_gained_heartbeats(earlier: &RunRecords, later: &RunRecords) -> bool {
+    let mut new = later.rows.messages.iter().skip(earlier.rows.messages.len());
+    new.all(|row| row.kind == MessageType::Heartbeat && row.flaws == 0 && row.thread_id.is_none())
+        && has_only_gained_mail(earlier, later)
+}
+
 /// Orca also notes the time of a heartbeat in its attempt's row.
 pub(crate) fn has_only_gained_mail(earlier: &RunRecords, later: &RunRecords) -> bool {
     let (before, after) = (&earlier.rows, &later.rows);
@@ -60,6 +62,7 @@ pub(crate) fn has_only_gained_mail(earlier: &RunRecords, later: &RunRecords) -> 
                 }
     };
     earlier.head == later.head
+        && earlier.is_loaded == later.is_loaded
         && before.equals_except(after, &[AttemptRow::NAME, MessageRow::NAME])
         && before.attempts.len() == after.attempts.len()
         && before

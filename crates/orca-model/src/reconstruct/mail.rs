@@ -1,5 +1,7 @@
 //! Linking each message to the task and attempt that it is about.
 
+use std::ops::Deref;
+
 use foldhash::{HashMap, HashSet};
 
 use super::RunFacts;
@@ -10,6 +12,20 @@ use crate::orca::records::{Feature, MessageRow};
 /// A message in its place in the run.
 pub(crate) struct MessageFacts<'a> {
     pub(crate) row: &'a MessageRow,
+    pub(super) links: MessageLinks,
+}
+
+impl Deref for MessageFacts<'_> {
+    type Target = MessageLinks;
+
+    fn deref(&self) -> &MessageLinks {
+        &self.links
+    }
+}
+
+/// The positions of what a message has to do with.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct MessageLinks {
     pub(crate) task: Option<usize>,
     pub(crate) attempt: Option<usize>,
     /// Whether no id names its task, which was worked out from who had what at the time.
@@ -48,55 +64,41 @@ pub(super) fn party(facts: &RunFacts<'_>, handle: &Handle) -> Party {
     }
 }
 
-pub(super) fn link(facts: &mut RunFacts<'_>) {
-    let messages = &facts.records.rows.messages;
-    facts.messages.reserve(messages.len());
-    let batches = facts.records.rows.deliveries.iter();
+/// `known` has the links of the first messages. None of the others may be on a thread with those.
+pub(super) fn link(facts: &mut RunFacts<'_>, known: &[MessageLinks]) {
+    let rows = &facts.records.rows;
+    facts.messages.reserve(rows.messages.len());
+    let batches = rows.deliveries.iter();
     let fetched: HashSet<_> = batches.flat_map(|batch| &batch.message_ids).collect();
     let mut threads: HashMap<&str, usize> = HashMap::default();
-    for (position, row) in messages.iter().enumerate() {
-        let reply_to = row
-            .thread_id
-            .as_deref()
-            .and_then(|thread| threads.get(thread).copied());
-        let recipient = attempt_behind(
-            facts,
-            &row.to_handle,
-            facts.agents.agent_at(&row.to_handle),
-            row,
-        );
-        let was_typed_in = row.delivered_at.is_some() && !facts.has(Feature::Runs);
-        let message = MessageFacts {
-            recipient: recipient
-                .map(|(attempt, _)| attempt)
-                .filter(|_| !facts.is_coordinator(&row.to_handle)),
-            is_unseen: row.is_unread() && !was_typed_in && !fetched.contains(&row.id),
-            ..place(facts, row, reply_to, recipient)
-        };
-        if let Some(attempt) = message.attempt {
+    for (position, row) in rows.messages.iter().enumerate() {
+        let links = known.get(position).copied().unwrap_or_else(|| {
+            let thread = row.thread_id.as_deref();
+            let reply_to = thread.and_then(|thread| threads.get(thread).copied());
+            if row.kind != MessageType::Heartbeat {
+                for name in [row.id.as_str()].into_iter().chain(thread) {
+                    threads.entry(name).or_insert(position);
+                }
+            }
+            let was_typed_in = row.delivered_at.is_some() && !facts.has(Feature::Runs);
+            MessageLinks {
+                is_unseen: row.is_unread() && !was_typed_in && !fetched.contains(&row.id),
+                ..links_of(facts, row, reply_to)
+            }
+        });
+        if let Some(attempt) = links.attempt {
             facts.attempts[attempt].messages.push(position);
         }
-        if let Some(attempt) = message.recipient {
+        if let Some(attempt) = links.recipient {
             facts.attempts[attempt].received.push(position);
         }
-        facts.messages.push(message);
-        if row.kind != MessageType::Heartbeat {
-            for name in [Some(row.id.as_str()), row.thread_id.as_deref()]
-                .into_iter()
-                .flatten()
-            {
-                threads.entry(name).or_insert(position);
-            }
-        }
+        facts.messages.push(MessageFacts { row, links });
     }
 }
 
-fn place<'a>(
-    facts: &RunFacts<'a>,
-    row: &'a MessageRow,
-    reply_to: Option<usize>,
-    recipient: Option<(usize, bool)>,
-) -> MessageFacts<'a> {
+fn links_of(facts: &RunFacts<'_>, row: &MessageRow, reply_to: Option<usize>) -> MessageLinks {
+    let addressee = facts.agents.agent_at(&row.to_handle);
+    let recipient = attempt_behind(facts, &row.to_handle, addressee, row);
     let is_lifecycle = matches!(row.kind, MessageType::Heartbeat | MessageType::WorkerDone);
     let in_pane = || {
         facts
@@ -112,7 +114,10 @@ fn place<'a>(
         .attempt_id
         .as_deref()
         .and_then(|id| facts.attempt(id));
-    let named_task = row.payload.task_id.as_deref().and_then(|id| facts.task(id));
+    let task_id = row.payload.task_id.as_deref();
+    let named_task = task_id
+        .filter(|_| named_attempt.is_none())
+        .and_then(|id| facts.task(id));
     let (task, attempt, is_inferred) = match (named_attempt, named_task) {
         (Some(attempt), _) => (Some(attempt.task), Some(attempt.position), false),
         (None, Some(task)) => {
@@ -156,13 +161,13 @@ fn place<'a>(
         }
     });
     let sender = sender.or_else(|| facts.attempts[attempt.filter(|_| is_from_worker)?].agent);
-    MessageFacts {
-        row,
+    let recipient = recipient.filter(|_| !facts.is_coordinator(&row.to_handle));
+    MessageLinks {
         task,
         attempt,
         is_inferred,
         is_from_worker,
-        recipient: None,
+        recipient: recipient.map(|(attempt, _)| attempt),
         is_unseen: false,
         reply_to,
         sender,

@@ -30,8 +30,10 @@ mod turns;
 pub(crate) use self::archived_state::ArchivedState;
 pub(crate) use self::attribution::{Attribution, KnownSession};
 pub(crate) use self::evidence::{MachineEvidence, RunEvidence};
-pub(crate) use self::facts::{AttemptFacts, RunFacts, TaskFacts};
-pub(crate) use self::heartbeats::{detail_with_new_heartbeats, has_only_gained_mail};
+pub(crate) use self::facts::{AttemptFacts, KeptFacts, RunFacts, TaskFacts};
+pub(crate) use self::heartbeats::{
+    detail_with_new_heartbeats, has_only_gained_heartbeats, has_only_gained_mail,
+};
 pub(crate) use self::mail::MessageFacts;
 pub(crate) use self::participant::{ForeignAgent, Participant, ParticipantId, RunAgents};
 pub(crate) use self::plan_limits::plan_limits;

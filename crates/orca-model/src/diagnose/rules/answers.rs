@@ -197,10 +197,12 @@ pub(super) fn gate_pending(cx: &RuleContext<'_>) -> Vec<Finding> {
 }
 
 pub(super) fn escalation_open(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> Option<Finding> {
+    if !attempt.is_active() {
+        return None;
+    }
     // Orca's notices of a prompt or a stop have rules of their own, which know when they are over.
     let escalation = cx
         .sent_by(attempt)
-        .filter(|_| attempt.is_active())
         .rfind(|message| message.is_accepted(&MessageType::Escalation))?;
     let is_later = |message: &MessageRow| message.rowid > escalation.rowid;
     let thread = escalation.thread_id.as_ref().unwrap_or(&escalation.id);
