@@ -108,37 +108,45 @@ impl<'a> Fragments<'a> {
         render: impl FnOnce(Key) -> Markup,
     ) -> Slot {
         let (key, inputs) = (Key::of(name), Some(digest(inputs)));
-        let is_unchanged = |frame: &&Frame| {
-            frame
-                .fragments
-                .get(&key)
-                .is_some_and(|fragment| fragment.inputs == inputs)
-        };
-        let Some(earlier) = self.earlier.filter(is_unchanged) else {
-            return self.render(key, inputs, render);
-        };
-        let (mut gathered, mut keys) = (self.gathered.borrow_mut(), vec![key]);
-        while let Some(key) = keys.pop() {
-            if let Some(fragment) = earlier.fragments.get(&key) {
-                keys.extend(&fragment.children);
-                gathered.insert(key, Arc::clone(fragment));
-            }
+        self.reuse(key, inputs)
+            .unwrap_or_else(|| self.render(key, inputs, render))
+    }
+
+    fn render(&self, key: Key, inputs: Option<u64>, render: impl FnOnce(Key) -> Markup) -> Slot {
+        if !self.has(key) {
+            self.keep(key, inputs, render(key).into_string());
         }
         Slot(key)
     }
 
-    fn render(&self, key: Key, inputs: Option<u64>, render: impl FnOnce(Key) -> Markup) -> Slot {
-        if !self.gathered.borrow().contains_key(&key) {
-            let html = render(key).into_string();
-            let fragment = Fragment {
-                digest: digest(&html),
-                inputs,
-                children: pieces(&html).filter_map(|(_, child)| child).collect(),
-                html,
-            };
-            self.gathered.borrow_mut().insert(key, Arc::new(fragment));
+    fn keep(&self, key: Key, inputs: Option<u64>, html: String) {
+        let fragment = Fragment {
+            digest: digest(&html),
+            inputs,
+            children: pieces(&html).filter_map(|(_, child)| child).collect(),
+            html,
+        };
+        self.gathered.borrow_mut().insert(key, Arc::new(fragment));
+    }
+
+    fn has(&self, key: Key) -> bool {
+        self.gathered.borrow().contains_key(&key)
+    }
+
+    /// Takes a fragment and all inside it from the previous rendering, if it had the same inputs.
+    fn reuse(&self, key: Key, inputs: Option<u64>) -> Option<Slot> {
+        let earlier = &self.earlier?.fragments;
+        earlier
+            .get(&key)
+            .filter(|fragment| fragment.inputs == inputs)?;
+        let (mut gathered, mut keys) = (self.gathered.borrow_mut(), vec![key]);
+        while let Some(key) = keys.pop() {
+            if let Some(fragment) = earlier.get(&key) {
+                keys.extend(&fragment.children);
+                gathered.insert(key, Arc::clone(fragment));
+            }
         }
-        Slot(key)
+        Some(Slot(key))
     }
 
     pub(crate) fn finish(self, Slot(root): Slot) -> Frame {

@@ -17,10 +17,11 @@ pub(super) fn run(global: &GlobalArgs) -> Result<()> {
         (None, Err(Error::NothingFound { .. })) => (None, global.options()),
         (None, found) => (Some(found?), global.options()),
     };
+    let (mut input, output) = (io::stdin().lock(), Box::new(io::stdout()));
     Ok(serve_remote(
         database.as_deref(),
         options,
-        io::stdin().lock(),
-        io::stdout(),
+        &mut input,
+        output,
     )?)
 }

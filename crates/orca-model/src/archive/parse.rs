@@ -11,6 +11,7 @@ use super::document::{ArchiveDocument, FORMAT, MAX_BYTES, MAX_MIB, VERSION};
 use super::{Parsed, node};
 use crate::data::{Error, Notice, NoticeKind};
 use crate::orca::records::Rows;
+use crate::system::document;
 use crate::system::json::Json;
 use crate::text::{excerpt, redact_json};
 
@@ -161,7 +162,7 @@ fn version_of(json: &str) -> Result<u64, Fault> {
 
 fn read_current(json: &str, version: u64) -> Result<(ArchiveDocument, Option<Notice>), Fault> {
     let mut unknown = BTreeSet::new();
-    let note = |path: serde_ignored::Path<'_>| {
+    let mut note = |path: serde_ignored::Path<'_>| {
         let path = path.to_string();
         let is_name = |step: &&str| *step != "?" && step.parse::<usize>().is_err();
         if unknown.len() < NAMED {
@@ -169,10 +170,7 @@ fn read_current(json: &str, version: u64) -> Result<(ArchiveDocument, Option<Not
             unknown.insert(excerpt(&names.join("."), 60));
         }
     };
-    let mut deserializer = serde_json::Deserializer::from_str(json);
-    let document = serde_ignored::deserialize(&mut deserializer, note);
-    let whole = document.and_then(|document| deserializer.end().map(|()| document));
-    let document = whole.map_err(|error| Fault {
+    let document = document::parse_noting(json, &mut note).map_err(|error| Fault {
         newer: version > VERSION,
         ..error.into()
     })?;

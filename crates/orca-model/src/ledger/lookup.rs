@@ -5,8 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::recorded_task::ReadFrom;
-
-use super::reviewer::{Reviewer, review_readable};
+use super::reviewer::{Reviewer, RunInOrca, review_readable};
 use super::store::{self, Records};
 use super::task_summary::TaskSummary;
 use super::worktrees::Worktrees;
@@ -68,8 +67,8 @@ impl Ledger {
             let runs = snapshot.runs.iter();
             let with_tasks = runs.filter(|run| run.task_count > 0 && !(run.stale && run.dormant));
             let ids: Vec<_> = with_tasks.map(|run| run.id.clone()).collect();
-            for detail in source.each_run_in_brief(&ids) {
-                reviews.push(reviewer.review(source, &*detail?));
+            for run in source.map_runs_in_brief(&ids, |detail| RunInOrca::of(&detail)) {
+                reviews.push(reviewer.review(source, run?));
             }
         }
         let entries = reviews.iter().flat_map(|review| &review.entries);
@@ -94,8 +93,8 @@ impl Ledger {
             let snapshot = source.snapshot();
             let id = &snapshot.find_run(typed)?.id;
             source.count_usage(Some(id));
-            let detail = source.run(id)?;
-            Ok(Reviewer::new(&records, &mut Worktrees::default()).review(source, &detail))
+            let run = RunInOrca::of(&*source.run(id)?);
+            Ok(Reviewer::new(&records, &mut Worktrees::default()).review(source, run))
         });
         let recall = |id| Reviewer::new(&records, &mut Worktrees::default()).recall(id);
         Ok(orca_first(in_orca, in_ledger, recall)?)

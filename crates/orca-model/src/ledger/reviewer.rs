@@ -1,6 +1,6 @@
 //! Making reviews from Orca's runs, the ledger's records and readings of Git.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use super::recorded_task::{ReadFrom, RecordedTask};
@@ -8,9 +8,9 @@ use super::review::Review;
 use super::store::{self, Records, TaskRecord};
 use super::task_summary::TaskSummary;
 use super::worktrees::Worktrees;
-use crate::data::{Error, RunDetail, RunId};
+use crate::data::{Error, RunDetail, RunId, RunSummary};
 use crate::engine::Source;
-use crate::system::in_parallel;
+
 use crate::text::excerpt;
 
 /// Reviews as much as can be read, and says in [`Review::problem`] what could not.
@@ -25,7 +25,7 @@ pub(super) fn review_readable(
     let mut problems = Vec::new();
     let mut reviewer = Reviewer::new(records, worktrees);
     let mut review = match source.run(id) {
-        Ok(detail) => reviewer.review(source, &detail),
+        Ok(detail) => reviewer.review(source, RunInOrca::of(&detail)),
         Err(Error::UnknownId { .. }) => reviewer.recall(id),
         Err(error) => {
             problems.push(format!("Orca's tasks are not shown: {error}"));
@@ -37,6 +37,22 @@ pub(super) fn review_readable(
     }
     review.problem = (!problems.is_empty()).then(|| excerpt(&problems.join(". "), 1000));
     review
+}
+
+/// What a review needs of a run that Orca has.
+pub(super) struct RunInOrca {
+    summary: RunSummary,
+    tasks: Vec<TaskSummary>,
+}
+
+impl RunInOrca {
+    pub(super) fn of(detail: &RunDetail) -> Self {
+        let tasks = detail.run.tasks.iter();
+        Self {
+            summary: detail.run.summary.clone(),
+            tasks: tasks.map(|task| TaskSummary::of(detail, task)).collect(),
+        }
+    }
 }
 
 /// Makes the reviews of any number of runs from one reading of the ledger.
@@ -61,13 +77,15 @@ impl<'a> Reviewer<'a> {
     }
 
     /// Reviews a run that Orca has, with any of its tasks that only the ledger still knows.
-    pub(super) fn review(&mut self, source: &Source, detail: &RunDetail) -> Review {
-        let (run, summary) = (&detail.run, &detail.run.summary);
-        let read_from = ReadFrom::of(source, summary);
+    pub(super) fn review(&mut self, source: &Source, run: RunInOrca) -> Review {
+        let RunInOrca { summary, tasks } = run;
+        let read_from = ReadFrom::of(source, &summary);
         let mut deleted = self.recalled(&summary.id);
-        deleted.retain(|task| run.task(&task.summary.task_id).is_none());
-        let in_orca = in_parallel(&run.tasks, |task| TaskSummary::of(detail, task)).into_iter();
-        let in_orca = in_orca.map(|task| RecordedTask::new(task, read_from, self.records));
+        let ids: HashSet<_> = tasks.iter().map(|task| &task.task_id).collect();
+        deleted.retain(|task| !ids.contains(&task.summary.task_id));
+        let in_orca = tasks
+            .into_iter()
+            .map(|task| RecordedTask::new(task, read_from, self.records));
         let tasks = in_orca.chain(deleted).collect();
         self.assemble(&summary.id, &summary.label, tasks)
     }

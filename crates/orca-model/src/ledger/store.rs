@@ -102,7 +102,7 @@ fn envelope(records: Records) -> LedgerFile {
 }
 
 /// Reads and verifies a ledger or an export. `path` only names it in errors.
-pub(super) fn decode(path: &Path, reader: impl Read) -> Result<Records, LedgerError> {
+pub(super) fn decode(path: &Path, reader: &mut dyn Read) -> Result<Records, LedgerError> {
     Ok(verified(path, FORMAT.decode(path, reader)?)?)
 }
 

@@ -41,7 +41,7 @@ impl Ledger {
         let masked = masked(&store::encode(path, store::load(path)?)?)
             .map_err(|error| StoreError::io("export", path)(error.into()))?;
         // Decoding it puts the fields back in their order.
-        store::encode(path, store::decode(path, masked.as_bytes())?)
+        store::encode(path, store::decode(path, &mut masked.as_bytes())?)
     }
 
     /// Takes in an export, or a copy of another ledger's file. Doing so twice changes nothing.
@@ -59,9 +59,12 @@ impl Ledger {
     /// assert_eq!(imported.added, 0);
     /// # Ok::<(), orca_model::ledger::LedgerError>(())
     /// ```
-    pub fn import(&self, name: &Path, reader: impl Read) -> Result<Imported, LedgerError> {
-        let incoming = store::decode(name, reader)?;
-        store::update(&self.path, |records| merge(records, &incoming))
+    pub fn import(&self, name: &Path, mut reader: impl Read) -> Result<Imported, LedgerError> {
+        self.import_records(&store::decode(name, &mut reader)?)
+    }
+
+    fn import_records(&self, incoming: &Records) -> Result<Imported, LedgerError> {
+        store::update(&self.path, |records| merge(records, incoming))
     }
 }
 

@@ -8,6 +8,7 @@
 //! its own.
 
 pub(crate) mod atomic_file;
+pub(crate) mod document;
 mod environment;
 pub(crate) mod files;
 pub(crate) mod json;

@@ -15,7 +15,7 @@ impl RawText {
 
     /// Parses it as JSON. Every string is redacted first, so neither a field of `T` nor the error
     /// can hold a token.
-    #[cfg(any(feature = "live-context", feature = "remote"))]
+    #[cfg(feature = "live-context")]
     pub(crate) fn json<T: serde::de::DeserializeOwned>(&self) -> serde_json::Result<T> {
         serde_json::from_str(&super::redact_json(&String::from_utf8_lossy(&self.0)))
     }
@@ -40,7 +40,7 @@ impl fmt::Debug for RawText {
     }
 }
 
-#[cfg(all(test, any(feature = "live-context", feature = "remote")))]
+#[cfg(all(test, feature = "live-context"))]
 mod tests {
     use super::*;
 

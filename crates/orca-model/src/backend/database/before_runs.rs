@@ -4,7 +4,7 @@
 use std::sync::{Arc, LazyLock};
 
 use foldhash::{HashMap, HashSet};
-use rusqlite::params_from_iter;
+use rusqlite::{ToSql, params_from_iter};
 
 use super::held_runs::HeldRuns;
 use super::load::{RunSelection, drop_repeated_ids};
@@ -100,10 +100,11 @@ impl RowsWithoutRun {
         } else {
             format!("task_id IN (SELECT id FROM tasks WHERE {condition})")
         };
+        let parameters = ids.as_ref().map(|ids| ids as &dyn ToSql);
         let mut rows = Rows {
-            tasks: reader.select(Extent::Brief, &condition, params_from_iter(&ids))?,
-            attempts: reader.select(Extent::Brief, &of_tasks, params_from_iter(&ids))?,
-            gates: reader.select(Extent::Brief, &of_tasks, params_from_iter(&ids))?,
+            tasks: reader.select(Extent::Brief, &condition, parameters.as_slice())?,
+            attempts: reader.select(Extent::Brief, &of_tasks, parameters.as_slice())?,
+            gates: reader.select(Extent::Brief, &of_tasks, parameters.as_slice())?,
             ..Rows::default()
         };
         drop_repeated_ids(&mut rows);

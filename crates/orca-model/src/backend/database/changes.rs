@@ -12,7 +12,7 @@ use foldhash::{HashMap, HashSet};
 use super::contents::Contents;
 use super::load::extent_of;
 use super::table_sizes::TableSizes;
-use crate::data::RunId;
+use crate::data::{RunId, RunKind};
 use crate::orca::read::{Extent, IN_LIST, Reader, list};
 use crate::orca::records::*;
 
@@ -46,8 +46,13 @@ impl Changes {
         if !sizes.can_follow(&contents.sizes) {
             return Ok(None);
         }
+        // The summary of a settled Run has no row that Orca is expected to edit.
+        let is_editable = |run: &&Arc<RunRecords>| {
+            run.is_loaded || !run.times.settled || run.head.kind != RunKind::Run
+        };
         let mut finder = Finder {
             reader,
+            editable: contents.runs.iter().filter(is_editable).cloned().collect(),
             earlier: std::mem::replace(&mut contents.sizes, sizes),
             contents,
             followed,
@@ -62,6 +67,8 @@ impl Changes {
 struct Finder<'a> {
     reader: &'a Reader<'a>,
     contents: &'a mut Contents,
+    /// The runs in which edits are looked for, as they were before the commit.
+    editable: Vec<Arc<RunRecords>>,
     followed: &'a BTreeSet<RunId>,
     earlier: TableSizes,
     changes: Option<Changes>,
@@ -78,7 +85,7 @@ impl Finder<'_> {
         let rows = runs.iter().filter_map(|run| run.head.own_row());
         let rows = rows.chain(without_run.containers.values().flatten().map(Arc::as_ref));
         let held: HashMap<_, _> = rows.map(|row| (row.rowid, row.version)).collect();
-        let versions = self.reader.versions::<RunRow>("1", [])?;
+        let versions = self.reader.versions(&RunRow::DECLARED, "1", &[])?;
         let changed = versions
             .iter()
             .filter(|(rowid, now)| held.get(rowid) != Some(now));
@@ -100,7 +107,7 @@ impl Finder<'_> {
         let last = self.earlier.of(T::NAME).last_rowid.unwrap_or_default();
         let changed_owners = ids_of(T::OWNER, changed);
         let mut held = Vec::new();
-        for run in self.contents.runs.iter() {
+        for run in &self.editable {
             let rows = T::of(&run.rows);
             let is_followed = !rows.is_empty() && self.followed.contains(&run.head.id);
             let is_unsettled = |row: &T| match T::NAME {
@@ -122,10 +129,16 @@ impl Finder<'_> {
     /// The rowids of each run's rows that were edited or have gone. `None` if other rows have gone.
     fn outdated(
         &self,
-        table: &str,
+        declared: &Declared,
         held: &[HeldRow<'_>],
-        versions: &HashMap<i64, u64>,
     ) -> rusqlite::Result<Option<HashMap<RunId, HashSet<i64>>>> {
+        let mut versions = HashMap::default();
+        if !held.is_empty() {
+            let rowids = list(held.iter().map(|(_, rowid, _)| rowid));
+            versions = self
+                .reader
+                .versions(declared, &format!("rowid {IN_LIST}"), &[&rowids])?;
+        }
         let mut outdated: HashMap<RunId, HashSet<i64>> = HashMap::default();
         let mut gone = HashSet::default();
         for &(run, rowid, version) in held {
@@ -135,6 +148,7 @@ impl Finder<'_> {
             }
         }
 
+        let table = declared.name;
         let (before, after) = (self.earlier.of(table), self.contents.sizes.of(table));
         let mut added = 0;
         if after.last_rowid > before.last_rowid {
@@ -174,12 +188,7 @@ impl TableVisitor for Finder<'_> {
             return Ok(());
         };
         let held = self.rows_to_compare::<T>(&changes.rows);
-        let mut versions = HashMap::default();
-        if !held.is_empty() {
-            let condition = format!("rowid {IN_LIST}");
-            versions = self.reader.versions::<T>(&condition, [rowids_of(&held)])?;
-        }
-        let Some(outdated) = self.outdated(T::NAME, &held, &versions)? else {
+        let Some(outdated) = self.outdated(&T::DECLARED, &held)? else {
             return Ok(());
         };
 
@@ -189,7 +198,10 @@ impl TableVisitor for Finder<'_> {
         let last = self.earlier.of(T::NAME).last_rowid;
         if self.contents.sizes.of(T::NAME).last_rowid > last {
             let last = last.unwrap_or(i64::MIN);
-            rows.extend(self.reader.select(extent_of::<T>(), "rowid > ?1", [last])?);
+            rows.extend(
+                self.reader
+                    .select(extent_of::<T>(), "rowid > ?1", &[&last])?,
+            );
         }
         for (id, rowids) in &outdated {
             if let Some(run) = self.contents.runs.get_mut(id) {
@@ -203,8 +215,4 @@ impl TableVisitor for Finder<'_> {
         self.changes = Some(changes);
         Ok(())
     }
-}
-
-fn rowids_of(rows: &[HeldRow<'_>]) -> String {
-    list(rows.iter().map(|(_, rowid, _)| rowid))
 }

@@ -66,11 +66,11 @@ impl Contents {
     pub(super) fn shown(&self) -> impl Iterator<Item = &Arc<RunRecords>> + Clone {
         self.runs.iter().filter(|run| {
             let is_a_stub = |row: &RunRow| row.home_database.as_deref() == Some("remote");
-            let is_a_persons = run.head.own_row().is_some_and(|row| !is_a_stub(row));
-            run.head.kind == RunKind::Run && is_a_persons
-                || !run.status_counts.is_empty()
-                || !run.rows.hosted_workers.is_empty()
+            let is_a_persons = || run.head.own_row().is_some_and(|row| !is_a_stub(row));
+            !run.status_counts.is_empty()
                 || run.times.last_message.is_some()
+                || !run.rows.hosted_workers.is_empty()
+                || run.head.kind == RunKind::Run && is_a_persons()
         })
     }
 
@@ -168,7 +168,7 @@ impl Contents {
         // only by those, just the active ones are found.
         let named = format!("assignee_handle {IN_LIST} OR id IN (SELECT value FROM json_each(?2))");
         let mut attempts =
-            reader.select::<AttemptRow>(Extent::Brief, &named, [handles, starters])?;
+            reader.select::<AttemptRow>(Extent::Brief, &named, &[&handles, &starters])?;
         attempts.retain(|attempt| !attempt.status.is_active());
         let held = runs.clone().flat_map(|run| &run.rows.attempts);
         attempts.extend(held.filter(|attempt| attempt.status.is_active()).cloned());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use chrono::{TimeDelta, Utc};
 use foldhash::HashMap;
 use rusqlite::types::ValueRef;
-use rusqlite::{Row, params_from_iter};
+use rusqlite::{Row, ToSql, params_from_iter};
 
 use crate::backend::Interest;
 use crate::data::time::{self, Timestamp};
@@ -164,7 +164,8 @@ impl<'a> Listing<'a> {
                 last_of(entry).and_then(|last| time::after(last, interest.quiet.blocked));
             dormant_from.is_none_or(|from| now < from)
         };
-        let recent = self.runs.iter().filter(|(_, entry)| is_recent(entry));
+        let settled = self.runs.iter().filter(|(_, entry)| !entry.has_open_work);
+        let recent = settled.filter(|(_, entry)| is_recent(entry));
         let ids = list(recent.map(|(id, _)| id));
         let mut statement = self.reader.connection.prepare(&format!(
             "SELECT DISTINCT run_id FROM {} WHERE run_id {IN_LIST} AND read = 0
@@ -241,7 +242,7 @@ impl<'a> Listing<'a> {
             );
             let started = format!("creator_dispatch_id IS NOT NULL AND rowid {IN_LIST}");
             self.reader
-                .each(Extent::Brief, &started, [firsts], |first: AttemptRow| {
+                .each(Extent::Brief, &started, &[&firsts], |first: AttemptRow| {
                     if let Some(entry) = self.runs.get_mut(&first.run_id) {
                         entry.summary.starter = first.creator_dispatch_id;
                     }
@@ -298,8 +299,9 @@ impl<'a> Listing<'a> {
 
     fn select<T: Table>(&self, id_column: &str, also: &str) -> rusqlite::Result<Vec<Arc<T>>> {
         let condition = format!("{} AND {also}", self.condition(id_column));
+        let among = self.among.as_ref().map(|ids| ids as &dyn ToSql);
         self.reader
-            .select(Extent::Brief, &condition, params_from_iter(&self.among))
+            .select(Extent::Brief, &condition, among.as_slice())
     }
 
     /// Runs a query whose first column is a `run_id`.

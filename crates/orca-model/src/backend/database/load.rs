@@ -159,7 +159,7 @@ impl Loader<'_> {
             _ => extent_of::<T>(),
         };
         self.reader
-            .select(extent, &format!("{column} {IN_LIST}"), [values])
+            .select(extent, &format!("{column} {IN_LIST}"), &[&values])
     }
 
     fn messages(&self) -> rusqlite::Result<Vec<Arc<MessageRow>>> {

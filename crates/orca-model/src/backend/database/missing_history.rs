@@ -48,7 +48,7 @@ fn lost_tasks(reader: &Reader<'_>) -> rusqlite::Result<bool> {
     let oldest =
         "type IN ('heartbeat', 'worker_done') AND rowid < (SELECT min(rowid) FROM messages) + ?1
         AND rowid >= (SELECT min(rowid) FROM messages)";
-    let messages = reader.select::<MessageRow>(Extent::Brief, oldest, [OLDEST_MESSAGES])?;
+    let messages = reader.select::<MessageRow>(Extent::Brief, oldest, &[&OLDEST_MESSAGES])?;
     let mut accepted = messages
         .iter()
         .filter(|message| message.rejection().is_none());
@@ -58,7 +58,7 @@ fn lost_tasks(reader: &Reader<'_>) -> rusqlite::Result<bool> {
         return Ok(false);
     };
     let named_or_first = "id = ?1 OR rowid = (SELECT min(rowid) FROM tasks)";
-    let tasks = reader.select::<TaskRow>(Extent::Brief, named_or_first, [task_id.as_str()])?;
+    let tasks = reader.select::<TaskRow>(Extent::Brief, named_or_first, &[&task_id.as_str()])?;
     Ok(tasks
         .iter()
         .all(|task| task.id != *task_id && task.created_at >= message.created_at))

@@ -35,7 +35,7 @@ pub(super) fn counting_heartbeats(
     reader.each_except(
         Extent::Whole,
         condition,
-        [parameter],
+        &[&parameter],
         |row| set_aside(row).is_some(),
         |message: MessageRow| messages.push(Arc::new(message)),
     )?;

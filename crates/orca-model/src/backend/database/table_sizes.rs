@@ -22,12 +22,13 @@ pub(super) struct TableSize {
 
 impl TableSizes {
     pub(super) fn read(reader: &Reader<'_>) -> rusqlite::Result<Self> {
+        let versions = |table| reader.versions(table, "1", &[]);
         let sizes = Self {
             small_tables: [
-                reader.versions::<AdoptionRow>("1", [])?,
-                reader.versions::<PairedServerRow>("1", [])?,
-                reader.versions::<PairedAttemptRow>("1", [])?,
-                reader.versions::<PairedQuestionRow>("1", [])?,
+                versions(&AdoptionRow::DECLARED)?,
+                versions(&PairedServerRow::DECLARED)?,
+                versions(&PairedAttemptRow::DECLARED)?,
+                versions(&PairedQuestionRow::DECLARED)?,
             ],
             ..Self::default()
         };

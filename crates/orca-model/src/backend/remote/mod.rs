@@ -83,7 +83,7 @@ impl Remote {
     fn ask<T: DeserializeOwned>(&self, question: RemoteCall, wait: Duration) -> Result<T, Error> {
         let answer = self.answer_to(question, wait);
         let answer = answer.map_err(|reason| self.error(&reason))?;
-        serde_json::from_str(answer.get()).map_err(|error| self.error(&error.to_string()))
+        crate::system::document::parse(answer.get()).map_err(|error| self.error(&error.to_string()))
     }
 
     fn answer_to(&self, question: RemoteCall, wait: Duration) -> Result<Box<RawValue>, String> {

@@ -15,7 +15,8 @@ use super::protocol::*;
 use crate::archive::{Archive, stand_in};
 use crate::backend::{Backend, Interest, Local, RunInput, Sweep};
 use crate::data::{Notice, NoticeKind, Platform, RunId, time};
-use crate::text::RawText;
+use crate::system::document;
+use crate::text::redact_json;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 const CLOCK_INTERVAL: Duration = Duration::from_millis(500);
@@ -46,8 +47,8 @@ struct Sent {
 pub(crate) fn serve(
     local: Local,
     platform: Platform,
-    mut input: impl BufRead,
-    mut output: impl Write + Send + 'static,
+    mut input: &mut dyn BufRead,
+    mut output: Box<dyn Write + Send>,
 ) -> io::Result<()> {
     // A banner from the shell may lack its own line end.
     let program = env!("CARGO_PKG_VERSION");
@@ -56,7 +57,7 @@ pub(crate) fn serve(
     let server = Arc::new(Server {
         local,
         platform,
-        output: Mutex::new(Box::new(output)),
+        output: Mutex::new(output),
         interest: Mutex::default(),
         sent: Mutex::default(),
     });
@@ -67,7 +68,7 @@ pub(crate) fn serve(
     });
 
     while let Some(line) = read_line(&mut input, MAX_REQUEST_BYTES)? {
-        match RawText::from(line).json()? {
+        match document::parse(&redact_json(&String::from_utf8_lossy(&line)))? {
             Request::Follow { version, .. } if version != VERSION => {
                 let fault = format!("protocol {version} is not known here");
                 return Err(io::Error::other(fault));

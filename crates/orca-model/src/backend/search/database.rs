@@ -59,7 +59,7 @@ pub(crate) fn in_rows(
     rowids: RangeInclusive<i64>,
     hits: &mut Hits<'_>,
 ) -> rusqlite::Result<()> {
-    let range = [*rowids.start(), *rowids.end()];
+    let range = rusqlite::params![rowids.start(), rowids.end()];
     let within = |condition: &str| format!("rowid BETWEEN ?1 AND ?2 AND {condition}");
     match table {
         SearchedTable::Tasks => {
@@ -93,9 +93,9 @@ pub(crate) fn in_rows(
         SearchedTable::Relayed => {
             let clause = within("mentions(message_id, payload)");
             let items = reader.select::<RelayRow>(Extent::Whole, &clause, range)?;
-            let ids = [list(items.iter().map(|item| &item.dispatch_id))];
+            let ids = list(items.iter().map(|item| &item.dispatch_id));
             let attempts =
-                reader.select::<AttemptRow>(Extent::Brief, &format!("id {IN_LIST}"), ids)?;
+                reader.select::<AttemptRow>(Extent::Brief, &format!("id {IN_LIST}"), &[&ids])?;
             let tasks = placed_tasks(reader, runs, attempts.iter().map(|row| &row.task_id))?;
             let tasks: HashMap<_, _> = attempts
                 .iter()

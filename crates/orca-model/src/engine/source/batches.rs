@@ -1,6 +1,7 @@
 //! Going through many runs, a batch at a time.
 
 use std::collections::HashMap;
+use std::convert::identity;
 use std::sync::Arc;
 
 use super::Source;
@@ -20,7 +21,7 @@ impl Source {
     /// What [`run`](Self::run) gives for each of many runs, in their order and far sooner. None is
     /// kept afterwards. A run that is listed, and has since gone or proved unreadable, is left out.
     pub fn each_run(&self, ids: &[RunId]) -> impl Iterator<Item = Result<Arc<RunDetail>, Error>> {
-        self.details_in_batches(ids, Feed::details)
+        self.details_in_batches(ids, Feed::details, identity)
     }
 
     /// As [`each_run`](Self::each_run), and several times faster, for a caller that needs no
@@ -30,16 +31,32 @@ impl Source {
         &self,
         ids: &[RunId],
     ) -> impl Iterator<Item = Result<Arc<RunDetail>, Error>> {
-        self.details_in_batches(ids, Feed::details_in_brief)
+        self.map_runs_in_brief(ids, identity)
     }
 
-    fn details_in_batches(
+    /// `map` runs on one core while the next runs are read on another.
+    pub(crate) fn map_runs_in_brief<T: Send>(
+        &self,
+        ids: &[RunId],
+        map: fn(Arc<RunDetail>) -> T,
+    ) -> impl Iterator<Item = Result<T, Error>> {
+        self.details_in_batches(ids, Feed::details_in_brief, map)
+    }
+
+    fn details_in_batches<T: Send>(
         &self,
         ids: &[RunId],
         together: ReadBatch<Arc<RunDetail>>,
-    ) -> impl Iterator<Item = Result<Arc<RunDetail>, Error>> {
+        map: fn(Arc<RunDetail>) -> T,
+    ) -> impl Iterator<Item = Result<T, Error>> {
         let listed = self.snapshot();
-        let details = self.in_batches(ids, together, |detail| &detail.run.summary.id, Self::run);
+        let details = self.in_batches(
+            ids,
+            together,
+            |detail| &detail.run.summary.id,
+            Self::run,
+            map,
+        );
         details
             .zip(ids)
             .filter_map(move |(detail, id)| match detail {
@@ -50,23 +67,24 @@ impl Source {
 
     /// What [`export`](Self::export) gives for each of many runs, in their order and far sooner.
     pub fn export_each(&self, ids: &[RunId]) -> impl Iterator<Item = Result<Archive, Error>> {
-        self.in_batches(ids, Feed::export, Archive::run_id, Self::export)
+        self.in_batches(ids, Feed::export, Archive::run_id, Self::export, identity)
     }
 
-    fn in_batches<T: Send>(
+    fn in_batches<T, U: Send>(
         &self,
         ids: &[RunId],
         together: ReadBatch<T>,
         id_of: fn(&T) -> &RunId,
         alone: fn(&Self, &RunId) -> Result<T, Error>,
-    ) -> impl Iterator<Item = Result<T, Error>> {
+        map: fn(T) -> U,
+    ) -> impl Iterator<Item = Result<U, Error>> {
         let read_batch = move |batch: &&[RunId]| {
             let mut feeds = self.engine().route_all(*batch);
             feeds.retain(|(_, ids)| !ids.is_empty());
             let read = feeds
                 .iter()
                 .flat_map(|(feed, ids)| together(feed, ids).unwrap_or_default());
-            Vec::from_iter(read.map(|item| (id_of(&item).clone(), item)))
+            Vec::from_iter(read.map(|item| (id_of(&item).clone(), map(item))))
         };
         ids.chunks(HELD).flat_map(move |held| {
             let batches: Vec<_> = held.chunks(BATCH).collect();
@@ -76,7 +94,7 @@ impl Source {
                 .collect();
             // What a batch fails to bring is asked for alone, so a bad run costs only itself.
             held.iter()
-                .map(move |id| read.remove(id).map_or_else(|| alone(self, id), Ok))
+                .map(move |id| read.remove(id).map_or_else(|| alone(self, id).map(map), Ok))
         })
     }
 }

@@ -272,8 +272,8 @@ fn check_names(names: Vec<&str>) -> Result<(), Error> {
 pub fn serve_remote(
     database: Option<&Path>,
     options: Options,
-    input: impl std::io::BufRead,
-    output: impl std::io::Write + Send + 'static,
+    input: &mut dyn std::io::BufRead,
+    output: Box<dyn std::io::Write + Send>,
 ) -> Result<(), Error> {
     let local = |database| Local::new(database, &options);
     let local = match (database, &options.environment) {

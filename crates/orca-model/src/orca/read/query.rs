@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use rusqlite::{Connection, Params, Row};
+use rusqlite::{Connection, Row, ToSql};
 use serde::Serialize;
 
 use super::schema::Schema;
@@ -67,23 +67,13 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// A table as it is declared, with NULL for each column that this file lacks. SQLite flattens
-    /// the subquery, so indexes still apply.
-    pub(crate) fn view<T: Table>(&self) -> String {
-        self.view_of(&T::DECLARED)
-    }
-
-    fn view_of(&self, table: &Declared) -> String {
-        let mut columns = Vec::new();
-        for name in std::iter::once("rowid").chain(table.columns.iter().map(|column| column.name)) {
-            let exists = self.schema.has_column(table.name, name);
-            columns.push(format!("{} AS {name}", if exists { name } else { "NULL" }));
-        }
-        format!("(SELECT {} FROM {})", columns.join(", "), table.name)
+    /// What to select from in the table's place: see [`Schema::view`].
+    pub(crate) fn view<T: Table>(&self) -> &str {
+        self.schema.view(T::NAME)
     }
 
     pub(crate) fn all<T: Table>(&self) -> rusqlite::Result<Vec<Arc<T>>> {
-        self.select(Extent::Brief, "1", [])
+        self.select(Extent::Brief, "1", &[])
     }
 
     pub(crate) fn by_rowid<T: Table>(
@@ -94,14 +84,14 @@ impl<'a> Reader<'a> {
         if rowids.is_empty() {
             return Ok(Vec::new());
         }
-        self.select(extent, &format!("rowid {IN_LIST}"), [list(rowids)])
+        self.select(extent, &format!("rowid {IN_LIST}"), &[&list(rowids)])
     }
 
     pub(crate) fn tasks<'i>(
         &self,
         ids: impl IntoIterator<Item = &'i TaskId>,
     ) -> rusqlite::Result<Vec<Arc<TaskRow>>> {
-        self.select(Extent::Brief, &format!("id {IN_LIST}"), [list(ids)])
+        self.select(Extent::Brief, &format!("id {IN_LIST}"), &[&list(ids)])
     }
 
     pub(crate) fn saved_outputs<'i>(
@@ -109,32 +99,24 @@ impl<'a> Reader<'a> {
         attempts: impl IntoIterator<Item = &'i AttemptId>,
     ) -> rusqlite::Result<Vec<Arc<OutputRow>>> {
         let condition = format!("dispatch_id {IN_LIST}");
-        self.select(Extent::Whole, &condition, [list(attempts)])
+        self.select(Extent::Whole, &condition, &[&list(attempts)])
     }
 
     /// The [version](Table::version) of each row that meets a condition, by rowid. This is several
     /// times cheaper than reading the rows.
-    pub(crate) fn versions<T: Table>(
-        &self,
-        condition: &str,
-        parameters: impl Params,
-    ) -> rusqlite::Result<HashMap<i64, u64>> {
-        if !self.schema.can_read::<T>() {
-            return Ok(HashMap::default());
-        }
-        self.versions_in(&T::DECLARED, condition, parameters)
-    }
-
-    fn versions_in(
+    pub(crate) fn versions(
         &self,
         table: &Declared,
         condition: &str,
-        parameters: impl Params,
+        parameters: &[&dyn ToSql],
     ) -> rusqlite::Result<HashMap<i64, u64>> {
+        if !self.schema.has_keys_of(table) {
+            return Ok(HashMap::default());
+        }
         let short = table.columns.iter().filter(|column| column.brief.is_none());
         let lengths = long_lengths(table);
         let names: Vec<_> = short.map(|column| column.name).chain([&*lengths]).collect();
-        let (columns, view) = (names.join(", "), self.view_of(table));
+        let (columns, view) = (names.join(", "), self.schema.view(table.name));
         let sql = format!("SELECT coalesce(rowid, 0), {columns} FROM {view} WHERE {condition}");
         let mut statement = self.connection.prepare(&sql)?;
         let versions = statement.query_map(parameters, |row| {
@@ -152,7 +134,7 @@ impl<'a> Reader<'a> {
         &self,
         extent: Extent,
         condition: &str,
-        parameters: impl Params,
+        parameters: &[&dyn ToSql],
     ) -> rusqlite::Result<Vec<Arc<T>>> {
         let mut rows = Vec::new();
         self.each(extent, &format!("({condition})"), parameters, |row: T| {
@@ -167,7 +149,7 @@ impl<'a> Reader<'a> {
         &self,
         extent: Extent,
         clause: &str,
-        parameters: impl Params,
+        parameters: &[&dyn ToSql],
         visit: impl FnMut(T),
     ) -> rusqlite::Result<()> {
         self.each_except(extent, clause, parameters, |_| false, visit)
@@ -178,7 +160,7 @@ impl<'a> Reader<'a> {
         &self,
         extent: Extent,
         clause: &str,
-        parameters: impl Params,
+        parameters: &[&dyn ToSql],
         mut skip: impl FnMut(&Row<'_>) -> bool,
         mut visit: impl FnMut(T),
     ) -> rusqlite::Result<()> {
@@ -206,7 +188,7 @@ impl<'a> Reader<'a> {
             present |= u32::from(self.schema.has_column(table.name, column.name)) << bit;
         }
         let (expressions, lengths) = (expressions.join(", "), long_lengths(table));
-        let (view, filter) = (self.view_of(table), table.filter);
+        let (view, filter) = (self.schema.view(table.name), table.filter);
         let sql =
             format!("SELECT {expressions}, {lengths} FROM {view} WHERE ({filter}) AND {clause}");
         (sql, present)
@@ -215,7 +197,7 @@ impl<'a> Reader<'a> {
     fn each_row(
         &self,
         sql: &str,
-        parameters: impl Params,
+        parameters: &[&dyn ToSql],
         visit: &mut dyn FnMut(&Row<'_>) -> rusqlite::Result<()>,
     ) -> rusqlite::Result<()> {
         let mut statement = self.connection.prepare_cached(sql)?;

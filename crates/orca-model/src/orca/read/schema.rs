@@ -45,6 +45,7 @@ pub(crate) struct Schema {
     pub(crate) features: Arc<Features>,
     /// The columns of each declared table that exists, with `rowid` if it has one.
     tables: HashMap<&'static str, HashSet<String>>,
+    views: HashMap<&'static str, String>,
 }
 
 impl Schema {
@@ -67,6 +68,7 @@ impl Schema {
             if connection.prepare(&of_rowid).is_ok() {
                 columns.insert("rowid".to_owned());
             }
+            schema.views.insert(table.name, view_of(table, &columns));
             schema.tables.insert(table.name, columns);
         }
         let features = Feature::ALL.iter().copied();
@@ -110,8 +112,18 @@ impl Schema {
             .is_some_and(|columns| columns.contains(column))
     }
 
+    /// A table as it is declared, with NULL for each column that this file lacks. SQLite flattens
+    /// the subquery, so indexes still apply.
+    pub(crate) fn view<'a>(&'a self, table: &'a str) -> &'a str {
+        self.views.get(table).map_or(table, String::as_str)
+    }
+
     pub(crate) fn can_read<T: Table>(&self) -> bool {
-        self.missing(T::NAME, T::KEYS).is_none()
+        self.has_keys_of(&T::DECLARED)
+    }
+
+    pub(super) fn has_keys_of(&self, table: &Declared) -> bool {
+        self.missing(table.name, table.keys).is_none()
     }
 
     /// What keeps the tasks from being read, which is the only thing that is fatal.
@@ -161,4 +173,18 @@ impl Schema {
         }
         notices
     }
+}
+
+fn view_of(table: &Declared, existing: &HashSet<String>) -> String {
+    let names = table.columns.iter().map(|column| column.name);
+    let columns = ["rowid"].into_iter().chain(names).map(|name| {
+        let value = if existing.contains(name) {
+            name
+        } else {
+            "NULL"
+        };
+        format!("{value} AS {name}")
+    });
+    let columns: Vec<_> = columns.collect();
+    format!("(SELECT {} FROM {})", columns.join(", "), table.name)
 }
