@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet, HashSetExt};
 
 use crate::data::{Notice, Platform, RunId, SourceInfo, Timestamp};
 use crate::orca::records::{Features, RunRecords};
@@ -93,14 +93,18 @@ impl Reported {
     }
 
     pub(super) fn set_runs(&mut self, runs: impl Iterator<Item = RunInput>, delta: &mut Delta) {
-        let mut earlier = std::mem::take(&mut self.runs);
-        self.runs.reserve(earlier.len());
+        let mut ids = HashSet::with_capacity(self.runs.len());
         for run in runs {
-            if earlier.remove(&run.id).is_none_or(|before| before != run) {
+            ids.insert(run.id.clone());
+            if self.runs.get(&run.id) != Some(&run) {
                 delta.runs.push(run.clone());
+                self.runs.insert(run.id.clone(), run);
             }
-            self.runs.insert(run.id.clone(), run);
         }
-        delta.removed.extend(earlier.into_keys());
+        if ids.len() != self.runs.len() {
+            
+            let gone = self.runs.extract_if(|id, _| !ids.contains(id));
+            delta.removed.extend(gone.map(|(id, _)| id));
+        }
     }
 }

@@ -80,6 +80,30 @@ fn a_sweep_finds_an_edit_to_a_message_that_was_read_long_ago() {
 }
 
 #[test]
+fn what_is_committed_together_with_a_heartbeat_is_still_found() {
+    for sql in [
+        "UPDATE tasks SET status = 'ready' WHERE status = 'completed'",
+        "UPDATE runs SET objective = 'Ship it twice'",
+        "DELETE FROM messages WHERE type = 'worker_done'",
+    ] {
+        let orca = Fixture::new(Era::Runs);
+        let run = orca.run("Ship it");
+        orca.succeed(orca.worker(run, "First"));
+        let worker = orca.worker(run, "Second");
+        orca.read_mail(run);
+        orca.go_live();
+        let (source, id) = (fresh(&orca), run_id(run));
+        let _guards = (source.watch(INTERVAL, drop), source.follow(&id));
+        orca.batch(|| {
+            orca.sql(sql);
+            orca.heartbeat(worker);
+        });
+        let truth = fresh(&orca).run(&id).unwrap();
+        wait_until(sql, || source.run(&id).unwrap() == truth);
+    }
+}
+
+#[test]
 fn repeated_heartbeats_are_all_counted_and_all_archived() {
     for era in Era::ALL {
         let orca = Fixture::new(era);

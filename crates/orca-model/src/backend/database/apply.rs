@@ -9,6 +9,7 @@ use super::changes::Changes;
 use super::contents::Contents;
 use super::load::Mail;
 use super::missing_history;
+use crate::backend::Sweep;
 use crate::data::{AttemptId, Handle, PaneKey, RunId};
 use crate::orca::read::Reader;
 use crate::orca::records::*;
@@ -20,9 +21,10 @@ impl Contents {
         mut self,
         reader: &Reader<'_>,
         followed: &BTreeSet<RunId>,
+        sweep: Sweep,
     ) -> rusqlite::Result<Option<Self>> {
         let workers = self.active_workers();
-        let Some(changes) = Changes::find(reader, &mut self, followed)? else {
+        let Some(changes) = Changes::find(reader, &mut self, followed, sweep)? else {
             return Ok(None);
         };
         let rows = &changes.rows;

@@ -3,6 +3,10 @@
 //! New rows are those past each table's last rowid. Edited rows are looked for only among those
 //! that Orca is expected to edit, and in the runs that are followed. Any other edit waits for the
 //! next sweep.
+//!
+//! Most commits are heartbeats, with which Orca deletes nothing and edits nothing that is finished.
+//! So after one a watcher compares only the open rows. Anything else that was committed within the
+//! same poll is found after the next other commit, or by the sweep.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -12,6 +16,7 @@ use foldhash::{HashMap, HashSet};
 use super::contents::Contents;
 use super::load::extent_of;
 use super::table_sizes::TableSizes;
+use crate::backend::Sweep;
 use crate::data::{RunId, RunKind};
 use crate::orca::read::{Extent, IN_LIST, Reader, list};
 use crate::orca::records::*;
@@ -38,11 +43,17 @@ impl Changes {
         reader: &Reader<'_>,
         contents: &mut Contents,
         followed: &BTreeSet<RunId>,
+        sweep: Sweep,
     ) -> rusqlite::Result<Option<Self>> {
         if reader.schema != contents.schema {
             return Ok(None);
         }
-        let sizes = TableSizes::read(reader)?;
+        let with_heartbeats = match sweep {
+            Sweep::WhenDue => contents.sizes.with_new_heartbeats(reader)?,
+            Sweep::Never | Sweep::Now => None,
+        };
+        let is_heartbeat = with_heartbeats.is_some();
+        let sizes = with_heartbeats.map_or_else(|| TableSizes::read(reader), Ok)?;
         if !sizes.can_follow(&contents.sizes) {
             return Ok(None);
         }
@@ -56,6 +67,7 @@ impl Changes {
             earlier: std::mem::replace(&mut contents.sizes, sizes),
             contents,
             followed,
+            is_heartbeat,
             changes: Some(Self::default()),
         };
         finder.compare_run_rows()?;
@@ -70,6 +82,7 @@ struct Finder<'a> {
     /// The runs in which edits are looked for, as they were before the commit.
     editable: Vec<Arc<RunRecords>>,
     followed: &'a BTreeSet<RunId>,
+    is_heartbeat: bool,
     earlier: TableSizes,
     changes: Option<Changes>,
 }
@@ -79,7 +92,7 @@ impl Finder<'_> {
         let Contents {
             runs, without_run, ..
         } = &*self.contents;
-        if without_run.are_all_rows {
+        if without_run.are_all_rows || self.is_heartbeat {
             return Ok(());
         }
         let rows = runs.iter().filter_map(|run| run.head.own_row());
@@ -109,10 +122,11 @@ impl Finder<'_> {
         let mut held = Vec::new();
         for run in &self.editable {
             let rows = T::of(&run.rows);
-            let is_followed = !rows.is_empty() && self.followed.contains(&run.head.id);
+            let is_followed =
+                !rows.is_empty() && !self.is_heartbeat && self.followed.contains(&run.head.id);
             let is_unsettled = |row: &T| match T::NAME {
                 // A coordinator can reopen any task.
-                TaskRow::NAME => run.is_loaded,
+                TaskRow::NAME => run.is_loaded && !self.is_heartbeat,
                 MessageRow::NAME => row.rowid() > last.saturating_sub(UNSETTLED_MESSAGES),
                 _ => is_followed || row.owner_id().is_some_and(|id| changed_owners.contains(id)),
             };

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use crate::orca::read::Reader;
 use crate::orca::records::*;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct TableSizes {
     sizes: HashMap<&'static str, TableSize>,
     /// The version of every row of the small tables that are not held as they are.
@@ -35,6 +35,36 @@ impl TableSizes {
         let mut counter = Counter { reader, sizes };
         Rows::each_table(&mut counter)?;
         Ok(counter.sizes)
+    }
+
+    /// The sizes if the only new rows are heartbeats, supposing that none was deleted. Counting
+    /// would visit an index of the whole history.
+    pub(super) fn with_new_heartbeats(
+        &self,
+        reader: &Reader<'_>,
+    ) -> rusqlite::Result<Option<Self>> {
+        let (mut sizes, mut has_heartbeats) = (self.clone(), false);
+        for (&table, size) in &mut sizes.sizes {
+            let sql = format!("SELECT max(rowid) FROM {table}");
+            let last_rowid = reader.connection.query_one(&sql, [], |row| row.get(0))?;
+            if last_rowid == size.last_rowid {
+                continue;
+            } else if table != MessageRow::NAME {
+                return Ok(None);
+            }
+            let sql = format!(
+                "SELECT count(*), coalesce(min(type IS 'heartbeat'), 0) FROM {} WHERE rowid > ?1",
+                reader.view::<MessageRow>()
+            );
+            let earlier = [size.last_rowid.unwrap_or(i64::MIN)];
+            let added: i64;
+            (added, has_heartbeats) = reader
+                .connection
+                .query_one(&sql, earlier, |row| row.try_into())?;
+            let count = size.count + added;
+            *size = TableSize { count, last_rowid };
+        }
+        Ok(has_heartbeats.then_some(sizes))
     }
 
     pub(super) fn of(&self, table: &str) -> TableSize {

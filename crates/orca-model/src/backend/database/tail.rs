@@ -113,7 +113,7 @@ impl Tail {
             let caught_up = self
                 .contents
                 .take()
-                .map(|contents| contents.catch_up(reader, &interest.followed));
+                .map(|contents| contents.catch_up(reader, &interest.followed, sweep));
             let (mut contents, has_swept) = match caught_up.transpose()?.flatten() {
                 Some(contents) => (contents, false),
                 None => (Contents::list(reader, interest)?, true),
