@@ -226,17 +226,15 @@ impl Tool for SearchTool {
             return Err("`query` is empty".into());
         }
         let search = Search::new(self.query).limit(MOST_HITS);
-        let results = view.source.search(&match self.run {
+        let mut results = view.source.search(&match self.run {
             Some(run) => search.runs([view.find_run(&run)?]),
             None => search.within(&view.config.scope, &view.snapshot),
         })?;
         let mut answer = view.answer();
-        answer.head(present::count_as(results.total, "match", "matches"));
-        if results.total > results.hits.len() {
-            answer.head(format!("Only the first {MOST_HITS} can be listed."));
-        }
-        for machine in results.unsearched.iter().map(|name| word(name)) {
-            answer.head(format!("{machine} did not answer, so it was not searched."));
+        answer.head(results.count_label());
+        results.unsearched = results.unsearched.iter().map(|name| word(name)).collect();
+        if let Some(warning) = results.warning() {
+            answer.head(warning);
         }
         answer.items(results.hits.iter().map(hit_line));
         Ok(answer)

@@ -4,24 +4,18 @@ mod agents;
 pub mod alerts;
 mod archive;
 mod backend;
-
 mod data;
 mod diagnose;
 mod engine;
 pub mod json;
 #[cfg(feature = "ledger")]
 pub mod ledger;
-
-mod options;
 mod orca;
-
 pub mod present;
 mod reconstruct;
-
 pub mod setup;
 mod store;
 mod system;
-mod text;
 
 /// The version of `chrono` that this crate's times are from.
 pub use chrono;
@@ -40,15 +34,15 @@ pub use self::data::{
     Subagent, Task, TaskId, TaskStatus, TaskText, Timestamp, Turn, TurnId, TurnKind, Usage,
     WindowSource, Work, WorkerState, Worktree,
 };
+pub use self::diagnose::Options;
 #[cfg(feature = "live-context")]
 pub use self::engine::LiveWatcher;
 pub use self::engine::{
     Follow, Source, Sources, UsageBy, UsageQuery, UsageReport, UsageRow, Watcher,
 };
-pub use self::options::Options;
 pub use self::orca::discovery::discover;
 pub use self::store::snooze;
 pub use self::system::Environment;
 #[cfg(feature = "process")]
 pub use self::system::process;
-pub use self::text::{excerpt, printable};
+pub use self::system::text::{excerpt, printable};

@@ -13,4 +13,4 @@ pub use crate::engine::Caller;
 pub use crate::engine::serve_remote;
 pub use crate::orca::discovery::candidates;
 pub use crate::store::json_file::StoreError;
-pub use crate::text::show_secrets;
+pub use crate::system::text::show_secrets;

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use orca_model::json;
-use orca_model::present::{Statistics, Tally};
+use orca_model::present::{AttemptCounts, Statistics};
 
 use crate::args::PatternArgs;
 use crate::context::Context;
@@ -70,6 +70,6 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
     out.table(print::agent_table(&statistics, ids, now_on))?;
     out.heading("By kind and requested model")?;
     out.table(print::kind_table(&statistics))?;
-    out.hint(format_args!("TIME is {}.", Tally::TIME_CAPTION))?;
-    out.hint(format_args!("{}.", Tally::FAILURES_CAPTION))
+    out.hint(format_args!("TIME is {}.", AttemptCounts::TIME_CAPTION))?;
+    out.hint(format_args!("{}.", AttemptCounts::FAILURES_CAPTION))
 }

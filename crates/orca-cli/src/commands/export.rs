@@ -100,12 +100,12 @@ impl Format {
 }
 
 #[derive(Clone, Copy)]
-enum Target<'a> {
+enum Destination<'a> {
     File(&'a Path),
     Directory(&'a Path),
 }
 
-impl<'a> Target<'a> {
+impl<'a> Destination<'a> {
     /// Where to save. There is nowhere if the one run goes to standard output.
     fn of(args: &'a Args) -> Result<Option<Self>> {
         let path = args.out.as_deref().unwrap_or(Path::new("."));
@@ -139,9 +139,9 @@ impl Export {
 }
 
 pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Exit> {
-    let target = Target::of(args)?;
+    let target = Destination::of(args)?;
     let named = match target {
-        Some(Target::File(path)) => Format::of_file(path),
+        Some(Destination::File(path)) => Format::of_file(path),
         _ => None,
     };
     let format = args.format.or(named).unwrap_or(Format::Json);
@@ -159,7 +159,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Ex
         };
         return out.finish(printed, Exit::Success);
     };
-    if let Target::Directory(path) = target {
+    if let Destination::Directory(path) = target {
         directory::create_private(path).map_err(|error| {
             let path = path.display();
             anyhow!("could not create {path} ({error}); give --out a directory")
@@ -206,17 +206,17 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<Ex
 fn save(
     archive: &Archive,
     format: Format,
-    target: Target<'_>,
+    target: Destination<'_>,
     context: &Context,
 ) -> Result<Export> {
     let (path, outcome, reason) = if format == Format::Json {
         let saved = match target {
-            Target::File(path) => archive.save(path)?,
-            Target::Directory(path) => archive.save_in(path)?,
+            Destination::File(path) => archive.save(path)?,
+            Destination::Directory(path) => archive.save_in(path)?,
         };
         // `export latest --out run.json` finds another run's archive there once a new run begins.
         if saved.outcome == SaveOutcome::KeptEarlier
-            && matches!(target, Target::File(_))
+            && matches!(target, Destination::File(_))
             && !context.source.would_lose_rows(&saved.path)
         {
             save_file(&saved.path, archive.as_json().as_bytes())?;
@@ -226,8 +226,8 @@ fn save(
         }
     } else {
         let path = match target {
-            Target::File(path) => path.to_owned(),
-            Target::Directory(directory) => {
+            Destination::File(path) => path.to_owned(),
+            Destination::Directory(directory) => {
                 directory.join(format!("{}.{}", archive.file_stem(), format.extension()))
             }
         };

@@ -52,7 +52,7 @@ struct Conversation<'a> {
 }
 
 #[derive(Serialize)]
-struct Event<'a> {
+struct LoggedTurn<'a> {
     run_id: &'a RunId,
     #[serde(flatten)]
     turn: &'a Turn,
@@ -117,7 +117,7 @@ fn follow(
             match log.update(turn) {
                 None => {}
                 Some(_) if context.json => {
-                    out.json_line(&json::document(snapshot, Event { run_id: id, turn }))?;
+                    out.json_line(&json::document(snapshot, LoggedTurn { run_id: id, turn }))?;
                 }
                 Some(TurnUpdate::Readdressed) => print::correction(detail, turn, out)?,
                 Some(_) => {

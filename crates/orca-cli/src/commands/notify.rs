@@ -18,11 +18,11 @@ use crate::output::{self, Output};
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
     #[command(subcommand)]
-    command: Command,
+    command: NotifyCommand,
 }
 
 #[derive(Debug, Subcommand)]
-enum Command {
+enum NotifyCommand {
     /// Send a sample alert through every channel
     ///
     /// The sample is a finding from the demo. Each channel is tried once, and the exit code is 1 if
@@ -31,7 +31,7 @@ enum Command {
 }
 
 pub(super) fn run(args: &Args, global: &GlobalArgs, out: &mut Output) -> Result<Exit> {
-    let Command::Test(channels) = &args.command;
+    let NotifyCommand::Test(channels) = &args.command;
     let channels = Channels::new(channels)?;
     ensure!(
         !channels.is_empty(),

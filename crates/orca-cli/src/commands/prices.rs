@@ -13,11 +13,11 @@ use crate::prices;
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
     #[command(subcommand)]
-    command: Command,
+    command: PricesCommand,
 }
 
 #[derive(Debug, Subcommand)]
-enum Command {
+enum PricesCommand {
     /// Fetch the public list of prices into orca-viz's own directory
     ///
     /// The new prices apply to past days too. If the list is bad, the old table is kept.
@@ -29,7 +29,7 @@ enum Command {
 }
 
 pub(super) fn run(args: &Args, global: &GlobalArgs, out: &mut Output) -> Result<()> {
-    let Command::Update { from } = &args.command;
+    let PricesCommand::Update { from } = &args.command;
     let directory = global.source.environment().data_directory();
     let directory =
         directory.context("there is no home directory to keep prices in; set ORCA_VIZ_HOME")?;

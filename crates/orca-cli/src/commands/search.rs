@@ -36,7 +36,7 @@ fn word(text: &str) -> Result<String, &'static str> {
 }
 
 #[derive(Serialize)]
-struct Document<'a> {
+struct SearchDocument<'a> {
     query: &'a str,
     #[serde(flatten)]
     results: &'a SearchResults,
@@ -51,7 +51,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
         .within(&context.scope, &context.snapshot);
     let results = &context.source.search(&search)?;
     if context.json {
-        return context.print_json(Document { query, results }, out);
+        return context.print_json(SearchDocument { query, results }, out);
     }
     for hits in results.hits.chunk_by(|one, next| one.run_id == next.run_id) {
         let label = hits[0].run_label.as_deref().unwrap_or("Agents");
@@ -62,14 +62,12 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
             hit(found, now, out)?;
         }
     }
-    for machine in &results.unsearched {
-        out.note(format_args!(
-            "{machine} did not answer, so it was not searched."
-        ))?;
+    if let Some(warning) = results.warning() {
+        out.note(warning)?;
     }
     match (results.hits.len(), results.total) {
         (_, 0) => out.note(format_args!("Nothing matches \"{query}\"."))?,
-        (shown, total) if shown < total => out.note(format_args!("{shown} of {total} matches."))?,
+        (shown, total) if shown < total => out.note(results.count_label() + ".")?,
         _ => {}
     }
     Ok(())

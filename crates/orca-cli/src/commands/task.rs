@@ -22,7 +22,7 @@ pub(super) struct Args {
 }
 
 #[derive(Serialize)]
-struct Document<'a, T> {
+struct TaskDocument<'a, T> {
     #[serde(flatten)]
     task: T,
     saved_outputs: Option<&'a [Saved<'a>]>,
@@ -57,7 +57,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
     if context.json {
         let task = json::task(&context.snapshot, &detail, task);
         let saved_outputs = args.output.then_some(&saved[..]);
-        return out.json(&Document {
+        return out.json(&TaskDocument {
             task,
             saved_outputs,
         });

@@ -24,7 +24,7 @@ pub(super) struct Args {
 }
 
 #[derive(Serialize)]
-struct Document<'a> {
+struct TimelineDocument<'a> {
     run_id: &'a RunId,
     timeline: Option<Timeline>,
     critical_path: Option<CriticalPath>,
@@ -34,7 +34,7 @@ pub(super) fn run(args: &Args, context: &Context, out: &mut Output) -> Result<()
     let detail = context.detail(&args.run)?;
     let (summary, now) = (&detail.run.summary, context.now_of(&detail));
     if context.json {
-        let document = Document {
+        let document = TimelineDocument {
             run_id: &summary.id,
             timeline: Timeline::new(&detail, now),
             critical_path: CriticalPath::new(&detail, now),

@@ -2,7 +2,8 @@
 
 use chrono::TimeDelta;
 use orca_model::present::{
-    self, Column, Label, Statistics, Table, Tally, TaskRow, TaskSort, Text, Tone, format_duration,
+    self, AttemptCounts, Column, Label, Statistics, Table, TaskSort, TaskTableRow, Text, Tone,
+    format_duration,
 };
 use orca_model::{Snapshot, TaskStatus, Timestamp};
 
@@ -48,7 +49,7 @@ pub(crate) fn run_table(snapshot: &Snapshot, ids: &ShortIds<'_>) -> Table {
 }
 
 pub(crate) fn task_table<'a>(
-    rows: impl IntoIterator<Item = &'a TaskRow<'a>>,
+    rows: impl IntoIterator<Item = &'a TaskTableRow<'a>>,
     sort: TaskSort,
     ids: Option<ShortIds<'_>>,
     now_on: impl Fn(Option<&str>) -> Timestamp,
@@ -169,7 +170,7 @@ pub(crate) fn kind_table(statistics: &Statistics) -> Table {
     }
 }
 
-fn tally_cells(tally: &Tally) -> [Text; 8] {
+fn tally_cells(tally: &AttemptCounts) -> [Text; 8] {
     let growing = if tally.open_seconds > 0 { "+" } else { "" };
     let time = TimeDelta::try_seconds(tally.seconds + tally.open_seconds)
         .filter(|_| tally.attempts > tally.untimed_attempts);

@@ -3,10 +3,10 @@
 use anyhow::Result;
 use chrono::SecondsFormat;
 use csv::Writer;
-use orca_model::present::{TaskRow, TaskTable};
+use orca_model::present::{TaskTable, TaskTableRow};
 use orca_model::{Timestamp, printable};
 
-type Column = (&'static str, fn(&TaskRow<'_>) -> Option<String>);
+type Column = (&'static str, fn(&TaskTableRow<'_>) -> Option<String>);
 
 /// Scripts rely on this order, so a new column goes last.
 const COLUMNS: [Column; 18] = [

@@ -2,7 +2,7 @@
 
 use chrono::TimeDelta;
 use orca_model::present::{
-    self, CriticalPath, Label, Statistics, Tally, TaskResult, format_duration,
+    self, AttemptCounts, CriticalPath, Label, Statistics, TaskResult, format_duration,
 };
 use orca_model::{Finding, Question, Report, Run, RunDetail, Task, Timestamp};
 
@@ -170,7 +170,7 @@ fn time_spent(detail: &RunDetail, now: Timestamp) -> Vec<String> {
         }));
     }
     let kinds = Statistics::new(detail, now).kinds.into_iter().map(|group| {
-        let Tally {
+        let AttemptCounts {
             tasks,
             retries,
             failures,

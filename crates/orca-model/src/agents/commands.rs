@@ -101,7 +101,7 @@ struct Simple {
 
 /// A test, build or lint command. Its name comes from the lists above, and not from the agent.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Check {
+pub(super) struct CheckCommand {
     pub(super) name: String,
     pub(super) kind: CheckKind,
     /// Whether the whole line succeeds only if it does, and whether it is the last to run.
@@ -127,11 +127,11 @@ impl CommandLine {
         Self(split(line).into_iter().filter_map(simple).collect())
     }
 
-    pub(super) fn checks(&self) -> impl Iterator<Item = Check> {
+    pub(super) fn checks(&self) -> impl Iterator<Item = CheckCommand> {
         self.0.iter().enumerate().filter_map(|(index, simple)| {
             let (name, kind) = simple.check()?;
             let before_last = &self.0[index..self.0.len() - 1];
-            Some(Check {
+            Some(CheckCommand {
                 name,
                 kind,
                 shows_success: before_last.iter().all(|simple| simple.is_chained),

@@ -21,14 +21,14 @@ const UNKNOWN_MODEL: &str = "unknown";
 
 /// Which responses are counted, and how finely.
 #[derive(Clone, Debug)]
-pub(crate) struct Span {
+pub(crate) struct CountedPeriod {
     pub(crate) times: std::ops::Range<Timestamp>,
     pub(crate) by_hour: bool,
     /// Whether each account is given the context of its last response.
     pub(crate) with_context: bool,
 }
 
-impl Span {
+impl CountedPeriod {
     pub(crate) const ALWAYS: Self = Self {
         times: Timestamp::MIN_UTC..Timestamp::MAX_UTC,
         by_hour: false,
@@ -66,7 +66,7 @@ pub(super) fn count<Owner: Copy + Ord>(
     scans: &[Arc<Scan>],
     owners_of: impl Fn(usize) -> Owners<Owner>,
     prices: &Prices,
-    span: &Span,
+    period: &CountedPeriod,
 ) -> BTreeMap<(usize, Owner), Account> {
     let histories: Vec<_> = scans
         .iter()
@@ -91,19 +91,21 @@ pub(super) fn count<Owner: Copy + Ord>(
         };
 
         let changes = owners.iter().map(|(from, _)| *from);
-        let cuts: Vec<_> = changes.chain([span.times.start, span.times.end]).collect();
+        let cuts: Vec<_> = changes
+            .chain([period.times.start, period.times.end])
+            .collect();
         for sum in scan.sums(&cuts, &copies[index], prices) {
             let first = time_of(sum.first_ms);
-            if !origin.is_counted_by_parent && span.times.contains(&first) {
+            if !origin.is_counted_by_parent && period.times.contains(&first) {
                 let account = accounts.entry(key_at(first)).or_default();
-                account.add(scan, &sum, prices, span.by_hour);
+                account.add(scan, &sum, prices, period.by_hour);
             }
         }
 
         // A fork copies its parent's lines with their times.
         for &at in &digest.compactions {
             if !origin.is_subagent
-                && span.times.contains(&at)
+                && period.times.contains(&at)
                 && compacted.insert((family, at))
                 && let Some(account) = accounts.get_mut(&key_at(at))
             {
@@ -111,14 +113,15 @@ pub(super) fn count<Owner: Copy + Ord>(
             }
         }
         for (began, work) in &digest.work {
-            if span.times.contains(began) && (origin.is_subagent || edited.insert((family, *began)))
+            if period.times.contains(began)
+                && (origin.is_subagent || edited.insert((family, *began)))
             {
                 accounts.entry(key_at(*began)).or_default().work.add(work);
             }
         }
     }
 
-    if span.with_context {
+    if period.with_context {
         for (&(principal, _), account) in &mut accounts {
             let until = account.times.map_or(Timestamp::MIN_UTC, |(_, last)| last);
             scans[principal].write_context(until, prices, &mut account.context);

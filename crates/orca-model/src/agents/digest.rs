@@ -15,15 +15,15 @@ use serde::{Deserialize, Serialize};
 
 use super::commands::CommandLine;
 use super::event::{
-    Action, Call, CallOutcome, Event, LimitReading, Record, Response, SessionOrigin,
+    AgentEvent, Call, CallKind, CallOutcome, LimitReading, Record, Response, SessionOrigin,
 };
 use super::program::Cursor;
 use super::progress::{Deed, OpenCall, Progress};
-use super::responses::{Counted, Responses};
+use super::responses::{CountedResponse, Responses};
 use crate::data::{AttemptId, CheckRun, Dollars, RunId, Timestamp, Work};
 use crate::system::fingerprint;
 use crate::system::json::utf8;
-use crate::text::pattern;
+use crate::system::text::pattern;
 
 /// Enough to tell the present pace.
 const MOST_READINGS: usize = 64;
@@ -79,19 +79,19 @@ impl Digest {
                 self.history.delegated_at.get_or_insert(at);
             }
             match event {
-                Event::SessionOrigin(origin) => self.history.origin = origin,
-                Event::Prompt(text) => self.add_prompt(at, &text),
-                Event::Response(response) => self.add_response(at, response),
-                Event::Compacted => self.compactions.push(at),
-                Event::Limit(reading) => self.add_reading(reading),
-                Event::TooLong => self.long_lines += 1,
-                Event::Called(call) => self.open(call, at, record.position),
-                Event::Returned { call, outcome } => {
+                AgentEvent::SessionOrigin(origin) => self.history.origin = origin,
+                AgentEvent::Prompt(text) => self.add_prompt(at, &text),
+                AgentEvent::Response(response) => self.add_response(at, response),
+                AgentEvent::Compacted => self.compactions.push(at),
+                AgentEvent::Limit(reading) => self.add_reading(reading),
+                AgentEvent::TooLong => self.long_lines += 1,
+                AgentEvent::Called(call) => self.open(call, at, record.position),
+                AgentEvent::Returned { call, outcome } => {
                     if let Some(call) = self.progress.close(call) {
                         self.settle(&call, outcome, at, raw);
                     }
                 }
-                Event::Did {
+                AgentEvent::Did {
                     call,
                     action,
                     outcome,
@@ -122,7 +122,7 @@ impl Digest {
         if response.tokens.total() == 0 {
             return;
         }
-        let counted = Counted {
+        let counted = CountedResponse {
             key: response.key.to_be_bytes(),
             at_ms: at.timestamp_millis(),
             tokens: response.tokens,
@@ -167,9 +167,8 @@ impl Digest {
     }
 
     fn open(&mut self, call: Call, at: Timestamp, position: u64) {
-        let is_poll = matches!(call.action, Action::Poll);
-        let is_command =
-            matches!(&call.action, Action::Shell(line) | Action::Script(line) if !line.is_empty());
+        let is_poll = matches!(call.action, CallKind::Poll);
+        let is_command = matches!(&call.action, CallKind::Shell(line) | CallKind::Script(line) if !line.is_empty());
         let open = OpenCall::new(call.id, self.deed(call.action), at, position);
         if is_command {
             self.progress.last_command = Some(open.clone());
@@ -189,9 +188,9 @@ impl Digest {
         });
     }
 
-    fn deed(&self, action: Action) -> Deed {
+    fn deed(&self, action: CallKind) -> Deed {
         match action {
-            Action::Shell(command) => {
+            CallKind::Shell(command) => {
                 let line = CommandLine::parse(&command);
                 Deed {
                     signature: (!line.is_polling()).then(|| fingerprint(&[&command])),
@@ -200,9 +199,9 @@ impl Digest {
                     ..Deed::of_orca(&line)
                 }
             }
-            Action::Script(commands) => Deed::of_orca(&CommandLine::parse(&commands)),
-            Action::Poll => Deed::default(),
-            Action::Edit(paths) => {
+            CallKind::Script(commands) => Deed::of_orca(&CommandLine::parse(&commands)),
+            CallKind::Poll => Deed::default(),
+            CallKind::Edit(paths) => {
                 let cwd = self.history.origin.cwd.as_deref();
                 let edits: Vec<_> = paths.iter().map(|path| absolute(path, cwd)).collect();
                 Deed {
@@ -212,16 +211,16 @@ impl Digest {
                     ..Deed::default()
                 }
             }
-            Action::Ask(_) => Deed {
+            CallKind::Ask(_) => Deed {
                 asks: true,
                 ..Deed::default()
             },
-            Action::Subagent => Deed {
+            CallKind::Subagent => Deed {
                 is_subagent: true,
                 may_change_things: true,
                 ..Deed::default()
             },
-            Action::Other(signature) => Deed {
+            CallKind::Other(signature) => Deed {
                 signature: Some(signature),
                 ..Deed::default()
             },

@@ -12,14 +12,14 @@ pub(super) struct Record {
     pub(super) position: u64,
     /// When it was written, if it shows the agent at work.
     pub(super) at: Option<Timestamp>,
-    pub(super) events: Vec<Event>,
+    pub(super) events: Vec<AgentEvent>,
     /// Whether it may yet change, and so will be given again by the next read.
     pub(super) is_provisional: bool,
 }
 
 /// Something that a transcript records. Texts are redacted, but of any length.
 #[derive(Debug)]
-pub(super) enum Event {
+pub(super) enum AgentEvent {
     /// Where the session came from. A later one replaces an earlier one.
     SessionOrigin(SessionOrigin),
     Title(String),
@@ -38,7 +38,7 @@ pub(super) enum Event {
     /// Something that a call did, as the program recorded it on its own.
     Did {
         call: u64,
-        action: Action,
+        action: CallKind,
         outcome: CallOutcome,
     },
     /// This call waits for an approval unless a rule gives it, and then returns within half a minute.
@@ -74,12 +74,12 @@ pub(super) enum Event {
     TooLong,
 }
 
-impl Event {
+impl AgentEvent {
     pub(super) fn starts_subagent(&self) -> bool {
         match self {
             Self::JobStarted { kind, .. } => *kind == JobKind::Subagent,
             Self::Called(call) => {
-                matches!(call.action, Action::Subagent) || call.tool == "spawn_agent"
+                matches!(call.action, CallKind::Subagent) || call.tool == "spawn_agent"
             }
             _ => false,
         }
@@ -118,12 +118,12 @@ pub(super) struct Call {
     pub(super) tool: String,
     /// What it works on, in words.
     pub(super) input: String,
-    pub(super) action: Action,
+    pub(super) action: CallKind,
 }
 
 /// What a call is for.
 #[derive(Debug)]
-pub(super) enum Action {
+pub(super) enum CallKind {
     Shell(String),
     /// It runs these commands, whose outcomes are recorded apart.
     Script(String),

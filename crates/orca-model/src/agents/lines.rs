@@ -7,8 +7,8 @@ use std::path::Path;
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-use super::event::{Event, Record};
-use super::program::{Cursor, Visit, Wanted};
+use super::event::{AgentEvent, Record};
+use super::program::{Cursor, Visit, WantedDetail};
 use crate::system::{files, fingerprint};
 
 /// A longer line is passed over. A prompt with several large images takes a tenth of this.
@@ -31,14 +31,14 @@ pub(super) trait Parser: Default + Serialize + DeserializeOwned {
 /// What a parser is told of the file that it reads.
 pub(super) struct Context<'a> {
     pub(super) path: &'a Path,
-    pub(super) wanted: Wanted,
+    pub(super) wanted: WantedDetail,
 }
 
 /// Does what [`Program::read`](super::program::Program::read) does, for a file of lines.
 pub(super) fn read<P: Parser>(
     path: &Path,
     cursor: &mut Cursor,
-    wanted: Wanted,
+    wanted: WantedDetail,
     visit: &mut Visit<'_>,
 ) -> io::Result<()> {
     let mut parser: P = serde_json::from_str(&cursor.memory).unwrap_or_default();
@@ -52,7 +52,7 @@ pub(super) fn parse(
     parser: &mut impl Parser,
     path: &Path,
     cursor: &mut Cursor,
-    wanted: Wanted,
+    wanted: WantedDetail,
     visit: &mut Visit<'_>,
 ) -> io::Result<()> {
     let (context, mut record) = (Context { path, wanted }, Record::default());
@@ -62,7 +62,7 @@ pub(super) fn parse(
         match line {
             Some(line) if line.trim_ascii().is_empty() => return true,
             Some(line) => parser.parse(line, &context, &mut record),
-            None => record.events.push(Event::TooLong),
+            None => record.events.push(AgentEvent::TooLong),
         }
         visit(&mut record, line.unwrap_or_default()).is_continue()
     })

@@ -51,7 +51,7 @@ use chrono::{NaiveDate, TimeDelta};
 use parking_lot::Mutex;
 
 use self::catalog::{Catalog, Homes};
-pub(crate) use self::count::{Account, Owners, Span};
+pub(crate) use self::count::{Account, CountedPeriod, Owners};
 pub(crate) use self::digest::History;
 pub(crate) use self::event::{LimitReading, questions};
 pub(crate) use self::follower::Follower;
@@ -175,9 +175,9 @@ impl AgentFiles {
         &self,
         scans: &[Arc<Scan>],
         owners_of: impl Fn(usize) -> Owners<Owner>,
-        span: &Span,
+        period: &CountedPeriod,
     ) -> BTreeMap<(usize, Owner), Account> {
-        count::count(scans, owners_of, &self.prices(), span)
+        count::count(scans, owners_of, &self.prices(), period)
     }
 
     /// A sentence for each reason why a sum over every session may lack some.

@@ -37,7 +37,7 @@ pub(super) trait Program: Sync {
     }
 
     /// Every session in a home: its id, its file, and a stamp that changes when it does.
-    fn list(&self, home: &Path, watched: &mut Watched) -> io::Result<Vec<Listed>>;
+    fn list(&self, home: &Path, watched: &mut Watched) -> io::Result<Vec<ListedSession>>;
 
     /// A session's stamp as it is now. `None` if it has gone.
     fn stamp(&self, transcript: &Transcript) -> Option<Stamp> {
@@ -45,7 +45,7 @@ pub(super) trait Program: Sync {
     }
 
     /// Further transcripts of a session that [`Program::list`] does not give.
-    fn companions(&self, _transcript: &Transcript) -> Vec<Listed> {
+    fn companions(&self, _transcript: &Transcript) -> Vec<ListedSession> {
         Vec::new()
     }
 
@@ -55,7 +55,7 @@ pub(super) trait Program: Sync {
         &self,
         transcript: &Transcript,
         cursor: &mut Cursor,
-        wanted: Wanted,
+        wanted: WantedDetail,
         visit: &mut Visit<'_>,
     ) -> io::Result<()>;
 
@@ -107,13 +107,13 @@ pub(crate) struct Habits {
 }
 
 /// A session's id, its file and its stamp.
-pub(super) type Listed = (String, PathBuf, Stamp);
+pub(super) type ListedSession = (String, PathBuf, Stamp);
 
 pub(super) type Visit<'a> = dyn FnMut(&mut Record, &[u8]) -> ControlFlow<()> + 'a;
 
 /// What a read is for. A program may give more than is wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Wanted {
+pub(super) enum WantedDetail {
     /// The origin, and the time of the first record.
     Start,
     /// Everything but the agent's own words, which need not be decoded.
@@ -153,7 +153,7 @@ pub(crate) struct Transcript {
 }
 
 impl Transcript {
-    pub(super) fn new(program: &'static dyn Program, (id, path, stamp): Listed) -> Self {
+    pub(super) fn new(program: &'static dyn Program, (id, path, stamp): ListedSession) -> Self {
         Self {
             program,
             id,

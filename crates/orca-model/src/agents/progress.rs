@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::commands::{Check, CommandLine};
-use super::event::{Approvals, CallOutcome, Ending, Event, JobKind};
+use super::commands::{CheckCommand, CommandLine};
+use super::event::{AgentEvent, Approvals, CallOutcome, Ending, JobKind};
 use crate::data::{Awaited, ReportKind, Timestamp};
 
 /// The most open calls, jobs and failing calls that are remembered.
@@ -26,7 +26,7 @@ pub(super) struct Progress {
     left_open: Option<u64>,
     pub(super) failing: Vec<Streak>,
     /// The last of each kind.
-    pub(super) reports: Vec<SentReport>,
+    pub(super) reports: Vec<ReportCall>,
     pub(super) approvals: Option<Approvals>,
     pub(super) window: Option<u64>,
     pub(super) is_long_window: Option<bool>,
@@ -81,7 +81,7 @@ pub(super) struct Deed {
     /// Whether a failing call is worth another try after it.
     pub(super) may_change_things: bool,
     pub(super) edits: Vec<String>,
-    pub(super) checks: Vec<Check>,
+    pub(super) checks: Vec<CheckCommand>,
     pub(super) asks: bool,
     pub(super) is_subagent: bool,
     pub(super) binds_run: Option<bool>,
@@ -111,7 +111,7 @@ pub(super) struct Streak {
 
 /// A call that sends a report or a question to Orca.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct SentReport {
+pub(super) struct ReportCall {
     pub(super) kind: ReportKind,
     pub(super) at: Timestamp,
     pub(super) call: u64,
@@ -164,11 +164,11 @@ impl Progress {
         awaited.count() + self.jobs_of(JobKind::Subagent).count()
     }
 
-    pub(super) fn apply(&mut self, event: &Event, at: Timestamp, position: u64) {
+    pub(super) fn apply(&mut self, event: &AgentEvent, at: Timestamp, position: u64) {
         match event {
-            Event::Title(_) => self.title = Some(position),
-            Event::Approvals(approvals) => self.approvals = Some(approvals.clone()),
-            Event::Prompt(_) => {
+            AgentEvent::Title(_) => self.title = Some(position),
+            AgentEvent::Approvals(approvals) => self.approvals = Some(approvals.clone()),
+            AgentEvent::Prompt(_) => {
                 self.first_prompt.get_or_insert(position);
                 (self.last_prompt, self.message) = (Some(position), None);
                 self.left_open = None;
@@ -176,8 +176,10 @@ impl Progress {
                 self.calls.clear();
                 self.set_turn(TurnState::Running, at, position);
             }
-            Event::Working if !self.is_in_turn() => self.set_turn(TurnState::Running, at, position),
-            Event::Said(_) => {
+            AgentEvent::Working if !self.is_in_turn() => {
+                self.set_turn(TurnState::Running, at, position)
+            }
+            AgentEvent::Said(_) => {
                 if !self.is_in_turn() {
                     self.set_turn(TurnState::Running, at, position);
                 }
@@ -186,33 +188,34 @@ impl Progress {
                 }
                 self.unreadable = 0;
             }
-            Event::Called(_) => self.set_turn(TurnState::Running, at, position),
+            AgentEvent::Called(_) => self.set_turn(TurnState::Running, at, position),
             // A result can be written after the turn was interrupted.
-            Event::Returned { .. } if self.is_in_turn() => {
+            AgentEvent::Returned { .. } if self.is_in_turn() => {
                 self.set_turn(TurnState::Running, at, position);
             }
-            &Event::NeedsApproval(call) => self.needs_approval = Some(call),
-            Event::Asks(_) => self.asking = Some((at, position)),
-            Event::AsksMeanwhile(_) => self.left_open = Some(position),
-            &Event::JobStarted { call, alias, kind } => self.start_job(call, alias, kind),
-            Event::JobEnded(id) => self.jobs.retain(|job| ![job.call, job.alias].contains(id)),
-            &Event::JobCount(kind, count) => self.set_job_count(kind, count.min(MOST_OPEN)),
-            &Event::Window(tokens) if self.window != Some(tokens) && tokens > 0 => {
+            &AgentEvent::NeedsApproval(call) => self.needs_approval = Some(call),
+            AgentEvent::Asks(_) => self.asking = Some((at, position)),
+            AgentEvent::AsksMeanwhile(_) => self.left_open = Some(position),
+            &AgentEvent::JobStarted { call, alias, kind } => self.start_job(call, alias, kind),
+            AgentEvent::JobEnded(id) => self.jobs.retain(|job| ![job.call, job.alias].contains(id)),
+            &AgentEvent::JobCount(kind, count) => self.set_job_count(kind, count.min(MOST_OPEN)),
+            &AgentEvent::Window(tokens) if self.window != Some(tokens) && tokens > 0 => {
                 (self.window, self.window_stated_at) = (Some(tokens), Some(at));
             }
-            &Event::Context(tokens) => self.stated_context = Some(tokens),
-            Event::Compacted => self.stated_context = None,
-            &Event::LongWindow(is_long) => {
+            &AgentEvent::Context(tokens) => self.stated_context = Some(tokens),
+            AgentEvent::Compacted => self.stated_context = None,
+            &AgentEvent::LongWindow(is_long) => {
                 (self.is_long_window, self.window_stated_at) = (Some(is_long), Some(at));
             }
             // A turn's end may be recorded twice, and only the first says why.
-            Event::TurnEnded(Ending::Finished) if self.turn.is_some() && !self.is_in_turn() => {}
-            Event::TurnEnded(ending) => self.end_turn(ending, at, position),
-            Event::Quit => {
+            AgentEvent::TurnEnded(Ending::Finished)
+                if self.turn.is_some() && !self.is_in_turn() => {}
+            AgentEvent::TurnEnded(ending) => self.end_turn(ending, at, position),
+            AgentEvent::Quit => {
                 self.has_quit = true;
                 self.jobs.clear();
             }
-            Event::Unreadable => self.unreadable = self.unreadable.saturating_add(1),
+            AgentEvent::Unreadable => self.unreadable = self.unreadable.saturating_add(1),
             _ => {}
         }
     }
@@ -281,7 +284,7 @@ impl Progress {
     pub(super) fn open(&mut self, call: OpenCall) {
         if let Some(kind) = call.deed.report {
             self.reports.retain(|report| report.kind != kind);
-            self.reports.push(SentReport {
+            self.reports.push(ReportCall {
                 kind,
                 at: call.since,
                 call: call.id,
@@ -299,7 +302,7 @@ impl Progress {
 
     pub(super) fn settle(&mut self, call: &OpenCall, outcome: CallOutcome) {
         let deed = &call.deed;
-        let is_sent = |report: &SentReport| Some(report.kind) == deed.report;
+        let is_sent = |report: &ReportCall| Some(report.kind) == deed.report;
         if outcome == CallOutcome::NotRun {
             self.reports.retain(|report| !is_sent(report));
         } else if outcome != CallOutcome::Unknown

@@ -24,12 +24,12 @@ pub(super) struct Responses {
     #[serde(skip)]
     stored: Vec<u8>,
     #[serde(skip)]
-    decoded: OnceLock<Vec<Counted>>,
+    decoded: OnceLock<Vec<CountedResponse>>,
 }
 
 /// A [`Response`](super::event::Response), made small because there can be a million.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Counted {
+pub(super) struct CountedResponse {
     pub(super) key: [u8; 8],
     pub(super) at_ms: i64,
     pub(super) tokens: Tokens,
@@ -42,7 +42,7 @@ pub(super) struct Counted {
     pub(super) kind: ResponseKind,
 }
 
-impl Counted {
+impl CountedResponse {
     pub(super) fn at(&self) -> Timestamp {
         DateTime::from_timestamp_millis(self.at_ms).unwrap_or_default()
     }
@@ -70,7 +70,7 @@ pub(super) struct Sum {
 }
 
 impl Sum {
-    pub(super) fn of(responses: &[&Counted]) -> Self {
+    pub(super) fn of(responses: &[&CountedResponse]) -> Self {
         let mut sum = Self {
             first_ms: responses.first().map_or(0, |first| first.at_ms),
             last_ms: responses.last().map_or(0, |last| last.at_ms),
@@ -81,7 +81,7 @@ impl Sum {
             cost: 0,
             marks: responses.iter().map(|response| response.mark()).collect(),
         };
-        for Counted {
+        for CountedResponse {
             tokens, kind, cost, ..
         } in responses
         {
@@ -119,13 +119,13 @@ impl Responses {
         postcard::to_extend(self.all(), bytes)
     }
 
-    pub(super) fn all(&self) -> &[Counted] {
+    pub(super) fn all(&self) -> &[CountedResponse] {
         let decode = || postcard::from_bytes(&self.stored).unwrap_or_default();
         self.decoded.get_or_init(decode)
     }
 
     /// The sums lack it until they are [made again](Self::sum_up).
-    pub(super) fn add(&mut self, response: Counted) {
+    pub(super) fn add(&mut self, response: CountedResponse) {
         self.all();
         let Some(all) = self.decoded.get_mut() else {
             return;
@@ -142,15 +142,16 @@ impl Responses {
     }
 
     pub(super) fn sum_up(&mut self) {
-        let kind = |one: &Counted| {
+        let kind = |one: &CountedResponse| {
             (
                 one.at_ms.div_euclid(QUARTER_HOUR_MS),
                 one.model,
                 one.cost > 0,
             )
         };
-        let is_alike =
-            |one: &&Counted, next: &&Counted| one.at_ms <= next.at_ms && kind(one) == kind(next);
+        let is_alike = |one: &&CountedResponse, next: &&CountedResponse| {
+            one.at_ms <= next.at_ms && kind(one) == kind(next)
+        };
         self.sums = self.counted().chunk_by(is_alike).map(Sum::of).collect();
         self.stored = Vec::new();
         if let Some(all) = self.decoded.get_mut() {
@@ -159,7 +160,7 @@ impl Responses {
     }
 
     /// All but the interim ones whose turn has been summed since.
-    pub(super) fn counted(&self) -> Vec<&Counted> {
+    pub(super) fn counted(&self) -> Vec<&CountedResponse> {
         let summed = self.all().iter().filter_map(|sum| match sum.kind {
             ResponseKind::TurnSum { lasted_ms, .. } => {
                 Some((sum.at_ms - i64::from(lasted_ms), sum.at_ms))

@@ -8,11 +8,11 @@ use chrono::{TimeDelta, Utc};
 use super::digest::{Digest, History};
 use super::event::{LimitReading, Record};
 use super::lines::LONGEST_LINE;
-use super::program::{Cursor, PROGRAMS, Transcript, Wanted};
+use super::program::{Cursor, PROGRAMS, Transcript, WantedDetail};
 use super::progress::Progress;
 use crate::data::Timestamp;
 use crate::store::tally::{Heading, Row, Tally};
-use crate::text::count;
+use crate::system::text::count;
 
 /// During a turn, a followed transcript is saved when this part of it is new, and that is not a trifle.
 const SAVE_SHARE: u64 = 200;
@@ -150,7 +150,12 @@ impl Scan {
             ControlFlow::Continue(())
         };
         let program = self.transcript.program;
-        let outcome = program.read(&self.transcript, &mut cursor, Wanted::Figures, &mut visit);
+        let outcome = program.read(
+            &self.transcript,
+            &mut cursor,
+            WantedDetail::Figures,
+            &mut visit,
+        );
         digest.cursor = cursor;
         digest.responses.sum_up();
 
@@ -255,7 +260,7 @@ pub(super) fn read_start(transcript: &Transcript) -> History {
     let _ = transcript.program.read(
         transcript,
         &mut Cursor::default(),
-        Wanted::Start,
+        WantedDetail::Start,
         &mut visit,
     );
     digest.history

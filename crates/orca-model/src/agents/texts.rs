@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 use std::ops::{ControlFlow, RangeInclusive};
 
 use super::commands::CommandLine;
-use super::event::{Action, Call, Ending, Event, Record};
-use super::program::{Cursor, Wanted};
+use super::event::{AgentEvent, Call, CallKind, Ending, Record};
+use super::program::{Cursor, WantedDetail};
 use super::scan::Scan;
 use crate::data::{AgentStep, AgentStepKind, Prompt, Timestamp};
-use crate::text::{excerpt, printable, prose_excerpt};
+use crate::system::text::{excerpt, printable, prose_excerpt};
 
 /// The most characters that are kept of a tool's input, an error or a line of an agent's words.
 pub(crate) const LONGEST_DETAIL: usize = 500;
@@ -24,7 +24,7 @@ impl Scan {
     fn read_from(
         &self,
         position: u64,
-        mut visit: impl FnMut(u64, Option<Timestamp>, Event) -> ControlFlow<()>,
+        mut visit: impl FnMut(u64, Option<Timestamp>, AgentEvent) -> ControlFlow<()>,
     ) {
         let mut each = |record: &mut Record, _: &[u8]| {
             let (position, at) = (record.position, record.at);
@@ -37,12 +37,12 @@ impl Scan {
         // The scan has already said why a transcript cannot be read.
         let _ = transcript
             .program
-            .read(transcript, &mut cursor, Wanted::Texts, &mut each);
+            .read(transcript, &mut cursor, WantedDetail::Texts, &mut each);
     }
 
     /// A line has little room, and a file's name comes last in its path.
-    fn with_short_path(&self, mut event: Event) -> Event {
-        let (Event::Called(call), Some(cwd)) = (&mut event, &self.history().origin.cwd) else {
+    fn with_short_path(&self, mut event: AgentEvent) -> AgentEvent {
+        let (AgentEvent::Called(call), Some(cwd)) = (&mut event, &self.history().origin.cwd) else {
             return event;
         };
         let inside = call
@@ -51,16 +51,16 @@ impl Scan {
             .and_then(|rest| rest.strip_prefix(['/', '\\']));
         match (&call.action, inside) {
             // Of a script, only the headings of a patch are changed, and never a command.
-            (Action::Script(_), _) => {
+            (CallKind::Script(_), _) => {
                 call.input = call.input.replace(&format!(" File: {cwd}/"), " File: ")
             }
-            (Action::Shell(_), _) | (_, None) => {}
+            (CallKind::Shell(_), _) | (_, None) => {}
             (_, Some(inside)) => call.input = inside.to_owned(),
         }
         event
     }
 
-    fn find<T>(&self, position: u64, mut pick: impl FnMut(Event) -> Option<T>) -> Option<T> {
+    fn find<T>(&self, position: u64, mut pick: impl FnMut(AgentEvent) -> Option<T>) -> Option<T> {
         let mut found = None;
         self.read_from(position, |at, _, event| {
             found = (at == position).then(|| pick(event)).flatten();
@@ -76,7 +76,7 @@ impl Scan {
     /// Of a dispatch it is only the task, without the pages of instructions that Orca puts first.
     pub(super) fn prompt_at(&self, position: u64) -> Option<String> {
         self.find(position, |event| match event {
-            Event::Prompt(text) => whole(
+            AgentEvent::Prompt(text) => whole(
                 text.split_once("\n=== TASK ===\n")
                     .map_or(&text, |(_, task)| task),
             ),
@@ -86,26 +86,26 @@ impl Scan {
 
     pub(super) fn call_at(&self, position: u64, id: u64) -> Option<Call> {
         self.find(position, |event| match event {
-            Event::Called(call) if call.id == id => Some(call),
-            Event::Did {
+            AgentEvent::Called(call) if call.id == id => Some(call),
+            AgentEvent::Did {
                 call,
-                action: Action::Shell(command),
+                action: CallKind::Shell(command),
                 ..
             } if call == id => Some(Call {
                 id,
                 tool: String::new(),
                 input: command.clone(),
-                action: Action::Shell(command),
+                action: CallKind::Shell(command),
             }),
-            Event::Did {
+            AgentEvent::Did {
                 call,
-                action: Action::Edit(paths),
+                action: CallKind::Edit(paths),
                 ..
             } if call == id => Some(Call {
                 id,
                 tool: "edit".to_owned(),
                 input: paths.join(", "),
-                action: Action::Edit(paths),
+                action: CallKind::Edit(paths),
             }),
             _ => None,
         })
@@ -119,14 +119,14 @@ impl Scan {
 
     pub(super) fn asking_at(&self, position: u64) -> Option<Prompt> {
         self.find(position, |event| match event {
-            Event::Asks(prompt) | Event::AsksMeanwhile(prompt) => Some(prompt),
+            AgentEvent::Asks(prompt) | AgentEvent::AsksMeanwhile(prompt) => Some(prompt),
             _ => None,
         })
     }
 
     pub(super) fn error_at(&self, position: u64) -> Option<String> {
         self.find(position, |event| match event {
-            Event::TurnEnded(Ending::UsageLimit(text, _) | Ending::ApiError(text)) => text,
+            AgentEvent::TurnEnded(Ending::UsageLimit(text, _) | Ending::ApiError(text)) => text,
             _ => None,
         })
     }
@@ -136,8 +136,10 @@ impl Scan {
         let mut parts = Vec::new();
         self.read_from(self.progress().message?, |_, _, event| {
             match event {
-                Event::Said(text) => parts.push(text),
-                Event::Called(_) | Event::Prompt(_) | Event::TurnEnded(_) if !parts.is_empty() => {
+                AgentEvent::Said(text) => parts.push(text),
+                AgentEvent::Called(_) | AgentEvent::Prompt(_) | AgentEvent::TurnEnded(_)
+                    if !parts.is_empty() =>
+                {
                     return ControlFlow::Break(());
                 }
                 _ => {}
@@ -151,7 +153,7 @@ impl Scan {
     pub(super) fn own_title(&self) -> Option<String> {
         let in_transcript = self.progress().title.and_then(|position| {
             self.find(position, |event| match event {
-                Event::Title(title) => Some(title),
+                AgentEvent::Title(title) => Some(title),
                 _ => None,
             })
         });
@@ -197,16 +199,16 @@ impl Scan {
     }
 }
 
-fn step(at: Timestamp, event: Event) -> Option<AgentStep> {
+fn step(at: Timestamp, event: AgentEvent) -> Option<AgentStep> {
     let (kind, tool, text) = match event {
-        Event::Said(words) if !words.trim().is_empty() => (
+        AgentEvent::Said(words) if !words.trim().is_empty() => (
             AgentStepKind::Said,
             None,
             prose_excerpt(&words, LONGEST_DETAIL),
         ),
-        Event::Called(call) => (AgentStepKind::Tool, Some(call.tool), call.input),
-        Event::Compacted => (AgentStepKind::Compacted, None, String::new()),
-        Event::TurnEnded(Ending::UsageLimit(text, _) | Ending::ApiError(text)) => {
+        AgentEvent::Called(call) => (AgentStepKind::Tool, Some(call.tool), call.input),
+        AgentEvent::Compacted => (AgentStepKind::Compacted, None, String::new()),
+        AgentEvent::TurnEnded(Ending::UsageLimit(text, _) | Ending::ApiError(text)) => {
             (AgentStepKind::Error, None, text.unwrap_or_default())
         }
         _ => return None,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::event::{Action, JobKind};
+use super::event::{CallKind, JobKind};
 use super::prices::Prices;
 use super::progress::{AgentTurn, OpenCall, TurnState};
 use super::scan::Scan;
@@ -11,7 +11,7 @@ use crate::data::{
     Activity, ActivitySource, ActivityState, Prompt, PromptKind, Repetition, SentReport, Timestamp,
     Usage, Work,
 };
-use crate::text::count;
+use crate::system::text::count;
 
 /// How often one call must fail in a row before that is worth a word. A flaky test gets a few tries.
 const REPEATS: u32 = 8;
@@ -132,7 +132,7 @@ fn in_turn(scan: &Scan, turn: AgentTurn) -> Activity {
     activity.waits_for = open.deed.waits_for;
     if let Some(call) = scan.call_at(open.position, open.shown_as) {
         (activity.tool, activity.detail) = (Some(call.tool), Some(detail(&call.input)));
-        if let Action::Ask(prompt) = call.action {
+        if let CallKind::Ask(prompt) = call.action {
             activity.show(prompt);
         }
     }

@@ -13,7 +13,7 @@ use crate::data::{Error, Notice, NoticeKind};
 use crate::orca::records::Rows;
 use crate::system::document;
 use crate::system::json::Json;
-use crate::text::{excerpt, redact_json};
+use crate::system::text::{excerpt, redact_json};
 
 /// The format itself needs 6 levels. The Node orca-viz also nests whatever a payload nests.
 const MAX_NESTING: usize = 100;

@@ -14,7 +14,7 @@ use super::parse;
 use crate::data::Error;
 use crate::system::document;
 use crate::system::json::Json;
-use crate::text::redact_json;
+use crate::system::text::redact_json;
 
 pub(crate) struct Skimmed {
     pub(crate) document: ArchiveDocument,

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::hex_digest;
 use crate::data::order::Order;
-use crate::text::{UUID, pattern};
+use crate::system::text::{UUID, pattern};
 
 /// A chat worker's handle, or one id or two joined by a colon.
 static SUSPECT: LazyLock<Regex> = LazyLock::new(|| {

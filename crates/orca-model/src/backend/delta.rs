@@ -102,7 +102,6 @@ impl Reported {
             }
         }
         if ids.len() != self.runs.len() {
-            
             let gone = self.runs.extract_if(|id, _| !ids.contains(id));
             delta.removed.extend(gone.map(|(id, _)| id));
         }

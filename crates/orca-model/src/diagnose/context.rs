@@ -8,10 +8,10 @@ use foldhash::{HashMap, HashSet};
 
 use crate::data::time::Timestamp;
 use crate::data::{FindingKind, Question, TaskId, TaskStatus};
+use crate::diagnose::Options;
 use crate::diagnose::Setting;
-use crate::options::Options;
 use crate::reconstruct::{AttemptFacts, RunFacts, TaskFacts, label};
-use crate::text::excerpt;
+use crate::system::text::excerpt;
 
 /// How much of a title, and of anything else that an agent wrote, a sentence quotes.
 const TITLE_LENGTH: usize = 60;
@@ -199,7 +199,7 @@ pub(super) fn title(task: &TaskFacts<'_>) -> String {
 
 /// As [`quote`], for what someone said or wrote.
 pub(super) fn quote_prose(markdown: &str) -> String {
-    crate::text::prose_excerpt(markdown, QUOTE_LENGTH)
+    crate::system::text::prose_excerpt(markdown, QUOTE_LENGTH)
 }
 
 pub(super) fn quote(text: &str) -> String {

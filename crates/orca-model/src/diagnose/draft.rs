@@ -4,9 +4,9 @@ use super::context::{RuleContext, Waiting};
 use crate::data::{
     Activity, Command, Evidence, Finding, FindingKind, Occurrence, Severity, Timestamp,
 };
-use crate::orca::records::{AttemptRow, MessageRow, PairedAttemptRow, Table, TaskRow};
+use crate::orca::records::{AttemptRow, MessageRow, OrcaTable, PairedAttemptRow, TaskRow};
 use crate::reconstruct::{AttemptFacts, TaskFacts};
-use crate::text::excerpt;
+use crate::system::text::excerpt;
 
 /// How many rows of one table a finding lists.
 const MOST_ROWS: usize = 8;
@@ -166,7 +166,7 @@ impl Finding {
         self
     }
 
-    pub(super) fn row<T: Table>(mut self, id: &str, text: &str) -> Self {
+    pub(super) fn row<T: OrcaTable>(mut self, id: &str, text: &str) -> Self {
         self.add_evidence(Evidence {
             table: T::NAME,
             id: id.to_owned(),

@@ -13,6 +13,7 @@ mod advice;
 mod agent_state;
 mod context;
 mod draft;
+mod options;
 mod precedence;
 mod rules;
 mod setting;
@@ -21,6 +22,7 @@ mod subject;
 mod why;
 
 use self::context::RuleContext;
+pub use self::options::Options;
 pub(crate) use self::precedence::join_shared;
 pub(crate) use self::setting::Setting;
 use self::subject::{Seat, Subject};

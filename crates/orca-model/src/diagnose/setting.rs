@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use chrono::TimeDelta;
 
+use super::Options;
 use crate::data::order::Order;
 use crate::data::{Finding, FindingKind, Snooze, Timestamp, time};
-use crate::options::Options;
 use crate::reconstruct::OrcaInstance;
 
 pub(crate) struct Setting<'a> {

@@ -5,7 +5,7 @@ use super::context::{RuleContext, quote};
 use super::setting::Setting;
 use crate::data::{Command, Finding, FindingKind, Handle, Host, Session};
 use crate::reconstruct::AttemptFacts;
-use crate::text::excerpt;
+use crate::system::text::excerpt;
 
 pub(super) struct Subject<'a> {
     pub(super) setting: &'a Setting<'a>,

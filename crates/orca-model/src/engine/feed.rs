@@ -9,8 +9,8 @@ use super::run_cache::RunCache;
 use crate::archive::Archive;
 use crate::backend::{Backend, Interest, RunInput, Sweep};
 use crate::data::{Error, Run, RunDetail, RunId};
+use crate::diagnose::Options;
 use crate::engine::Snoozer;
-use crate::options::Options;
 use crate::system::in_parallel;
 
 /// How many dormant runs are held whole at once while many are gone through.

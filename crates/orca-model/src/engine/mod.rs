@@ -23,7 +23,7 @@ use self::merge::{HostedWorkers, Merged};
 pub use self::source::*;
 use crate::backend::{Interest, Sweep};
 use crate::data::{Finding, RunId, Snapshot};
-use crate::options::Options;
+use crate::diagnose::Options;
 use crate::store::snooze::Snoozer;
 
 #[derive(Debug)]

@@ -11,7 +11,7 @@ use super::judge::{Judge, Judgement, Purpose, Reusable};
 use super::merge::HostedWorkers;
 use crate::backend::{Delta, RunInput, Status};
 use crate::data::{Liveness, Run, RunDetail, RunId, Snooze, SourceInfo, Timestamp};
-use crate::options::Options;
+use crate::diagnose::Options;
 use crate::reconstruct::{MachineEvidence, has_only_gained_heartbeats};
 
 #[derive(Debug)]

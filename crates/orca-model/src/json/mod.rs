@@ -24,7 +24,7 @@ use crate::data::{
     Command, Finding, Handle, Notice, Question, Run, RunDetail, RunId, RunSummary, Session,
     Snapshot, SourceInfo, Task, TaskText, Timestamp, Turn, Usage, Wave,
 };
-use crate::present::{KindStatistics, Overview, Peek, Statistics, Tally};
+use crate::present::{AttemptCounts, KindStatistics, Overview, Peek, Statistics};
 
 const FORMAT: u32 = 1;
 
@@ -56,13 +56,13 @@ pub fn without_source(body: impl Serialize) -> impl Serialize {
 
 /// A body with one field. Unlike one made by `json!`, it keeps the order of the value's own.
 pub fn field(name: &'static str, value: impl Serialize) -> impl Serialize {
-    struct Field<T>(&'static str, T);
-    impl<T: Serialize> Serialize for Field<T> {
+    struct OneField<T>(&'static str, T);
+    impl<T: Serialize> Serialize for OneField<T> {
         fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
             out.collect_map([(self.0, &self.1)])
         }
     }
-    Field(name, value)
+    OneField(name, value)
 }
 
 fn with_notices<'a, T>(snapshot: &'a Snapshot, more: &'a [Notice], body: T) -> Document<'a, T> {
@@ -230,20 +230,20 @@ pub fn statistics<'a>(
     statistics: &'a Statistics,
 ) -> impl Serialize + use<'a> {
     #[derive(Serialize)]
-    struct Counted<'a, A> {
+    struct WithStatistics<'a, A> {
         #[serde(flatten)]
         agent: A,
         run_id: &'a RunId,
         machine: Option<&'a str>,
-        tally: &'a Tally,
+        tally: &'a AttemptCounts,
     }
     #[derive(Serialize)]
     struct Body<'a, A> {
-        agents: Vec<Counted<'a, A>>,
+        agents: Vec<WithStatistics<'a, A>>,
         kinds: &'a [KindStatistics],
-        no_agent: &'a Option<Tally>,
+        no_agent: &'a Option<AttemptCounts>,
     }
-    let agents = statistics.agents.iter().map(|counted| Counted {
+    let agents = statistics.agents.iter().map(|counted| WithStatistics {
         agent: agent(&counted.agent),
         run_id: &counted.run_id,
         machine: counted.run_id.machine(),

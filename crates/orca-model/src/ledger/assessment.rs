@@ -11,7 +11,7 @@ use super::history::{Proof, Requirement, Standing, TREE_CHANGED};
 use super::recorded_task::{ReadFrom, RecordedTask};
 use super::task_summary::AgentProgress;
 use crate::data::{Host, TaskStatus};
-use crate::text::excerpt;
+use crate::system::text::excerpt;
 
 /// Everything that is known about one task.
 pub(super) struct Assessment<'a> {

@@ -12,7 +12,7 @@ use super::Checkout;
 use crate::data::{
     Attempt, CheckKind, CheckRun, Outcome, Report, Run, Task, TaskStatus, Work, agents_own_folder,
 };
-use crate::text::count;
+use crate::system::text::count;
 
 /// The files that a sentence names. The rest are counted.
 const NAMED_FILES: usize = 8;

@@ -5,7 +5,7 @@ use super::entry::{Criterion, Entry, EntryState, Verification};
 use super::event::{Action, Event};
 use super::git::GitState;
 use crate::data::{Outcome, TaskStatus, Timestamp, Tone};
-use crate::text::{count, excerpt};
+use crate::system::text::{count, excerpt};
 
 const MAX_FACT_CHARACTERS: usize = 600;
 

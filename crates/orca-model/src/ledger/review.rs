@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::entry::{Entry, EntryState};
 use crate::data::{Host, RunId};
-use crate::text::excerpt;
+use crate::system::text::excerpt;
 
 /// The evidence for every task of one run.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -11,7 +11,7 @@ use super::worktrees::Worktrees;
 use crate::data::{Error, RunDetail, RunId, RunSummary};
 use crate::engine::Source;
 
-use crate::text::excerpt;
+use crate::system::text::excerpt;
 
 /// Reviews as much as can be read, and says in [`Review::problem`] what could not.
 pub(super) fn review_readable(

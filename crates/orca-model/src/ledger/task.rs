@@ -13,7 +13,7 @@ use super::worktrees::Worktrees;
 use super::{Action, Attestation, Check, Entry, Event, Ledger, LedgerError};
 use crate::data::{TaskId, time};
 use crate::system::process::run_in_foreground;
-use crate::text::redact;
+use crate::system::text::redact;
 
 const MAX_TEXT_CHARACTERS: usize = 10_000;
 const MAX_ACTOR_CHARACTERS: usize = 100;

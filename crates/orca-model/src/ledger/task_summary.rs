@@ -9,7 +9,7 @@ use crate::data::{
     TaskStatus, Timestamp, WorkerState,
 };
 use crate::ledger::discrepancy::TranscriptEvidence;
-use crate::text::prose_excerpt;
+use crate::system::text::prose_excerpt;
 
 /// How much of a spec or a report is kept.
 const EXCERPT_CHARACTERS: usize = 280;

@@ -12,7 +12,7 @@ use super::store::{self, Records};
 use super::{Event, Ledger, LedgerError};
 use crate::archive::stand_in::{each_string, leaves_in, mask, without_credentials};
 use crate::store::json_file::StoreError;
-use crate::text::redact;
+use crate::system::text::redact;
 
 /// The fields that quote Orca's text. The ledger does not have the run's pane keys, so here any id
 /// could be half of one. Elsewhere an id may be part of a path or a link, which must stay whole.

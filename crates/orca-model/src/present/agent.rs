@@ -6,7 +6,7 @@ use crate::data::{
     Activity, ActivityState, AgentStep, AgentStepKind, Awaited, CheckRun, ExitCause, PromptKind,
     Task, Timestamp, Usage, WindowSource, Work,
 };
-use crate::text::{closing_question, count, dotted, gist, series, tokens};
+use crate::system::text::{closing_question, count, dotted, gist, series, tokens};
 
 /// How many edited files a list of fields names. `orca-viz changes` has them all.
 const NAMED_FILES: usize = 30;

@@ -5,7 +5,7 @@ use crate::data::{
     Activity, ActivityState, Agent, AgentState, Attempt, Host, Run, RunState, Session, Snapshot,
     Timestamp, Usage,
 };
-use crate::text::closing_question;
+use crate::system::text::closing_question;
 
 /// A coordinator, a worker or an agent in no run, with the same columns for each.
 #[derive(Clone, Debug, PartialEq, Eq)]

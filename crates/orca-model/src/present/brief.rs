@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::data::{Command, CommandPurpose, Finding, Placeholder, Risk};
-use crate::text::{excerpt, printable};
+use crate::system::text::{excerpt, printable};
 
 /// The most that a brief takes, with the ends of its lines.
 const MOST_BYTES: usize = 400;

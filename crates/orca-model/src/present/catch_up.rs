@@ -14,7 +14,7 @@ use crate::data::{
     Timestamp, Usage,
 };
 use crate::engine::{Source, UsageBy, UsageQuery};
-use crate::text::{closing_question, gist};
+use crate::system::text::{closing_question, gist};
 
 /// A task that ended.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

@@ -10,7 +10,7 @@ use crate::data::order::Order;
 use crate::data::{
     Participation, Run, RunId, Session, SessionId, Snapshot, Task, TaskId, Timestamp,
 };
-use crate::text::count;
+use crate::system::text::count;
 
 /// The edited files of some runs, tasks or agents.
 #[derive(Clone, Debug, Default)]

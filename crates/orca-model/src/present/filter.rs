@@ -7,7 +7,7 @@ use globset::{GlobBuilder, GlobSet};
 use crate::data::{
     Agent, AgentName, Attempt, Run, RunDetail, Task, TaskId, TaskStatus, Thread, Turn, Usage,
 };
-use crate::text::fold::fold;
+use crate::system::text::fold::fold;
 
 /// Chooses tasks, and the parts of a conversation that go with them. The default keeps everything,
 /// and each method adds a condition that must also hold. Case and accents are ignored, as in a search.

@@ -9,7 +9,7 @@ use super::{Block, Label, Link, Text, Tone, Value};
 use crate::data::{
     Finding, FindingKind, NoticeKind, Run, RunSummary, Scope, Snapshot, TaskId, Timestamp,
 };
-use crate::text::{count, count_as, excerpt, series};
+use crate::system::text::{count, count_as, excerpt, series};
 
 /// How many of the tasks that wait on a finding are named. The rest are counted.
 const NAMED_WAITERS: usize = 5;

@@ -6,7 +6,7 @@ use super::{
     findings, unpriced, verdict,
 };
 use crate::data::{PlanLimit, Scope, Snapshot, Usage};
-use crate::text::series;
+use crate::system::text::series;
 
 impl<'a> Overview<'a> {
     /// The whole screen.

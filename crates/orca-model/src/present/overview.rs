@@ -15,7 +15,7 @@ use crate::data::{
     Snapshot, Timestamp, Tone,
 };
 use crate::present::{AgentRow, FinishedAgent, Text, needs_you};
-use crate::text::{count, dotted};
+use crate::system::text::{count, dotted};
 
 /// What Now and `orca-viz status` show.
 #[derive(Clone, Debug, PartialEq)]

@@ -13,7 +13,7 @@ use crate::present::task::question;
 use crate::present::{
     Block, Link, Text, Value, Within, findings, format_duration, spend, unpriced,
 };
-use crate::text::{count, count_as, dotted};
+use crate::system::text::{count, count_as, dotted};
 
 /// The time that a run's ages are judged from: its own, if it has one, or else its machine's.
 pub fn run_now(snapshot: &Snapshot, detail: &RunDetail) -> Timestamp {

@@ -10,7 +10,7 @@ use crate::data::{
     Agent, AgentName, Attempt, AttemptId, Outcome, QuestionKind, RunDetail, RunId, Task,
     TaskStatus, Timestamp, WorkerState,
 };
-use crate::text::count;
+use crate::system::text::count;
 
 /// The steps that Orca names when a worker could not be started.
 const START_STAGES: [&str; 7] = [
@@ -34,7 +34,7 @@ pub struct Statistics {
     /// or, if it had none, under what it asked for.
     pub kinds: Vec<KindStatistics>,
     /// The attempts that had no agent, such as starts that failed early, if there were any.
-    pub no_agent: Option<Tally>,
+    pub no_agent: Option<AttemptCounts>,
 }
 
 /// The work of one agent.
@@ -47,7 +47,7 @@ pub struct AgentStatistics {
     /// The agent.
     pub agent: Agent,
     /// What it did.
-    pub tally: Tally,
+    pub tally: AttemptCounts,
 }
 
 /// The work of every agent of one kind and requested model.
@@ -61,13 +61,13 @@ pub struct KindStatistics {
     /// How many agents there were.
     pub agents: usize,
     /// What they did.
-    pub tally: Tally,
+    pub tally: AttemptCounts,
 }
 
 /// Counts over a set of attempts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-pub struct Tally {
+pub struct AttemptCounts {
     /// The tasks that were attempted, each once for every agent that had it.
     pub tasks: usize,
     /// The completed tasks whose latest attempt is among these.
@@ -95,7 +95,7 @@ pub struct Tally {
     pub untimed_attempts: usize,
 }
 
-impl Tally {
+impl AttemptCounts {
     /// Which times the durations span, to show beside them.
     pub const TIME_CAPTION: &'static str = "dispatch_contexts.dispatched_at → \
         dispatch_contexts.completed_at, summed over attempts; an active attempt counts up to now";
@@ -124,7 +124,7 @@ impl Tally {
         (!words.is_empty()).then(|| words.join(", "))
     }
 
-    fn of(task: &Task, attempt: &Attempt, report: Option<Claim>, now: Timestamp) -> Self {
+    fn of(task: &Task, attempt: &Attempt, report: Option<ReportedOutcome>, now: Timestamp) -> Self {
         let is_latest = attempt.number == task.attempts.len();
         let mut tally = Self {
             completed: usize::from(is_latest && task.status == TaskStatus::Completed),
@@ -134,8 +134,8 @@ impl Tally {
         };
         match report {
             _ if !attempt.status.is_failure() => {}
-            Some(Claim::Failure) => tally.failures = 1,
-            Some(Claim::RejectedSuccess) => tally.rejected = 1,
+            Some(ReportedOutcome::Failure) => tally.failures = 1,
+            Some(ReportedOutcome::RejectedSuccess) => tally.rejected = 1,
             None if failed_to_start(attempt) => tally.failed_starts = 1,
             None if was_stopped(attempt) => tally.stopped = 1,
             None => tally.failures = 1,
@@ -166,17 +166,20 @@ impl Tally {
 
 /// What a worker's report says about why its attempt did not complete.
 #[derive(Clone, Copy)]
-enum Claim {
+enum ReportedOutcome {
     Failure,
     RejectedSuccess,
 }
 
 /// The last such report of each attempt.
-fn claims(detail: &RunDetail) -> HashMap<&AttemptId, Claim> {
+fn claims(detail: &RunDetail) -> HashMap<&AttemptId, ReportedOutcome> {
     let claims = detail.turns.iter().filter_map(|turn| {
         let claim = match &turn.report.as_ref()?.outcome {
-            Some(Outcome::Failed) => Claim::Failure,
-            _ => turn.rejection.as_ref().map(|_| Claim::RejectedSuccess)?,
+            Some(Outcome::Failed) => ReportedOutcome::Failure,
+            _ => turn
+                .rejection
+                .as_ref()
+                .map(|_| ReportedOutcome::RejectedSuccess)?,
         };
         Some((turn.attempt_id.as_ref()?, claim))
     });
@@ -205,7 +208,7 @@ type Kind = (Option<String>, Option<String>);
 
 /// Whom an attempt counts for. Both tables are sums over these, which is why they agree.
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Owner<'a> {
+enum CountedFor<'a> {
     Agent(&'a AgentName),
     Nobody(Kind),
 }
@@ -222,7 +225,7 @@ impl Statistics {
     pub fn add(&mut self, detail: &RunDetail, filter: &Filter, now: Timestamp) {
         let mut tallies = tallies(detail, filter, now);
         for agent in &detail.run.agents {
-            if let Some(tally) = tallies.remove(&Owner::Agent(&agent.name)) {
+            if let Some(tally) = tallies.remove(&CountedFor::Agent(&agent.name)) {
                 let kind = self.kind((agent.kind.clone(), agent.requested_model.clone()));
                 kind.agents += 1;
                 kind.tally.add(tally);
@@ -235,7 +238,7 @@ impl Statistics {
             }
         }
         for (owner, tally) in tallies {
-            if let Owner::Nobody(kind) = owner {
+            if let CountedFor::Nobody(kind) = owner {
                 self.kind(kind).tally.add(tally);
                 self.no_agent.get_or_insert_default().add(tally);
             }
@@ -265,24 +268,28 @@ fn tallies<'a>(
     detail: &'a RunDetail,
     filter: &Filter,
     now: Timestamp,
-) -> HashMap<Owner<'a>, Tally> {
+) -> HashMap<CountedFor<'a>, AttemptCounts> {
     let (chosen, claims) = (filter.agents(&detail.run), claims(detail));
-    let mut tallies = HashMap::<_, Tally>::new();
+    let mut tallies = HashMap::<_, AttemptCounts>::new();
     let mut owners = HashMap::new();
     for task in filter.tasks(&detail.run) {
         let mut task_owners = HashSet::new();
         for attempt in &task.attempts {
             let owner = match &attempt.agent {
-                Some(name) if chosen.contains(name) => Owner::Agent(name),
+                Some(name) if chosen.contains(name) => CountedFor::Agent(name),
                 Some(_) => continue,
-                None => {
-                    Owner::Nobody((attempt.agent_kind.clone(), attempt.requested_model.clone()))
-                }
+                None => CountedFor::Nobody((
+                    attempt.agent_kind.clone(),
+                    attempt.requested_model.clone(),
+                )),
             };
-            tallies.entry(owner.clone()).or_default().add(Tally {
-                tasks: usize::from(task_owners.insert(owner.clone())),
-                ..Tally::of(task, attempt, claims.get(&attempt.id).copied(), now)
-            });
+            tallies
+                .entry(owner.clone())
+                .or_default()
+                .add(AttemptCounts {
+                    tasks: usize::from(task_owners.insert(owner.clone())),
+                    ..AttemptCounts::of(task, attempt, claims.get(&attempt.id).copied(), now)
+                });
             owners.insert(&attempt.id, owner);
         }
     }
@@ -291,7 +298,7 @@ fn tallies<'a>(
         let owner = match &question.attempt_id {
             Some(id) => owners.get(id).cloned(),
             // Older versions of Orca say who asked, but not in which attempt.
-            None => question.agent.as_ref().map(Owner::Agent),
+            None => question.agent.as_ref().map(CountedFor::Agent),
         };
         if let Some(tally) = owner.and_then(|owner| tallies.get_mut(&owner)) {
             tally.questions += 1;

@@ -25,7 +25,7 @@ pub struct TaskTable<'a> {
     pub pages: usize,
     /// The tasks on this page.
     #[serde(rename = "tasks")]
-    pub rows: Vec<TaskRow<'a>>,
+    pub rows: Vec<TaskTableRow<'a>>,
     /// If the filter gave a name such as `A1` and several runs have one, each of those agents.
     #[serde(skip)]
     pub same_name_agents: Vec<AgentChoice<'a>>,
@@ -46,7 +46,7 @@ pub struct AgentChoice<'a> {
 /// A task with what the table shows of its run and attempts.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-pub struct TaskRow<'a> {
+pub struct TaskTableRow<'a> {
     /// The task's id.
     pub id: &'a TaskId,
     /// Its title.
@@ -94,14 +94,14 @@ impl<'a> TaskTable<'a> {
         let (mut rows, mut same_name_agents) = (Vec::new(), Vec::new());
         for run in runs {
             let findings = run.worst_findings();
-            let row = |task: &'a Task| TaskRow {
+            let row = |task: &'a Task| TaskTableRow {
                 finding: findings.get(&task.id).map(|(_, finding)| finding.kind),
-                ..TaskRow::new(run, task, filter, now)
+                ..TaskTableRow::new(run, task, filter, now)
             };
             let first = rows.len();
             rows.extend(filter.tasks(run).into_iter().map(row));
             let named = rows.get(first).filter(|_| filter.names_agent());
-            same_name_agents.extend(named.and_then(TaskRow::agent_choice));
+            same_name_agents.extend(named.and_then(TaskTableRow::agent_choice));
         }
         if same_name_agents.len() == 1 {
             same_name_agents.clear();
@@ -165,9 +165,9 @@ impl<'a> TaskTable<'a> {
 }
 
 fn sort<'a, K: Ord>(
-    rows: &mut [TaskRow<'a>],
+    rows: &mut [TaskTableRow<'a>],
     descending: bool,
-    value: impl Fn(&TaskRow<'a>) -> Option<K>,
+    value: impl Fn(&TaskTableRow<'a>) -> Option<K>,
 ) {
     if descending {
         rows.order_by(|row| Reverse(value(row)));
@@ -176,7 +176,7 @@ fn sort<'a, K: Ord>(
     }
 }
 
-impl<'a> TaskRow<'a> {
+impl<'a> TaskTableRow<'a> {
     /// The text for [`Filter::agent`] that chooses this row's agent, and not those of other runs
     /// that have the same name.
     pub fn agent_filter(&self) -> Option<String> {

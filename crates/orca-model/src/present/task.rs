@@ -3,12 +3,12 @@
 use super::agent::work_fields;
 use super::block::{Fields, section, under};
 use super::session::{participation_fields, session_link};
-use super::{Block, Field, Label, Link, TaskRow, Text, Tone, Within, findings, spend};
+use super::{Block, Field, Label, Link, TaskTableRow, Text, Tone, Within, findings, spend};
 use crate::data::{
     Attempt, AttemptId, Observation, Outcome, Question, QuestionKind, Report, Run, RunDetail,
     Snapshot, Task, TaskId, TaskStatus, Timestamp, WorkerState,
 };
-use crate::text::{count, dotted};
+use crate::system::text::{count, dotted};
 
 /// The parts of a task's screen.
 #[derive(Clone, Copy, Debug)]
@@ -368,7 +368,7 @@ pub fn absent_task(task: &Task, named: &TaskId) -> Label {
     }
 }
 
-impl TaskRow<'_> {
+impl TaskTableRow<'_> {
     /// `attempt 1 of 3 failed`, if the row shows an attempt that is not the task's latest.
     pub fn attempt_note(&self) -> Option<Label> {
         let number = self

@@ -8,7 +8,7 @@ use regex::Regex;
 use super::{Label, Span, Tone, cost};
 use crate::data::time::{self, format_age};
 use crate::data::{AgentName, RunId, Snapshot, Task, TaskId, Timestamp, Usage};
-use crate::text::{excerpt, pattern};
+use crate::system::text::{excerpt, pattern};
 
 /// A line of pieces.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -10,7 +10,7 @@ use super::{
     Bar, CriticalPath, Label, Lane, Link, MarkKind, Scale, Text, Timeline, Value, format_duration,
 };
 use crate::data::{RunDetail, RunId, TaskId, Timestamp, Tone};
-use crate::text::{count, excerpt};
+use crate::system::text::{count, excerpt};
 
 const LEGEND: [&str; 8] = [
     "├─┤ attempt",
@@ -51,7 +51,7 @@ struct Axis<'a> {
 }
 
 /// What one cell shows, and the task of its bar. A wide character leaves the next cell empty.
-type Cell<'a> = (Option<char>, Tone, Option<&'a TaskId>);
+type ChartCell<'a> = (Option<char>, Tone, Option<&'a TaskId>);
 
 impl TimeChart<'_> {
     /// A lane for each agent, and then the critical path step by step.
@@ -175,7 +175,7 @@ impl Axis<'_> {
     }
 
     fn row(&self, lane: &Lane, row: usize) -> Text {
-        let mut cells: Vec<Cell<'_>> = vec![(Some(' '), Tone::Muted, None); self.columns];
+        let mut cells: Vec<ChartCell<'_>> = vec![(Some(' '), Tone::Muted, None); self.columns];
         let marks = lane.marks.iter().filter(|_| row == 0);
         for wait in marks.clone().filter_map(|mark| mark.open_wait) {
             cells[self.column(wait.from.at)..].fill((Some('·'), Tone::Warning, None));
@@ -212,7 +212,7 @@ impl Axis<'_> {
     }
 
     /// Draws a bar over all of `cells`, with its title in the first `free` of them if that fits.
-    fn bar<'a>(&self, cells: &mut [Cell<'a>], bar: &'a Bar, free: usize) {
+    fn bar<'a>(&self, cells: &mut [ChartCell<'a>], bar: &'a Bar, free: usize) {
         let tone = if self.selected == Some(&bar.task_id) {
             Tone::Found
         } else {

@@ -13,7 +13,7 @@ use crate::data::{
     AgentName, AttemptId, AttemptStatus, Observation, Question, QuestionId, QuestionKind, Run,
     RunDetail, TaskId, TaskStatus, Timestamp,
 };
-use crate::text::prose_excerpt;
+use crate::system::text::prose_excerpt;
 
 /// Where a run's time went, from recorded times only. [`Scale::position`] places each of them.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -121,13 +121,13 @@ impl Bar {
 
 /// Whose lane it is, in the order that lanes are shown.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Owner<'a> {
+enum LaneOwner<'a> {
     Coordinator,
     Agent(usize, &'a AgentName),
     Nobody,
 }
 
-impl<'a> Owner<'a> {
+impl<'a> LaneOwner<'a> {
     fn agent(run: &'a Run, name: Option<&AgentName>) -> Option<Self> {
         run.agent(name?)
             .map(|agent| Self::Agent(agent.number, &agent.name))
@@ -139,7 +139,7 @@ impl Timeline {
     /// dispatched or asked has none.
     pub fn new(detail: &RunDetail, now: Timestamp) -> Option<Self> {
         let run = &*detail.run;
-        let mut lanes = BTreeMap::<Owner<'_>, Lane>::new();
+        let mut lanes = BTreeMap::<LaneOwner<'_>, Lane>::new();
         let mut events = Vec::new();
         let mut untimed_attempts = 0;
 
@@ -154,7 +154,8 @@ impl Timeline {
                     Some(span) => events.extend([(start, 1), (span.to, -1)]),
                     None => events.push((start, 0)),
                 }
-                let owner = Owner::agent(run, attempt.agent.as_ref()).unwrap_or(Owner::Nobody);
+                let owner =
+                    LaneOwner::agent(run, attempt.agent.as_ref()).unwrap_or(LaneOwner::Nobody);
                 lanes.entry(owner).or_default().bars.push(Bar {
                     task_id: task.id.clone(),
                     title: task.title.clone(),
@@ -171,9 +172,9 @@ impl Timeline {
         let mut waits = Vec::new();
         for question in &detail.questions {
             let owner = match question.kind {
-                QuestionKind::Gate => Owner::Coordinator,
+                QuestionKind::Gate => LaneOwner::Coordinator,
                 QuestionKind::Question => {
-                    Owner::agent(run, question.agent.as_ref()).unwrap_or(Owner::Nobody)
+                    LaneOwner::agent(run, question.agent.as_ref()).unwrap_or(LaneOwner::Nobody)
                 }
             };
             let wait = question.span(now);
@@ -235,11 +236,11 @@ fn marks(
     })
 }
 
-fn arrange(owner: Owner<'_>, mut lane: Lane) -> Lane {
+fn arrange(owner: LaneOwner<'_>, mut lane: Lane) -> Lane {
     (lane.label, lane.agent) = match owner {
-        Owner::Coordinator => ("coordinator".to_owned(), None),
-        Owner::Agent(_, name) => (name.to_string(), Some(name.clone())),
-        Owner::Nobody => ("no agent".to_owned(), None),
+        LaneOwner::Coordinator => ("coordinator".to_owned(), None),
+        LaneOwner::Agent(_, name) => (name.to_string(), Some(name.clone())),
+        LaneOwner::Nobody => ("no agent".to_owned(), None),
     };
     lane.marks.order_by(|mark| mark.at);
     lane.bars.order_by(|bar| bar.start);

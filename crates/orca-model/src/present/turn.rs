@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::label::Label;
 use crate::data::{Heartbeats, Party, Question, RunDetail, Task, Tone, Turn, TurnId, TurnKind};
-use crate::text::{count, dotted, excerpt, prose_excerpt};
+use crate::system::text::{count, dotted, excerpt, prose_excerpt};
 
 /// The longest phase in a line of heartbeats, in characters.
 const LONGEST_PHASE: usize = 200;

@@ -5,7 +5,7 @@ use chrono::{Local, NaiveDateTime, NaiveTime, TimeDelta, Timelike};
 use super::agent::{cost, spend};
 use crate::data::{Dollars, Timestamp, Usage};
 use crate::engine::{UsageBar, UsageQuery, UsageReport};
-use crate::text::tokens;
+use crate::system::text::tokens;
 
 /// About three years of days. A longer period keeps its last ones.
 const MOST_BARS: usize = 1100;

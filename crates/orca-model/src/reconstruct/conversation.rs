@@ -13,16 +13,16 @@ use crate::orca::records::MessageRow;
 const BROADCAST_SPREAD: TimeDelta = TimeDelta::seconds(5);
 
 /// Where a turn stands. Times tie within a second, so then the order of messages decides, and what
-/// is not a message comes after them in the order of [`Step`].
+/// is not a message comes after them in the order of [`TieOrder`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Place {
+struct TurnPosition {
     second: i64,
     message: usize,
-    step: Step,
+    step: TieOrder,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Step {
+enum TieOrder {
     Gate,
     Answer,
     Result,
@@ -32,8 +32,8 @@ enum Step {
     QuickResult,
 }
 
-impl Place {
-    fn new(at: Option<Timestamp>, step: Step) -> Self {
+impl TurnPosition {
+    fn new(at: Option<Timestamp>, step: TieOrder) -> Self {
         Self {
             second: at.map_or(i64::MAX, |at| at.timestamp()),
             message: usize::MAX,
@@ -49,11 +49,11 @@ pub(super) fn turns(facts: &RunFacts<'_>, results: &[Option<StoredResult>]) -> V
     for (task, recorded) in facts.tasks.iter().zip(results) {
         let mut dispatched = None;
         for (attempt, number) in facts.attempts_at(task).zip(1..) {
-            let mut place = Place::new(attempt.row.began_at(), Step::Dispatch);
+            let mut place = TurnPosition::new(attempt.row.began_at(), TieOrder::Dispatch);
             // It goes before its worker's first word, even if its own time cannot be read.
             if let Some(first) = attempt.messages.first().map(|&first| places[first]) {
-                place = place.min(Place {
-                    step: Step::Dispatch,
+                place = place.min(TurnPosition {
+                    step: TieOrder::Dispatch,
                     ..first
                 });
             }
@@ -67,12 +67,12 @@ pub(super) fn turns(facts: &RunFacts<'_>, results: &[Option<StoredResult>]) -> V
             let turn = turns::result(facts, task, &recorded.report);
             let is_quick = turn.at.map(|at| at.timestamp()) == dispatched;
             placed.push((
-                Place::new(
+                TurnPosition::new(
                     turn.at,
                     if is_quick {
-                        Step::QuickResult
+                        TieOrder::QuickResult
                     } else {
-                        Step::Result
+                        TieOrder::Result
                     },
                 ),
                 turn,
@@ -87,7 +87,7 @@ pub(super) fn turns(facts: &RunFacts<'_>, results: &[Option<StoredResult>]) -> V
         let source = match asked.question.kind {
             QuestionKind::Gate => {
                 placed.push((
-                    Place::new(asked.question.asked_at, Step::Gate),
+                    TurnPosition::new(asked.question.asked_at, TieOrder::Gate),
                     turns::gate(asked),
                 ));
                 "decision_gates.resolution"
@@ -97,7 +97,7 @@ pub(super) fn turns(facts: &RunFacts<'_>, results: &[Option<StoredResult>]) -> V
         let answer = turns::stored_answer(asked, source);
         placed.extend(answer.map(|turn| {
             (
-                Place::new(turn.at.or(asked.question.asked_at), Step::Answer),
+                TurnPosition::new(turn.at.or(asked.question.asked_at), TieOrder::Answer),
                 turn,
             )
         }));
@@ -108,13 +108,13 @@ pub(super) fn turns(facts: &RunFacts<'_>, results: &[Option<StoredResult>]) -> V
         .relayed
         .iter()
         .filter_map(|item| turns::relayed(facts, item));
-    placed.extend(relayed.map(|turn| (Place::new(turn.at, Step::Message), turn)));
+    placed.extend(relayed.map(|turn| (TurnPosition::new(turn.at, TieOrder::Message), turn)));
     placed.order_by(|(place, _)| *place);
     placed.into_iter().map(|(_, turn)| turn).collect()
 }
 
 /// A message whose time cannot be read stays after the one before it.
-fn places_of_messages(facts: &RunFacts<'_>) -> Vec<Place> {
+fn places_of_messages(facts: &RunFacts<'_>) -> Vec<TurnPosition> {
     let mut second = facts
         .records
         .times
@@ -126,10 +126,10 @@ fn places_of_messages(facts: &RunFacts<'_>) -> Vec<Place> {
         .enumerate()
         .map(|(message, mail)| {
             second = mail.row.created_at.map_or(second, |at| at.timestamp());
-            Place {
+            TurnPosition {
                 second,
                 message,
-                step: Step::Message,
+                step: TieOrder::Message,
             }
         })
         .collect()
@@ -138,8 +138,8 @@ fn places_of_messages(facts: &RunFacts<'_>) -> Vec<Place> {
 fn from_messages(
     facts: &RunFacts<'_>,
     results: &[Option<StoredResult>],
-    places: &[Place],
-) -> Vec<(Place, Turn)> {
+    places: &[TurnPosition],
+) -> Vec<(TurnPosition, Turn)> {
     let mut questions: HashMap<usize, &QuestionFacts> = HashMap::default();
     for asked in &facts.questions {
         questions.extend(
@@ -155,9 +155,9 @@ fn from_messages(
         .filter_map(|result| result.message)
         .collect();
 
-    let mut placed: Vec<(Place, Turn)> =
+    let mut placed: Vec<(TurnPosition, Turn)> =
         Vec::with_capacity(facts.messages.len() + facts.attempts.len());
-    let mut heartbeats = HashMap::<_, (Place, Vec<&MessageFacts<'_>>)>::default();
+    let mut heartbeats = HashMap::<_, (TurnPosition, Vec<&MessageFacts<'_>>)>::default();
     let mut previous: Option<&MessageRow> = None;
     for ((position, message), &place) in facts.messages.iter().enumerate().zip(places) {
         let (row, asked) = (message.row, questions.get(&position));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{RunFacts, turns};
 use crate::data::{MessageType, Run, RunDetail};
-use crate::orca::records::{AttemptRow, MessageRow, RunRecords, Table};
+use crate::orca::records::{AttemptRow, MessageRow, OrcaTable, RunRecords};
 
 /// The detail that was made from `earlier`, to which the records have only gained heartbeats, with
 /// those counted in. `None` if a question has changed, or if a heartbeat needs a turn of its own.

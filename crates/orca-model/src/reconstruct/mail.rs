@@ -60,7 +60,7 @@ pub(super) fn party(facts: &RunFacts<'_>, handle: &Handle) -> Party {
         _ if facts.is_coordinator(handle) => Party::Coordinator,
         Some(agent) => Party::Agent(AgentIndex::name(agent)),
         None if handle.is_empty() => Party::Other("unknown".to_owned()),
-        None => Party::Other(crate::text::excerpt(handle.short(), 40)),
+        None => Party::Other(crate::system::text::excerpt(handle.short(), 40)),
     }
 }
 

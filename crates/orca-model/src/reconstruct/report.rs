@@ -9,7 +9,7 @@ use super::{RunFacts, TaskFacts};
 use crate::data::{MessageType, Outcome, Report};
 use crate::orca::records::MessageRow;
 use crate::system::json::Json;
-use crate::text::pattern;
+use crate::system::text::pattern;
 
 /// How many links, and how many branches, are picked out of one report.
 const MOST_NAMED: usize = 20;

@@ -10,7 +10,7 @@ use crate::data::{
     TaskStatus, TaskText, Usage, Wave,
 };
 use crate::orca::records::{DataFaults, RunRecords, fault};
-use crate::text::{excerpt, prose_excerpt};
+use crate::system::text::{excerpt, prose_excerpt};
 
 /// How long a run can pause and still be in one wave.
 pub(crate) const WAVE_GAP: TimeDelta = TimeDelta::hours(6);

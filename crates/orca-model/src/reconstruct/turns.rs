@@ -200,12 +200,12 @@ pub(super) fn heartbeats(facts: &RunFacts<'_>, beats: &[&MessageFacts<'_>]) -> O
         last_at: last.row.created_at,
         phase: last.row.payload.phase(),
     };
-    let mut text = crate::text::count(heartbeats.count, "heartbeat");
+    let mut text = crate::system::text::count(heartbeats.count, "heartbeat");
     if heartbeats.rejected > 0 {
         text += &format!(", {} rejected", heartbeats.rejected);
     }
     if let Some(phase) = &heartbeats.phase {
-        text += &format!("; last phase: {}", crate::text::excerpt(phase, 80));
+        text += &format!("; last phase: {}", crate::system::text::excerpt(phase, 80));
     }
     Some(Turn {
         text,

@@ -40,11 +40,11 @@ const LOCK_WAIT: Duration = Duration::from_secs(2);
 pub(crate) struct Tally {
     /// Absent if nothing is to be stored.
     path: Option<PathBuf>,
-    state: Mutex<State>,
+    state: Mutex<TallyState>,
 }
 
 #[derive(Debug, Default)]
-struct State {
+struct TallyState {
     connection: Option<Connection>,
     /// Why the file cannot be read, which also ends the attempts to open it.
     failure: Option<String>,
@@ -163,7 +163,7 @@ impl Tally {
     /// `None` if there is no file, or the work fails.
     fn with_file<T>(
         &self,
-        state: &mut State,
+        state: &mut TallyState,
         work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>,
     ) -> Option<T> {
         let path = self.path().filter(|_| state.failure.is_none())?;
@@ -196,7 +196,7 @@ impl Tally {
     }
 
     /// What a damaged file still has may be all that is left of old transcripts, so it is kept.
-    fn set_aside(&self, state: &mut State) {
+    fn set_aside(&self, state: &mut TallyState) {
         let Some(path) = self.path() else {
             return;
         };

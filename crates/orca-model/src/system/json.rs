@@ -11,7 +11,7 @@ use chrono::DateTime;
 use serde::de::{Deserializer, Error, IgnoredAny, Visitor};
 
 use crate::data::{Timestamp, time};
-use crate::text::{excerpt, redact, redact_json};
+use crate::system::text::{excerpt, redact, redact_json};
 
 /// The most characters that are kept of the name of a tool, a model or a program.
 const LONGEST_NAME: usize = 100;
@@ -240,13 +240,13 @@ fn each_part<'a>(
 }
 
 /// The names of some members, and a place for the value of each.
-type Wanted<'w, 'a> = (&'w [&'w str], &'w mut [Json<'a>]);
+type WantedMembers<'w, 'a> = (&'w [&'w str], &'w mut [Json<'a>]);
 
 /// Fills in the members of the object that a text starts with, and gives what follows it.
 fn pick<'a>(
     text: &'a str,
-    (names, found): Wanted<'_, 'a>,
-    mut inner: Option<Wanted<'_, 'a>>,
+    (names, found): WantedMembers<'_, 'a>,
+    mut inner: Option<WantedMembers<'_, 'a>>,
 ) -> Option<&'a str> {
     each_part(text, *b"{}", |member| {
         let (key, value) = key_of(member)?;

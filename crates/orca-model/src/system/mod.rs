@@ -1,11 +1,11 @@
-//! The operating system, and plumbing that knows nothing of Orca.
+//! The operating system, and the safe handling of whatever belongs to another program.
 //!
-//! Whatever belongs to another program is untrusted and must stay as it is. So there is one way to
-//! do each thing: [`sqlite`] opens a database without changing a byte, [`files`] opens a file
-//! without following links or blocking, [`json`] reads JSON whose shape is not published,
-//! [`running`] asks whether a process or a lock is there without touching it, and `process` starts
-//! a program within limits. The environment and the platform are plain values, so a test can give
-//! its own.
+//! That is untrusted, and must stay as it is. So there is one way to do each thing: [`sqlite`] opens
+//! a database without changing a byte, [`files`] opens a file without following links or blocking,
+//! [`json`] reads JSON whose shape is not published, [`text`] masks credentials and removes what a
+//! terminal would obey, [`running`] asks whether a process or a lock is there without touching it,
+//! and `process` starts a program within limits. The environment and the platform are plain values,
+//! so a test can give its own.
 
 pub(crate) mod atomic_file;
 pub(crate) mod document;
@@ -18,6 +18,7 @@ pub mod process;
 pub(crate) mod running;
 pub(crate) mod shell;
 pub(crate) mod sqlite;
+pub(crate) mod text;
 
 use sha2::{Digest, Sha256};
 

@@ -1,7 +1,7 @@
 //! The operating system as a value, so that each platform's rules can be tested on any of them.
 
 use crate::data::{Command, Platform};
-use crate::text::printable;
+use crate::system::text::printable;
 
 impl Command {
     /// The line with a quoted value for each placeholder, unless a value is missing or blank.

@@ -1,6 +1,6 @@
 //! What each agent of a run, and each kind of agent, did.
 
-use orca_model::present::{self, AgentStatistics, Statistics, Tally, count, dotted};
+use orca_model::present::{self, AgentStatistics, AttemptCounts, Statistics, count, dotted};
 use orca_model::{Run, RunDetail};
 
 use super::context::Context;
@@ -45,8 +45,8 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>, detail: &'a Run
             counted_apart(out, &kind.tally);
         }
         out.blank();
-        out.note(&format!("Time is {}.", Tally::TIME_CAPTION));
-        out.note(&format!("{}.", Tally::FAILURES_CAPTION));
+        out.note(&format!("Time is {}.", AttemptCounts::TIME_CAPTION));
+        out.note(&format!("{}.", AttemptCounts::FAILURES_CAPTION));
     });
 }
 
@@ -55,7 +55,7 @@ fn heading(out: &mut BlockWriter, title: &str) {
     out.spread(vec![span(title, STRONG)], vec![muted(columns(out, titles))]);
 }
 
-fn numbers(out: &BlockWriter, tally: &Tally) -> Spans {
+fn numbers(out: &BlockWriter, tally: &AttemptCounts) -> Spans {
     let cells = [
         tally.tasks.to_string(),
         tally.completed.to_string(),
@@ -68,7 +68,7 @@ fn numbers(out: &BlockWriter, tally: &Tally) -> Spans {
 }
 
 /// The ends that are no failure of the agent's. They are rare, and there is no room for columns.
-fn counted_apart(out: &mut BlockWriter, tally: &Tally) {
+fn counted_apart(out: &mut BlockWriter, tally: &AttemptCounts) {
     if let Some(words) = tally.apart_label() {
         out.indented(6, |out| out.note(&words));
     }

@@ -20,7 +20,7 @@ const DEEPEST: usize = 4;
 
 pub(super) fn add<'a>(doc: &mut Document<'a>, cx: Context<'a>, projects: Vec<Project<'a>>) {
     let rows = Vec::from_iter(projects.iter().flat_map(Project::rows));
-    let columns = Columns::fitting(cx, &rows, doc.width());
+    let columns = AgentColumns::fitting(cx, &rows, doc.width());
     for project in projects {
         let (name, spend) = (project.label(), project.spend());
         doc.add(("project", name), move |out| {
@@ -63,7 +63,7 @@ fn write_run(out: &mut BlockWriter, cx: Context<'_>, run: &RunSummary) {
 
 /// The widths of the columns, which all rows share. What the agent is doing takes the rest.
 #[derive(Clone, Copy)]
-struct Columns {
+struct AgentColumns {
     title: usize,
     machine: usize,
     model: usize,
@@ -71,7 +71,7 @@ struct Columns {
     has_bars: bool,
 }
 
-impl Columns {
+impl AgentColumns {
     fn fitting(cx: Context<'_>, rows: &[&AgentRow<'_>], width: usize) -> Self {
         let widest = |cell: &dyn Fn(&AgentRow<'_>) -> Spans| {
             text::column_width(rows.iter().map(|row| cell(row)), usize::MAX)
@@ -111,7 +111,7 @@ fn write_row(
     out: &mut BlockWriter,
     cx: Context<'_>,
     row: &AgentRow<'_>,
-    columns: Columns,
+    columns: AgentColumns,
     indent: usize,
 ) {
     let age = row

@@ -1,6 +1,6 @@
 //! The hits of a search across all runs.
 
-use orca_model::present::{Link, RowId, count, dotted};
+use orca_model::present::{Link, RowId, dotted};
 use orca_model::{RunId, SearchField, SearchHit};
 
 use super::context::{Context, when_read};
@@ -16,16 +16,13 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>) {
     let Some(results) = when_read(doc, cx.data.search.get(text)) else {
         return;
     };
-    let found = format!("{} for “{text}”", count(results.total, "hit"));
-    doc.note(match results.hits.len() {
-        shown if shown < results.total => {
-            format!("The first {shown} of {found}; `orca-viz search` prints them all")
-        }
-        _ => found,
-    });
-    for machine in &results.unsearched {
-        let warning = format!("{machine} did not answer, so it was not searched.");
-        doc.add(machine, move |out| out.text(&warning, WARNING));
+    let mut found = format!("{} for “{text}”", results.count_label());
+    if results.hits.len() < results.total {
+        found += "; `orca-viz search` prints them all";
+    }
+    doc.note(found);
+    if let Some(warning) = results.warning() {
+        doc.add("unsearched", move |out| out.text(&warning, WARNING));
     }
     for (number, hit) in results.hits.iter().enumerate() {
         doc.add(number, move |out| {

@@ -1,6 +1,6 @@
 //! The tasks of all runs as one table.
 
-use orca_model::present::{TaskRow, TaskSort, TaskTable, count};
+use orca_model::present::{TaskSort, TaskTable, TaskTableRow, count};
 
 use super::context::{Context, when_read};
 use crate::document::{BlockWriter, Document, Target};
@@ -49,7 +49,7 @@ fn time_column(sort: TaskSort) -> TaskSort {
     }
 }
 
-fn write_row(out: &mut BlockWriter, cx: Context<'_>, row: &TaskRow<'_>) {
+fn write_row(out: &mut BlockWriter, cx: Context<'_>, row: &TaskTableRow<'_>) {
     let at = row.time(time_column(cx.tab_state.sort));
     let (glyph, style) = theme::status(row.status);
     let took = row.duration.map(|span| span.short_label());

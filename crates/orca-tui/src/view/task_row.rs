@@ -18,7 +18,7 @@ const READABLE_NOTE: usize = 18;
 const SHORTEST_NOTE: usize = 13;
 
 /// Everything that a task's row can say.
-pub(super) struct TaskRow {
+pub(super) struct TaskLine {
     /// With the lines of the tree before it.
     title: Spans,
     status: Span<'static>,
@@ -36,7 +36,7 @@ pub(super) struct TaskRow {
 
 /// The widths of the columns, each with the gap after it. The note takes what is left.
 #[derive(Clone, Copy)]
-pub(super) struct Columns {
+pub(super) struct TaskColumns {
     title: usize,
     state: usize,
     agent: usize,
@@ -45,7 +45,7 @@ pub(super) struct Columns {
     terse: bool,
 }
 
-impl TaskRow {
+impl TaskLine {
     pub(super) fn new(
         guides: Span<'static>,
         row: &TreeRow,
@@ -109,7 +109,7 @@ impl TaskRow {
         }
     }
 
-    pub(super) fn line(self, columns: Columns, width: usize) -> Spans {
+    pub(super) fn line(self, columns: TaskColumns, width: usize) -> Spans {
         let state = self.state(columns.terse);
         let mut line = cell(self.title, columns.title);
         if let Some(waits_on) = self.waits_on {
@@ -136,11 +136,11 @@ impl TaskRow {
     }
 }
 
-impl Columns {
+impl TaskColumns {
     /// On a narrow screen the details give way, one by one, until titles can be read.
-    pub(super) fn fitting(rows: &[TaskRow], width: usize) -> Self {
+    pub(super) fn fitting(rows: &[TaskLine], width: usize) -> Self {
         let column =
-            |most, cell: fn(&TaskRow) -> Spans| text::column_width(rows.iter().map(cell), most);
+            |most, cell: fn(&TaskLine) -> Spans| text::column_width(rows.iter().map(cell), most);
         let full = Self {
             title: column(width, |row| row.title.clone()),
             state: column(30, |row| row.state(false)),

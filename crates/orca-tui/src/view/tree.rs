@@ -7,7 +7,7 @@ use ratatui_core::layout::{Offset, Rect};
 use ratatui_core::style::Style;
 use ratatui_core::text::Span;
 
-use super::task_row::{Columns, TaskRow, lineage};
+use super::task_row::{TaskColumns, TaskLine, lineage};
 use super::{put_lines, put_thumb};
 use crate::app::{App, Focus};
 use crate::tabs::phrases;
@@ -37,7 +37,7 @@ pub(super) fn draw(screen: &mut Buffer, app: &mut App, area: Rect) {
         age_width,
     };
     let tasks: Vec<_> = near.filter_map(|&position| rows.task(position)).collect();
-    let columns = Columns::fitting(&tasks, width - age_width);
+    let columns = TaskColumns::fitting(&tasks, width - age_width);
 
     for (line, &position) in area.rows().zip(&visible[first..]) {
         put_lines(screen, line, [rows.line(position, columns)]);
@@ -70,7 +70,7 @@ struct Rows<'a> {
 }
 
 impl Rows<'_> {
-    fn line(&self, position: usize, columns: Columns) -> Spans {
+    fn line(&self, position: usize, columns: TaskColumns) -> Spans {
         let tree_state = &self.app.tree_state;
         let row = &tree_state.tree().rows()[position];
         let mark = match tree_state.relation(position) {
@@ -112,12 +112,12 @@ impl Rows<'_> {
         relation.map_or(PLAIN, |_| RELATED)
     }
 
-    fn task(&self, position: usize) -> Option<TaskRow> {
+    fn task(&self, position: usize) -> Option<TaskLine> {
         let row = &self.app.tree_state.tree().rows()[position];
         let (task, folded) = (row.task()?, self.app.tree_state.is_folded(row));
         let (guides, style) = (self.guides(position), self.style(position));
         let clock = self.app.clock();
-        Some(TaskRow::new(guides, row, task, folded, style, clock))
+        Some(TaskLine::new(guides, row, task, folded, style, clock))
     }
 
     /// The lines that lead to a row from those that it is under.

@@ -26,7 +26,7 @@ pub(crate) struct Topology {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Frame {
+pub(crate) struct WaveFrame {
     pub(crate) x: i32,
     pub(crate) width: i32,
     pub(crate) height: i32,
@@ -41,7 +41,7 @@ pub(crate) struct Layout {
     pub(crate) nodes: Vec<Point>,
     /// The SVG path of each edge.
     pub(crate) edges: Vec<String>,
-    pub(crate) waves: Vec<Frame>,
+    pub(crate) waves: Vec<WaveFrame>,
     /// Whether some group was too large for the layout that untangles edges.
     pub(crate) simplified: bool,
 }
@@ -140,7 +140,7 @@ impl Layout {
         }
         let width = used * COLUMN_PITCH - COLUMN_GAP + 2 * WAVE_PADDING;
         let height = bottom + WAVE_PADDING;
-        self.waves.push(Frame { x, width, height });
+        self.waves.push(WaveFrame { x, width, height });
         self.width = x + width;
         self.height = self.height.max(height);
     }

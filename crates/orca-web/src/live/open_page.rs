@@ -22,11 +22,11 @@ pub(super) struct OpenPage {
     pub(super) versions: Arc<Cache<Digests>>,
     /// What it waits for before it is rendered, if it is slow.
     pub(super) limit: Option<Arc<Semaphore>>,
-    pub(super) state: Arc<tokio::sync::Mutex<State>>,
+    pub(super) state: Arc<tokio::sync::Mutex<PageState>>,
 }
 
 #[derive(Default)]
-pub(super) struct State {
+pub(super) struct PageState {
     memory: PageMemory,
     latest: Option<Arc<Rendering>>,
 }
@@ -58,7 +58,7 @@ impl OpenPage {
         let this = Arc::clone(self);
         let render = move || {
             let _permit = permit;
-            let State { memory, latest } = &mut *state;
+            let PageState { memory, latest } = &mut *state;
             let earlier = latest.as_ref().map(|latest| &latest.page.frame);
             let page = this.renderer.render(&this.address, memory, earlier);
             let rendering = Rendering {

@@ -28,14 +28,14 @@ pub(crate) struct Page {
     pub(crate) delivery: Delivery,
     /// Differs whenever anything on the page does.
     pub(crate) version: u64,
-    pub(crate) state: State,
+    pub(crate) state: ScriptState,
     /// For an archived run, everything else that its stage and dock can show.
     pub(crate) variants: BTreeMap<String, Slot>,
 }
 
 /// What the script is told about a page, besides its fragments.
 #[derive(Serialize)]
-pub(crate) struct State {
+pub(crate) struct ScriptState {
     pub(crate) title: String,
     version: String,
     /// The link to a page that was asked for as `/`, as `latest` or by a prefix, any of which could
@@ -112,7 +112,7 @@ impl Renderer {
             status: content.status,
             delivery: self.delivery,
             version,
-            state: State {
+            state: ScriptState {
                 title,
                 version: format!("{version:x}"),
                 lasting,

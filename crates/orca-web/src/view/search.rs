@@ -1,7 +1,7 @@
 //! Search across all runs, with results that link to the turn or task.
 
 use maud::{Markup, html};
-use orca_model::present::{Link, count};
+use orca_model::present::Link;
 use orca_model::{Error, Search, SearchHit, SearchResults, SessionId};
 
 use super::content::Content;
@@ -54,22 +54,17 @@ fn search(
 }
 
 fn results(context: &Context<'_>, wanted: &str, results: &SearchResults) -> Markup {
-    let (hits, total, unsearched) = (&results.hits, results.total, &results.unsearched);
+    let hits = &results.hits;
     html! {
         header {
             h1 { "“" (text(wanted)) "”" }
             p.quiet {
-                (count(total, "result"))
-                @if total > hits.len() {
-                    "; these are the first " (hits.len()) ", so type more to narrow them"
-                }
+                (results.count_label())
+                @if results.total > hits.len() { "; type more to narrow them" }
             }
         }
-        @if !unsearched.is_empty() {
-            p.callout.warn role="alert" {
-                "No answer came from " (text(&unsearched.join(", ")))
-                ", so there may be more. Reload to search again."
-            }
+        @if let Some(warning) = results.warning() {
+            p.callout.warn role="alert" { (text(&warning)) " Reload to search again." }
         }
         @if hits.is_empty() {
             @let scope = &context.scope;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 
 use maud::{Markup, html};
-use orca_model::present::{Filter, TaskRow, TaskSort, TaskTable, count};
+use orca_model::present::{Filter, TaskSort, TaskTable, TaskTableRow, count};
 use orca_model::{Error, TaskStatus, excerpt};
 
 use super::content::Content;
@@ -162,7 +162,7 @@ fn heading(query: &TasksQuery, column: TaskSort, label: &str) -> Markup {
     html! { th aria-sort=[current.then_some(direction)] { a href=(link) { (label) } } }
 }
 
-fn row(context: &Context<'_>, query: &TasksQuery, row: &TaskRow<'_>) -> Slot {
+fn row(context: &Context<'_>, query: &TasksQuery, row: &TaskTableRow<'_>) -> Slot {
     context.fragment(("task row", row.run_id, row.id), |id| {
         html! {
             tr id=(id) data-clock=[time::clock_of(context, row.run_id.machine())] {

@@ -37,18 +37,18 @@ pub(super) struct Args {
     run: Option<String>,
 
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Option<LedgerCommand>,
 }
 
 #[derive(Debug, Subcommand)]
-enum Command {
+enum LedgerCommand {
     /// Print one task's evidence, with everything that was recorded about it
     Show {
         /// The task: an id or the start of one
         task: String,
     },
     #[command(flatten)]
-    Record(record::Command),
+    Record(record::RecordCommand),
     Export(transfer::ExportArgs),
     Import(transfer::ImportArgs),
 }
@@ -63,15 +63,20 @@ fn dispatch(args: Args, global: &GlobalArgs, out: &mut Output) -> Result<Exit> {
         let message = format!("a ledger command takes no run, so leave out '{run}'");
         return Err(errors::usage(&message));
     }
-    let is_transfer = matches!(args.command, Some(Command::Export(_) | Command::Import(_)));
+    let is_transfer = matches!(
+        args.command,
+        Some(LedgerCommand::Export(_) | LedgerCommand::Import(_))
+    );
     let context = &LedgerContext::open(global, !is_transfer)?;
     let mut exit = Exit::Success;
     let printed = match args.command {
         None => list(args.run.as_deref(), context, out),
-        Some(Command::Show { task }) => show(&task, context, out),
-        Some(Command::Record(command)) => record::run(command, context, out).map(|own| exit = own),
-        Some(Command::Export(args)) => transfer::export(&args, context, out),
-        Some(Command::Import(args)) => transfer::import(&args, context, out),
+        Some(LedgerCommand::Show { task }) => show(&task, context, out),
+        Some(LedgerCommand::Record(command)) => {
+            record::run(command, context, out).map(|own| exit = own)
+        }
+        Some(LedgerCommand::Export(args)) => transfer::export(&args, context, out),
+        Some(LedgerCommand::Import(args)) => transfer::import(&args, context, out),
     };
     if let Some(orca) = &context.orca {
         orca.warn_of_damaged_history();

@@ -13,7 +13,7 @@ use crate::errors::Exit;
 use crate::output::Output;
 
 #[derive(Debug, Subcommand)]
-pub(super) enum Command {
+pub(super) enum RecordCommand {
     /// Add or reset an acceptance criterion
     #[command(subcommand)]
     Criterion(Criterion),
@@ -25,7 +25,7 @@ pub(super) enum Command {
     /// with 1 if it fails.
     Check {
         #[command(flatten)]
-        target: Target,
+        target: ChosenTask,
         /// A criterion that this check decides; several may be given
         #[arg(long, value_name = "N", value_delimiter = ',')]
         criterion: Vec<usize>,
@@ -38,7 +38,7 @@ pub(super) enum Command {
     #[command(group = clap::ArgGroup::new("object").required(true).multiple(true))]
     Attest {
         #[command(flatten)]
-        target: Target,
+        target: ChosenTask,
         /// A criterion that you found met; several may be given
         #[arg(long, value_name = "N", value_delimiter = ',', group = "object")]
         criterion: Vec<usize>,
@@ -52,7 +52,7 @@ pub(super) enum Command {
     /// Accept a task, once every criterion is met and a check has passed on the tree as it is
     Accept {
         #[command(flatten)]
-        target: Target,
+        target: ChosenTask,
         /// A remark
         note: Option<String>,
     },
@@ -60,7 +60,7 @@ pub(super) enum Command {
     /// Add a remark to a task
     Note {
         #[command(flatten)]
-        target: Target,
+        target: ChosenTask,
         /// The remark
         text: String,
     },
@@ -68,7 +68,7 @@ pub(super) enum Command {
     /// Say where on this machine the work is, if Orca did not record it
     Locate {
         #[command(flatten)]
-        target: Target,
+        target: ChosenTask,
         /// The root of the worktree
         #[arg(value_hint = ValueHint::DirPath)]
         path: String,
@@ -89,14 +89,14 @@ pub(super) enum Criterion {
     /// Add something that must be true before the task is accepted
     Add {
         #[command(flatten)]
-        target: Target,
+        target: ChosenTask,
         /// What must be true
         text: String,
     },
     /// Make a criterion unmet again
     Reset {
         #[command(flatten)]
-        target: Target,
+        target: ChosenTask,
         /// The criterion's number
         number: usize,
     },
@@ -105,13 +105,13 @@ pub(super) enum Criterion {
 #[derive(Debug, clap::Args)]
 pub(super) struct TransitionArgs {
     #[command(flatten)]
-    target: Target,
+    target: ChosenTask,
     /// Why
     reason: Option<String>,
 }
 
 #[derive(Debug, clap::Args)]
-pub(super) struct Target {
+pub(super) struct ChosenTask {
     /// The task: an id or the start of one
     task: String,
 
@@ -120,7 +120,7 @@ pub(super) struct Target {
     actor: Option<String>,
 }
 
-impl Target {
+impl ChosenTask {
     fn resolve(&self, context: &LedgerContext) -> Result<(LedgerTask, String)> {
         let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
         let names = ["ORCA_VIZ_ACTOR", "USER", "LOGNAME", "USERNAME"];
@@ -135,9 +135,13 @@ impl Target {
     }
 }
 
-pub(super) fn run(command: Command, context: &LedgerContext, out: &mut Output) -> Result<Exit> {
+pub(super) fn run(
+    command: RecordCommand,
+    context: &LedgerContext,
+    out: &mut Output,
+) -> Result<Exit> {
     let (target, action) = match command {
-        Command::Check {
+        RecordCommand::Check {
             target,
             criterion,
             command,
@@ -149,13 +153,13 @@ pub(super) fn run(command: Command, context: &LedgerContext, out: &mut Output) -
             };
             return report(&entry, exit, context, out);
         }
-        Command::Criterion(Criterion::Add { target, text }) => {
+        RecordCommand::Criterion(Criterion::Add { target, text }) => {
             (target, Action::AddCriterion { text })
         }
-        Command::Criterion(Criterion::Reset { target, number }) => {
+        RecordCommand::Criterion(Criterion::Reset { target, number }) => {
             (target, Action::ResetCriterion { number })
         }
-        Command::Attest {
+        RecordCommand::Attest {
             target,
             criterion,
             diff,
@@ -164,20 +168,24 @@ pub(super) fn run(command: Command, context: &LedgerContext, out: &mut Output) -
             target,
             Action::Attest(Attestation::new(text, criterion, diff)),
         ),
-        Command::Accept { target, note } => (target, Action::Accept { note }),
-        Command::Note { target, text } => (target, Action::Note { text }),
-        Command::Locate { target, path } => (target, Action::Locate { path }),
-        Command::Hold(TransitionArgs { target, reason }) => (target, Action::Hold { reason }),
-        Command::Resume(TransitionArgs { target, reason }) => (target, Action::Resume { reason }),
-        Command::Drop(TransitionArgs { target, reason }) => (target, Action::Drop { reason }),
-        Command::Reopen(TransitionArgs { target, reason }) => (target, Action::Reopen { reason }),
+        RecordCommand::Accept { target, note } => (target, Action::Accept { note }),
+        RecordCommand::Note { target, text } => (target, Action::Note { text }),
+        RecordCommand::Locate { target, path } => (target, Action::Locate { path }),
+        RecordCommand::Hold(TransitionArgs { target, reason }) => (target, Action::Hold { reason }),
+        RecordCommand::Resume(TransitionArgs { target, reason }) => {
+            (target, Action::Resume { reason })
+        }
+        RecordCommand::Drop(TransitionArgs { target, reason }) => (target, Action::Drop { reason }),
+        RecordCommand::Reopen(TransitionArgs { target, reason }) => {
+            (target, Action::Reopen { reason })
+        }
     };
     let (task, actor) = target.resolve(context)?;
     report(&task.record(&actor, action)?, Exit::Success, context, out)
 }
 
 fn check(
-    target: &Target,
+    target: &ChosenTask,
     criteria: &[usize],
     words: &[OsString],
     context: &LedgerContext,

@@ -12,8 +12,8 @@ use std::path::{Path, PathBuf};
 use self::transcript::ClaudeParser;
 use super::lines;
 use super::program::{
-    ContextFacts, Cursor, Habits, Listed, ProcessPresence, ProcessStatus, Program, Transcript,
-    Visit, Wanted,
+    ContextFacts, Cursor, Habits, ListedSession, ProcessPresence, ProcessStatus, Program,
+    Transcript, Visit, WantedDetail,
 };
 use crate::data::WindowSource;
 use crate::system::Environment;
@@ -69,7 +69,7 @@ impl Program for Claude {
         projects.parent().filter(|_| is_own)
     }
 
-    fn list(&self, home: &Path, watched: &mut Watched) -> io::Result<Vec<Listed>> {
+    fn list(&self, home: &Path, watched: &mut Watched) -> io::Result<Vec<ListedSession>> {
         let found = watched.list_folder(&home.join("projects"), 1, is_transcript)?;
         let found = found.into_iter();
         Ok(found
@@ -78,7 +78,7 @@ impl Program for Claude {
     }
 
     /// Subagents, a workflow's agents, and the record of the calls that compact the context.
-    fn companions(&self, transcript: &Transcript) -> Vec<Listed> {
+    fn companions(&self, transcript: &Transcript) -> Vec<ListedSession> {
         let session = transcript.path.with_extension("");
         let subagents = session.join("subagents");
         if !files::is_directory(&session) || !files::is_directory(&subagents) {
@@ -103,7 +103,7 @@ impl Program for Claude {
         &self,
         transcript: &Transcript,
         cursor: &mut Cursor,
-        wanted: Wanted,
+        wanted: WantedDetail,
         visit: &mut Visit<'_>,
     ) -> io::Result<()> {
         lines::read::<ClaudeParser>(&transcript.path, cursor, wanted, visit)

@@ -8,15 +8,15 @@ use serde::{Deserialize, Serialize};
 
 use super::session_id;
 use crate::agents::event::{
-    Action, Approvals, Call, CallOutcome, Ending, Event, JobKind, Record, Response, SessionOrigin,
-    Tokens, describe_input, questions, text_of,
+    AgentEvent, Approvals, Call, CallKind, CallOutcome, Ending, JobKind, Record, Response,
+    SessionOrigin, Tokens, describe_input, questions, text_of,
 };
 use crate::agents::lines::{Context, Parser};
-use crate::agents::program::Wanted;
+use crate::agents::program::WantedDetail;
 use crate::data::{Prompt, PromptKind};
 use crate::system::json::{Json, finder, search, utf8};
+use crate::system::text::pattern;
 use crate::system::{files, fingerprint};
-use crate::text::pattern;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -53,7 +53,7 @@ impl Parser for ClaudeParser {
             let is_conversation = message.is_present() || !kind.is_present();
             record
                 .events
-                .extend(is_conversation.then_some(Event::Unreadable));
+                .extend(is_conversation.then_some(AgentEvent::Unreadable));
             return self.bookkeeping(kind.word(), line, &mut record.events);
         }
         record.at = timestamp.time();
@@ -63,14 +63,16 @@ impl Parser for ClaudeParser {
         let is_own = !is_sidechain.is_true() || self.origin.is_subagent;
         match kind.word() {
             "assistant" if is_error.is_true() && is_own => {
-                record.events.push(Event::TurnEnded(error(line, content)));
+                record
+                    .events
+                    .push(AgentEvent::TurnEnded(error(line, content)));
             }
             "assistant" if !is_error.is_true() => {
                 self.has_answered = true;
                 let ids = [uuid, request];
                 answer(parts, ids, is_own, file.wanted, &mut record.events);
             }
-            "user" if !message.is_object() => record.events.push(Event::Unreadable),
+            "user" if !message.is_object() => record.events.push(AgentEvent::Unreadable),
             "user"
                 if is_own
                     && !is_meta.is_true()
@@ -93,7 +95,7 @@ impl ClaudeParser {
         file: &Context<'_>,
         cwd: Json<'_>,
         sessions: [Json<'_>; 2],
-        events: &mut Vec<Event>,
+        events: &mut Vec<AgentEvent>,
     ) {
         if self.has_answered {
             return;
@@ -110,20 +112,20 @@ impl ClaudeParser {
         };
         if origin != self.origin {
             self.origin = origin.clone();
-            events.push(Event::SessionOrigin(origin));
+            events.push(AgentEvent::SessionOrigin(origin));
         }
     }
 
-    fn bookkeeping(&mut self, kind: &str, line: Json<'_>, events: &mut Vec<Event>) {
+    fn bookkeeping(&mut self, kind: &str, line: Json<'_>, events: &mut Vec<AgentEvent>) {
         match kind {
             "custom-title" => {
                 self.has_own_title = true;
-                events.extend(line.get("customTitle").text().map(Event::Title));
+                events.extend(line.get("customTitle").text().map(AgentEvent::Title));
             }
             "ai-title" if !self.has_own_title => {
-                events.extend(line.get("aiTitle").text().map(Event::Title));
+                events.extend(line.get("aiTitle").text().map(AgentEvent::Title));
             }
-            "cost-state" => events.push(Event::Quit),
+            "cost-state" => events.push(AgentEvent::Quit),
             _ => {}
         }
     }
@@ -133,7 +135,7 @@ impl ClaudeParser {
         attachment: Json<'_>,
         uuid: Json<'_>,
         is_own: bool,
-        events: &mut Vec<Event>,
+        events: &mut Vec<AgentEvent>,
     ) {
         let [kind, sent, came, prompt, identity] =
             attachment.fields(["type", "sent", "came", "prompt", "identity"]);
@@ -143,12 +145,12 @@ impl ClaudeParser {
                 let [request, usage] = came.fields(["requestId", "usage"]);
                 let key = fingerprint(&[request.or(uuid).word()]);
                 let call = Response::new(key, self.side_call_model.clone(), tokens(usage).0);
-                events.push(Event::Response(call.on_the_side()));
+                events.push(AgentEvent::Response(call.on_the_side()));
             }
             // Only here does a model's name keep the suffix that it was chosen with.
             "model" if is_own => {
                 let is_long = identity.get("modelId").word().ends_with("[1m]");
-                events.push(Event::LongWindow(is_long));
+                events.push(AgentEvent::LongWindow(is_long));
             }
             // What is typed during a turn arrives this way.
             "queued_command" if is_own => typed(text_of(prompt), events),
@@ -157,9 +159,9 @@ impl ClaudeParser {
     }
 }
 
-fn approvals(mode: Json<'_>) -> Option<Event> {
+fn approvals(mode: Json<'_>) -> Option<AgentEvent> {
     // Even where nothing needs permission, a question or a plan is put to the person.
-    Some(Event::Approvals(Approvals {
+    Some(AgentEvent::Approvals(Approvals {
         mode: mode.name()?,
         asks_person: true,
     }))
@@ -169,11 +171,11 @@ fn answer(
     [content, id, model, usage, stop_reason]: [Json<'_>; 5],
     [uuid, request]: [Json<'_>; 2],
     is_own: bool,
-    wanted: Wanted,
-    events: &mut Vec<Event>,
+    wanted: WantedDetail,
+    events: &mut Vec<AgentEvent>,
 ) {
     if !usage.is_object() || !content.is_present() {
-        events.push(Event::Unreadable);
+        events.push(AgentEvent::Unreadable);
     }
     let key = fingerprint(&[id.or(uuid).word(), request.word()]);
     let (counts, iterations) = tokens(usage);
@@ -185,33 +187,35 @@ fn answer(
         let pass = Response::new(key.wrapping_add(index), model.name(), tokens(iteration).0);
         match kind.word() {
             "message" => response.context = pass.context,
-            "advisor_message" => events.push(Event::Response(pass.on_the_side())),
+            "advisor_message" => events.push(AgentEvent::Response(pass.on_the_side())),
             _ => {}
         }
     }
     if !is_own {
-        return events.push(Event::Response(response.on_the_side()));
+        return events.push(AgentEvent::Response(response.on_the_side()));
     }
-    events.push(Event::Response(response));
+    events.push(AgentEvent::Response(response));
 
     let mut has_spoken = false;
     for block in content.items() {
         let [kind, text, id, name, input] = block.fields(["type", "text", "id", "name", "input"]);
         has_spoken |= kind.word() == "text";
         events.push(match kind.word() {
-            "text" if wanted == Wanted::Texts => Event::Said(text.text().unwrap_or_default()),
-            "text" => Event::Said(String::new()),
-            "tool_use" => Event::Called(call(id, name, input)),
-            _ => Event::Working,
+            "text" if wanted == WantedDetail::Texts => {
+                AgentEvent::Said(text.text().unwrap_or_default())
+            }
+            "text" => AgentEvent::Said(String::new()),
+            "tool_use" => AgentEvent::Called(call(id, name, input)),
+            _ => AgentEvent::Working,
         });
         if matches!(name.word(), "TaskStop" | "KillShell" | "KillBash") {
             let [task, shell] = input.fields(["task_id", "shell_id"]);
-            events.push(Event::JobEnded(fingerprint(&[task.or(shell).word()])));
+            events.push(AgentEvent::JobEnded(fingerprint(&[task.or(shell).word()])));
         }
     }
     // Every line of a response has its reason for stopping, even one with only its thinking.
     if has_spoken && matches!(stop_reason.word(), "end_turn" | "stop_sequence" | "refusal") {
-        events.push(Event::TurnEnded(Ending::Finished));
+        events.push(AgentEvent::TurnEnded(Ending::Finished));
     }
 }
 
@@ -235,18 +239,20 @@ fn tokens(usage: Json<'_>) -> (Tokens, Json<'_>) {
 fn call(id: Json<'_>, name: Json<'_>, input: Json<'_>) -> Call {
     let mut description = describe_input(input);
     let action = match name.word() {
-        "Bash" | "PowerShell" => Action::Shell(description.clone()),
-        "Edit" | "MultiEdit" | "Write" | "NotebookEdit" => Action::Edit(vec![description.clone()]),
-        "Agent" | "Task" => Action::Subagent,
-        "AskUserQuestion" if let Some(prompt) = questions(input) => Action::Ask(prompt),
-        "ExitPlanMode" => Action::Ask(Prompt {
+        "Bash" | "PowerShell" => CallKind::Shell(description.clone()),
+        "Edit" | "MultiEdit" | "Write" | "NotebookEdit" => {
+            CallKind::Edit(vec![description.clone()])
+        }
+        "Agent" | "Task" => CallKind::Subagent,
+        "AskUserQuestion" if let Some(prompt) = questions(input) => CallKind::Ask(prompt),
+        "ExitPlanMode" => CallKind::Ask(Prompt {
             kind: PromptKind::Plan,
             text: input.get("plan").text().unwrap_or_default(),
             options: Vec::new(),
         }),
-        name => Action::Other(fingerprint(&[name, input.raw()])),
+        name => CallKind::Other(fingerprint(&[name, input.raw()])),
     };
-    if let Action::Ask(prompt) = &action {
+    if let CallKind::Ask(prompt) = &action {
         description.clone_from(&prompt.text);
     }
     Call {
@@ -273,11 +279,11 @@ fn results(line: &[u8], record: &mut Record) -> bool {
         let job = job(line, call).filter(|_| outcome == CallOutcome::Succeeded);
         let outcome = job.as_ref().map_or(outcome, |_| CallOutcome::Unknown);
         record.events.extend(job);
-        record.events.push(Event::Returned { call, outcome });
+        record.events.push(AgentEvent::Returned { call, outcome });
         return true;
     }
     for block in search!(line, "content").items() {
-        record.events.push(Event::Returned {
+        record.events.push(AgentEvent::Returned {
             call: fingerprint(&[block.get("tool_use_id").word()]),
             outcome: outcome(block.raw().as_bytes()),
         });
@@ -296,7 +302,7 @@ fn outcome(result: &[u8]) -> CallOutcome {
 }
 
 /// What a call has left running.
-fn job(line: &[u8], call: u64) -> Option<Event> {
+fn job(line: &[u8], call: u64) -> Option<AgentEvent> {
     let (kind, id) = match search!(line, "backgroundTaskId") {
         id if id.is_present() => (JobKind::Shell, id),
         _ if search!(line, "isAsync").is_true() => (JobKind::Subagent, search!(line, "agentId")),
@@ -312,11 +318,11 @@ fn job(line: &[u8], call: u64) -> Option<Event> {
         }
     };
     let alias = fingerprint(&[id.word()]);
-    Some(Event::JobStarted { call, alias, kind })
+    Some(AgentEvent::JobStarted { call, alias, kind })
 }
 
 /// Tells a prompt from the other things that Claude Code writes in the user's name.
-fn typed(text: String, events: &mut Vec<Event>) {
+fn typed(text: String, events: &mut Vec<AgentEvent>) {
     static JOB: LazyLock<Regex> = LazyLock::new(|| pattern("<(?:tool-use|task)-id>([^<]+)<"));
     static PASTE: LazyLock<Regex> = LazyLock::new(|| pattern("</?pasted_content[^>]*>"));
     static COMMAND: LazyLock<Regex> = LazyLock::new(|| pattern("<command-(?:name|args)>([^<]*)<"));
@@ -327,31 +333,31 @@ fn typed(text: String, events: &mut Vec<Event>) {
 
     let starts_with = |prefix| text.trim_start().starts_with(prefix);
     if starts_with("[Request interrupted by user") {
-        events.push(Event::TurnEnded(Ending::Interrupted));
+        events.push(AgentEvent::TurnEnded(Ending::Interrupted));
     } else if starts_with("<task-notification>") {
         // A monitor sends many of these while it runs, and only the last has a status.
         let ended = inner(&JOB)
             .into_iter()
             .filter(|_| !text.contains("<event>"));
-        events.extend(ended.map(|id| Event::JobEnded(fingerprint(&[id]))));
-        events.push(Event::Working);
+        events.extend(ended.map(|id| AgentEvent::JobEnded(fingerprint(&[id]))));
+        events.push(AgentEvent::Working);
     } else if starts_with("<command-message>") {
         // A skill or a command of the user's own, which the model answers.
-        events.push(Event::Prompt(inner(&COMMAND).join(" ")));
+        events.push(AgentEvent::Prompt(inner(&COMMAND).join(" ")));
     } else if starts_with("<command-name>") {
         let words = inner(&COMMAND);
         if let [name, size] = &words[..]
             && name == "/autocompact"
         {
-            events.extend(window_in(size).map(Event::Window));
+            events.extend(window_in(size).map(AgentEvent::Window));
         }
     } else if !starts_with("<local-command-") && !starts_with("<bash-") {
         let text = PASTE.replace_all(&text, "");
-        events.push(Event::Prompt(text.trim().to_owned()));
+        events.push(AgentEvent::Prompt(text.trim().to_owned()));
     }
 }
 
-fn system(line: Json<'_>, events: &mut Vec<Event>) {
+fn system(line: Json<'_>, events: &mut Vec<AgentEvent>) {
     #[rustfmt::skip]
     let [subtype, subagents, workflows, tag, content, command] = line.fields([
         "subtype", "pendingBackgroundAgentCount", "pendingWorkflowCount", "tag", "content",
@@ -359,17 +365,17 @@ fn system(line: Json<'_>, events: &mut Vec<Event>) {
     ]);
     let [command, arguments] = command.fields(["command", "args"]);
     match subtype.word() {
-        "compact_boundary" => events.push(Event::Compacted),
+        "compact_boundary" => events.push(AgentEvent::Compacted),
         "turn_duration" => events.extend([
-            Event::TurnEnded(Ending::Finished),
-            Event::JobCount(JobKind::Subagent, subagents.number().unwrap_or(0)),
-            Event::JobCount(JobKind::Workflow, workflows.number().unwrap_or(0)),
+            AgentEvent::TurnEnded(Ending::Finished),
+            AgentEvent::JobCount(JobKind::Subagent, subagents.number().unwrap_or(0)),
+            AgentEvent::JobCount(JobKind::Workflow, workflows.number().unwrap_or(0)),
         ]),
         _ if tag.word() == "auto_compact_window" => {
-            events.extend(window_in(content.word()).map(Event::Window));
+            events.extend(window_in(content.word()).map(AgentEvent::Window));
         }
         _ if command.word() == "autocompact" => {
-            events.extend(window_in(arguments.word()).map(Event::Window));
+            events.extend(window_in(arguments.word()).map(AgentEvent::Window));
         }
         _ => {}
     }

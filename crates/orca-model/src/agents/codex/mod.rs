@@ -8,7 +8,9 @@ use std::path::{Path, PathBuf};
 
 use self::transcript::CodexParser;
 use super::lines;
-use super::program::{Cursor, Habits, Listed, ProcessPresence, Program, Transcript, Visit, Wanted};
+use super::program::{
+    Cursor, Habits, ListedSession, ProcessPresence, Program, Transcript, Visit, WantedDetail,
+};
 use crate::system::files::{self, Stamp, Watched};
 use crate::system::json::{Json, utf8};
 use crate::system::{Environment, running};
@@ -45,7 +47,7 @@ impl Program for Codex {
         })
     }
 
-    fn list(&self, home: &Path, watched: &mut Watched) -> io::Result<Vec<Listed>> {
+    fn list(&self, home: &Path, watched: &mut Watched) -> io::Result<Vec<ListedSession>> {
         let mut listed = Vec::new();
         for (name, depth) in FOLDERS {
             let is_wanted = |name: &str| thread_id(name).is_some();
@@ -61,7 +63,7 @@ impl Program for Codex {
         &self,
         transcript: &Transcript,
         cursor: &mut Cursor,
-        wanted: Wanted,
+        wanted: WantedDetail,
         visit: &mut Visit<'_>,
     ) -> io::Result<()> {
         lines::read::<CodexParser>(&transcript.path, cursor, wanted, visit)

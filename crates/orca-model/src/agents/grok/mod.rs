@@ -13,9 +13,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use self::transcript::GrokParser;
-use super::event::{Approvals, Event, Record, Response, ResponseKind, SessionOrigin, Tokens};
+use super::event::{AgentEvent, Approvals, Record, Response, ResponseKind, SessionOrigin, Tokens};
 use super::lines;
-use super::program::{Cursor, Habits, Listed, ProcessPresence, Program, Transcript, Visit, Wanted};
+use super::program::{
+    Cursor, Habits, ListedSession, ProcessPresence, Program, Transcript, Visit, WantedDetail,
+};
 use crate::data::{Prompt, PromptKind};
 use crate::system::files::{self, Stamp, Watched};
 use crate::system::json::{Json, finder, search, utf8};
@@ -52,7 +54,7 @@ impl Program for Grok {
         sessions.parent().filter(|_| is_own)
     }
 
-    fn list(&self, home: &Path, watched: &mut Watched) -> io::Result<Vec<Listed>> {
+    fn list(&self, home: &Path, watched: &mut Watched) -> io::Result<Vec<ListedSession>> {
         let found = watched.list_folder(&home.join("sessions"), 2, |name| name == TRANSCRIPT)?;
         let listed = found.into_iter().filter_map(|(path, stamp)| {
             let id = files::name(path.parent()?).to_owned();
@@ -71,15 +73,15 @@ impl Program for Grok {
         &self,
         transcript: &Transcript,
         cursor: &mut Cursor,
-        wanted: Wanted,
+        wanted: WantedDetail,
         visit: &mut Visit<'_>,
     ) -> io::Result<()> {
         let mut parser: GrokParser = serde_json::from_str(&cursor.memory).unwrap_or_default();
-        if wanted != Wanted::Texts {
+        if wanted != WantedDetail::Texts {
             let _ = visit(&mut facts(transcript, cursor.position), &[]);
         }
         lines::parse(&mut parser, &transcript.path, cursor, wanted, visit)?;
-        if wanted == Wanted::Figures {
+        if wanted == WantedDetail::Figures {
             self.read_log(transcript, &mut parser, visit);
             for mut record in prompt_and_mode(transcript, cursor.position) {
                 let _ = visit(&mut record, &[]);
@@ -196,7 +198,7 @@ fn logged_call(line: &[u8], session: &str, parser: &GrokParser) -> Option<Record
     };
     Some(Record {
         at: time.time(),
-        events: vec![Event::Response(response)],
+        events: vec![AgentEvent::Response(response)],
         ..Record::default()
     })
 }
@@ -218,7 +220,7 @@ fn facts(transcript: &Transcript, position: u64) -> Record {
         let starter = siblings.find(|other| other.join("subagents").join(&transcript.id).is_dir());
         Some(files::name(&starter?).to_owned())
     };
-    let origin = Event::SessionOrigin(SessionOrigin {
+    let origin = AgentEvent::SessionOrigin(SessionOrigin {
         cwd: info.get("cwd").text(),
         parent: parent.name().or_else(|| is_subagent.then(starter)?),
         is_subagent,
@@ -229,7 +231,7 @@ fn facts(transcript: &Transcript, position: u64) -> Record {
     Record {
         position,
         events: std::iter::once(origin)
-            .chain(window.map(Event::Window))
+            .chain(window.map(AgentEvent::Window))
             .collect(),
         ..Record::default()
     }
@@ -263,7 +265,7 @@ fn prompt_and_mode(transcript: &Transcript, position: u64) -> Vec<Record> {
 
     let mode = mode.map(|mode| Record {
         position,
-        events: vec![Event::Approvals(Approvals {
+        events: vec![AgentEvent::Approvals(Approvals {
             mode: mode.to_owned(),
             asks_person: true,
         })],
@@ -272,7 +274,7 @@ fn prompt_and_mode(transcript: &Transcript, position: u64) -> Vec<Record> {
     let prompt = asked_at.first().map(|&at| Record {
         position,
         at,
-        events: vec![Event::Asks(Prompt {
+        events: vec![AgentEvent::Asks(Prompt {
             kind: PromptKind::Permission,
             text: String::new(),
             options: Vec::new(),

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::agents::event::{
-    Action, Call, CallOutcome, Ending, Event, JobKind, Record, Response, ResponseKind, Tokens,
-    describe_input, questions,
+    AgentEvent, Call, CallKind, CallOutcome, Ending, JobKind, Record, Response, ResponseKind,
+    Tokens, describe_input, questions,
 };
 use crate::agents::lines::{Context, Parser};
 use crate::agents::program::Cursor;
@@ -41,36 +41,36 @@ impl Parser for GrokParser {
         record.at = exact_time.epoch_millis().or(timestamp.epoch_seconds());
 
         let events = &mut record.events;
-        events.extend(context.number().map(Event::Context));
+        events.extend(context.number().map(AgentEvent::Context));
         let words = || content.get("text").text().unwrap_or_default();
         let subagent = || fingerprint(&[child.word()]);
         match kind.word() {
             "user_message_chunk" => {
                 self.model = own_meta.get("modelId").name().or(self.model.take());
-                events.push(Event::Prompt(words()));
+                events.push(AgentEvent::Prompt(words()));
             }
-            "agent_message_chunk" => events.push(Event::Said(words())),
-            "agent_thought_chunk" | "retry_state" => events.push(Event::Working),
-            "tool_call" => events.push(Event::Called(call(update))),
+            "agent_message_chunk" => events.push(AgentEvent::Said(words())),
+            "agent_thought_chunk" | "retry_state" => events.push(AgentEvent::Working),
+            "tool_call" => events.push(AgentEvent::Called(call(update))),
             "tool_call_update" => events.extend(returned(update)),
             "subagent_spawned" => {
                 self.subagents.extend(child.name());
-                events.push(Event::JobStarted {
+                events.push(AgentEvent::JobStarted {
                     call: subagent(),
                     alias: subagent(),
                     kind: JobKind::Subagent,
                 });
             }
-            "subagent_finished" => events.push(Event::JobEnded(subagent())),
+            "subagent_finished" => events.push(AgentEvent::JobEnded(subagent())),
             "background_tasks" => {
                 let is_running =
                     |task: &Json<'_>| matches!(task.get("status").word(), "running" | "");
                 let running = tasks.items().filter(is_running).count();
-                events.push(Event::JobCount(JobKind::Shell, running));
+                events.push(AgentEvent::JobCount(JobKind::Shell, running));
             }
-            "auto_compact_completed" => events.push(Event::Compacted),
+            "auto_compact_completed" => events.push(AgentEvent::Compacted),
             "turn_completed" => turn_end(update, events),
-            "" => events.push(Event::Unreadable),
+            "" => events.push(AgentEvent::Unreadable),
             _ => {}
         }
     }
@@ -80,18 +80,18 @@ fn call(update: Json<'_>) -> Call {
     let [id, name, input] = update.fields(["toolCallId", "title", "rawInput"]);
     let mut description = describe_input(input);
     let action = match name.word() {
-        "run_terminal_command" => Action::Shell(description.clone()),
-        "search_replace" | "write" => Action::Edit(vec![description.clone()]),
+        "run_terminal_command" => CallKind::Shell(description.clone()),
+        "search_replace" | "write" => CallKind::Edit(vec![description.clone()]),
         "ask_user_question" if let Some(prompt) = questions(input) => {
             description.clone_from(&prompt.text);
-            Action::Ask(prompt)
+            CallKind::Ask(prompt)
         }
-        "exit_plan_mode" => Action::Ask(Prompt {
+        "exit_plan_mode" => CallKind::Ask(Prompt {
             kind: PromptKind::Plan,
             text: input.get("plan").text().unwrap_or_default(),
             options: Vec::new(),
         }),
-        name => Action::Other(fingerprint(&[name, input.raw()])),
+        name => CallKind::Other(fingerprint(&[name, input.raw()])),
     };
     Call {
         id: fingerprint(&[id.word()]),
@@ -101,7 +101,7 @@ fn call(update: Json<'_>) -> Call {
     }
 }
 
-fn returned(update: Json<'_>) -> Option<Event> {
+fn returned(update: Json<'_>) -> Option<AgentEvent> {
     let [id, status, output] = update.fields(["toolCallId", "status", "rawOutput"]);
     let [kind, code, applied] = output.fields(["type", "exit_code", "EditsApplied"]);
     let outcome = match (status.word(), kind.word()) {
@@ -115,10 +115,10 @@ fn returned(update: Json<'_>) -> Option<Event> {
         _ => return None,
     };
     let call = fingerprint(&[id.word()]);
-    Some(Event::Returned { call, outcome })
+    Some(AgentEvent::Returned { call, outcome })
 }
 
-fn turn_end(update: Json<'_>, events: &mut Vec<Event>) {
+fn turn_end(update: Json<'_>, events: &mut Vec<AgentEvent>) {
     let [prompt, reason, usage, lasted, result] = update.fields([
         "prompt_id",
         "stop_reason",
@@ -143,9 +143,9 @@ fn turn_end(update: Json<'_>, events: &mut Vec<Event>) {
             ..Response::new(fingerprint(&[prompt.word(), &model]), Some(model), tokens)
         };
         let dollars = ticks.number::<f64>().map(|ticks| ticks / TICKS_IN_A_DOLLAR);
-        events.push(Event::Response(sum.on_the_side().costing(dollars)));
+        events.push(AgentEvent::Response(sum.on_the_side().costing(dollars)));
     }
-    events.push(Event::TurnEnded(match reason.word() {
+    events.push(AgentEvent::TurnEnded(match reason.word() {
         "cancelled" => Ending::Interrupted,
         "rate_limit" => Ending::UsageLimit(result.text(), None),
         "error" => Ending::ApiError(result.text()),

@@ -1,7 +1,8 @@
 //! The messages of an OpenCode session, in both versions.
 
 use crate::agents::event::{
-    Action, Call, CallOutcome, Ending, Event, Record, Response, Tokens, describe_input, questions,
+    AgentEvent, Call, CallKind, CallOutcome, Ending, Record, Response, Tokens, describe_input,
+    questions,
 };
 use crate::data::Timestamp;
 use crate::system::fingerprint;
@@ -18,7 +19,7 @@ pub(super) struct Message {
 }
 
 /// A record, with the output of the tool that it is about.
-type Output<'a> = (Record, &'a str);
+type RecordAndOutput<'a> = (Record, &'a str);
 
 impl Message {
     fn kind(&self) -> &str {
@@ -44,7 +45,7 @@ impl Message {
 
     /// A fork copies its parent's messages under new ids and with their old times, so what is older
     /// than the session has been counted there.
-    pub(super) fn records(&self, session_created_ms: i64) -> Vec<Output<'_>> {
+    pub(super) fn records(&self, session_created_ms: i64) -> Vec<RecordAndOutput<'_>> {
         let data = Json::new(&self.data);
         let [time, text, content, outcome, error] =
             data.fields(["time", "text", "content", "outcome", "error"]);
@@ -62,11 +63,11 @@ impl Message {
         let events = match self.kind() {
             "user" => prompt(text, &parts).into_iter().collect(),
             "assistant" | "compaction" => return self.step(data, &parts, created, completed),
-            "idle" => vec![Event::TurnEnded(match outcome.word() {
+            "idle" => vec![AgentEvent::TurnEnded(match outcome.word() {
                 "interrupted" => Ending::Interrupted,
                 _ => failure(error).unwrap_or(Ending::Finished),
             })],
-            _ if created.is_none() => vec![Event::Unreadable],
+            _ if created.is_none() => vec![AgentEvent::Unreadable],
             _ => Vec::new(),
         };
         vec![self.record(created, events, "")]
@@ -78,21 +79,21 @@ impl Message {
         parts: &[Json<'a>],
         created: Option<Timestamp>,
         completed: Option<Timestamp>,
-    ) -> Vec<Output<'a>> {
+    ) -> Vec<RecordAndOutput<'a>> {
         let [is_summary, finish, error] = data.fields(["summary", "finish", "error"]);
         let response = self.response(data);
         if is_summary.is_true() || self.kind() == "compaction" {
-            let mut events = vec![Event::Response(response.on_the_side())];
-            events.extend(self.is_complete().then_some(Event::Compacted));
+            let mut events = vec![AgentEvent::Response(response.on_the_side())];
+            events.extend(self.is_complete().then_some(AgentEvent::Compacted));
             return vec![self.record(completed.or(created), events, "")];
         }
 
-        let mut records = vec![self.record(created, vec![Event::Working], "")];
+        let mut records = vec![self.record(created, vec![AgentEvent::Working], "")];
         let mut has_called = false;
         for part in parts {
             let [kind, text, state, time] = part.fields(["type", "text", "state", "time"]);
             if kind.word() == "text" {
-                let said = Event::Said(text.text().unwrap_or_default());
+                let said = AgentEvent::Said(text.text().unwrap_or_default());
                 records.push(self.record(created, vec![said], ""));
             } else if kind.word() == "tool" {
                 has_called = true;
@@ -101,23 +102,23 @@ impl Message {
                     .fields(["start", "created", "end", "completed"])
                     .map(Json::epoch_millis);
                 let call = call(*part, state);
-                let returned = outcome(state).map(|outcome| Event::Returned {
+                let returned = outcome(state).map(|outcome| AgentEvent::Returned {
                     call: call.id,
                     outcome,
                 });
-                let called = vec![Event::Called(call)];
+                let called = vec![AgentEvent::Called(call)];
                 records.push(self.record(start.or(began).or(created), called, ""));
                 let end = end.or(ended).or(completed);
                 records.extend(returned.map(|event| self.record(end, vec![event], state.raw())));
             }
         }
 
-        let mut events = vec![Event::Response(response)];
+        let mut events = vec![AgentEvent::Response(response)];
         // Version 2 ends a turn with a row of its own.
         if self.parts.is_some() && completed.is_some() {
             let is_last = !has_called && finish.word() != "tool-calls";
             let ending = failure(error).or(is_last.then_some(Ending::Finished));
-            events.extend(ending.map(Event::TurnEnded));
+            events.extend(ending.map(AgentEvent::TurnEnded));
         }
         records.push(self.record(completed, events, ""));
         records
@@ -136,7 +137,12 @@ impl Message {
         Response::new(fingerprint(&[&self.id]), model, tokens).costing(cost.number())
     }
 
-    fn record<'a>(&self, at: Option<Timestamp>, events: Vec<Event>, output: &'a str) -> Output<'a> {
+    fn record<'a>(
+        &self,
+        at: Option<Timestamp>,
+        events: Vec<AgentEvent>,
+        output: &'a str,
+    ) -> RecordAndOutput<'a> {
         let record = Record {
             position: self.position,
             at,
@@ -148,14 +154,14 @@ impl Message {
 }
 
 /// A message that only asks for a compaction, or that OpenCode wrote itself, is no prompt.
-fn prompt(text: Json<'_>, parts: &[Json<'_>]) -> Option<Event> {
+fn prompt(text: Json<'_>, parts: &[Json<'_>]) -> Option<AgentEvent> {
     let typed = parts.iter().filter_map(|part| {
         let [kind, text, is_synthetic] = part.fields(["type", "text", "synthetic"]);
         text.text()
             .filter(|_| kind.word() == "text" && !is_synthetic.is_true())
     });
     let texts: Vec<_> = text.text().into_iter().chain(typed).collect();
-    (!texts.is_empty()).then(|| Event::Prompt(texts.join("\n")))
+    (!texts.is_empty()).then(|| AgentEvent::Prompt(texts.join("\n")))
 }
 
 fn call(part: Json<'_>, state: Json<'_>) -> Call {
@@ -163,21 +169,21 @@ fn call(part: Json<'_>, state: Json<'_>) -> Call {
     let [input, metadata] = state.fields(["input", "metadata"]);
     let mut description = describe_input(input);
     let action = match tool.or(name).word() {
-        "bash" | "shell" => Action::Shell(description.clone()),
-        "edit" | "write" | "multiedit" => Action::Edit(vec![description.clone()]),
+        "bash" | "shell" => CallKind::Shell(description.clone()),
+        "edit" | "write" | "multiedit" => CallKind::Edit(vec![description.clone()]),
         "apply_patch" | "patch" => {
             let files = metadata.get("files").items().filter_map(|file| {
                 let [absolute, relative] = file.fields(["filePath", "file"]);
                 absolute.or(relative).text()
             });
-            Action::Edit(files.collect())
+            CallKind::Edit(files.collect())
         }
-        "task" | "subagent" => Action::Subagent,
+        "task" | "subagent" => CallKind::Subagent,
         "question" if let Some(prompt) = questions(input) => {
             description.clone_from(&prompt.text);
-            Action::Ask(prompt)
+            CallKind::Ask(prompt)
         }
-        name => Action::Other(fingerprint(&[name, input.raw()])),
+        name => CallKind::Other(fingerprint(&[name, input.raw()])),
     };
     Call {
         id: fingerprint(&[call_id.or(id).word()]),

@@ -13,12 +13,12 @@ use std::path::{Path, PathBuf};
 use rusqlite::{Connection, OptionalExtension, params};
 
 use self::messages::Message;
-use super::event::{Event, Record, SessionOrigin};
-use super::program::{Cursor, Habits, Listed, Program, Transcript, Visit, Wanted};
+use super::event::{AgentEvent, Record, SessionOrigin};
+use super::program::{Cursor, Habits, ListedSession, Program, Transcript, Visit, WantedDetail};
 use crate::data::Error;
 use crate::system::files::{self, Stamp, Watched};
+use crate::system::text::redact;
 use crate::system::{Environment, sqlite};
-use crate::text::redact;
 
 /// How many messages are read in one transaction, so that OpenCode's checkpoints never wait long.
 const BATCH: usize = 200;
@@ -31,7 +31,7 @@ const MESSAGE_BYTES: u64 = 4 << 10;
 const IN_USE_MS: i64 = 24 * 3_600_000;
 
 /// The queries of one version. Each about a session takes its id.
-struct Schema {
+struct Queries {
     sessions: &'static str,
     /// Each session's id, and when its row last changed.
     list: &'static str,
@@ -45,8 +45,8 @@ struct Schema {
 
 /// Version 2 copies version 1's sessions under the same ids, and version 1 may go on with them
 /// afterwards. So a session is read from wherever it changed last.
-const SCHEMAS: [Schema; 2] = [
-    Schema {
+const SCHEMAS: [Queries; 2] = [
+    Queries {
         sessions: "session_v2",
         list: "SELECT id, max(time_updated, ifnull(time_busy, 0), ifnull(time_idle, 0)) FROM session_v2",
         last_change: "SELECT time_updated FROM session_message WHERE session_id = ?1 ORDER BY seq DESC LIMIT 1",
@@ -54,7 +54,7 @@ const SCHEMAS: [Schema; 2] = [
         from_end: "SELECT seq FROM session_message WHERE session_id = ?1 ORDER BY seq DESC LIMIT 1 OFFSET ?2",
         parts: None,
     },
-    Schema {
+    Queries {
         sessions: "session",
         list: "SELECT id, time_updated FROM session",
         last_change: "SELECT max(time_updated, ifnull((SELECT max(time_updated) FROM part WHERE message_id = message.id), 0)) \
@@ -83,7 +83,7 @@ impl Program for OpenCode {
         named.into_iter().chain(folder).collect()
     }
 
-    fn list(&self, home: &Path, watched: &mut Watched) -> io::Result<Vec<Listed>> {
+    fn list(&self, home: &Path, watched: &mut Watched) -> io::Result<Vec<ListedSession>> {
         let databases = if home.is_file() {
             vec![home.to_owned()]
         } else {
@@ -121,7 +121,7 @@ impl Program for OpenCode {
         &self,
         transcript: &Transcript,
         cursor: &mut Cursor,
-        _wanted: Wanted,
+        _wanted: WantedDetail,
         visit: &mut Visit<'_>,
     ) -> io::Result<()> {
         loop {
@@ -138,7 +138,7 @@ impl Program for OpenCode {
             }
             let mut origin = Record {
                 position: cursor.position,
-                events: vec![Event::SessionOrigin(session.origin)],
+                events: vec![AgentEvent::SessionOrigin(session.origin)],
                 ..Record::default()
             };
             let _ = visit(&mut origin, &[]);
@@ -215,7 +215,7 @@ fn query<T>(path: &Path, read: impl Fn(&Connection) -> rusqlite::Result<T>) -> i
     Ok(outcome.map_err(io::Error::other)?.0)
 }
 
-fn schemas(db: &Connection) -> rusqlite::Result<Vec<&'static Schema>> {
+fn schemas(db: &Connection) -> rusqlite::Result<Vec<&'static Queries>> {
     let mut found = Vec::new();
     for schema in &SCHEMAS {
         if db.table_exists(None, schema.sessions)? {
@@ -254,7 +254,7 @@ fn sessions(db: &Connection) -> rusqlite::Result<Vec<(String, i64)>> {
 }
 
 struct SessionRow {
-    schema: &'static Schema,
+    schema: &'static Queries,
     origin: SessionOrigin,
     title: Option<String>,
     created_ms: i64,

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::event::{
-    Action, Call, CallOutcome, Ending, Event, Record, Response, SessionOrigin, Tokens,
+    AgentEvent, Call, CallKind, CallOutcome, Ending, Record, Response, SessionOrigin, Tokens,
     describe_input, error_text, questions, text_of,
 };
 use super::lines::{self, Context, Parser};
-use super::program::{Cursor, Habits, Listed, Program, Transcript, Visit, Wanted};
+use super::program::{Cursor, Habits, ListedSession, Program, Transcript, Visit, WantedDetail};
 use crate::system::files::{self, Watched};
 use crate::system::json::{Json, utf8};
 use crate::system::{Environment, fingerprint};
@@ -67,7 +67,7 @@ impl Program for Pi {
         is_own.then_some(sessions)
     }
 
-    fn list(&self, home: &Path, watched: &mut Watched) -> io::Result<Vec<Listed>> {
+    fn list(&self, home: &Path, watched: &mut Watched) -> io::Result<Vec<ListedSession>> {
         let found = watched.list_folder(home, 1, |name| session_id(name).is_some())?;
         let listed = found.into_iter().filter_map(|(path, stamp)| {
             Some((session_id(files::name(&path))?.to_owned(), path, stamp))
@@ -76,7 +76,7 @@ impl Program for Pi {
     }
 
     /// OMP keeps its subagents in a folder that has the session's name.
-    fn companions(&self, transcript: &Transcript) -> Vec<Listed> {
+    fn companions(&self, transcript: &Transcript) -> Vec<ListedSession> {
         let folder =
             Some(transcript.path.with_extension("")).filter(|path| files::is_directory(path));
         let found = folder.map(|folder| files::list(&folder, 3, |name| name.ends_with(".jsonl")));
@@ -96,7 +96,7 @@ impl Program for Pi {
         &self,
         transcript: &Transcript,
         cursor: &mut Cursor,
-        wanted: Wanted,
+        wanted: WantedDetail,
         visit: &mut Visit<'_>,
     ) -> io::Result<()> {
         lines::read::<PiParser>(&transcript.path, cursor, wanted, visit)
@@ -140,30 +140,36 @@ impl Parser for PiParser {
         match kind.word() {
             "session" => events.push(origin(file.path, cwd, parent)),
             "title" | "title_change" | "session_info" => {
-                events.extend(title.or(name).text().map(Event::Title));
+                events.extend(title.or(name).text().map(AgentEvent::Title));
             }
             "message" => self.message(message, key, id, events),
             "compaction" => {
                 let call = response(key, self.model.clone(), usage).on_the_side();
-                events.extend([Event::Response(call), Event::Compacted]);
+                events.extend([AgentEvent::Response(call), AgentEvent::Compacted]);
             }
             "model_usage" => {
-                events.push(Event::Response(
+                events.push(AgentEvent::Response(
                     response(key, model.name(), usage).on_the_side(),
                 ));
             }
-            "custom" if custom.word() == "session_exit" => events.push(Event::Quit),
+            "custom" if custom.word() == "session_exit" => events.push(AgentEvent::Quit),
             "context_edit" if self.error == Some(fingerprint(&[target.word()])) => {
-                events.push(Event::Working);
+                events.push(AgentEvent::Working);
             }
-            kind if kind.is_empty() || message.is_object() => events.push(Event::Unreadable),
+            kind if kind.is_empty() || message.is_object() => events.push(AgentEvent::Unreadable),
             _ => {}
         }
     }
 }
 
 impl PiParser {
-    fn message(&mut self, message: Json<'_>, key: u64, line_id: Json<'_>, events: &mut Vec<Event>) {
+    fn message(
+        &mut self,
+        message: Json<'_>,
+        key: u64,
+        line_id: Json<'_>,
+        events: &mut Vec<AgentEvent>,
+    ) {
         #[rustfmt::skip]
         let [role, content, model, usage, stop_reason, error, call, is_error, tool, details] =
             message.fields([
@@ -172,7 +178,7 @@ impl PiParser {
             ]);
         self.error = None;
         match role.word() {
-            "user" => events.push(Event::Prompt(text_of(content))),
+            "user" => events.push(AgentEvent::Prompt(text_of(content))),
             "toolResult" => {
                 let call = fingerprint(&[call.word()]);
                 let outcome = if is_error.is_true() {
@@ -182,30 +188,30 @@ impl PiParser {
                 };
                 // OMP's edit takes a patch, and only its result names the file.
                 let edited = details.get("path").text().filter(|_| tool.word() == "edit");
-                events.extend(edited.map(|path| Event::Did {
+                events.extend(edited.map(|path| AgentEvent::Did {
                     call,
-                    action: Action::Edit(vec![path]),
+                    action: CallKind::Edit(vec![path]),
                     outcome,
                 }));
-                events.push(Event::Returned { call, outcome });
+                events.push(AgentEvent::Returned { call, outcome });
             }
             "assistant" => {
                 self.model = model.name();
-                events.push(Event::Response(response(key, model.name(), usage)));
+                events.push(AgentEvent::Response(response(key, model.name(), usage)));
                 events.extend(content.items().map(block));
                 let ending = ending(stop_reason, error);
                 if stop_reason.word() == "error" {
                     self.error = Some(fingerprint(&[line_id.word()]));
                 }
-                events.extend(ending.map(Event::TurnEnded));
+                events.extend(ending.map(AgentEvent::TurnEnded));
             }
-            "" => events.push(Event::Unreadable),
+            "" => events.push(AgentEvent::Unreadable),
             _ => {}
         }
     }
 }
 
-fn origin(path: &Path, cwd: Json<'_>, forked_from: Json<'_>) -> Event {
+fn origin(path: &Path, cwd: Json<'_>, forked_from: Json<'_>) -> AgentEvent {
     let id_in = |name: &str| Some(session_id(&format!("{name}.jsonl"))?.to_owned());
     let mut folders = path.ancestors().skip(1).take(4);
     let starter = folders.find_map(|folder| id_in(files::name(folder)));
@@ -214,7 +220,7 @@ fn origin(path: &Path, cwd: Json<'_>, forked_from: Json<'_>) -> Event {
         let name = parent.rsplit(['/', '\\']).next().unwrap_or_default();
         session_id(name).unwrap_or(name).to_owned()
     });
-    Event::SessionOrigin(SessionOrigin {
+    AgentEvent::SessionOrigin(SessionOrigin {
         cwd: cwd.text(),
         is_subagent: starter.is_some(),
         parent: starter.or(forked_from),
@@ -229,30 +235,30 @@ fn response(key: u64, model: Option<String>, usage: Json<'_>) -> Response {
     Response::new(key, model, tokens).costing(cost.get("total").number())
 }
 
-fn block(block: Json<'_>) -> Event {
+fn block(block: Json<'_>) -> AgentEvent {
     let [kind, text, id, name, input] = block.fields(["type", "text", "id", "name", "arguments"]);
     match kind.word() {
-        "text" => Event::Said(text.text().unwrap_or_default()),
+        "text" => AgentEvent::Said(text.text().unwrap_or_default()),
         "toolCall" => {
             let mut description = describe_input(input);
             let action = match name.word() {
-                "bash" => Action::Shell(description.clone()),
-                "edit" | "write" => Action::Edit(input.get("path").text().into_iter().collect()),
-                "task" => Action::Subagent,
+                "bash" => CallKind::Shell(description.clone()),
+                "edit" | "write" => CallKind::Edit(input.get("path").text().into_iter().collect()),
+                "task" => CallKind::Subagent,
                 "ask" if let Some(prompt) = questions(input) => {
                     description.clone_from(&prompt.text);
-                    Action::Ask(prompt)
+                    CallKind::Ask(prompt)
                 }
-                name => Action::Other(fingerprint(&[name, input.raw()])),
+                name => CallKind::Other(fingerprint(&[name, input.raw()])),
             };
-            Event::Called(Call {
+            AgentEvent::Called(Call {
                 id: fingerprint(&[id.word()]),
                 tool: name.name().unwrap_or_default(),
                 input: description,
                 action,
             })
         }
-        _ => Event::Working,
+        _ => AgentEvent::Working,
     }
 }
 

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::listed::Listed;
+use super::listed::ListedArchive;
 use crate::data::{Error, Notice, NoticeKind};
 use crate::system::files::Stamp;
 use crate::system::in_parallel;
-use crate::text::count;
+use crate::system::text::count;
 
 /// The first scan takes every core, so a view is given this long to show its live runs.
 const HEAD_START: Duration = Duration::from_millis(200);
@@ -26,8 +26,8 @@ const LONG_PAUSE: Duration = Duration::from_secs(30);
 #[derive(Debug)]
 pub(super) struct Directory {
     path: PathBuf,
-    read: fn(&Path) -> Result<Listed, Error>,
-    files: BTreeMap<PathBuf, (Stamp, Result<Arc<Listed>, Error>)>,
+    read: fn(&Path) -> Result<ListedArchive, Error>,
+    files: BTreeMap<PathBuf, (Stamp, Result<Arc<ListedArchive>, Error>)>,
     /// Whether the last scan succeeded.
     is_listed: bool,
     scanned_at: Option<Instant>,
@@ -36,7 +36,7 @@ pub(super) struct Directory {
 }
 
 impl Directory {
-    pub(super) fn new(path: &Path, read: fn(&Path) -> Result<Listed, Error>) -> Self {
+    pub(super) fn new(path: &Path, read: fn(&Path) -> Result<ListedArchive, Error>) -> Self {
         Self {
             path: path.to_owned(),
             read,
@@ -84,7 +84,7 @@ impl Directory {
     }
 
     /// Passes over a file until it changes, because reading it whole has shown a fault.
-    pub(super) fn reject(&mut self, listed: &Arc<Listed>, error: Error) {
+    pub(super) fn reject(&mut self, listed: &Arc<ListedArchive>, error: Error) {
         let mut files = self.files.values_mut();
         let own = files.find(|(_, read)| read.as_ref().is_ok_and(|own| Arc::ptr_eq(own, listed)));
         if let Some((_, read)) = own {
@@ -92,7 +92,7 @@ impl Directory {
         }
     }
 
-    pub(super) fn archives(&self) -> impl Iterator<Item = &Arc<Listed>> {
+    pub(super) fn archives(&self) -> impl Iterator<Item = &Arc<ListedArchive>> {
         self.files
             .values()
             .filter_map(|(_, read)| read.as_ref().ok())

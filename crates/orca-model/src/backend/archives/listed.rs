@@ -11,10 +11,10 @@ use crate::data::order::Order;
 use crate::data::{Error, Notice, NoticeKind, RunId, RunParent, Timestamp};
 use crate::orca::records::{Feature, Features, Rows, RunRecords};
 use crate::reconstruct::{RunAgents, RunRelations};
-use crate::text::count;
+use crate::system::text::count;
 
 #[derive(Debug)]
-pub(super) struct Listed {
+pub(super) struct ListedArchive {
     pub(super) id: RunId,
     stored: Stored,
     /// It has every task, attempt and worker, without their long texts.
@@ -33,7 +33,7 @@ pub(super) enum Stored {
     File(PathBuf),
 }
 
-impl Listed {
+impl ListedArchive {
     /// Reads and checks the whole file.
     pub(super) fn read(path: &Path) -> Result<Self, Error> {
         let archive = Archive::read(path)?;
@@ -144,7 +144,7 @@ fn summary_of(records: RunRecords, passed_over: usize) -> RunRecords {
 
 /// Of a run that was exported under two names for its machine, keeps the archive that has all of
 /// the other. Copies of a database that have gone different ways both stay.
-pub(super) fn drop_renamed(runs: &mut BTreeMap<RunId, Arc<Listed>>) {
+pub(super) fn drop_renamed(runs: &mut BTreeMap<RunId, Arc<ListedArchive>>) {
     let mut namesakes = HashMap::<_, Vec<_>>::new();
     for run in runs.values() {
         namesakes.entry(run.id.local()).or_default().push(run);
@@ -164,7 +164,7 @@ pub(super) fn drop_renamed(runs: &mut BTreeMap<RunId, Arc<Listed>>) {
 
 /// The parent of each nested run. An archive names no other run, so the links are found again from
 /// the rows, by the same rules as in a database.
-pub(super) fn parents(runs: &BTreeMap<RunId, Arc<Listed>>) -> HashMap<RunId, RunParent> {
+pub(super) fn parents(runs: &BTreeMap<RunId, Arc<ListedArchive>>) -> HashMap<RunId, RunParent> {
     let mut by_machine = HashMap::<_, Vec<&RunRecords>>::new();
     for (id, run) in runs {
         let of_machine = by_machine.entry(id.machine()).or_default();
@@ -186,7 +186,7 @@ pub(super) fn parents(runs: &BTreeMap<RunId, Arc<Listed>>) -> HashMap<RunId, Run
 
 /// The notices that hold for every archive, and a warning if some are from a newer orca-viz. The
 /// rest are shown with their own runs.
-pub(super) fn shared_notices(runs: &BTreeMap<RunId, Arc<Listed>>) -> Vec<Notice> {
+pub(super) fn shared_notices(runs: &BTreeMap<RunId, Arc<ListedArchive>>) -> Vec<Notice> {
     let of_each = || runs.values().map(|run| &run.notices);
     let mut shared = of_each().next().cloned().unwrap_or_default();
     shared.retain(|notice| of_each().all(|notices| notices.contains(notice)));

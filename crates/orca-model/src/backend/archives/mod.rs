@@ -12,17 +12,17 @@ use chrono::Utc;
 use parking_lot::Mutex;
 
 use self::directory::Directory;
-use self::listed::{Listed, Stored};
+use self::listed::{ListedArchive, Stored};
 use super::delta::{ArchiveFacts, Delta, Reported, RunInput, Status};
 use super::{Backend, Interest, Sweep, TaskTitle, UsageRequest};
 use crate::archive::Archive;
 use crate::backend::OnProgress;
 use crate::backend::search::{Hits, Query, Search, SearchResults};
 use crate::data::{AttemptId, Error, Liveness, Notice, NoticeKind, RunId, SavedOutput, SourceInfo};
-use crate::options::Options;
+use crate::diagnose::Options;
 use crate::reconstruct::{OrcaInstance, RunAgents, UsageEntries, label};
 use crate::system::in_parallel;
-use crate::text::count;
+use crate::system::text::count;
 
 #[derive(Debug)]
 pub(crate) struct Archives {
@@ -46,7 +46,7 @@ enum Mode {
 #[derive(Debug, Default)]
 struct ArchiveList {
     /// The latest archive of each run.
-    runs: BTreeMap<RunId, Arc<Listed>>,
+    runs: BTreeMap<RunId, Arc<ListedArchive>>,
     reported: Reported,
     unreported: Delta,
 }
@@ -57,7 +57,7 @@ impl Archives {
         if !path.is_dir() {
             return Ok(Self::holding(Archive::read(path)?, Some(path), options));
         }
-        let mut directory = Directory::new(path, Listed::read);
+        let mut directory = Directory::new(path, ListedArchive::read);
         directory.scan()?;
         if directory.archives().next().is_none() {
             return Err(directory.into_failure());
@@ -69,7 +69,7 @@ impl Archives {
 
     pub(crate) fn holding(archive: Archive, path: Option<&Path>, options: &Options) -> Self {
         let archives = Self::new(path, options, Mode::One);
-        let listed = Arc::new(Listed::of(&archive, Stored::Memory(archive.clone())));
+        let listed = Arc::new(ListedArchive::of(&archive, Stored::Memory(archive.clone())));
         archives.list(&[&listed], None);
         archives
     }
@@ -85,7 +85,7 @@ impl Archives {
         }
         let archives = Self::new(Some(path), options, Mode::History);
         archives.list(&[], None);
-        *archives.directory.lock() = Some(Directory::new(path, Listed::skim));
+        *archives.directory.lock() = Some(Directory::new(path, ListedArchive::skim));
         Ok(archives)
     }
 
@@ -122,8 +122,8 @@ impl Archives {
     }
 
     /// Makes the next update report these archives and no others.
-    fn list(&self, archives: &[&Arc<Listed>], notice: Option<Notice>) {
-        let (mut runs, mut superseded) = (BTreeMap::<_, Arc<Listed>>::new(), 0);
+    fn list(&self, archives: &[&Arc<ListedArchive>], notice: Option<Notice>) {
+        let (mut runs, mut superseded) = (BTreeMap::<_, Arc<ListedArchive>>::new(), 0);
         for &archive in archives {
             let earlier = runs.get(&archive.id);
             superseded += usize::from(earlier.is_some());
@@ -170,7 +170,7 @@ impl Archives {
 
     /// A run is judged as of its export. Archives in a directory were exported at different times,
     /// so the clock decides which of them are too old to be listed as going on.
-    fn input_of(&self, listed: &Listed, said: &[Notice]) -> RunInput {
+    fn input_of(&self, listed: &ListedArchive, said: &[Notice]) -> RunInput {
         let is_one_of_many = self.mode != Mode::One && self.options.now.is_none();
         let (times, quiet) = (listed.summary.times, self.options.quiet_limits());
         let dormant_from = times.dormant_from(quiet, false);
@@ -207,7 +207,7 @@ impl Archives {
         }
     }
 
-    fn listed(&self, ids: &[RunId]) -> Vec<Arc<Listed>> {
+    fn listed(&self, ids: &[RunId]) -> Vec<Arc<ListedArchive>> {
         let runs = &self.state.lock().runs;
         ids.iter().filter_map(|id| runs.get(id).cloned()).collect()
     }
@@ -216,8 +216,8 @@ impl Archives {
     /// and then costs that archive alone.
     fn read_each<T: Send>(
         &self,
-        archives: &[Arc<Listed>],
-        read: impl Fn(&Listed) -> Result<T, Error> + Sync,
+        archives: &[Arc<ListedArchive>],
+        read: impl Fn(&ListedArchive) -> Result<T, Error> + Sync,
     ) -> Result<Vec<T>, Error> {
         let outcomes = in_parallel(archives, |listed| read(listed));
         if self.mode != Mode::History || outcomes.iter().all(Result::is_ok) {
@@ -236,7 +236,7 @@ impl Archives {
         Ok(readable)
     }
 
-    fn all_listed(&self) -> Vec<Arc<Listed>> {
+    fn all_listed(&self) -> Vec<Arc<ListedArchive>> {
         self.state.lock().runs.values().cloned().collect()
     }
 }
@@ -265,7 +265,7 @@ impl Backend for Archives {
     }
 
     fn export(&self, ids: &[RunId]) -> Result<Vec<Archive>, Error> {
-        self.read_each(&self.listed(ids), Listed::archive)
+        self.read_each(&self.listed(ids), ListedArchive::archive)
     }
 
     fn saved_output(&self, run: &RunId, attempt: &AttemptId) -> Result<Option<SavedOutput>, Error> {

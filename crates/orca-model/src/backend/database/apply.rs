@@ -5,7 +5,7 @@ use std::mem::take;
 use std::sync::Arc;
 
 use super::before_runs::{UNPLACED, run_id_of};
-use super::changes::Changes;
+use super::changes::ChangedRows;
 use super::contents::Contents;
 use super::load::Mail;
 use super::missing_history;
@@ -24,7 +24,7 @@ impl Contents {
         sweep: Sweep,
     ) -> rusqlite::Result<Option<Self>> {
         let workers = self.active_workers();
-        let Some(changes) = Changes::find(reader, &mut self, followed, sweep)? else {
+        let Some(changes) = ChangedRows::find(reader, &mut self, followed, sweep)? else {
             return Ok(None);
         };
         let rows = &changes.rows;

@@ -27,7 +27,7 @@ const UNSETTLED_MESSAGES: i64 = 64;
 
 /// What differs between a database and the [`Contents`] that were read from it.
 #[derive(Default)]
-pub(super) struct Changes {
+pub(super) struct ChangedRows {
     /// The rows that are new or were edited.
     pub(super) rows: Rows,
     /// The runs whose own row changed, or that have lost a row.
@@ -36,7 +36,7 @@ pub(super) struct Changes {
     pub(super) has_run_rows: bool,
 }
 
-impl Changes {
+impl ChangedRows {
     /// Takes the rows that have changed or gone out of `contents`. It gives `None` if something has
     /// happened that only a sweep can follow, such as a deletion.
     pub(super) fn find(
@@ -84,7 +84,7 @@ struct Finder<'a> {
     followed: &'a BTreeSet<RunId>,
     is_heartbeat: bool,
     earlier: TableSizes,
-    changes: Option<Changes>,
+    changes: Option<ChangedRows>,
 }
 
 impl Finder<'_> {
@@ -107,10 +107,10 @@ impl Finder<'_> {
 
         let is_container = |row: &Arc<RunRow>| row.legacy || without_run.includes(&row.id);
         let has_lost_one = held.keys().any(|rowid| !versions.contains_key(rowid));
-        let changes = Changes {
+        let changes = ChangedRows {
             runs: changed.iter().map(|row| row.id.clone()).collect(),
             has_run_rows: !changed.is_empty(),
-            ..Changes::default()
+            ..ChangedRows::default()
         };
         self.changes = (!has_lost_one && !changed.iter().any(is_container)).then_some(changes);
         Ok(())

@@ -21,13 +21,13 @@ pub(super) struct Listing<'a> {
     reader: &'a Reader<'a>,
     /// The ids to list, as a JSON array. Without it, all are.
     among: Option<String>,
-    runs: HashMap<RunId, Entry>,
+    runs: HashMap<RunId, ListedRun>,
     /// Whether some `run_id` is NULL, or is stored in a form that SQL cannot be asked for.
     pub(super) has_odd_ids: bool,
 }
 
 #[derive(Default)]
-struct Entry {
+struct ListedRun {
     row: Option<Arc<RunRow>>,
     summary: RunRecords,
     tasks: RowidRange,
@@ -94,9 +94,9 @@ impl<'a> Listing<'a> {
     }
 
     /// `note` is given each status with its number of rows, and picks the table's range of rowids.
-    fn count_by_status<T: Table, S: RowField>(
+    fn count_by_status<T: OrcaTable, S: RowField>(
         &mut self,
-        note: impl Fn(&mut Entry, S, usize) -> &mut RowidRange,
+        note: impl Fn(&mut ListedRun, S, usize) -> &mut RowidRange,
     ) -> rusqlite::Result<()> {
         if !self.has_run_ids::<T>() {
             return Ok(());
@@ -150,7 +150,7 @@ impl<'a> Listing<'a> {
         if !self.has_run_ids::<MessageRow>() {
             return Ok(());
         }
-        let last_of = |entry: &Entry| {
+        let last_of = |entry: &ListedRun| {
             entry
                 .last
                 .max(entry.row.as_ref().and_then(|run| run.updated_at))
@@ -159,7 +159,7 @@ impl<'a> Listing<'a> {
         // While Orca is stopped, "now" is the newest time in the data.
         let now = newest(self.runs.values().filter_map(|entry| entry.last))
             .map_or(clock, |latest| latest.min(clock));
-        let is_recent = |entry: &Entry| {
+        let is_recent = |entry: &ListedRun| {
             let dormant_from =
                 last_of(entry).and_then(|last| time::after(last, interest.quiet.blocked));
             dormant_from.is_none_or(|from| now < from)
@@ -187,10 +187,10 @@ impl<'a> Listing<'a> {
         self.read_times::<MessageRow>("NULL", |entry| entry.last_message)
     }
 
-    fn read_times<T: Table>(
+    fn read_times<T: OrcaTable>(
         &mut self,
         ended_at: &str,
-        rowid_of: fn(&Entry) -> Option<i64>,
+        rowid_of: fn(&ListedRun) -> Option<i64>,
     ) -> rusqlite::Result<()> {
         let mut entries: HashMap<_, _> = self
             .runs
@@ -287,7 +287,7 @@ impl<'a> Listing<'a> {
             .then(|| format!("dispatch_contexts AS owner JOIN {table} ON {column} = owner.id"))
     }
 
-    fn has_run_ids<T: Table>(&self) -> bool {
+    fn has_run_ids<T: OrcaTable>(&self) -> bool {
         self.reader.schema.can_read::<T>() && self.reader.schema.has_column(T::NAME, "run_id")
     }
 
@@ -297,7 +297,7 @@ impl<'a> Listing<'a> {
             .map_or("1".to_owned(), |_| format!("{column} {IN_LIST}"))
     }
 
-    fn select<T: Table>(&self, id_column: &str, also: &str) -> rusqlite::Result<Vec<Arc<T>>> {
+    fn select<T: OrcaTable>(&self, id_column: &str, also: &str) -> rusqlite::Result<Vec<Arc<T>>> {
         let condition = format!("{} AND {also}", self.condition(id_column));
         let among = self.among.as_ref().map(|ids| ids as &dyn ToSql);
         self.reader
@@ -308,7 +308,7 @@ impl<'a> Listing<'a> {
     fn each_run(
         &mut self,
         sql: &str,
-        mut visit: impl FnMut(&mut Entry, &Row<'_>) -> rusqlite::Result<()>,
+        mut visit: impl FnMut(&mut ListedRun, &Row<'_>) -> rusqlite::Result<()>,
     ) -> rusqlite::Result<()> {
         let mut statement = self.reader.connection.prepare(sql)?;
         let mut rows = statement.query(params_from_iter(&self.among))?;
@@ -325,7 +325,7 @@ impl<'a> Listing<'a> {
     }
 }
 
-impl Entry {
+impl ListedRun {
     fn finish(self, id: RunId, counts_rows: bool) -> RunRecords {
         let kind = match self.tasks {
             None if id.as_str() == UNBOUND => RunKind::Unplaced,

@@ -94,7 +94,7 @@ impl RunSelection<'_> {
 }
 
 /// Loaded rows have their texts, except for saved output, which is read when it is shown.
-pub(super) fn extent_of<T: Table>() -> Extent {
+pub(super) fn extent_of<T: OrcaTable>() -> Extent {
     if [TaskRow::NAME, MessageRow::NAME, ThreadRow::NAME].contains(&T::NAME) {
         Extent::Whole
     } else {

@@ -33,7 +33,7 @@ use crate::archive::Archive;
 use crate::backend::search::{Search, SearchResults};
 use crate::data::order::Order;
 use crate::data::{AttemptId, Error, Liveness, Notice, RunId, SavedOutput, SourceInfo, Timestamp};
-use crate::options::Options;
+use crate::diagnose::Options;
 use crate::orca::discovery;
 use crate::orca::discovery::{candidates, discover};
 use crate::orca::liveness::{
@@ -57,11 +57,11 @@ pub(crate) struct Database {
     /// For a database that did not exist at first: where to look for it, and what was found.
     awaited: Option<(Environment, OnceLock<DatabaseFile>)>,
     options: Options,
-    state: FairMutex<State>,
+    state: FairMutex<DatabaseState>,
 }
 
 #[derive(Debug)]
-struct State {
+struct DatabaseState {
     tail: Tail,
     interest: Interest,
     runtime: Option<Runtime>,
@@ -94,7 +94,7 @@ impl Database {
     }
 
     fn unread(path: &Path, options: &Options) -> Self {
-        let state = State {
+        let state = DatabaseState {
             tail: Tail::default(),
             interest: Interest::default(),
             runtime: None,
@@ -130,7 +130,7 @@ impl Database {
         found.unwrap_or(&self.expected)
     }
 
-    fn look_for_file(&self, state: &mut State, sweep: Sweep) {
+    fn look_for_file(&self, state: &mut DatabaseState, sweep: Sweep) {
         // Many people have no Orca, and would have every place searched at every poll.
         const PAUSE: Duration = Duration::from_secs(1);
         let is_due = sweep == Sweep::Now || state.looked_at.is_none_or(|at| at.elapsed() >= PAUSE);
@@ -166,7 +166,7 @@ impl Database {
     }
 
     /// Says whether Orca has started or stopped.
-    fn observe_orca(&self, state: &mut State, sweep: Sweep) -> bool {
+    fn observe_orca(&self, state: &mut DatabaseState, sweep: Sweep) -> bool {
         let is_recent = |at: Instant| at.elapsed() < LIVENESS_INTERVAL;
         if sweep == Sweep::WhenDue && state.observed_at.is_some_and(is_recent) {
             return false;
@@ -198,7 +198,7 @@ impl Database {
     }
 
     /// Whether there is none, and none was asked for. Agents are shown without it.
-    fn is_absent(&self, state: &State) -> bool {
+    fn is_absent(&self, state: &DatabaseState) -> bool {
         self.is_discovered() && state.tail.schema_version.is_none() && !self.path().exists()
     }
 
@@ -303,7 +303,7 @@ impl Database {
     }
 }
 
-impl State {
+impl DatabaseState {
     fn is_stopped(&self) -> bool {
         self.runtime
             .as_ref()

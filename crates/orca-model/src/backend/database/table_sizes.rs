@@ -32,7 +32,7 @@ impl TableSizes {
             ],
             ..Self::default()
         };
-        let mut counter = Counter { reader, sizes };
+        let mut counter = RowCounter { reader, sizes };
         Rows::each_table(&mut counter)?;
         Ok(counter.sizes)
     }
@@ -77,12 +77,12 @@ impl TableSizes {
     }
 }
 
-struct Counter<'a> {
+struct RowCounter<'a> {
     reader: &'a Reader<'a>,
     sizes: TableSizes,
 }
 
-impl TableVisitor for Counter<'_> {
+impl TableVisitor for RowCounter<'_> {
     fn visit<T: RunTable>(&mut self) -> rusqlite::Result<()> {
         if self.reader.schema.can_read::<T>() {
             self.count(T::NAME)?;
@@ -91,7 +91,7 @@ impl TableVisitor for Counter<'_> {
     }
 }
 
-impl Counter<'_> {
+impl RowCounter<'_> {
     fn count(&mut self, table: &'static str) -> rusqlite::Result<()> {
         if !self.reader.schema.has_column(table, "rowid") {
             self.sizes.lacks_rowids = true;

@@ -29,7 +29,7 @@ pub(super) struct Tail {
     last_sweep: Option<Read>,
     /// Whether other runs may have to be loaded, though the file has not changed.
     is_unfitted: bool,
-    failure: Option<Failure>,
+    failure: Option<FailedRead>,
 }
 
 #[derive(Clone, Debug)]
@@ -41,7 +41,7 @@ struct Read {
 }
 
 #[derive(Debug)]
-struct Failure {
+struct FailedRead {
     notice: Notice,
     token: Option<ChangeToken>,
     at: Instant,
@@ -69,13 +69,13 @@ impl Tail {
         let token = sqlite::change_token(&file.path);
         let tried = token.as_ref().ok().cloned();
         let is_same_failure =
-            |failure: &Failure| failure.token == tried && failure.at.elapsed() < RETRY_PAUSE;
+            |failure: &FailedRead| failure.token == tried && failure.at.elapsed() < RETRY_PAUSE;
         if sweep == Sweep::WhenDue && self.failure.as_ref().is_some_and(is_same_failure) {
             return Ok(false);
         }
         let outcome =
             token.and_then(|token| self.read_if_owed(file, &token, interest, is_stopped, sweep));
-        self.failure = outcome.as_ref().err().map(|error| Failure {
+        self.failure = outcome.as_ref().err().map(|error| FailedRead {
             notice: self.notice_of(error),
             token: tried,
             at: Instant::now(),

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use chrono::{Local, NaiveTime, TimeDelta};
 use foldhash::HashMap;
 
-use crate::agents::{Account, AgentFiles, OnProgress, Scan, Selection, SessionPlace, Span};
+use crate::agents::{
+    Account, AgentFiles, CountedPeriod, OnProgress, Scan, Selection, SessionPlace,
+};
 use crate::backend::UsageRequest;
 use crate::data::{Error, PaneId, Timestamp, Usage, UsedToday, Worktree};
 use crate::reconstruct::{
@@ -16,7 +18,7 @@ use crate::system::both;
 
 /// All that counting needs of the agents as they are now, so that it can go on without a lock.
 #[derive(Clone)]
-pub(super) struct Counter {
+pub(super) struct UsageCounter {
     pub(super) files: Arc<AgentFiles>,
     /// The transcripts that are being followed.
     pub(super) held: Vec<Arc<Scan>>,
@@ -36,7 +38,7 @@ pub(super) struct Counts {
 /// A session's own scan, whom it served, and what it used for them.
 type Share<'a> = (&'a Scan, Option<&'a Participant>, Account);
 
-impl Counter {
+impl UsageCounter {
     pub(super) fn scan(&self, selection: &Selection) -> Vec<Arc<Scan>> {
         self.files.scan(selection, &self.held, &|_, _| {})
     }
@@ -45,7 +47,7 @@ impl Counter {
         &self,
         scans: &'a [Arc<Scan>],
         participants: &'a [Participant],
-        span: &Span,
+        period: &CountedPeriod,
     ) -> Vec<Share<'a>> {
         let candidates = scans.iter().map(|scan| {
             let sighting = self.sightings.get(scan.id());
@@ -63,7 +65,7 @@ impl Counter {
             .map(|participant| (&participant.key, participant))
             .collect();
         let owners_of = |scan| attribution.owners(scan);
-        let accounts = self.files.count(scans, owners_of, span).into_iter();
+        let accounts = self.files.count(scans, owners_of, period).into_iter();
         accounts
             .map(|((scan, owner), account)| (&*scans[scan], owner.map(|key| by_key[key]), account))
             .collect()
@@ -83,13 +85,13 @@ impl Counter {
             .extend(self.lists_all.then(|| SessionPlace::between(midnight, now)));
         let scans = self.scan(&selection);
         let mut counts = self.counts_of(&scans, participants);
-        let span = Span {
+        let period = CountedPeriod {
             times: midnight..midnight + TimeDelta::days(1),
             by_hour: false,
             with_context: false,
         };
         let mut today = BTreeMap::<_, Usage>::new();
-        for (scan, owner, account) in self.shares(&scans, participants, &span) {
+        for (scan, owner, account) in self.shares(&scans, participants, &period) {
             if self.lists_all || owner.is_some() {
                 today
                     .entry(project_of(scan, owner))
@@ -116,7 +118,7 @@ impl Counter {
                 .iter()
                 .map(|scan| (scan.id().to_owned(), Usage::default())),
         );
-        for (scan, owner, account) in self.shares(scans, participants, &Span::ALWAYS) {
+        for (scan, owner, account) in self.shares(scans, participants, &CountedPeriod::ALWAYS) {
             counts
                 .sessions
                 .entry(scan.id().to_owned())
@@ -172,13 +174,13 @@ impl Counter {
         request: &UsageRequest,
     ) -> UsageEntries {
         let from = request.since.unwrap_or(Timestamp::MIN_UTC);
-        let span = Span {
+        let period = CountedPeriod {
             times: from..request.until.unwrap_or(Timestamp::MAX_UTC),
             by_hour: request.by_hour,
             with_context: false,
         };
         let mut entries = Vec::new();
-        for (scan, owner, account) in self.shares(scans, participants, &span) {
+        for (scan, owner, account) in self.shares(scans, participants, &period) {
             if owner.is_none() && !request.with_others {
                 continue;
             }

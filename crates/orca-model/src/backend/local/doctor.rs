@@ -6,7 +6,7 @@ use super::Local;
 use super::monitor::Monitor;
 use crate::agents::{AgentFiles, HomeSummary};
 use crate::data::{Diagnostic, DiagnosticState, LiveStatus, Liveness};
-use crate::text::{count, count_as, series};
+use crate::system::text::{count, count_as, series};
 
 impl Local {
     pub(crate) fn doctor(&self) -> Vec<Diagnostic> {

@@ -12,7 +12,7 @@ use crate::orca::liveness::Runtime;
 use crate::reconstruct::{
     MachineEvidence, Participant, ParticipantId, RunEvidence, find_shared_trouble, plan_limits,
 };
-use crate::text::count;
+use crate::system::text::count;
 
 impl Monitor {
     pub(super) fn gather_evidence(&mut self, orca: &Runtime, now: Timestamp) {

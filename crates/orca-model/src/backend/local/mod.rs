@@ -35,7 +35,7 @@ use crate::backend::search::{Search, SearchResults};
 use crate::data::{
     AttemptId, Error, Liveness, RunId, SavedOutput, Session, SessionDetail, SourceInfo, Timestamp,
 };
-use crate::options::Options;
+use crate::diagnose::Options;
 use crate::orca::chats::Chats;
 use crate::reconstruct::{ArchivedState, MachineEvidence, Participant, RunAgents, UsageEntries};
 
@@ -43,18 +43,18 @@ use crate::reconstruct::{ArchivedState, MachineEvidence, Participant, RunAgents,
 pub(crate) struct Local {
     database: Database,
     options: Options,
-    state: FairMutex<State>,
+    state: FairMutex<LocalState>,
 }
 
 #[derive(Debug)]
-struct State {
+struct LocalState {
     monitor: Monitor,
     interest: Interest,
     reported: Reported,
     reported_evidence: Option<Arc<MachineEvidence>>,
 }
 
-impl State {
+impl LocalState {
     fn now(&self) -> Timestamp {
         self.interest.now.unwrap_or_else(Utc::now)
     }
@@ -62,7 +62,7 @@ impl State {
 
 impl Local {
     pub(crate) fn new(database: Database, options: &Options) -> Self {
-        let state = State {
+        let state = LocalState {
             monitor: Monitor::new(database.path(), options, database.is_discovered()),
             interest: Interest::default(),
             reported: Reported::default(),
@@ -104,7 +104,7 @@ impl Local {
         self.state.lock().monitor.set_cli_answer(answer);
     }
 
-    fn status(&self, state: &State) -> Status {
+    fn status(&self, state: &LocalState) -> Status {
         let (mut info, notices) = self.database.status();
         // Agents can outlive Orca, and the runs of an Orca that has stopped do not age.
         let of_agents = state.monitor.evidence.newest().map(|at| at.min(Utc::now()));

@@ -8,11 +8,11 @@ use std::time::{Duration, Instant};
 
 use chrono::TimeDelta;
 
-use super::counting::{Counter, Counts, places_of};
+use super::counting::{Counts, UsageCounter, places_of};
 use super::seating::LISTED_FOR;
 use crate::agents::{AgentFiles, Follower, LimitReading, PaneReport, Selection, SessionPlace};
 use crate::data::{LiveContext, PaneId, PlanLimit, RunId, Timestamp};
-use crate::options::Options;
+use crate::diagnose::Options;
 use crate::orca::chats::Chats;
 use crate::orca::discovery;
 use crate::orca::hooks::HookStatus;
@@ -306,8 +306,8 @@ impl Monitor {
         selection
     }
 
-    pub(super) fn counter(&self) -> Option<Counter> {
-        Some(Counter {
+    pub(super) fn counter(&self) -> Option<UsageCounter> {
+        Some(UsageCounter {
             files: self.files.clone()?,
             held: self.follower.scans(),
             sightings: self.sightings.clone(),

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::Local;
-use super::counting::Counter;
+use super::counting::UsageCounter;
 use super::evidence::counted_with_context;
 use super::seating::Seating;
 use crate::agents::{Scan, Selection, SessionPlace};
@@ -83,7 +83,11 @@ impl Local {
     }
 
     /// The sessions of some scans, with their tokens and with the roles that they had.
-    fn sessions_in(&self, scans: &[Arc<Scan>], counter: &Counter) -> Result<Vec<Session>, Error> {
+    fn sessions_in(
+        &self,
+        scans: &[Arc<Scan>],
+        counter: &UsageCounter,
+    ) -> Result<Vec<Session>, Error> {
         let histories = scans.iter().map(|scan| scan.history());
         let ties = histories.flat_map(|history| {
             let dispatches = history.dispatches.iter().map(|(at, _)| *at);

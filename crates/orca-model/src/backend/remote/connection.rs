@@ -13,7 +13,7 @@ use super::ssh::{LinkFailure, Ssh};
 use super::traffic::{Metered, Traffic};
 use crate::system::document;
 use crate::system::process::Child;
-use crate::text::{RawText, redact, redact_json};
+use crate::system::text::{RawText, redact, redact_json};
 
 /// The far side sends its clock at least every three seconds.
 const SILENCE_LIMIT: Duration = Duration::from_secs(10);

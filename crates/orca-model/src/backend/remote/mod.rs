@@ -36,7 +36,7 @@ use crate::data::{
     SourceInfo,
 };
 use crate::reconstruct::UsageEntries;
-use crate::text::excerpt;
+use crate::system::text::excerpt;
 
 /// How long to wait for an answer that other machines give too, and for one that only this can.
 const SHORT_WAIT: Duration = Duration::from_secs(5);

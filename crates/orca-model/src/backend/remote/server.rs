@@ -16,7 +16,7 @@ use crate::archive::{Archive, stand_in};
 use crate::backend::{Backend, Interest, Local, RunInput, Sweep};
 use crate::data::{Notice, NoticeKind, Platform, RunId, time};
 use crate::system::document;
-use crate::text::redact_json;
+use crate::system::text::redact_json;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 const CLOCK_INTERVAL: Duration = Duration::from_millis(500);

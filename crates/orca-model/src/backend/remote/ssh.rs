@@ -5,7 +5,7 @@ use std::process::{Command, ExitStatus, Stdio};
 
 use crate::data::{Outage, Timestamp};
 use crate::system::process::{Child, Placement};
-use crate::text::excerpt;
+use crate::system::text::excerpt;
 
 /// The far side's command, which follows the program and its flags.
 const SUBCOMMAND: &str = "remote-serve";

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::ssh::LinkFailure;
-use crate::text::RawText;
+use crate::system::text::RawText;
 
 /// What has come on one connection.
 #[derive(Debug, Default)]

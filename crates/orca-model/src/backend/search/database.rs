@@ -11,7 +11,7 @@ use super::hits::Hits;
 use super::query::Query;
 use crate::data::{RunId, TaskId};
 use crate::orca::read::{Extent, IN_LIST, Reader, list};
-use crate::orca::records::{AttemptRow, GateRow, MessageRow, RelayRow, Table, TaskRow};
+use crate::orca::records::{AttemptRow, GateRow, MessageRow, OrcaTable, RelayRow, TaskRow};
 
 /// Says which run shows a row.
 pub(crate) trait RunLookup {

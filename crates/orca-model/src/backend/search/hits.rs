@@ -15,7 +15,8 @@ use crate::orca::records::{
     AttemptRow, GateRow, MessageRow, RelayRow, RunHead, RunRecords, TaskRow,
 };
 use crate::reconstruct::{failure_text, is_workers_report, result_text};
-use crate::text::prose_excerpt;
+use crate::system::text::prose_excerpt;
+use crate::system::text::redact;
 
 type Rank = ((bool, SearchField), Reverse<(Option<Timestamp>, usize)>);
 
@@ -372,7 +373,7 @@ fn json_strings(text: &str) -> Vec<String> {
     let mut strings = Vec::new();
     while let Some(value) = values.pop() {
         match value {
-            Value::String(string) => strings.push(crate::text::redact(&string).into_owned()),
+            Value::String(string) => strings.push(redact(&string).into_owned()),
             Value::Array(items) => values.extend(items.into_iter().rev()),
             Value::Object(fields) => values.extend(fields.into_values().rev()),
             _ => {}

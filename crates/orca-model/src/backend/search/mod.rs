@@ -2,7 +2,7 @@
 //!
 //! A search finds what a person reads on a screen, which is not quite what Orca stores. Each cell
 //! first meets a fast [`prefilter`]. The few rows that pass are decoded, and their texts are
-//! [folded](crate::text::fold) and compared, both as written and as [rendered](crate::text::rendered).
+//! [folded](crate::system::text::fold) and compared, both as written and as [rendered](crate::system::text::rendered).
 
 mod database;
 mod hits;

@@ -10,8 +10,8 @@ use memchr::memmem::Finder;
 use regex::{Captures, Regex, bytes};
 
 use crate::data::order::Order;
-use crate::text::fold::fold_char;
-use crate::text::pattern;
+use crate::system::text::fold::fold_char;
+use crate::system::text::pattern;
 
 /// What Markdown and JSON can put inside a word, as in `` `Cart`s ``.
 const MARKS: &[u8] = br"*_`~\[";
@@ -103,7 +103,7 @@ fn unescaped(cell: &[u8]) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::text::fold::fold;
+    use crate::system::text::fold::fold;
 
     #[test]
     fn a_cell_passes_if_it_has_every_word_whatever_is_inside_them() {

@@ -6,8 +6,8 @@ use std::ops::Range;
 use super::prefilter::Prefilter;
 use super::{Search, SearchField, SearchHit};
 use crate::data::Error;
-use crate::text::fold::{find, fold};
-use crate::text::{printable, rendered, unmarked};
+use crate::system::text::fold::{find, fold};
+use crate::system::text::{printable, rendered, unmarked};
 
 const MAX_LENGTH: usize = 500;
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::request::Search;
 use crate::data::order::Order;
 use crate::data::{AttemptId, RunId, SessionId, TaskId, Timestamp, TurnId};
+use crate::system::text::count_as;
 
 /// What a search found.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -106,6 +107,21 @@ impl SearchField {
 }
 
 impl SearchResults {
+    /// How many matches there are, and how many of them are listed: `The first 20 of 31 matches`.
+    pub fn count_label(&self) -> String {
+        let all = count_as(self.total, "match", "matches");
+        match self.hits.len() {
+            listed if listed < self.total => format!("The first {listed} of {all}"),
+            _ => all,
+        }
+    }
+
+    /// Says which machines were not searched, if any.
+    pub fn warning(&self) -> Option<String> {
+        let machines = self.unsearched.join(", ");
+        (!machines.is_empty())
+            .then(|| format!("No answer came from {machines}, so there may be more."))
+    }
     /// Joins the results of one search over several sources, in the usual order and to its limit.
     pub(crate) fn merged(parts: impl IntoIterator<Item = Self>, search: &Search) -> Self {
         let mut all = Self::default();

@@ -7,7 +7,7 @@ use crate::diagnose::Setting;
 use crate::diagnose::context::RuleContext;
 use crate::reconstruct::AttemptFacts;
 use crate::system::shell::powershell_string;
-use crate::text::printable;
+use crate::system::text::printable;
 
 /// A command that is being written.
 pub(in crate::diagnose) struct CommandDraft<'a> {

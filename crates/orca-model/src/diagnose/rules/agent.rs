@@ -13,7 +13,7 @@ use crate::data::{
 };
 use crate::diagnose::context::{RuleContext, quote, quote_prose};
 use crate::diagnose::subject::{Seat, Subject};
-use crate::text::{count, excerpt, series, tokens};
+use crate::system::text::{count, excerpt, series, tokens};
 
 /// How long two edits of one file are worth a look.
 const CLASH_LASTS: Duration = Duration::from_hours(2);

@@ -5,7 +5,7 @@ use crate::data::{Command, Finding, MessageType, Question, QuestionKind};
 use crate::diagnose::context::{RuleContext, quote, quote_prose, title};
 use crate::orca::records::{GateRow, HostedQuestionRow, MessageRow, ThreadRow};
 use crate::reconstruct::{AttemptFacts, QuestionFacts};
-use crate::text::{excerpt, is_redacted};
+use crate::system::text::{excerpt, is_redacted};
 
 /// With more options than this, only the command with a placeholder is given.
 const MOST_OPTIONS: usize = 4;

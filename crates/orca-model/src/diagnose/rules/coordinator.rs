@@ -7,7 +7,7 @@ use crate::data::FindingKind::{self, CoordinatorUnbound, OrcaStopped, RunIdle};
 use crate::data::{Activity, Finding, RunKind, TaskStatus, Timestamp};
 use crate::diagnose::context::{RuleContext, title};
 use crate::orca::records::RunRow;
-use crate::text::{count, excerpt};
+use crate::system::text::{count, excerpt};
 
 impl RuleContext<'_> {
     /// A finding on which waits every open task that nobody has.

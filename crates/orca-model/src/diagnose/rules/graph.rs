@@ -6,7 +6,7 @@ use crate::data::FindingKind::{AttemptDropped, DependencyDead};
 use crate::data::{AttemptStatus, Command, Finding, TaskId, TaskStatus};
 use crate::diagnose::context::{RuleContext, quote, title};
 use crate::reconstruct::{AttemptFacts, TaskFacts};
-use crate::text::count;
+use crate::system::text::count;
 
 /// How many of the tasks behind a dead dependency get a command to go ahead without it.
 const MOST_SKIPS: usize = 3;

@@ -10,7 +10,7 @@ use crate::data::{
 use crate::diagnose::context::{RuleContext, quote, quote_prose};
 use crate::orca::records::{DeliveryRow, Feature, MessageRow};
 use crate::reconstruct::{AttemptFacts, MessageFacts};
-use crate::text::{count, series};
+use crate::system::text::{count, series};
 
 /// These findings already tell a person what a message about their task says.
 const PASS_MAIL_ON: &[FindingKind] = &[

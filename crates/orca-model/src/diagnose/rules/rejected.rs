@@ -8,7 +8,7 @@ use crate::data::{Command, Finding, MessageType, TaskStatus};
 use crate::diagnose::context::{RuleContext, quote, quote_prose, title};
 use crate::orca::records::MessageRow;
 use crate::reconstruct::{AttemptFacts, TaskFacts};
-use crate::text::{count, shorten_uuids};
+use crate::system::text::{count, shorten_uuids};
 
 impl Finding {
     /// Adds why Orca rejected a message, if it did, and what the message said.

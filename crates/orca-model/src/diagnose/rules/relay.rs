@@ -5,7 +5,7 @@ use crate::data::{Finding, WorkerState};
 use crate::diagnose::context::{RuleContext, quote};
 use crate::orca::records::{HostedRelayRow, HostedWorkerRow, RelayRow};
 use crate::reconstruct::AttemptFacts;
-use crate::text::count;
+use crate::system::text::count;
 
 const NOT_A_FAILURE: &str =
     "Contact may be lost. That says nothing of whether the work is going well.";

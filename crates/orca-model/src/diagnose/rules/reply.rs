@@ -4,7 +4,7 @@ use crate::data::FindingKind::{AgentDone, AwaitingReply};
 use crate::data::{Activity, ActivityState, Finding};
 use crate::diagnose::context::{quote, quote_prose};
 use crate::diagnose::subject::Subject;
-use crate::text::closing_question;
+use crate::system::text::closing_question;
 
 /// The message with which it has handed the turn to its person.
 fn last_word<'a>(agent: &Subject<'_>, activity: &'a Activity) -> Option<&'a str> {

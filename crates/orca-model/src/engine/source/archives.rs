@@ -6,7 +6,7 @@ use super::Source;
 use crate::archive::Archive;
 use crate::backend::Archives;
 use crate::data::{Error, RunId};
-use crate::options::Options;
+use crate::diagnose::Options;
 
 impl Source {
     /// Takes an archive of a run as it is now. For an archived run, that is the archive itself.

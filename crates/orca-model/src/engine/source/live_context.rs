@@ -12,7 +12,7 @@ use crate::backend::{CliAnswer, Sweep};
 use crate::data::{LiveContext, LiveStatus, Snapshot};
 use crate::orca::cli;
 use crate::system::Environment;
-use crate::text::excerpt;
+use crate::system::text::excerpt;
 
 /// The shortest pause between two rounds. Each starts Electron twice.
 const INTERVAL: Duration = Duration::from_secs(5);

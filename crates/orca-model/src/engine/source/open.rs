@@ -10,8 +10,8 @@ use crate::backend::{Archives, Database, Local};
 #[cfg(feature = "remote")]
 use crate::backend::{Remote, Ssh};
 use crate::data::{DEFAULT_MACHINE, Error};
+use crate::diagnose::Options;
 use crate::engine::{Engine, Feed, first_interest};
-use crate::options::Options;
 use crate::system::Environment;
 use crate::system::sqlite::DATABASE_NAME;
 

@@ -11,7 +11,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use crate::system::process::{Finished, Subprocess};
-use crate::text::excerpt;
+use crate::system::text::excerpt;
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 const OUTPUT_LIMIT_MIB: u64 = 64;

@@ -17,7 +17,7 @@ use self::command::{Git, GitError};
 pub use self::status::FileCounts;
 use self::status::GitStatus;
 use crate::data::{Timestamp, time};
-use crate::text::count;
+use crate::system::text::count;
 
 /// What Git shows of a task's worktree, or why it shows nothing.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 
 use super::command::{Git, GitError, records};
 use crate::system::hex;
-use crate::text::count;
+use crate::system::text::count;
 
 /// The most uncommitted content that is read for a digest.
 const MAX_DIGESTED_BYTES: u64 = 2 << 30;

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use crate::data::{PlanLimit, Timestamp};
 use crate::system::json::Json;
 use crate::system::process::Finished;
-use crate::text::excerpt;
+use crate::system::text::excerpt;
 
 /// Orca stops at 200 rows unless it is asked for more, and has no paging.
 pub(super) const MAX_ROWS: usize = 5000;

@@ -11,7 +11,7 @@ use crate::agents::PaneReport;
 use crate::data::{
     Activity, ActivitySource, ActivityState, Exit, ExitCause, Host, PaneKey, Timestamp, time,
 };
-use crate::text::excerpt;
+use crate::system::text::excerpt;
 
 /// Orca stops believing an agent's report after this long.
 const STALE_AFTER: TimeDelta = TimeDelta::minutes(30);

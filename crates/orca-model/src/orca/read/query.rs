@@ -11,7 +11,7 @@ use super::schema::Schema;
 use crate::data::order::Order;
 use crate::data::{AttemptId, TaskId};
 use crate::orca::records::{
-    DataFault, DataFaults, Declared, OutputRow, RowVersion, Table, TaskRow,
+    DataFault, DataFaults, Declared, OrcaTable, OutputRow, RowVersion, TaskRow,
 };
 
 /// Whether long texts are read.
@@ -35,7 +35,7 @@ pub(crate) fn list(values: impl IntoIterator<Item = impl Serialize>) -> String {
 }
 
 /// Where a column is in a row that has not been decoded. The rowid comes first.
-pub(crate) fn position_of<T: Table>(name: &str) -> Option<usize> {
+pub(crate) fn position_of<T: OrcaTable>(name: &str) -> Option<usize> {
     Some(1 + T::COLUMNS.iter().position(|column| column.name == name)?)
 }
 
@@ -68,15 +68,15 @@ impl<'a> Reader<'a> {
     }
 
     /// What to select from in the table's place: see [`Schema::view`].
-    pub(crate) fn view<T: Table>(&self) -> &str {
+    pub(crate) fn view<T: OrcaTable>(&self) -> &str {
         self.schema.view(T::NAME)
     }
 
-    pub(crate) fn all<T: Table>(&self) -> rusqlite::Result<Vec<Arc<T>>> {
+    pub(crate) fn all<T: OrcaTable>(&self) -> rusqlite::Result<Vec<Arc<T>>> {
         self.select(Extent::Brief, "1", &[])
     }
 
-    pub(crate) fn by_rowid<T: Table>(
+    pub(crate) fn by_rowid<T: OrcaTable>(
         &self,
         extent: Extent,
         rowids: &[i64],
@@ -102,7 +102,7 @@ impl<'a> Reader<'a> {
         self.select(Extent::Whole, &condition, &[&list(attempts)])
     }
 
-    /// The [version](Table::version) of each row that meets a condition, by rowid. This is several
+    /// The [version](OrcaTable::version) of each row that meets a condition, by rowid. This is several
     /// times cheaper than reading the rows.
     pub(crate) fn versions(
         &self,
@@ -130,7 +130,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The rows that meet a condition, in the order they were written.
-    pub(crate) fn select<T: Table>(
+    pub(crate) fn select<T: OrcaTable>(
         &self,
         extent: Extent,
         condition: &str,
@@ -145,7 +145,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Visits the rows that `clause` picks. It is a condition, which an `ORDER BY` may follow.
-    pub(crate) fn each<T: Table>(
+    pub(crate) fn each<T: OrcaTable>(
         &self,
         extent: Extent,
         clause: &str,
@@ -156,7 +156,7 @@ impl<'a> Reader<'a> {
     }
 
     /// As [`each`](Self::each), but it does not decode a row that `skip` picks by its cells.
-    pub(crate) fn each_except<T: Table>(
+    pub(crate) fn each_except<T: OrcaTable>(
         &self,
         extent: Extent,
         clause: &str,
@@ -179,7 +179,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// The statement that [`Table::decode`] reads from, and a bit for each column that exists.
+    /// The statement that [`OrcaTable::decode`] reads from, and a bit for each column that exists.
     fn selection(&self, table: &Declared, extent: Extent, clause: &str) -> (String, u32) {
         let (mut expressions, mut present) = (vec!["rowid"], 0);
         for (bit, column) in table.columns.iter().enumerate() {

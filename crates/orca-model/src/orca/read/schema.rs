@@ -8,7 +8,7 @@ use rusqlite::Connection;
 
 use crate::data::{Notice, NoticeKind};
 use crate::orca::records::*;
-use crate::text::series;
+use crate::system::text::series;
 
 /// The newest schema version that is known. There is a sample of 51, to which 52 adds an index and
 /// 53 only marks mail as read.
@@ -118,7 +118,7 @@ impl Schema {
         self.views.get(table).map_or(table, String::as_str)
     }
 
-    pub(crate) fn can_read<T: Table>(&self) -> bool {
+    pub(crate) fn can_read<T: OrcaTable>(&self) -> bool {
         self.has_keys_of(&T::DECLARED)
     }
 

@@ -10,7 +10,7 @@ use crate::data::{
     AttemptId, AttemptStatus, Contract, DeliveryStatus, GateStatus, Handle, MessageId, MessageType,
     PaneKey, Presence, Priority, QuestionId, RunId, TaskId, TaskStatus, ThreadStatus, WorkerState,
 };
-use crate::text::redact;
+use crate::system::text::redact;
 
 /// A type that a column can hold.
 pub(crate) trait Cell: Sized {

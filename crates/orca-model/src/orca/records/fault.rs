@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::data::{Notice, NoticeKind};
-use crate::text::excerpt;
+use crate::system::text::excerpt;
 
 /// How many places or values one notice names.
 const NAMED: usize = 8;

@@ -30,5 +30,7 @@ pub(crate) use rows::RowsPatch;
 pub(crate) use rows::{Rows, RunTable, TableVisitor};
 pub(crate) use run::{RunHead, RunRecords};
 pub(crate) use run_times::{QuietLimits, RunTimes};
-pub(crate) use table::{Declared, Identified, Owned, Owner, RowVersion, Table, TableColumn, table};
+pub(crate) use table::{
+    Declared, Identified, OrcaTable, Owned, Owner, RowVersion, TableColumn, table,
+};
 pub(crate) use tables::*;

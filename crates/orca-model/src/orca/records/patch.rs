@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::table::Table;
+use super::table::OrcaTable;
 
 /// Orca appends rows and edits them in place, so positions are a good enough way to match them.
 #[derive(Debug, Serialize, Deserialize)]
@@ -14,7 +14,7 @@ pub(crate) struct ListPatch<T> {
     rows: Vec<(usize, i64, u32, Arc<T>)>,
 }
 
-impl<T: Table + Clone + Eq> ListPatch<T> {
+impl<T: OrcaTable + Clone + Eq> ListPatch<T> {
     /// Gives `None` if the lists are equal.
     pub(super) fn between(earlier: &[Arc<T>], later: &[Arc<T>]) -> Option<Self> {
         let mut rows = Vec::new();

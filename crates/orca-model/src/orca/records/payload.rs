@@ -10,7 +10,7 @@ use super::{Cell, RowField};
 
 use crate::data::{AttemptId, Outcome, Rejection, TaskId};
 use crate::system::json::Json;
-use crate::text::redact_json;
+use crate::system::text::redact_json;
 
 /// The fields that most messages have are kept apart from the rare ones, to keep rows small.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]

@@ -8,7 +8,7 @@ use super::fault::DataFaults;
 use super::merge::merge_rows;
 #[cfg(feature = "remote")]
 use super::patch::ListPatch;
-use super::table::{Owned, Table};
+use super::table::{OrcaTable, Owned};
 use super::tables::*;
 use crate::data::{AttemptStatus, GateStatus, TaskStatus, ThreadStatus, Timestamp, WorkerState};
 

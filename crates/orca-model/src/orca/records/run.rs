@@ -10,7 +10,7 @@ use super::cell::Cell;
 use super::fault::{DataFault, DataFaults};
 use super::rows::Rows;
 use super::run_times::RunTimes;
-use super::table::Table;
+use super::table::OrcaTable;
 use super::tables::{RunRow, TaskRow};
 use crate::data::{AttemptId, PaneKey, RunId, RunKind, TaskId, TaskStatus};
 

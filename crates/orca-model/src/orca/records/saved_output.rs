@@ -3,7 +3,7 @@
 use super::Cell;
 use crate::data::SavedOutput;
 use crate::system::json::Json;
-use crate::text::redact;
+use crate::system::text::redact;
 
 /// From this version of its format, Orca saves a pointer to the agent's own transcript.
 const POINTER_VERSION: u32 = 3;

@@ -8,7 +8,7 @@ use rusqlite::types::ValueRef;
 use super::{DataFault, Feature};
 
 /// A row type, declared with [`table!`].
-pub(crate) trait Table: Sized {
+pub(crate) trait OrcaTable: Sized {
     const NAME: &'static str;
     /// In the order that [`decode`](Self::decode) expects them: after the rowid, and before one
     /// number for the lengths of the long texts.
@@ -45,7 +45,7 @@ pub(crate) trait Table: Sized {
     fn faults(&self, report: &mut dyn FnMut(&TableColumn, DataFault));
 }
 
-/// The constants of a [`Table`] as a value, so that what needs only them is compiled once.
+/// The constants of a [`OrcaTable`] as a value, so that what needs only them is compiled once.
 pub(crate) struct Declared {
     pub(crate) name: &'static str,
     pub(crate) columns: &'static [TableColumn],
@@ -54,7 +54,7 @@ pub(crate) struct Declared {
 }
 
 impl Declared {
-    /// The columns that have a bit in a row's [flaws](Table::flaws).
+    /// The columns that have a bit in a row's [flaws](OrcaTable::flaws).
     pub(crate) fn flawed_columns(&self, flaws: u32) -> impl Iterator<Item = &'static TableColumn> {
         let columns = if flaws == 0 { &[] } else { self.columns };
         let numbered = columns.iter().zip(0..);
@@ -82,7 +82,7 @@ impl Declared {
     }
 }
 
-/// Works out a [`Table::version`] from cells.
+/// Works out a [`OrcaTable::version`] from cells.
 pub(crate) struct RowVersion(FoldHasher<'static>);
 
 impl RowVersion {
@@ -106,7 +106,7 @@ impl RowVersion {
 }
 
 /// A table whose rows each belong to one run.
-pub(crate) trait Owned: Table {
+pub(crate) trait Owned: OrcaTable {
     const OWNER: Owner;
     const OWNER_COLUMN: &'static str;
 
@@ -172,7 +172,7 @@ macro_rules! table {
             pub(crate) flaws: u32,
         }
 
-        impl $crate::orca::records::Table for $row {
+        impl $crate::orca::records::OrcaTable for $row {
             const NAME: &'static str = $name;
             const COLUMNS: &'static [$crate::orca::records::TableColumn] = &[$($crate::orca::records::TableColumn {
                 name: [$($column,)? stringify!($field)][0],

@@ -7,7 +7,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::children::{Child, Placement};
-use crate::text::{RawText, excerpt};
+use crate::system::text::{RawText, excerpt};
 
 /// Enough of standard error to quote its first sentences.
 const KEPT_STDERR_BYTES: u64 = 8 * 1024;

@@ -1,6 +1,6 @@
 //! The views' numbers on files that Orca wrote, against the same numbers worked out in plain SQL.
 
-use orca_model::present::{CriticalPath, Filter, Statistics, Tally, TaskTable, Timeline};
+use orca_model::present::{AttemptCounts, CriticalPath, Filter, Statistics, TaskTable, Timeline};
 use orca_model::{Options, Source};
 use rusqlite::OptionalExtension;
 use serde_json::Value;
@@ -44,7 +44,7 @@ fn check(facts: &Value) {
     }
     assert_tables_agree(&statistics);
     let tallies = || statistics.kinds.iter().map(|kind| &kind.tally);
-    let count = |of: fn(&Tally) -> usize| tallies().map(of).sum::<usize>();
+    let count = |of: fn(&AttemptCounts) -> usize| tallies().map(of).sum::<usize>();
 
     #[expect(
         clippy::disallowed_methods,

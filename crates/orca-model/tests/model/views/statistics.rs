@@ -1,14 +1,14 @@
 use std::collections::BTreeMap;
 
 use orca_fixtures::{Era, Fixture, Start, scenarios};
-use orca_model::present::{Filter, Statistics, Tally};
+use orca_model::present::{AttemptCounts, Filter, Statistics};
 use orca_model::{Archive, Error};
 
 use super::{latest, open};
 use crate::support::{every_id, new_run};
 
-fn line(tally: &Tally) -> String {
-    let Tally {
+fn line(tally: &AttemptCounts) -> String {
+    let AttemptCounts {
         tasks,
         completed,
         attempts,
@@ -68,7 +68,7 @@ fn attempts_count_for_the_agent_and_the_model_that_made_them() {
 
 /// In every count, the table by kind has the same total as the table by agent.
 pub(super) fn assert_tables_agree(statistics: &Statistics) {
-    fn totals<'a>(tallies: impl Iterator<Item = &'a Tally>) -> BTreeMap<String, i64> {
+    fn totals<'a>(tallies: impl Iterator<Item = &'a AttemptCounts>) -> BTreeMap<String, i64> {
         let mut totals = BTreeMap::new();
         for tally in tallies {
             for (name, count) in serde_json::json!(tally).as_object().unwrap() {

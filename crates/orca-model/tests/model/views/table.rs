@@ -92,7 +92,7 @@ fn the_agent_filter_shows_the_attempt_that_it_matched() {
     let runs = open(&orca).all_runs().unwrap();
     let table = |filter: Filter| TaskTable::new(&runs, &filter, orca.now());
     let rows = |filter| {
-        let row = |row: &orca_model::present::TaskRow<'_>| {
+        let row = |row: &orca_model::present::TaskTableRow<'_>| {
             let note = row.attempt_note().map(|note| format!(" ({note})"));
             let (agent, note) = (row.agent.unwrap(), note.unwrap_or_default());
             format!("{} {agent}{note}", row.title)

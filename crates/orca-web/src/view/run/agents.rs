@@ -1,7 +1,7 @@
 //! What each agent, and each kind of agent, did.
 
 use maud::{Markup, html};
-use orca_model::present::{AgentStatistics, Statistics, Tally, count};
+use orca_model::present::{AgentStatistics, AttemptCounts, Statistics, count};
 
 use super::context::RunContext;
 use crate::fragment::Slot;
@@ -65,9 +65,9 @@ pub(super) fn agents(page: &RunContext<'_>) -> Markup {
                 table { (head(&["Agent", "State", "Kind and model"], cost)) (by_agent) }
             }
             p.caption {
-                "Time: " (Tally::TIME_CAPTION)
+                "Time: " (AttemptCounts::TIME_CAPTION)
                 ". The model is the one that was asked for; the inspector has the one that answered. "
-                (Tally::FAILURES_CAPTION) "."
+                (AttemptCounts::FAILURES_CAPTION) "."
             }
             @if !leftovers.is_empty() {
                 details {
@@ -103,12 +103,12 @@ fn row(page: &RunContext<'_>, statistics: &AgentStatistics) -> Slot {
     })
 }
 
-fn tally(tally: &Tally) -> Markup {
+fn tally(tally: &AttemptCounts) -> Markup {
     let number = |count: usize| html! { td.zero[count == 0] { (count) } };
     html! {
         (number(tally.tasks))
         (number(tally.completed))
-        td title=(Tally::TIME_CAPTION) {
+        td title=(AttemptCounts::TIME_CAPTION) {
             (tally.time_label().unwrap_or_default())
             @if tally.untimed_attempts > 0 { " " small { (tally.untimed_attempts) " untimed" } }
         }

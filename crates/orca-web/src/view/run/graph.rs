@@ -12,7 +12,7 @@ use super::critical_path;
 use super::node::Node;
 use crate::address;
 use crate::fragment::Slot;
-use crate::layout::{Frame, Layout, Topology, WAVE_PADDING};
+use crate::layout::{Layout, Topology, WAVE_PADDING, WaveFrame};
 use crate::view::icon::Icon;
 use crate::view::parts::{self, tool};
 use crate::view::time;
@@ -192,7 +192,7 @@ fn view_box(layout: &Layout) -> String {
     format!("0 0 {} {}", layout.width, layout.height)
 }
 
-fn wave(wave: &Wave, frame: &Frame) -> Markup {
+fn wave(wave: &Wave, frame: &WaveFrame) -> Markup {
     html! {
         g.wave {
             rect x=(frame.x + 1) y="1" width=(frame.width - 2) height=(frame.height - 2) rx="12" {}

@@ -6,7 +6,7 @@ use crate::data::{
     TaskStatus, ThreadStatus, Timestamp,
 };
 use crate::orca::records::{HostScope, Incarnation, table};
-use crate::text::{excerpt, prose_excerpt};
+use crate::system::text::{excerpt, prose_excerpt};
 
 table! {
     /// A Run as Orca records it.

@@ -23,7 +23,7 @@ pub(crate) struct ClosingQuestion<'a> {
 }
 
 /// One paragraph, heading or item of a list.
-struct Block {
+struct Passage {
     start: usize,
     text: String,
     is_item: bool,
@@ -60,8 +60,8 @@ pub(crate) fn closing_question(message: &str) -> Option<ClosingQuestion<'_>> {
 }
 
 /// Code, quotations and tables put no question to the reader, and are left out.
-fn blocks(message: &str) -> Vec<Block> {
-    let (mut blocks, mut lists, mut hidden) = (Vec::<Block>::new(), 0_u32, 0_u32);
+fn blocks(message: &str) -> Vec<Passage> {
+    let (mut blocks, mut lists, mut hidden) = (Vec::<Passage>::new(), 0_u32, 0_u32);
     for (event, range) in Parser::new_ext(message, Options::ENABLE_TABLES).into_offset_iter() {
         let text = match &event {
             Event::Text(text) => text.to_string(),
@@ -75,11 +75,13 @@ fn blocks(message: &str) -> Vec<Block> {
             _ if hidden > 0 => {}
             Event::Start(Tag::List(_)) => lists += 1,
             Event::End(TagEnd::List(_)) => lists -= 1,
-            Event::Start(Tag::Paragraph | Tag::Heading { .. } | Tag::Item) => blocks.push(Block {
-                start: range.start,
-                text,
-                is_item: lists > 0,
-            }),
+            Event::Start(Tag::Paragraph | Tag::Heading { .. } | Tag::Item) => {
+                blocks.push(Passage {
+                    start: range.start,
+                    text,
+                    is_item: lists > 0,
+                })
+            }
             _ => blocks
                 .last_mut()
                 .into_iter()
