@@ -42,12 +42,13 @@ mod state;
 mod texts;
 mod transcribed;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use chrono::{NaiveDate, TimeDelta};
+use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use self::catalog::{Catalog, Homes};
@@ -220,7 +221,7 @@ impl AgentFiles {
             }
         };
         let mut summaries: Vec<_> = self.catalog.lock().places().map(summary).collect();
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = foldhash::HashSet::default();
         summaries.retain(|summary| seen.insert((summary.kind, summary.path.clone())));
         summaries
     }

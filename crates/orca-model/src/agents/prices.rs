@@ -3,12 +3,13 @@
 //! A table is built in. `orca-viz prices update` lays a newer one over it, and the user's own
 //! settings lie over both.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use chrono::NaiveDate;
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::data::{Dollars, ModelSettings};

@@ -1,7 +1,8 @@
 //! Deciding when to interrupt a person.
 
-use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
+
+use foldhash::{HashMap, HashSet};
 
 use crate::data::{Finding, FindingKind, LiveStatus, RunId, Sighting, Snapshot, Timestamp};
 
@@ -94,7 +95,7 @@ impl Alerts {
             dormant: dormant.map(|run| run.id.clone()).collect(),
             awaits_live_context: start.live.status == LiveStatus::Pending,
             connecting: connecting(start).map(str::to_owned).collect(),
-            known: HashMap::new(),
+            known: HashMap::default(),
             started_at: start.now(),
         };
         alerts.changes(start);

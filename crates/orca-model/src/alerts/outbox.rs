@@ -1,10 +1,10 @@
 //! What one channel has yet to be told.
 
-use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use chrono::Utc;
+use foldhash::{HashMap, HashSet};
 
 use super::{Alert, Alerts};
 use crate::data::{Finding, Snapshot, Timestamp};
@@ -37,8 +37,8 @@ impl Outbox {
             is_first_start: !store.knows_channel(),
             store,
             alerts: Alerts::new(start),
-            unsent: HashMap::new(),
-            answered: HashSet::new(),
+            unsent: HashMap::default(),
+            answered: HashSet::default(),
             opened_at: Utc::now(),
         };
         let standing = start.findings().into_iter().filter_map(|finding| {

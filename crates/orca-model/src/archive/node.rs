@@ -1,9 +1,9 @@
 //! Version 1, which the Node orca-viz wrote. Its raw evidence is turned back into records, and its
 //! own turns are left aside, so that it is shown by the same rules as any other run.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
 use serde_json::Value;
 

@@ -1,11 +1,13 @@
 //! Reading an archive of any version, or saying what is wrong with it and where.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
+
+use foldhash::HashSet;
 
 use super::document::{ArchiveDocument, FORMAT, MAX_BYTES, MAX_MIB, VERSION};
 use super::{Parsed, node};
@@ -206,7 +208,7 @@ fn check_core(document: &ArchiveDocument) -> Result<(), String> {
 }
 
 fn distinct<'a>(list: &str, ids: Vec<&'a str>) -> Result<HashSet<&'a str>, String> {
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     for (index, id) in ids.into_iter().enumerate() {
         if id.is_empty() {
             return Err(format!("entry {index} of `{list}` has no id"));

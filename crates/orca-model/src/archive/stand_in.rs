@@ -2,9 +2,9 @@
 //! stand-ins. Each is a hash of the same shape: equal values stay equal, in every export.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use foldhash::HashSet;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
@@ -25,7 +25,7 @@ static SUSPECT: LazyLock<Regex> = LazyLock::new(|| {
 const SHORTEST_KEY: usize = 8;
 
 pub(super) fn replace_credentials(document: &mut Value) {
-    let mut keys = HashSet::new();
+    let mut keys = HashSet::default();
     each_string(document, "", &mut |name, text| {
         if is_pane_key(name) {
             keys.insert(text.clone());

@@ -27,7 +27,7 @@ pub struct Agent {
     /// The machine of its latest attempt.
     pub host: Option<Host>,
     /// The checkout of its latest attempt.
-    pub worktree: Option<Worktree>,
+    pub worktree: Option<Arc<Worktree>>,
     /// The agent that started it, if it is a sub-worker.
     pub started_by: Option<AgentName>,
     /// Every task it attempted, oldest first.

@@ -1,9 +1,9 @@
 //! A run at three levels of detail: a row in a list, its structure, and everything said in it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashMapExt};
+use foldhash::{HashMap, HashMapExt, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::order::Order;
@@ -214,7 +214,7 @@ impl Run {
     }
 
     fn reachable(&self, start: &TaskId, next: impl Fn(&Task) -> &Vec<TaskId>) -> Vec<&Task> {
-        let mut seen = HashSet::from([start]);
+        let mut seen = HashSet::from_iter([start]);
         let mut found = Vec::new();
         let mut current = self.task(start);
         let mut visited = 0;
@@ -277,20 +277,29 @@ impl RunDetail {
 
     /// The conversation as it is read: oldest first, with replies gathered under what they answer.
     pub fn threads(&self) -> Vec<Thread<'_>> {
-        let mut threads: Vec<Thread<'_>> = Vec::new();
+        let threads = self.threads_with_ends().into_iter();
+        threads.map(|(thread, _)| thread).collect()
+    }
+
+    /// Each thread, with the position of its last turn.
+    pub(crate) fn threads_with_ends(&self) -> Vec<(Thread<'_>, usize)> {
+        let mut threads: Vec<(Thread<'_>, usize)> = Vec::with_capacity(self.turns.len());
         let mut positions = HashMap::with_capacity(self.turns.len());
-        for turn in self.turns.iter() {
-            let answered = turn
+        for (place, turn) in self.turns.iter().enumerate() {
+            let joined = turn
                 .reply_to
                 .as_ref()
                 .and_then(|id| positions.get(id).copied());
-            positions.insert(&turn.id, answered.unwrap_or(threads.len()));
-            match answered.and_then(|position| threads.get_mut(position)) {
-                Some(thread) => thread.replies.push(turn),
-                None => threads.push(Thread {
-                    turn,
-                    replies: Vec::new(),
-                }),
+            positions.insert(&turn.id, joined.unwrap_or(threads.len()));
+            match joined.and_then(|position| threads.get_mut(position)) {
+                Some((thread, end)) => {
+                    thread.replies.push(turn);
+                    *end = place;
+                }
+                None => {
+                    let replies = Vec::new();
+                    threads.push((Thread { turn, replies }, place));
+                }
             }
         }
         threads

@@ -1,10 +1,10 @@
 //! Everything that is known about a source at one moment.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use chrono::Utc;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::order::Order;
@@ -172,7 +172,7 @@ impl Snapshot {
             .filter(|finding| !joined.contains(&finding.id));
         let mut findings: Vec<_> = of_runs.chain(others).collect();
         findings.order_by(|finding| finding.rank());
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         findings.retain(|finding| !self.is_known_at_home(finding) && seen.insert(&finding.id));
         findings
     }

@@ -86,7 +86,7 @@ pub struct Attempt {
     /// The machine it ran on, if that was recorded.
     pub host: Option<Host>,
     /// The checkout it ran in.
-    pub worktree: Option<Worktree>,
+    pub worktree: Option<Arc<Worktree>>,
     /// The branch that its worktree was asked to start from.
     pub base_branch: Option<String>,
     /// The state of its worker, if Orca supervises one.

@@ -1,6 +1,6 @@
 //! What each attempt's agent is doing. Lost contact is unknown, never success or failure.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::context::RuleContext;
 use crate::data::{
@@ -13,7 +13,7 @@ pub(super) fn of_each_attempt(
     cx: &RuleContext<'_>,
     conditions: &[Finding],
 ) -> Vec<(AgentState, Option<Observation>)> {
-    let mut implied: HashMap<&AttemptId, AgentState> = HashMap::new();
+    let mut implied: HashMap<&AttemptId, AgentState> = HashMap::default();
     for condition in conditions {
         let Some((id, state)) = condition.attempt_id.as_ref().zip(implied_by(condition)) else {
             continue;

@@ -1,8 +1,9 @@
 //! What a caller can choose about how a source is read and judged.
 
-use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::time::Duration;
+
+use foldhash::{HashMap, HashSet};
 
 use crate::data::{FindingKind, ModelSettings, Platform, Timestamp};
 use crate::orca::records::QuietLimits;
@@ -55,10 +56,10 @@ impl Default for Options {
             alerts_on_context: false,
             alerts_on_done: false,
             tally_directory: None,
-            models: HashMap::new(),
+            models: HashMap::default(),
             dormant_after: None,
-            thresholds: HashMap::new(),
-            disabled: HashSet::new(),
+            thresholds: HashMap::default(),
+            disabled: HashSet::default(),
         }
     }
 }

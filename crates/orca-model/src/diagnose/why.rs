@@ -1,6 +1,8 @@
 //! Why each unfinished task has not finished, in one sentence that names the root cause.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
+
+use foldhash::HashMap;
 
 use super::context::{RuleContext, quote, quote_prose, title};
 use crate::data::order::Order;
@@ -29,7 +31,7 @@ struct Blocker {
 }
 
 pub(super) fn of_each_task(cx: &RuleContext<'_>, conditions: &[Finding]) -> Vec<Option<String>> {
-    let mut causes: HashMap<&AttemptId, Vec<FindingKind>> = HashMap::new();
+    let mut causes: HashMap<&AttemptId, Vec<FindingKind>> = HashMap::default();
     for condition in conditions {
         if let (Some(attempt), Severity::Blocked) = (&condition.attempt_id, condition.severity) {
             causes.entry(attempt).or_default().push(condition.kind);

@@ -1,7 +1,8 @@
 //! Every machine's agents in one snapshot, with the findings that no run answers for.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::run_cache::RunCache;
 use crate::data::order::Order;
@@ -78,7 +79,7 @@ pub(super) fn add_agents(snapshot: &mut Snapshot, caches: &[&RunCache]) -> Vec<O
 /// Each feed's sessions. One that two databases of this machine list is kept where it has a role,
 /// or else where Orca reports it.
 fn shown_sessions(caches: &[&RunCache]) -> Vec<Vec<Arc<Session>>> {
-    let mut best = HashMap::new();
+    let mut best = HashMap::default();
     for (feed, cache) in caches
         .iter()
         .enumerate()

@@ -11,10 +11,10 @@ mod merge;
 mod run_cache;
 mod source;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use foldhash::HashMap;
 use parking_lot::{Condvar, Mutex};
 
 use self::agents::tell_apart;

@@ -1,8 +1,10 @@
 //! Finding the ledger, and runs and tasks by what a person typed: in Orca, and among those that it
 //! has since deleted.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
 
 use super::recorded_task::ReadFrom;
 use super::reviewer::{Reviewer, RunInOrca, review_readable};

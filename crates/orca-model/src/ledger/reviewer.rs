@@ -1,7 +1,8 @@
 //! Making reviews from Orca's runs, the ledger's records and readings of Git.
 
-use std::collections::{HashMap, HashSet};
 use std::path::Path;
+
+use foldhash::{HashMap, HashSet};
 
 use super::recorded_task::{ReadFrom, RecordedTask};
 use super::review::Review;
@@ -64,7 +65,7 @@ pub(super) struct Reviewer<'a> {
 
 impl<'a> Reviewer<'a> {
     pub(super) fn new(records: &'a Records, worktrees: &'a mut Worktrees) -> Self {
-        let mut recorded_by_run = HashMap::<_, Vec<_>>::new();
+        let mut recorded_by_run = HashMap::<_, Vec<_>>::default();
         for TaskRecord { task, .. } in records.values() {
             let of_run = recorded_by_run.entry(task.run_id.local()).or_default();
             of_run.push(task);

@@ -1,10 +1,10 @@
 //! Moving a ledger between machines. An export holds the same stand-ins for credentials as a run's
 //! archive does.
 
-use std::collections::HashSet;
 use std::io::Read;
 use std::path::Path;
 
+use foldhash::HashSet;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -70,7 +70,7 @@ impl Ledger {
 
 fn masked(json: &str) -> serde_json::Result<String> {
     let mut value = serde_json::from_str(json)?;
-    let mut leaves = HashSet::new();
+    let mut leaves = HashSet::default();
     each_string(&mut value, "", &mut |_, text| {
         leaves.extend(leaves_in(text).map(str::to_owned));
     });

@@ -1,9 +1,9 @@
 //! Reading each worktree once, however many tasks share it, and several at a time.
 
-use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use chrono::TimeDelta;
+use foldhash::{HashMap, HashSet};
 
 use super::assessment::Assessment;
 use super::git::{Inspection, Reading};

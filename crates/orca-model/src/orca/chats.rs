@@ -3,9 +3,10 @@
 //! A chat is never in the hook status. Orca keeps a record of it in a database of its own, beside
 //! the journal of what was said, which is not read.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashMap;
 use rusqlite::{Connection, OptionalExtension};
 
 use crate::data::Error;
@@ -37,7 +38,7 @@ impl Chats {
         Self {
             paths: DATABASES.map(|name| orca_data.join(name)),
             read: Default::default(),
-            known: HashMap::new(),
+            known: HashMap::default(),
             problem: None,
         }
     }

@@ -1,9 +1,10 @@
 //! What finished while a person was away, and what that needs beyond a snapshot: results, older runs
 //! and their usage.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::span::Span;
@@ -122,7 +123,7 @@ impl Overview<'_> {
         let mut tasks = Vec::from_iter(&self.finished);
         tasks.order_by(|task| *task.status != TaskStatus::Failed);
         // Each project, and each run within it, stands where its first task does.
-        let (mut projects, mut runs) = (HashMap::new(), HashMap::new());
+        let (mut projects, mut runs) = (HashMap::default(), HashMap::default());
         for (place, task) in tasks.iter().enumerate() {
             projects.entry(task.project).or_insert(place);
             runs.entry((task.project, task.run_id)).or_insert(place);

@@ -1,7 +1,6 @@
 //! The chain of tasks that decided when a run ended, and what each was doing meanwhile.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashMapExt, HashSet};
 use serde::Serialize;
 
 use super::span::{Span, present};
@@ -154,7 +153,7 @@ impl CriticalPath {
     }
 
     /// The tasks that are on it.
-    pub fn task_ids(&self) -> HashSet<&TaskId> {
+    pub fn task_ids(&self) -> std::collections::HashSet<&TaskId> {
         self.steps.iter().map(|step| &step.task_id).collect()
     }
 }
@@ -166,7 +165,7 @@ fn second(event: Observation) -> i64 {
 
 /// The tasks that have an end, which may be `now`, ordered by it.
 fn timed_tasks(detail: &RunDetail, now: Timestamp) -> Vec<Timed<'_>> {
-    let mut questions = HashMap::<_, Vec<&Question>>::new();
+    let mut questions = HashMap::<_, Vec<&Question>>::default();
     for question in &detail.questions {
         questions
             .entry(question.task_id.as_ref())
@@ -330,7 +329,7 @@ fn segments(covers: &[(Phase, Span)], step: Span) -> Vec<Segment> {
     cuts.push((step.to, Phase::Unrecorded, 0));
 
     let mut segments: Vec<Segment> = Vec::new();
-    let mut in_force = HashMap::<Phase, i64>::new();
+    let mut in_force = HashMap::<Phase, i64>::default();
     let mut from = step.from;
     for (cut, changed, change) in cuts {
         if second(cut) > second(from) {

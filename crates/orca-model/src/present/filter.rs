@@ -1,7 +1,6 @@
 //! Narrowing tasks and conversations, in one way for every screen and command.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use globset::{GlobBuilder, GlobSet};
 
 use crate::data::{

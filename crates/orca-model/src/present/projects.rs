@@ -1,6 +1,8 @@
 //! Who is at work where: the agents by project, and under whoever started them.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
 
 use super::{AgentRow, Table, Text, context, cost};
 use crate::data::order::Order;

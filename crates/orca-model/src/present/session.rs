@@ -64,7 +64,7 @@ impl<'a> SessionScreen<'a> {
     pub fn findings(self) -> Vec<Block<'a>> {
         let session = &self.detail.session;
         let of_runs = self.snapshot.recent.iter().flat_map(|run| &run.findings);
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = foldhash::HashSet::default();
         let own = self
             .snapshot
             .other_findings

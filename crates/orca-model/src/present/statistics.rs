@@ -1,8 +1,7 @@
 //! What each agent, and each kind of agent, did. These are counts, not a score: tasks differ too
 //! much for one to be fair.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::filter::Filter;
@@ -270,10 +269,10 @@ fn tallies<'a>(
     now: Timestamp,
 ) -> HashMap<CountedFor<'a>, AttemptCounts> {
     let (chosen, claims) = (filter.agents(&detail.run), claims(detail));
-    let mut tallies = HashMap::<_, AttemptCounts>::new();
-    let mut owners = HashMap::new();
+    let mut tallies = HashMap::<_, AttemptCounts>::default();
+    let mut owners = HashMap::default();
     for task in filter.tasks(&detail.run) {
-        let mut task_owners = HashSet::new();
+        let mut task_owners = HashSet::default();
         for attempt in &task.attempts {
             let owner = match &attempt.agent {
                 Some(name) if chosen.contains(name) => CountedFor::Agent(name),

@@ -2,8 +2,6 @@
 
 use std::cell::OnceCell;
 use std::hash::Hash;
-use std::ptr;
-use std::sync::Arc;
 
 use foldhash::HashMap;
 
@@ -36,12 +34,11 @@ impl<'a> ThreadIndex<'a> {
     /// Indexes a run's conversation.
     pub fn new(detail: &'a RunDetail) -> Self {
         // A thread stands where its latest turn does, so that a late answer comes into view.
-        let places: HashMap<_, usize> = detail.turns.iter().map(Arc::as_ptr).zip(0..).collect();
-        let mut whole = detail.threads();
-        whole.order_by(|thread| places.get(&ptr::from_ref(thread.turns().last()?)));
+        let mut whole = detail.threads_with_ends();
+        whole.order_by(|(_, end)| *end);
 
-        let mut threads = Vec::new();
-        for mut thread in whole {
+        let mut threads = Vec::with_capacity(whole.len());
+        for (mut thread, _) in whole {
             let rest = thread
                 .replies
                 .split_off(thread.replies.len().min(MAX_TURNS - 1));

@@ -1,8 +1,7 @@
 //! The timeline drawn in characters, and the critical path in words.
 
-use std::collections::HashSet;
-
 use chrono::TimeDelta;
+use foldhash::HashSet;
 use unicode_width::UnicodeWidthChar;
 
 use super::block::{Block, note, section};

@@ -1,6 +1,6 @@
 //! A turn of a conversation: the parts that a screen shows, and when a pipe has to print it again.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::label::Label;
 use crate::data::{Heartbeats, Party, Question, RunDetail, Task, Tone, Turn, TurnId, TurnKind};

@@ -38,7 +38,9 @@ pub(crate) struct RunFacts<'a> {
 #[derive(Debug, Default)]
 pub(crate) struct KeptFacts {
     titles: Vec<String>,
+    worktrees: Vec<Option<Arc<Worktree>>>,
     links: Vec<MessageLinks>,
+    graph: Option<Graph>,
 }
 
 pub(crate) struct TaskFacts<'a> {
@@ -77,7 +79,7 @@ pub(crate) struct AttemptFacts<'a> {
     pub(crate) presence: Option<&'a PresenceRow>,
     pub(crate) evidence: Option<&'a Arc<Participation>>,
     pub(crate) has_saved_output: bool,
-    pub(super) worktree: Option<Worktree>,
+    pub(super) worktree: Option<Arc<Worktree>>,
     /// The messages about it, whoever sent them.
     pub(super) messages: Vec<usize>,
     /// The messages to its worker.
@@ -200,14 +202,19 @@ impl<'a> RunFacts<'a> {
             }
         }
         let mut attempts = attempts_of(rows, relations, &task_positions);
-        for attempt in &attempts {
+        let mut worktrees = kept.worktrees.into_iter();
+        for attempt in &mut attempts {
+            let worktree = || Some(Arc::new(Worktree::from_id(attempt.worktree_id()?)));
+            attempt.worktree = worktrees.next().unwrap_or_else(worktree);
             tasks[attempt.task].attempts.push(attempt.position);
         }
         let mut facts = Self {
             records,
             relations,
             features,
-            graph: Graph::new(&rows.tasks, &task_positions),
+            graph: kept
+                .graph
+                .unwrap_or_else(|| Graph::new(&rows.tasks, &task_positions)),
             agents: AgentIndex::new(records, &mut attempts),
             attempt_positions: attempts
                 .iter()
@@ -225,8 +232,11 @@ impl<'a> RunFacts<'a> {
     }
 
     pub(crate) fn into_kept(self) -> KeptFacts {
+        let attempts = self.attempts.iter();
         KeptFacts {
             titles: self.tasks.into_iter().map(|task| task.title).collect(),
+            worktrees: attempts.map(|attempt| attempt.worktree.clone()).collect(),
+            graph: Some(self.graph),
             links: self.messages.iter().map(|message| message.links).collect(),
         }
     }
@@ -439,7 +449,7 @@ fn attempts_of<'a>(
         .enumerate()
         .map(|(position, (row, task))| {
             let id = row.id.as_str();
-            let mut attempt = AttemptFacts {
+            AttemptFacts {
                 position,
                 row,
                 task,
@@ -453,9 +463,7 @@ fn attempts_of<'a>(
                 worktree: None,
                 messages: Vec::new(),
                 received: Vec::new(),
-            };
-            attempt.worktree = attempt.worktree_id().map(Worktree::from_id);
-            attempt
+            }
         })
         .collect()
 }

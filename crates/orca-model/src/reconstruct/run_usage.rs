@@ -1,10 +1,11 @@
 //! What agents used and did, in the forms that are stored and sent: by agent for an archive, and
 //! flat for sums.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use chrono::{NaiveDate, NaiveDateTime};
+use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::archived_state::ArchivedState;

@@ -1,9 +1,10 @@
 //! What several of one machine's agents have in common: a usage limit, a crash, or a file.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use chrono::TimeDelta;
+use foldhash::HashMap;
 
 use crate::data::order::Order;
 use crate::data::{
@@ -119,7 +120,7 @@ fn crashes(sessions: &[Session]) -> Vec<Group> {
 
 /// One for each pair of agents, with the place of the one that edited last.
 fn clashes(sessions: &[Session]) -> Vec<(usize, Clash)> {
-    let mut edits = HashMap::<_, Vec<_>>::new();
+    let mut edits = HashMap::<_, Vec<_>>::default();
     for (place, session) in sessions
         .iter()
         .enumerate()

@@ -5,12 +5,12 @@
 //! processes can write without knowing of each other: the last one wins, and is right. What cannot
 //! be written stays in memory, where it serves this process alone.
 
-use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use chrono::Utc;
+use foldhash::HashMap;
 use parking_lot::Mutex;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
 

@@ -1,9 +1,10 @@
 //! The parts of the user's environment that decide where things are.
 
-use std::collections::HashMap;
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
 
 use crate::data::Platform;
 
@@ -80,7 +81,7 @@ impl Environment {
         Self {
             platform,
             home: None,
-            variables: HashMap::new(),
+            variables: HashMap::default(),
             database: None,
             system_directories: None,
         }

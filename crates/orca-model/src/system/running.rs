@@ -121,7 +121,7 @@ fn to_time(epoch_seconds: u64) -> Option<Timestamp> {
 /// to find out, even for a moment, could make its owner fail.
 #[cfg(target_os = "linux")]
 pub(crate) fn are_locked(paths: &[&Path]) -> Vec<Option<bool>> {
-    use std::collections::HashSet;
+    use foldhash::HashSet;
     use std::os::unix::fs::MetadataExt;
 
     // Btrfs and overlays give another device here than in a file's metadata, so only the number of

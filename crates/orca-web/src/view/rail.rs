@@ -122,15 +122,19 @@ fn agents(context: &Context<'_>, detail: &RunDetail) -> Slot {
     let coordinator = AgentRow::coordinator(&context.whole, run);
     let (active, finished): (Vec<_>, Vec<_>) =
         run.cast().into_iter().partition(|agent| agent.active);
+    let names: Vec<_> = finished.iter().map(|agent| &agent.name).collect();
+    let is_open = active.is_empty() && names.len() <= 12;
     let finished_names = || {
-        context.fragment("finished agents", |id| {
-            html! {
-                details.finished id=(id) open[active.is_empty() && finished.len() <= 12] {
-                    summary { (finished.len()) " finished" }
-                    .names { @for agent in &finished { (parts::agent_link(&agent.name)) } }
+        context
+            .fragments
+            .add_or_reuse("finished agents", (is_open, &names), |id| {
+                html! {
+                    details.finished id=(id) open[is_open] {
+                        summary { (names.len()) " finished" }
+                        .names { @for name in &names { (parts::agent_link(name)) } }
+                    }
                 }
-            }
-        })
+            })
     };
     context.fragment(("cast", &run.summary.id), |id| {
         html! {

@@ -227,7 +227,7 @@ fn schemas(db: &Connection) -> rusqlite::Result<Vec<&'static Queries>> {
 
 /// Each session's id, and when it last changed. One that an upgrade copied is given once.
 fn sessions(db: &Connection) -> rusqlite::Result<Vec<(String, i64)>> {
-    let mut all = std::collections::HashMap::new();
+    let mut all = foldhash::HashMap::default();
     // A database with neither table is not understood, and the query says so.
     let found = Some(schemas(db)?).filter(|found| !found.is_empty());
     for schema in found.unwrap_or(vec![&SCHEMAS[0]]) {

@@ -1,10 +1,12 @@
 //! The archives in a directory. A file is read again only when it has changed.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
+
+use foldhash::HashMap;
 
 use super::listed::ListedArchive;
 use crate::data::{Error, Notice, NoticeKind};
@@ -120,7 +122,7 @@ impl Directory {
 }
 
 fn json_files(directory: &Path) -> std::io::Result<HashMap<PathBuf, Stamp>> {
-    let mut files = HashMap::new();
+    let mut files = HashMap::default();
     for entry in fs::read_dir(directory)? {
         let path = entry?.path();
         let extension = path.extension().unwrap_or_default();

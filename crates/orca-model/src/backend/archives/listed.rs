@@ -1,8 +1,10 @@
 //! What is kept of an archive that is not open: enough to list it and to find its tasks.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
 
 use crate::archive::{Archive, ArchiveDocument, Skimmed};
 use crate::backend::links::RunLinks;
@@ -145,7 +147,7 @@ fn summary_of(records: RunRecords, passed_over: usize) -> RunRecords {
 /// Of a run that was exported under two names for its machine, keeps the archive that has all of
 /// the other. Copies of a database that have gone different ways both stay.
 pub(super) fn drop_renamed(runs: &mut BTreeMap<RunId, Arc<ListedArchive>>) {
-    let mut namesakes = HashMap::<_, Vec<_>>::new();
+    let mut namesakes = HashMap::<_, Vec<_>>::default();
     for run in runs.values() {
         namesakes.entry(run.id.local()).or_default().push(run);
     }
@@ -165,12 +167,12 @@ pub(super) fn drop_renamed(runs: &mut BTreeMap<RunId, Arc<ListedArchive>>) {
 /// The parent of each nested run. An archive names no other run, so the links are found again from
 /// the rows, by the same rules as in a database.
 pub(super) fn parents(runs: &BTreeMap<RunId, Arc<ListedArchive>>) -> HashMap<RunId, RunParent> {
-    let mut by_machine = HashMap::<_, Vec<&RunRecords>>::new();
+    let mut by_machine = HashMap::<_, Vec<&RunRecords>>::default();
     for (id, run) in runs {
         let of_machine = by_machine.entry(id.machine()).or_default();
         of_machine.push(&run.summary);
     }
-    let mut parents = HashMap::new();
+    let mut parents = HashMap::default();
     for (machine, runs) in by_machine {
         let attempts = runs.iter().flat_map(|run| &run.rows.attempts).cloned();
         let mut links = RunLinks::default();

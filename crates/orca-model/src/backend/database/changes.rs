@@ -4,9 +4,9 @@
 //! that Orca is expected to edit, and in the runs that are followed. Any other edit waits for the
 //! next sweep.
 //!
-//! Most commits are heartbeats, with which Orca deletes nothing and edits nothing that is finished.
-//! So after one a watcher compares only the open rows. Anything else that was committed within the
-//! same poll is found after the next other commit, or by the sweep.
+//! Most commits are heartbeats, with which Orca edits nothing but the sender's attempt. So if no
+//! other row is new, a watcher compares only the open attempts. Another edit or a deletion that fell
+//! within the same poll is found at the next commit of another kind, or by the sweep.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -117,6 +117,9 @@ impl Finder<'_> {
     }
 
     fn rows_to_compare<T: RunTable>(&self, changed: &Rows) -> Vec<HeldRow<'_>> {
+        if self.is_heartbeat && T::NAME != AttemptRow::NAME {
+            return Vec::new();
+        }
         let last = self.earlier.of(T::NAME).last_rowid.unwrap_or_default();
         let changed_owners = ids_of(T::OWNER, changed);
         let mut held = Vec::new();
@@ -126,7 +129,7 @@ impl Finder<'_> {
                 !rows.is_empty() && !self.is_heartbeat && self.followed.contains(&run.head.id);
             let is_unsettled = |row: &T| match T::NAME {
                 // A coordinator can reopen any task.
-                TaskRow::NAME => run.is_loaded && !self.is_heartbeat,
+                TaskRow::NAME => run.is_loaded,
                 MessageRow::NAME => row.rowid() > last.saturating_sub(UNSETTLED_MESSAGES),
                 _ => is_followed || row.owner_id().is_some_and(|id| changed_owners.contains(id)),
             };

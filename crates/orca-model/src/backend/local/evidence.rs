@@ -1,7 +1,8 @@
 //! Making one machine's evidence from all that its monitor has read.
 
-use std::collections::HashSet;
 use std::sync::Arc;
+
+use foldhash::HashSet;
 
 use super::monitor::Monitor;
 use super::reports;

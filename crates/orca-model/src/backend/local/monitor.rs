@@ -1,12 +1,13 @@
 //! Keeping up with one machine's agents: reading what has changed, and when.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use chrono::TimeDelta;
+use foldhash::{HashMap, HashSet};
 
 use super::counting::{Counts, UsageCounter, places_of};
 use super::seating::LISTED_FOR;
@@ -106,12 +107,12 @@ impl Monitor {
             cli_readings: BTreeMap::new(),
             follower: Follower::default(),
             runs: BTreeMap::new(),
-            records: HashMap::new(),
+            records: HashMap::default(),
             participants: Arc::default(),
             has_new_participants: false,
-            searched: HashSet::new(),
+            searched: HashSet::default(),
             seated: Vec::new(),
-            remembered: HashMap::new(),
+            remembered: HashMap::default(),
             sightings: foldhash::HashMap::default(),
             counts: None,
             counting: Counting::default(),
@@ -236,7 +237,7 @@ impl Monitor {
 
     /// Adds what Orca's chats, its command line and the filesystem say of some participants.
     pub(super) fn complete(&self, participants: &mut [Participant], chats: &Chats) {
-        let mut real_paths = HashMap::new();
+        let mut real_paths = HashMap::default();
         for participant in participants {
             let mut listed = self.cli.reports.iter();
             let terminal = listed.find(|report| {

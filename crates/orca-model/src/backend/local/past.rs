@@ -110,7 +110,7 @@ impl Local {
             .participants
             .values()
             .flat_map(|usage| usage.sessions.keys());
-        let served: std::collections::HashSet<_> = served.collect();
+        let served: foldhash::HashSet<_> = served.collect();
         sessions.retain(|session| counter.lists_all || served.contains(&session.id));
         for session in &mut sessions {
             session.usage = Some(counted_with_context(

@@ -3,8 +3,10 @@
 //! A report belongs to the session whose id it has. Only one that has no id goes by its pane, and
 //! one that fits no session stands for an agent whose files are not read.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::Path;
+
+use foldhash::HashMap;
 
 use super::seating::Seating;
 use crate::agents::{AgentFiles, Observed, PaneReport};

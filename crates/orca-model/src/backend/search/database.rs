@@ -1,10 +1,10 @@
 //! Searching a database: one pass over the long texts, in which only a row that may match is
 //! decoded. The pass can be cut into ranges of rows, each read in a transaction of its own.
 
-use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use rusqlite::functions::FunctionFlags;
 
 use super::hits::Hits;

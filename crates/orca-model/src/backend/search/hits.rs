@@ -1,9 +1,10 @@
 //! Gathering hits: one for each thing that a person would see, however many rows hold its text.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::Search;
@@ -72,7 +73,7 @@ impl<'a> Hits<'a> {
             query,
             best: BTreeMap::new(),
             total: 0,
-            reports: HashSet::new(),
+            reports: HashSet::default(),
             last_message: None,
         }
     }

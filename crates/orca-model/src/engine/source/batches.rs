@@ -1,8 +1,9 @@
 //! Going through many runs, a batch at a time.
 
-use std::collections::HashMap;
 use std::convert::identity;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::Source;
 use crate::archive::Archive;

@@ -13,10 +13,10 @@ mod usage;
 mod usage_report;
 mod watcher;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use foldhash::HashMap;
 use parking_lot::Mutex;
 
 pub use self::caller::Caller;
@@ -138,7 +138,7 @@ impl Source {
     pub fn all_runs(&self) -> Result<Vec<Arc<Run>>, Error> {
         let snapshot = self.snapshot();
         let ids = snapshot.runs.iter().map(|run| &run.id);
-        let mut runs = HashMap::new();
+        let mut runs = HashMap::default();
         for of_feed in side_by_side(&self.engine().route_all(ids.clone()), |(feed, ids)| {
             feed.runs(ids)
         }) {

@@ -1,6 +1,6 @@
 //! Finding a task or a phrase in every run.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::Source;
 use crate::backend::search::{Query, Search, SearchResults};

@@ -27,7 +27,7 @@ impl Source {
             !session.has_exited() || session.was_active_since(since.unwrap_or(lately))
         });
         if let Some(since) = since {
-            let listed: std::collections::HashSet<_> =
+            let listed: foldhash::HashSet<_> =
                 sessions.iter().map(|session| session.id.clone()).collect();
             let mut earlier = self.ask_each(&SessionQuery::Since(since))?;
             earlier.retain(|session| !listed.contains(&session.id));

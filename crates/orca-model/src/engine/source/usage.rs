@@ -1,7 +1,8 @@
 //! Tokens and cost, which are counted only when they are asked for.
 
-use std::collections::HashSet;
 use std::sync::Arc;
+
+use foldhash::HashSet;
 
 use super::Source;
 use crate::agents::OnProgress;

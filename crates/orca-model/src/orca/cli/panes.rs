@@ -1,9 +1,8 @@
 //! Putting the two lists together: `worktree ps` knows what an agent does but not its handle, and
 //! `terminal list` the reverse. They share the pane key.
 
-use std::collections::HashMap;
-
 use chrono::{DateTime, TimeDelta};
+use foldhash::HashMap;
 use percent_encoding::percent_decode_str;
 
 use super::answer::{ListedAgent, ListedTerminal, ListedWorktree, Terminals, WorktreeList};
@@ -22,7 +21,7 @@ pub(super) fn merge(
     terminals: &Terminals,
     now: Timestamp,
 ) -> Vec<PaneReport> {
-    let mut by_pane = HashMap::new();
+    let mut by_pane = HashMap::default();
     for terminal in &terminals.terminals {
         let Some(key) = pane_key(terminal) else {
             continue;

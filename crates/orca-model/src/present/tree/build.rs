@@ -1,7 +1,8 @@
 //! Laying runs and their forests out as rows.
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::forest::{Forest, Node};
 use super::row::{RowId, TreeRow, coordinating_task};

@@ -1,6 +1,8 @@
 //! The tasks of one run under their parents, the most pressing first.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
+
+use foldhash::HashMap;
 
 use crate::data::order::Order;
 use crate::data::{Finding, Run, Task, TaskStatus};
