@@ -8,7 +8,7 @@ use std::fmt::Write as _;
 pub(crate) fn escape_controls(json: &str) -> Cow<'_, str> {
     // Looking at bytes is several times faster than decoding megabytes of ASCII.
     let starts_control = |(at, byte): (usize, u8)| {
-        !matches!(byte, b' '..=b'~')
+        !matches!(byte, b' '..=b'~' | b'\n')
             && json
                 .get(at..)
                 .is_some_and(|rest| rest.starts_with(is_terminal_control))

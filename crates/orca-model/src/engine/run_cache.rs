@@ -194,9 +194,16 @@ impl RunCache {
 
     pub(super) fn held_detail(&mut self, id: &RunId) -> Option<Arc<RunDetail>> {
         let cached = self.runs.get(id)?;
-        let detail = cached
-            .kept_detail()
-            .or_else(|| self.judge().detail(&cached.input))?;
+        let detail = cached.kept_detail().or_else(|| {
+            let reusable = Reusable {
+                facts: cached.judgement.facts.clone(),
+                detail: None,
+            };
+            let judge = self.judge();
+            judge
+                .judgement(&cached.input, Purpose::Screen, reusable)
+                .detail
+        })?;
         self.remember_detail(&detail);
         Some(detail)
     }
@@ -221,6 +228,7 @@ impl CachedRun {
         let followed = self.judgement.detail.clone();
         followed.or_else(|| self.detail.upgrade())
     }
+
     fn reusable_for(&mut self, input: &RunInput) -> Option<Reusable> {
         let records = &self.input.records;
         let holds = self.input.features == input.features

@@ -35,7 +35,7 @@ pub(crate) struct RunFacts<'a> {
 
 /// The facts that take longest to work out. They hold for as long as a run's records have
 /// [only gained heartbeats](super::has_only_gained_heartbeats).
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct KeptFacts {
     titles: Vec<String>,
     worktrees: Vec<Option<Arc<Worktree>>>,

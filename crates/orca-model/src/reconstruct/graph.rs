@@ -10,7 +10,7 @@ use crate::data::{TaskId, TaskStatus};
 use crate::orca::records::TaskRow;
 
 /// Each list is indexed by the position of a task.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Graph {
     /// Every id that the task names, once, whether or not it is in this run.
     pub(crate) deps: Vec<Vec<TaskId>>,
