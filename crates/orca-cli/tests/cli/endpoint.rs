@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::mpsc::{self, Receiver};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::thread;
 
+use parking_lot::Mutex;
 use orca_fixtures::testing::PATIENCE;
 use serde_json::Value;
 
@@ -48,7 +49,7 @@ impl Endpoint {
                 let Some((head, body)) = read(&stream) else {
                     continue;
                 };
-                let mut answers = shared.lock().unwrap();
+                let mut answers = shared.lock();
                 let status = answers.first.pop_front().unwrap_or(answers.status);
                 let (length, answer) = (answers.body.len(), &answers.body);
                 let headers = "Connection: close\r\nLocation: /secret\r\nContent-Length:";
@@ -68,7 +69,7 @@ impl Endpoint {
 
     /// Changes what it answers from now on.
     pub(crate) fn answer(&self, status: u16, body: &str) {
-        let mut answers = self.answers.lock().unwrap();
+        let mut answers = self.answers.lock();
         (answers.status, answers.body) = (status, body.to_owned());
     }
 

@@ -3,10 +3,11 @@
 use std::io::{Read, Write};
 use std::num::NonZero;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use orca_fixtures::testing::{KillOnDrop, assert_has, eventually, files_in, wait_until};
 use orca_fixtures::{Era, Fixture, scenarios};
 use pty_process::Size;
@@ -57,7 +58,7 @@ impl Top {
             move || {
                 let mut bytes = [0; 4096];
                 while let Ok(count @ 1..) = (&*pty).read(&mut bytes) {
-                    let mut terminal = terminal.lock().unwrap();
+                    let mut terminal = terminal.lock();
                     terminal.parser.process(&bytes[..count]);
                     terminal.written.extend(&bytes[..count]);
                 }
@@ -77,11 +78,11 @@ impl Top {
     }
 
     pub(crate) fn screen(&self) -> vt100::Screen {
-        self.terminal.lock().unwrap().parser.screen().clone()
+        self.terminal.lock().parser.screen().clone()
     }
 
     fn written(&self) -> String {
-        String::from_utf8_lossy(&self.terminal.lock().unwrap().written).into_owned()
+        String::from_utf8_lossy(&self.terminal.lock().written).into_owned()
     }
 
     #[track_caller]
@@ -91,7 +92,7 @@ impl Top {
     }
 
     pub(crate) fn resize(&self, rows: u16, columns: u16) -> &Self {
-        let mut terminal = self.terminal.lock().unwrap();
+        let mut terminal = self.terminal.lock();
         let screen = terminal.parser.screen_mut();
         screen.set_size(cells(rows), cells(columns));
         self.pty.resize(Size::new(rows, columns)).unwrap();

@@ -182,15 +182,15 @@ fn a_whole_history_is_counted_with_its_progress() {
         bytes: 3_000_000,
     };
     let written = history.write(machine.orca.dir(), machine.orca.now());
-    let steps = std::sync::Mutex::new(Vec::new());
-    let note = |read, total| steps.lock().unwrap().push((read, total));
+    let steps = parking_lot::Mutex::new(Vec::new());
+    let note = |read, total| steps.lock().push((read, total));
     let report = machine
         .open()
         .usage(&UsageQuery::new(UsageBy::Day), note)
         .unwrap();
     assert_eq!(report.total.tokens(), written.spent.tokens());
     assert_eq!(report.total.calls, written.spent.calls);
-    let steps = steps.into_inner().unwrap();
+    let steps = steps.into_inner();
     assert!(steps.len() > 1 && steps.is_sorted());
     assert!(steps.last().is_some_and(|(read, total)| read == total));
 }

@@ -1,11 +1,11 @@
 //! The WebDriver protocol, and Chromium driven through it.
 
 use std::process::{Command, Stdio};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 
 use orca_fixtures::Fixture;
 use orca_fixtures::testing::{KillOnDrop, lines, wait_until};
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Value, json};
 
 use crate::support::{Viewer, client};
@@ -13,7 +13,7 @@ use crate::support::{Viewer, client};
 /// Several browsers at once would starve a small machine.
 pub(super) fn take_turn() -> MutexGuard<'static, ()> {
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
-    ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner)
+    ONE_AT_A_TIME.lock()
 }
 
 /// Scripts can use `$` for the first match of a selector, and `$$` for them all.
