@@ -97,6 +97,22 @@ impl Bench<'_> {
         self.programs.iter().map(measure).collect()
     }
 
+    /// Each program's median. They take turns, so that a slow spell of the machine falls on all.
+    fn medians(
+        &self,
+        name: &'static str,
+        sample: impl Fn(&Program) -> Result<Duration>,
+    ) -> Result<Vec<Figure>> {
+        let mut samples = vec![Vec::new(); self.programs.len()];
+        for _ in 0..REPEATS {
+            for (program, samples) in self.programs.iter().zip(&mut samples) {
+                samples.push(sample(program)?);
+            }
+        }
+        let medians = samples.into_iter().map(|samples| percentile(samples, 50));
+        Ok(medians.map(|time| Figure::time(name, time)).collect())
+    }
+
     fn scaled(&self, size: usize) -> usize {
         size / usize::from(self.args.shrink)
     }
@@ -139,6 +155,18 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         println!("The data was shrunk, so these figures mean nothing.");
     }
     Ok(())
+}
+
+/// Turns a list for each figure into a list for each program.
+fn by_program(figures: Vec<Vec<Figure>>) -> Vec<Vec<Figure>> {
+    let mut programs: Vec<Vec<Figure>> = Vec::new();
+    for of_each in figures {
+        programs.resize_with(of_each.len(), Vec::new);
+        for (program, figure) in programs.iter_mut().zip(of_each) {
+            program.push(figure);
+        }
+    }
+    programs
 }
 
 fn median(sample: impl FnMut() -> Result<Duration>) -> Result<Duration> {

@@ -2,14 +2,13 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use orca_fixtures::History;
 
 use super::database::{Orca, Size};
 use super::starting::time_to_page;
-use super::{Bench, Figure, median};
+use super::{Bench, Figure, by_program, median};
 use crate::drive::{Program, Server, time};
 use crate::workspace::output;
 
@@ -24,20 +23,29 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Vec<Figure>>> {
         let sizes = files.iter().map(|file| Ok(fs::read(file)?.len() as u64));
         sizes.sum()
     };
-    bench.each(|program| {
-        let with_history = || {
-            let mut command = orca.command(program);
-            command.arg("--history").arg(directory.path());
-            command
-        };
-        let (page, run) = (orca.page(), &orca.live.run.id);
-        let without = median(|| time_to_page(&mut orca.command(program), &page, run))?;
-        let with = median(|| time_to_page(&mut with_history(), &page, run))?;
-
-        let started = Instant::now();
-        let server = Server::start(&mut with_history())?;
+    let with_history = |program: &Program| {
+        let mut command = orca.command(program);
+        command.arg("--history").arg(directory.path());
+        command
+    };
+    let list_all = |program: &Program| -> Result<Server> {
+        let server = Server::start(&mut with_history(program))?;
         server.wait_for_runs(count + History::USUAL.runs)?;
-        let listed = started.elapsed();
+        Ok(server)
+    };
+    let (page, run) = (orca.page(), &orca.live.run.id);
+    let starts = vec![
+        bench.medians("Start to the live run's page, without them", |program| {
+            time_to_page(&mut orca.command(program), &page, run)
+        })?,
+        bench.medians("The same, with them", |program| {
+            time_to_page(&mut with_history(program), &page, run)
+        })?,
+        bench.medians("Start to all listed", |program| time(|| list_all(program)))?,
+    ];
+    let mut starts = by_program(starts).into_iter();
+    bench.each(|program| {
+        let server = list_all(program)?;
         let search = median(|| {
             time(|| {
                 let page = server.get(&format!("/search?q={}", History::RARE_WORD))?;
@@ -45,14 +53,13 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Vec<Figure>>> {
                 Ok(())
             })
         })?;
-        Ok(vec![
+        let mut figures = vec![
             Figure::megabytes("Size of the archives", read_all()?),
             Figure::time("One plain read of them", median(|| time(read_all))?),
-            Figure::time("Start to the live run's page, without them", without),
-            Figure::time("The same, with them", with),
-            Figure::time("Start to all listed", listed),
-            Figure::time("A search", search),
-        ])
+        ];
+        figures.extend(starts.next().unwrap_or_default());
+        figures.push(Figure::time("A search", search));
+        Ok(figures)
     })
 }
 

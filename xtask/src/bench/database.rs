@@ -91,6 +91,7 @@ pub(super) fn measure(bench: &Bench, size: Size) -> Result<Vec<Vec<Figure>>> {
     let orca = Orca::write(size);
     let path = orca.fixture.path();
     orca.while_running(|| {
+        let mut starts = starting::measure(bench, &orca)?.into_iter();
         bench.each(|program| {
             let scan = median(|| {
                 let seconds = output(Command::new(&scanner).arg(path))?;
@@ -102,7 +103,7 @@ pub(super) fn measure(bench: &Bench, size: Size) -> Result<Vec<Vec<Figure>>> {
             ];
             // The scan of a small file is too short to be a measure of anything.
             let baseline = matches!(size, Size::Large | Size::Old).then_some(scan);
-            figures.extend(starting::measure(&orca, program)?);
+            figures.extend(starts.next().unwrap_or_default());
             figures.extend(serving::measure(&orca, program, baseline)?);
             Ok(figures)
         })

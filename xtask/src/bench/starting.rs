@@ -7,21 +7,23 @@ use anyhow::{Result, ensure};
 use orca_fixtures::History;
 
 use super::database::Orca;
-use super::{Figure, median};
-use crate::drive::{Program, Server, time};
+use super::{Bench, Figure, by_program};
+use crate::drive::{Server, time};
 use crate::workspace::output;
 
-pub(super) fn measure(orca: &Orca, program: &Program) -> Result<Vec<Figure>> {
+pub(super) fn measure(bench: &Bench, orca: &Orca) -> Result<Vec<Vec<Figure>>> {
     let served = |name, path: &str, expected: &str| {
-        let took = median(|| time_to_page(&mut orca.command(program), path, expected))?;
-        anyhow::Ok(Figure::time(name, took))
+        bench.medians(name, |program| {
+            time_to_page(&mut orca.command(program), path, expected)
+        })
     };
     let printed = |name, args: &[&str], expected| {
-        let took = median(|| time_to_print(orca.command(program).args(args), expected))?;
-        anyhow::Ok(Figure::time(name, took))
+        bench.medians(name, |program| {
+            time_to_print(orca.command(program).args(args), expected)
+        })
     };
     let word = History::RARE_WORD;
-    Ok(vec![
+    Ok(by_program(vec![
         served("Start to the run list", "/api/runs", &orca.live.run.id)?,
         served("Start to the 500-task run's page", &orca.page(), "Task 499")?,
         printed("`attention --json`", &["attention", "--json"], "findings")?,
@@ -29,7 +31,7 @@ pub(super) fn measure(orca: &Orca, program: &Program) -> Result<Vec<Figure>> {
         printed("`search`", &["search", word], word)?,
         printed("`agents --json`", &["agents", "--json"], "attempts")?,
         printed("`ledger --json`", &["ledger", "--json"], "entries")?,
-    ])
+    ]))
 }
 
 pub(super) fn time_to_page(command: &mut Command, path: &str, expected: &str) -> Result<Duration> {

@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
-use std::sync::mpsc::{self, Receiver};
 use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver};
 use std::thread;
 
-use parking_lot::Mutex;
 use orca_fixtures::testing::PATIENCE;
+use parking_lot::Mutex;
 use serde_json::Value;
 
 pub(crate) struct Endpoint {

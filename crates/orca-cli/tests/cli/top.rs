@@ -7,9 +7,9 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-use parking_lot::Mutex;
 use orca_fixtures::testing::{KillOnDrop, assert_has, eventually, files_in, wait_until};
 use orca_fixtures::{Era, Fixture, scenarios};
+use parking_lot::Mutex;
 use pty_process::Size;
 use pty_process::blocking::{Command, Pty};
 use rustix::process::{Pid, Signal, kill_process};

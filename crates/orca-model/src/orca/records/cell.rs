@@ -97,11 +97,19 @@ impl Cell for i64 {
     fn parse(text: &str) -> Option<Self> {
         text.parse().ok()
     }
+
+    fn keeps_text(&self) -> bool {
+        false
+    }
 }
 
 impl Cell for bool {
     fn parse(text: &str) -> Option<Self> {
         i64::parse(text).map(|number| number != 0)
+    }
+
+    fn keeps_text(&self) -> bool {
+        false
     }
 }
 

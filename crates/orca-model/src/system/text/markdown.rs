@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use memchr::memchr3;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use regex::{Captures, Regex};
 
@@ -44,8 +45,8 @@ pub(crate) fn unmarked(text: &str) -> Cow<'_, str> {
         )
     });
     // Most titles have no mark, and then the pattern need not even be built.
-    let is_mark = |byte| matches!(byte, b'`' | b'*' | b'#' | b'>' | b'|' | b'[');
-    if !text.bytes().any(is_mark) {
+    let has_any = |[one, two, three]: [u8; 3]| memchr3(one, two, three, text.as_bytes()).is_some();
+    if !has_any(*b"`*#") && !has_any(*b">|[") {
         return Cow::Borrowed(text);
     }
     MARKED.replace_all(text, |found: &Captures<'_>| within_marks(&found[0]))

@@ -39,14 +39,22 @@ fn is_id_or_time(text: &str) -> bool {
     if text.len() > LONGEST {
         return false;
     }
-    let start = text.bytes().position(|byte| byte == b'_');
-    let digits = match text.split_at(start.map_or(0, |start| start + 1)) {
-        ("task_" | "ctx_" | "msg_" | "run_" | "term_" | "run:run_" | "dispatch:ctx_", rest) => rest,
-        _ => text,
-    };
+    const KINDS: [&str; 7] = [
+        "task_",
+        "ctx_",
+        "msg_",
+        "run_",
+        "term_",
+        "run:run_",
+        "dispatch:ctx_",
+    ];
+    let digits = KINDS.iter().find_map(|kind| text.strip_prefix(kind));
     // Without an early exit, the compiler tests many bytes at once.
     let is_digit = |byte| matches!(byte, b'0'..=b':' | b'a'..=b'f' | b'-' | b' ');
-    digits.bytes().fold(true, |all, byte| all & is_digit(byte))
+    digits
+        .unwrap_or(text)
+        .bytes()
+        .fold(true, |all, byte| all & is_digit(byte))
 }
 
 /// Where the first word is that every secret or capability token has in it or before it. Nearly all

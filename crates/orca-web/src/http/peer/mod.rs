@@ -4,6 +4,9 @@
 //! Both ends of such a connection are in the system's table of sockets, so the owner of the other
 //! end can be looked up. Whatever is not found there is taken for a stranger's.
 
+#[cfg(target_os = "linux")]
+mod linux;
+
 use std::net::SocketAddr;
 use std::sync::Arc;
 
@@ -55,47 +58,7 @@ pub(super) fn can_be_told(server: SocketAddr) -> bool {
 
 #[cfg(target_os = "linux")]
 fn is_own(client: SocketAddr, server: SocketAddr) -> bool {
-    // A row can be skipped while the table changes, so a miss is tried again.
-    let tables = ["/proc/net/tcp", "/proc/net/tcp6"].repeat(2);
-    let owner = tables.into_iter().find_map(|path| {
-        let table = std::fs::read_to_string(path).ok()?;
-        owner_in(&table, client, server)
-    });
-    owner == Some(rustix::process::geteuid().as_raw())
-}
-
-#[cfg(target_os = "linux")]
-fn owner_in(table: &str, client: SocketAddr, server: SocketAddr) -> Option<u32> {
-    use std::net::IpAddr;
-
-    // An address is written as 32-bit words in the machine's own byte order.
-    fn address(text: &str) -> Option<(IpAddr, u16)> {
-        let (words, port) = text.split_once(':')?;
-        let mut bytes = Vec::new();
-        for start in (0..words.len()).step_by(8) {
-            bytes.extend(
-                u32::from_str_radix(words.get(start..start + 8)?, 16)
-                    .ok()?
-                    .to_ne_bytes(),
-            );
-        }
-        let ip = match <[u8; 4]>::try_from(bytes) {
-            Ok(short) => IpAddr::from(short),
-            Err(long) => IpAddr::from(<[u8; 16]>::try_from(long).ok()?),
-        };
-        Some((ip.to_canonical(), u16::from_str_radix(port, 16).ok()?))
-    }
-
-    let wanted = [client, server].map(|end| Some((end.ip().to_canonical(), end.port())));
-    table.lines().find_map(|row| {
-        let columns: Vec<_> = row.split_whitespace().collect();
-        let [_, from, to, _, _, _, _, user, _, inode, ..] = columns[..] else {
-            return None;
-        };
-        // A socket that has been closed has no inode, and is listed as root's.
-        let is_wanted = [address(from), address(to)] == wanted && inode != "0";
-        is_wanted.then(|| user.parse().ok())?
-    })
+    linux::owner(client, server) == Some(rustix::process::geteuid().as_raw())
 }
 
 #[cfg(all(unix, not(target_os = "linux")))]
@@ -150,22 +113,22 @@ fn is_own(client: SocketAddr, server: SocketAddr) -> bool {
     same_user() == Some(true)
 }
 
-#[cfg(all(test, target_os = "linux", target_endian = "little"))]
+#[cfg(test)]
 mod tests {
+    use std::net::{TcpListener, TcpStream};
+
     use super::*;
 
-    const TABLE: &str = "\
-  sl  local_address rem_address   st tx_queue rx_queue tr tm->when retrnsmt   uid  timeout inode
-   0: 0100007F:10AD 0100007F:C350 01 00000000:00000000 00:00000000 00000000  1000        0 71 1
-   1: 0100007F:C350 0100007F:10AD 01 00000000:00000000 00:00000000 00000000  1001        0 72 1
-   2: 0100007F:C351 0100007F:10AD 06 00000000:00000000 03:00001705 00000000     0        0 0 3
-   3: 0000000000000000FFFF00000100007F:C352 0000000000000000FFFF00000100007F:10AD 01 0:0 0:0 0 1002 0 73 1";
-
     #[test]
-    fn the_owner_is_that_of_the_clients_end() {
-        let at = |port| SocketAddr::from(([127, 0, 0, 1], port));
-        let owners =
-            [50_000, 50_001, 50_002, 50_003].map(|port| owner_in(TABLE, at(port), at(4269)));
-        assert_eq!(owners, [Some(1001), None, Some(1002), None]);
+    fn only_an_open_connection_has_an_owner() {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let other_listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let server = listener.local_addr().unwrap();
+        let stream = TcpStream::connect(server).unwrap();
+        let client = stream.local_addr().unwrap();
+        assert!(is_own(client, server));
+        assert!(!is_own(other_listener.local_addr().unwrap(), server));
+        drop(stream);
+        assert!(!is_own(client, server));
     }
 }
