@@ -128,7 +128,7 @@ fn an_agent_in_no_run_opens_on_a_screen_of_its_own_and_can_be_searched_for() {
     viewer.keys("\x08").shows("At work").lacks("ls tiles");
     viewer
         .keys("sall finished\n")
-        .shows("1 hit")
+        .shows("1 match")
         .keys("j\n")
         .shows("ls tiles");
 }

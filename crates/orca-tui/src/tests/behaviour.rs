@@ -243,9 +243,9 @@ fn a_long_turn_unfolds() {
 fn a_search_hit_leads_into_a_dormant_run_and_back() {
     let orca = scenarios::runs();
     let mut viewer = Viewer::of(&orca);
-    viewer.keys("sglibc or\n").shows("1 hit").keys("j\n");
+    viewer.keys("sglibc or\n").shows("1 match").keys("j\n");
     assert_eq!(viewer.selection(), "Audit the dependencies");
-    viewer.shows("glibc or musl?").keys("\x08").shows("1 hit");
+    viewer.shows("glibc or musl?").keys("\x08").shows("1 match");
 }
 
 #[test]
@@ -274,9 +274,9 @@ fn a_search_hit_lands_on_its_phrase_and_marks_it() {
 fn searching_again_finds_what_was_written_since() {
     let orca = scenarios::empty();
     let mut viewer = Viewer::of(&orca);
-    viewer.keys("szeppelin\n").shows("0 hits");
+    viewer.keys("szeppelin\n").shows("0 matches");
     orca.run("Launch the zeppelin");
-    viewer.refresh().keys("szeppelin\n").shows("1 hit");
+    viewer.refresh().keys("szeppelin\n").shows("1 match");
 }
 
 #[test]

@@ -24,13 +24,13 @@ fn a_project_narrows_the_tree_the_totals_now_and_the_search() {
         .lacks("Draw carts");
     viewer
         .keys("sdraw\n")
-        .shows("1 hit")
+        .shows("1 match")
         .keys("p")
         .shows("Draw carts")
         .lacks("Draw maps");
     viewer
         .keys("p")
-        .shows("2 hits")
+        .shows("2 matches")
         .keys("m")
         .shows("only one machine");
 }
@@ -63,7 +63,7 @@ fn the_same_task_on_two_machines_stays_apart() {
         viewer
             .keys(&format!("s{spec}\nj\n"))
             .shows(spec)
-            .lacks("1 hit");
+            .lacks("1 match");
         laptop.run("Something else");
         viewer.refresh().shows(spec);
     }
@@ -74,7 +74,7 @@ fn the_same_task_on_two_machines_stays_apart() {
         .shows("Orca isn't running");
     viewer
         .keys("sOn the\n")
-        .shows("1 hit")
+        .shows("1 match")
         .shows("On the server");
 }
 
