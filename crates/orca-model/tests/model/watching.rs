@@ -79,6 +79,24 @@ fn a_sweep_finds_an_edit_to_a_message_that_was_read_long_ago() {
     });
 }
 
+/// A watcher shows a commit before it sweeps, so the next snapshot is from the quick read.
+#[test]
+fn the_snapshot_after_a_heartbeat_equals_a_fresh_read() {
+    for era in [Era::Old, Era::Runs, Era::Newest] {
+        let orca = Fixture::new(era);
+        let run = orca.run("Ship it");
+        let workers = ["First", "Second"].map(|title| orca.worker(run, title));
+        orca.go_live();
+        let (sender, snapshots) = mpsc::channel();
+        let _watcher = fresh(&orca).watch(INTERVAL, move |snapshot| _ = sender.send(snapshot));
+        snapshots.recv().unwrap();
+        for (worker, phase) in [(0, "reading"), (1, "reading"), (0, "testing")] {
+            orca.heartbeat_in(workers[worker], phase);
+            assert_eq!(snapshots.recv().unwrap(), fresh(&orca).snapshot());
+        }
+    }
+}
+
 #[test]
 fn what_is_committed_together_with_a_heartbeat_is_still_found() {
     for sql in [

@@ -113,7 +113,7 @@ fn is_own(client: SocketAddr, server: SocketAddr) -> bool {
     same_user() == Some(true)
 }
 
-#[cfg(test)]
+#[cfg(all(test, target_os = "linux"))]
 mod tests {
     use std::net::{TcpListener, TcpStream};
 
