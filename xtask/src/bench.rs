@@ -145,6 +145,8 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     };
     for &part in parts {
         eprintln!("Measuring {part:?}");
+        // The tally of an earlier part's agents would be read and searched in this one.
+        bench.programs.iter().try_for_each(Program::forget)?;
         let started = Instant::now();
         let table = figure::table(&format!("{part:?}"), &bench.measure(part)?);
         println!("{table}");
