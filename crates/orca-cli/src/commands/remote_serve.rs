@@ -17,11 +17,10 @@ pub(super) fn run(global: &GlobalArgs) -> Result<()> {
         (None, Err(Error::NothingFound { .. })) => (None, global.options()),
         (None, found) => (Some(found?), global.options()),
     };
-    let (mut input, output) = (io::stdin().lock(), Box::new(io::stdout()));
     Ok(serve_remote(
         database.as_deref(),
         options,
-        &mut input,
-        output,
+        io::stdin().lock(),
+        io::stdout(),
     )?)
 }

@@ -119,14 +119,19 @@ fn was_in_hand(attempt: &AttemptRow, at: Timestamp) -> bool {
 
 fn find_moved_coordinators(runs: &[&RunRecords], all: &mut [RunRelations]) {
     let coordinator = |run: &RunRecords| run.head.own_row()?.coordinator();
-    let loaded = runs.iter().zip(all).filter(|(run, _)| run.is_loaded);
-    for (run, relations) in loaded.filter(|(run, _)| coordinator(run).is_none()) {
-        let coordinators = run.rows.coordinators.iter();
-        if let Some(last) = coordinators.max_by_key(|coordinator| coordinator.first_bound_at) {
-            let is_bound_to =
-                |other: &&&RunRecords| coordinator(other).as_ref() == Some(&last.terminal_handle);
+    let bound: HashMap<_, _> = runs
+        .iter()
+        .filter_map(|run| Some((coordinator(run)?, run)))
+        .collect();
+    for (run, relations) in runs.iter().zip(all) {
+        let last = run
+            .rows
+            .coordinators
+            .iter()
+            .max_by_key(|coordinator| coordinator.first_bound_at);
+        if let Some(last) = last.filter(|_| run.is_loaded && coordinator(run).is_none()) {
             relations.coordinator_moved_to =
-                runs.iter().rfind(is_bound_to).map(|other| label(other));
+                bound.get(&last.terminal_handle).map(|parent| label(parent));
         }
     }
 }

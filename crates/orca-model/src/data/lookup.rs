@@ -22,12 +22,6 @@ impl Snapshot {
         if let Some(run) = self.latest().filter(|_| text == "latest") {
             return Ok(run);
         }
-        if let Some(run) = self
-            .summary(&text.into())
-            .filter(|_| !self.has_several_machines)
-        {
-            return Ok(run);
-        }
         let runs = self.runs.iter().map(|run| candidate(&run.id, run));
         on_any_machine("run", text, runs.collect()).or_else(|error| {
             let mut shared: Vec<_> = self

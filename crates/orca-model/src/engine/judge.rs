@@ -8,8 +8,7 @@ use std::time::Duration;
 use super::merge::HostedWorkers;
 use crate::backend::{RunInput, Status};
 use crate::data::{Run, RunDetail, RunId, RunSummary, Snooze, Timestamp};
-use crate::diagnose::Options;
-use crate::diagnose::{Setting, diagnose};
+use crate::diagnose::{Options, Setting, diagnose};
 use crate::orca::records::{DataFaults, RunRecords};
 use crate::reconstruct::{self, KeptFacts, MachineEvidence, RunEvidence, RunFacts, RunRelations};
 

@@ -37,7 +37,7 @@ impl TableSizes {
         Ok(counter.sizes)
     }
 
-    /// The sizes if the only new rows are heartbeats, supposing that none was deleted. Counting
+    /// The sizes if the only new rows are heartbeats, supposing that no row was deleted. Counting
     /// would visit an index of the whole history.
     pub(super) fn with_new_heartbeats(
         &self,

@@ -15,8 +15,7 @@ use super::protocol::*;
 use crate::archive::{Archive, stand_in};
 use crate::backend::{Backend, Interest, Local, RunInput, Sweep};
 use crate::data::{Notice, NoticeKind, Platform, RunId, time};
-use crate::system::document;
-use crate::system::text::redact_json;
+use crate::system::text::RawText;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 const CLOCK_INTERVAL: Duration = Duration::from_millis(500);
@@ -68,7 +67,7 @@ pub(crate) fn serve(
     });
 
     while let Some(line) = read_line(&mut input, MAX_REQUEST_BYTES)? {
-        match document::parse(&redact_json(&String::from_utf8_lossy(&line)))? {
+        match RawText::from(line).json()? {
             Request::Follow { version, .. } if version != VERSION => {
                 let fault = format!("protocol {version} is not known here");
                 return Err(io::Error::other(fault));

@@ -272,8 +272,8 @@ fn check_names(names: Vec<&str>) -> Result<(), Error> {
 pub fn serve_remote(
     database: Option<&Path>,
     options: Options,
-    input: &mut dyn std::io::BufRead,
-    output: Box<dyn std::io::Write + Send>,
+    mut input: impl std::io::BufRead,
+    output: impl std::io::Write + Send + 'static,
 ) -> Result<(), Error> {
     let local = |database| Local::new(database, &options);
     let local = match (database, &options.environment) {
@@ -281,8 +281,10 @@ pub fn serve_remote(
         (None, Some(environment)) => local(Database::awaiting(environment, &options)?),
         (None, None) => return Err(Error::NothingFound { looked: Vec::new() }),
     };
-    crate::backend::serve(local, options.platform, input, output).map_err(|error| Error::Remote {
-        machine: "the viewer".to_owned(),
-        reason: error.to_string(),
+    crate::backend::serve(local, options.platform, &mut input, Box::new(output)).map_err(|error| {
+        Error::Remote {
+            machine: "the viewer".to_owned(),
+            reason: error.to_string(),
+        }
     })
 }

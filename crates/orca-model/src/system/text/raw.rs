@@ -15,9 +15,9 @@ impl RawText {
 
     /// Parses it as JSON. Every string is redacted first, so neither a field of `T` nor the error
     /// can hold a token.
-    #[cfg(feature = "live-context")]
+    #[cfg(any(feature = "live-context", feature = "remote"))]
     pub(crate) fn json<T: serde::de::DeserializeOwned>(&self) -> serde_json::Result<T> {
-        serde_json::from_str(&super::redact_json(&String::from_utf8_lossy(&self.0)))
+        crate::system::document::parse(&super::redact_json(&String::from_utf8_lossy(&self.0)))
     }
 
     /// The bytes as they came, for names that must be exact, such as those of files to open. They
@@ -40,7 +40,7 @@ impl fmt::Debug for RawText {
     }
 }
 
-#[cfg(all(test, feature = "live-context"))]
+#[cfg(all(test, any(feature = "live-context", feature = "remote")))]
 mod tests {
     use super::*;
 

@@ -127,6 +127,8 @@ mod tests {
         let stream = TcpStream::connect(server).unwrap();
         let client = stream.local_addr().unwrap();
         assert!(is_own(client, server));
+        let mapped = TcpStream::connect(("::ffff:127.0.0.1", server.port())).unwrap();
+        assert!(is_own(mapped.local_addr().unwrap(), server));
         assert!(!is_own(other_listener.local_addr().unwrap(), server));
         drop(stream);
         assert!(!is_own(client, server));
