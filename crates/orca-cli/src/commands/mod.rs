@@ -174,7 +174,7 @@ impl Query {
             _ => Awaits::Discovery,
         };
         let options = match self {
-            Self::Usage(_) => global.options().only_for_usage(),
+            Self::Usage(_) | Self::Search(_) => global.options().without_mail(),
             _ => global.options(),
         };
         let mut context = Context::open_with(global, options, awaits)?;

@@ -3,17 +3,15 @@
 use std::borrow::Cow;
 use std::fmt::Write as _;
 
+use memchr::{memchr2_iter, memchr3_iter};
+
 /// Spells as `\uXXXX` the characters that JSON allows in a string but a terminal obeys: DEL, the
 /// C1 controls and the marks that reorder text. A JSON reader gets the same values either way.
 pub(crate) fn escape_controls(json: &str) -> Cow<'_, str> {
-    // Looking at bytes is several times faster than decoding megabytes of ASCII.
-    let starts_control = |(at, byte): (usize, u8)| {
-        !matches!(byte, b' '..=b'~' | b'\n')
-            && json
-                .get(at..)
-                .is_some_and(|rest| rest.starts_with(is_terminal_control))
-    };
-    if !json.bytes().enumerate().any(starts_control) {
+    // Each that JSON can hold starts with one of these bytes, and megabytes are soon searched.
+    let ascii = memchr2_iter(b'\r', 0x7f, json.as_bytes());
+    let mut starts = ascii.chain(memchr3_iter(0xc2, 0xd8, 0xe2, json.as_bytes()));
+    if !starts.any(|at| json[at..].starts_with(is_terminal_control)) {
         return Cow::Borrowed(json);
     }
     let mut escaped = String::with_capacity(json.len());
@@ -51,10 +49,11 @@ mod tests {
 
     #[test]
     fn values_survive_and_nothing_obeyed_is_printed() {
-        let value: String = ('\0'..'\u{3000}').collect();
-        let json = serde_json::to_string(&value).unwrap();
-        let escaped = escape_controls(&json);
-        assert_eq!(orca_model::printable(&escaped), escaped);
-        assert_eq!(serde_json::from_str::<String>(&escaped).unwrap(), value);
+        for value in ('\0'..'\u{3000}').map(String::from) {
+            let json = serde_json::to_string(&value).unwrap();
+            let escaped = escape_controls(&json);
+            assert_eq!(orca_model::printable(&escaped), escaped);
+            assert_eq!(serde_json::from_str::<String>(&escaped).unwrap(), value);
+        }
     }
 }

@@ -43,6 +43,34 @@ impl Output {
         let width = size.map(|(width, _)| width.0.into());
         Self::new(BufWriter::new(anstream::stdout()), width)
     }
+
+    pub(crate) fn json(&mut self, document: &impl Serialize) -> Result<()> {
+        // With a plain `Vec`, the linker would take the serialiser of an unoptimised dependency.
+        let mut json = BufWriter::new(Vec::new());
+        serde_json::to_writer_pretty(&mut json, document)?;
+        self.json_text(str::from_utf8(&json.into_inner()?)?)
+    }
+
+    /// Prints the fields of `body` as a document, for a command that opens no source.
+    pub(crate) fn json_without_source(&mut self, body: impl Serialize) -> Result<()> {
+        self.json(&json::without_source(body))
+    }
+
+    /// Prints a document on one line, as JSON Lines wants it.
+    pub(crate) fn json_line(&mut self, document: &impl Serialize) -> Result<()> {
+        self.json_text(&serde_json::to_string(document)?)
+    }
+
+    /// JSON has no colour, so it goes past the sink, which would search megabytes for some.
+    pub(crate) fn json_text(&mut self, json: &str) -> Result<()> {
+        self.flush()?;
+        self.started = true;
+        Ok(writeln!(
+            io::stdout(),
+            "{}",
+            escape_controls(json.trim_end())
+        )?)
+    }
 }
 
 impl<W: Write> Output<W> {
@@ -140,24 +168,6 @@ impl<W: Write> Output<W> {
         lines
             .iter()
             .try_for_each(|line| self.write(line.trim_end()))
-    }
-
-    pub(crate) fn json(&mut self, document: &impl Serialize) -> Result<()> {
-        self.json_text(&serde_json::to_string_pretty(document)?)
-    }
-
-    /// Prints the fields of `body` as a document, for a command that opens no source.
-    pub(crate) fn json_without_source(&mut self, body: impl Serialize) -> Result<()> {
-        self.json(&json::without_source(body))
-    }
-
-    /// Prints a document on one line, as JSON Lines wants it.
-    pub(crate) fn json_line(&mut self, document: &impl Serialize) -> Result<()> {
-        self.json_text(&serde_json::to_string(document)?)
-    }
-
-    pub(crate) fn json_text(&mut self, json: &str) -> Result<()> {
-        self.write(escape_controls(json.trim_end()))
     }
 
     /// Prints a finished document, such as CSV or HTML, without laying it out.

@@ -26,7 +26,7 @@ pub(super) fn merge(saved: &ArchiveDocument, incoming: &ArchiveDocument) -> Arch
     let later = newer.relations.clone();
     relations.outside_tasks.extend(later.outside_tasks);
     relations.delegated.extend(later.delegated);
-    relations.usage.merge(later.usage);
+    Arc::make_mut(&mut relations.usage).merge(Arc::unwrap_or_clone(later.usage));
     let mut run = newer.run.clone();
     run.orca_run = run.orca_run.or_else(|| older.run.orca_run.clone());
 

@@ -1,5 +1,6 @@
 //! How the runs of one Orca stand to each other, which none can tell from its own rows.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -119,19 +120,17 @@ fn was_in_hand(attempt: &AttemptRow, at: Timestamp) -> bool {
 
 fn find_moved_coordinators(runs: &[&RunRecords], all: &mut [RunRelations]) {
     let coordinator = |run: &RunRecords| run.head.own_row()?.coordinator();
-    let bound: HashMap<_, _> = runs
-        .iter()
-        .filter_map(|run| Some((coordinator(run)?, run)))
-        .collect();
+    let bound = LazyCell::new(|| {
+        let coordinated = runs.iter().filter_map(|run| Some((coordinator(run)?, run)));
+        coordinated.collect::<HashMap<_, _>>()
+    });
     for (run, relations) in runs.iter().zip(all) {
-        let last = run
-            .rows
-            .coordinators
-            .iter()
-            .max_by_key(|coordinator| coordinator.first_bound_at);
-        if let Some(last) = last.filter(|_| run.is_loaded && coordinator(run).is_none()) {
-            relations.coordinator_moved_to =
-                bound.get(&last.terminal_handle).map(|parent| label(parent));
+        if !run.is_loaded || coordinator(run).is_some() {
+            continue;
         }
+        let coordinators = run.rows.coordinators.iter();
+        let last = coordinators.max_by_key(|coordinator| coordinator.first_bound_at);
+        let moved_to = last.and_then(|last| bound.get(&last.terminal_handle));
+        relations.coordinator_moved_to = moved_to.map(|run| label(run));
     }
 }

@@ -153,7 +153,7 @@ impl AgentState {
 }
 
 /// A recorded time, with the column that records it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[non_exhaustive]
 pub struct Observation {
     /// The time.

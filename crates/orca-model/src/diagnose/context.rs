@@ -183,7 +183,8 @@ impl<'a> RuleContext<'a> {
     /// An attempt's agent by name, for use inside a sentence.
     pub(super) fn who(&self, attempt: &AttemptFacts<'_>) -> String {
         attempt
-            .agent_name()
+            .agent_name
+            .clone()
             .map_or_else(|| "the worker".to_owned(), |name| name.to_string())
     }
 

@@ -47,7 +47,7 @@ impl RuleContext<'_> {
         let finding = self.about_task(self.task_of(attempt), kind, subject, summary);
         Finding {
             attempt_id: Some(attempt.row.id.clone()),
-            agent: attempt.agent_name(),
+            agent: attempt.agent_name.clone(),
             session_id: attempt.evidence.and_then(|agent| agent.session_id.clone()),
             project: attempt.project().or(finding.project),
             ..finding

@@ -127,10 +127,11 @@ impl Options {
     }
 
     /// Opens a source without the messages and texts of its active Runs, which is most of the work.
-    /// That is for a program that only sums [usage](crate::Source::usage): the findings and
-    /// conversations of such a source cannot be relied on.
+    /// That is for a program that only sums [usage](crate::Source::usage) or
+    /// [searches](crate::Source::search): the findings and conversations of such a source cannot be
+    /// relied on.
     #[must_use]
-    pub fn only_for_usage(mut self) -> Self {
+    pub fn without_mail(mut self) -> Self {
         self.skips_mail = true;
         self
     }

@@ -7,7 +7,7 @@ use crate::data::time::format_duration;
 use crate::data::{Attempt, Observation, Question, QuestionKind, Task, Timestamp};
 
 /// The time between two recorded moments or, while it is open, between one and now.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[non_exhaustive]
 pub struct Span {
     /// Where it starts.

@@ -1,6 +1,6 @@
 //! Who is who in a run. An agent is one pane or chat session, whatever handles it was given.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::AttemptFacts;
 use crate::data::order::Order;
@@ -29,20 +29,18 @@ impl<'a> Identity<'a> {
 pub(super) struct AgentIndex<'a> {
     /// Each agent's attempts, oldest first.
     pub(super) attempts: Vec<Vec<usize>>,
+    pub(super) names: Vec<AgentName>,
     by_identity: HashMap<Identity<'a>, usize>,
     coordinators: HashSet<Identity<'a>>,
 }
 
 impl<'a> AgentIndex<'a> {
-    pub(super) fn name(agent: usize) -> AgentName {
-        format!("A{}", agent + 1).into()
-    }
-
     /// Also gives each attempt its agent.
     pub(super) fn new(records: &'a RunRecords, attempts: &mut [AttemptFacts<'a>]) -> Self {
         let mut index = Self {
             attempts: Vec::new(),
-            by_identity: HashMap::default(),
+            names: Vec::new(),
+            by_identity: HashMap::with_capacity(attempts.len() * 3),
             coordinators: HashSet::default(),
         };
         let mut in_order: Vec<_> = attempts.iter_mut().collect();
@@ -71,6 +69,9 @@ impl<'a> AgentIndex<'a> {
                 .find_map(|identity| index.by_identity.get(&identity).copied());
             let agent = known.unwrap_or_else(|| {
                 index.attempts.push(Vec::new());
+                index
+                    .names
+                    .push(format!("A{}", index.attempts.len()).into());
                 index.attempts.len() - 1
             });
             let mailbox = Identity::Attempt(&row.id);
@@ -81,6 +82,7 @@ impl<'a> AgentIndex<'a> {
             );
             index.attempts[agent].push(attempt.position);
             attempt.agent = Some(agent);
+            attempt.agent_name = Some(index.names[agent].clone());
         }
         index.find_coordinators(records);
         index

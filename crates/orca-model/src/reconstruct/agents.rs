@@ -2,7 +2,6 @@
 
 use foldhash::HashSet;
 
-use super::agent_index::AgentIndex;
 use super::run::Diagnosis;
 use super::{AttemptFacts, RunFacts, tasks};
 use crate::data::{Agent, AgentState, Usage};
@@ -36,7 +35,7 @@ fn agent(
     let newest_first = || attempts.iter().rev();
     let (mut handles, mut task_ids) = (HashSet::default(), HashSet::default());
     Some(Agent {
-        name: AgentIndex::name(index),
+        name: facts.agents.names[index].clone(),
         number: index + 1,
         handles: attempts
             .iter()
@@ -50,7 +49,7 @@ fn agent(
         worktree: newest_first().find_map(|attempt| attempt.worktree.clone()),
         started_by: facts
             .starter_of(attempts.first()?)
-            .and_then(AttemptFacts::agent_name),
+            .and_then(|attempt| attempt.agent_name.clone()),
         task_ids: attempts
             .iter()
             .map(|attempt| &attempt.row.task_id)

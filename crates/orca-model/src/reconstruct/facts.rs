@@ -73,6 +73,7 @@ pub(crate) struct AttemptFacts<'a> {
     pub(crate) row: &'a AttemptRow,
     pub(crate) task: usize,
     pub(crate) agent: Option<usize>,
+    pub(crate) agent_name: Option<AgentName>,
     pub(crate) worker: Option<&'a WorkerRow>,
     pub(crate) terminal: Option<&'a TerminalRow>,
     pub(crate) remote: Option<&'a FederationRow>,
@@ -162,10 +163,6 @@ impl<'a> AttemptFacts<'a> {
 
     pub(crate) fn session(&self) -> Option<&'a Session> {
         self.evidence?.session.as_deref()
-    }
-
-    pub(crate) fn agent_name(&self) -> Option<AgentName> {
-        self.agent.map(AgentIndex::name)
     }
 }
 
@@ -428,10 +425,11 @@ fn attempts_of<'a>(
     relations: &'a RunRelations,
     tasks: &HashMap<&str, usize>,
 ) -> Vec<AttemptFacts<'a>> {
-    fn by_attempt<T: Owned>(rows: &[std::sync::Arc<T>]) -> HashMap<&str, &T> {
-        rows.iter()
-            .filter_map(|row| Some((row.owner_id()?, &**row)))
-            .collect()
+    fn by_attempt<T: Owned>(rows: &[Arc<T>]) -> HashMap<&str, &T> {
+        let owned = rows
+            .iter()
+            .map(|row| (row.owner_id().unwrap_or_default(), &**row));
+        owned.collect()
     }
     let (workers, remotes) = (by_attempt(&rows.workers), by_attempt(&rows.remote_workers));
     let (presence, outputs) = (by_attempt(&rows.presence), by_attempt(&rows.saved_outputs));
@@ -454,6 +452,7 @@ fn attempts_of<'a>(
                 row,
                 task,
                 agent: None,
+                agent_name: None,
                 worker: workers.get(id).copied(),
                 terminal: terminals.get(id).copied(),
                 remote: remotes.get(id).copied(),

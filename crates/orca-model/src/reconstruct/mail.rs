@@ -48,7 +48,7 @@ impl MessageFacts<'_> {
 
     pub(super) fn sender(&self, facts: &RunFacts<'_>) -> Party {
         match self.sender {
-            Some(agent) => Party::Agent(AgentIndex::name(agent)),
+            Some(agent) => Party::Agent(facts.agents.names[agent].clone()),
             None if self.row.is_orcas_notice() => Party::Other("Orca".to_owned()),
             None => party(facts, &self.row.from_handle),
         }
@@ -58,7 +58,7 @@ impl MessageFacts<'_> {
 pub(super) fn party(facts: &RunFacts<'_>, handle: &Handle) -> Party {
     match facts.agents.agent_at(handle) {
         _ if facts.is_coordinator(handle) => Party::Coordinator,
-        Some(agent) => Party::Agent(AgentIndex::name(agent)),
+        Some(agent) => Party::Agent(facts.agents.names[agent].clone()),
         None if handle.is_empty() => Party::Other("unknown".to_owned()),
         None => Party::Other(crate::system::text::excerpt(handle.short(), 40)),
     }

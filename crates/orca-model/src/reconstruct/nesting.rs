@@ -8,6 +8,9 @@ use crate::data::{RunId, RunSummary, Snapshot};
 
 /// Orders runs, given most recently active first, so that each follows its parent.
 fn nest(runs: &[Arc<RunSummary>]) -> Vec<(usize, &RunSummary)> {
+    if runs.iter().all(|run| run.parent.is_none()) {
+        return runs.iter().map(|run| (0, &**run)).collect();
+    }
     let by_id: HashMap<&RunId, &RunSummary> = runs.iter().map(|run| (&run.id, &**run)).collect();
     let parent_of = |run: &RunSummary| by_id.get(&run.parent.as_ref()?.run_id).copied();
     let mut children: HashMap<&RunId, Vec<&RunSummary>> = HashMap::default();

@@ -192,7 +192,7 @@ fn from_mail(
             .or_else(|| thread?.answer_body.clone()),
         task_id: task.map(|task| facts.tasks[task].row.id.clone()),
         attempt_id: attempt.map(|attempt| attempt.row.id.clone()),
-        agent: attempt.and_then(|attempt| attempt.agent_name()),
+        agent: attempt.and_then(|attempt| attempt.agent_name.clone()),
         asked_at: row
             .and_then(|row| row.created_at)
             .or_else(|| thread?.created_at),

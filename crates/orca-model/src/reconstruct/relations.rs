@@ -31,7 +31,7 @@ pub(crate) struct RunRelations {
     pub(crate) evidence: Arc<RunEvidence>,
     /// What its agents had used when it was exported. Only an archive has it.
     #[serde(skip_serializing_if = "RunUsage::is_empty")]
-    pub(crate) usage: RunUsage,
+    pub(crate) usage: Arc<RunUsage>,
 }
 
 /// The Orca that owns a database.

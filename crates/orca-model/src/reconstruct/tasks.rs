@@ -28,7 +28,7 @@ pub(super) fn task(run: &RunFacts<'_>, facts: &TaskFacts<'_>, why: Option<String
             .map(|&other| run.tasks[other].row.id.clone())
             .collect(),
         in_cycle: graph.cycle[facts.position].is_some(),
-        agent: latest.and_then(AttemptFacts::agent_name),
+        agent: latest.and_then(|attempt| attempt.agent_name.clone()),
         why,
         created_at: row.created_at,
         // A task that is reopened can keep the time at which it once finished.
@@ -49,7 +49,7 @@ fn attempt<'a>(run: &RunFacts<'a>, facts: &AttemptFacts<'a>, number: usize) -> A
         id: row.id.clone(),
         number,
         status: row.status.clone(),
-        agent: facts.agent_name(),
+        agent: facts.agent_name.clone(),
         handle: facts.agent_handle().cloned(),
         agent_kind: agent_kind(facts),
         requested_model: options.and_then(|options| options.model.clone()),

@@ -30,7 +30,7 @@ fn blank(id: String, kind: TurnKind, at: Option<Timestamp>, sources: &[&'static 
 }
 
 fn worker(attempt: &AttemptFacts<'_>) -> Option<Party> {
-    attempt.agent_name().map(Party::Agent)
+    attempt.agent_name.clone().map(Party::Agent)
 }
 
 fn to_worker(attempt: &AttemptFacts<'_>, turn: Turn) -> Turn {

@@ -44,16 +44,21 @@ impl Platform {
     /// A flag and its value, which stays one argument on one line whatever it holds.
     pub(crate) fn flag_with_value(self, flag: &str, value: &str) -> String {
         // Orca's CLI would take a separate value that starts with a dash for another flag.
-        if printable(value).starts_with('-') {
+        let shown = printable(value);
+        if shown.starts_with('-') {
             self.quote(&format!("{flag}={value}"))
         } else {
-            format!("{flag} {}", self.quote(value))
+            [flag, " ", &self.quote_printable(&shown)].concat()
         }
     }
 
     /// One word on one line for a POSIX shell or, on Windows, for PowerShell.
     pub(crate) fn quote(self, text: &str) -> String {
-        let text = printable(text).replace(['\n', '\t'], " ");
+        self.quote_printable(&printable(text))
+    }
+
+    fn quote_printable(self, text: &str) -> String {
+        let text = text.replace('\n', " ").replace('\t', " ");
         match self {
             Self::Linux | Self::MacOs => shlex::try_quote(&text).unwrap_or_default().into_owned(),
             Self::Windows => quote_for_powershell(&text),

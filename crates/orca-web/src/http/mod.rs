@@ -55,9 +55,9 @@ fn event_stream(events: impl Stream<Item = Bytes> + Send + 'static) -> Response 
 
 /// Answers from another thread, so that reading the file delays no stream.
 async fn blocking<R: IntoResponse>(answer: impl FnOnce() -> R + Send + 'static) -> Response {
-    spawn_blocking(|| answer().into_response())
-        .await
-        .unwrap_or_else(|_| failed())
+    // Boxed, so that tokio's task is compiled once and not for each route.
+    let respond: Box<dyn FnOnce() -> Response + Send> = Box::new(|| answer().into_response());
+    spawn_blocking(respond).await.unwrap_or_else(|_| failed())
 }
 
 fn failed() -> Response {

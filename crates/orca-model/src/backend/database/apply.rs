@@ -51,7 +51,10 @@ impl Contents {
         inserter.place_work();
         inserter.place_messages();
         Rows::each_table(&mut inserter)?;
-        let (touched, to_reload) = (inserter.touched, inserter.to_reload);
+        let (mut touched, to_reload) = (inserter.touched, inserter.to_reload);
+        if changes.is_heartbeat && !may_change_nesting && !self.interest.counts_rows {
+            touched.retain(|id| !self.advance_to_last_message(id));
+        }
         self.summarise_again(reader, touched, &to_reload)?;
 
         if may_change_history {
@@ -61,6 +64,26 @@ impl Contents {
             self.find_delegating_attempts(reader)?;
         }
         Ok(Some(self))
+    }
+
+    /// Heartbeats change only the times in the summary of a Run that is at work, and a loaded one
+    /// has the rows to tell those from. Says whether this is such a Run.
+    fn advance_to_last_message(&mut self, id: &RunId) -> bool {
+        let is_inferred = self.runs.inferred(id).is_some();
+        let is_at_work = |run: &&mut RunRecords| {
+            run.is_loaded && !run.times.settled && !is_inferred && can_be_patched(run)
+        };
+        let Some(RunRecords { times, rows, .. }) = self.runs.get_mut(id).filter(is_at_work) else {
+            return false;
+        };
+        let newest = rows.messages.last();
+        let Some(message) = newest.filter(|message| message.created_at >= times.listed) else {
+            return false;
+        };
+        times.last_message = Some(message.rowid);
+        (times.listed, times.last) = (message.created_at, message.created_at);
+        *times = times.with_rows(rows);
+        true
     }
 
     /// Whether a task starts an inferred run, or wakes one that mail has gone past meanwhile. Either

@@ -34,6 +34,8 @@ pub(super) struct ChangedRows {
     pub(super) runs: BTreeSet<RunId>,
     /// Whether a row of `runs` is among the changes.
     pub(super) has_run_rows: bool,
+    /// Whether no row is new but heartbeats, so that only the open attempts were compared.
+    pub(super) is_heartbeat: bool,
 }
 
 impl ChangedRows {
@@ -72,7 +74,10 @@ impl ChangedRows {
         };
         finder.compare_run_rows()?;
         Rows::each_table(&mut finder)?;
-        Ok(finder.changes)
+        Ok(finder.changes.map(|changes| Self {
+            is_heartbeat,
+            ..changes
+        }))
     }
 }
 

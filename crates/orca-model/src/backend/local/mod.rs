@@ -82,7 +82,7 @@ impl Local {
     }
 
     /// Starts to list the agents' homes, so that it goes on while the database is being read. If it
-    /// is opened for usage, the tally follows.
+    /// is opened for usage or a search, the tally follows.
     pub(crate) fn listing_homes(self) -> Self {
         if let Some(files) = self.state.lock().monitor.files.clone() {
             if self.options.skips_mail {
@@ -161,7 +161,8 @@ impl Local {
         let mut counted = counted.unwrap_or_default().participants;
         let evidence = Arc::clone(&self.state.lock().monitor.evidence);
         for (run, agents) in runs.iter_mut().zip(agents) {
-            let (usage, present) = (&mut run.relations.usage, evidence.of_run(&agents.id));
+            let usage = Arc::make_mut(&mut run.relations.usage);
+            let present = evidence.of_run(&agents.id);
             usage.has_states = true;
             for participant in &agents.participants {
                 let session = present

@@ -42,8 +42,8 @@ use crate::system::text::excerpt;
 const SHORT_WAIT: Duration = Duration::from_secs(5);
 const LONG_WAIT: Duration = Duration::from_secs(120);
 
-/// A live view stops waiting for an answer once the far side has missed a few clocks. One that is
-/// too old to know sessions sends them less often.
+/// A live view stops waiting for an answer once the far side has been silent this long. One that is
+/// too old to know sessions sends no spaces between its clocks.
 const FROZEN_AFTER: Duration = Duration::from_secs(2);
 const OLD_FROZEN_AFTER: Duration = Duration::from_secs(4);
 /// A wait that has run out goes on in steps of this length, for as long as much arrives in each.

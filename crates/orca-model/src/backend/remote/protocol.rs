@@ -75,7 +75,7 @@ pub(super) enum RemoteCall {
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Frame {
-    /// The time there. It is sent often, so that silence means a dead link.
+    /// The time there. It is sent every few seconds, so that silence means a dead link.
     Clock(Timestamp),
     Update(Box<Update>),
     Answer(u64, Result<Box<RawValue>, String>),

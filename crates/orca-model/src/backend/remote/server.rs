@@ -18,7 +18,10 @@ use crate::data::{Notice, NoticeKind, Platform, RunId, time};
 use crate::system::text::RawText;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
-const CLOCK_INTERVAL: Duration = Duration::from_millis(500);
+const CLOCK_INTERVAL: Duration = Duration::from_secs(3);
+
+/// A viewer takes a short silence for a frozen link. A space ends one, and is part of the next line.
+const SPACE_INTERVAL: Duration = Duration::from_millis(750);
 
 /// Far more than a list of all the runs of a long history.
 const MAX_REQUEST_BYTES: u64 = 16 << 20;
@@ -62,6 +65,7 @@ pub(crate) fn serve(
     });
     server.send_clock()?;
     repeat(&server, CLOCK_INTERVAL, Server::send_clock);
+    repeat(&server, SPACE_INTERVAL, |server| server.write(" "));
     let updater = repeat(&server, POLL_INTERVAL, |server| {
         server.send_update(Sweep::WhenDue)
     });
@@ -177,9 +181,12 @@ impl Server {
 
     fn send(&self, frame: &Frame) -> io::Result<()> {
         let line = serde_json::to_string(frame)? + "\n";
-        let line = stand_in::mask_pane_keys(&line);
+        self.write(&stand_in::mask_pane_keys(&line))
+    }
+
+    fn write(&self, text: &str) -> io::Result<()> {
         let mut output = self.output.lock();
-        output.write_all(line.as_bytes())?;
+        output.write_all(text.as_bytes())?;
         output.flush()
     }
 }

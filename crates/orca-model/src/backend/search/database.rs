@@ -1,6 +1,7 @@
 //! Searching a database: one pass over the long texts, in which only a row that may match is
 //! decoded. The pass can be cut into ranges of rows, each read in a transaction of its own.
 
+use std::cell::RefCell;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -140,15 +141,21 @@ pub(crate) fn check_tasks(
     Ok(())
 }
 
-/// Defines the SQL function that applies the prefilter to each of its arguments.
+/// Defines the SQL function that applies the prefilter to its arguments. Most are short, so they
+/// are joined and tested at once.
 pub(crate) fn prepare(reader: &Reader<'_>, query: &Query) -> rusqlite::Result<()> {
-    let query = query.clone();
+    let (query, joined) = (query.clone(), RefCell::new(Vec::new()));
     let flags = FunctionFlags::SQLITE_UTF8;
     reader
         .connection
         .create_scalar_function("mentions", -1, flags, move |call| {
-            let mut cells = (0..call.len()).filter_map(|index| call.get_raw(index).as_bytes().ok());
-            Ok(cells.any(|cell| query.may_match(cell)))
+            let mut joined = joined.borrow_mut();
+            joined.clear();
+            for index in 0..call.len() {
+                joined.extend_from_slice(call.get_raw(index).as_bytes().unwrap_or_default());
+                joined.push(b'\n');
+            }
+            Ok(query.may_match(&joined))
         })
 }
 

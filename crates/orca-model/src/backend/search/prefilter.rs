@@ -66,7 +66,7 @@ fn pattern_of(word: &str) -> Option<bytes::Regex> {
 
 /// Most text is ASCII, which is left as it is.
 fn folded_outside_ascii(mut text: &[u8]) -> Cow<'_, [u8]> {
-    if text.is_ascii() {
+    if Encoding::ascii_valid_up_to(text) == text.len() {
         return Cow::Borrowed(text);
     }
     let mut folded = Vec::with_capacity(text.len());

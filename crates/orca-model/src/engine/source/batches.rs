@@ -12,9 +12,14 @@ use crate::data::{Error, RunDetail, RunId};
 use crate::engine::Feed;
 use crate::system::in_parallel;
 
-/// How many runs are read together, with all their texts, and how many are held at once.
+/// How many runs are read together, with all their texts.
 const BATCH: usize = 16;
+
+/// How many are held at once: whole, and once they are mapped to something small. A core stands
+/// idle at the start and the end of each such group.
 const HELD: usize = 4 * BATCH;
+#[cfg(feature = "ledger")]
+const HELD_SMALL: usize = 32 * BATCH;
 
 type ReadBatch<T> = fn(&Feed, &[RunId]) -> Result<Vec<T>, Error>;
 
@@ -22,7 +27,7 @@ impl Source {
     /// What [`run`](Self::run) gives for each of many runs, in their order and far sooner. None is
     /// kept afterwards. A run that is listed, and has since gone or proved unreadable, is left out.
     pub fn each_run(&self, ids: &[RunId]) -> impl Iterator<Item = Result<Arc<RunDetail>, Error>> {
-        self.details_in_batches(ids, Feed::details, identity)
+        self.details_in_batches(ids, HELD, Feed::details, identity)
     }
 
     /// As [`each_run`](Self::each_run), and several times faster, for a caller that needs no
@@ -32,27 +37,30 @@ impl Source {
         &self,
         ids: &[RunId],
     ) -> impl Iterator<Item = Result<Arc<RunDetail>, Error>> {
-        self.map_runs_in_brief(ids, identity)
+        self.details_in_batches(ids, HELD, Feed::details_in_brief, identity)
     }
 
-    /// `map` runs on one core while the next runs are read on another.
+    /// `map` makes something small of a run on one core, while the next are read on another.
+    #[cfg(feature = "ledger")]
     pub(crate) fn map_runs_in_brief<T: Send>(
         &self,
         ids: &[RunId],
         map: fn(Arc<RunDetail>) -> T,
     ) -> impl Iterator<Item = Result<T, Error>> {
-        self.details_in_batches(ids, Feed::details_in_brief, map)
+        self.details_in_batches(ids, HELD_SMALL, Feed::details_in_brief, map)
     }
 
     fn details_in_batches<T: Send>(
         &self,
         ids: &[RunId],
+        held: usize,
         together: ReadBatch<Arc<RunDetail>>,
         map: fn(Arc<RunDetail>) -> T,
     ) -> impl Iterator<Item = Result<T, Error>> {
         let listed = self.snapshot();
         let details = self.in_batches(
             ids,
+            held,
             together,
             |detail| &detail.run.summary.id,
             Self::run,
@@ -68,12 +76,20 @@ impl Source {
 
     /// What [`export`](Self::export) gives for each of many runs, in their order and far sooner.
     pub fn export_each(&self, ids: &[RunId]) -> impl Iterator<Item = Result<Archive, Error>> {
-        self.in_batches(ids, Feed::export, Archive::run_id, Self::export, identity)
+        self.in_batches(
+            ids,
+            HELD,
+            Feed::export,
+            Archive::run_id,
+            Self::export,
+            identity,
+        )
     }
 
     fn in_batches<T, U: Send>(
         &self,
         ids: &[RunId],
+        held: usize,
         together: ReadBatch<T>,
         id_of: fn(&T) -> &RunId,
         alone: fn(&Self, &RunId) -> Result<T, Error>,
@@ -87,7 +103,7 @@ impl Source {
                 .flat_map(|(feed, ids)| together(feed, ids).unwrap_or_default());
             Vec::from_iter(read.map(|item| (id_of(&item).clone(), map(item))))
         };
-        ids.chunks(HELD).flat_map(move |held| {
+        ids.chunks(held).flat_map(move |held| {
             let batches: Vec<_> = held.chunks(BATCH).collect();
             let mut read: HashMap<_, _> = in_parallel(&batches, read_batch)
                 .into_iter()

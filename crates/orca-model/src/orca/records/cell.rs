@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::UTF_8;
-use rusqlite::types::{Type, ValueRef};
+use rusqlite::types::ValueRef;
 
 use crate::data::time::{self, Timestamp};
 use crate::data::{
     AttemptId, AttemptStatus, Contract, DeliveryStatus, GateStatus, Handle, MessageId, MessageType,
     PaneKey, Presence, Priority, QuestionId, RunId, TaskId, TaskStatus, ThreadStatus, WorkerState,
 };
+use crate::system::json::utf8;
 use crate::system::text::redact;
 
 /// A type that a column can hold.
@@ -59,15 +59,16 @@ impl<T: Cell> RowField for Option<T> {
 }
 
 /// Gives the text, and whether it was stored as such.
-fn text_of(value: ValueRef<'_>, reads_blobs: bool) -> Option<(Cow<'_, str>, bool)> {
+pub(super) fn text_of(value: ValueRef<'_>, reads_blobs: bool) -> Option<(Cow<'_, str>, bool)> {
     match value {
         ValueRef::Null => None,
         ValueRef::Integer(number) => Some((number.to_string().into(), true)),
         ValueRef::Real(number) => Some((number.to_string().into(), true)),
         ValueRef::Blob(_) if !reads_blobs => None,
         ValueRef::Blob(bytes) | ValueRef::Text(bytes) => {
-            let (text, had_errors) = UTF_8.decode_without_bom_handling(bytes);
-            Some((text, !had_errors && value.data_type() == Type::Text))
+            let text = utf8(bytes);
+            let is_intact = matches!((&text, value), (Cow::Borrowed(_), ValueRef::Text(_)));
+            Some((text, is_intact))
         }
     }
 }

@@ -6,11 +6,12 @@ use rusqlite::types::ValueRef;
 
 use serde::{Deserialize, Serialize, Serializer};
 
+use super::cell::text_of;
 use super::{Cell, RowField};
 
 use crate::data::{AttemptId, Outcome, Rejection, TaskId};
 use crate::system::json::Json;
-use crate::system::text::redact_json;
+use crate::system::text::{redact_json, redact_text_or_json};
 
 /// The fields that most messages have are kept apart from the rare ones, to keep rows small.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -49,9 +50,8 @@ pub(crate) struct Approval {
 }
 
 impl Payload {
-    /// Gives the payload, and false if the text looks like JSON but is not.
-    fn read(raw: String) -> (Self, bool) {
-        let raw = Box::<str>::from(redact_json(&raw));
+    /// Gives the payload of a redacted text, and false if that looks like JSON but is not.
+    fn read(raw: Box<str>) -> (Self, bool) {
         let (mut task, mut attempt, mut has_details) = (Json::default(), Json::default(), false);
         let json = Json::new(&raw);
         let is_object = json.each_member(&mut |key, value| match key.word() {
@@ -151,8 +151,10 @@ impl Approval {
 
 impl RowField for Payload {
     fn decode(value: ValueRef<'_>) -> (Self, bool) {
-        let (raw, intact) = Option::<String>::decode(value);
-        let (payload, sound) = raw.map_or((Self::default(), true), Self::read);
+        let Some((text, intact)) = text_of(value, String::READS_BLOBS) else {
+            return (Self::default(), true);
+        };
+        let (payload, sound) = Self::read(redact_text_or_json(&text).into());
         (payload, intact && sound)
     }
 
@@ -163,7 +165,8 @@ impl RowField for Payload {
 
 impl From<Option<String>> for Payload {
     fn from(raw: Option<String>) -> Self {
-        raw.map(|raw| Self::read(raw).0).unwrap_or_default()
+        raw.map(|raw| Self::read(redact_json(&raw).into()).0)
+            .unwrap_or_default()
     }
 }
 

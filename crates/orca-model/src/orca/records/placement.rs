@@ -35,23 +35,22 @@ pub(crate) struct StartOptions {
 
 impl Cell for StartOptions {
     fn parse(text: &str) -> Option<Self> {
-        let options = Json::new(text);
-        let [agent, launch, terminal, on, server_name, timeout] = options.try_fields([
+        let fields = Json::new(text).try_fields([
             "agent",
             "launch",
             "terminal",
             "on",
             "serverName",
             "timeoutMs",
-        ])?;
-        let [worktree, resolved, name, repo, base_branch, setup] = options.fields([
             "worktree",
             "resolvedWorktreeId",
             "name",
             "repo",
             "baseBranch",
             "setup",
-        ]);
+        ])?;
+        let [agent, launch, terminal, on, server_name, timeout, ..] = fields;
+        let [.., worktree, resolved, name, repo, base_branch, setup] = fields;
         let [requested_agent, model, effort] =
             launch.get("requested").fields(["agent", "model", "effort"]);
         Some(Self {

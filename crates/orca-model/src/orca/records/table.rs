@@ -226,7 +226,9 @@ macro_rules! table {
                 report: &mut dyn FnMut(&$crate::orca::records::TableColumn, $crate::orca::records::DataFault),
             ) {
                 let unknown = [$($crate::orca::records::RowField::unknown_value(&self.$field)),*];
-                Self::DECLARED.faults(self.flaws, &unknown, report);
+                if self.flaws != 0 || unknown.iter().any(Option::is_some) {
+                    Self::DECLARED.faults(self.flaws, &unknown, report);
+                }
             }
         }
 

@@ -81,34 +81,39 @@ pub(crate) fn read<T>(
     path: &Path,
     mut read: impl FnMut(&Connection) -> Result<T, Error>,
 ) -> Result<(T, ChangeToken), Error> {
+    let mut value = None;
+    let token = read_until_whole(path, &mut |connection| {
+        value = Some(read(connection)?);
+        Ok(())
+    })?;
+    let path = path.to_owned();
+    value.zip(token).ok_or(Error::KeptChanging { path })
+}
+
+type Read<'a> = &'a mut dyn FnMut(&Connection) -> Result<(), Error>;
+
+fn read_until_whole(path: &Path, read: Read<'_>) -> Result<Option<ChangeToken>, Error> {
     for attempt in 0..ATTEMPTS {
         thread::sleep(RETRY_PAUSE * attempt);
-        if let Some(result) = with_file(path, || read_once(path, &mut read))? {
-            return Ok(result);
+        if let Some(token) = with_file(path, || read_once(path, read))? {
+            return Ok(Some(token));
         }
     }
-    Err(Error::KeptChanging {
-        path: path.to_owned(),
-    })
+    Ok(None)
 }
 
 /// Gives `None` if the outcome, good or bad, may be the work of a concurrent write.
-fn read_once<T>(
-    path: &Path,
-    read: &mut impl FnMut(&Connection) -> Result<T, Error>,
-) -> Result<Option<(T, ChangeToken)>, Error> {
+fn read_once(path: &Path, read: Read<'_>) -> Result<Option<ChangeToken>, Error> {
     let files = Files::of(path)?;
     let token = ChangeToken::take(&files)?;
-    // The session ends, and its connection is closed, before the next token is taken.
-    let outcome = Transaction::begin(&files, &token).and_then(|session| {
-        let outcome = read(session.connection()).map(|value| (value, session.is_isolated()));
-        session.end(&token);
-        outcome
+    // The transaction ends, and its connection is closed, before the next token is taken.
+    let is_isolated = Transaction::begin(&files, &token).and_then(|transaction| {
+        let is_isolated = read(transaction.connection()).map(|()| transaction.is_isolated());
+        transaction.end(&token);
+        is_isolated
     });
-    match outcome {
-        Ok((value, true)) => Ok(Some((value, token))),
-        _ if ChangeToken::take(&files)? != token => Ok(None),
-        Ok((value, false)) => Ok(Some((value, token))),
-        Err(error) => Err(error),
+    if !matches!(is_isolated, Ok(true)) && ChangeToken::take(&files)? != token {
+        return Ok(None);
     }
+    is_isolated.map(|_| Some(token))
 }

@@ -21,7 +21,7 @@ pub(crate) use self::markdown::{rendered, unmarked};
 pub(crate) use self::question::closing_question;
 #[cfg(feature = "process")]
 pub(crate) use self::raw::RawText;
-pub(crate) use self::redaction::{is_redacted, redact, redact_json};
+pub(crate) use self::redaction::{is_redacted, redact, redact_json, redact_text_or_json};
 pub use self::secrets::show_secrets;
 
 /// Compiles a pattern that is written in this crate's source.
@@ -77,29 +77,35 @@ pub fn excerpt(text: &str, limit: usize) -> String {
 
 /// As much of a text as can reach an excerpt, and whether that is all of it.
 fn head_of(text: &str, limit: usize) -> (&str, bool) {
+    /// Room for what an excerpt leaves out, such as escapes, marks and the addresses of links.
+    const SPARE_BYTES: usize = 512;
     let text = text.trim_start();
-    let end = text.floor_char_boundary(limit.saturating_mul(4).saturating_add(1024));
+    let is_ascii = text.get(..limit).is_some_and(str::is_ascii);
+    let bytes = limit.saturating_mul(if is_ascii { 1 } else { char::MAX_LEN_UTF8 });
+    let end = text.floor_char_boundary(bytes.saturating_add(SPARE_BYTES));
     (&text[..end], end == text.len())
 }
 
 fn one_line(text: &str, limit: usize, is_whole: bool) -> String {
-    let (mut line, mut length) = (String::with_capacity(text.len().min(limit)), 0);
-    for word in text.split_whitespace() {
+    let (mut line, mut length) = (String::with_capacity(text.len().min(limit) + 4), 0);
+    for letter in text.trim().chars() {
         if length > limit {
             break;
-        } else if length > 0 {
+        } else if !letter.is_whitespace() {
+            line.push(letter);
+            length += 1;
+        } else if line.as_bytes().last() != Some(&b' ') {
             line.push(' ');
             length += 1;
         }
-        line.push_str(word);
-        length += word.chars().count();
     }
     if length <= limit && is_whole {
         return line;
     }
     let cut = line.char_indices().nth(limit.saturating_sub(1));
     let kept = cut.map_or(&*line, |(end, _)| &line[..end]);
-    format!("{}…", kept.trim_end())
+    line.truncate(kept.trim_end().len());
+    line + "…"
 }
 
 /// An [`excerpt`] of prose, without Markdown's marks. It is not for commands or paths.

@@ -75,20 +75,30 @@ fn is_ordinary_name(before: &str, suffix: &str, after: &str) -> bool {
     continues_word || (is_lowercase && !is_cut_off)
 }
 
+/// Redacts text that is usually JSON, but can be anything.
+pub(crate) fn redact_text_or_json(text: &str) -> Cow<'_, str> {
+    if !secrets::has_hint(text) {
+        return Cow::Borrowed(text);
+    }
+    Cow::Owned(redact_json(&redact(text)).into_owned())
+}
+
 /// Redacts each string of a JSON text as it reads once decoded, since an escape can hide a token.
 /// Everything else stays as it was written, and the text is borrowed if nothing was masked.
 pub(crate) fn redact_json(json: &str) -> Cow<'_, str> {
     // An archive is megabytes with a few hints, so only the strings that have one are looked at.
-    let mut next_hint = secrets::first_hint(json);
+    let mut hints = secrets::hints(json).map(Iterator::peekable);
     let (mut redacted, mut copied, mut key) = (String::new(), 0, None::<Range<usize>>);
     for place in string_literals(json) {
-        if next_hint.is_none() && key.is_none() {
+        if key.is_none() && hints.iter_mut().all(|found| found.peek().is_none()) {
             break;
         }
         let literal = &json[place.clone()];
-        let has_hint = next_hint.is_some_and(|at| at < place.end);
-        if has_hint {
-            next_hint = secrets::first_hint(&json[place.end..]).map(|at| place.end + at);
+        let mut has_hint = false;
+        for found in &mut hints {
+            while found.next_if(|at| *at < place.end).is_some() {
+                has_hint = true;
+            }
         }
         let is_secret = key.take().is_some_and(|key| {
             json[key.end..place.start].trim() == ":"

@@ -30,7 +30,7 @@ pub fn show_secrets() {
 }
 
 pub(super) fn has_hint(text: &str) -> bool {
-    !is_id_or_time(text) && first_hint(text).is_some()
+    !is_id_or_time(text) && hints(text).iter_mut().any(|found| found.next().is_some())
 }
 
 /// Most of a database's cells are one or the other.
@@ -39,47 +39,54 @@ fn is_id_or_time(text: &str) -> bool {
     if text.len() > LONGEST {
         return false;
     }
-    const KINDS: [&str; 7] = [
-        "task_",
-        "ctx_",
-        "msg_",
-        "run_",
-        "term_",
-        "run:run_",
-        "dispatch:ctx_",
-    ];
-    let digits = KINDS.iter().find_map(|kind| text.strip_prefix(kind));
+    let digits = match text.bytes().position(|byte| byte == b'_') {
+        Some(end) if names_a_kind_of_id(&text[..end]) => &text[end + 1..],
+        Some(_) => return false,
+        None => text,
+    };
     // Without an early exit, the compiler tests many bytes at once.
     let is_digit = |byte| matches!(byte, b'0'..=b':' | b'a'..=b'f' | b'-' | b' ');
-    digits
-        .unwrap_or(text)
-        .bytes()
-        .fold(true, |all, byte| all & is_digit(byte))
+    digits.bytes().fold(true, |all, byte| all & is_digit(byte))
 }
 
-/// Where the first word is that every secret or capability token has in it or before it. Nearly all
+fn names_a_kind_of_id(word: &str) -> bool {
+    matches!(
+        word,
+        "task" | "ctx" | "msg" | "run" | "term" | "run:run" | "dispatch:ctx"
+    )
+}
+
+/// Where the words are that every secret or capability token has in it or before it. Nearly all
 /// text has none, and they are found far faster than the patterns below. In JSON, `\u006_` and
 /// `\u007_` can spell the letters of one.
-pub(super) fn first_hint(text: &str) -> Option<usize> {
-    const HINTS: &str = "://|eyJ|sk-|xai-|AKIA|ASIA|ghp_|gho_|ghu_|ghs_|ghr_|_pat_|glpat-|xox|xapp-|\
-        AIza|ya29|k_live|k_test|whsec_|npm_|pypi-|hf_|dop_v1|oken|OKEN|ecret|ECRET|assw|assp|PASS|wd=|PWD|\
-        -key|_key|ikey|Key|KEY|redential|REDENTIAL|uthorization|earer |curl |dcap|\\u006|\\u007";
+///
+/// A search compares only as many letters as its shortest word has, and stops wherever those match.
+/// So the short words have a search of their own.
+pub(super) fn hints(text: &str) -> [impl Iterator<Item = usize>; 2] {
+    const SHORT: &str = "://|eyJ|sk-|xox|hf_|wd=|PWD|key|Key|KEY";
+    const LONG: &str = "xai-|AKIA|ASIA|ghp_|gho_|ghu_|ghs_|ghr_|_pat_|glpat-|xapp-|AIza|ya29|k_live|\
+        k_test|whsec_|npm_|pypi-|dop_v1|oken|OKEN|ecret|ECRET|assw|assp|PASS|redential|REDENTIAL|\
+        uthorization|earer |curl |dcap|\\u006|\\u007";
     #[expect(clippy::expect_used, reason = "the words are constants")]
-    static HINT: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    static SEARCHES: LazyLock<[AhoCorasick; 2]> = LazyLock::new(|| {
         let mut builder = AhoCorasick::builder();
-        let words = builder
-            .match_kind(MatchKind::LeftmostFirst)
-            .build(HINTS.split('|'));
-        words.expect("few enough words")
+        builder.match_kind(MatchKind::LeftmostFirst);
+        [SHORT, LONG].map(|words| builder.build(words.split('|')).expect("few enough words"))
     });
-    // Orca's rows and commands are full of these two.
-    let is_orcas_word = |end| {
-        ["pane_key", "task-"]
-            .iter()
-            .any(|word| text[..end].ends_with(word))
-    };
-    let mut hints = HINT.find_iter(text);
-    Some(hints.find(|hint| !is_orcas_word(hint.end()))?.start())
+    SEARCHES.each_ref().map(|search| {
+        let found = search.find_iter(text);
+        let telling = found.filter(|hint| !ends_in_ordinary_word(&text[..hint.end()]));
+        telling.map(|hint| hint.start())
+    })
+}
+
+/// Orca's rows are full of `pane_key` and `task-`. Alone, `key` names no secret.
+fn ends_in_ordinary_word(text: &str) -> bool {
+    let is_in_name = |letter: char| letter.is_ascii_alphabetic() || "-_".contains(letter);
+    match text.strip_suffix("key") {
+        Some(before) => before.ends_with("pane_") || !before.ends_with(is_in_name),
+        None => text.ends_with("task-"),
+    }
 }
 
 pub(super) fn mask(text: &str) -> Cow<'_, str> {
@@ -449,10 +456,17 @@ mod tests {
             ("deploy --api-key ", "9f8e7d6c", " --force"),
             ("mysql --password=", "swordfish", " shop"),
             ("GET /hook?id=7&access_token=", "abcdefgh", "&x=1"),
+            ("accesskey=", "9f8e7d6c5b4a3f2e", ""),
+            ("privatekey: ", "9f8e7d6c5b4a3f2e", ""),
+            ("--authkey=", "abcdefgh", ""),
+            ("passwd: ", "hunter2", ""),
+            ("passphrase: ", "hunter2", ""),
             ("password: ", "hunter2", "\nuser: kim"),
             (r#"{\"client_secret\": \""#, "swordfish", r#"\"}"#),
         ] {
-            let masked = mask(&format!("{before}{secret}{after}")).into_owned();
+            let text = format!("{before}{secret}{after}");
+            assert!(has_hint(&text), "{text}");
+            let masked = mask(&text).into_owned();
             assert_eq!(masked, format!("{before}{MASK}{after}"));
             assert_eq!(mask(&masked), masked);
         }

@@ -141,7 +141,7 @@ fn a_period_and_a_price_are_exact_to_the_response() {
 }
 
 #[test]
-fn a_source_that_is_only_for_usage_has_the_same_sums() {
+fn a_source_that_is_without_mail_has_the_same_sums() {
     let mut machine = Machine::new();
     let mut coordinator = machine.coordinator();
     let _worker = machine.worker(Program::Codex, machine.run, "Receipts");
@@ -155,7 +155,7 @@ fn a_source_that_is_only_for_usage_has_the_same_sums() {
     machine.orca.pass_hours(2);
 
     let directory = machine.tally_directory();
-    let quick = machine.open_with(|options| options.tally_in(directory).only_for_usage());
+    let quick = machine.open_with(|options| options.tally_in(directory).without_mail());
     for &by in UsageBy::ALL {
         let query = UsageQuery::new(by);
         assert_eq!(report(&quick, &query), report(&machine.open(), &query));

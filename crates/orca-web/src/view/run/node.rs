@@ -1,7 +1,7 @@
 //! One task in the graph. SVG does not wrap text, so titles are broken here, by estimated width.
 
 use maud::{Markup, html};
-use orca_model::present::{Label, Tone};
+use orca_model::present::{Label, Span, Tone};
 use orca_model::{AgentName, Task, TaskId, TaskStatus, Timestamp, excerpt};
 use unicode_width::UnicodeWidthChar;
 
@@ -43,7 +43,7 @@ pub(super) struct Node<'a> {
 #[derive(Hash)]
 enum Note {
     Seen(Timestamp),
-    Took { label: String, ends: String },
+    Took(Span),
     Words(&'static str),
 }
 
@@ -53,10 +53,7 @@ impl Note {
         if let Some(seen) = seen.filter(|_| task.status == TaskStatus::Dispatched) {
             Some(Self::Seen(seen.at))
         } else if let Some(span) = task.span(now).filter(|_| task.status.is_finished()) {
-            Some(Self::Took {
-                label: span.label(),
-                ends: time::ends(&span),
-            })
+            Some(Self::Took(span))
         } else if task.in_cycle {
             Some(Self::Words("in a cycle"))
         } else {
@@ -135,7 +132,7 @@ impl<'a> Node<'a> {
                     @if self.retries + self.failures == 0 { "seen " }
                     tspan datetime=(time::stamp(*at)) data-show="age" {} " ago"
                 }
-                Note::Took { label, ends } => { title { (ends) } (label) }
+                Note::Took(span) => { title { (time::ends(span)) } (span.label()) }
                 Note::Words(words) => (words),
             }
         }
