@@ -45,10 +45,7 @@ impl Output {
     }
 
     pub(crate) fn json(&mut self, document: &impl Serialize) -> Result<()> {
-        // With a plain `Vec`, the linker would take the serialiser of an unoptimised dependency.
-        let mut json = BufWriter::new(Vec::new());
-        serde_json::to_writer_pretty(&mut json, document)?;
-        self.json_text(str::from_utf8(&json.into_inner()?)?)
+        self.json_text(&serde_json::to_string_pretty(document)?)
     }
 
     /// Prints the fields of `body` as a document, for a command that opens no source.

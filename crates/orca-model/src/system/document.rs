@@ -1,4 +1,4 @@
-//! Reading a JSON document of a known shape, such as an archive or a remote's frame.
+//! Reading a JSON document that holds Orca's rows: an archive, or a remote's frame.
 //!
 //! Each kind of deserialiser is compiled afresh for every type that it reads, and rows are the
 //! largest types there are. So all that holds rows is read through this one kind.

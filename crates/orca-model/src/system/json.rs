@@ -118,19 +118,25 @@ impl<'a> Json<'a> {
 
     /// As [`raw`](Self::raw), for a string and without its quotes.
     pub(crate) fn word(self) -> &'a str {
-        let rest = self.0.strip_prefix('"');
-        rest.and_then(|rest| rest.strip_suffix('"'))
-            .unwrap_or_default()
+        match self.0.as_bytes() {
+            [b'"', .., b'"'] => &self.0[1..self.0.len() - 1],
+            _ => "",
+        }
     }
 
     /// A string that is not empty.
     pub(crate) fn text(self) -> Option<String> {
+        self.borrowed_text().map(Cow::into_owned)
+    }
+
+    /// As [`text`](Self::text), without a copy of one that has no escape or secret.
+    pub(crate) fn borrowed_text(self) -> Option<Cow<'a, str>> {
         let word = self.word();
         if memchr::memchr2(b'\\', b'"', word.as_bytes()).is_none() {
-            return (!word.is_empty()).then(|| redact(word).into_owned());
+            return (!word.is_empty()).then(|| redact(word));
         }
         let mut deserializer = serde_json::Deserializer::from_slice(self.0.as_bytes());
-        deserializer.deserialize_bytes(Lossy).ok()
+        deserializer.deserialize_bytes(Lossy).ok().map(Cow::Owned)
     }
 
     /// The strings in an array.
@@ -209,7 +215,7 @@ fn first_value(text: &str) -> Option<(Json<'_>, &str)> {
 
 /// A member's key, and the text from its value on.
 fn key_of(member: &str) -> Option<(Json<'_>, &str)> {
-    let (key, rest) = first_value(member).filter(|_| member.starts_with('"'))?;
+    let (key, rest) = first_value(member).filter(|_| member.as_bytes()[0] == b'"')?;
     Some((key, after(b':', rest.trim_ascii_start())?))
 }
 

@@ -54,8 +54,7 @@ impl Mirror {
         }
         if let Some(patch) = update.sessions {
             apply_merge_patch(&mut self.evidence_json, patch);
-            match crate::system::document::parse::<MachineEvidence>(&self.evidence_json.to_string())
-            {
+            match serde_json::from_str::<MachineEvidence>(&self.evidence_json.to_string()) {
                 Ok(evidence) => self.evidence = Arc::new(evidence.linked()),
                 Err(error) => return refuse(error.to_string()),
             }

@@ -12,14 +12,24 @@ use crate::data::{Error, RunDetail, RunId};
 use crate::engine::Feed;
 use crate::system::in_parallel;
 
-/// How many runs are read together, with all their texts.
-const BATCH: usize = 16;
+/// How many runs are read together, with all their texts, and how many are held at once. A core
+/// stands idle at the start and the end of each group that is held.
+struct Pace {
+    batch: usize,
+    held: usize,
+}
 
-/// How many are held at once: whole, and once they are mapped to something small. A core stands
-/// idle at the start and the end of each such group.
-const HELD: usize = 4 * BATCH;
+const WHOLE: Pace = Pace {
+    batch: 16,
+    held: 64,
+};
+
+/// For runs of which only something small is kept.
 #[cfg(feature = "ledger")]
-const HELD_SMALL: usize = 32 * BATCH;
+const MAPPED: Pace = Pace {
+    batch: 32,
+    held: 1024,
+};
 
 type ReadBatch<T> = fn(&Feed, &[RunId]) -> Result<Vec<T>, Error>;
 
@@ -27,7 +37,7 @@ impl Source {
     /// What [`run`](Self::run) gives for each of many runs, in their order and far sooner. None is
     /// kept afterwards. A run that is listed, and has since gone or proved unreadable, is left out.
     pub fn each_run(&self, ids: &[RunId]) -> impl Iterator<Item = Result<Arc<RunDetail>, Error>> {
-        self.details_in_batches(ids, HELD, Feed::details, identity)
+        self.details_in_batches(ids, WHOLE, Feed::details, identity)
     }
 
     /// As [`each_run`](Self::each_run), and several times faster, for a caller that needs no
@@ -37,7 +47,7 @@ impl Source {
         &self,
         ids: &[RunId],
     ) -> impl Iterator<Item = Result<Arc<RunDetail>, Error>> {
-        self.details_in_batches(ids, HELD, Feed::details_in_brief, identity)
+        self.details_in_batches(ids, WHOLE, Feed::details_in_brief, identity)
     }
 
     /// `map` makes something small of a run on one core, while the next are read on another.
@@ -47,20 +57,20 @@ impl Source {
         ids: &[RunId],
         map: fn(Arc<RunDetail>) -> T,
     ) -> impl Iterator<Item = Result<T, Error>> {
-        self.details_in_batches(ids, HELD_SMALL, Feed::details_in_brief, map)
+        self.details_in_batches(ids, MAPPED, Feed::details_in_brief, map)
     }
 
     fn details_in_batches<T: Send>(
         &self,
         ids: &[RunId],
-        held: usize,
+        pace: Pace,
         together: ReadBatch<Arc<RunDetail>>,
         map: fn(Arc<RunDetail>) -> T,
     ) -> impl Iterator<Item = Result<T, Error>> {
         let listed = self.snapshot();
         let details = self.in_batches(
             ids,
-            held,
+            pace,
             together,
             |detail| &detail.run.summary.id,
             Self::run,
@@ -78,7 +88,7 @@ impl Source {
     pub fn export_each(&self, ids: &[RunId]) -> impl Iterator<Item = Result<Archive, Error>> {
         self.in_batches(
             ids,
-            HELD,
+            WHOLE,
             Feed::export,
             Archive::run_id,
             Self::export,
@@ -89,7 +99,7 @@ impl Source {
     fn in_batches<T, U: Send>(
         &self,
         ids: &[RunId],
-        held: usize,
+        pace: Pace,
         together: ReadBatch<T>,
         id_of: fn(&T) -> &RunId,
         alone: fn(&Self, &RunId) -> Result<T, Error>,
@@ -103,8 +113,8 @@ impl Source {
                 .flat_map(|(feed, ids)| together(feed, ids).unwrap_or_default());
             Vec::from_iter(read.map(|item| (id_of(&item).clone(), map(item))))
         };
-        ids.chunks(held).flat_map(move |held| {
-            let batches: Vec<_> = held.chunks(BATCH).collect();
+        ids.chunks(pace.held).flat_map(move |held| {
+            let batches: Vec<_> = held.chunks(pace.batch).collect();
             let mut read: HashMap<_, _> = in_parallel(&batches, read_batch)
                 .into_iter()
                 .flatten()

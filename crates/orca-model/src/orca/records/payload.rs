@@ -38,6 +38,8 @@ pub(crate) struct Details {
     pub(crate) from_orca: bool,
 }
 
+static NO_DETAILS: LazyLock<Details> = LazyLock::new(Details::default);
+
 /// A permission prompt. A later message with the same id closes it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Approval {
@@ -62,12 +64,12 @@ impl Payload {
         });
         let sound = is_object || !raw.starts_with('{');
         let details = has_details.then(|| Details::of(json));
-        let id = |id: Json<'_>| id.text().filter(|_| is_object);
+        let [task, attempt] = [task, attempt].map(|id| id.borrowed_text().filter(|_| is_object));
         let payload = Self {
-            task_id: id(task).map(TaskId::from),
-            attempt_id: id(attempt).map(AttemptId::from),
+            task_id: task.as_deref().map(TaskId::from),
+            attempt_id: attempt.as_deref().map(AttemptId::from),
             details: details
-                .filter(|details| *details != Details::default())
+                .filter(|details| *details != *NO_DETAILS)
                 .map(Box::new),
             raw: Some(raw),
         };
@@ -86,8 +88,7 @@ impl Payload {
     }
 
     pub(crate) fn details(&self) -> &Details {
-        static NONE: LazyLock<Details> = LazyLock::new(Details::default);
-        self.details.as_deref().unwrap_or(&NONE)
+        self.details.as_deref().unwrap_or(&NO_DETAILS)
     }
 
     /// What a heartbeat says the agent is doing. Only the latest is ever asked.
@@ -98,15 +99,21 @@ impl Payload {
 
 impl Details {
     fn of(payload: Json<'_>) -> Self {
-        let [outcome, files, report_path, question, options, rejection] = payload.fields([
+        let [
+            outcome,
+            files,
+            report_path,
+            question,
+            options,
+            rejection,
+            only_from_orca @ ..,
+        ] = payload.fields([
             "outcome",
             "filesModified",
             "reportPath",
             "question",
             "options",
             "_orcaLifecycleRejection",
-        ]);
-        let only_from_orca = payload.fields([
             "approval",
             "stopReason",
             "exitCode",

@@ -17,7 +17,7 @@ impl RawText {
     /// can hold a token.
     #[cfg(any(feature = "live-context", feature = "remote"))]
     pub(crate) fn json<T: serde::de::DeserializeOwned>(&self) -> serde_json::Result<T> {
-        crate::system::document::parse(&super::redact_json(&String::from_utf8_lossy(&self.0)))
+        serde_json::from_str(&super::redact_json(&String::from_utf8_lossy(&self.0)))
     }
 
     /// The bytes as they came, for names that must be exact, such as those of files to open. They
