@@ -172,7 +172,7 @@ fn mask(document: &ArchiveDocument) -> Result<ArchiveDocument, Error> {
     stand_in::replace_credentials(&mut value);
     Ok(ArchiveDocument {
         provenance: document.provenance.clone(),
-        ..crate::system::document::parse(&value.to_string()).map_err(failed)?
+        ..serde_json::from_str(&value.to_string()).map_err(failed)?
     })
 }
 

@@ -13,7 +13,6 @@ use super::document::{ArchiveDocument, FORMAT, MAX_BYTES, MAX_MIB, VERSION};
 use super::{Parsed, node};
 use crate::data::{Error, Notice, NoticeKind};
 use crate::orca::records::Rows;
-use crate::system::document;
 use crate::system::json::Json;
 use crate::system::text::{excerpt, redact_json};
 
@@ -164,7 +163,7 @@ fn version_of(json: &str) -> Result<u64, Fault> {
 
 fn read_current(json: &str, version: u64) -> Result<(ArchiveDocument, Option<Notice>), Fault> {
     let mut unknown = BTreeSet::new();
-    let mut note = |path: serde_ignored::Path<'_>| {
+    let note = |path: serde_ignored::Path<'_>| {
         let path = path.to_string();
         let is_name = |step: &&str| *step != "?" && step.parse::<usize>().is_err();
         if unknown.len() < NAMED {
@@ -172,7 +171,10 @@ fn read_current(json: &str, version: u64) -> Result<(ArchiveDocument, Option<Not
             unknown.insert(excerpt(&names.join("."), 60));
         }
     };
-    let document = document::parse_noting(json, &mut note).map_err(|error| Fault {
+    let mut reader = serde_json::Deserializer::from_str(json);
+    let document = serde_ignored::deserialize(&mut reader, note);
+    let whole = document.and_then(|document| reader.end().map(|()| document));
+    let document = whole.map_err(|error| Fault {
         newer: version > VERSION,
         ..error.into()
     })?;

@@ -12,7 +12,6 @@ use memchr::memmem;
 use super::document::{ArchiveDocument, FORMAT, VERSION};
 use super::parse;
 use crate::data::Error;
-use crate::system::document;
 use crate::system::json::Json;
 use crate::system::text::redact_json;
 
@@ -64,7 +63,7 @@ impl Skimmed {
         let (before, outputs, after) = split_at_list(&json, r#""saved_outputs":"#)?;
         let json = [before, "[]", after].concat();
 
-        let mut document: ArchiveDocument = document::parse(&redact_json(&json)).ok()?;
+        let mut document: ArchiveDocument = serde_json::from_str(&redact_json(&json)).ok()?;
         let (provenance, rows) = (&document.provenance, &mut document.records);
         let is_current = provenance.format == FORMAT && provenance.version == VERSION;
         if !is_current || document.run.id.is_empty() || rows.messages.len() != kept.len() {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet, HashSetExt};
+use foldhash::{HashMap, HashSet};
 
 use crate::data::{Notice, Platform, RunId, SourceInfo, Timestamp};
 use crate::orca::records::{Features, RunRecords};
@@ -93,15 +93,16 @@ impl Reported {
     }
 
     pub(super) fn set_runs(&mut self, runs: impl Iterator<Item = RunInput>, delta: &mut Delta) {
-        let mut ids = HashSet::with_capacity(self.runs.len());
+        let mut ids = Vec::with_capacity(self.runs.len());
         for run in runs {
-            ids.insert(run.id.clone());
+            ids.push(run.id.clone());
             if self.runs.get(&run.id) != Some(&run) {
                 delta.runs.push(run.clone());
                 self.runs.insert(run.id.clone(), run);
             }
         }
         if ids.len() != self.runs.len() {
+            let ids = HashSet::from_iter(ids);
             let gone = self.runs.extract_if(|id, _| !ids.contains(id));
             delta.removed.extend(gone.map(|(id, _)| id));
         }

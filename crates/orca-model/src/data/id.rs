@@ -7,6 +7,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
 
+use serde::de::Visitor;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 macro_rules! id_types {
@@ -33,6 +34,21 @@ macro_rules! id_types {
     )*};
 }
 
+/// serde's own way to an `Arc<str>` copies the text twice.
+struct TextVisitor;
+
+impl Visitor<'_> for TextVisitor {
+    type Value = Arc<str>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string")
+    }
+
+    fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<Self::Value, E> {
+        Ok(text.into())
+    }
+}
+
 /// What makes an id usable as text.
 macro_rules! text_traits {
     ($name:ident) => {
@@ -50,7 +66,7 @@ macro_rules! text_traits {
 
         impl<'de> Deserialize<'de> for $name {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                Arc::deserialize(deserializer).map(Self::new)
+                deserializer.deserialize_str(TextVisitor).map(Self::new)
             }
         }
 

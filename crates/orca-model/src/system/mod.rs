@@ -8,7 +8,6 @@
 //! so a test can give its own.
 
 pub(crate) mod atomic_file;
-pub(crate) mod document;
 mod environment;
 pub(crate) mod files;
 pub(crate) mod json;

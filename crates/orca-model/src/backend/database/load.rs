@@ -136,7 +136,7 @@ impl TableVisitor for Loader<'_> {
 
 impl Loader<'_> {
     fn select<T: Owned>(&self) -> rusqlite::Result<Vec<Arc<T>>> {
-        if !self.reader.schema.can_read::<T>() {
+        if !self.reader.has_rows(&T::DECLARED)? {
             return Ok(Vec::new());
         }
         let Rows {
@@ -177,8 +177,12 @@ impl Loader<'_> {
     }
 
     fn fold_in_paired_work(&mut self) -> rusqlite::Result<()> {
-        let servers = self.reader.all::<PairedServerRow>()?;
-        for paired in self.select::<PairedAttemptRow>()? {
+        let paired = self.select::<PairedAttemptRow>()?;
+        let servers = match paired[..] {
+            [] => Vec::new(),
+            _ => self.reader.all::<PairedServerRow>()?,
+        };
+        for paired in paired {
             let server = servers
                 .iter()
                 .find(|server| server.conversation_id == paired.conversation_id);

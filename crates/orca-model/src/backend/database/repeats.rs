@@ -111,7 +111,7 @@ pub(super) fn in_brief(
 ) -> rusqlite::Result<Vec<Arc<MessageRow>>> {
     let mut statement = reader.connection.prepare_cached(&format!(
         "SELECT rowid, iif(type IN ('heartbeat', 'status') AND thread_id IS NULL AND read = 1,
-            CAST(concat(type, from_handle, payload) AS BLOB), NULL)
+            CAST(type || from_handle || coalesce(payload, '') AS BLOB), NULL)
         FROM {} WHERE {condition}",
         reader.view::<MessageRow>()
     ))?;

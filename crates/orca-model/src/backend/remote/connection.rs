@@ -11,7 +11,6 @@ use parking_lot::Mutex;
 use super::protocol::{Frame, GREETING, MAX_LINE_BYTES, Request, VERSION, read_line};
 use super::ssh::{LinkFailure, Ssh};
 use super::traffic::{Metered, Traffic};
-use crate::system::document;
 use crate::system::process::Child;
 use crate::system::text::{RawText, redact, redact_json};
 
@@ -158,7 +157,7 @@ fn read_frames(
     while let Some(line) = read_line(&mut input, MAX_LINE_BYTES).map_err(|error| invalid(&error))? {
         let line = std::str::from_utf8(&line).map_err(|error| invalid(&error))?;
         // The far side should have done this.
-        let frame = document::parse(&redact_json(line));
+        let frame = serde_json::from_str(&redact_json(line));
         let frame =
             frame.map_err(|error| LinkFailure::Invalid(redact(&error.to_string()).into_owned()))?;
         if frames.send(Ok((frame, line.len()))).is_err() {

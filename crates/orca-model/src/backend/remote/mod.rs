@@ -36,7 +36,6 @@ use crate::data::{
     SourceInfo,
 };
 use crate::reconstruct::UsageEntries;
-use crate::system::document;
 use crate::system::text::excerpt;
 
 /// How long to wait for an answer that other machines give too, and for one that only this can.
@@ -82,18 +81,9 @@ impl Remote {
     }
 
     fn ask<T: DeserializeOwned>(&self, question: RemoteCall, wait: Duration) -> Result<T, Error> {
-        self.ask_with(question, wait, |json| serde_json::from_str(json))
-    }
-
-    fn ask_with<T>(
-        &self,
-        question: RemoteCall,
-        wait: Duration,
-        parse: fn(&str) -> serde_json::Result<T>,
-    ) -> Result<T, Error> {
         let answer = self.answer_to(question, wait);
         let answer = answer.map_err(|reason| self.error(&reason))?;
-        parse(answer.get()).map_err(|error| self.error(&error.to_string()))
+        serde_json::from_str(answer.get()).map_err(|error| self.error(&error.to_string()))
     }
 
     fn answer_to(&self, question: RemoteCall, wait: Duration) -> Result<Box<RawValue>, String> {
@@ -217,8 +207,7 @@ impl Backend for Remote {
     }
 
     fn load(&self, ids: &[RunId]) -> Result<Vec<RunInput>, Error> {
-        let question = RemoteCall::Load(ids.to_vec());
-        let patches: Vec<RunPatch> = self.ask_with(question, LONG_WAIT, document::parse)?;
+        let patches: Vec<RunPatch> = self.ask(RemoteCall::Load(ids.to_vec()), LONG_WAIT)?;
         let asked_for = patches.into_iter().filter(|patch| ids.contains(&patch.id));
         Ok(asked_for
             .filter_map(|patch| patch.apply(None, &self.link.machine))

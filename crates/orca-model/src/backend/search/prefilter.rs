@@ -66,7 +66,8 @@ fn pattern_of(word: &str) -> Option<bytes::Regex> {
 
 /// Most text is ASCII, which is left as it is.
 fn folded_outside_ascii(mut text: &[u8]) -> Cow<'_, [u8]> {
-    if Encoding::ascii_valid_up_to(text) == text.len() {
+    // Without an early exit, the compiler tests many bytes at once.
+    if text.iter().fold(0, |all, byte| all | byte).is_ascii() {
         return Cow::Borrowed(text);
     }
     let mut folded = Vec::with_capacity(text.len());

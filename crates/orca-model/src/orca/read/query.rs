@@ -54,6 +54,8 @@ pub(crate) struct Reader<'a> {
     pub(crate) schema: Arc<Schema>,
     /// The tables from which a row was left out.
     pub(crate) skipped: RefCell<DataFaults>,
+    /// Whether each table that was asked about has any row.
+    has_rows: RefCell<HashMap<&'static str, bool>>,
 }
 
 impl<'a> Reader<'a> {
@@ -64,7 +66,20 @@ impl<'a> Reader<'a> {
             connection,
             schema,
             skipped: RefCell::default(),
+            has_rows: RefCell::default(),
         }
+    }
+
+    /// Whether a table can be read and is not empty. An empty one need not be asked about each run.
+    pub(crate) fn has_rows(&self, table: &Declared) -> rusqlite::Result<bool> {
+        let mut known = self.has_rows.borrow_mut();
+        if !known.contains_key(table.name) {
+            let sql = format!("SELECT 1 FROM {}", table.name);
+            let has_rows =
+                self.schema.has_keys_of(table) && self.connection.prepare(&sql)?.exists([])?;
+            known.insert(table.name, has_rows);
+        }
+        Ok(known[table.name])
     }
 
     /// What to select from in the table's place: see [`Schema::view`].
