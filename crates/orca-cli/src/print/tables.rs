@@ -9,7 +9,7 @@ use orca_model::{Snapshot, TaskStatus, Timestamp};
 
 use super::ShortIds;
 
-const TALLY_COLUMNS: [Column; 8] = [
+const COUNT_COLUMNS: [Column; 8] = [
     Column::new("done").right(),
     Column::new("time").right(),
     Column::new("retries").right().optional(),
@@ -115,7 +115,7 @@ pub(crate) fn agent_table(
         Column::new("worktree").optional(),
         Column::new("doing").wrapping(),
     ];
-    let columns = [&who[..], &TALLY_COLUMNS, &place].concat();
+    let columns = [&who[..], &COUNT_COLUMNS, &place].concat();
     let mut rows = Vec::new();
     for row in &statistics.agents {
         let (agent, now) = (&row.agent, now_on(row.run_id.machine()));
@@ -135,12 +135,12 @@ pub(crate) fn agent_table(
             agent.worktree.as_ref().map(|tree| &*tree.name).into(),
             Text::from(activity.map(|activity| present::doing(activity, true))).cut(80),
         ];
-        rows.push([&who[..], &tally_cells(&row.tally), &place].concat());
+        rows.push([&who[..], &count_cells(&row.counts), &place].concat());
     }
-    if let Some(tally) = &statistics.no_agent {
+    if let Some(counts) = &statistics.no_agent {
         let mut cells = vec![Text::default(); columns.len()];
         cells[1] = Text::muted("none");
-        cells[who.len()..][..TALLY_COLUMNS.len()].clone_from_slice(&tally_cells(tally));
+        cells[who.len()..][..COUNT_COLUMNS.len()].clone_from_slice(&count_cells(counts));
         rows.push(cells);
     }
     Table { columns, rows }
@@ -162,27 +162,27 @@ pub(crate) fn kind_table(statistics: &Statistics) -> Table {
             row.requested_model.as_deref().into(),
             count(row.agents),
         ];
-        [&who[..], &tally_cells(&row.tally)].concat()
+        [&who[..], &count_cells(&row.counts)].concat()
     });
     Table {
-        columns: [&who[..], &TALLY_COLUMNS].concat(),
+        columns: [&who[..], &COUNT_COLUMNS].concat(),
         rows: rows.collect(),
     }
 }
 
-fn tally_cells(tally: &AttemptCounts) -> [Text; 8] {
-    let growing = if tally.open_seconds > 0 { "+" } else { "" };
-    let time = TimeDelta::try_seconds(tally.seconds + tally.open_seconds)
-        .filter(|_| tally.attempts > tally.untimed_attempts);
+fn count_cells(counts: &AttemptCounts) -> [Text; 8] {
+    let growing = if counts.open_seconds > 0 { "+" } else { "" };
+    let time = TimeDelta::try_seconds(counts.seconds + counts.open_seconds)
+        .filter(|_| counts.attempts > counts.untimed_attempts);
     [
-        format!("{}/{}", tally.completed, tally.tasks).into(),
+        format!("{}/{}", counts.completed, counts.tasks).into(),
         time.map(|time| format_duration(time) + growing).into(),
-        count(tally.retries),
-        count(tally.failures).toned(Tone::Bad),
-        count(tally.stopped),
-        count(tally.failed_starts),
-        count(tally.rejected),
-        count(tally.questions),
+        count(counts.retries),
+        count(counts.failures).toned(Tone::Bad),
+        count(counts.stopped),
+        count(counts.failed_starts),
+        count(counts.rejected),
+        count(counts.questions),
     ]
 }
 

@@ -176,12 +176,12 @@ fn time_spent(detail: &RunDetail, now: Timestamp) -> Vec<String> {
             failures,
             questions,
             ..
-        } = group.tally;
+        } = group.counts;
         let names = [group.kind, group.requested_model]
             .map(|name| inert(name.as_deref().unwrap_or("not recorded")));
         let counts =
             [group.agents, tasks, retries, failures, questions].map(|count| count.to_string());
-        let time = group.tally.time_label().unwrap_or_default();
+        let time = group.counts.time_label().unwrap_or_default();
         names.into_iter().chain(counts).chain([time]).collect()
     });
     let headings = [

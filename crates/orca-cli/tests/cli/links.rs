@@ -140,8 +140,10 @@ fn the_page_does_not_wait_until_a_frozen_link_is_given_up() {
     // Had this waited for the connection to be given up, the reason would be that of the outage.
     let run = orca.run_id("On the server");
     let answer = read(&format!("api/usage?by=run&run=vps:{run}"));
+    let results = read("search?q=Friday");
     signal("CONT");
     assert_has(&answer, "It has stopped answering");
+    assert_has(&results, "No answer came from vps, so there may be more.");
     eventually(|| (!read("api/usage").contains("Nothing is counted")).then_some(()));
 }
 

@@ -65,6 +65,19 @@ fn a_viewer_of_version_0_1_0_gets_the_runs_and_is_told_to_upgrade() {
 }
 
 #[test]
+fn an_idle_far_side_sends_spaces_and_its_lines_stay_json() {
+    let orca = scenarios::runs();
+    let user = User::of(&orca);
+    let mut command = user.command(["remote-serve"]);
+    command.stdin(Stdio::piped());
+    let far = Running::start(command);
+    far.stdout.until("\"clock\"");
+    let second = far.stdout.until("\"clock\"");
+    assert!(second.starts_with(' '), "{second:?}");
+    assert!(serde_json::from_str::<Value>(&second).unwrap()["clock"].is_string());
+}
+
+#[test]
 fn a_clock_that_is_a_year_out_raises_no_finding() {
     let shifted = |years: i32| {
         let (_, clock) = SAMPLE.split_once("{\"clock\":\"").unwrap();

@@ -247,7 +247,7 @@ pub fn statistics<'a>(
         agent: agent(&counted.agent),
         run_id: &counted.run_id,
         machine: counted.run_id.machine(),
-        tally: &counted.tally,
+        tally: &counted.counts,
     });
     let body = Body {
         agents: agents.collect(),

@@ -46,7 +46,7 @@ pub struct AgentStatistics {
     /// The agent.
     pub agent: Agent,
     /// What it did.
-    pub tally: AttemptCounts,
+    pub counts: AttemptCounts,
 }
 
 /// The work of every agent of one kind and requested model.
@@ -60,7 +60,8 @@ pub struct KindStatistics {
     /// How many agents there were.
     pub agents: usize,
     /// What they did.
-    pub tally: AttemptCounts,
+    #[serde(rename = "tally")]
+    pub counts: AttemptCounts,
 }
 
 /// Counts over a set of attempts.
@@ -125,7 +126,7 @@ impl AttemptCounts {
 
     fn of(task: &Task, attempt: &Attempt, report: Option<ReportedOutcome>, now: Timestamp) -> Self {
         let is_latest = attempt.number == task.attempts.len();
-        let mut tally = Self {
+        let mut counts = Self {
             completed: usize::from(is_latest && task.status == TaskStatus::Completed),
             attempts: 1,
             retries: usize::from(attempt.number > 1),
@@ -133,18 +134,18 @@ impl AttemptCounts {
         };
         match report {
             _ if !attempt.status.is_failure() => {}
-            Some(ReportedOutcome::Failure) => tally.failures = 1,
-            Some(ReportedOutcome::RejectedSuccess) => tally.rejected = 1,
-            None if failed_to_start(attempt) => tally.failed_starts = 1,
-            None if was_stopped(attempt) => tally.stopped = 1,
-            None => tally.failures = 1,
+            Some(ReportedOutcome::Failure) => counts.failures = 1,
+            Some(ReportedOutcome::RejectedSuccess) => counts.rejected = 1,
+            None if failed_to_start(attempt) => counts.failed_starts = 1,
+            None if was_stopped(attempt) => counts.stopped = 1,
+            None => counts.failures = 1,
         }
         match attempt.span(now) {
-            Some(span) if span.open => tally.open_seconds = span.seconds,
-            Some(span) => tally.seconds = span.seconds,
-            None => tally.untimed_attempts = 1,
+            Some(span) if span.open => counts.open_seconds = span.seconds,
+            Some(span) => counts.seconds = span.seconds,
+            None => counts.untimed_attempts = 1,
         }
-        tally
+        counts
     }
 
     fn add(&mut self, other: Self) {
@@ -222,24 +223,24 @@ impl Statistics {
 
     /// Counts one more run: the attempts that the filter's agents made at the filter's tasks.
     pub fn add(&mut self, detail: &RunDetail, filter: &Filter, now: Timestamp) {
-        let mut tallies = tallies(detail, filter, now);
+        let mut by_owner = by_owner(detail, filter, now);
         for agent in &detail.run.agents {
-            if let Some(tally) = tallies.remove(&CountedFor::Agent(&agent.name)) {
+            if let Some(counts) = by_owner.remove(&CountedFor::Agent(&agent.name)) {
                 let kind = self.kind((agent.kind.clone(), agent.requested_model.clone()));
                 kind.agents += 1;
-                kind.tally.add(tally);
+                kind.counts.add(counts);
                 self.agents.push(AgentStatistics {
                     run_id: detail.run.summary.id.clone(),
 
                     agent: agent.clone(),
-                    tally,
+                    counts,
                 });
             }
         }
-        for (owner, tally) in tallies {
+        for (owner, counts) in by_owner {
             if let CountedFor::Nobody(kind) = owner {
-                self.kind(kind).tally.add(tally);
-                self.no_agent.get_or_insert_default().add(tally);
+                self.kind(kind).counts.add(counts);
+                self.no_agent.get_or_insert_default().add(counts);
             }
         }
     }
@@ -263,13 +264,13 @@ impl Statistics {
     }
 }
 
-fn tallies<'a>(
+fn by_owner<'a>(
     detail: &'a RunDetail,
     filter: &Filter,
     now: Timestamp,
 ) -> HashMap<CountedFor<'a>, AttemptCounts> {
     let (chosen, claims) = (filter.agents(&detail.run), claims(detail));
-    let mut tallies = HashMap::<_, AttemptCounts>::default();
+    let mut by_owner = HashMap::<_, AttemptCounts>::default();
     let mut owners = HashMap::default();
     for task in filter.tasks(&detail.run) {
         let mut task_owners = HashSet::default();
@@ -282,7 +283,7 @@ fn tallies<'a>(
                     attempt.requested_model.clone(),
                 )),
             };
-            tallies
+            by_owner
                 .entry(owner.clone())
                 .or_default()
                 .add(AttemptCounts {
@@ -299,9 +300,9 @@ fn tallies<'a>(
             // Older versions of Orca say who asked, but not in which attempt.
             None => question.agent.as_ref().map(CountedFor::Agent),
         };
-        if let Some(tally) = owner.and_then(|owner| tallies.get_mut(&owner)) {
-            tally.questions += 1;
+        if let Some(counts) = owner.and_then(|owner| by_owner.get_mut(&owner)) {
+            counts.questions += 1;
         }
     }
-    tallies
+    by_owner
 }

@@ -162,7 +162,7 @@ fn from_messages(
     for ((position, message), &place) in facts.messages.iter().enumerate().zip(places) {
         let (row, asked) = (message.row, questions.get(&position));
         if row.kind == MessageType::Heartbeat {
-            let attempt = message.attempt.ok_or(
+            let attempt = message.links.attempt.ok_or(
                 row.payload
                     .attempt_id
                     .as_deref()
@@ -183,11 +183,12 @@ fn from_messages(
             .is_some_and(|previous| row.is_copy_of(previous));
         if let Some((_, turn)) = placed.last_mut().filter(|_| is_copy && asked.is_none()) {
             widen_to_broadcast(facts, turn, row);
-            turn.unread |= message.is_unseen;
+            turn.unread |= message.links.is_unseen;
             continue;
         }
         let mut turn = turns::message(facts, message);
         turn.reply_to = message
+            .links
             .reply_to
             .map(|first| facts.messages[first].row.name().into());
         if let Some(asked) = asked {
@@ -197,6 +198,7 @@ fn from_messages(
             turn.notes.push(turns::LATEST_COMPLETION.to_owned());
         } else if turn.kind == TurnKind::Report
             && message
+                .links
                 .attempt
                 .is_some_and(|attempt| facts.attempts[attempt].is_active())
         {

@@ -346,7 +346,7 @@ impl<'a> RunFacts<'a> {
     ) -> Option<&'a MessageRow> {
         let mut sent = self
             .messages_about(attempt)
-            .filter(|message| message.is_from_worker);
+            .filter(|message| message.links.is_from_worker);
         sent.rfind(|message| message.row.is_accepted(kind))
             .map(|message| message.row)
     }

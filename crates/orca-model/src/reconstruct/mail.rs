@@ -1,26 +1,15 @@
 //! Linking each message to the task and attempt that it is about.
 
-use std::ops::Deref;
-
 use foldhash::{HashMap, HashSet};
 
 use super::RunFacts;
-use super::agent_index::AgentIndex;
 use crate::data::{Handle, MessageType, Party, Timestamp};
 use crate::orca::records::{Feature, MessageRow};
 
 /// A message in its place in the run.
 pub(crate) struct MessageFacts<'a> {
     pub(crate) row: &'a MessageRow,
-    pub(super) links: MessageLinks,
-}
-
-impl Deref for MessageFacts<'_> {
-    type Target = MessageLinks;
-
-    fn deref(&self) -> &MessageLinks {
-        &self.links
-    }
+    pub(crate) links: MessageLinks,
 }
 
 /// The positions of what a message has to do with.
@@ -43,11 +32,11 @@ pub(crate) struct MessageLinks {
 
 impl MessageFacts<'_> {
     pub(crate) fn is_sign_of_life(&self) -> bool {
-        self.is_from_worker && !self.row.is_orcas_notice()
+        self.links.is_from_worker && !self.row.is_orcas_notice()
     }
 
     pub(super) fn sender(&self, facts: &RunFacts<'_>) -> Party {
-        match self.sender {
+        match self.links.sender {
             Some(agent) => Party::Agent(facts.agents.names[agent].clone()),
             None if self.row.is_orcas_notice() => Party::Other("Orca".to_owned()),
             None => party(facts, &self.row.from_handle),
@@ -137,7 +126,8 @@ fn links_of(facts: &RunFacts<'_>, row: &MessageRow, reply_to: Option<usize>) -> 
         (None, None) => {
             let thread = reply_to.map(|first| &facts.messages[first]);
             let thread = thread.filter(|first| first.row.from_handle != row.from_handle);
-            let by_thread = thread.and_then(|first| Some((first.attempt?, first.is_inferred)));
+            let by_thread =
+                thread.and_then(|first| Some((first.links.attempt?, first.links.is_inferred)));
             let by_sender = || attempt_behind(facts, &row.from_handle, sender, row);
             match by_thread.or_else(by_sender).or(recipient) {
                 Some((attempt, inferred)) => {

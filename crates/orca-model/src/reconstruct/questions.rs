@@ -29,6 +29,7 @@ pub(super) fn gather(facts: &RunFacts<'_>) -> Vec<QuestionFacts> {
     let mut replies: HashMap<usize, Vec<usize>> = HashMap::default();
     for (position, message) in facts.messages.iter().enumerate() {
         if let Some(first) = message
+            .links
             .reply_to
             .filter(|&first| is_answer(message, &facts.messages[first]))
         {
@@ -51,10 +52,10 @@ pub(super) fn gather(facts: &RunFacts<'_>) -> Vec<QuestionFacts> {
         // The old scheduler made a gate from such a message, and the gate then holds the answer.
         let same_gate = |gate: &&mut QuestionFacts| {
             gate.message.is_none()
-                && gate.task == message.task
+                && gate.task == message.links.task
                 && gate.question.text == text_of(message.row)
         };
-        let is_old = message.row.kind == MessageType::DecisionGate && !message.is_inferred;
+        let is_old = message.row.kind == MessageType::DecisionGate && !message.links.is_inferred;
         if let Some(gate) = all[..gate_count]
             .iter_mut()
             .filter(|_| is_old)
@@ -141,8 +142,10 @@ fn from_mail(
     let asking = message.map(|position| &facts.messages[position]);
     let row = asking.map(|message| message.row);
     let by_thread = thread.and_then(|thread| facts.attempt(thread.dispatch_id.as_deref()?));
-    let attempt = by_thread.or_else(|| Some(&facts.attempts[asking?.attempt?]));
-    let task = attempt.map(|attempt| attempt.task).or_else(|| asking?.task);
+    let attempt = by_thread.or_else(|| Some(&facts.attempts[asking?.links.attempt?]));
+    let task = attempt
+        .map(|attempt| attempt.task)
+        .or_else(|| asking?.links.task);
 
     // Where Orca keeps a question's state, other mail on its thread does not answer it.
     let recorded = thread.filter(|thread| !thread.paired || thread.status == ThreadStatus::Pending);

@@ -167,14 +167,19 @@ pub(super) fn relayed(facts: &RunFacts<'_>, item: &RelayRow) -> Option<Turn> {
 
 fn envelope(facts: &RunFacts<'_>, message: &MessageFacts<'_>, turn: Turn) -> Turn {
     let inferred = message
+        .links
         .is_inferred
         .then(|| "task inferred from who had it at the time".to_owned());
     Turn {
         message_type: Some(message.row.kind.clone()),
         from: message.sender(facts),
         to: vec![party(facts, &message.row.to_handle)],
-        task_id: message.task.map(|task| facts.tasks[task].row.id.clone()),
+        task_id: message
+            .links
+            .task
+            .map(|task| facts.tasks[task].row.id.clone()),
         attempt_id: message
+            .links
             .attempt
             .map(|attempt| facts.attempts[attempt].row.id.clone()),
         notes: inferred.into_iter().collect(),
@@ -254,7 +259,7 @@ pub(super) fn message(facts: &RunFacts<'_>, message: &MessageFacts<'_>) -> Turn 
             .push("written by Orca in the worker's name".to_owned());
     }
     let recipient = row.to_handle.attempt().and_then(|id| facts.attempt(id));
-    turn.unread = message.is_unseen;
+    turn.unread = message.links.is_unseen;
     if turn.unread && recipient.is_some_and(|attempt| !attempt.is_active()) {
         turn.notes.push("never read".to_owned());
     }

@@ -58,7 +58,7 @@ impl Platform {
     }
 
     fn quote_printable(self, text: &str) -> String {
-        let text = text.replace('\n', " ").replace('\t', " ");
+        let text = text.replace(['\n', '\t'], " ");
         match self {
             Self::Linux | Self::MacOs => shlex::try_quote(&text).unwrap_or_default().into_owned(),
             Self::Windows => quote_for_powershell(&text),

@@ -27,10 +27,10 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>, detail: &'a Run
             agent(out, cx, &detail.run, &statistics);
         });
     }
-    if let Some(tally) = no_agent {
+    if let Some(counts) = no_agent {
         doc.add("no agent", move |out| {
-            out.spread(vec![muted("no agent")], numbers(out, &tally));
-            counted_apart(out, &tally);
+            out.spread(vec![muted("no agent")], numbers(out, &counts));
+            counted_apart(out, &counts);
         });
     }
     doc.add("kinds", move |out| {
@@ -41,8 +41,8 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>, detail: &'a Run
             let program = program.filter(|program| !program.is_empty());
             let name = plain(program.as_deref().unwrap_or("not recorded"));
             let agents = muted(format!("  {}", count(kind.agents, "agent")));
-            out.spread(vec![name, agents], numbers(out, &kind.tally));
-            counted_apart(out, &kind.tally);
+            out.spread(vec![name, agents], numbers(out, &kind.counts));
+            counted_apart(out, &kind.counts);
         }
         out.blank();
         out.note(&format!("Time is {}.", AttemptCounts::TIME_CAPTION));
@@ -55,21 +55,21 @@ fn heading(out: &mut BlockWriter, title: &str) {
     out.spread(vec![span(title, STRONG)], vec![muted(columns(out, titles))]);
 }
 
-fn numbers(out: &BlockWriter, tally: &AttemptCounts) -> Spans {
+fn numbers(out: &BlockWriter, counts: &AttemptCounts) -> Spans {
     let cells = [
-        tally.tasks.to_string(),
-        tally.completed.to_string(),
-        tally.retries.to_string(),
-        tally.failures.to_string(),
-        tally.questions.to_string(),
-        tally.time_label().unwrap_or_else(|| "-".to_owned()),
+        counts.tasks.to_string(),
+        counts.completed.to_string(),
+        counts.retries.to_string(),
+        counts.failures.to_string(),
+        counts.questions.to_string(),
+        counts.time_label().unwrap_or_else(|| "-".to_owned()),
     ];
     vec![plain(columns(out, cells))]
 }
 
 /// The ends that are no failure of the agent's. They are rare, and there is no room for columns.
-fn counted_apart(out: &mut BlockWriter, tally: &AttemptCounts) {
-    if let Some(words) = tally.apart_label() {
+fn counted_apart(out: &mut BlockWriter, counts: &AttemptCounts) {
+    if let Some(words) = counts.apart_label() {
         out.indented(6, |out| out.note(&words));
     }
 }
@@ -84,7 +84,7 @@ fn columns(out: &BlockWriter, [tasks, done, retries, failures, asks, time]: [Str
 }
 
 fn agent(out: &mut BlockWriter, cx: Context<'_>, run: &Run, statistics: &AgentStatistics) {
-    let AgentStatistics { agent, tally, .. } = statistics;
+    let AgentStatistics { agent, counts, .. } = statistics;
     let (glyph, style) = theme::agent(agent.state);
     let name = plain(format!(" {:<3} ", agent.name));
     let state = span(agent.state.label(), style);
@@ -95,7 +95,7 @@ fn agent(out: &mut BlockWriter, cx: Context<'_>, run: &Run, statistics: &AgentSt
         name.extend([spaces(1), muted(&program)]);
     }
     let target = Target::PickAgent(run.summary.id.clone(), agent.name.clone());
-    out.link(target, |out| out.spread(name, numbers(out, tally)));
+    out.link(target, |out| out.spread(name, numbers(out, counts)));
 
     let task = run.task(&agent.task_id).map(|task| task.title.clone());
     let seen = agent.observed.filter(|_| agent.active);
@@ -113,5 +113,5 @@ fn agent(out: &mut BlockWriter, cx: Context<'_>, run: &Run, statistics: &AgentSt
             .map(|seen| seen.source.to_owned()),
     ]);
     out.indented(6, |out| out.note(&words));
-    counted_apart(out, tally);
+    counted_apart(out, counts);
 }

@@ -5,7 +5,7 @@
 //! next sweep.
 //!
 //! Most commits are heartbeats, with which Orca edits nothing but the sender's attempt. So if no
-//! other row is new, a watcher compares only the open attempts. Another edit or a deletion that fell
+//! other row is new, a watcher compares only the active attempts. Another edit or a deletion that fell
 //! within the same poll is found at the next commit of another kind, or by the sweep.
 
 use std::collections::BTreeSet;
@@ -34,7 +34,7 @@ pub(super) struct ChangedRows {
     pub(super) runs: BTreeSet<RunId>,
     /// Whether a row of `runs` is among the changes.
     pub(super) has_run_rows: bool,
-    /// Whether no row is new but heartbeats, so that only the open attempts were compared.
+    /// Whether no row is new but heartbeats, so that only the active attempts were compared.
     pub(super) is_heartbeat: bool,
 }
 
@@ -121,17 +121,23 @@ impl Finder<'_> {
         Ok(())
     }
 
-    fn rows_to_compare<T: RunTable>(&self, changed: &Rows) -> Vec<HeldRow<'_>> {
-        if self.is_heartbeat && T::NAME != AttemptRow::NAME {
-            return Vec::new();
+    fn active_attempts(&self) -> Vec<HeldRow<'_>> {
+        let mut held = Vec::new();
+        for run in &self.editable {
+            let attempts = run.rows.attempts.iter();
+            let active = attempts.filter(|row| row.status.is_active() && row.paired.is_none());
+            held.extend(active.map(|row| (&run.head.id, row.rowid, row.version)));
         }
+        held
+    }
+
+    fn rows_to_compare<T: RunTable>(&self, changed: &Rows) -> Vec<HeldRow<'_>> {
         let last = self.earlier.of(T::NAME).last_rowid.unwrap_or_default();
         let changed_owners = ids_of(T::OWNER, changed);
         let mut held = Vec::new();
         for run in &self.editable {
             let rows = T::of(&run.rows);
-            let is_followed =
-                !rows.is_empty() && !self.is_heartbeat && self.followed.contains(&run.head.id);
+            let is_followed = !rows.is_empty() && self.followed.contains(&run.head.id);
             let is_unsettled = |row: &T| match T::NAME {
                 // A coordinator can reopen any task.
                 TaskRow::NAME => run.is_loaded,
@@ -209,7 +215,11 @@ impl TableVisitor for Finder<'_> {
         let Some(mut changes) = self.changes.take() else {
             return Ok(());
         };
-        let held = self.rows_to_compare::<T>(&changes.rows);
+        let held = match T::NAME {
+            _ if !self.is_heartbeat => self.rows_to_compare::<T>(&changes.rows),
+            AttemptRow::NAME => self.active_attempts(),
+            _ => Vec::new(),
+        };
         let Some(outdated) = self.outdated(&T::DECLARED, &held)? else {
             return Ok(());
         };

@@ -56,7 +56,7 @@ fn awaiting_action<'c, 'a>(cx: &'c RuleContext<'a>) -> impl Iterator<Item = &'c 
     let unread = numbered.filter(move |(position, message)| {
         message.row.is_unread()
             && calls_for_action(message.row)
-            && !message.recipient.is_some_and(is_active)
+            && !message.links.recipient.is_some_and(is_active)
             && !answered.contains(position)
     });
     unread.map(|(_, message)| message)
@@ -66,7 +66,7 @@ fn awaiting_action<'c, 'a>(cx: &'c RuleContext<'a>) -> impl Iterator<Item = &'c 
 pub(super) fn unseen<'c, 'a>(
     cx: &'c RuleContext<'a>,
 ) -> impl Iterator<Item = &'c MessageFacts<'a>> {
-    awaiting_action(cx).filter(|message| message.is_unseen)
+    awaiting_action(cx).filter(|message| message.links.is_unseen)
 }
 
 /// Whether the `check` of a Run's coordinator would pass this mailbox by.
@@ -140,7 +140,7 @@ pub(super) fn mail_unread(cx: &RuleContext<'_>, conditions: &mut [Finding]) -> O
     });
     let (mut mail, mut noted) = (Vec::new(), HashSet::default());
     for message in overdue {
-        match message.task.and_then(|task| passed_on.get(&task)) {
+        match message.links.task.and_then(|task| passed_on.get(&task)) {
             None => mail.push(message.row),
             Some(&position) if noted.insert(position) => {
                 let Finding {
@@ -232,6 +232,7 @@ pub(super) fn delivery_unacked(
     let is_open = cx.is_open();
     let inside = awaiting_action(cx).filter(|message| {
         let is_passed_on = message
+            .links
             .task
             .is_some_and(|task| passed_on.contains_key(&task));
         batch.message_ids.contains(&message.row.id) && !is_passed_on && is_open
@@ -282,7 +283,7 @@ pub(super) fn delivery_unacked(
 pub(super) fn guidance_unread(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> Option<Finding> {
     let received = cx.messages_to(attempt).filter(|_| attempt.is_active());
     let unread = received
-        .filter(|message| message.is_unseen)
+        .filter(|message| message.links.is_unseen)
         .map(|message| message.row)
         .filter(|message| {
             message.kind != MessageType::Heartbeat

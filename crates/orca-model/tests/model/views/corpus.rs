@@ -43,8 +43,8 @@ fn check(facts: &Value) {
         CriticalPath::new(&detail, now).inspect(|path| assert_adds_up(path, &detail));
     }
     assert_tables_agree(&statistics);
-    let tallies = || statistics.kinds.iter().map(|kind| &kind.tally);
-    let count = |of: fn(&AttemptCounts) -> usize| tallies().map(of).sum::<usize>();
+    let by_owner = || statistics.kinds.iter().map(|kind| &kind.counts);
+    let count = |of: fn(&AttemptCounts) -> usize| by_owner().map(of).sum::<usize>();
 
     #[expect(
         clippy::disallowed_methods,
@@ -75,16 +75,16 @@ fn check(facts: &Value) {
     let states = groups.flat_map(|run| run["questions"].as_object().unwrap().values());
     let questions: usize = states.map(|list| list.as_array().unwrap().len()).sum();
 
-    let retries = count(|tally| tally.retries);
+    let retries = count(|counts| counts.retries);
     let failures =
-        count(|tally| tally.failures + tally.stopped + tally.failed_starts + tally.rejected);
+        count(|counts| counts.failures + counts.stopped + counts.failed_starts + counts.rejected);
     assert_eq!((retries as i64, failures as i64), counts, "{file}");
     let attempts = &facts["totals"]["attempts"];
-    assert_eq!(attempts, count(|tally| tally.attempts), "{file}");
+    assert_eq!(attempts, count(|counts| counts.attempts), "{file}");
     assert_eq!(attempts, bars, "{file}");
-    let timed = tallies().map(|tally| tally.seconds + tally.open_seconds);
+    let timed = by_owner().map(|counts| counts.seconds + counts.open_seconds);
     assert_eq!(timed.sum::<i64>(), seconds, "{file}");
-    assert_eq!(count(|tally| tally.questions), questions, "{file}");
+    assert_eq!(count(|counts| counts.questions), questions, "{file}");
     assert_eq!(
         facts["totals"]["tasks"],
         TaskTable::new(&runs, &Filter::default(), now).total,

@@ -7,7 +7,7 @@ use orca_model::{Archive, Error};
 use super::{latest, open};
 use crate::support::{every_id, new_run};
 
-fn line(tally: &AttemptCounts) -> String {
+fn line(counts: &AttemptCounts) -> String {
     let AttemptCounts {
         tasks,
         completed,
@@ -16,8 +16,8 @@ fn line(tally: &AttemptCounts) -> String {
         failures,
         questions,
         ..
-    } = tally;
-    let time = tally.time_label().unwrap_or("untimed".into());
+    } = counts;
+    let time = counts.time_label().unwrap_or("untimed".into());
     format!(
         "{completed}/{tasks} done, {attempts} attempts, {retries} retries, {failures} failed, {questions} asked, {time}"
     )
@@ -27,12 +27,12 @@ fn describe(statistics: &Statistics) -> String {
     let agents = statistics
         .agents
         .iter()
-        .map(|row| format!("{}: {}\n", row.agent.name, line(&row.tally)));
+        .map(|row| format!("{}: {}\n", row.agent.name, line(&row.counts)));
     let kinds = statistics.kinds.iter().map(|kind| {
         let name = [&kind.kind, &kind.requested_model]
             .map(|part| part.as_deref().unwrap_or("-"))
             .join("/");
-        format!("{name} x{}: {}\n", kind.agents, line(&kind.tally))
+        format!("{name} x{}: {}\n", kind.agents, line(&kind.counts))
     });
     agents.chain(kinds).collect()
 }
@@ -68,10 +68,10 @@ fn attempts_count_for_the_agent_and_the_model_that_made_them() {
 
 /// In every count, the table by kind has the same total as the table by agent.
 pub(super) fn assert_tables_agree(statistics: &Statistics) {
-    fn totals<'a>(tallies: impl Iterator<Item = &'a AttemptCounts>) -> BTreeMap<String, i64> {
+    fn totals<'a>(by_owner: impl Iterator<Item = &'a AttemptCounts>) -> BTreeMap<String, i64> {
         let mut totals = BTreeMap::new();
-        for tally in tallies {
-            for (name, count) in serde_json::json!(tally).as_object().unwrap() {
+        for counts in by_owner {
+            for (name, count) in serde_json::json!(counts).as_object().unwrap() {
                 *totals.entry(name.clone()).or_default() += count.as_i64().unwrap();
             }
         }
@@ -79,11 +79,11 @@ pub(super) fn assert_tables_agree(statistics: &Statistics) {
     }
     let (agents, kinds) = (&statistics.agents, &statistics.kinds);
     assert_eq!(
-        totals(kinds.iter().map(|kind| &kind.tally)),
+        totals(kinds.iter().map(|kind| &kind.counts)),
         totals(
             agents
                 .iter()
-                .map(|row| &row.tally)
+                .map(|row| &row.counts)
                 .chain(&statistics.no_agent)
         )
     );
@@ -116,11 +116,11 @@ fn what_was_not_the_agents_doing_is_counted_apart() {
     let [kind] = &statistics.kinds[..] else {
         panic!("{:?}", statistics.kinds);
     };
-    let tally = kind.tally;
-    assert_eq!((tally.failures, tally.stopped), (2, 3));
-    assert_eq!((tally.failed_starts, tally.rejected), (1, 1));
+    let counts = kind.counts;
+    assert_eq!((counts.failures, counts.stopped), (2, 3));
+    assert_eq!((counts.failed_starts, counts.rejected), (1, 1));
     assert_eq!(
-        tally.apart_label().unwrap(),
+        counts.apart_label().unwrap(),
         "3 stopped, 1 failed start, 1 rejected report"
     );
     assert_eq!(statistics.no_agent.unwrap().failed_starts, 1);
@@ -171,6 +171,6 @@ fn an_attempt_with_no_recorded_end_is_given_no_time() {
     let worker = orca.dispatch(orca.task(orca.run("Ship it"), "Build"));
     orca.pass_minutes(4);
     orca.crash(worker);
-    let tally = Statistics::new(&latest(&orca), orca.now()).agents[0].tally;
-    assert_eq!((tally.time_label(), tally.untimed_attempts), (None, 1));
+    let counts = Statistics::new(&latest(&orca), orca.now()).agents[0].counts;
+    assert_eq!((counts.time_label(), counts.untimed_attempts), (None, 1));
 }

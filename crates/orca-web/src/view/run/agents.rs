@@ -8,7 +8,7 @@ use crate::fragment::Slot;
 use crate::view::parts::{self, text};
 use crate::view::{agent, time};
 
-const TALLY_COLUMNS: [&str; 6] = ["Tasks", "Done", "Time", "Retries", "Failures", "Questions"];
+const COUNT_COLUMNS: [&str; 6] = ["Tasks", "Done", "Time", "Retries", "Failures", "Questions"];
 
 pub(super) fn agents(page: &RunContext<'_>) -> Markup {
     let Statistics {
@@ -24,7 +24,7 @@ pub(super) fn agents(page: &RunContext<'_>) -> Markup {
         );
     }
     let head = |first: &[&str], last: Option<&str>| {
-        let names = first.iter().chain(&TALLY_COLUMNS).chain(&last);
+        let names = first.iter().chain(&COUNT_COLUMNS).chain(&last);
         html! { thead { tr { @for name in names { th { (name) } } } } }
     };
     let by_kind = page.fragment("kinds", |id| {
@@ -38,7 +38,7 @@ pub(super) fn agents(page: &RunContext<'_>) -> Markup {
                             }
                         }
                         td { (kind.agents) }
-                        (tally(&kind.tally))
+                        (count_cells(&kind.counts))
                     }
                 }
             }
@@ -49,7 +49,7 @@ pub(super) fn agents(page: &RunContext<'_>) -> Markup {
             tbody id=(id) {
                 @for statistics in &agents { (row(page, statistics)) }
                 @if let Some(counts) = &no_agent {
-                    tr { td.quiet colspan="3" { "No agent" } (tally(counts)) }
+                    tr { td.quiet colspan="3" { "No agent" } (count_cells(counts)) }
                 }
             }
         }
@@ -96,27 +96,27 @@ fn row(page: &RunContext<'_>, statistics: &AgentStatistics) -> Slot {
                     }
                 }
                 td { (parts::kind_and_model(agent)) }
-                (tally(&statistics.tally))
+                (count_cells(&statistics.counts))
                 @if page.run.usage.is_some() { td { (agent::cost(agent.usage.as_ref())) } }
             }
         }
     })
 }
 
-fn tally(tally: &AttemptCounts) -> Markup {
+fn count_cells(counts: &AttemptCounts) -> Markup {
     let number = |count: usize| html! { td.zero[count == 0] { (count) } };
     html! {
-        (number(tally.tasks))
-        (number(tally.completed))
+        (number(counts.tasks))
+        (number(counts.completed))
         td title=(AttemptCounts::TIME_CAPTION) {
-            (tally.time_label().unwrap_or_default())
-            @if tally.untimed_attempts > 0 { " " small { (tally.untimed_attempts) " untimed" } }
+            (counts.time_label().unwrap_or_default())
+            @if counts.untimed_attempts > 0 { " " small { (counts.untimed_attempts) " untimed" } }
         }
-        (number(tally.retries))
-        td.zero[tally.failures == 0] {
-            (tally.failures)
-            @if let Some(words) = tally.apart_label() { br; small { "+ " (words) } }
+        (number(counts.retries))
+        td.zero[counts.failures == 0] {
+            (counts.failures)
+            @if let Some(words) = counts.apart_label() { br; small { "+ " (words) } }
         }
-        (number(tally.questions))
+        (number(counts.questions))
     }
 }
