@@ -3,6 +3,7 @@
 use std::sync::mpsc;
 use std::time::Duration;
 
+use chrono::{TimeDelta, Utc};
 use orca_fixtures::testing::{assert_has, wait_until};
 use orca_fixtures::{Era, Fixture, Worker, scenarios};
 use orca_model::{FindingKind, Liveness, NoticeKind, Options, RunId, Source, TaskStatus};
@@ -95,6 +96,22 @@ fn the_snapshot_after_a_heartbeat_equals_a_fresh_read() {
             assert_eq!(snapshots.recv().unwrap(), fresh(&orca).snapshot());
         }
     }
+}
+
+#[test]
+fn a_heartbeat_wakes_a_dormant_run_that_is_followed() {
+    let orca = Fixture::new(Era::Runs);
+    orca.set_now(Utc::now() - TimeDelta::days(30));
+    let run = orca.run("Ship it");
+    let worker = orca.worker(run, "Task");
+    orca.go_live();
+    let (source, (sender, snapshots)) = (fresh(&orca), mpsc::channel());
+    let _follow = source.follow(&run_id(run));
+    read_without_sweeping(&source);
+    let _watcher = source.watch(INTERVAL, move |snapshot| _ = sender.send(snapshot));
+    assert!(snapshots.recv().unwrap().runs[0].dormant);
+    orca.heartbeat(worker);
+    assert!(!snapshots.recv().unwrap().runs[0].dormant);
 }
 
 #[test]
