@@ -105,11 +105,13 @@ fn a_heartbeat_wakes_a_dormant_run_that_is_followed() {
     let run = orca.run("Ship it");
     let worker = orca.worker(run, "Task");
     orca.go_live();
+    orca.mark_running();
     let (source, (sender, snapshots)) = (fresh(&orca), mpsc::channel());
     let _follow = source.follow(&run_id(run));
     read_without_sweeping(&source);
     let _watcher = source.watch(INTERVAL, move |snapshot| _ = sender.send(snapshot));
     assert!(snapshots.recv().unwrap().runs[0].dormant);
+    orca.set_now(Utc::now());
     orca.heartbeat(worker);
     assert!(!snapshots.recv().unwrap().runs[0].dormant);
 }
