@@ -12,6 +12,7 @@ mod parse;
 mod save;
 mod skim;
 pub(crate) mod stand_in;
+mod unknown;
 
 use std::path::Path;
 use std::sync::Arc;

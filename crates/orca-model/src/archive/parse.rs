@@ -1,7 +1,6 @@
 //! Reading an archive of any version, or saying what is wrong with it and where.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -10,7 +9,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::document::{ArchiveDocument, FORMAT, MAX_BYTES, MAX_MIB, VERSION};
-use super::{Parsed, node};
+use super::{Parsed, node, unknown};
 use crate::data::{Error, Notice, NoticeKind};
 use crate::orca::records::Rows;
 use crate::system::json::Json;
@@ -18,9 +17,6 @@ use crate::system::text::{excerpt, redact_json};
 
 /// The format itself needs 6 levels. The Node orca-viz also nests whatever a payload nests.
 const MAX_NESTING: usize = 100;
-
-/// How many of the fields that are not understood a notice names.
-const NAMED: usize = 6;
 
 pub(super) struct Fault {
     pub(super) reason: String,
@@ -162,23 +158,11 @@ fn version_of(json: &str) -> Result<u64, Fault> {
 }
 
 fn read_current(json: &str, version: u64) -> Result<(ArchiveDocument, Option<Notice>), Fault> {
-    let mut unknown = BTreeSet::new();
-    let note = |path: serde_ignored::Path<'_>| {
-        let path = path.to_string();
-        let is_name = |step: &&str| *step != "?" && step.parse::<usize>().is_err();
-        if unknown.len() < NAMED {
-            let names = Vec::from_iter(path.split('.').filter(is_name));
-            unknown.insert(excerpt(&names.join("."), 60));
-        }
-    };
-    let mut reader = serde_json::Deserializer::from_str(json);
-    let document = serde_ignored::deserialize(&mut reader, note);
-    let whole = document.and_then(|document| reader.end().map(|()| document));
-    let document = whole.map_err(|error| Fault {
+    let document = serde_json::from_str(json).map_err(|error| Fault {
         newer: version > VERSION,
         ..error.into()
     })?;
-    let unknown = Vec::from_iter(unknown);
+    let unknown = unknown::fields(json, &document);
     let mut text = match version {
         VERSION if unknown.is_empty() => return Ok((document, None)),
         VERSION => "This archive has fields that this orca-viz does not know.".to_owned(),
