@@ -8,7 +8,7 @@ use memchr::{memchr2_iter, memchr3_iter};
 /// Spells as `\uXXXX` the characters that JSON allows in a string but a terminal obeys: DEL, the
 /// C1 controls and the marks that reorder text. A JSON reader gets the same values either way.
 pub(crate) fn escape_controls(json: &str) -> Cow<'_, str> {
-    // Each that JSON can hold starts with one of these bytes, and megabytes are soon searched.
+    // Every such character starts with one of these bytes, which are found without decoding the text.
     let ascii = memchr2_iter(b'\r', 0x7f, json.as_bytes());
     let mut starts = ascii.chain(memchr3_iter(0xc2, 0xd8, 0xe2, json.as_bytes()));
     if !starts.any(|at| json[at..].starts_with(is_terminal_control)) {

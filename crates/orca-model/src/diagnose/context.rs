@@ -184,7 +184,7 @@ impl<'a> RuleContext<'a> {
     pub(super) fn who(&self, attempt: &AttemptFacts<'_>) -> String {
         attempt
             .agent_name
-            .clone()
+            .as_ref()
             .map_or_else(|| "the worker".to_owned(), |name| name.to_string())
     }
 

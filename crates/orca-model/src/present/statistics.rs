@@ -223,7 +223,7 @@ impl Statistics {
 
     /// Counts one more run: the attempts that the filter's agents made at the filter's tasks.
     pub fn add(&mut self, detail: &RunDetail, filter: &Filter, now: Timestamp) {
-        let mut by_owner = by_owner(detail, filter, now);
+        let mut by_owner = counts_by_owner(detail, filter, now);
         for agent in &detail.run.agents {
             if let Some(counts) = by_owner.remove(&CountedFor::Agent(&agent.name)) {
                 let kind = self.kind((agent.kind.clone(), agent.requested_model.clone()));
@@ -264,7 +264,7 @@ impl Statistics {
     }
 }
 
-fn by_owner<'a>(
+fn counts_by_owner<'a>(
     detail: &'a RunDetail,
     filter: &Filter,
     now: Timestamp,

@@ -215,7 +215,7 @@ fn first_value(text: &str) -> Option<(Json<'_>, &str)> {
 
 /// A member's key, and the text from its value on.
 fn key_of(member: &str) -> Option<(Json<'_>, &str)> {
-    let (key, rest) = first_value(member).filter(|_| member.as_bytes()[0] == b'"')?;
+    let (key, rest) = first_value(member).filter(|_| member.starts_with('"'))?;
     Some((key, after(b':', rest.trim_ascii_start())?))
 }
 

@@ -20,7 +20,8 @@ use crate::system::text::RawText;
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 const CLOCK_INTERVAL: Duration = Duration::from_secs(3);
 
-/// A viewer takes a short silence for a frozen link. A space ends one, and is part of the next line.
+/// A viewer takes two seconds of silence for a frozen link, so spaces are sent between the clocks.
+/// They end up in front of the next line, where JSON allows them.
 const SPACE_INTERVAL: Duration = Duration::from_millis(750);
 
 /// Far more than a list of all the runs of a long history.

@@ -92,6 +92,7 @@ pub(crate) fn read<T>(
 
 type Read<'a> = &'a mut dyn FnMut(&Connection) -> Result<(), Error>;
 
+/// Gives `None` if a write overtook every attempt. It is not generic, so that it is compiled once.
 fn read_until_whole(path: &Path, read: Read<'_>) -> Result<Option<ChangeToken>, Error> {
     for attempt in 0..ATTEMPTS {
         thread::sleep(RETRY_PAUSE * attempt);

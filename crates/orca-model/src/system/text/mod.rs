@@ -5,6 +5,7 @@
 //! removes whatever a terminal would obey.
 
 pub(crate) mod fold;
+mod hints;
 mod markdown;
 mod question;
 #[cfg(feature = "process")]
@@ -77,12 +78,8 @@ pub fn excerpt(text: &str, limit: usize) -> String {
 
 /// As much of a text as can reach an excerpt, and whether that is all of it.
 fn head_of(text: &str, limit: usize) -> (&str, bool) {
-    /// Room for what an excerpt leaves out, such as escapes, marks and the addresses of links.
-    const SPARE_BYTES: usize = 512;
     let text = text.trim_start();
-    let is_ascii = text.get(..limit).is_some_and(str::is_ascii);
-    let bytes = limit.saturating_mul(if is_ascii { 1 } else { char::MAX_LEN_UTF8 });
-    let end = text.floor_char_boundary(bytes.saturating_add(SPARE_BYTES));
+    let end = text.floor_char_boundary(limit.saturating_mul(4).saturating_add(1024));
     (&text[..end], end == text.len())
 }
 

@@ -10,14 +10,14 @@ use std::sync::LazyLock;
 use memchr::{memchr, memchr2};
 use regex::{Captures, Regex};
 
-use super::{pattern, secrets};
+use super::{hints, pattern, secrets};
 
 const REPLACEMENT: &str = "[capability redacted]";
 
 /// Masks credentials, whole or clipped. Agents paste them into mail and commands, and Orca stores
 /// those as they come.
 pub(crate) fn redact(text: &str) -> Cow<'_, str> {
-    if !secrets::has_hint(text) {
+    if !hints::has_hint(text) {
         return Cow::Borrowed(text);
     }
     let without_tokens = redact_capabilities(text);
@@ -77,7 +77,7 @@ fn is_ordinary_name(before: &str, suffix: &str, after: &str) -> bool {
 
 /// Redacts text that is usually JSON, but can be anything.
 pub(crate) fn redact_text_or_json(text: &str) -> Cow<'_, str> {
-    if !secrets::has_hint(text) {
+    if !hints::has_hint(text) {
         return Cow::Borrowed(text);
     }
     Cow::Owned(redact_json(&redact(text)).into_owned())
@@ -87,7 +87,7 @@ pub(crate) fn redact_text_or_json(text: &str) -> Cow<'_, str> {
 /// Everything else stays as it was written, and the text is borrowed if nothing was masked.
 pub(crate) fn redact_json(json: &str) -> Cow<'_, str> {
     // An archive is megabytes with a few hints, so only the strings that have one are looked at.
-    let mut hints = secrets::hints(json).map(Iterator::peekable);
+    let mut hints = hints::places(json).map(Iterator::peekable);
     let (mut redacted, mut copied, mut key) = (String::new(), 0, None::<Range<usize>>);
     for place in string_literals(json) {
         if key.is_none() && hints.iter_mut().all(|found| found.peek().is_none()) {

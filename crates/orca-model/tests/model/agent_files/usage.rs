@@ -141,7 +141,7 @@ fn a_period_and_a_price_are_exact_to_the_response() {
 }
 
 #[test]
-fn a_source_that_is_without_mail_has_the_same_sums() {
+fn a_source_without_mail_has_the_same_sums() {
     let mut machine = Machine::new();
     let mut coordinator = machine.coordinator();
     let _worker = machine.worker(Program::Codex, machine.run, "Receipts");

@@ -43,8 +43,8 @@ fn check(facts: &Value) {
         CriticalPath::new(&detail, now).inspect(|path| assert_adds_up(path, &detail));
     }
     assert_tables_agree(&statistics);
-    let by_owner = || statistics.kinds.iter().map(|kind| &kind.counts);
-    let count = |of: fn(&AttemptCounts) -> usize| by_owner().map(of).sum::<usize>();
+    let of_each_kind = || statistics.kinds.iter().map(|kind| &kind.counts);
+    let count = |of: fn(&AttemptCounts) -> usize| of_each_kind().map(of).sum::<usize>();
 
     #[expect(
         clippy::disallowed_methods,
@@ -82,7 +82,7 @@ fn check(facts: &Value) {
     let attempts = &facts["totals"]["attempts"];
     assert_eq!(attempts, count(|counts| counts.attempts), "{file}");
     assert_eq!(attempts, bars, "{file}");
-    let timed = by_owner().map(|counts| counts.seconds + counts.open_seconds);
+    let timed = of_each_kind().map(|counts| counts.seconds + counts.open_seconds);
     assert_eq!(timed.sum::<i64>(), seconds, "{file}");
     assert_eq!(count(|counts| counts.questions), questions, "{file}");
     assert_eq!(

@@ -68,9 +68,9 @@ fn attempts_count_for_the_agent_and_the_model_that_made_them() {
 
 /// In every count, the table by kind has the same total as the table by agent.
 pub(super) fn assert_tables_agree(statistics: &Statistics) {
-    fn totals<'a>(by_owner: impl Iterator<Item = &'a AttemptCounts>) -> BTreeMap<String, i64> {
+    fn totals<'a>(rows: impl Iterator<Item = &'a AttemptCounts>) -> BTreeMap<String, i64> {
         let mut totals = BTreeMap::new();
-        for counts in by_owner {
+        for counts in rows {
             for (name, count) in serde_json::json!(counts).as_object().unwrap() {
                 *totals.entry(name.clone()).or_default() += count.as_i64().unwrap();
             }
