@@ -12,9 +12,6 @@ use crate::system::text::excerpt;
 /// How many are named.
 const MOST: usize = 6;
 
-/// These are known, but are not written while they are empty.
-const LEFT_OUT: [&str; 5] = ["machine", "repeats", "sessions", "state", "usage"];
-
 /// Paths such as `records.tasks.due`, in the text that a document was read from.
 pub(super) fn fields(json: &str, document: &ArchiveDocument) -> Vec<String> {
     let mut found = BTreeSet::new();
@@ -39,9 +36,20 @@ fn compare(read: Json<'_>, written: Json<'_>, prefix: &str, found: &mut BTreeSet
             _ if found.len() == MOST => return,
             Some(written) if written.raw() == value.raw() => {}
             Some(written) => compare(value, *written, &format!("{prefix}{name}."), found),
-            None if LEFT_OUT.contains(&name.as_str()) && is_empty(value) => {}
+            None if is_optional(prefix, &name) && is_empty(value) => {}
             None => _ = found.insert(excerpt(&format!("{prefix}{name}"), 60)),
         }
+    }
+}
+
+/// Whether a field is known, but is not written while it is empty.
+fn is_optional(prefix: &str, name: &str) -> bool {
+    match name {
+        "machine" => prefix == "provenance.source.",
+        "repeats" => prefix == "records.messages.",
+        "usage" => prefix == "surroundings.",
+        "sessions" | "state" => prefix.starts_with("surroundings.usage."),
+        _ => false,
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashMapExt, HashSet};
+use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::order::Order;
@@ -157,7 +157,7 @@ pub struct Run {
     /// What is wrong, the most pressing first.
     pub findings: Vec<Finding>,
     /// For each worker that has reported and whose terminal is still open, the command that releases it.
-    pub leftover_terminals: Vec<Command>,
+    pub leftover_terminals: SharedList<Command>,
     pub(crate) coordinator_pane: Option<super::id::PaneKey>,
     pub(crate) positions: HashMap<TaskId, usize>,
 }
@@ -260,6 +260,8 @@ pub struct RunDetail {
     pub notices: Vec<Notice>,
     /// The fixed time that this run's ages are judged from. Archives in one directory differ.
     pub as_of: Option<Timestamp>,
+    /// The positions of each thread's first turn and of its replies.
+    pub(crate) thread_positions: SharedList<(usize, Vec<usize>)>,
     pub(crate) texts: Arc<HashMap<TaskId, TaskText>>,
     pub(crate) question_positions: Arc<HashMap<QuestionId, usize>>,
 }
@@ -283,26 +285,15 @@ impl RunDetail {
 
     /// Each thread, with the position of its last turn.
     pub(crate) fn threads_with_ends(&self) -> Vec<(Thread<'_>, usize)> {
-        let mut threads: Vec<(Thread<'_>, usize)> = Vec::with_capacity(self.turns.len());
-        let mut positions = HashMap::with_capacity(self.turns.len());
-        for (place, turn) in self.turns.iter().enumerate() {
-            let joined = turn
-                .reply_to
-                .as_ref()
-                .and_then(|id| positions.get(id).copied());
-            positions.insert(&turn.id, joined.unwrap_or(threads.len()));
-            match joined.and_then(|position| threads.get_mut(position)) {
-                Some((thread, end)) => {
-                    thread.replies.push(turn);
-                    *end = place;
-                }
-                None => {
-                    let replies = Vec::new();
-                    threads.push((Thread { turn, replies }, place));
-                }
-            }
-        }
-        threads
+        let at = |&position: &usize| self.turns.get(position).map(Arc::as_ref);
+        let threads = self.thread_positions.iter().filter_map(|(first, replies)| {
+            let thread = Thread {
+                turn: at(first)?,
+                replies: replies.iter().filter_map(at).collect(),
+            };
+            Some((thread, *replies.last().unwrap_or(first)))
+        });
+        threads.collect()
     }
 }
 
@@ -310,6 +301,12 @@ impl RunDetail {
 /// dereferences to a slice.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SharedList<T>(Arc<Vec<T>>);
+
+impl<T> Default for SharedList<T> {
+    fn default() -> Self {
+        Self(Arc::default())
+    }
+}
 
 impl<T> From<Vec<T>> for SharedList<T> {
     fn from(items: Vec<T>) -> Self {

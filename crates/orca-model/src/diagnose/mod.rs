@@ -21,6 +21,7 @@ mod signs;
 mod subject;
 mod why;
 
+pub(crate) use self::advice::release::Releases;
 use self::context::RuleContext;
 pub use self::options::Options;
 pub(crate) use self::precedence::join_shared;
@@ -29,7 +30,11 @@ use self::subject::{Seat, Subject};
 use crate::data::{Finding, FindingKind, PlanLimit, Session, SourceInfo};
 use crate::reconstruct::{Diagnosis, RunFacts};
 
-pub(crate) fn diagnose(facts: &RunFacts<'_>, setting: &Setting<'_>) -> Diagnosis {
+pub(crate) fn diagnose(
+    facts: &RunFacts<'_>,
+    setting: &Setting<'_>,
+    releases: &mut Releases,
+) -> Diagnosis {
     let cx = RuleContext::new(facts, setting);
     // Switching a rule off silences it, but does not make a waiting agent a working one.
     let mut conditions = rules::apply_all(&cx);
@@ -43,12 +48,12 @@ pub(crate) fn diagnose(facts: &RunFacts<'_>, setting: &Setting<'_>) -> Diagnosis
         cx.put_in_order(&mut finding.commands);
     }
     setting.conclude(&mut findings);
-    let releases = cx.attempts.iter().filter_map(|attempt| cx.release(attempt));
+
     Diagnosis {
         findings,
         reasons,
         states,
-        leftover_terminals: releases.collect(),
+        leftover_terminals: releases.update(&cx),
         dormant,
     }
 }

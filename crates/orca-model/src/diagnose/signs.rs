@@ -131,18 +131,18 @@ impl<'a> RuleContext<'a> {
     pub(super) fn sent_by(
         &self,
         attempt: &AttemptFacts<'_>,
-    ) -> impl DoubleEndedIterator<Item = &'a MessageRow> {
+    ) -> impl DoubleEndedIterator<Item = &MessageRow> {
         self.messages_about(attempt)
-            .filter(|message| message.is_sign_of_life() || message.row.rejection().is_some())
-            .map(|message| message.row)
+            .filter(|message| message.is_sign_of_life || message.row.rejection().is_some())
+            .map(|message| &*message.row)
     }
 
-    pub(super) fn last_sent(&self, attempt: &AttemptFacts<'_>) -> Option<&'a MessageRow> {
+    pub(super) fn last_sent(&self, attempt: &AttemptFacts<'_>) -> Option<&MessageRow> {
         self.sent_by(attempt).next_back()
     }
 
     /// Its last report, whether or not Orca accepted it.
-    pub(super) fn last_report(&self, attempt: &AttemptFacts<'_>) -> Option<&'a MessageRow> {
+    pub(super) fn last_report(&self, attempt: &AttemptFacts<'_>) -> Option<&MessageRow> {
         self.sent_by(attempt)
             .rfind(|message| message.kind == MessageType::WorkerDone)
     }
@@ -166,7 +166,7 @@ impl<'a> RuleContext<'a> {
     }
 
     /// The attempt's last report, if Orca rejected it and had not accepted the same claim before.
-    pub(super) fn rejected_report(&self, attempt: &AttemptFacts<'_>) -> Option<&'a MessageRow> {
+    pub(super) fn rejected_report(&self, attempt: &AttemptFacts<'_>) -> Option<&MessageRow> {
         let last = self.last_report(attempt)?;
         let accepted = self.last_accepted(attempt, &MessageType::WorkerDone);
         let is_repeat =
@@ -192,7 +192,7 @@ impl<'a> RuleContext<'a> {
 
     /// What Orca has rejected since it last accepted a heartbeat or a report, the latest first.
     /// Ordinary mail needs no authority, so its getting through shows nothing.
-    pub(super) fn rejected_lately(&self, attempt: &AttemptFacts<'_>) -> Vec<&'a MessageRow> {
+    pub(super) fn rejected_lately(&self, attempt: &AttemptFacts<'_>) -> Vec<&MessageRow> {
         use MessageType::{Heartbeat, WorkerDone};
         let needed_authority = |message: &&MessageRow| {
             message.rejection().is_some() || matches!(message.kind, Heartbeat | WorkerDone)
@@ -231,7 +231,10 @@ impl<'a> RuleContext<'a> {
     }
 
     /// The last message about an ended attempt, if it shows that the worker went on with it.
-    pub(super) fn sent_after_end(&self, attempt: &AttemptFacts<'_>) -> Option<&'a MessageRow> {
+    pub(super) fn sent_after_end(&self, attempt: &AttemptFacts<'_>) -> Option<&MessageRow> {
+        if attempt.is_active() {
+            return None;
+        }
         let last = self.last_sent(attempt)?;
         let is_rejected = last.rejection().is_some();
         let names_it = last.payload.attempt_id.is_some() || last.from_handle.attempt().is_some();
@@ -241,12 +244,14 @@ impl<'a> RuleContext<'a> {
             Some(end) => last.created_at > end.checked_add_signed(IN_FLIGHT),
             None => is_rejected,
         };
-        let has_moved_on = self.attempts_by_same_agent(attempt).any(|other| {
-            other.position > attempt.position && self.has_worked_since(other, last.created_at)
-        });
+        let has_moved_on = || {
+            self.attempts_by_same_agent(attempt).any(|other| {
+                other.position > attempt.position && self.has_worked_since(other, last.created_at)
+            })
+        };
         let is_news = is_rejected || names_it && attempt.row.status.is_failure();
         let is_progress = last.kind != MessageType::WorkerDone;
-        (!attempt.is_active() && is_late && is_news && is_progress && !has_moved_on).then_some(last)
+        (is_late && is_news && is_progress && !has_moved_on()).then_some(last)
     }
 
     /// Whether a message is recent enough to show that its sender is still at work.

@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::merge::HostedWorkers;
 use crate::backend::{RunInput, Status};
 use crate::data::{Run, RunDetail, RunId, RunSummary, Snooze, Timestamp};
-use crate::diagnose::{Options, Setting, diagnose};
+use crate::diagnose::{Options, Releases, Setting, diagnose};
 use crate::orca::records::{DataFaults, RunRecords};
 use crate::reconstruct::{self, KeptFacts, MachineEvidence, RunEvidence, RunFacts, RunRelations};
 
@@ -33,7 +33,7 @@ pub(super) struct Judgement {
     pub(super) faults: DataFaults,
     /// When the passing of time can next change any of this.
     pub(super) expires_at: Option<Timestamp>,
-    pub(super) facts: KeptFacts,
+    pub(super) kept: Kept,
 }
 
 /// What a run is judged for.
@@ -47,9 +47,16 @@ pub(super) enum Purpose {
 /// What still holds of a run that has gained nothing but heartbeats since it was last judged.
 #[derive(Default)]
 pub(super) struct Reusable {
-    pub(super) facts: KeptFacts,
+    pub(super) kept: Kept,
     /// With the records that it was made from.
     pub(super) detail: Option<(Arc<RunDetail>, Arc<RunRecords>)>,
+}
+
+/// The work of one judgement that the next can start from.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Kept {
+    facts: KeptFacts,
+    releases: Releases,
 }
 
 impl Judge {
@@ -117,13 +124,17 @@ impl Judge {
             evidence: Arc::clone(&relations.evidence),
             faults: records.summary_faults(),
             expires_at: None,
-            facts: KeptFacts::default(),
+            kept: Kept::default(),
         };
         if !records.is_loaded {
             return judgement;
         }
 
-        let facts = RunFacts::new(records, &relations, &input.features, reusable.facts);
+        let Kept {
+            facts,
+            mut releases,
+        } = reusable.kept;
+        let facts = RunFacts::new(records, &relations, &input.features, facts);
         let snoozes = if archive.is_some() {
             &[][..]
         } else {
@@ -137,10 +148,10 @@ impl Judge {
             now,
             ..self.setting()
         };
-        let diagnosis = diagnose(&facts, &setting);
-        let [mut in_cells, in_texts] = records.rows.faults();
+        let diagnosis = diagnose(&facts, &setting, &mut releases);
+        let [in_cells, in_texts] = &facts.faults;
         if !dormant {
-            judgement.faults.append(&mut in_cells);
+            judgement.faults.extend(in_cells.iter().cloned());
         }
         let dormant_from = records.times.dormant_from(quiet, true).filter(|_| !dormant);
         let expiries = dormant_from.into_iter().chain(setting.next_deadline.get());
@@ -169,7 +180,7 @@ impl Judge {
                     reconstruct::detail_with_new_heartbeats(&facts, &run, &earlier, &detail)
                 });
             let mut detail = kept.unwrap_or_else(|| {
-                let unsaid = &(&in_cells | &in_texts) - &judgement.faults;
+                let unsaid = &(in_cells | in_texts) - &judgement.faults;
                 reconstruct::detail(&facts, Arc::clone(&run), &unsaid)
             });
             if let Some(archive) = archive {
@@ -178,7 +189,10 @@ impl Judge {
             }
             judgement.detail = Some(Arc::new(detail));
         }
-        judgement.facts = facts.into_kept();
+        judgement.kept = Kept {
+            facts: facts.into_kept(),
+            releases,
+        };
         judgement.summary = Arc::new(run.summary.clone());
         judgement.run = Some(run);
         judgement

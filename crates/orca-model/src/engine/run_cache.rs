@@ -196,7 +196,7 @@ impl RunCache {
         let cached = self.runs.get(id)?;
         let detail = cached.kept_detail().or_else(|| {
             let reusable = Reusable {
-                facts: cached.judgement.facts.clone(),
+                kept: cached.judgement.kept.clone(),
                 detail: None,
             };
             let judge = self.judge();
@@ -234,7 +234,7 @@ impl CachedRun {
         let holds = self.input.features == input.features
             && has_only_gained_heartbeats(records, &input.records);
         holds.then(|| Reusable {
-            facts: std::mem::take(&mut self.judgement.facts),
+            kept: std::mem::take(&mut self.judgement.kept),
             detail: self
                 .kept_detail()
                 .zip(Some(Arc::clone(&self.input.records))),

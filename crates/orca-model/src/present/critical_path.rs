@@ -153,8 +153,8 @@ impl CriticalPath {
     }
 
     /// The tasks that are on it.
-    pub fn task_ids(&self) -> std::collections::HashSet<&TaskId> {
-        self.steps.iter().map(|step| &step.task_id).collect()
+    pub fn task_ids(&self) -> impl Iterator<Item = &TaskId> {
+        self.steps.iter().map(|step| &step.task_id)
     }
 }
 

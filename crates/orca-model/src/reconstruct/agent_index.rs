@@ -36,7 +36,11 @@ pub(super) struct AgentIndex<'a> {
 
 impl<'a> AgentIndex<'a> {
     /// Also gives each attempt its agent.
-    pub(super) fn new(records: &'a RunRecords, attempts: &mut [AttemptFacts<'a>]) -> Self {
+    pub(super) fn new(
+        records: &'a RunRecords,
+        statements: &[usize],
+        attempts: &mut [AttemptFacts<'a>],
+    ) -> Self {
         let mut index = Self {
             attempts: Vec::new(),
             names: Vec::new(),
@@ -84,11 +88,11 @@ impl<'a> AgentIndex<'a> {
             attempt.agent = Some(agent);
             attempt.agent_name = Some(index.names[agent].clone());
         }
-        index.find_coordinators(records);
+        index.find_coordinators(records, statements);
         index
     }
 
-    fn find_coordinators(&mut self, records: &'a RunRecords) {
+    fn find_coordinators(&mut self, records: &'a RunRecords, statements: &[usize]) {
         let rows = &records.rows;
         let run = records.head.orca_run.as_deref();
         let recorded = rows
@@ -105,7 +109,8 @@ impl<'a> AgentIndex<'a> {
             .tasks
             .iter()
             .filter_map(|task| task.created_by_terminal_handle.as_ref());
-        let reports = rows.messages.iter().filter(|message| {
+        let messages = statements.iter().map(|&position| &rows.messages[position]);
+        let reports = messages.filter(|message| {
             message.kind == MessageType::WorkerDone || message.kind.is_question()
         });
         let reported_to = reports

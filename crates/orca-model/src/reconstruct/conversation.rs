@@ -42,6 +42,24 @@ impl TurnPosition {
     }
 }
 
+/// The positions of each thread's first turn and of its replies.
+pub(super) fn threads(turns: &[Turn]) -> Vec<(usize, Vec<usize>)> {
+    let mut threads: Vec<(usize, Vec<usize>)> = Vec::new();
+    let mut thread_of = HashMap::<_, usize>::default();
+    for (position, turn) in turns.iter().enumerate() {
+        let joined = turn
+            .reply_to
+            .as_ref()
+            .and_then(|id| thread_of.get(id).copied());
+        thread_of.insert(&turn.id, joined.unwrap_or(threads.len()));
+        match joined {
+            Some(thread) => threads[thread].1.push(position),
+            None => threads.push((position, Vec::new())),
+        }
+    }
+    threads
+}
+
 /// `results` is indexed by the position of a task.
 pub(super) fn turns(facts: &RunFacts<'_>, results: &[Option<StoredResult>]) -> Vec<Turn> {
     let places = places_of_messages(facts);
@@ -157,12 +175,12 @@ fn from_messages(
 
     let mut placed: Vec<(TurnPosition, Turn)> =
         Vec::with_capacity(facts.messages.len() + facts.attempts.len());
-    let mut heartbeats = HashMap::<_, (TurnPosition, Vec<&MessageFacts<'_>>)>::default();
+    let mut heartbeats = HashMap::<_, (TurnPosition, Vec<&MessageFacts>)>::default();
     let mut previous: Option<&MessageRow> = None;
     for ((position, message), &place) in facts.messages.iter().enumerate().zip(places) {
-        let (row, asked) = (message.row, questions.get(&position));
+        let (row, asked) = (&*message.row, questions.get(&position));
         if row.kind == MessageType::Heartbeat {
-            let attempt = message.links.attempt.ok_or(
+            let attempt = message.attempt.ok_or(
                 row.payload
                     .attempt_id
                     .as_deref()
@@ -183,12 +201,11 @@ fn from_messages(
             .is_some_and(|previous| row.is_copy_of(previous));
         if let Some((_, turn)) = placed.last_mut().filter(|_| is_copy && asked.is_none()) {
             widen_to_broadcast(facts, turn, row);
-            turn.unread |= message.links.is_unseen;
+            turn.unread |= message.is_unseen;
             continue;
         }
         let mut turn = turns::message(facts, message);
         turn.reply_to = message
-            .links
             .reply_to
             .map(|first| facts.messages[first].row.name().into());
         if let Some(asked) = asked {
@@ -198,7 +215,6 @@ fn from_messages(
             turn.notes.push(turns::LATEST_COMPLETION.to_owned());
         } else if turn.kind == TurnKind::Report
             && message
-                .links
                 .attempt
                 .is_some_and(|attempt| facts.attempts[attempt].is_active())
         {

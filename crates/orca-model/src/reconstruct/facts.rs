@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::agent_index::AgentIndex;
 use super::graph::Graph;
-use super::mail::MessageLinks;
+
 use super::{MessageFacts, QuestionFacts, RunRelations, mail, questions};
 use crate::data::{
     Activity, AgentName, GateStatus, Handle, MessageType, Observation, Participation, Presence,
@@ -25,9 +25,13 @@ pub(crate) struct RunFacts<'a> {
     features: &'a Features,
     pub(crate) tasks: Vec<TaskFacts<'a>>,
     pub(crate) attempts: Vec<AttemptFacts<'a>>,
-    pub(crate) messages: Vec<MessageFacts<'a>>,
+    pub(crate) messages: Vec<MessageFacts>,
+    /// The positions of the messages that are not heartbeats, which in a long run are few.
+    statements: Vec<usize>,
     pub(crate) questions: Vec<QuestionFacts>,
     pub(crate) graph: Graph,
+    /// Those in cells, and those in texts.
+    pub(crate) faults: [DataFaults; 2],
     pub(super) agents: AgentIndex<'a>,
     task_positions: HashMap<&'a str, usize>,
     attempt_positions: HashMap<&'a str, usize>,
@@ -38,9 +42,18 @@ pub(crate) struct RunFacts<'a> {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct KeptFacts {
     titles: Vec<String>,
-    worktrees: Vec<Option<Arc<Worktree>>>,
-    links: Vec<MessageLinks>,
+    attempts: Vec<KeptAttempt>,
+    messages: Vec<MessageFacts>,
+    statements: Option<Vec<usize>>,
     graph: Option<Graph>,
+    faults: Option<[DataFaults; 2]>,
+}
+
+#[derive(Clone, Debug)]
+struct KeptAttempt {
+    worktree: Option<Arc<Worktree>>,
+    messages: Vec<usize>,
+    received: Vec<usize>,
 }
 
 pub(crate) struct TaskFacts<'a> {
@@ -199,12 +212,32 @@ impl<'a> RunFacts<'a> {
             }
         }
         let mut attempts = attempts_of(rows, relations, &task_positions);
-        let mut worktrees = kept.worktrees.into_iter();
+        let mut kept_attempts = kept.attempts.into_iter();
         for attempt in &mut attempts {
-            let worktree = || Some(Arc::new(Worktree::from_id(attempt.worktree_id()?)));
-            attempt.worktree = worktrees.next().unwrap_or_else(worktree);
+            if let Some(kept) = kept_attempts.next() {
+                attempt.worktree = kept.worktree;
+                attempt.messages = kept.messages;
+                attempt.received = kept.received;
+            } else {
+                attempt.worktree = attempt.worktree_id().map(Worktree::from_id).map(Arc::new);
+            }
             tasks[attempt.task].attempts.push(attempt.position);
         }
+        let statements = kept.statements.unwrap_or_else(|| {
+            let is_statement = |&at: &usize| rows.messages[at].kind != MessageType::Heartbeat;
+            (0..rows.messages.len()).filter(is_statement).collect()
+        });
+        let faults = match kept.faults {
+            Some(known) => {
+                let messages = rows.messages[kept.messages.len()..].to_vec();
+                Rows {
+                    messages,
+                    ..Rows::default()
+                }
+                .add_faults(known)
+            }
+            None => rows.add_faults(Default::default()),
+        };
         let mut facts = Self {
             records,
             relations,
@@ -212,7 +245,7 @@ impl<'a> RunFacts<'a> {
             graph: kept
                 .graph
                 .unwrap_or_else(|| Graph::new(&rows.tasks, &task_positions)),
-            agents: AgentIndex::new(records, &mut attempts),
+            agents: AgentIndex::new(records, &statements, &mut attempts),
             attempt_positions: attempts
                 .iter()
                 .map(|attempt| (attempt.row.id.as_str(), attempt.position))
@@ -220,21 +253,29 @@ impl<'a> RunFacts<'a> {
             task_positions,
             tasks,
             attempts,
-            messages: Vec::new(),
+            messages: kept.messages,
+            statements,
+            faults,
             questions: Vec::new(),
         };
-        mail::link(&mut facts, &kept.links);
+        mail::link(&mut facts);
         facts.questions = questions::gather(&facts);
         facts
     }
 
     pub(crate) fn into_kept(self) -> KeptFacts {
-        let attempts = self.attempts.iter();
+        let attempts = self.attempts.into_iter().map(|attempt| KeptAttempt {
+            worktree: attempt.worktree,
+            messages: attempt.messages,
+            received: attempt.received,
+        });
         KeptFacts {
             titles: self.tasks.into_iter().map(|task| task.title).collect(),
-            worktrees: attempts.map(|attempt| attempt.worktree.clone()).collect(),
+            attempts: attempts.collect(),
+            messages: self.messages,
+            statements: Some(self.statements),
             graph: Some(self.graph),
-            links: self.messages.iter().map(|message| message.links).collect(),
+            faults: Some(self.faults),
         }
     }
 
@@ -282,11 +323,18 @@ impl<'a> RunFacts<'a> {
         self.task_of(attempt).attempts.last() == Some(&attempt.position)
     }
 
+    /// Every message but the heartbeats, oldest first, with its position.
+    pub(crate) fn statements(&self) -> impl Iterator<Item = (usize, &MessageFacts)> {
+        self.statements
+            .iter()
+            .map(|&position| (position, &self.messages[position]))
+    }
+
     /// The messages about an attempt, oldest first.
     pub(crate) fn messages_about(
         &self,
         attempt: &AttemptFacts<'_>,
-    ) -> impl DoubleEndedIterator<Item = &MessageFacts<'a>> {
+    ) -> impl DoubleEndedIterator<Item = &MessageFacts> {
         attempt
             .messages
             .iter()
@@ -297,7 +345,7 @@ impl<'a> RunFacts<'a> {
     pub(crate) fn messages_to(
         &self,
         attempt: &AttemptFacts<'_>,
-    ) -> impl DoubleEndedIterator<Item = &MessageFacts<'a>> {
+    ) -> impl DoubleEndedIterator<Item = &MessageFacts> {
         attempt
             .received
             .iter()
@@ -308,8 +356,8 @@ impl<'a> RunFacts<'a> {
     pub(crate) fn received_by(
         &self,
         attempt: &AttemptFacts<'_>,
-    ) -> impl DoubleEndedIterator<Item = &'a MessageRow> {
-        self.messages_to(attempt).map(|message| message.row)
+    ) -> impl DoubleEndedIterator<Item = &MessageRow> {
+        self.messages_to(attempt).map(|message| &*message.row)
     }
 
     /// Every attempt by this one's agent, itself included, oldest first.
@@ -343,12 +391,12 @@ impl<'a> RunFacts<'a> {
         &self,
         attempt: &AttemptFacts<'_>,
         kind: &MessageType,
-    ) -> Option<&'a MessageRow> {
+    ) -> Option<&MessageRow> {
         let mut sent = self
             .messages_about(attempt)
-            .filter(|message| message.links.is_from_worker);
+            .filter(|message| message.is_from_worker);
         sent.rfind(|message| message.row.is_accepted(kind))
-            .map(|message| message.row)
+            .map(|message| &*message.row)
     }
 
     /// The attempt whose worker started this one, if it is in this run. A worker that gives itself
@@ -363,7 +411,7 @@ impl<'a> RunFacts<'a> {
         let row = attempt.row;
         let spoke = self
             .messages_about(attempt)
-            .rfind(|message| message.is_sign_of_life());
+            .rfind(|message| message.is_sign_of_life);
         let seen = [
             Observation::of(row.created_at, "dispatch_contexts.created_at")
                 .filter(|_| row.paired.is_none()),

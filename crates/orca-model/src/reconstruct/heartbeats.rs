@@ -19,7 +19,7 @@ pub(crate) fn detail_with_new_heartbeats(
         return None;
     }
     let new = &facts.messages[earlier.rows.messages.len()..];
-    let senders = new.iter().map(|message| message.links.attempt);
+    let senders = new.iter().map(|message| message.attempt);
     let senders: foldhash::HashSet<usize> = senders.collect::<Option<_>>()?;
 
     let mut turns = detail.turns.to_vec();

@@ -1,26 +1,25 @@
 //! Linking each message to the task and attempt that it is about.
 
+use std::sync::Arc;
+
 use foldhash::{HashMap, HashSet};
 
 use super::RunFacts;
 use crate::data::{Handle, MessageType, Party, Timestamp};
 use crate::orca::records::{Feature, MessageRow};
 
-/// A message in its place in the run.
-pub(crate) struct MessageFacts<'a> {
-    pub(crate) row: &'a MessageRow,
-    pub(crate) links: MessageLinks,
-}
-
-/// The positions of what a message has to do with.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct MessageLinks {
+/// A message, with the positions of what it has to do with.
+#[derive(Clone, Debug)]
+pub(crate) struct MessageFacts {
+    pub(crate) row: Arc<MessageRow>,
     pub(crate) task: Option<usize>,
     pub(crate) attempt: Option<usize>,
     /// Whether no id names its task, which was worked out from who had what at the time.
     pub(crate) is_inferred: bool,
     /// Whether the agent of that attempt sent it.
     pub(crate) is_from_worker: bool,
+    /// Whether it did so itself. Orca also writes in a worker's name.
+    pub(crate) is_sign_of_life: bool,
     /// The attempt whose worker it is for.
     pub(crate) recipient: Option<usize>,
     /// Whether its recipient has yet to see it. Fetching mail does not mark it as read.
@@ -30,13 +29,9 @@ pub(crate) struct MessageLinks {
     sender: Option<usize>,
 }
 
-impl MessageFacts<'_> {
-    pub(crate) fn is_sign_of_life(&self) -> bool {
-        self.links.is_from_worker && !self.row.is_orcas_notice()
-    }
-
+impl MessageFacts {
     pub(super) fn sender(&self, facts: &RunFacts<'_>) -> Party {
-        match self.links.sender {
+        match self.sender {
             Some(agent) => Party::Agent(facts.agents.names[agent].clone()),
             None if self.row.is_orcas_notice() => Party::Other("Orca".to_owned()),
             None => party(facts, &self.row.from_handle),
@@ -53,39 +48,36 @@ pub(super) fn party(facts: &RunFacts<'_>, handle: &Handle) -> Party {
     }
 }
 
-/// `known` has the links of the first messages. None of the others may be on a thread with those.
-pub(super) fn link(facts: &mut RunFacts<'_>, known: &[MessageLinks]) {
+/// Links the messages that `facts` does not have yet. None may be on a thread with one that it has.
+pub(super) fn link(facts: &mut RunFacts<'_>) {
     let rows = &facts.records.rows;
-    facts.messages.reserve(rows.messages.len());
+    let known = facts.messages.len();
+    facts.messages.reserve(rows.messages.len() - known);
     let batches = rows.deliveries.iter();
     let fetched: HashSet<_> = batches.flat_map(|batch| &batch.message_ids).collect();
     let mut threads: HashMap<&str, usize> = HashMap::default();
-    for (position, row) in rows.messages.iter().enumerate() {
-        let links = known.get(position).copied().unwrap_or_else(|| {
-            let thread = row.thread_id.as_deref();
-            let reply_to = thread.and_then(|thread| threads.get(thread).copied());
-            if row.kind != MessageType::Heartbeat {
-                for name in [row.id.as_str()].into_iter().chain(thread) {
-                    threads.entry(name).or_insert(position);
-                }
+    for (position, row) in rows.messages.iter().enumerate().skip(known) {
+        let thread = row.thread_id.as_deref();
+        let reply_to = thread.and_then(|thread| threads.get(thread).copied());
+        if row.kind != MessageType::Heartbeat {
+            for name in [row.id.as_str()].into_iter().chain(thread) {
+                threads.entry(name).or_insert(position);
             }
-            let was_typed_in = row.delivered_at.is_some() && !facts.has(Feature::Runs);
-            MessageLinks {
-                is_unseen: row.is_unread() && !was_typed_in && !fetched.contains(&row.id),
-                ..links_of(facts, row, reply_to)
-            }
-        });
-        if let Some(attempt) = links.attempt {
+        }
+        let mut message = linked(facts, row, reply_to);
+        let was_typed_in = row.delivered_at.is_some() && !facts.has(Feature::Runs);
+        message.is_unseen = row.is_unread() && !was_typed_in && !fetched.contains(&row.id);
+        if let Some(attempt) = message.attempt {
             facts.attempts[attempt].messages.push(position);
         }
-        if let Some(attempt) = links.recipient {
+        if let Some(attempt) = message.recipient {
             facts.attempts[attempt].received.push(position);
         }
-        facts.messages.push(MessageFacts { row, links });
+        facts.messages.push(message);
     }
 }
 
-fn links_of(facts: &RunFacts<'_>, row: &MessageRow, reply_to: Option<usize>) -> MessageLinks {
+fn linked(facts: &RunFacts<'_>, row: &Arc<MessageRow>, reply_to: Option<usize>) -> MessageFacts {
     let addressee = facts.agents.agent_at(&row.to_handle);
     let recipient = attempt_behind(facts, &row.to_handle, addressee, row);
     let is_lifecycle = matches!(row.kind, MessageType::Heartbeat | MessageType::WorkerDone);
@@ -126,8 +118,7 @@ fn links_of(facts: &RunFacts<'_>, row: &MessageRow, reply_to: Option<usize>) -> 
         (None, None) => {
             let thread = reply_to.map(|first| &facts.messages[first]);
             let thread = thread.filter(|first| first.row.from_handle != row.from_handle);
-            let by_thread =
-                thread.and_then(|first| Some((first.links.attempt?, first.links.is_inferred)));
+            let by_thread = thread.and_then(|first| Some((first.attempt?, first.is_inferred)));
             let by_sender = || attempt_behind(facts, &row.from_handle, sender, row);
             match by_thread.or_else(by_sender).or(recipient) {
                 Some((attempt, inferred)) => {
@@ -152,11 +143,13 @@ fn links_of(facts: &RunFacts<'_>, row: &MessageRow, reply_to: Option<usize>) -> 
     });
     let sender = sender.or_else(|| facts.attempts[attempt.filter(|_| is_from_worker)?].agent);
     let recipient = recipient.filter(|_| !facts.is_coordinator(&row.to_handle));
-    MessageLinks {
+    MessageFacts {
+        row: Arc::clone(row),
         task,
         attempt,
         is_inferred,
         is_from_worker,
+        is_sign_of_life: is_from_worker && !row.is_orcas_notice(),
         recipient: recipient.map(|(attempt, _)| attempt),
         is_unseen: false,
         reply_to,

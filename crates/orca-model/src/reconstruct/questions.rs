@@ -27,9 +27,8 @@ pub(super) fn gather(facts: &RunFacts<'_>) -> Vec<QuestionFacts> {
         .map(|thread| (thread.message_id.as_str(), &**thread))
         .collect();
     let mut replies: HashMap<usize, Vec<usize>> = HashMap::default();
-    for (position, message) in facts.messages.iter().enumerate() {
+    for (position, message) in facts.statements() {
         if let Some(first) = message
-            .links
             .reply_to
             .filter(|&first| is_answer(message, &facts.messages[first]))
         {
@@ -44,18 +43,16 @@ pub(super) fn gather(facts: &RunFacts<'_>) -> Vec<QuestionFacts> {
     let mut all: Vec<QuestionFacts> = gates.collect();
     let gate_count = all.len();
     for (position, message) in facts
-        .messages
-        .iter()
-        .enumerate()
+        .statements()
         .filter(|(_, message)| message.row.is_question())
     {
         // The old scheduler made a gate from such a message, and the gate then holds the answer.
         let same_gate = |gate: &&mut QuestionFacts| {
             gate.message.is_none()
-                && gate.task == message.links.task
-                && gate.question.text == text_of(message.row)
+                && gate.task == message.task
+                && gate.question.text == text_of(&message.row)
         };
-        let is_old = message.row.kind == MessageType::DecisionGate && !message.links.is_inferred;
+        let is_old = message.row.kind == MessageType::DecisionGate && !message.is_inferred;
         if let Some(gate) = all[..gate_count]
             .iter_mut()
             .filter(|_| is_old)
@@ -78,7 +75,7 @@ pub(super) fn gather(facts: &RunFacts<'_>) -> Vec<QuestionFacts> {
     all
 }
 
-fn is_answer(message: &MessageFacts<'_>, first: &MessageFacts<'_>) -> bool {
+fn is_answer(message: &MessageFacts, first: &MessageFacts) -> bool {
     let is_reply = !matches!(
         message.row.kind,
         MessageType::Heartbeat | MessageType::WorkerDone
@@ -140,12 +137,10 @@ fn from_mail(
     replies: &[usize],
 ) -> QuestionFacts {
     let asking = message.map(|position| &facts.messages[position]);
-    let row = asking.map(|message| message.row);
+    let row = asking.map(|message| &*message.row);
     let by_thread = thread.and_then(|thread| facts.attempt(thread.dispatch_id.as_deref()?));
-    let attempt = by_thread.or_else(|| Some(&facts.attempts[asking?.links.attempt?]));
-    let task = attempt
-        .map(|attempt| attempt.task)
-        .or_else(|| asking?.links.task);
+    let attempt = by_thread.or_else(|| Some(&facts.attempts[asking?.attempt?]));
+    let task = attempt.map(|attempt| attempt.task).or_else(|| asking?.task);
 
     // Where Orca keeps a question's state, other mail on its thread does not answer it.
     let recorded = thread.filter(|thread| !thread.paired || thread.status == ThreadStatus::Pending);
@@ -154,7 +149,7 @@ fn from_mail(
             thread.answer_message_id.as_ref() == Some(&facts.messages[reply].row.id)
         })
     });
-    let reply = answer_message.map(|position| facts.messages[position].row);
+    let reply = answer_message.map(|position| &*facts.messages[position].row);
     let status = thread.map(|thread| &thread.status);
     let state = match status {
         Some(ThreadStatus::Pending) => QuestionState::Open,

@@ -30,7 +30,7 @@ impl StoredResult {
         let json = Json::object(result);
         let message = json.and_then(|json| source_of(facts, task, json));
         let report = match message {
-            Some(message) => of_message(facts.messages[message].row),
+            Some(message) => of_message(&facts.messages[message].row),
             None => of_result(result, json),
         };
         Some(Self { report, message })
@@ -44,7 +44,7 @@ fn source_of(facts: &RunFacts<'_>, task: &TaskFacts<'_>, result: Json<'_>) -> Op
         .attempts_at(task)
         .flat_map(|attempt| attempt.messages.iter().copied());
     messages.rev().find(|&position| {
-        let message = facts.messages[position].row;
+        let message = &facts.messages[position].row;
         let is_named = match &id {
             Some(id) => message.id.as_str() == id,
             None => sender.as_deref() == Some(&message.from_handle),

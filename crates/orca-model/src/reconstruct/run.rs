@@ -6,8 +6,8 @@ use chrono::TimeDelta;
 
 use super::{RunFacts, RunRelations, StoredResult, agents, conversation, tasks};
 use crate::data::{
-    AgentState, Command, Finding, Observation, Outcome, Run, RunDetail, RunState, RunSummary, Task,
-    TaskStatus, TaskText, Usage, Wave,
+    AgentState, Command, Finding, Observation, Outcome, Run, RunDetail, RunState, RunSummary,
+    SharedList, Task, TaskStatus, TaskText, Usage, Wave,
 };
 use crate::orca::records::{DataFaults, RunRecords, fault};
 use crate::system::text::{excerpt, prose_excerpt};
@@ -23,7 +23,7 @@ pub(crate) struct Diagnosis {
     pub(crate) reasons: Vec<Option<String>>,
     /// For each attempt, the state of its agent and the evidence for that.
     pub(crate) states: Vec<(AgentState, Option<Observation>)>,
-    pub(crate) leftover_terminals: Vec<Command>,
+    pub(crate) leftover_terminals: SharedList<Command>,
     pub(crate) dormant: bool,
 }
 
@@ -146,6 +146,7 @@ pub(crate) fn detail(facts: &RunFacts<'_>, run: Arc<Run>, faults: &DataFaults) -
             .map(|run| run.objective.clone()),
         questions: Vec::from_iter(facts.questions.iter().map(|asked| asked.question.clone()))
             .into(),
+        thread_positions: conversation::threads(&turns).into(),
         turns: Vec::from_iter(turns.into_iter().map(Arc::new)).into(),
         message_count: rows.messages.iter().map(|message| message.count()).sum(),
         notices: fault::notices(faults),

@@ -165,21 +165,16 @@ pub(super) fn relayed(facts: &RunFacts<'_>, item: &RelayRow) -> Option<Turn> {
     Some(turn)
 }
 
-fn envelope(facts: &RunFacts<'_>, message: &MessageFacts<'_>, turn: Turn) -> Turn {
+fn envelope(facts: &RunFacts<'_>, message: &MessageFacts, turn: Turn) -> Turn {
     let inferred = message
-        .links
         .is_inferred
         .then(|| "task inferred from who had it at the time".to_owned());
     Turn {
         message_type: Some(message.row.kind.clone()),
         from: message.sender(facts),
         to: vec![party(facts, &message.row.to_handle)],
-        task_id: message
-            .links
-            .task
-            .map(|task| facts.tasks[task].row.id.clone()),
+        task_id: message.task.map(|task| facts.tasks[task].row.id.clone()),
         attempt_id: message
-            .links
             .attempt
             .map(|attempt| facts.attempts[attempt].row.id.clone()),
         notes: inferred.into_iter().collect(),
@@ -188,7 +183,7 @@ fn envelope(facts: &RunFacts<'_>, message: &MessageFacts<'_>, turn: Turn) -> Tur
 }
 
 /// All the heartbeats of one attempt, of which there is at least one.
-pub(super) fn heartbeats(facts: &RunFacts<'_>, beats: &[&MessageFacts<'_>]) -> Option<Turn> {
+pub(super) fn heartbeats(facts: &RunFacts<'_>, beats: &[&MessageFacts]) -> Option<Turn> {
     let (first, last) = (beats.first()?, beats.last()?);
     let turn = blank(
         format!("beats:{}", first.row.name()),
@@ -219,8 +214,8 @@ pub(super) fn heartbeats(facts: &RunFacts<'_>, beats: &[&MessageFacts<'_>]) -> O
     })
 }
 
-pub(super) fn message(facts: &RunFacts<'_>, message: &MessageFacts<'_>) -> Turn {
-    let row = message.row;
+pub(super) fn message(facts: &RunFacts<'_>, message: &MessageFacts) -> Turn {
+    let row = &*message.row;
     let kind = match row.kind {
         _ if row.rejection().is_some() => TurnKind::Rejected,
         MessageType::WorkerDone => TurnKind::Report,
@@ -259,7 +254,7 @@ pub(super) fn message(facts: &RunFacts<'_>, message: &MessageFacts<'_>) -> Turn 
             .push("written by Orca in the worker's name".to_owned());
     }
     let recipient = row.to_handle.attempt().and_then(|id| facts.attempt(id));
-    turn.unread = message.links.is_unseen;
+    turn.unread = message.is_unseen;
     if turn.unread && recipient.is_some_and(|attempt| !attempt.is_active()) {
         turn.notes.push("never read".to_owned());
     }

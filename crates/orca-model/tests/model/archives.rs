@@ -236,7 +236,7 @@ fn a_field_is_unknown_only_if_this_version_would_lose_it() {
 
     let with_more = edited(|archive| {
         archive["records"]["tasks"][1]["due"] = Value::Null;
-        archive["records"]["tasks"][1]["state"] = "late".into();
+        archive["records"]["tasks"][1]["state"] = Value::Null;
         archive["surroundings"]["usage"] =
             json!({"coordinator": {"state": null, "sessions": {}, "total": {"watts": 0}}});
     });

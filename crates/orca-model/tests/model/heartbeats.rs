@@ -53,6 +53,32 @@ fn a_fresh_read_shows_the_same_as_one_that_saw_every_heartbeat_arrive() {
 }
 
 #[test]
+fn a_late_heartbeat_withdraws_the_command_that_would_close_its_terminal() {
+    let orca = Fixture::new(Era::Newest);
+    let run = orca.run("Long");
+    let [quiet, late, _busy] = ["Build", "Test", "Ship"].map(|title| orca.worker(run, title));
+    orca.succeed(quiet);
+    orca.succeed(late);
+    let options = options(&orca).now(orca.now() + chrono::TimeDelta::minutes(6));
+    let source = Source::open_with(orca.path(), options).unwrap();
+    let leftovers = || {
+        let run = &source.snapshot().recent[0];
+        Vec::from_iter(
+            run.leftover_terminals
+                .iter()
+                .map(|command| command.line.clone()),
+        )
+    };
+    let before = leftovers();
+    assert_eq!(before.len(), 2);
+
+    orca.pass_seconds(300);
+    orca.reject(orca.heartbeat(late), "stale_dispatch");
+    source.refresh();
+    assert_eq!(leftovers(), before[..1]);
+}
+
+#[test]
 fn an_archive_has_every_heartbeat() {
     let orca = Fixture::new(Era::Runs);
     let run = orca.run("Long");

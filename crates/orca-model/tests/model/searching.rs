@@ -3,7 +3,7 @@
 use orca_fixtures::{Era, Fixture, NewTask, Report, scenarios};
 use orca_model::{Error, Period, Search, SearchField, Source};
 
-use crate::support::{exported_and_replayed, new_run, open};
+use crate::support::{exported_and_replayed, new_run, open, options};
 
 fn hits(source: &Source, text: &str) -> Vec<String> {
     let results = source.search(&Search::new(text)).unwrap();
@@ -42,6 +42,13 @@ fn each_thing_that_a_person_would_see_is_one_hit_in_any_case() {
         assert_eq!(hits(&source, "cAFÉ"), expected, "{era:?}");
         let replay = exported_and_replayed(&source, &(*run.id).into());
         assert_eq!(hits(&replay, "cAFÉ"), expected, "{era:?}");
+        let light = Source::open_with(orca.path(), options(&orca).without_mail()).unwrap();
+        let search = Search::new("café");
+        assert_eq!(
+            light.search(&search).unwrap(),
+            source.search(&search).unwrap(),
+            "{era:?}"
+        );
     }
 }
 

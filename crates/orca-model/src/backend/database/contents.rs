@@ -85,8 +85,9 @@ impl Contents {
             .now
             .or_else(|| is_stopped.then(newest)?)
             .unwrap_or_else(Utc::now);
-        let is_wanted = |run: &RunRecords| {
-            interest.followed.contains(&run.head.id)
+        let followed = Vec::from_iter(interest.followed.iter().filter_map(|id| self.runs.get(id)));
+        let is_wanted = |run: &Arc<RunRecords>| {
+            followed.iter().any(|other| Arc::ptr_eq(other, run))
                 || !run.times.is_surely_dormant(interest.quiet, now)
         };
         let wrongly_held = self.shown().filter(|run| run.is_loaded != is_wanted(run));

@@ -152,38 +152,6 @@ started, and theirs, and closes the terminals that it opened.";
         })
     }
 
-    /// Closes the terminal of a worker that has reported and has done nothing since. One that Orca
-    /// wrote off may still be working.
-    pub(crate) fn release(&self, attempt: &AttemptFacts<'_>) -> Option<Command> {
-        attempt.terminal.filter(|terminal| {
-            terminal.owner_dispatch_id == attempt.row.id
-                && (&*terminal.ownership_state, &*terminal.release_state)
-                    == ("owned", "not_requested")
-                && terminal.auto_release_at.is_none()
-        })?;
-
-        let is_settled = matches!(
-            attempt.worker_state(),
-            Some(WorkerState::Succeeded | WorkerState::Failed)
-        );
-        let is_busy = || {
-            self.is_asking(attempt)
-                || attempt.has_other_work()
-                || self.sent_after_end(attempt).is_some()
-                || self
-                    .attempts_by_same_agent(attempt)
-                    .any(AttemptFacts::is_active)
-        };
-        let warning = "It ends the agent, and anything that it has been given to do since. A later Orca \
-                       also closes the terminals that the agent opened.";
-        (is_settled && self.has_reported(attempt) && !is_busy()).then(|| {
-            let who = self.who(attempt);
-            let note = format!("Closes the terminal that {who} left open after its report.");
-            self.on_worker("worker-release", attempt)
-                .destructive_fix(note, warning)
-        })
-    }
-
     pub(crate) fn set_status(
         &self,
         task: &TaskFacts<'_>,

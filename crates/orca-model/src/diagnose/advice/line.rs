@@ -9,8 +9,6 @@ use crate::reconstruct::AttemptFacts;
 use crate::system::shell::powershell_string;
 use crate::system::text::printable;
 
-const USUAL_LENGTH: usize = 128;
-
 /// A command that is being written.
 pub(in crate::diagnose) struct CommandDraft<'a> {
     platform: Platform,
@@ -165,7 +163,7 @@ impl<'a> CommandDraft<'a> {
 
     fn finish(self, purpose: CommandPurpose, risk: Risk, note: String) -> Command {
         let platform = self.platform;
-        let (mut line, mut cleanup) = (String::with_capacity(USUAL_LENGTH), String::new());
+        let (mut line, mut cleanup) = (String::new(), String::new());
         if let Some(directory) = self.directory.map(|path| platform.quote(path)) {
             line = match platform {
                 Platform::Windows => format!("Set-Location -LiteralPath {directory}; "),

@@ -4,5 +4,6 @@
 mod cure;
 mod line;
 mod look;
+pub(super) mod release;
 mod sender;
 mod start;

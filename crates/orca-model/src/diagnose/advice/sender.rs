@@ -38,7 +38,7 @@ impl RuleContext<'_> {
         let Some((run, lost_at)) = run.zip(self.terminals_lost_at) else {
             return false;
         };
-        let messages = self.messages.iter().map(|message| message.row);
+        let messages = self.messages.iter().map(|message| &*message.row);
         let sent = messages.filter(|message| self.is_coordinator(&message.from_handle));
         let tasks = self.tasks.iter().map(|task| task.row.created_at);
         let mut acts = tasks

@@ -63,7 +63,7 @@ pub(super) fn question_unanswered(cx: &RuleContext<'_>) -> Vec<Finding> {
     let finding = |asked: &QuestionFacts| {
         let question = &asked.question;
         let attempt = asked.attempt.map(|position| &cx.attempts[position]);
-        let message = asked.message.map(|position| cx.messages[position].row);
+        let message = asked.message.map(|position| &*cx.messages[position].row);
         let who = attempt.map_or_else(|| "a worker".to_owned(), |attempt| cx.who(attempt));
         let summary = match quote_prose(&question.text) {
             text if text.is_empty() => {
@@ -206,7 +206,7 @@ pub(super) fn escalation_open(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) 
         .rfind(|message| message.is_accepted(&MessageType::Escalation))?;
     let is_later = |message: &MessageRow| message.rowid > escalation.rowid;
     let thread = escalation.thread_id.as_ref().unwrap_or(&escalation.id);
-    let newest_first = cx.messages.iter().rev().map(|message| message.row);
+    let newest_first = cx.messages.iter().rev().map(|message| &*message.row);
     let later = newest_first.take_while(|message| is_later(message));
     let mut replies = later.filter(|message| message.from_handle != escalation.from_handle);
     let is_answered = cx.received_by(attempt).any(is_later)

@@ -68,7 +68,7 @@ pub(super) fn unbound(cx: &RuleContext<'_>) -> Option<Finding> {
     let head = &cx.records.head;
     let is_left = cx.is_unbound() && cx.is_open();
     let run = head.orca_run.as_deref().filter(|_| is_left)?;
-    let mail: Vec<_> = mail::unseen(cx).map(|message| message.row).collect();
+    let mail: Vec<_> = mail::unseen(cx).map(|message| &*message.row).collect();
     let ready = cx.tasks_that_are(TaskStatus::Ready);
     let adopted = "An upgrade of Orca moved this work into a Run with no coordinator.";
     let summary = "Nobody coordinates this Run, and it has work left";

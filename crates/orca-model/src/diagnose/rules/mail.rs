@@ -36,14 +36,14 @@ const CHECK_YOUR_MAIL: &str =
 
 /// The messages that call for action and are not marked as read, oldest first. Those for a worker
 /// that is still at work are its own to read.
-fn awaiting_action<'c, 'a>(cx: &'c RuleContext<'a>) -> impl Iterator<Item = &'c MessageFacts<'a>> {
+fn awaiting_action<'c, 'a>(cx: &'c RuleContext<'a>) -> impl Iterator<Item = &'c MessageFacts> {
     let questions = cx.questions.iter();
     let answered = questions.filter(|asked| asked.question.state == QuestionState::Answered);
     let answered: HashSet<usize> = answered.filter_map(|asked| asked.message).collect();
     let calls_for_action = |message: &MessageRow| match message.kind {
         MessageType::WorkerDone | MessageType::Escalation => true,
         MessageType::Question | MessageType::DecisionGate => true,
-        MessageType::Heartbeat => false,
+
         _ if message.is_orcas_notice() || !cx.is_coordinator(&message.to_handle) => false,
         // Progress notes can wait, unless they are all that the Run is for or will never be fetched.
         MessageType::Status => {
@@ -52,21 +52,18 @@ fn awaiting_action<'c, 'a>(cx: &'c RuleContext<'a>) -> impl Iterator<Item = &'c 
         _ => true,
     };
     let is_active = |attempt: usize| cx.attempts[attempt].is_active();
-    let numbered = cx.messages.iter().enumerate();
-    let unread = numbered.filter(move |(position, message)| {
+    let unread = cx.statements().filter(move |(position, message)| {
         message.row.is_unread()
-            && calls_for_action(message.row)
-            && !message.links.recipient.is_some_and(is_active)
+            && calls_for_action(&message.row)
+            && !message.recipient.is_some_and(is_active)
             && !answered.contains(position)
     });
     unread.map(|(_, message)| message)
 }
 
 /// The same, without what has been fetched, and so seen.
-pub(super) fn unseen<'c, 'a>(
-    cx: &'c RuleContext<'a>,
-) -> impl Iterator<Item = &'c MessageFacts<'a>> {
-    awaiting_action(cx).filter(|message| message.links.is_unseen)
+pub(super) fn unseen<'c, 'a>(cx: &'c RuleContext<'a>) -> impl Iterator<Item = &'c MessageFacts> {
+    awaiting_action(cx).filter(|message| message.is_unseen)
 }
 
 /// Whether the `check` of a Run's coordinator would pass this mailbox by.
@@ -140,8 +137,8 @@ pub(super) fn mail_unread(cx: &RuleContext<'_>, conditions: &mut [Finding]) -> O
     });
     let (mut mail, mut noted) = (Vec::new(), HashSet::default());
     for message in overdue {
-        match message.links.task.and_then(|task| passed_on.get(&task)) {
-            None => mail.push(message.row),
+        match message.task.and_then(|task| passed_on.get(&task)) {
+            None => mail.push(&*message.row),
             Some(&position) if noted.insert(position) => {
                 let Finding {
                     details, commands, ..
@@ -228,16 +225,15 @@ pub(super) fn delivery_unacked(
 ) -> Option<Finding> {
     let batch = held_batch(cx).filter(|batch| cx.is_overdue(DeliveryUnacked, batch.created_at))?;
     let passed_on = passed_on(cx, conditions);
-    let behind: Vec<_> = unseen(cx).map(|message| message.row).collect();
+    let behind: Vec<_> = unseen(cx).map(|message| &*message.row).collect();
     let is_open = cx.is_open();
     let inside = awaiting_action(cx).filter(|message| {
         let is_passed_on = message
-            .links
             .task
             .is_some_and(|task| passed_on.contains_key(&task));
         batch.message_ids.contains(&message.row.id) && !is_passed_on && is_open
     });
-    let inside: Vec<_> = inside.map(|message| message.row).collect();
+    let inside: Vec<_> = inside.map(|message| &*message.row).collect();
     let first = *behind.first().or(inside.first())?;
     let summary = if behind.is_empty() {
         let mail = describe(&inside);
@@ -283,8 +279,8 @@ pub(super) fn delivery_unacked(
 pub(super) fn guidance_unread(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> Option<Finding> {
     let received = cx.messages_to(attempt).filter(|_| attempt.is_active());
     let unread = received
-        .filter(|message| message.links.is_unseen)
-        .map(|message| message.row)
+        .filter(|message| message.is_unseen)
+        .map(|message| &*message.row)
         .filter(|message| {
             message.kind != MessageType::Heartbeat
             // Before Runs, an `ask` collected its answer without marking it as read.

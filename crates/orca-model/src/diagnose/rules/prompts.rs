@@ -21,9 +21,9 @@ impl<'a> RuleContext<'a> {
     }
 
     /// Orca's latest notice of a prompt that no later notice has closed.
-    fn open_approval(&self, attempt: &AttemptFacts<'_>) -> Option<(&'a MessageRow, &'a Approval)> {
+    fn open_approval(&self, attempt: &AttemptFacts<'_>) -> Option<(&MessageRow, &Approval)> {
         let mut newest_of_each = HashMap::default();
-        for message in self.messages_about(attempt).map(|message| message.row) {
+        for message in self.messages_about(attempt).map(|message| &*message.row) {
             let approval = message.details().approval.as_ref();
             newest_of_each.extend(approval.map(|approval| (&approval.id, (message, approval))));
         }

@@ -184,8 +184,8 @@ pub(super) fn worker_muted(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) -> 
 pub(super) fn stranger_rejected(cx: &RuleContext<'_>) -> Vec<Finding> {
     let mut last_of_each = BTreeMap::new();
     for message in &cx.messages {
-        if message.links.attempt.is_none() && message.row.rejection().is_some() {
-            last_of_each.insert(&message.row.from_handle, message.row);
+        if message.attempt.is_none() && message.row.rejection().is_some() {
+            last_of_each.insert(&message.row.from_handle, &*message.row);
         }
     }
     let current = last_of_each.into_values().filter(|message| {

@@ -121,10 +121,10 @@ pub(super) fn worker_silent(cx: &RuleContext<'_>, attempt: &AttemptFacts<'_>) ->
 
 /// Orca's latest notice that a worker stopped, unless the worker has gone on since. Mail sent to
 /// the worker does not clear it: only the worker can.
-fn stop_notice<'a>(cx: &RuleContext<'a>, attempt: &AttemptFacts<'_>) -> Option<&'a MessageRow> {
+fn stop_notice<'a>(cx: &'a RuleContext<'_>, attempt: &AttemptFacts<'_>) -> Option<&'a MessageRow> {
     let notice = cx
         .messages_about(attempt)
-        .map(|message| message.row)
+        .map(|message| &*message.row)
         .rfind(|message| {
             message.is_accepted(&MessageType::Escalation)
                 && message.is_orcas_notice()

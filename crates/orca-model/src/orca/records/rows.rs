@@ -67,9 +67,8 @@ macro_rules! row_sets {
                 Ok(())
             }
 
-            /// What is wrong or unknown in the rows: in their short cells, and in their long texts.
-            pub(crate) fn faults(&self) -> [DataFaults; 2] {
-                let mut found = [DataFaults::new(), DataFaults::new()];
+            /// Adds what is wrong or unknown in the rows: in their short cells, and in their long texts.
+            pub(crate) fn add_faults(&self, mut found: [DataFaults; 2]) -> [DataFaults; 2] {
                 $(for row in &self.$field {
                     row.faults(&mut |column, fault| {
                         found[usize::from(column.brief.is_some())].insert(fault);

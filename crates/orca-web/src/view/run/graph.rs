@@ -1,8 +1,7 @@
 //! The graph of tasks, as SVG.
 
-use std::collections::{HashMap, HashSet};
-
 use chrono::TimeDelta;
+use foldhash::{HashMap, HashSet};
 use maud::{Markup, html};
 use orca_model::present::{CriticalPath, Wave, format_age};
 use orca_model::{Liveness, Task, TaskStatus};
@@ -112,7 +111,7 @@ fn canvas(
     path: Option<&CriticalPath>,
     fold: bool,
 ) -> Slot {
-    let critical = path.map(CriticalPath::task_ids).unwrap_or_default();
+    let critical: HashSet<_> = path.into_iter().flat_map(CriticalPath::task_ids).collect();
     let pairs = path.iter().flat_map(|path| path.steps.array_windows());
     let critical_edges: HashSet<_> = pairs
         .map(|[from, to]| (&from.task_id, &to.task_id))

@@ -1,7 +1,6 @@
 //! One lane of the timeline: a bar per attempt, and a mark per question and answer.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use maud::{Markup, html};
 use orca_model::TaskId;
 use orca_model::present::{Bar, Label, Lane, Mark, MarkKind, Scale};
@@ -96,7 +95,7 @@ fn title_rooms(scale: &Scale, bars: &[Bar]) -> Vec<Room> {
         .rev()
         .map(|bar| (bar.row, &bar.attempt_id))
         .collect();
-    let mut next_in_row = HashMap::new();
+    let mut next_in_row = HashMap::default();
     let rooms = bars.iter().rev().map(|bar| {
         let (left, right) = (scale.position(bar.start), scale.position(bar.end()));
         let next = next_in_row.insert(bar.row, left).unwrap_or(1.0);
