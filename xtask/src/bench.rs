@@ -27,6 +27,10 @@ use crate::drive::{Program, ProgramArgs, percentile};
 /// How many times each short measurement is taken.
 const REPEATS: usize = 5;
 
+/// A quick start varies most, so it is taken this many times, or until [`ENOUGH_TIME`] is spent.
+const MOST_REPEATS: usize = 25;
+const ENOUGH_TIME: Duration = Duration::from_secs(4);
+
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// What to measure; the default is every part that has a target
@@ -104,7 +108,11 @@ impl Bench<'_> {
         sample: impl Fn(&Program) -> Result<Duration>,
     ) -> Result<Vec<Figure>> {
         let mut samples = vec![Vec::new(); self.programs.len()];
-        for _ in 0..REPEATS {
+        let started = Instant::now();
+        for round in 0..self.scaled(MOST_REPEATS).max(REPEATS) {
+            if round >= REPEATS && started.elapsed() > ENOUGH_TIME {
+                break;
+            }
             for (program, samples) in self.programs.iter().zip(&mut samples) {
                 samples.push(sample(program)?);
             }

@@ -49,8 +49,14 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Vec<Figure>>> {
         bytes: bench.scaled(full.bytes as usize) as u64,
     });
     let ccusage = home.time_of_ccusage()?;
+    let sums = bench.each(|program| home.sums(program, ccusage))?;
+    let starts = bench.medians("Start to the Now page", |program| {
+        time_to_page(&mut home.command(program, &[]), "/now", "At work")
+    })?;
+    let (mut sums, mut starts) = (sums.into_iter(), starts.into_iter());
     bench.each(|program| {
-        let mut figures = home.sums(program, ccusage)?;
+        let mut figures = sums.next().unwrap_or_default();
+        figures.extend(starts.next());
         figures.extend(home.commands(program)?);
         figures.extend(home.serving(program)?);
         Ok(figures)
@@ -164,8 +170,6 @@ impl Home {
     }
 
     fn serving(&mut self, program: &Program) -> Result<Vec<Figure>> {
-        let first_page =
-            median(|| time_to_page(&mut self.command(program, &[]), "/now", "At work"))?;
         let server = Server::start(&mut self.command(program, &[]))?;
         let events = server.page_events("/now")?;
         let idle = server.idle_cpu_share(CPU_SECONDS)?;
@@ -184,7 +188,6 @@ impl Home {
             Ok(run["run"]["usage"]["calls"].as_u64() > Some(0))
         })?;
         Ok(vec![
-            Figure::time("Start to the Now page", first_page),
             Figure::time("A new line to the page's event, p95", line).at_most(1000.0),
             Figure::percent("CPU while idle", idle).at_most(1.0),
             Figure::percent("CPU while each of the 20 makes a call a second", busy),

@@ -12,7 +12,7 @@ use orca_fixtures::History;
 
 use super::database::{Orca, Size};
 use super::{Bench, Figure, serving};
-use crate::drive::{Program, Server, time, wait_until};
+use crate::drive::{Program, Server, percentile, time, wait_until};
 use crate::workspace::output;
 
 const REMOTES: usize = 10;
@@ -36,9 +36,15 @@ fn figures(orca: &Orca, program: &Program, count: usize) -> Result<Vec<Figure>> 
     let directory = tempfile::tempdir()?;
     let link = directory.path();
     let server = Server::start(&mut with_remotes(orca, program, link, count)?)?;
-    let connected = link.join(format!("connected-{}", count - 1));
-    wait_until("the last connection", || Ok(connected.exists()))?;
-    let listed = time(|| server.wait_for_runs(count * History::USUAL.runs))?;
+    // The first connects while the viewer is still starting.
+    let mut listed = Vec::new();
+    for number in 1..count {
+        let connected = link.join(format!("connected-{number}"));
+        wait_until("a connection", || Ok(connected.exists()))?;
+        listed.push(time(|| {
+            server.wait_for_runs((number + 1) * History::USUAL.runs)
+        })?);
+    }
 
     let traffic = || -> Result<u64> {
         Ok(fs::metadata(link.join("up-0"))?.len() + fs::metadata(link.join("down-0"))?.len())
@@ -60,7 +66,10 @@ fn figures(orca: &Orca, program: &Program, count: usize) -> Result<Vec<Figure>> 
     }
     let commit = serving::commit_p95(orca, &events)?;
     Ok(vec![
-        Figure::time("All listed, after the last connection", listed),
+        Figure::time(
+            "From a connection to its runs being listed",
+            percentile(listed, 50),
+        ),
         Figure::time("A commit to the page's event, p95", commit),
         Figure::kilobytes("On the link for a heartbeat", heartbeat),
         Figure::kilobytes("On the link in an idle second", idle),

@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 use chrono::Utc;
 use orca_fixtures::History;
 
-use super::Figure;
 use super::database::Orca;
+use super::{Figure, median};
 use crate::drive::{Events, Program, Server, percentile, time};
 
 const COMMITS: usize = 40;
@@ -39,6 +39,7 @@ pub(super) fn measure(
         }
     })?;
     ensure!(most_sent > 0, "no heartbeat reached the page");
+
     let cost = BETWEEN_HEARTBEATS.mul_f64((busy - idle).max(0.0));
     let mut heartbeat = Figure::time("CPU for one heartbeat", cost);
     if let Some(scan) = scan {
@@ -55,30 +56,32 @@ pub(super) fn measure(
     ])
 }
 
-/// The slowest request for a dormant run. Each has to read the database, and so to wait for
-/// whatever the search holds.
+/// The slowest request for a dormant run during a search. Each has to read the database, and so to
+/// wait for whatever the search holds.
 fn beside_search(server: &Server) -> Result<Duration> {
     let runs = server.json("/api/runs")?;
     let oldest = runs["runs"].as_array().context("no runs")?.iter().rev();
-    thread::scope(|scope| {
-        let searches = scope.spawn(|| -> Result<()> {
-            for _ in 0..5 {
-                let page = server.get(&format!("/search?q={}", History::RARE_WORD))?;
-                ensure!(page.contains("<mark"), "the search found nothing");
+    let mut dormant = oldest.take(50).cycle();
+    let search = || -> Result<()> {
+        let page = server.get(&format!("/search?q={}", History::RARE_WORD))?;
+        ensure!(page.contains("<mark"), "the search found nothing");
+        Ok(())
+    };
+    median(|| {
+        thread::scope(|scope| {
+            let searching = scope.spawn(search);
+            let mut slowest = Duration::ZERO;
+            for run in &mut dormant {
+                sleep(Duration::from_millis(10));
+                let id = run["id"].as_str().context("a run has no id")?;
+                slowest = slowest.max(time(|| server.get(&format!("/api/runs/{id}")))?);
+                if searching.is_finished() {
+                    break;
+                }
             }
-            Ok(())
-        });
-        let mut slowest = Duration::ZERO;
-        for run in oldest.take(50).cycle() {
-            let id = run["id"].as_str().context("a run has no id")?;
-            slowest = slowest.max(time(|| server.get(&format!("/api/runs/{id}")))?);
-            if searches.is_finished() {
-                break;
-            }
-            sleep(Duration::from_millis(10));
-        }
-        searches.join().ok().context("the search panicked")??;
-        Ok(slowest)
+            searching.join().ok().context("the search panicked")??;
+            Ok(slowest)
+        })
     })
 }
 

@@ -14,9 +14,6 @@ use serde_json::Value;
 use super::{Events, client, start, wait_until};
 use crate::workspace::output;
 
-/// The unit of the times in `/proc`.
-const CLOCK_TICK: Duration = Duration::from_millis(10);
-
 /// A server that uses more of a core than this is still reading or counting.
 const SETTLED_SHARE: f64 = 0.05;
 
@@ -57,8 +54,9 @@ impl Server {
 
     pub(crate) fn wait_for_runs(&self, count: usize) -> Result<()> {
         wait_until("every run to be listed", || {
-            // Asking more often would take a core from the work that is being timed.
-            sleep(Duration::from_millis(25));
+            // Asking more often would take a core from the work that is being timed. A fixed pause
+            // would round every time up to the same step.
+            sleep(Duration::from_millis(fastrand::u64(5..45)));
             Ok(self.get("/api/runs")?.matches("\"task_count\"").count() >= count)
         })
     }
@@ -93,9 +91,10 @@ impl Server {
 
     /// The share of one core that it uses while `work` goes on.
     pub(crate) fn cpu_share(&self, work: impl FnOnce()) -> Result<f64> {
-        let (started, before) = (Instant::now(), self.cpu_time()?);
+        let process = self.process.0.id();
+        let (started, before) = (Instant::now(), cpu_time(process)?);
         work();
-        Ok((self.cpu_time()? - before).div_duration_f64(started.elapsed()))
+        Ok((cpu_time(process)? - before).div_duration_f64(started.elapsed()))
     }
 
     /// The same for some seconds in which nothing happens, once the work of its start is over.
@@ -104,28 +103,40 @@ impl Server {
         wait_until("the server to settle", || Ok(over(2)? < SETTLED_SHARE))?;
         over(seconds)
     }
+}
 
-    /// The processor time used so far, by all threads.
-    fn cpu_time(&self) -> Result<Duration> {
-        let stat = proc_file(self.process.0.id(), "stat")?;
-        let (_, after_name) = stat.rsplit_once(") ").context("no name in stat")?;
-        let user_and_system = after_name.split(' ').skip(11).take(2);
-        let ticks: Result<u32, _> = user_and_system.map(str::parse::<u32>).sum();
-        Ok(CLOCK_TICK * ticks?)
-    }
+/// The processor time that all of a process's threads have used. `/proc` has it only in steps of
+/// 10 ms, which is as much as an idle server uses in five seconds.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn cpu_time(process: u32) -> Result<Duration> {
+    let (process, mut clock) = (process.try_into()?, 0);
+    let mut time = libc::timespec::default();
+    // SAFETY: each call writes only to the variable that it is lent.
+    let is_read = unsafe {
+        libc::clock_getcpuclockid(process, &mut clock) == 0
+            && libc::clock_gettime(clock, &mut time) == 0
+    };
+    anyhow::ensure!(is_read, "cannot read the processor time of {process}");
+    Ok(Duration::new(
+        time.tv_sec.try_into()?,
+        time.tv_nsec.try_into()?,
+    ))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn cpu_time(_process: u32) -> Result<Duration> {
+    anyhow::bail!("measuring processor time needs Linux")
 }
 
 /// The most memory that a process has had resident at once, in bytes.
 pub(crate) fn peak_memory(process: u32) -> Result<u64> {
-    let status = proc_file(process, "status")?;
+    let path = format!("/proc/{process}/status");
+    let status = fs::read_to_string(&path)
+        .with_context(|| format!("cannot read {path}: this needs Linux"))?;
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
     let kibibytes = peak.context("no VmHWM")?.trim_end_matches("kB").trim();
     Ok(kibibytes.parse::<u64>()? * 1024)
-}
-
-fn proc_file(process: u32, name: &str) -> Result<String> {
-    let path = format!("/proc/{process}/{name}");
-    fs::read_to_string(&path).with_context(|| format!("cannot read {path}: this needs Linux"))
 }
 
 fn page_stream(page: &str) -> String {
