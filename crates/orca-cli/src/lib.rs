@@ -1,6 +1,7 @@
 //! The `orca-viz` command line. It gathers flags, settings and the environment, then starts a front-end or
 //! prints. What is true of a run is decided in `orca-model`, never here.
 
+mod allocator;
 mod args;
 mod browser;
 mod commands;

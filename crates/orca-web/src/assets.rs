@@ -78,7 +78,7 @@ fn join(files: &[&str]) -> String {
     };
     let lines = files.iter().flat_map(|file| file.lines());
     let kept = lines.map(str::trim_start).filter(is_code);
-    kept.flat_map(|line| [line.trim_start_matches("export "), "\n"])
+    kept.flat_map(|line| [line.strip_prefix("export ").unwrap_or(line), "\n"])
         .collect()
 }
 

@@ -140,8 +140,15 @@ pub(crate) fn run(cli: Cli) -> Result<Exit> {
     }
     match cli.command {
         None if cli.list_dbs => list_dbs::run(global, out)?,
-        None if cli.page.wait_for_db => serve::run(&cli.page, &view(Awaits::AnyDatabase)?, out)?,
-        None => serve::run(&cli.page, &view(Awaits::Discovery)?, out)?,
+        None => {
+            crate::allocator::share_one_heap();
+            let awaits = if cli.page.wait_for_db {
+                Awaits::AnyDatabase
+            } else {
+                Awaits::Discovery
+            };
+            serve::run(&cli.page, &view(awaits)?, out)?;
+        }
         Some(Command::Top(args)) => top::run(&args, &view(Awaits::Discovery)?)?,
         Some(Command::Query(query)) => {
             let context = query.open(global)?;

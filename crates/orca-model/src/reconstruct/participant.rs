@@ -7,10 +7,9 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::data::{
-    AttemptId, Handle, Host, PaneId, PaneKey, RunId, TaskId, TaskStatus, Timestamp, WorkerState,
-    Worktree,
+    AttemptId, Handle, Host, PaneId, PaneKey, RunId, TaskStatus, Timestamp, WorkerState, Worktree,
 };
-use crate::orca::records::{AttemptRow, HostedWorkerRow, Incarnation, Owned, RunRecords};
+use crate::orca::records::{AttemptRow, HostedWorkerRow, Incarnation, Owned, RunRecords, TaskRow};
 
 /// The workers and the coordinator of one run.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -87,7 +86,7 @@ fn workers(records: &RunRecords) -> impl Iterator<Item = Participant> {
             && task.status != TaskStatus::Completed
             && row.assignee_handle.is_some();
         Some(Participant {
-            task: Some((task.id.clone(), task.title())),
+            task: Some(Arc::clone(task)),
             run: Some(records.head.id.clone()),
             kind: asked_for,
             pane: pane_of(row.session(), row.assignee_pane_key.as_ref()),
@@ -179,8 +178,7 @@ pub(crate) struct Participant {
     pub(crate) key: ParticipantId,
     /// A worker that is hosted for another Orca has neither a run nor a task here.
     pub(crate) run: Option<RunId>,
-    /// Its task and that task's title.
-    pub(crate) task: Option<(TaskId, String)>,
+    pub(crate) task: Option<Arc<TaskRow>>,
     pub(crate) project: Option<String>,
     /// The program that was asked for.
     pub(crate) kind: Option<String>,

@@ -98,7 +98,8 @@ impl UsageEntry {
     pub(crate) fn assign(&mut self, participant: &Participant) {
         self.agent = Some(participant.key.clone());
         self.run_id.clone_from(&participant.run);
-        self.task.clone_from(&participant.task);
+        let task = participant.task.as_ref();
+        self.task = task.map(|task| (task.id.clone(), task.title()));
         self.has_failed = participant.has_failed;
         self.project = participant.project.clone().or(self.project.take());
     }

@@ -1,5 +1,7 @@
 //! Evidence that rows were deleted. Orca leaves no marker, so nothing is claimed without some.
 
+use std::cell::OnceCell;
+
 use rusqlite::OptionalExtension;
 
 use crate::data::{Notice, NoticeKind};
@@ -47,19 +49,25 @@ fn lost_messages(reader: &Reader<'_>) -> rusqlite::Result<bool> {
 fn lost_tasks(reader: &Reader<'_>) -> rusqlite::Result<bool> {
     let oldest =
         "type IN ('heartbeat', 'worker_done') AND rowid < (SELECT min(rowid) FROM messages) + ?1
-        AND rowid >= (SELECT min(rowid) FROM messages)";
-    let messages = reader.select::<MessageRow>(Extent::Brief, oldest, &[&OLDEST_MESSAGES])?;
-    let mut accepted = messages
-        .iter()
-        .filter(|message| message.rejection().is_none());
-    let Some((message, task_id)) =
-        accepted.find_map(|message| Some((message, message.payload.task_id.as_ref()?)))
-    else {
+        AND rowid >= (SELECT min(rowid) FROM messages) ORDER BY rowid";
+    let first = OnceCell::new();
+    reader.each_except(
+        Extent::Brief,
+        oldest,
+        &[&OLDEST_MESSAGES],
+        |_| first.get().is_some(),
+        |message: MessageRow| {
+            if let (None, Some(task_id)) = (message.rejection(), &message.payload.task_id) {
+                first.get_or_init(|| (task_id.clone(), message.created_at));
+            }
+        },
+    )?;
+    let Some((task_id, sent_at)) = first.get() else {
         return Ok(false);
     };
     let named_or_first = "id = ?1 OR rowid = (SELECT min(rowid) FROM tasks)";
     let tasks = reader.select::<TaskRow>(Extent::Brief, named_or_first, &[&task_id.as_str()])?;
     Ok(tasks
         .iter()
-        .all(|task| task.id != *task_id && task.created_at >= message.created_at))
+        .all(|task| task.id != *task_id && task.created_at >= *sent_at))
 }

@@ -147,9 +147,10 @@ fn seat(session: &mut Session, participant: &Participant) {
         ParticipantId::Attempt(id) => (Some(Role::Worker), Some(id.clone())),
         ParticipantId::Coordinator(_) => (Some(Role::Coordinator), None),
     };
-    let (task_id, title) = participant.task.clone().unzip();
-    session.task_id = task_id;
-    session.title = title.unwrap_or_else(|| std::mem::take(&mut session.title));
+    session.task_id = participant.task.as_ref().map(|task| task.id.clone());
+    if let Some(task) = &participant.task {
+        session.title = task.title();
+    }
     session.run_id.clone_from(&participant.run);
     session.settled_at = participant.end;
     session.handle = participant.handle.clone().or(session.handle.take());
