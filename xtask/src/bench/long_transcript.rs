@@ -10,7 +10,7 @@ use orca_fixtures::{Era, Fixture};
 
 use super::starting::time_to_print;
 use super::{Bench, Figure, median};
-use crate::drive::{Server, time};
+use crate::drive::{Program, Server, time};
 use crate::workspace::output;
 
 const BYTES: usize = 500_000_000;
@@ -32,26 +32,30 @@ pub(super) fn measure(bench: &Bench) -> Result<Vec<Vec<Figure>>> {
     agent.call(CALL);
     HookFile::new(orca.dir()).report("tab:leaf", agent, Hook::InTool(CALL));
 
-    bench.each(|program| {
-        let command = |args: &[&str]| {
-            let mut command = program.on(orca.path());
-            command.env("HOME", orca.dir()).args(args);
-            command
-        };
+    let at_home = |program: &Program, args: &[&str]| {
+        let mut command = program.on(orca.path());
+        command.env("HOME", orca.dir()).args(args);
+        command
+    };
+    let firsts = bench.medians("`status`, the first time", |program| {
         program.forget()?;
-        let first = time_to_print(&mut command(&["status"]), CALL)?;
+        time_to_print(&mut at_home(program, &["status"]), CALL)
+    })?;
+    let mut firsts = firsts.into_iter();
+    bench.each(|program| {
+        let command = |args: &[&str]| at_home(program, args);
         // The agent has worked on by the time that someone asks again.
         agent.output("ok", 2_000);
         agent.call(CALL);
         let size = fs::metadata(agent.path())?.len();
         let share = bytes_read(&command(&["status"]))? as f64 / size as f64;
         let again = median(|| time_to_print(&mut command(&["status"]), CALL))?;
-        let mut figures = vec![
-            Figure::megabytes("Size of the transcript", size),
-            Figure::time("`status`, the first time", first),
+        let mut figures = vec![Figure::megabytes("Size of the transcript", size)];
+        figures.extend(firsts.next());
+        figures.extend([
             Figure::percent("What the second reads, of that size", share).at_most(1.0),
             Figure::time("`status`, after that", again),
-        ];
+        ]);
         if program.has_sessions()? {
             let page = median(|| {
                 // A new server each time, so that the page is never one that it has rendered.
