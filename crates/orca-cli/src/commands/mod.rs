@@ -141,7 +141,10 @@ pub(crate) fn run(cli: Cli) -> Result<Exit> {
     match cli.command {
         None if cli.list_dbs => list_dbs::run(global, out)?,
         None => {
-            crate::allocator::share_one_heap();
+            // Archives are parsed on every core, which would then wait for each other.
+            if global.source.history.is_empty() && global.source.archive.is_none() {
+                crate::allocator::share_one_heap();
+            }
             let awaits = if cli.page.wait_for_db {
                 Awaits::AnyDatabase
             } else {

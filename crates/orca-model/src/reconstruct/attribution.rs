@@ -169,16 +169,24 @@ impl<'a> Ties<'a> {
         kin: &[Kinship<'_>],
         participants: &'a [Participant],
     ) -> Self {
-        let (mut by_session, mut by_pane) = (
-            HashMap::<_, Vec<_>>::default(),
-            HashMap::<_, Vec<_>>::default(),
-        );
+        // Most participants have long finished, and have neither a session nor a pane among these.
+        let ids = sessions.iter().map(|session| (session.id, Vec::new()));
+        let panes = sessions
+            .iter()
+            .filter_map(|session| Some((session.pane?, Vec::new())));
+        let (mut by_session, mut by_pane) = (HashMap::from_iter(ids), HashMap::from_iter(panes));
         for participant in participants {
             for id in &participant.sessions {
-                by_session.entry(id.as_str()).or_default().push(participant);
+                if let Some(named) = by_session.get_mut(id.as_str()) {
+                    named.push(participant);
+                }
             }
-            if let Some(pane) = &participant.pane {
-                by_pane.entry(pane).or_default().push(participant);
+            if let Some(in_pane) = participant
+                .pane
+                .as_ref()
+                .and_then(|pane| by_pane.get_mut(pane))
+            {
+                in_pane.push(participant);
             }
         }
         // The sessions whose own transcripts show them to be each participant.

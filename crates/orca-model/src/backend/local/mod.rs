@@ -107,11 +107,12 @@ impl Local {
     fn status(&self, state: &LocalState) -> Status {
         let (mut info, notices) = self.database.status();
         // Agents can outlive Orca, and the runs of an Orca that has stopped do not age.
-        let of_agents = state.monitor.evidence.newest().map(|at| at.min(Utc::now()));
-        let newest = info
-            .as_of
-            .max(of_agents)
-            .filter(|_| info.liveness == Liveness::Stopped);
+        let newest = if info.liveness == Liveness::Stopped {
+            let of_agents = state.monitor.evidence.newest();
+            info.as_of.max(of_agents.map(|at| at.min(Utc::now())))
+        } else {
+            None
+        };
         info.as_of = state.interest.now.or(newest);
         info.agents_as_of = if state.monitor.lists_all {
             state.interest.now

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
+use super::all_bytes;
+
 pub(super) fn has_hint(text: &str) -> bool {
     let finds_one = |search| found_by(search, text).next().is_some();
     !is_id_or_time(text) && HINTS.iter().any(finds_one)
@@ -21,9 +23,10 @@ fn is_id_or_time(text: &str) -> bool {
         Some(_) => return false,
         None => text,
     };
-    // Without an early exit, the compiler tests many bytes at once.
-    let is_digit = |byte| matches!(byte, b'0'..=b':' | b'a'..=b'f' | b'-' | b' ');
-    digits.bytes().fold(true, |all, byte| all & is_digit(byte))
+    all_bytes(
+        digits,
+        |byte| matches!(byte, b'0'..=b':' | b'a'..=b'f' | b'-' | b' '),
+    )
 }
 
 fn names_a_kind_of_id(word: &str) -> bool {

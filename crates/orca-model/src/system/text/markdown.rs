@@ -3,9 +3,8 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use memchr::memchr3;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
-use regex::{Captures, Regex};
+use regex::Regex;
 
 use super::pattern;
 
@@ -44,12 +43,24 @@ pub(crate) fn unmarked(text: &str) -> Cow<'_, str> {
                 )",
         )
     });
-    // Most titles have no mark, and then the pattern need not even be built.
-    let has_any = |[one, two, three]: [u8; 3]| memchr3(one, two, three, text.as_bytes()).is_some();
-    if !has_any(*b"`*#") && !has_any(*b">|[") {
-        return Cow::Borrowed(text);
+    let (mut plain, mut copied) = (String::new(), 0);
+    while let Some(found) = next_candidate(text, copied).and_then(|at| MARKED.find_at(text, at)) {
+        plain.extend([&text[copied..found.start()], &within_marks(found.as_str())]);
+        copied = found.end();
     }
-    MARKED.replace_all(text, |found: &Captures<'_>| within_marks(&found[0]))
+    match copied {
+        0 => Cow::Borrowed(text),
+        _ => Cow::Owned(plain + &text[copied..]),
+    }
+}
+
+/// The first place where a match could start: at the spaces, or the one character, before a mark.
+/// The pattern is far slower to get there, and most titles have no mark at all.
+fn next_candidate(text: &str, from: usize) -> Option<usize> {
+    static MARK: LazyLock<Regex> = LazyLock::new(|| pattern(r"[`*#>|\[]"));
+    let mark = MARK.find_at(text, from)?.start();
+    let before = text[from..mark].trim_end_matches(' ');
+    Some(from + before.floor_char_boundary(before.len().saturating_sub(1)))
 }
 
 /// What is left of one match. Capturing its parts would take several times as long as finding it.
@@ -90,6 +101,7 @@ mod tests {
                 "Time;\n\nPull, 2 s;",
             ),
             ("Keep `**kwargs**`", "Keep **kwargs**"),
+            ("a * b\n   > “**c**” é*d* `e`", "a * b\n“c” é*d* e"),
         ] {
             assert_eq!(unmarked(text), expected);
         }

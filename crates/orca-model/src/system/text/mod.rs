@@ -52,9 +52,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
                 | [\u{61c}\u{200e}\u{200f}\u{2028}-\u{202e}\u{2066}-\u{2069}]",
         )
     });
-    // Without an early exit, the compiler tests many bytes at once.
-    let is_plain = |byte| matches!(byte, b' '..=b'~' | b'\n');
-    if text.bytes().fold(true, |all, byte| all & is_plain(byte)) {
+    if all_bytes(text, |byte| matches!(byte, b' '..=b'~' | b'\n')) {
         return redact(text);
     }
     let shown = OBEYED.replace_all(text, "");
@@ -63,6 +61,11 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         Cow::Owned(redacted) => Cow::Owned(redacted),
         Cow::Borrowed(_) => shown,
     }
+}
+
+/// Without the early exit of `all`, the compiler tests many bytes at once.
+fn all_bytes(text: &str, test: impl Fn(u8) -> bool) -> bool {
+    text.bytes().fold(true, |all, byte| all & test(byte))
 }
 
 /// The start of `text` as one [`printable`] line of at most `limit` characters, ending in `…` if
@@ -84,8 +87,13 @@ fn head_of(text: &str, limit: usize) -> (&str, bool) {
 }
 
 fn one_line(text: &str, limit: usize, is_whole: bool) -> String {
-    let (mut line, mut length) = (String::with_capacity(text.len().min(limit) + 4), 0);
-    for letter in text.trim().chars() {
+    let text = text.trim();
+    // Most text has nothing to join, and need not be taken letter by letter.
+    let start = &text[..text.floor_char_boundary(limit)];
+    let is_plain = all_bytes(start, |byte| matches!(byte, b' '..=b'~')) && !start.contains("  ");
+    let (plain, rest) = text.split_at(if is_plain { start.len() } else { 0 });
+    let (mut line, mut length) = (plain.to_owned(), plain.len());
+    for letter in rest.chars() {
         if length > limit {
             break;
         } else if !letter.is_whitespace() {
@@ -99,9 +107,10 @@ fn one_line(text: &str, limit: usize, is_whole: bool) -> String {
     if length <= limit && is_whole {
         return line;
     }
-    let cut = line.char_indices().nth(limit.saturating_sub(1));
-    let kept = cut.map_or(&*line, |(end, _)| &line[..end]);
-    line.truncate(kept.trim_end().len());
+    for _ in limit.saturating_sub(1)..length {
+        line.pop();
+    }
+    line.truncate(line.trim_end().len());
     line + "…"
 }
 
@@ -193,6 +202,20 @@ mod tests {
         let text = format!("use dcap_{SECRET}");
         assert_eq!(printable(&text), "use [capability redacted]");
         assert_eq!(excerpt(&text, 16), "use [capability…");
+    }
+
+    #[test]
+    fn an_excerpt_is_cut_by_characters_after_its_spaces_are_joined() {
+        for (text, expected) in [
+            ("abcde", "abcde"),
+            ("abcdef", "abcd…"),
+            ("abc de", "abc…"),
+            ("a  \n b c", "a b c"),
+            ("abcd \u{a0} e", "abcd…"),
+            ("äöüäöü", "äöüä…"),
+        ] {
+            assert_eq!(excerpt(text, 5), expected);
+        }
     }
 
     #[test]
