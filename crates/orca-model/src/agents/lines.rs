@@ -25,11 +25,11 @@ const CHECKED_BYTES: u64 = 256;
 /// between reads, so it must keep nothing that an agent wrote.
 pub(super) trait Parser: Default + Serialize + DeserializeOwned {
     /// Adds the line's events to `record`, and its time if it shows the agent at work.
-    fn parse(&mut self, line: &[u8], file: &Context<'_>, record: &mut Record);
+    fn parse(&mut self, line: &[u8], file: &ParsedFile<'_>, record: &mut Record);
 }
 
 /// What a parser is told of the file that it reads.
-pub(super) struct Context<'a> {
+pub(super) struct ParsedFile<'a> {
     pub(super) path: &'a Path,
     pub(super) wanted: WantedDetail,
 }
@@ -55,13 +55,13 @@ pub(super) fn parse(
     wanted: WantedDetail,
     visit: &mut Visit<'_>,
 ) -> io::Result<()> {
-    let (context, mut record) = (Context { path, wanted }, Record::default());
+    let (parsed, mut record) = (ParsedFile { path, wanted }, Record::default());
     each_line(path, cursor, |position, line| {
         record.events.clear();
         (record.position, record.at) = (position, None);
         match line {
             Some(line) if line.trim_ascii().is_empty() => return true,
-            Some(line) => parser.parse(line, &context, &mut record),
+            Some(line) => parser.parse(line, &parsed, &mut record),
             None => record.events.push(AgentEvent::TooLong),
         }
         visit(&mut record, line.unwrap_or_default()).is_continue()

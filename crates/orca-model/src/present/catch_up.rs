@@ -143,13 +143,13 @@ impl Overview<'_> {
 }
 
 /// A task that is reopened and finishes again has another result.
-type Key = (RunId, TaskId, Timestamp);
+type FinishKey = (RunId, TaskId, Timestamp);
 
 /// Fills in [`FinishedTask::result`]. Keep one for as long as a screen is open: it reads a run
 /// again only when another of its tasks has finished.
 #[derive(Clone, Debug, Default)]
 pub struct ResultLines {
-    known: HashMap<Key, Option<String>>,
+    known: HashMap<FinishKey, Option<String>>,
 }
 
 impl ResultLines {
@@ -259,7 +259,7 @@ fn count_older_usage(source: &Source, overview: &mut Overview<'_>) -> Result<(),
     Ok(())
 }
 
-fn key(task: &FinishedTask<'_>) -> Key {
+fn key(task: &FinishedTask<'_>) -> FinishKey {
     (task.run_id.clone(), task.id.clone(), task.finished_at)
 }
 

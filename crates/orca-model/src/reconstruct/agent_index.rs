@@ -38,7 +38,7 @@ impl<'a> AgentIndex<'a> {
     /// Also gives each attempt its agent.
     pub(super) fn new(
         records: &'a RunRecords,
-        statements: &[usize],
+        not_heartbeats: &[usize],
         attempts: &mut [AttemptFacts<'a>],
     ) -> Self {
         let mut index = Self {
@@ -88,11 +88,11 @@ impl<'a> AgentIndex<'a> {
             attempt.agent = Some(agent);
             attempt.agent_name = Some(index.names[agent].clone());
         }
-        index.find_coordinators(records, statements);
+        index.find_coordinators(records, not_heartbeats);
         index
     }
 
-    fn find_coordinators(&mut self, records: &'a RunRecords, statements: &[usize]) {
+    fn find_coordinators(&mut self, records: &'a RunRecords, not_heartbeats: &[usize]) {
         let rows = &records.rows;
         let run = records.head.orca_run.as_deref();
         let recorded = rows
@@ -109,7 +109,9 @@ impl<'a> AgentIndex<'a> {
             .tasks
             .iter()
             .filter_map(|task| task.created_by_terminal_handle.as_ref());
-        let messages = statements.iter().map(|&position| &rows.messages[position]);
+        let messages = not_heartbeats
+            .iter()
+            .map(|&position| &rows.messages[position]);
         let reports = messages.filter(|message| {
             message.kind == MessageType::WorkerDone || message.kind.is_question()
         });

@@ -8,6 +8,7 @@
 mod agent_index;
 mod agents;
 mod archived_state;
+mod attempt_facts;
 mod attribution;
 mod conversation;
 mod evidence;
@@ -28,9 +29,10 @@ mod tasks;
 mod turns;
 
 pub(crate) use self::archived_state::ArchivedState;
+pub(crate) use self::attempt_facts::AttemptFacts;
 pub(crate) use self::attribution::{Attribution, KnownSession};
 pub(crate) use self::evidence::{MachineEvidence, RunEvidence};
-pub(crate) use self::facts::{AttemptFacts, KeptFacts, RunFacts, TaskFacts};
+pub(crate) use self::facts::{KeptFacts, RunFacts, TaskFacts};
 pub(crate) use self::heartbeats::{
     detail_with_new_heartbeats, has_only_gained_heartbeats, has_only_gained_mail,
 };

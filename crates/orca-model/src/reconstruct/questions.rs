@@ -27,7 +27,7 @@ pub(super) fn gather(facts: &RunFacts<'_>) -> Vec<QuestionFacts> {
         .map(|thread| (thread.message_id.as_str(), &**thread))
         .collect();
     let mut replies: HashMap<usize, Vec<usize>> = HashMap::default();
-    for (position, message) in facts.statements() {
+    for (position, message) in facts.messages_except_heartbeats() {
         if let Some(first) = message
             .reply_to
             .filter(|&first| is_answer(message, &facts.messages[first]))
@@ -43,7 +43,7 @@ pub(super) fn gather(facts: &RunFacts<'_>) -> Vec<QuestionFacts> {
     let mut all: Vec<QuestionFacts> = gates.collect();
     let gate_count = all.len();
     for (position, message) in facts
-        .statements()
+        .messages_except_heartbeats()
         .filter(|(_, message)| message.row.is_question())
     {
         // The old scheduler made a gate from such a message, and the gate then holds the answer.

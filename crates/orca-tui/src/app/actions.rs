@@ -7,7 +7,7 @@ use tui_input::Input;
 use super::SnoozeChange;
 use super::layout::Layout;
 use super::state::{App, Effect, Focus, Prompt, PromptKind};
-use crate::document::{BlockKey, Document, Location, Target, Viewport};
+use crate::document::{Document, Location, PassageKey, Target, Viewport};
 use crate::filter::{AgentChoice, FilterState, next_name};
 use crate::keys::{Action, Motion};
 use crate::selection::Tab;
@@ -189,7 +189,7 @@ impl App {
             self.message = Some("Dropped the filter, which hid this".to_owned());
         }
         if let Some(phrase) = &location.phrase {
-            let key = turn.as_ref().map(BlockKey::of);
+            let key = turn.as_ref().map(PassageKey::of);
             self.tab_state.unfolded.extend(key);
             self.viewports
                 .insert(Some((row.clone(), *tab)), Viewport::at_phrase(key, phrase));

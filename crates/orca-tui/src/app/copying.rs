@@ -3,7 +3,7 @@
 use orca_model::{Command, Finding, Risk};
 
 use super::state::{App, Effect, PromptKind};
-use crate::document::{BlockKey, Document, Target};
+use crate::document::{Document, PassageKey, Target};
 
 impl App {
     /// Copies the chosen command, or else that of the chosen finding, the first harmless one in
@@ -26,7 +26,7 @@ impl App {
         let chosen_finding = chosen.as_ref().and_then(|(key, _)| {
             findings
                 .iter()
-                .find(|finding| BlockKey::of(&finding.id) == *key)
+                .find(|finding| PassageKey::of(&finding.id) == *key)
         });
         let target = match (chosen, chosen_finding) {
             (Some((_, target @ (Target::Command(_) | Target::Copy(_)))), _) => Some(target),

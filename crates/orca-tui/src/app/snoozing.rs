@@ -6,7 +6,7 @@ use orca_model::Source;
 use tui_input::Input;
 
 use super::state::{App, Effect, Prompt, PromptKind};
-use crate::document::{BlockKey, Target};
+use crate::document::{PassageKey, Target};
 
 impl App {
     /// Snoozes or wakes the chosen finding, or else the most pressing one of the selected row.
@@ -17,7 +17,7 @@ impl App {
         let findings = self.findings();
         let finding = findings
             .iter()
-            .find(|finding| Some(BlockKey::of(&finding.id)) == chosen);
+            .find(|finding| Some(PassageKey::of(&finding.id)) == chosen);
         let finding = finding.or_else(|| findings.iter().min_by_key(|finding| finding.snoozed));
         let target = finding.map(|finding| Target::snooze(finding));
         if target.is_none() {

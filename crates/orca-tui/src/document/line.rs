@@ -11,11 +11,11 @@ use crate::data::UsageChoice;
 use crate::selection::Tab;
 use crate::text::{self, Spans};
 
-/// Names a block within its document.
+/// Names a passage within its document.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct BlockKey(u64);
+pub(crate) struct PassageKey(u64);
 
-impl BlockKey {
+impl PassageKey {
     pub(crate) fn of(name: impl Hash) -> Self {
         let mut hasher = DefaultHasher::new();
         name.hash(&mut hasher);
@@ -59,8 +59,8 @@ pub(crate) enum Target {
     /// Copies it, after asking for whatever it lacks or for confirmation.
     Command(Box<Command>),
     PickAgent(RunId, AgentName),
-    /// Unfolds or folds the block with this key.
-    Fold(BlockKey),
+    /// Unfolds or folds the passage with this key.
+    Fold(PassageKey),
     /// Opens or closes an attempt's saved output.
     Output(AttemptId),
     /// Opens an agent's screen.

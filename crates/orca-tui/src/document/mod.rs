@@ -1,7 +1,7 @@
-//! The contents of the detail pane: a list of blocks, each laid out only when it comes into view.
+//! The contents of the detail pane: a list of passages, each laid out only when it comes into view.
 //!
-//! A document is made afresh for every frame. Blocks have keys, so a [`Viewport`] keeps its place
-//! however the blocks around it change.
+//! A document is made afresh for every frame. Passages have keys, so a [`Viewport`] keeps its place
+//! however the passages around it change.
 
 mod line;
 mod viewport;
@@ -10,21 +10,21 @@ mod writer;
 use std::cell::OnceCell;
 use std::hash::Hash;
 
-pub(crate) use self::line::{BlockKey, Line, Location, Target};
+pub(crate) use self::line::{Line, Location, PassageKey, Target};
 pub(crate) use self::viewport::Viewport;
-pub(crate) use self::writer::BlockWriter;
+pub(crate) use self::writer::PassageWriter;
 use crate::text::{Spans, plain};
 
 pub(crate) struct Document<'a> {
     width: usize,
-    blocks: Vec<Block<'a>>,
+    passages: Vec<Passage<'a>>,
     /// Whether it opens at its end, and stays there as it grows.
     follows: bool,
 }
 
-struct Block<'a> {
-    key: BlockKey,
-    write: Box<dyn Fn(&mut BlockWriter) + 'a>,
+struct Passage<'a> {
+    key: PassageKey,
+    write: Box<dyn Fn(&mut PassageWriter) + 'a>,
     lines: OnceCell<Vec<Line>>,
 }
 
@@ -32,7 +32,7 @@ impl<'a> Document<'a> {
     pub(crate) fn new(width: usize) -> Self {
         Self {
             width,
-            blocks: Vec::new(),
+            passages: Vec::new(),
             follows: false,
         }
     }
@@ -45,10 +45,10 @@ impl<'a> Document<'a> {
         self.follows = true;
     }
 
-    /// Adds a block. `write` is called only if its lines are needed.
-    pub(crate) fn add(&mut self, name: impl Hash, write: impl Fn(&mut BlockWriter) + 'a) {
-        self.blocks.push(Block {
-            key: BlockKey::of(name),
+    /// Adds a passage. `write` is called only if its lines are needed.
+    pub(crate) fn add(&mut self, name: impl Hash, write: impl Fn(&mut PassageWriter) + 'a) {
+        self.passages.push(Passage {
+            key: PassageKey::of(name),
             write: Box::new(write),
             lines: OnceCell::new(),
         });
@@ -60,7 +60,7 @@ impl<'a> Document<'a> {
     }
 
     pub(crate) fn styled_heading(&mut self, name: &str, title: Spans) {
-        let is_first = self.blocks.is_empty();
+        let is_first = self.passages.is_empty();
         self.add(name, move |out| {
             if !is_first {
                 out.blank();
@@ -75,11 +75,11 @@ impl<'a> Document<'a> {
         self.add(text.clone(), move |out| out.note(&text));
     }
 
-    fn lines(&self, block: usize) -> &[Line] {
-        self.blocks.get(block).map_or(&[], |block| {
-            block.lines.get_or_init(|| {
-                let mut out = BlockWriter::new(self.width);
-                (block.write)(&mut out);
+    fn lines(&self, passage: usize) -> &[Line] {
+        self.passages.get(passage).map_or(&[], |passage| {
+            passage.lines.get_or_init(|| {
+                let mut out = PassageWriter::new(self.width);
+                (passage.write)(&mut out);
                 out.into_lines()
             })
         })

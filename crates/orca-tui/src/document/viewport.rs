@@ -3,15 +3,15 @@
 use std::ops::Range;
 
 use super::Document;
-use super::line::{BlockKey, Line, Target};
+use super::line::{Line, PassageKey, Target};
 use crate::keys::Motion;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Viewport {
     anchor: Anchor,
-    chosen: Option<(BlockKey, Target)>,
-    /// What a search found, and the block that has it unless that is the first.
-    phrase: Option<(Option<BlockKey>, String)>,
+    chosen: Option<(PassageKey, Target)>,
+    /// What a search found, and the passage that has it unless that is the first.
+    phrase: Option<(Option<PassageKey>, String)>,
 }
 
 /// How many lines are left above a phrase that was searched for.
@@ -22,24 +22,24 @@ enum Anchor {
     /// The start, or the end of a document that follows its end.
     #[default]
     Home,
-    /// A line of the block with this key. If that has gone, the block now at its index stands in.
-    At(BlockKey, Position),
+    /// A line of the passage with this key. If that has gone, the passage now at its index stands in.
+    At(PassageKey, Position),
     /// The phrase. Its document may not have been read yet, so it is looked for at each drawing.
     Phrase,
 }
 
-/// A line of a block. The position after the last line is the first of a block that is not there.
+/// A line of a passage. The position after the last line is the first of a passage that is not there.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Position {
-    block: usize,
+    passage: usize,
     line: usize,
 }
 
 /// What a viewport shows of a document.
 pub(crate) struct View<'d> {
-    pub(crate) lines: Vec<(BlockKey, &'d Line)>,
+    pub(crate) lines: Vec<(PassageKey, &'d Line)>,
     /// The chosen link, if it is in view.
-    pub(crate) chosen: Option<(BlockKey, &'d Target)>,
+    pub(crate) chosen: Option<(PassageKey, &'d Target)>,
     /// The line and columns of the phrase that a search found, if it is in view.
     pub(crate) phrase: Option<(usize, Range<usize>)>,
     /// How far down the document the view is, from 0 to 1, unless it all fits.
@@ -47,8 +47,8 @@ pub(crate) struct View<'d> {
 }
 
 impl Viewport {
-    /// A viewport that opens at a phrase in the block with this key, or else in the first.
-    pub(crate) fn at_phrase(key: Option<BlockKey>, phrase: &str) -> Self {
+    /// A viewport that opens at a phrase in the passage with this key, or else in the first.
+    pub(crate) fn at_phrase(key: Option<PassageKey>, phrase: &str) -> Self {
         Self {
             anchor: Anchor::Phrase,
             chosen: None,
@@ -59,24 +59,24 @@ impl Viewport {
     /// A phrase can be wrapped over two lines, so its last words are dropped until a line has it.
     fn find_phrase(&self, document: &Document<'_>) -> Option<(Position, Range<usize>)> {
         let (key, phrase) = self.phrase.as_ref()?;
-        let block = key.map_or(Some(0), |key| document.find(key))?;
+        let passage = key.map_or(Some(0), |key| document.find(key))?;
         let mut starts = std::iter::successors(Some(phrase.as_str()), |words| {
             Some(words.rsplit_once(' ')?.0)
         });
         let found = starts.find_map(|start| {
-            let mut lines = document.lines(block).iter().enumerate();
+            let mut lines = document.lines(passage).iter().enumerate();
             lines.find_map(|(line, text)| Some((line, text.find(start)?)))
         });
         let (line, columns) = found.unwrap_or_default();
-        Some((Position { block, line }, columns))
+        Some((Position { passage, line }, columns))
     }
 
     pub(crate) fn view<'d>(&self, document: &'d Document<'_>, height: usize) -> View<'d> {
         let (top, last_top) = (self.top(document, height), document.last_top(height));
         let lines = document.positions(top).take(height);
         let lines = lines.map(|at| {
-            let key = document.blocks[at.block].key;
-            (key, &document.lines(at.block)[at.line])
+            let key = document.passages[at.passage].key;
+            (key, &document.lines(at.passage)[at.line])
         });
         let mut view = View {
             lines: lines.collect(),
@@ -93,11 +93,11 @@ impl Viewport {
         view
     }
 
-    pub(crate) fn choose(&mut self, key: BlockKey, target: &Target) {
+    pub(crate) fn choose(&mut self, key: PassageKey, target: &Target) {
         self.chosen = Some((key, target.clone()));
     }
 
-    /// Scrolls the block of the chosen link to the top, to make room for what opens under it.
+    /// Scrolls the passage of the chosen link to the top, to make room for what opens under it.
     pub(crate) fn lift_chosen(&mut self) {
         if let Some((key, _)) = self.chosen {
             self.anchor = Anchor::At(key, Position::default());
@@ -131,10 +131,12 @@ impl Viewport {
         self.place(document, height, moved);
     }
 
-    /// Stops following the end, and brings the start of a block into view, so that the block can
+    /// Stops following the end, and brings the start of a passage into view, so that the passage can
     /// grow or shrink where the person is looking.
-    pub(crate) fn hold(&mut self, document: &Document<'_>, height: usize, key: BlockKey) {
-        let start = document.find(key).map(|block| Position { block, line: 0 });
+    pub(crate) fn hold(&mut self, document: &Document<'_>, height: usize, key: PassageKey) {
+        let start = document
+            .find(key)
+            .map(|passage| Position { passage, line: 0 });
         let top = self.top(document, height);
         self.pin(document, start.map_or(top, |start| start.min(top)));
     }
@@ -166,8 +168,8 @@ impl Viewport {
     }
 
     fn pin(&mut self, document: &Document<'_>, top: Position) {
-        if let Some(block) = document.blocks.get(top.block) {
-            self.anchor = Anchor::At(block.key, top);
+        if let Some(passage) = document.passages.get(top.passage) {
+            self.anchor = Anchor::At(passage.key, top);
         }
     }
 
@@ -180,9 +182,9 @@ impl Viewport {
                 let line = found.line.saturating_sub(LINES_ABOVE_PHRASE);
                 Position { line, ..found }
             }
-            Anchor::At(key, Position { block, line }) => {
-                let block = document.find(key).unwrap_or(block);
-                Position { block, line }
+            Anchor::At(key, Position { passage, line }) => {
+                let passage = document.find(key).unwrap_or(passage);
+                Position { passage, line }
             }
         };
         let top = document.positions(wished).next().unwrap_or(document.end());
@@ -192,7 +194,7 @@ impl Viewport {
 
 impl<'d> View<'d> {
     /// The links in reading order. One that takes several lines counts once.
-    pub(crate) fn links(&self) -> Vec<(BlockKey, &'d Target)> {
+    pub(crate) fn links(&self) -> Vec<(PassageKey, &'d Target)> {
         let mut links = Vec::new();
         for &(key, line) in &self.lines {
             for (_, target) in &line.links {
@@ -206,15 +208,19 @@ impl<'d> View<'d> {
 }
 
 impl Document<'_> {
-    fn find(&self, key: BlockKey) -> Option<usize> {
-        self.blocks.iter().position(|block| block.key == key)
+    fn find(&self, key: PassageKey) -> Option<usize> {
+        self.passages.iter().position(|passage| passage.key == key)
     }
 
     /// Every line from one on.
     fn positions(&self, from: Position) -> impl Iterator<Item = Position> {
-        (from.block..self.blocks.len()).flat_map(move |block| {
-            let skipped = if block == from.block { from.line } else { 0 };
-            (skipped..self.lines(block).len()).map(move |line| Position { block, line })
+        (from.passage..self.passages.len()).flat_map(move |passage| {
+            let skipped = if passage == from.passage {
+                from.line
+            } else {
+                0
+            };
+            (skipped..self.lines(passage).len()).map(move |line| Position { passage, line })
         })
     }
 
@@ -224,8 +230,8 @@ impl Document<'_> {
     }
 
     fn end(&self) -> Position {
-        let block = self.blocks.len();
-        Position { block, line: 0 }
+        let passage = self.passages.len();
+        Position { passage, line: 0 }
     }
 
     /// The top line of the view that shows the end.
@@ -233,22 +239,22 @@ impl Document<'_> {
         self.back(self.end(), height)
     }
 
-    fn back(&self, Position { mut block, line }: Position, lines: usize) -> Position {
+    fn back(&self, Position { mut passage, line }: Position, lines: usize) -> Position {
         let (mut above, mut remaining) = (line, lines);
         while remaining > above {
-            let Some(previous) = block.checked_sub(1) else {
+            let Some(previous) = passage.checked_sub(1) else {
                 return self.first();
             };
             remaining -= above;
-            (block, above) = (previous, self.lines(previous).len());
+            (passage, above) = (previous, self.lines(previous).len());
         }
         let line = above - remaining;
-        Position { block, line }
+        Position { passage, line }
     }
 
-    /// How many blocks lie above a line. Counting lines would mean laying all of them out.
+    /// How many passages lie above a line. Counting lines would mean laying all of them out.
     fn depth(&self, at: Position) -> f64 {
-        at.block as f64 + at.line as f64 / self.lines(at.block).len().max(1) as f64
+        at.passage as f64 + at.line as f64 / self.lines(at.passage).len().max(1) as f64
     }
 }
 
@@ -259,7 +265,7 @@ mod tests {
     use super::*;
     use crate::text::plain;
 
-    /// A block of two lines for each number, of which the first is a link.
+    /// A passage of two lines for each number, of which the first is a link.
     fn numbered(numbers: impl IntoIterator<Item = usize>, written: &Cell<usize>) -> Document<'_> {
         let mut document = Document::new(20);
         for number in numbers {
@@ -279,7 +285,7 @@ mod tests {
     }
 
     #[test]
-    fn the_view_stays_on_its_block_as_others_come_and_go() {
+    fn the_view_stays_on_its_passage_as_others_come_and_go() {
         let (mut viewport, written) = (Viewport::default(), Cell::default());
         viewport.scroll(&numbered(3..9, &written), 4, 3);
         assert_eq!(shown(&viewport, &numbered(3..9, &written)), "-5-6");

@@ -1,4 +1,4 @@
-//! Writing the lines of one block.
+//! Writing the lines of one passage.
 
 use orca_model::{Command, Risk};
 use ratatui_core::style::Style;
@@ -9,16 +9,16 @@ use crate::markdown;
 use crate::text::{self, Spans, TEXT_LIMIT, muted, plain, spaces, span};
 use crate::theme::{BAD, CODE, STRONG, WARNING};
 
-/// The cells that the label of a [field](BlockWriter::field) takes.
+/// The cells that the label of a [field](PassageWriter::field) takes.
 const LABEL_WIDTH: usize = 12;
 
 /// Lines that never exceed a width.
-pub(crate) struct BlockWriter {
+pub(crate) struct PassageWriter {
     width: usize,
     lines: Vec<Line>,
 }
 
-impl BlockWriter {
+impl PassageWriter {
     pub(super) fn new(width: usize) -> Self {
         let lines = Vec::new();
         Self { width, lines }

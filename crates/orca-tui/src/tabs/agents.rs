@@ -4,7 +4,7 @@ use orca_model::present::{self, AgentStatistics, AttemptCounts, Statistics, coun
 use orca_model::{Run, RunDetail};
 
 use super::context::Context;
-use crate::document::{BlockWriter, Document, Target};
+use crate::document::{Document, PassageWriter, Target};
 use crate::text::{self, Spans, muted, plain, spaces, span};
 use crate::theme::{self, STRONG};
 
@@ -50,12 +50,12 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>, detail: &'a Run
     });
 }
 
-fn heading(out: &mut BlockWriter, title: &str) {
+fn heading(out: &mut PassageWriter, title: &str) {
     let titles = ["tasks", "done", "retry", "fail", "asks", "time"].map(str::to_owned);
     out.spread(vec![span(title, STRONG)], vec![muted(columns(out, titles))]);
 }
 
-fn numbers(out: &BlockWriter, counts: &AttemptCounts) -> Spans {
+fn numbers(out: &PassageWriter, counts: &AttemptCounts) -> Spans {
     let cells = [
         counts.tasks.to_string(),
         counts.completed.to_string(),
@@ -68,13 +68,16 @@ fn numbers(out: &BlockWriter, counts: &AttemptCounts) -> Spans {
 }
 
 /// The ends that are no failure of the agent's. They are rare, and there is no room for columns.
-fn counted_apart(out: &mut BlockWriter, counts: &AttemptCounts) {
+fn counted_apart(out: &mut PassageWriter, counts: &AttemptCounts) {
     if let Some(words) = counts.apart_label() {
         out.indented(6, |out| out.note(&words));
     }
 }
 
-fn columns(out: &BlockWriter, [tasks, done, retries, failures, asks, time]: [String; 6]) -> String {
+fn columns(
+    out: &PassageWriter,
+    [tasks, done, retries, failures, asks, time]: [String; 6],
+) -> String {
     let done = if out.width() < 70 {
         String::new()
     } else {
@@ -83,7 +86,7 @@ fn columns(out: &BlockWriter, [tasks, done, retries, failures, asks, time]: [Str
     format!("{tasks:>6}{done}{retries:>6}{failures:>5}{asks:>5}  {time:<14}")
 }
 
-fn agent(out: &mut BlockWriter, cx: Context<'_>, run: &Run, statistics: &AgentStatistics) {
+fn agent(out: &mut PassageWriter, cx: Context<'_>, run: &Run, statistics: &AgentStatistics) {
     let AgentStatistics { agent, counts, .. } = statistics;
     let (glyph, style) = theme::agent(agent.state);
     let name = plain(format!(" {:<3} ", agent.name));

@@ -5,7 +5,7 @@ use orca_model::present::TaskScreen;
 
 use super::blocks;
 use super::context::{Context, when_read};
-use crate::document::{BlockWriter, Document, Target};
+use crate::document::{Document, PassageWriter, Target};
 use crate::text::{TEXT_LIMIT, muted};
 use crate::theme::{self, PLAIN, WARNING};
 
@@ -33,12 +33,12 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>, screen: TaskScr
             });
         }
         if attempt.number > 1 {
-            doc.add((&attempt.id, "end"), BlockWriter::blank);
+            doc.add((&attempt.id, "end"), PassageWriter::blank);
         }
     }
 }
 
-fn saved(out: &mut BlockWriter, output: Option<&SavedOutput>) {
+fn saved(out: &mut PassageWriter, output: Option<&SavedOutput>) {
     let Some(output) = output else {
         return out.note("Orca no longer has it.");
     };

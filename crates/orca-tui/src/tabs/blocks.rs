@@ -5,7 +5,7 @@ use orca_model::present::{Block, Column, Field, Piece, Table, Text, Value};
 use ratatui_core::text::Span;
 
 use super::{Context, findings, projects};
-use crate::document::{BlockWriter, Document, Line, Target};
+use crate::document::{Document, Line, PassageWriter, Target};
 use crate::selection::Tab;
 use crate::text::{self, GAP, Spans, label, muted, plain, spaces, span};
 use crate::theme;
@@ -44,12 +44,12 @@ pub(super) fn add<'a>(doc: &mut Document<'a>, cx: Context<'a>, blocks: Vec<Block
     }
 }
 
-pub(super) fn write_all(out: &mut BlockWriter, cx: Context<'_>, blocks: &[Block<'_>]) {
+pub(super) fn write_all(out: &mut PassageWriter, cx: Context<'_>, blocks: &[Block<'_>]) {
     blocks.iter().for_each(|block| write(out, cx, block));
 }
 
 /// Writes a block that is small enough to be laid out whole.
-pub(super) fn write(out: &mut BlockWriter, cx: Context<'_>, block: &Block<'_>) {
+pub(super) fn write(out: &mut PassageWriter, cx: Context<'_>, block: &Block<'_>) {
     match block {
         Block::Heading(title) => out.heading(&spans(cx, title)),
         Block::Line(line) => wrap(out, cx, line),
@@ -74,7 +74,7 @@ fn span_of(cx: Context<'_>, piece: &Piece) -> Span<'static> {
     span(words, theme::style(piece.tone))
 }
 
-fn wrap(out: &mut BlockWriter, cx: Context<'_>, line: &Text) {
+fn wrap(out: &mut PassageWriter, cx: Context<'_>, line: &Text) {
     // An indented line is an item of a list, whose further lines must not look like headings.
     let mut words = spans(cx, line);
     let is_item = words.first().is_some_and(|first| first.content == "  ");
@@ -88,7 +88,7 @@ fn wrap(out: &mut BlockWriter, cx: Context<'_>, line: &Text) {
     });
 }
 
-pub(super) fn fields(out: &mut BlockWriter, cx: Context<'_>, fields: &[Field]) {
+pub(super) fn fields(out: &mut PassageWriter, cx: Context<'_>, fields: &[Field]) {
     let widths = fields.iter().map(|field| field.name.len() + 1);
     let widest = widths.max().unwrap_or(0);
     for field in fields {

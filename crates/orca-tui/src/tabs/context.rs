@@ -7,15 +7,15 @@ use orca_model::{AttemptId, Error, UsageBy};
 
 use crate::clock::Clock;
 use crate::data::{Data, UsageChoice};
-use crate::document::{BlockKey, Document};
+use crate::document::{Document, PassageKey};
 use crate::filter::FilterState;
 use crate::theme::BAD;
 
 /// What the person has chosen inside the tabs.
 #[derive(Default)]
 pub(crate) struct TabState {
-    /// The blocks that are not folded the way they start.
-    pub(crate) unfolded: HashSet<BlockKey>,
+    /// The passages that are not folded the way they start.
+    pub(crate) unfolded: HashSet<PassageKey>,
     /// The attempt whose saved output is open.
     pub(crate) output: Option<AttemptId>,
     /// The agent whose screen was last opened.

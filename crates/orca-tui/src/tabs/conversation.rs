@@ -4,7 +4,7 @@ use orca_model::present::{Side, TurnView, dotted, report_fields};
 use orca_model::{RunDetail, Task, Turn, TurnKind};
 
 use super::context::Context;
-use crate::document::{BlockKey, BlockWriter, Document, Target};
+use crate::document::{Document, PassageKey, PassageWriter, Target};
 use crate::markdown;
 use crate::text::{self, Spans, label, marked_label, muted, plain, spaces, span};
 use crate::theme::{ACTIVE, BAD, MUTED, STRONG};
@@ -74,7 +74,7 @@ pub(super) fn write<'a>(
 }
 
 impl Conversation<'_> {
-    fn turn(self, out: &mut BlockWriter, turn: &Turn, is_reply: bool) {
+    fn turn(self, out: &mut PassageWriter, turn: &Turn, is_reply: bool) {
         let view = TurnView::new(self.detail, turn);
         let time = turn.at.map(|at| self.cx.clock.time(at)).unwrap_or_default();
         let (mut heading, time) = (heading(turn, &view), vec![spaces(2), muted(time)]);
@@ -99,7 +99,7 @@ impl Conversation<'_> {
         });
     }
 
-    fn body(self, out: &mut BlockWriter, turn: &Turn, view: TurnView<'_>) {
+    fn body(self, out: &mut PassageWriter, turn: &Turn, view: TurnView<'_>) {
         if let Some(heartbeats) = view.heartbeats {
             let last_at = turn.heartbeats.as_ref().and_then(|beats| beats.last_at);
             let last = last_at.map(|at| format!("last {}", self.cx.clock.ago(at)));
@@ -132,7 +132,7 @@ impl Conversation<'_> {
     }
 
     /// Long text is folded, and only the part that shows is laid out.
-    fn prose(self, out: &mut BlockWriter, turn: &Turn, text: &str) {
+    fn prose(self, out: &mut PassageWriter, turn: &Turn, text: &str) {
         let limit = match turn.kind {
             TurnKind::Dispatch => FOLDED_DISPATCH_LINES,
             _ => FOLDED_LINES,
@@ -141,7 +141,7 @@ impl Conversation<'_> {
         if lines.len() <= limit + 1 && text.len() <= FOLDED_BYTES {
             return out.extend(lines);
         }
-        let key = BlockKey::of(&turn.id);
+        let key = PassageKey::of(&turn.id);
         let folded = !self.cx.tab_state.unfolded.contains(&key);
         let label = if folded {
             lines.retain(|line| !line.is_empty());

@@ -3,7 +3,7 @@
 use orca_model::present::{Block, FindingView, Text, Tone, Value};
 
 use super::{Context, blocks};
-use crate::document::{BlockKey, BlockWriter, Document, Target};
+use crate::document::{Document, PassageKey, PassageWriter, Target};
 use crate::text::{self, muted, spaces, span};
 use crate::theme::{self, CODE};
 
@@ -15,7 +15,7 @@ pub(super) fn add<'a>(
     is_among_others: bool,
 ) {
     let finding = view.finding;
-    let key = BlockKey::of(&finding.id);
+    let key = PassageKey::of(&finding.id);
     let starts_folded = is_among_others || !finding.needs_person;
     doc.add(&finding.id, move |out| {
         let is_folded = starts_folded != cx.tab_state.unfolded.contains(&key);
@@ -44,7 +44,7 @@ pub(super) fn add<'a>(
     });
 }
 
-fn explain(out: &mut BlockWriter, cx: Context<'_>, view: &FindingView<'_>) {
+fn explain(out: &mut PassageWriter, cx: Context<'_>, view: &FindingView<'_>) {
     if let Some(target) = view.link.as_ref().and_then(Target::of) {
         out.link(target, |out| out.text("→ go to it", CODE));
     }

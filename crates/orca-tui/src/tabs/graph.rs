@@ -9,7 +9,7 @@ use ratatui_core::style::Style;
 
 use super::context::Context;
 use super::phrases;
-use crate::document::{BlockWriter, Document, Line, Target};
+use crate::document::{Document, Line, PassageWriter, Target};
 use crate::selection::Tab;
 use crate::text::{self, Spans, muted, plain, spaces, span};
 use crate::theme::{self, BAD};
@@ -89,7 +89,7 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>, screen: TaskScr
 
 impl Neighbourhood<'_> {
     /// One row of boxes. The task itself is in the first, so that even a short pane shows it.
-    fn row(self, out: &mut BlockWriter, row: usize) {
+    fn row(self, out: &mut PassageWriter, row: usize) {
         let Task {
             deps, dependants, ..
         } = self.task;

@@ -4,7 +4,7 @@ use orca_model::present::Relation;
 use orca_model::{AgentState, Severity, TaskStatus};
 use ratatui_core::style::Style;
 
-use crate::document::{BlockWriter, Document};
+use crate::document::{Document, PassageWriter};
 use crate::keys::BINDINGS;
 use crate::text::{self, span};
 use crate::theme::{self, MUTED, PLAIN, RELATED, STRONG};
@@ -27,7 +27,7 @@ pub(crate) fn document(width: usize) -> Document<'static> {
     doc
 }
 
-fn marks(out: &mut BlockWriter) {
+fn marks(out: &mut PassageWriter) {
     let related = |relation| (theme::relation(relation), RELATED);
     for (mark, meaning) in [
         (theme::blockage(Some(Severity::Blocked)), "needs you"),
@@ -77,7 +77,7 @@ fn marks(out: &mut BlockWriter) {
     }
 }
 
-fn entry(out: &mut BlockWriter, (label, style): (&str, Style), meaning: &str) {
+fn entry(out: &mut PassageWriter, (label, style): (&str, Style), meaning: &str) {
     let label = text::fit(vec![span(label, style)], 11);
     out.after(label, |out| out.text(meaning, PLAIN));
 }

@@ -3,7 +3,7 @@
 use orca_model::present::{self, dotted};
 use orca_model::{RunSummary, Snapshot, Task, TaskStatus, Usage};
 
-use crate::document::{BlockWriter, Target};
+use crate::document::{PassageWriter, Target};
 use crate::text::{self, Spans, label, muted, plain, spaces, span};
 use crate::theme::{self, MUTED};
 
@@ -14,7 +14,7 @@ pub(super) fn titled(status: &TaskStatus, title: &str) -> Spans {
 }
 
 /// A line that leads to a task.
-pub(super) fn task_link(out: &mut BlockWriter, task: &Task) {
+pub(super) fn task_link(out: &mut PassageWriter, task: &Task) {
     let mut spans = titled(&task.status, &task.title);
     let state = dotted([Some(task.status.label()), task.agent.as_deref()]);
     spans = text::clip(spans, out.width().saturating_sub(state.len() + 2).max(12));

@@ -5,7 +5,7 @@ use orca_model::present::{AgentRow, Project, count, format_age};
 
 use super::blocks::spans;
 use super::{Context, phrases};
-use crate::document::{BlockWriter, Document, Target};
+use crate::document::{Document, PassageWriter, Target};
 use crate::text::{self, GAP, Spans, cell, muted, plain, spaces, span};
 use crate::theme::{self, STRONG};
 
@@ -52,7 +52,7 @@ pub(super) fn add<'a>(doc: &mut Document<'a>, cx: Context<'a>, projects: Vec<Pro
 /// Only a run's own agents are indented, so the others cannot be taken for them.
 const IN_RUN: usize = 2;
 
-fn write_run(out: &mut BlockWriter, cx: Context<'_>, run: &RunSummary) {
+fn write_run(out: &mut PassageWriter, cx: Context<'_>, run: &RunSummary) {
     let mut right = phrases::run_marks(&cx.data.snapshot, run);
     right.push(spaces(2));
     right.extend(phrases::progress(run, 10, 7));
@@ -108,7 +108,7 @@ impl AgentColumns {
 
 /// A worker leads to its task, and any other agent to its own screen.
 fn write_row(
-    out: &mut BlockWriter,
+    out: &mut PassageWriter,
     cx: Context<'_>,
     row: &AgentRow<'_>,
     columns: AgentColumns,

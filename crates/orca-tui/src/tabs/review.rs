@@ -7,7 +7,7 @@ use orca_model::{Run, Task};
 
 use super::context::Context;
 use crate::clock::Clock;
-use crate::document::{BlockWriter, Document, Target};
+use crate::document::{Document, PassageWriter, Target};
 use crate::selection::Tab;
 use crate::text::{marked_label, muted, plain, spaces, span};
 use crate::theme::{self, BAD, PLAIN, STRONG, WARNING};
@@ -42,7 +42,7 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>, run: &Run, task
     }
 }
 
-fn heading(out: &mut BlockWriter, place: Place<'_>, whole_run: bool) {
+fn heading(out: &mut PassageWriter, place: Place<'_>, whole_run: bool) {
     if whole_run {
         out.blank();
     }
@@ -55,7 +55,7 @@ fn heading(out: &mut BlockWriter, place: Place<'_>, whole_run: bool) {
     out.text(&name, STRONG);
 }
 
-fn write_entry(out: &mut BlockWriter, clock: Clock, entry: &Entry, whole_run: bool) {
+fn write_entry(out: &mut PassageWriter, clock: Clock, entry: &Entry, whole_run: bool) {
     let state = marked_label(entry.label());
     let age = entry.last_observed_at.map(|at| clock.ago(at));
     let age = vec![spaces(2), muted(age.unwrap_or_default())];
@@ -74,7 +74,7 @@ fn write_entry(out: &mut BlockWriter, clock: Clock, entry: &Entry, whole_run: bo
     });
 }
 
-fn evidence(out: &mut BlockWriter, clock: Clock, entry: &Entry) {
+fn evidence(out: &mut PassageWriter, clock: Clock, entry: &Entry) {
     for fact in entry.facts() {
         let age = fact.at.map(|at| format!(" · {}", clock.ago(at)));
         let words = vec![
@@ -93,7 +93,7 @@ fn evidence(out: &mut BlockWriter, clock: Clock, entry: &Entry) {
     }
 }
 
-fn history(out: &mut BlockWriter, clock: Clock, entry: &Entry) {
+fn history(out: &mut PassageWriter, clock: Clock, entry: &Entry) {
     out.labelled("history", |out| {
         for event in &entry.events {
             let time = muted(format!("{}  ", clock.time(event.at)));

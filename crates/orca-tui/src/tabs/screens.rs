@@ -8,7 +8,7 @@ use orca_model::{Run, RunDetail, Task, UsageBy};
 
 use super::context::when_read;
 use super::{Context, blocks, source};
-use crate::document::{BlockKey, Document, Line, Target};
+use crate::document::{Document, Line, PassageKey, Target};
 use crate::text::{spaces, span};
 use crate::theme::{self, MUTED, PLAIN, STRONG};
 
@@ -117,13 +117,13 @@ pub(super) fn result<'a>(
             "No result yet."
         });
     };
-    // One block, because a search looks for its phrase in the first.
+    // One passage, because a search looks for its phrase in the first.
     let report = screen.result(detail);
     doc.add("report", move |out| blocks::write_all(out, cx, &report));
 
     let Some(stored) = result.stored else { return };
     let name = (screen.task.id.clone(), "stored");
-    let key = BlockKey::of(&name);
+    let key = PassageKey::of(&name);
     doc.add(name, move |out| {
         let is_unfolded = cx.tab_state.unfolded.contains(&key);
         let label = format!("{} as stored in tasks.result", theme::fold(!is_unfolded));

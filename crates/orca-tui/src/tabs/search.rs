@@ -4,7 +4,7 @@ use orca_model::present::{Link, RowId, dotted};
 use orca_model::{RunId, SearchField, SearchHit};
 
 use super::context::{Context, when_read};
-use crate::document::{BlockWriter, Document, Location, Target};
+use crate::document::{Document, Location, PassageWriter, Target};
 use crate::selection::Tab;
 use crate::text::{self, muted, plain, spaces, span};
 use crate::theme::{FOUND, STRONG, WARNING};
@@ -31,7 +31,7 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>) {
     }
 }
 
-fn write_hit(out: &mut BlockWriter, cx: Context<'_>, hit: &SearchHit) {
+fn write_hit(out: &mut PassageWriter, cx: Context<'_>, hit: &SearchHit) {
     let found = span(text::head(&hit.matched, 400), FOUND);
     let snippet = vec![plain(&hit.before), found, plain(&hit.after)];
     let (title, snippet) = match hit.field {

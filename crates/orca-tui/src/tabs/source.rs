@@ -4,7 +4,7 @@ use orca_model::present::count;
 use orca_model::{LiveStatus, Liveness, Notice, Run, SourceInfo};
 
 use super::context::{Context, when_read};
-use crate::document::{BlockWriter, Document};
+use crate::document::{Document, PassageWriter};
 use crate::text::span;
 use crate::theme::{self, PLAIN};
 
@@ -31,7 +31,7 @@ pub(super) fn write<'a>(doc: &mut Document<'a>, cx: Context<'a>) {
     notices(doc, &snapshot.notices);
 }
 
-fn write_source(out: &mut BlockWriter, cx: Context<'_>, source: &SourceInfo) {
+fn write_source(out: &mut PassageWriter, cx: Context<'_>, source: &SourceInfo) {
     let is_machine = source.liveness != Liveness::Archived;
     let machine = cx.data.snapshot.machine_label(source.machine.as_deref());
     out.field("machine", machine.filter(|_| is_machine));

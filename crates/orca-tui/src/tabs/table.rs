@@ -3,7 +3,7 @@
 use orca_model::present::{TaskSort, TaskTable, TaskTableRow, count};
 
 use super::context::{Context, when_read};
-use crate::document::{BlockWriter, Document, Target};
+use crate::document::{Document, PassageWriter, Target};
 use crate::text::{self, Spans, label, muted, plain, spaces, span};
 use crate::theme::{self, MUTED, PLAIN};
 
@@ -49,7 +49,7 @@ fn time_column(sort: TaskSort) -> TaskSort {
     }
 }
 
-fn write_row(out: &mut BlockWriter, cx: Context<'_>, row: &TaskTableRow<'_>) {
+fn write_row(out: &mut PassageWriter, cx: Context<'_>, row: &TaskTableRow<'_>) {
     let at = row.time(time_column(cx.tab_state.sort));
     let (glyph, style) = theme::status(row.status);
     let took = row.duration.map(|span| span.short_label());
@@ -74,7 +74,7 @@ fn write_row(out: &mut BlockWriter, cx: Context<'_>, row: &TaskTableRow<'_>) {
     out.link(Target::task(row.run_id, row.id), |out| out.line(line));
 }
 
-fn columns(out: &BlockWriter, cells: [Spans; 8]) -> Spans {
+fn columns(out: &PassageWriter, cells: [Spans; 8]) -> Spans {
     let roomy = out.width() >= ROOMY;
     let (tries, fail) = if roomy { (5, 4) } else { (0, 0) };
     let fixed = [10, 5, tries, fail, 8, 8];

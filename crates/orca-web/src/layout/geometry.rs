@@ -24,14 +24,14 @@ pub(crate) struct Point {
 
 /// A group of nodes, arranged relative to its own corner.
 #[derive(Default)]
-pub(super) struct Block {
+pub(super) struct Cluster {
     /// The column and top of each node.
     pub(super) places: Vec<(i32, i32)>,
     /// For an edge that skips columns, the height at which it crosses each.
     pub(super) crossings: HashMap<Edge, Vec<i32>>,
 }
 
-impl Block {
+impl Cluster {
     pub(super) fn columns(&self) -> i32 {
         self.places
             .iter()

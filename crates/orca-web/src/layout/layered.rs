@@ -3,7 +3,7 @@
 use dugong::graphlib::{Graph, GraphOptions};
 use dugong::{EdgeLabel, GraphLabel, NodeLabel, RankDir, WorkControl, WorkError};
 
-use super::geometry::{Block, COLUMN_GAP, Edge, NODE_HEIGHT, NODE_WIDTH, ROW_GAP};
+use super::geometry::{COLUMN_GAP, Cluster, Edge, NODE_HEIGHT, NODE_WIDTH, ROW_GAP};
 use super::simple;
 
 /// Larger groups would use up the budget, so they are not tried.
@@ -36,7 +36,7 @@ impl WorkControl for Budget {
 }
 
 /// Arranges a connected group, or gives up if that is too much work or would not be readable.
-pub(super) fn arrange(node_count: usize, edges: &[Edge], budget: &mut Budget) -> Option<Block> {
+pub(super) fn arrange(node_count: usize, edges: &[Edge], budget: &mut Budget) -> Option<Cluster> {
     if node_count > MAX_NODES {
         return None;
     }
@@ -68,9 +68,9 @@ pub(super) fn arrange(node_count: usize, edges: &[Edge], budget: &mut Budget) ->
     }
     columns.dedup();
 
-    let mut block = Block::default();
+    let mut cluster = Cluster::default();
     for &(x, y) in &centres {
-        block
+        cluster
             .places
             .push((columns.binary_search(&x).ok()? as i32, y - NODE_HEIGHT / 2));
     }
@@ -84,10 +84,10 @@ pub(super) fn arrange(node_count: usize, edges: &[Edge], budget: &mut Budget) ->
             |(x, _): &(i32, i32)| between.contains(x) && columns.binary_search(x).is_ok();
         let heights: Vec<_> = points.filter(in_column).map(|(_, y)| y).collect();
         if !heights.is_empty() {
-            block.crossings.insert((from, to), heights);
+            cluster.crossings.insert((from, to), heights);
         }
     }
-    Some(raised(block))
+    Some(raised(cluster))
 }
 
 fn build(names: &[String], edges: &[Edge]) -> Graph<NodeLabel, EdgeLabel, GraphLabel> {
@@ -126,11 +126,13 @@ fn build(names: &[String], edges: &[Edge]) -> Graph<NodeLabel, EdgeLabel, GraphL
     graph
 }
 
-/// Moves a block so that its highest node or edge is at 0.
-fn raised(mut block: Block) -> Block {
-    let tops = block.places.iter_mut().map(|(_, top)| top);
-    let mut heights: Vec<_> = tops.chain(block.crossings.values_mut().flatten()).collect();
+/// Moves a cluster so that its highest node or edge is at 0.
+fn raised(mut cluster: Cluster) -> Cluster {
+    let tops = cluster.places.iter_mut().map(|(_, top)| top);
+    let mut heights: Vec<_> = tops
+        .chain(cluster.crossings.values_mut().flatten())
+        .collect();
     let highest = heights.iter().map(|height| **height).min().unwrap_or(0);
     heights.iter_mut().for_each(|height| **height -= highest);
-    block
+    cluster
 }

@@ -13,7 +13,7 @@ mod simple;
 
 use std::collections::{BTreeMap, HashMap};
 
-use self::geometry::{Block, COLUMN_GAP, COLUMN_PITCH, Edge, ROW_GAP, WAVE_GAP, WAVE_HEADER};
+use self::geometry::{COLUMN_GAP, COLUMN_PITCH, Cluster, Edge, ROW_GAP, WAVE_GAP, WAVE_HEADER};
 pub(crate) use self::geometry::{NODE_HEIGHT, NODE_WIDTH, Point, WAVE_PADDING};
 
 /// The shape of a graph. Nodes are numbered from 0, wave after wave.
@@ -65,17 +65,17 @@ impl Layout {
         for groups in groups_by_wave(topology) {
             let (connected, alone): (Vec<_>, Vec<_>) =
                 groups.into_iter().partition(|group| group.nodes.len() > 1);
-            let mut blocks = Vec::new();
+            let mut clusters = Vec::new();
             for Group { nodes, edges } in connected {
-                let block =
+                let cluster =
                     layered::arrange(nodes.len(), &edges, &mut budget).unwrap_or_else(|| {
                         layout.simplified = true;
                         simple::arrange(nodes.len(), &edges)
                     });
-                blocks.push((nodes, block));
+                clusters.push((nodes, cluster));
             }
             let alone = alone.into_iter().flat_map(|group| group.nodes).collect();
-            layout.place_wave(blocks, alone, &mut crossings);
+            layout.place_wave(clusters, alone, &mut crossings);
         }
         let path = |edge: &Edge| {
             let crossings = crossings.get(edge).map_or(&[][..], Vec::as_slice);
@@ -94,22 +94,22 @@ impl Layout {
         size_of_val(self.nodes.as_slice()) + paths.sum::<usize>()
     }
 
-    /// Packs blocks in rows to the right of the waves so far, with the lone nodes under them.
+    /// Packs clusters in rows to the right of the waves so far, with the lone nodes under them.
     fn place_wave(
         &mut self,
-        mut blocks: Vec<(Vec<usize>, Block)>,
+        mut clusters: Vec<(Vec<usize>, Cluster)>,
         alone: Vec<usize>,
         crossings: &mut HashMap<Edge, Vec<i32>>,
     ) {
-        let node_count = alone.len() + blocks.iter().map(|(nodes, _)| nodes.len()).sum::<usize>();
-        let widest = blocks
+        let node_count = alone.len() + clusters.iter().map(|(nodes, _)| nodes.len()).sum::<usize>();
+        let widest = clusters
             .iter()
-            .map(|(_, block)| block.columns())
+            .map(|(_, cluster)| cluster.columns())
             .max()
             .unwrap_or(0);
         let columns = widest.max(simple::grid_columns(node_count));
         let grid = simple::grid(alone.len(), columns);
-        blocks.push((alone, grid));
+        clusters.push((alone, grid));
 
         let x = if self.waves.is_empty() {
             0
@@ -117,21 +117,21 @@ impl Layout {
             self.width + WAVE_GAP
         };
         let (mut column, mut top, mut bottom, mut used) = (0, WAVE_HEADER, WAVE_HEADER, 1);
-        for (nodes, block) in blocks.into_iter().filter(|(nodes, _)| !nodes.is_empty()) {
-            if column + block.columns() > columns {
+        for (nodes, cluster) in clusters.into_iter().filter(|(nodes, _)| !nodes.is_empty()) {
+            if column + cluster.columns() > columns {
                 (column, top) = (0, bottom + 2 * ROW_GAP);
             }
-            for (&node, place) in nodes.iter().zip(&block.places) {
+            for (&node, place) in nodes.iter().zip(&cluster.places) {
                 let x = x + WAVE_PADDING + (column + place.0) * COLUMN_PITCH;
                 self.nodes[node] = Point {
                     x,
                     y: top + place.1,
                 };
             }
-            column += block.columns();
+            column += cluster.columns();
             used = used.max(column);
-            bottom = bottom.max(top + block.height());
-            crossings.extend(block.crossings.into_iter().map(|((from, to), heights)| {
+            bottom = bottom.max(top + cluster.height());
+            crossings.extend(cluster.crossings.into_iter().map(|((from, to), heights)| {
                 (
                     (nodes[from], nodes[to]),
                     heights.into_iter().map(|y| top + y).collect(),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::geometry::{Block, Edge, ROW_PITCH};
+use super::geometry::{Cluster, Edge, ROW_PITCH};
 
 /// How many columns make a grid of this many nodes about as wide as it is tall.
 pub(super) fn grid_columns(node_count: usize) -> i32 {
@@ -10,16 +10,16 @@ pub(super) fn grid_columns(node_count: usize) -> i32 {
 }
 
 /// Nodes in reading order.
-pub(super) fn grid(node_count: usize, columns: i32) -> Block {
+pub(super) fn grid(node_count: usize, columns: i32) -> Cluster {
     let places = (0..node_count as i32).map(|node| (node % columns, node / columns * ROW_PITCH));
-    Block {
+    Cluster {
         places: places.collect(),
-        ..Block::default()
+        ..Cluster::default()
     }
 }
 
 /// Puts each node to the right of its dependencies, and wraps a tall rank into several columns.
-pub(super) fn arrange(node_count: usize, edges: &[Edge]) -> Block {
+pub(super) fn arrange(node_count: usize, edges: &[Edge]) -> Cluster {
     let mut ranks = BTreeMap::<usize, Vec<usize>>::new();
     for (node, rank) in depths(node_count, edges).into_iter().enumerate() {
         ranks.entry(rank).or_default().push(node);
@@ -31,9 +31,9 @@ pub(super) fn arrange(node_count: usize, edges: &[Edge]) -> Block {
             places[node] = (column, row * ROW_PITCH);
         }
     }
-    Block {
+    Cluster {
         places,
-        ..Block::default()
+        ..Cluster::default()
     }
 }
 

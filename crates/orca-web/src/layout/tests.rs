@@ -51,13 +51,13 @@ fn dependencies_run_left_to_right() {
 #[test]
 fn an_edge_that_skips_a_column_passes_beside_its_node() {
     let layout = check(&[3], [(0, 1), (1, 2), (0, 2)]);
-    let block = layered::arrange(
+    let cluster = layered::arrange(
         3,
         &[(0, 1), (1, 2), (0, 2)],
         &mut layered::Budget::default(),
     );
-    let block = block.unwrap();
-    let (skipped, crossing) = (block.places[1].1, block.crossings[&(0, 2)][0]);
+    let cluster = cluster.unwrap();
+    let (skipped, crossing) = (cluster.places[1].1, cluster.crossings[&(0, 2)][0]);
     assert!(!(skipped..=skipped + NODE_HEIGHT).contains(&crossing));
     assert!(
         !layout.edges[2].contains('V'),

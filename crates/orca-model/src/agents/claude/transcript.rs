@@ -11,7 +11,7 @@ use crate::agents::event::{
     AgentEvent, Approvals, Call, CallKind, CallOutcome, Ending, JobKind, Record, Response,
     SessionOrigin, Tokens, describe_input, questions, text_of,
 };
-use crate::agents::lines::{Context, Parser};
+use crate::agents::lines::{ParsedFile, Parser};
 use crate::agents::program::WantedDetail;
 use crate::data::{Prompt, PromptKind};
 use crate::system::json::{Json, finder, search, utf8};
@@ -30,7 +30,7 @@ pub(super) struct ClaudeParser {
 }
 
 impl Parser for ClaudeParser {
-    fn parse(&mut self, line: &[u8], file: &Context<'_>, record: &mut Record) {
+    fn parse(&mut self, line: &[u8], file: &ParsedFile<'_>, record: &mut Record) {
         // Most bytes of a transcript are tools' results, which are searched and not parsed.
         if self.has_answered && results(line, record) {
             return;
@@ -92,7 +92,7 @@ impl ClaudeParser {
     /// A fork and the file after `/clear` name the earlier session on their first lines.
     fn note_origin(
         &mut self,
-        file: &Context<'_>,
+        file: &ParsedFile<'_>,
         cwd: Json<'_>,
         sessions: [Json<'_>; 2],
         events: &mut Vec<AgentEvent>,

@@ -9,7 +9,7 @@ use crate::agents::event::{
     AgentEvent, Approvals, Call, CallKind, CallOutcome, Ending, JobKind, LimitReading, Record,
     Response, ResponseKind, SessionOrigin, Tokens, describe_input, error_text, questions, text_of,
 };
-use crate::agents::lines::{Context, Parser};
+use crate::agents::lines::{ParsedFile, Parser};
 use crate::agents::program::WantedDetail;
 use crate::data::{Prompt, PromptKind, Timestamp};
 use crate::system::fingerprint;
@@ -36,7 +36,7 @@ pub(super) struct CodexParser {
 }
 
 impl Parser for CodexParser {
-    fn parse(&mut self, line: &[u8], file: &Context<'_>, record: &mut Record) {
+    fn parse(&mut self, line: &[u8], file: &ParsedFile<'_>, record: &mut Record) {
         // Most bytes of a transcript are tools' output, which is searched and not parsed.
         let head = &line[..line.len().min(HEAD_BYTES)];
         if finder!("_call_output\"").find(head).is_some() {

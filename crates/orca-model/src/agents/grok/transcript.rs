@@ -6,7 +6,7 @@ use crate::agents::event::{
     AgentEvent, Call, CallKind, CallOutcome, Ending, JobKind, Record, Response, ResponseKind,
     Tokens, describe_input, questions,
 };
-use crate::agents::lines::{Context, Parser};
+use crate::agents::lines::{ParsedFile, Parser};
 use crate::agents::program::Cursor;
 use crate::data::{Prompt, PromptKind};
 use crate::system::fingerprint;
@@ -26,7 +26,7 @@ pub(super) struct GrokParser {
 }
 
 impl Parser for GrokParser {
-    fn parse(&mut self, line: &[u8], _file: &Context<'_>, record: &mut Record) {
+    fn parse(&mut self, line: &[u8], _file: &ParsedFile<'_>, record: &mut Record) {
         let text = utf8(line);
         let [timestamp, params] = Json::new(&text).fields(["timestamp", "params"]);
         let [update, meta] = params.fields(["update", "_meta"]);

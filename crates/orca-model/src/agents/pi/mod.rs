@@ -10,7 +10,7 @@ use super::event::{
     AgentEvent, Call, CallKind, CallOutcome, Ending, Record, Response, SessionOrigin, Tokens,
     describe_input, error_text, questions, text_of,
 };
-use super::lines::{self, Context, Parser};
+use super::lines::{self, ParsedFile, Parser};
 use super::program::{Cursor, Habits, ListedSession, Program, Transcript, Visit, WantedDetail};
 use crate::system::files::{self, Watched};
 use crate::system::json::{Json, utf8};
@@ -125,7 +125,7 @@ struct PiParser {
 }
 
 impl Parser for PiParser {
-    fn parse(&mut self, line: &[u8], file: &Context<'_>, record: &mut Record) {
+    fn parse(&mut self, line: &[u8], file: &ParsedFile<'_>, record: &mut Record) {
         let text = utf8(line);
         #[rustfmt::skip]
         let [kind, timestamp, id, message, usage, cwd, parent, target, title, name, model, custom] =

@@ -52,12 +52,14 @@ fn awaiting_action<'c, 'a>(cx: &'c RuleContext<'a>) -> impl Iterator<Item = &'c 
         _ => true,
     };
     let is_active = |attempt: usize| cx.attempts[attempt].is_active();
-    let unread = cx.statements().filter(move |(position, message)| {
-        message.row.is_unread()
-            && calls_for_action(&message.row)
-            && !message.recipient.is_some_and(is_active)
-            && !answered.contains(position)
-    });
+    let unread = cx
+        .messages_except_heartbeats()
+        .filter(move |(position, message)| {
+            message.row.is_unread()
+                && calls_for_action(&message.row)
+                && !message.recipient.is_some_and(is_active)
+                && !answered.contains(position)
+        });
     unread.map(|(_, message)| message)
 }
 
