@@ -95,7 +95,7 @@ impl<'a> Json<'a> {
     }
 
     pub(crate) fn is_object(self) -> bool {
-        self.0.starts_with('{')
+        opens_with(b'{', self.0)
     }
 
     pub(crate) fn is_true(self) -> bool {
@@ -215,13 +215,18 @@ fn first_value(text: &str) -> Option<(Json<'_>, &str)> {
 
 /// A member's key, and the text from its value on.
 fn key_of(member: &str) -> Option<(Json<'_>, &str)> {
-    let (key, rest) = first_value(member).filter(|_| member.starts_with('"'))?;
+    let (key, rest) = first_value(member).filter(|_| opens_with(b'"', member))?;
     Some((key, after(b':', rest.trim_ascii_start())?))
+}
+
+/// `str::starts_with` would call `memcmp`, which takes a tenth of the time of reading a transcript.
+fn opens_with(mark: u8, text: &str) -> bool {
+    text.as_bytes().first() == Some(&mark)
 }
 
 /// What follows a mark that a text starts with, and any space after that.
 fn after(mark: u8, text: &str) -> Option<&str> {
-    let rest = text.get(1..).filter(|_| text.as_bytes()[0] == mark)?;
+    let rest = text.get(1..).filter(|_| opens_with(mark, text))?;
     Some(rest.trim_ascii_start())
 }
 
@@ -256,7 +261,7 @@ fn pick<'a>(
 ) -> Option<&'a str> {
     each_part(text, *b"{}", |member| {
         let (key, value) = key_of(member)?;
-        let (key, is_object) = (key.word(), value.starts_with('{'));
+        let (key, is_object) = (key.word(), opens_with(b'{', value));
         let place = names.iter().position(|name| *name == key);
         let rest = match inner.take_if(|_| place == Some(0) && is_object) {
             Some(inner) => pick(value, inner, None)?,
