@@ -121,22 +121,43 @@ fn to_time(epoch_seconds: u64) -> Option<Timestamp> {
 /// to find out, even for a moment, could make its owner fail.
 #[cfg(target_os = "linux")]
 pub(crate) fn are_locked(paths: &[&Path]) -> Vec<Option<bool>> {
-    use foldhash::HashSet;
     use std::os::unix::fs::MetadataExt;
 
-    // Btrfs and overlays give another device here than in a file's metadata, so only the number of
+    /// A table of many pages can still skip a lock, so one that is missing is looked for again.
+    const LOOKS: usize = 3;
+
+    // Btrfs and overlays give another device there than in a file's metadata, so only the number of
     // the file is compared. A chance match makes a dead agent seem alive, which does no harm.
-    let table = std::fs::read_to_string("/proc/locks").ok();
-    let held = table.map(|table| {
+    let number_of = |path: &&Path| Some(path.metadata().ok()?.ino());
+    let numbers: Vec<_> = paths.iter().map(number_of).collect();
+    let mut unseen: foldhash::HashSet<_> = numbers.iter().flatten().copied().collect();
+    for _ in 0..LOOKS {
+        if unseen.is_empty() {
+            break;
+        }
+        let Ok(table) = table_of_locks() else {
+            return vec![None; paths.len()];
+        };
         let files = table
             .split_whitespace()
             .filter_map(|word| word.splitn(3, ':').nth(2));
-        files
-            .filter_map(|number| number.parse().ok())
-            .collect::<HashSet<u64>>()
-    });
-    let is_locked = |path: &&Path| Some(held.as_ref()?.contains(&path.metadata().ok()?.ino()));
-    paths.iter().map(is_locked).collect()
+        for number in files.filter_map(|number| number.parse().ok()) {
+            unseen.remove(&number);
+        }
+    }
+    let is_locked = |number: Option<u64>| Some(!unseen.contains(&number?));
+    numbers.into_iter().map(is_locked).collect()
+}
+
+/// Linux skips a line if an earlier lock is freed between two reads, so this asks for a whole page
+/// at once. `fs::read_to_string` would begin with a few bytes.
+#[cfg(target_os = "linux")]
+fn table_of_locks() -> std::io::Result<String> {
+    use std::io::Read;
+
+    let mut table = String::with_capacity(64 << 10);
+    std::fs::File::open("/proc/locks")?.read_to_string(&mut table)?;
+    Ok(table)
 }
 
 /// The BSDs keep `flock` and record locks in one table, which `F_GETLK` only reads.
@@ -165,4 +186,38 @@ pub(crate) fn are_locked(paths: &[&Path]) -> Vec<Option<bool>> {
         (error.raw_os_error() == Some(ERROR_LOCK_VIOLATION)).then_some(true)
     };
     paths.iter().map(is_locked).collect()
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::fs::File;
+    use std::sync::atomic::{AtomicBool, Ordering};
+    use std::thread;
+
+    use super::*;
+
+    #[test]
+    fn a_lock_is_seen_while_others_come_and_go() {
+        let directory = tempfile::tempdir().unwrap();
+        let paths = Vec::from_iter((0..8).map(|name| directory.path().join(name.to_string())));
+        let files = Vec::from_iter(paths.iter().map(|path| File::create(path).unwrap()));
+        let (held, changing) = files.split_at(4);
+        held.iter().for_each(|file| file.lock().unwrap());
+        let paths = Vec::from_iter(paths[..4].iter().map(|path| path.as_path()));
+
+        let has_ended = AtomicBool::new(false);
+        let misses = thread::scope(|scope| {
+            scope.spawn(|| {
+                while !has_ended.load(Ordering::Relaxed) {
+                    changing.iter().for_each(|file| file.lock().unwrap());
+                    changing.iter().for_each(|file| file.unlock().unwrap());
+                }
+            });
+            let answers = (0..2_000).map(|_| are_locked(&paths));
+            let misses = answers.filter(|answer| *answer != [Some(true); 4]).count();
+            has_ended.store(true, Ordering::Relaxed);
+            misses
+        });
+        assert_eq!(misses, 0);
+    }
 }
