@@ -108,7 +108,10 @@ impl Server {
 /// The processor time that all of a process's threads have used. `/proc` has it only in steps of
 /// 10 ms, which is as much as an idle server uses in five seconds.
 #[cfg(target_os = "linux")]
-#[allow(unsafe_code)]
+#[expect(
+    unsafe_code,
+    reason = "there is no safe way to read another process's clock"
+)]
 fn cpu_time(process: u32) -> Result<Duration> {
     let (process, mut clock) = (process.try_into()?, 0);
     let mut time = libc::timespec::default();

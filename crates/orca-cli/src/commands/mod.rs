@@ -141,7 +141,7 @@ pub(crate) fn run(cli: Cli) -> Result<Exit> {
     match cli.command {
         None if cli.list_dbs => list_dbs::run(global, out)?,
         None => {
-            // Archives are parsed on every core, which would then wait for each other.
+            // Archives are parsed on many threads at once, and those would queue for a shared heap.
             if global.source.history.is_empty() && global.source.archive.is_none() {
                 crate::allocator::share_one_heap();
             }

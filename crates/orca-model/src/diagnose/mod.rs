@@ -48,7 +48,6 @@ pub(crate) fn diagnose(
         cx.put_in_order(&mut finding.commands);
     }
     setting.conclude(&mut findings);
-
     Diagnosis {
         findings,
         reasons,

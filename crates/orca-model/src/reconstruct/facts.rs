@@ -7,7 +7,6 @@ use foldhash::HashMap;
 use super::agent_index::AgentIndex;
 use super::attempt_facts::attempts_of;
 use super::graph::Graph;
-
 use super::{AttemptFacts, MessageFacts, QuestionFacts, RunRelations, mail, questions};
 use crate::data::{
     Activity, GateStatus, Handle, MessageType, Observation, Session, TaskId, TaskStatus, Worktree,
@@ -22,11 +21,11 @@ pub(crate) struct RunFacts<'a> {
     pub(crate) tasks: Vec<TaskFacts<'a>>,
     pub(crate) attempts: Vec<AttemptFacts<'a>>,
     pub(crate) messages: Vec<MessageFacts>,
-    /// The positions of the messages that are not heartbeats, which in a long run are few.
+    /// The positions of the messages that are not heartbeats, for the passes that need no others.
     not_heartbeats: Vec<usize>,
     pub(crate) questions: Vec<QuestionFacts>,
     pub(crate) graph: Graph,
-    /// Those in cells, and those in texts.
+    /// What is wrong or unknown in the rows: in their short cells, and in their long texts.
     pub(crate) faults: [DataFaults; 2],
     pub(super) agents: AgentIndex<'a>,
     task_positions: HashMap<&'a str, usize>,
@@ -127,12 +126,11 @@ impl<'a> RunFacts<'a> {
         });
         let faults = match kept.faults {
             Some(known) => {
-                let messages = rows.messages[kept.messages.len()..].to_vec();
-                Rows {
-                    messages,
+                let new_rows = Rows {
+                    messages: rows.messages[kept.messages.len()..].to_vec(),
                     ..Rows::default()
-                }
-                .add_faults(known)
+                };
+                new_rows.add_faults(known)
             }
             None => rows.add_faults(Default::default()),
         };

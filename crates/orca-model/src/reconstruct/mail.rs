@@ -18,7 +18,7 @@ pub(crate) struct MessageFacts {
     pub(crate) is_inferred: bool,
     /// Whether the agent of that attempt sent it.
     pub(crate) is_from_worker: bool,
-    /// Whether it did so itself. Orca also writes in a worker's name.
+    /// Whether the worker wrote it, and not Orca in the worker's name.
     pub(crate) is_sign_of_life: bool,
     /// The attempt whose worker it is for.
     pub(crate) recipient: Option<usize>,
@@ -64,7 +64,7 @@ pub(super) fn link(facts: &mut RunFacts<'_>) {
                 threads.entry(name).or_insert(position);
             }
         }
-        let mut message = linked(facts, row, reply_to);
+        let mut message = facts_of(facts, row, reply_to);
         let was_typed_in = row.delivered_at.is_some() && !facts.has(Feature::Runs);
         message.is_unseen = row.is_unread() && !was_typed_in && !fetched.contains(&row.id);
         if let Some(attempt) = message.attempt {
@@ -77,7 +77,7 @@ pub(super) fn link(facts: &mut RunFacts<'_>) {
     }
 }
 
-fn linked(facts: &RunFacts<'_>, row: &Arc<MessageRow>, reply_to: Option<usize>) -> MessageFacts {
+fn facts_of(facts: &RunFacts<'_>, row: &Arc<MessageRow>, reply_to: Option<usize>) -> MessageFacts {
     let addressee = facts.agents.agent_at(&row.to_handle);
     let recipient = attempt_behind(facts, &row.to_handle, addressee, row);
     let is_lifecycle = matches!(row.kind, MessageType::Heartbeat | MessageType::WorkerDone);

@@ -123,11 +123,11 @@ fn to_time(epoch_seconds: u64) -> Option<Timestamp> {
 pub(crate) fn are_locked(paths: &[&Path]) -> Vec<Option<bool>> {
     use std::os::unix::fs::MetadataExt;
 
-    /// A table of many pages can still skip a lock, so one that is missing is looked for again.
+    /// A table that is too long for one read can still skip a lock, so a missing one is looked for again.
     const LOOKS: usize = 3;
 
-    // Btrfs and overlays give another device there than in a file's metadata, so only the number of
-    // the file is compared. A chance match makes a dead agent seem alive, which does no harm.
+    // On Btrfs and overlays the table and a file's metadata name different devices, so only the number
+    // of the file is compared. A chance match makes a dead agent seem alive, which does no harm.
     let number_of = |path: &&Path| Some(path.metadata().ok()?.ino());
     let numbers: Vec<_> = paths.iter().map(number_of).collect();
     let mut unseen: foldhash::HashSet<_> = numbers.iter().flatten().copied().collect();

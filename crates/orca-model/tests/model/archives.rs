@@ -236,12 +236,14 @@ fn a_field_is_unknown_only_if_this_version_would_lose_it() {
 
     let with_more = edited(|archive| {
         archive["records"]["tasks"][1]["due"] = Value::Null;
-        archive["records"]["tasks"][1]["state"] = Value::Null;
+        archive["records"]["tasks"][1]["state"] = "late".into();
+        archive["records"]["tasks"][1]["usage"] = Value::Null;
         archive["surroundings"]["usage"] =
             json!({"coordinator": {"state": null, "sessions": {}, "total": {"watts": 0}}});
     });
     let expected = "This archive has fields that this orca-viz does not know. Not understood: \
-                    records.tasks.due, records.tasks.state, surroundings.usage.coordinator.total.watts. \
+                    records.tasks.due, records.tasks.state, records.tasks.usage, \
+                    surroundings.usage.coordinator.total.watts. \
                     Exporting the run gives the file as it was written.";
     assert_eq!(warnings(with_more), [expected]);
 }

@@ -79,6 +79,29 @@ fn a_late_heartbeat_withdraws_the_command_that_would_close_its_terminal() {
 }
 
 #[test]
+fn an_unknown_value_in_a_new_heartbeat_raises_a_notice() {
+    let orca = Fixture::new(Era::Runs);
+    let worker = orca.worker(orca.run("Long"), "Build");
+    orca.heartbeat(worker);
+    let source = Source::open_with(orca.path(), options(&orca).now(orca.now())).unwrap();
+    let is_noticed = || {
+        let notices = &source.snapshot().notices;
+        notices
+            .iter()
+            .any(|notice| notice.text.contains("whenever"))
+    };
+    assert!(!is_noticed());
+
+    orca.heartbeat(worker);
+    orca.sql(
+        "PRAGMA ignore_check_constraints = ON;
+        UPDATE messages SET priority = 'whenever' WHERE rowid = (SELECT max(rowid) FROM messages)",
+    );
+    source.refresh();
+    assert!(is_noticed());
+}
+
+#[test]
 fn an_archive_has_every_heartbeat() {
     let orca = Fixture::new(Era::Runs);
     let run = orca.run("Long");

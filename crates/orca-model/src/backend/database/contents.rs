@@ -85,6 +85,7 @@ impl Contents {
             .now
             .or_else(|| is_stopped.then(newest)?)
             .unwrap_or_else(Utc::now);
+        // Comparing addresses spares a look at the id of every run in the history.
         let followed = Vec::from_iter(interest.followed.iter().filter_map(|id| self.runs.get(id)));
         let is_wanted = |run: &Arc<RunRecords>| {
             followed.iter().any(|other| Arc::ptr_eq(other, run))

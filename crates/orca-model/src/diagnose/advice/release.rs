@@ -7,10 +7,11 @@ use crate::reconstruct::{AttemptFacts, OrcaInstance};
 const WARNING: &str = "It ends the agent, and anything that it has been given to do since. A later \
                        Orca also closes the terminals that the agent opened.";
 
-/// One run's commands. There can be hundreds, so they are kept from one heartbeat to the next.
+/// One run's `worker-release` commands. There can be hundreds, so they are kept from one heartbeat
+/// to the next.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Releases {
-    /// The positions of the attempts, and whose command line the commands are for.
+    /// The positions of the attempts, and the Orca and the shell, that the commands were written for.
     written_for: Option<(Vec<usize>, OrcaInstance, Platform)>,
     commands: SharedList<Command>,
 }

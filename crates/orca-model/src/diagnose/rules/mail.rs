@@ -36,14 +36,13 @@ const CHECK_YOUR_MAIL: &str =
 
 /// The messages that call for action and are not marked as read, oldest first. Those for a worker
 /// that is still at work are its own to read.
-fn awaiting_action<'c, 'a>(cx: &'c RuleContext<'a>) -> impl Iterator<Item = &'c MessageFacts> {
+fn awaiting_action<'c>(cx: &'c RuleContext<'_>) -> impl Iterator<Item = &'c MessageFacts> {
     let questions = cx.questions.iter();
     let answered = questions.filter(|asked| asked.question.state == QuestionState::Answered);
     let answered: HashSet<usize> = answered.filter_map(|asked| asked.message).collect();
     let calls_for_action = |message: &MessageRow| match message.kind {
         MessageType::WorkerDone | MessageType::Escalation => true,
         MessageType::Question | MessageType::DecisionGate => true,
-
         _ if message.is_orcas_notice() || !cx.is_coordinator(&message.to_handle) => false,
         // Progress notes can wait, unless they are all that the Run is for or will never be fetched.
         MessageType::Status => {
@@ -64,7 +63,7 @@ fn awaiting_action<'c, 'a>(cx: &'c RuleContext<'a>) -> impl Iterator<Item = &'c 
 }
 
 /// The same, without what has been fetched, and so seen.
-pub(super) fn unseen<'c, 'a>(cx: &'c RuleContext<'a>) -> impl Iterator<Item = &'c MessageFacts> {
+pub(super) fn unseen<'c>(cx: &'c RuleContext<'_>) -> impl Iterator<Item = &'c MessageFacts> {
     awaiting_action(cx).filter(|message| message.is_unseen)
 }
 

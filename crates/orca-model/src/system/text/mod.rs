@@ -63,7 +63,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// Without the early exit of `all`, the compiler tests many bytes at once.
+/// Whether every byte passes. Unlike `all` it has no early exit, so many are tested at once.
 fn all_bytes(text: &str, test: impl Fn(u8) -> bool) -> bool {
     text.bytes().fold(true, |all, byte| all & test(byte))
 }
